@@ -1,0 +1,78 @@
+package dev.rollcall.protocol;
+
+import java.util.Map;
+
+/** The one catalogue of errors. A code's name is stable; its detail says what to change. */
+public enum ErrorCode {
+  // Requests
+  BAD_REQUEST(400, "The request is malformed"),
+  BAD_KEY(400, "That is not a key"),
+  BAD_ADDRESS(400, "That is not an address"),
+  TOO_DEEP(400, "The JSON is nested too deeply"),
+  TOO_LARGE(413, "A size limit was passed"),
+  NOT_FOUND(404, "There is no such route"),
+  METHOD_NOT_ALLOWED(405, "The route does not take that method"),
+
+  // Trust
+  BAD_SIGNATURE(401, "The signature does not hold"),
+  LOGIN_REQUIRED(401, "Log in first"),
+  BAD_ACCESS_TOKEN(401, "The access token is missing or wrong"),
+  CLOCK_SKEW(401, "The clocks disagree"),
+  WRONG_KEY(403, "The caller does not hold that key"),
+  UNKNOWN_HOST(403, "The broker does not answer to that name"),
+
+  // The broker's capacity
+  RATE_LIMITED(429, "One key is using too much"),
+  ROSTER_FULL(503, "The roster is full"),
+  STORAGE_FULL(507, "The broker's storage is full"),
+  STORAGE_FAILED(503, "The store cannot be used"),
+  INTERNAL(500, "Something went wrong in Rollcall itself"),
+
+  // Reaching a relay
+  BAD_URL(400, "That is not a relay's URL"),
+  BAD_INVITE(400, "That is not an invite"),
+  RELAY_UNREACHABLE(503, "No relay can be reached"),
+  NOT_A_RELAY(502, "The server is not a Rollcall relay"),
+  BAD_CERTIFICATE(502, "The relay's certificate is not trusted"),
+  RELAY_REFUSED(502, "The relay refused the request"),
+
+  // Routing and delivery
+  UNKNOWN_PEER(404, "There is no such peer"),
+  NO_SESSION(404, "There is no session to send to"),
+  AMBIGUOUS_SESSION(409, "Several sessions could be meant"),
+  UNKNOWN_MESSAGE(404, "There is no such message"),
+  ALREADY_READ(409, "The message was already read"),
+  BAD_SEAL(400, "The message cannot be opened"),
+
+  // The home
+  BAD_NAME(400, "That name cannot be used"),
+  NAME_TAKEN(409, "The name belongs to someone else"),
+  NO_PAIR_REQUEST(404, "There is no such pairing request"),
+  BAD_FILE(500, "A file cannot be used"),
+  CLOSED(503, "The client was closed or interrupted");
+
+  private final int httpStatus;
+  private final String title;
+
+  ErrorCode(int httpStatus, String title) {
+    this.httpStatus = httpStatus;
+    this.title = title;
+  }
+
+  public int httpStatus() {
+    return httpStatus;
+  }
+
+  public String title() {
+    return title;
+  }
+
+  /** An exception with this code, to throw. */
+  public RollcallException because(String detail) {
+    return new RollcallException(this, detail, Map.of(), null);
+  }
+
+  public RollcallException because(String detail, Throwable cause) {
+    return new RollcallException(this, detail, Map.of(), cause);
+  }
+}

@@ -1,0 +1,69 @@
+package dev.rollcall.protocol;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A failure with a stable code for programs and a message that tells people what to change. */
+public final class RollcallException extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  private final ErrorCode code;
+  private final String detail;
+  private final transient Map<String, Object> extras;
+
+  RollcallException(
+      ErrorCode code, String detail, Map<String, Object> extras, @Nullable Throwable cause) {
+    super(detail, cause);
+    this.code = code;
+    this.detail = detail;
+    this.extras = extras;
+  }
+
+  /** Reads a problem document. A code that this release does not know becomes RELAY_REFUSED. */
+  public static RollcallException fromProblem(JsonNode problem) {
+    String name = problem.path("code").asText();
+    String detail = problem.path("detail").asText(problem.path("title").asText(name));
+    for (ErrorCode code : ErrorCode.values()) {
+      if (code.name().equals(name)) {
+        return code.because(detail);
+      }
+    }
+    return ErrorCode.RELAY_REFUSED.because(name + ": " + detail);
+  }
+
+  public ErrorCode code() {
+    return code;
+  }
+
+  @Override
+  public String getMessage() {
+    return detail;
+  }
+
+  /** Further members of the problem document, such as a routing error's {@code candidates}. */
+  public Map<String, Object> extras() {
+    return extras;
+  }
+
+  /** The same failure with one more member in its problem document. */
+  public RollcallException with(String name, Object value) {
+    Map<String, Object> more = new LinkedHashMap<>(extras);
+    more.put(name, value);
+    return new RollcallException(code, detail, Collections.unmodifiableMap(more), getCause());
+  }
+
+  /** The RFC 9457 problem document. */
+  public Map<String, Object> problem() {
+    Map<String, Object> problem = new LinkedHashMap<>();
+    problem.put("type", "urn:rollcall:error:" + code.name());
+    problem.put("title", code.title());
+    problem.put("status", code.httpStatus());
+    problem.put("code", code.name());
+    problem.put("detail", detail);
+    problem.putAll(extras);
+    return problem;
+  }
+}
