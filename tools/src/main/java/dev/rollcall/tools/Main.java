@@ -1,0 +1,62 @@
+package dev.rollcall.tools;
+
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Dispatcher;
+import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.RawAction;
+import dev.rollcall.tools.cli.Signals;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The {@code rollcall} command. */
+public final class Main {
+  private Main() {}
+
+  public static void main(String[] args) {
+    Signals signals = new Signals();
+    int status = Exit.FAILURE;
+    try {
+      status = run(Context.ofProcess(signals), List.of(args));
+    } finally {
+      signals.finished(status);
+    }
+    System.exit(status);
+  }
+
+  /** Runs one command line in the given surroundings, and returns its exit status. */
+  public static int run(Context context, List<String> args) {
+    if (!args.isEmpty() && args.get(0).equals("help")) {
+      List<String> asOption = new ArrayList<>(args.subList(1, args.size()));
+      asOption.add("--help");
+      return Dispatcher.run(Overview.commandLine(), context, asOption);
+    }
+    int nameAt = skipSharedOptions(args);
+    Commands command = nameAt < args.size() ? Commands.named(args.get(nameAt)) : null;
+    if (command == null) {
+      return Dispatcher.run(Overview.commandLine(), context, args);
+    }
+    List<String> rest = new ArrayList<>(args);
+    rest.remove(nameAt);
+    Object action = command.create();
+    if (action instanceof RawAction raw) {
+      return raw.run(context, rest);
+    }
+    return Dispatcher.run(action, context, rest);
+  }
+
+  /** The shared options may also stand before the command's name. */
+  private static int skipSharedOptions(List<String> args) {
+    int at = 0;
+    while (at < args.size()) {
+      String arg = args.get(at);
+      if (arg.equals("--as")) {
+        at += 2;
+      } else if (arg.equals("--json") || arg.startsWith("--as=")) {
+        at++;
+      } else {
+        break;
+      }
+    }
+    return at;
+  }
+}

@@ -1,0 +1,149 @@
+package dev.rollcall.tools.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Limits;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a command knows of its surroundings, so that tests can supply their own.
+ *
+ * @param env the caller's environment, with {@code --as} folded in as {@code ROLLCALL_SESSION}
+ * @param cwd what relative paths are resolved against
+ * @param json whether {@code --json} was given
+ */
+public record Context(
+    Map<String, String> env,
+    Path cwd,
+    InstantSource clock,
+    InputStream in,
+    OutputStream out,
+    PrintStream err,
+    StopRequest stop,
+    boolean json) {
+  private static final String SESSION = "ROLLCALL_SESSION";
+
+  /** This process's own surroundings. */
+  public static Context ofProcess(StopRequest stop) {
+    PrintStream err = new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8);
+    System.setErr(err);
+    return new Context(
+        callersEnvironment(),
+        Path.of("").toAbsolutePath(),
+        InstantSource.system(),
+        System.in,
+        new FileOutputStream(FileDescriptor.out),
+        err,
+        stop,
+        false);
+  }
+
+  /** The launcher sets a locale for Java's sake, which the programs we start should not inherit. */
+  private static Map<String, String> callersEnvironment() {
+    String locale = System.getProperty("rollcall.locale");
+    if (locale == null) {
+      return System.getenv();
+    }
+    Map<String, String> env = new HashMap<>(System.getenv());
+    env.remove("LC_ALL");
+    if (!locale.isEmpty()) {
+      env.put("LC_ALL", locale);
+    }
+    return Collections.unmodifiableMap(env);
+  }
+
+  /** The same surroundings under the shared options. */
+  public Context with(boolean asJson, @Nullable String session) {
+    Map<String, String> changed = env;
+    if (session != null) {
+      changed = new HashMap<>(env);
+      changed.put(SESSION, session);
+    }
+    return new Context(changed, cwd, clock, in, out, err, stop, asJson);
+  }
+
+  /** A variable's value; an empty one counts as unset. */
+  public @Nullable String variable(String name) {
+    String value = env.get(name);
+    return value == null || value.isBlank() ? null : value;
+  }
+
+  /** The caller's own session, from {@code --as} or {@code ROLLCALL_SESSION}. */
+  public @Nullable String session() {
+    return variable(SESSION);
+  }
+
+  /** The launcher as it was called, symlinks and all: a path that upgrades keep. */
+  public Path launcher() {
+    return cwd.resolve(System.getProperty("rollcall.launcher", "rollcall")).normalize();
+  }
+
+  /** Prints a result: as one line of JSON under {@code --json}, else in words. */
+  public void print(Object forPrograms, String forPeople) {
+    if (json) {
+      writeLine(Json.string(forPrograms));
+    } else {
+      print(forPeople);
+    }
+  }
+
+  /**
+   * Prints words, made safe for a terminal, and flushes them. Empty text prints nothing.
+   *
+   * @throws OutputException if they could not be written
+   */
+  public void print(String text) {
+    if (!text.isEmpty()) {
+      writeLine(Terminal.safe(text));
+    }
+  }
+
+  /** Says on stderr what is not a result. */
+  public void note(String text) {
+    err.println(Terminal.safe(text));
+  }
+
+  /** All of stdin as UTF-8 text, up to the limit for a message. */
+  public String readInput() throws IOException {
+    byte[] bytes = in.readNBytes(Limits.TEXT_BYTES + 1);
+    if (bytes.length > Limits.TEXT_BYTES) {
+      throw ErrorCode.TOO_LARGE.because(
+          "The input is over the limit of "
+              + Units.size(Limits.TEXT_BYTES)
+              + ". Split it, or send a link.");
+    }
+    try {
+      return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+    } catch (CharacterCodingException e) {
+      throw ErrorCode.BAD_REQUEST.because(
+          "The input is not UTF-8 text. Convert it with iconv, or encode it with base64.", e);
+    }
+  }
+
+  private void writeLine(String line) {
+    byte[] bytes = (line + "\n").getBytes(UTF_8);
+    try {
+      synchronized (out) {
+        out.write(bytes);
+        out.flush();
+      }
+    } catch (IOException e) {
+      throw new OutputException(e);
+    }
+  }
+}

@@ -1,0 +1,143 @@
+package dev.rollcall.tools.cli;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import picocli.CommandLine;
+import picocli.CommandLine.Help.Ansi;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.TypeConversionException;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** Parses a command's arguments, runs it, and turns its outcome into an exit status. */
+public final class Dispatcher {
+  private static final String PROGRAM = "rollcall";
+
+  static {
+    // Picocli would load these classes for converters that no command uses.
+    System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
+    System.setProperty("picocli.disable.closures", "true");
+  }
+
+  private Dispatcher() {}
+
+  /** Runs an annotated command, or a whole {@link CommandLine}. */
+  public static int run(Object command, Context context, List<String> args) {
+    CommandLine parser = parser(command);
+    try {
+      return run(parser.parseArgs(args.toArray(new String[0])), context);
+    } catch (ParameterException e) {
+      return misused(e.getCommandLine(), explain(e), context);
+    }
+  }
+
+  /** The command's parser, with the options and conventions that all commands share. */
+  public static CommandLine parser(Object command) {
+    CommandLine parser = command instanceof CommandLine built ? built : new CommandLine(command);
+    addSharedParts(parser);
+    return parser
+        .setExpandAtFiles(false)
+        .setOverwrittenOptionsAllowed(true)
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .registerConverter(Duration.class, Dispatcher::duration);
+  }
+
+  private static void addSharedParts(CommandLine parser) {
+    CommandSpec spec = parser.getCommandSpec();
+    spec.addOption(
+        OptionSpec.builder("--as")
+            .type(String.class)
+            .paramLabel("ID")
+            .description("Act as this session (default: ROLLCALL_SESSION).")
+            .build());
+    spec.addOption(OptionSpec.builder("--json").description("Print JSON, for programs.").build());
+    spec.addOption(
+        OptionSpec.builder("-h", "--help").usageHelp(true).description("Show this help.").build());
+    spec.usageMessage().sortOptions(false).sortSynopsis(false).abbreviateSynopsis(true);
+    spec.usageMessage().synopsisHeading("%nUsage: ").descriptionHeading("%n");
+    spec.usageMessage().parameterListHeading("%n").optionListHeading("%nOptions:%n");
+    if (spec.usageMessage().footer().length > 0) {
+      spec.usageMessage().footerHeading("%nExamples:%n");
+    }
+    if (!spec.name().equals(PROGRAM)) {
+      spec.usageMessage().commandListHeading("%nCommands:%n");
+    }
+    new HashSet<>(parser.getSubcommands().values()).forEach(Dispatcher::addSharedParts);
+  }
+
+  private static int run(ParseResult first, Context given) {
+    boolean json = false;
+    String session = null;
+    CommandLine invoked = first.commandSpec().commandLine();
+    for (ParseResult level = first; level != null; level = level.subcommand()) {
+      invoked = level.commandSpec().commandLine();
+      json |= level.hasMatchedOption("--json");
+      session = level.matchedOptionValue("--as", session);
+      if (level.isUsageHelpRequested()) {
+        return help(invoked, given);
+      }
+    }
+    Context context = given.with(json, session);
+    if (!(invoked.getCommand() instanceof Action action)) {
+      String choices = String.join(", ", invoked.getSubcommands().keySet());
+      return misused(invoked, "Name one of its commands: " + choices + ".", context);
+    }
+    try {
+      return action.run(context);
+    } catch (UsageException e) {
+      return misused(invoked, String.valueOf(e.getMessage()), context);
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      return Failures.report(e, context);
+    }
+  }
+
+  private static int help(CommandLine command, Context context) {
+    try {
+      context.print(named(command).getUsageMessage(Ansi.OFF).stripTrailing());
+      return Exit.OK;
+    } catch (OutputException e) {
+      return Failures.report(e, context);
+    }
+  }
+
+  private static int misused(CommandLine command, String problem, Context context) {
+    context.note(PROGRAM + ": " + problem);
+    context.note("See `" + named(command).getCommandSpec().qualifiedName() + " --help`.");
+    return Exit.USAGE;
+  }
+
+  /** A command is parsed alone, for speed, but is shown as a part of the program. */
+  private static CommandLine named(CommandLine command) {
+    CommandSpec top = command.getCommandSpec().root();
+    if (!top.name().equals(PROGRAM)) {
+      CommandSpec.create().name(PROGRAM).addSubcommand(top.name(), top.commandLine());
+    }
+    return command;
+  }
+
+  private static String explain(ParameterException e) {
+    if (e instanceof UnmatchedArgumentException unmatched && !unmatched.isUnknownOption()) {
+      String word = unmatched.getUnmatched().get(0);
+      if (e.getCommandLine().getSubcommands().isEmpty()) {
+        return "Did not expect '" + word + "'. Put text with spaces in quotes.";
+      }
+      List<String> near = unmatched.getSuggestions();
+      return "There is no command '"
+          + word
+          + (near.isEmpty() ? "'." : "'. Did you mean " + near.get(0) + "?");
+    }
+    return String.valueOf(e.getMessage());
+  }
+
+  private static Duration duration(String text) {
+    try {
+      return Units.parseDuration(text);
+    } catch (UsageException e) {
+      throw new TypeConversionException(e.getMessage());
+    }
+  }
+}

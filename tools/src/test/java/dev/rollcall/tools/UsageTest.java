@@ -1,0 +1,49 @@
+package dev.rollcall.tools;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rollcall.tools.testing.Result;
+import dev.rollcall.tools.testing.Sandbox;
+import dev.rollcall.tools.testing.User;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class UsageTest {
+  @RegisterExtension final Sandbox sandbox = Sandbox.inProcess();
+  private final User user = sandbox.user("alice");
+
+  @ParameterizedTest
+  @EnumSource
+  void everyCommandHasHelpWithExamples(Commands command) {
+    assertThat(user.ok("help", command.word()).out())
+        .contains("Usage: rollcall " + command.word(), "Examples:");
+  }
+
+  @Test
+  void aCommandParsedAloneHasTheSameHelp() {
+    assertThat(user.ok("completion", "--help").out())
+        .isEqualTo(user.ok("help", "completion").out());
+  }
+
+  @Test
+  void theOverviewListsCommandsByTopic() {
+    assertThat(user.ok("--help").out()).contains("Operating:", "  completion   Print");
+    assertThat(user.run().exited(2).err()).contains("Operating:");
+  }
+
+  @Test
+  void badUsageExitsWithTwoAndPointsAtTheHelp() {
+    Result unknown = user.run("completon").exited(2);
+    assertThat(unknown.out()).isEmpty();
+    assertThat(unknown.err()).contains("Did you mean completion?");
+    assertThat(user.run("completion", "--nope").exited(2).err())
+        .contains("--nope", "See `rollcall completion --help`.");
+  }
+
+  @Test
+  void sharedOptionsMayStandBeforeTheCommand() {
+    assertThat(user.ok("--as", "x", "--json", "completion").out()).contains("--json");
+  }
+}

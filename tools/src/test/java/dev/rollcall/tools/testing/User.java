@@ -1,0 +1,112 @@
+package dev.rollcall.tools.testing;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** Someone at a terminal, with a scratch {@code HOME} and an environment of their own. */
+public final class User {
+  private final Sandbox sandbox;
+  private final String name;
+  private final Map<String, String> own;
+
+  User(Sandbox sandbox, String name, Map<String, String> own) {
+    this.sandbox = sandbox;
+    this.name = name;
+    this.own = own;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  /** Their {@code HOME}, which is also where their commands run. */
+  public Path folder() {
+    return sandbox.folder(name);
+  }
+
+  /** Their {@code ROLLCALL_HOME}. */
+  public Path home() {
+    return folder().resolve("rollcall-home");
+  }
+
+  /** The same person with one variable changed; null unsets it. */
+  public User with(String variable, String value) {
+    Map<String, String> changed = new HashMap<>(own);
+    changed.put(variable, value);
+    return new User(sandbox, name, changed);
+  }
+
+  /** The same person in another session. */
+  public User as(String session) {
+    return with("ROLLCALL_SESSION", session);
+  }
+
+  public Map<String, String> env() {
+    Map<String, String> env = new HashMap<>(sandbox.env());
+    env.put("USER", name);
+    env.put("HOME", folder().toString());
+    env.put("ROLLCALL_HOME", home().toString());
+    env.putAll(own);
+    env.values().removeIf(Objects::isNull);
+    return env;
+  }
+
+  /** Starts {@code rollcall ARGS}, with stdin left open. */
+  public Running start(String... args) {
+    return sandbox.startRollcall(this, List.of(args));
+  }
+
+  /** Starts any program as a real process. */
+  public Running startProgram(String... command) {
+    return sandbox.startProgram(this, List.of(command));
+  }
+
+  /** Runs {@code rollcall ARGS} to its end. */
+  public Result run(String... args) {
+    return feed(new byte[0], args);
+  }
+
+  /** Runs a command that must succeed. */
+  public Result ok(String... args) {
+    return run(args).exited(0);
+  }
+
+  /** Runs a command that must succeed with {@code --json}, and parses what it printed. */
+  public JsonNode json(String... args) {
+    return ok(Stream.concat(Stream.of("--json"), Stream.of(args)).toArray(String[]::new)).json();
+  }
+
+  /** Runs a command with these bytes on stdin. */
+  public Result feed(byte[] input, String... args) {
+    return finish(start(args), input);
+  }
+
+  /** Runs a bash script, in which {@code rollcall} is on the path. Needs real processes. */
+  public Result shell(String script) {
+    // On a file, because this JVM would encode an argument by its own locale.
+    try {
+      Path file = Files.createTempFile(sandbox.folder("scripts"), "script", ".sh");
+      return finish(startProgram("bash", Files.writeString(file, script).toString()), new byte[0]);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static Result finish(Running command, byte[] input) {
+    try (OutputStream stdin = command.stdin()) {
+      stdin.write(input);
+    } catch (IOException endedWithoutReadingItAll) {
+      return command.finish();
+    }
+    return command.finish();
+  }
+}
