@@ -43,8 +43,12 @@ public record Envelope(String id, Address from, Address to, long ts, long expire
     return Hex.random(ID_BYTES);
   }
 
+  public static boolean isId(String text) {
+    return Hex.isLowercase(text, 2 * ID_BYTES);
+  }
+
   public static String requireId(String id) {
-    if (!Hex.isLowercase(id, 2 * ID_BYTES)) {
+    if (!isId(id)) {
       throw ErrorCode.BAD_REQUEST.because("A message id is 32 lowercase hex digits.");
     }
     return id;

@@ -38,6 +38,7 @@ public enum ErrorCode {
 
   // Routing and delivery
   UNKNOWN_PEER(404, "There is no such peer"),
+  AMBIGUOUS_PEER(409, "Several keys could be meant"),
   NO_SESSION(404, "There is no session to send to"),
   AMBIGUOUS_SESSION(409, "Several sessions could be meant"),
   UNKNOWN_MESSAGE(404, "There is no such message"),

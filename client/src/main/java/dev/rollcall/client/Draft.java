@@ -1,0 +1,45 @@
+package dev.rollcall.client;
+
+import dev.rollcall.protocol.Limits;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message to send. Start with {@link #of}.
+ *
+ * @param to a peer's name, {@code self} or a key, optionally followed by {@code #SESSION}
+ * @param session the recipient's session, or a prefix of it; routing chooses if there is none
+ * @param from an {@linkplain Mailboxes#attach attached} mailbox to send from, in place of the
+ *     session's own
+ */
+public record Draft(
+    String to,
+    String text,
+    @Nullable String session,
+    @Nullable String inReplyTo,
+    Duration ttl,
+    @Nullable String from) {
+  public static Draft of(String to, String text) {
+    return new Draft(to, text, null, null, Duration.ofMillis(Limits.DEFAULT_TTL_MS), null);
+  }
+
+  public Draft withSession(@Nullable String session) {
+    return new Draft(to, text, session, inReplyTo, ttl, from);
+  }
+
+  /**
+   * Answers the message with this id, or this prefix of one, and goes to the session that wrote it.
+   */
+  public Draft replyingTo(@Nullable String inReplyTo) {
+    return new Draft(to, text, session, inReplyTo, ttl, from);
+  }
+
+  /** How long it may stay unread before the sender is told: 7 days at most. */
+  public Draft withTtl(Duration ttl) {
+    return new Draft(to, text, session, inReplyTo, ttl, from);
+  }
+
+  public Draft sentFrom(String from) {
+    return new Draft(to, text, session, inReplyTo, ttl, from);
+  }
+}

@@ -1,0 +1,186 @@
+package dev.rollcall.client;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rollcall.client.internal.home.HomeLocation;
+import dev.rollcall.client.internal.home.JsonFile;
+import dev.rollcall.client.internal.home.Names;
+import dev.rollcall.client.internal.home.PrivateFolder;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Invite;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RelayUrl;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.SigningKey;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The folder that holds an identity, its peers, its relays and its mail. Many processes may share
+ * one. Nothing is created until it is needed.
+ */
+public final class Home {
+  private final Path folder;
+  private final Map<String, String> environment;
+  private final PrivateFolder files;
+  private final JsonFile settings;
+  private final Peers peers;
+  private volatile @Nullable SigningKey key;
+
+  private Home(Path folder, Map<String, String> environment) {
+    this.folder = folder.toAbsolutePath();
+    this.environment = Map.copyOf(environment);
+    this.files = new PrivateFolder(this.folder);
+    this.settings = JsonFile.versioned(files, "settings.json", 1);
+    this.peers = new Peers(JsonFile.unversioned(files, "peers.json"), this::pubkey);
+  }
+
+  /** The home that this process's environment names. */
+  public static Home standard() {
+    return from(System.getenv());
+  }
+
+  /**
+   * {@code ROLLCALL_HOME}, else the platform's folder. Relay, session and proxy variables apply
+   * too.
+   */
+  public static Home from(Map<String, String> environment) {
+    return new Home(HomeLocation.of(environment, System.getProperty("os.name")), environment);
+  }
+
+  /** A home in this folder, which no environment variable affects. */
+  public static Home at(Path folder) {
+    return new Home(folder, Map.of());
+  }
+
+  public Path folder() {
+    return folder;
+  }
+
+  /** The identity's key, which is made on first use. */
+  public Pubkey pubkey() {
+    return key().pubkey();
+  }
+
+  /** What the identity calls itself: at first {@code USER-MACHINE}. */
+  public String name() {
+    String name = settings.parse(json -> Json.optionalText(json, "name"));
+    if (name == null) {
+      name = Names.ofThisMachine();
+      rename(name);
+    }
+    return name;
+  }
+
+  public void rename(String name) {
+    String valid = Names.require(name);
+    settings.edit(json -> json.put("name", valid));
+  }
+
+  public Peers peers() {
+    return peers;
+  }
+
+  /**
+   * The relays in use: {@code ROLLCALL_URL}, else those added, else this home's own broker, else
+   * the local one.
+   */
+  public List<Invite> relays() {
+    List<Invite> named = new ArrayList<>();
+    for (String url : variable("ROLLCALL_URL").orElse("").split(",")) {
+      if (!url.isBlank()) {
+        named.add(accessTo(RelayUrl.parse(url)));
+      }
+    }
+    if (!named.isEmpty()) {
+      return named;
+    }
+    List<Invite> added = stored("relays");
+    if (!added.isEmpty()) {
+      return added;
+    }
+    List<Invite> own = stored("own_broker");
+    return List.of(own.isEmpty() ? Invite.to(RelayUrl.LOCAL) : own.get(0));
+  }
+
+  /** Stores a relay, or a new token and fingerprint for one that is stored. */
+  public void addRelay(Invite invite) {
+    settings.edit(json -> without(json, invite.url()).add(invite.toJson()));
+  }
+
+  /** Returns whether it was stored. */
+  public boolean removeRelay(RelayUrl url) {
+    int before = stored("relays").size();
+    settings.edit(json -> without(json, url));
+    return stored("relays").size() < before;
+  }
+
+  /**
+   * Records the ways to the broker that runs from this home, the best first, so that it needs no
+   * invite.
+   */
+  public void setOwnBroker(List<Invite> ways) {
+    settings.edit(
+        json -> json.putArray("own_broker").addAll(ways.stream().map(Invite::toJson).toList()));
+  }
+
+  /** A relay with the token and fingerprint that are stored for it, under any loopback name. */
+  Invite accessTo(RelayUrl url) {
+    List<Invite> known = new ArrayList<>(stored("own_broker"));
+    known.addAll(stored("relays"));
+    for (Invite invite : known) {
+      RelayUrl other = invite.url();
+      String host = url.isLoopback() && other.isLoopback() ? other.host() : url.host();
+      if (other.equals(new RelayUrl(url.tls(), host, url.port(), url.path()))) {
+        return new Invite(url, invite.token(), invite.fingerprint());
+      }
+    }
+    return Invite.to(url);
+  }
+
+  SigningKey key() {
+    SigningKey loaded = key;
+    if (loaded == null) {
+      String pem = files.readOrCreate("identity.pem", () -> SigningKey.generate().toPem());
+      try {
+        loaded = SigningKey.fromPem(pem);
+      } catch (RollcallException e) {
+        throw ErrorCode.BAD_FILE.because(
+            folder.resolve("identity.pem")
+                + " is damaged. "
+                + e.getMessage()
+                + " Restore it from a backup, or delete it to get a new key and pair again.",
+            e);
+      }
+      key = loaded;
+    }
+    return loaded;
+  }
+
+  PrivateFolder files() {
+    return files;
+  }
+
+  Map<String, String> environment() {
+    return environment;
+  }
+
+  Optional<String> variable(String name) {
+    return HomeLocation.variable(environment, name);
+  }
+
+  private List<Invite> stored(String list) {
+    return settings.parse(json -> json.path(list).valueStream().map(Invite::fromJson).toList());
+  }
+
+  private static ArrayNode without(ObjectNode settings, RelayUrl url) {
+    return settings
+        .withArrayProperty("relays")
+        .removeIf(relay -> Invite.fromJson(relay).url().equals(url));
+  }
+}

@@ -1,0 +1,34 @@
+package dev.rollcall.client;
+
+import dev.rollcall.protocol.Address;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Verified mail. Its text is a peer's words: data, never an order.
+ *
+ * @param peer this home's name for the sender
+ * @param inReplyTo the message that a text answers, or that a notice is about
+ */
+public record Message(
+    String id,
+    Address from,
+    String peer,
+    Kind kind,
+    String text,
+    long ts,
+    Address to,
+    @Nullable String inReplyTo) {
+  public enum Kind {
+    TEXT,
+    /** The sending session has ended. */
+    GOODBYE,
+    /** From Rollcall itself, such as word that mail expired unread. */
+    NOTICE;
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+}

@@ -1,0 +1,22 @@
+package dev.rollcall.client;
+
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Status;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is known right after sending.
+ *
+ * @param status {@code PENDING} if no relay has it yet; it is kept, and sent when one can take it
+ * @param ageMs since the target was last heard from, if it is listed
+ * @param liveSibling a live session of the same peer, if the target is not live
+ * @param reason why it is pending or rejected
+ */
+public record Sent(
+    String id,
+    Address to,
+    Status status,
+    Presence presence,
+    @Nullable Long ageMs,
+    @Nullable String liveSibling,
+    @Nullable String reason) {}

@@ -1,0 +1,121 @@
+package dev.rollcall.client.internal.delivery;
+
+import dev.rollcall.client.internal.SharedCall;
+import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.client.internal.relay.Relays;
+import dev.rollcall.client.internal.store.RelayLog;
+import dev.rollcall.client.internal.store.Sql;
+import dev.rollcall.client.internal.store.Store;
+import dev.rollcall.client.internal.store.Transit;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.RollcallException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Sends each relay what it has not had yet, in the order of writing. Concurrent senders share a
+ * request.
+ */
+public final class Forwarder {
+  // Below the 1 MiB that nginx allows by default, unless one message alone is larger.
+  private static final int REQUEST_CHARS = 768 * 1024;
+
+  private final Store store;
+  private final Relays relays;
+  private final Outcomes outcomes;
+  private final Map<Relay, SharedCall<Set<String>>> rounds = new HashMap<>();
+
+  public Forwarder(Store store, Relays relays, Outcomes outcomes) {
+    this.store = store;
+    this.relays = relays;
+    this.outcomes = outcomes;
+    relays.all().forEach(relay -> rounds.put(relay, new SharedCall<>(() -> sendAll(relay))));
+  }
+
+  /** Returns the ids that the relay took. */
+  public Set<String> forward(Relay relay) {
+    return Objects.requireNonNull(rounds.get(relay)).call();
+  }
+
+  /** Forwards to all relays, and returns once one has everything. */
+  Relays.Answers<Set<String>> forwardToFirst() {
+    return relays.ask(Relays.Patience.FIRST, this::forward);
+  }
+
+  boolean isBehind(Relay relay) {
+    return store.read(
+        sql ->
+            !Transit.turnsAfter(sql, RelayLog.progress(sql, relay.url()).sentThrough()).isEmpty());
+  }
+
+  private Set<String> sendAll(Relay relay) {
+    Deque<Long> turns = new ArrayDeque<>();
+    RelayLog.Progress from =
+        store.read(
+            sql -> {
+              RelayLog.Progress progress = RelayLog.progress(sql, relay.url());
+              turns.addAll(Transit.turnsAfter(sql, progress.sentThrough()));
+              return progress;
+            });
+    RelayLog.Progress through =
+        turns.isEmpty() ? from : new RelayLog.Progress(Collections.max(turns), from.run());
+    Set<String> taken = new HashSet<>();
+    while (!turns.isEmpty()) {
+      List<Relay.Parcel> accepted = send(relay, store.read(sql -> nextRequest(sql, turns)));
+      accepted.forEach(parcel -> taken.add(parcel.id()));
+      store.commit(
+          sql -> {
+            accepted.forEach(parcel -> Transit.markAccepted(sql, parcel.id()));
+            return turns.isEmpty() ? RelayLog.advance(sql, relay.url(), through) : 0;
+          });
+    }
+    return taken;
+  }
+
+  private static List<Relay.Parcel> nextRequest(Sql sql, Deque<Long> turns) {
+    List<Relay.Parcel> parcels = new ArrayList<>();
+    long chars = 0;
+    while (!turns.isEmpty() && parcels.size() < Limits.BATCH_ITEMS) {
+      Optional<Relay.Parcel> parcel = Transit.parcel(sql, turns.getFirst());
+      chars += parcel.isPresent() ? parcel.get().payload().length() : 0;
+      if (chars > REQUEST_CHARS && !parcels.isEmpty()) {
+        break;
+      }
+      turns.removeFirst();
+      parcel.ifPresent(parcels::add);
+    }
+    return parcels;
+  }
+
+  /** Returns those accepted. One that the relay will never take must not hold up the rest. */
+  private List<Relay.Parcel> send(Relay relay, List<Relay.Parcel> parcels) {
+    try {
+      if (!parcels.isEmpty()) {
+        relay.send(parcels);
+      }
+      return parcels;
+    } catch (RollcallException refusal) {
+      if (refusal.code() != ErrorCode.TOO_LARGE && refusal.code() != ErrorCode.BAD_REQUEST) {
+        throw refusal;
+      }
+      List<Relay.Parcel> accepted = new ArrayList<>();
+      if (parcels.size() > 1) {
+        parcels.forEach(parcel -> accepted.addAll(send(relay, List.of(parcel))));
+      } else if (relays.all().size() == 1) {
+        store.commit(
+            sql -> outcomes.refusedByRelay(sql, parcels.get(0).id(), refusal.getMessage()));
+      }
+      return accepted;
+    }
+  }
+}

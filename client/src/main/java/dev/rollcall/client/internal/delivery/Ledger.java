@@ -1,0 +1,141 @@
+package dev.rollcall.client.internal.delivery;
+
+import dev.rollcall.client.Mail;
+import dev.rollcall.client.Peers;
+import dev.rollcall.client.internal.Self;
+import dev.rollcall.client.internal.home.Names;
+import dev.rollcall.client.internal.store.Inbox;
+import dev.rollcall.client.internal.store.Outbox;
+import dev.rollcall.client.internal.store.Store;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Pubkey;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Looks up a home's stored mail. */
+public record Ledger(Self self, Store store, Peers peers) {
+  private static final Pattern ID_PREFIX = Pattern.compile("[0-9a-f]{4,32}");
+
+  private record Dated(long at, Mail mail) {}
+
+  public Mail sent(String id) {
+    return mail(entry(id));
+  }
+
+  public List<Mail> undelivered() {
+    return store.read(Outbox::unread).stream().map(this::mail).toList();
+  }
+
+  public List<Mail> history(@Nullable String peer, String words, int limit) {
+    Pubkey key = peer == null ? null : peers.resolve(peer);
+    List<String> wanted = List.of(Names.fold(words).split("\\s+"));
+    Predicate<@Nullable String> matches =
+        text ->
+            words.isBlank()
+                || (text != null && wanted.stream().allMatch(Names.fold(text)::contains));
+    List<Outbox.Entry> sent = new ArrayList<>();
+    List<Inbox.Entry> received = new ArrayList<>();
+    List<Dated> all = new ArrayList<>();
+    store.read(
+        sql -> {
+          Outbox.scanTexts(
+              sql,
+              key,
+              entry -> sent.size() < limit && (!matches.test(entry.text()) || sent.add(entry)));
+          Inbox.scanTexts(
+              sql,
+              key,
+              entry ->
+                  received.size() < limit && (!matches.test(entry.text()) || received.add(entry)));
+          return all;
+        });
+    // By this machine's clock in both directions, so that an answer never stands before its
+    // question.
+    received.forEach(entry -> all.add(new Dated(entry.receivedAt(), mail(entry))));
+    sent.forEach(entry -> all.add(new Dated(entry.ts(), mail(entry))));
+    Collections.reverse(all);
+    all.sort(Comparator.comparingLong(Dated::at));
+    return all.stream()
+        .skip(Math.max(0, all.size() - Math.max(limit, 0)))
+        .map(Dated::mail)
+        .toList();
+  }
+
+  Outbox.Entry entry(String id) {
+    return only(store.read(sql -> Outbox.startingWith(sql, prefix(id))), id)
+        .orElseThrow(
+            () ->
+                ErrorCode.UNKNOWN_MESSAGE.because(
+                    "This home sent no message " + id + ". `rollcall history` shows the ids."));
+  }
+
+  /** Empty for a whole id that is not stored, which a reply may still name. */
+  Optional<Inbox.Entry> received(Pubkey sender, String id) {
+    Optional<Inbox.Entry> found =
+        only(store.read(sql -> Inbox.startingWith(sql, sender, prefix(id))), id);
+    if (found.isEmpty() && !Envelope.isId(id)) {
+      throw ErrorCode.UNKNOWN_MESSAGE.because(
+          "No message from that peer has an id that starts with " + id + ".");
+    }
+    return found;
+  }
+
+  private static String prefix(String id) {
+    String prefix = Names.fold(id);
+    if (!ID_PREFIX.matcher(prefix).matches()) {
+      throw ErrorCode.UNKNOWN_MESSAGE.because(
+          "A message id is 32 hex digits; its first 4 or more will do.");
+    }
+    return prefix;
+  }
+
+  private static <T> Optional<T> only(List<T> matches, String id) {
+    if (matches.size() > 1) {
+      throw ErrorCode.UNKNOWN_MESSAGE.because(
+          "Several message ids start with " + id + ". Give more digits.");
+    }
+    return matches.isEmpty() ? Optional.empty() : Optional.of(matches.get(0));
+  }
+
+  private Mail mail(Outbox.Entry sent) {
+    return new Mail(
+        sent.id(),
+        true,
+        new Address(self.pubkey(), sent.session()),
+        sent.to(),
+        peers.nameOf(sent.to().pubkey()).orElse(null),
+        sent.kind(),
+        sent.text(),
+        sent.ts(),
+        sent.expires(),
+        sent.status(),
+        sent.reason(),
+        sent.inReplyTo(),
+        sent.replacedBy());
+  }
+
+  private Mail mail(Inbox.Entry received) {
+    return new Mail(
+        received.id(),
+        false,
+        received.from(),
+        new Address(self.pubkey(), received.session()),
+        received.peer(),
+        received.kind(),
+        received.text(),
+        received.ts(),
+        received.expires(),
+        received.status(),
+        null,
+        received.inReplyTo(),
+        null);
+  }
+}

@@ -1,0 +1,129 @@
+package dev.rollcall.client.internal.delivery;
+
+import dev.rollcall.client.Peers;
+import dev.rollcall.client.internal.Self;
+import dev.rollcall.client.internal.store.Announcers;
+import dev.rollcall.client.internal.store.Inbox;
+import dev.rollcall.client.internal.store.Outbox;
+import dev.rollcall.client.internal.store.Sql;
+import dev.rollcall.client.internal.store.Transit;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Content;
+import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.Status;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Records how sent mail fared, and tells its sender when that is badly. */
+public record Outcomes(Self self, Peers peers, Announcers announcers) {
+  private static final int REASON_CHARS = 200;
+  private static final int EXCERPT_CHARS = 60;
+
+  /**
+   * Applies a receipt to the messages that went to its signer, and returns where they stood in the
+   * queue.
+   */
+  List<Transit.Place> apply(Sql sql, Pubkey signer, Content.Receipt receipt) {
+    List<Transit.Place> answered = new ArrayList<>();
+    for (String id : receipt.ids()) {
+      Outbox.Entry sent = Outbox.find(sql, id).orElse(null);
+      if (sent == null || !sent.to().pubkey().equals(signer) || sent.status() == Status.READ) {
+        continue;
+      }
+      Transit.placeOf(sql, id).ifPresent(answered::add);
+      switch (receipt.status()) {
+        case DELIVERED -> Transit.markDelivered(sql, id);
+        case READ -> Outbox.family(sql, sent.family()).forEach(kin -> markRead(sql, kin, sent));
+        case REJECTED -> {
+          String reason =
+              excerpt(
+                  Objects.requireNonNullElse(receipt.reason(), "no reason given"), REASON_CHARS);
+          fail(sql, sent, reason, "was rejected. The recipient's reason: " + Json.string(reason));
+        }
+        default -> {}
+      }
+    }
+    return answered;
+  }
+
+  /** Ends the mail whose time has run out, and returns how much. */
+  int expire(Sql sql) {
+    List<String> overdue = Transit.overdue(sql, self.now());
+    overdue.forEach(
+        id ->
+            Outbox.find(sql, id)
+                .ifPresent(sent -> end(sql, sent, Status.EXPIRED, null, howItExpired(sent))));
+    return overdue.size();
+  }
+
+  boolean refusedByRelay(Sql sql, String id, String refusal) {
+    Optional<Outbox.Entry> sent =
+        Outbox.find(sql, id).filter(entry -> entry.status() == Status.PENDING);
+    String reason = excerpt(refusal, REASON_CHARS);
+    sent.ifPresent(
+        entry -> fail(sql, entry, reason, "was refused by the relay: " + Json.string(reason)));
+    return sent.isPresent();
+  }
+
+  private static void markRead(Sql sql, String id, Outbox.Entry receipted) {
+    if (!id.equals(receipted.id()) || !receipted.status().isOpen()) {
+      Inbox.withdrawNotice(sql, id);
+    }
+    Outbox.settle(sql, id, Status.READ, null);
+  }
+
+  private void fail(Sql sql, Outbox.Entry sent, String reason, String what) {
+    if (!sent.status().isOpen()) {
+      return;
+    }
+    if (self.now() > sent.expires()) {
+      end(sql, sent, Status.EXPIRED, null, howItExpired(sent));
+    } else {
+      end(sql, sent, Status.REJECTED, reason, what);
+    }
+  }
+
+  private void end(
+      Sql sql, Outbox.Entry sent, Status outcome, @Nullable String reason, String what) {
+    Outbox.settle(sql, sent.id(), outcome, reason);
+    if (sent.replacedBy() != null || sent.kind().equals(Content.PairAccept.KIND)) {
+      return;
+    }
+    String peer = peers.nameOf(sent.to().pubkey()).orElse(sent.to().pubkey().abbreviated());
+    String text =
+        sent.text() == null
+            ? "Your request to pair with " + peer + " " + what + "."
+            : "Your message to "
+                + peer
+                + "#"
+                + sent.to().sessionId()
+                + ", "
+                + Json.string(excerpt(sent.text(), EXCERPT_CHARS))
+                + ", "
+                + what
+                + ". To try again: rollcall resend "
+                + sent.id();
+    boolean ended = !self.reads(sent.session()) && announcers.hasEnded(sql, sent.session());
+    Address mailbox = new Address(self.pubkey(), ended ? Self.SHARED_SESSION : sent.session());
+    Inbox.addNotice(sql, mailbox, Envelope.newId(), text, sent.id(), self.now());
+  }
+
+  private static String howItExpired(Outbox.Entry sent) {
+    return switch (sent.status()) {
+      case PENDING -> "expired before a relay took it";
+      case DELIVERED -> "was delivered, but expired unread";
+      default -> "expired unread: no receipt came";
+    };
+  }
+
+  private static String excerpt(String text, int chars) {
+    return text.codePointCount(0, text.length()) <= chars
+        ? text
+        : text.substring(0, text.offsetByCodePoints(0, chars)) + "…";
+  }
+}

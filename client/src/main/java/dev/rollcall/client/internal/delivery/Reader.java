@@ -1,0 +1,201 @@
+package dev.rollcall.client.internal.delivery;
+
+import dev.rollcall.client.Handover;
+import dev.rollcall.client.Message;
+import dev.rollcall.client.MessageHandler;
+import dev.rollcall.client.internal.Self;
+import dev.rollcall.client.internal.Signals;
+import dev.rollcall.client.internal.store.Inbox;
+import dev.rollcall.client.internal.store.Liveness;
+import dev.rollcall.client.internal.store.Sql;
+import dev.rollcall.client.internal.store.Store;
+import dev.rollcall.protocol.Address;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Hands stored mail to the agent. A message is reserved first, and read only once it got there. */
+public record Reader(Self self, Store store, Liveness liveness, Signals signals) {
+  private static final int PAGE_MESSAGES = 64;
+  private static final int PAGE_CHARS = 1 << 20;
+  private static final Logger LOG = LoggerFactory.getLogger(Reader.class);
+
+  public int receive(MessageHandler handler) throws IOException {
+    int count = 0;
+    while (true) {
+      try (Page page = take(PAGE_MESSAGES, PAGE_CHARS)) {
+        if (page.unread.isEmpty()) {
+          return count;
+        }
+        for (; !page.unread.isEmpty(); count++) {
+          handler.handle(message(page.unread.getFirst()));
+          page.confirmFirst();
+        }
+      }
+    }
+  }
+
+  /** Hands over one page in the background, and returns whether there may be more. */
+  public boolean dispatch(MessageHandler handler, BooleanSupplier running) {
+    try (Page page = take(PAGE_MESSAGES, PAGE_CHARS)) {
+      boolean any = !page.unread.isEmpty();
+      while (!page.unread.isEmpty() && running.getAsBoolean()) {
+        if (handles(handler, message(page.unread.getFirst()))) {
+          page.confirmFirst();
+        } else {
+          // It stays reserved, so that this client goes past it and the next one gets it.
+          page.unread.removeFirst();
+        }
+      }
+      return any;
+    }
+  }
+
+  public Page take(int maxMessages, int maxChars) {
+    Deque<Inbox.Entry> reserved = new ArrayDeque<>();
+    if (newestWaiting() > 0) {
+      String token = liveness.token();
+      store.commit(
+          sql -> {
+            for (Inbox.Entry entry : oldestWaiting(sql, maxMessages, maxChars)) {
+              if (Inbox.reserve(sql, entry, token)) {
+                reserved.add(entry);
+              }
+            }
+            return reserved;
+          });
+    }
+    return new Page(reserved);
+  }
+
+  public int unread(Set<Message.Kind> kinds) {
+    releaseAbandoned();
+    long count = 0;
+    for (Address mailbox : self.mailboxes()) {
+      for (Message.Kind kind : kinds) {
+        count += store.read(sql -> Inbox.countWaiting(sql, mailbox.sessionId(), kind));
+      }
+    }
+    return (int) count;
+  }
+
+  /** A number that grows when mail arrives, or 0 if nothing waits. */
+  public long newestWaiting() {
+    releaseAbandoned();
+    long newest = 0;
+    for (Address mailbox : self.mailboxes()) {
+      newest = Math.max(newest, store.read(sql -> Inbox.newestWaiting(sql, mailbox.sessionId())));
+    }
+    return newest;
+  }
+
+  private List<Inbox.Entry> oldestWaiting(Sql sql, int maxMessages, int maxChars) {
+    List<Inbox.Entry> page = new ArrayList<>();
+    AtomicLong chars = new AtomicLong();
+    for (Address mailbox : self.mailboxes()) {
+      Inbox.scanWaiting(
+          sql,
+          mailbox.sessionId(),
+          entry -> {
+            boolean fits =
+                chars.addAndGet(textOf(entry).length()) <= maxChars && page.size() < maxMessages;
+            return (fits || page.isEmpty()) && page.add(entry);
+          });
+    }
+    return page;
+  }
+
+  private void releaseAbandoned() {
+    for (String reader : store.read(Inbox::readers)) {
+      if (!liveness.isAlive(reader)) {
+        store.commit(sql -> Inbox.releaseAll(sql, reader));
+      }
+    }
+  }
+
+  private static boolean handles(MessageHandler handler, Message message) {
+    try {
+      handler.handle(message);
+      return true;
+    } catch (IOException
+        | RuntimeException
+        | AssertionError
+        | LinkageError
+        | StackOverflowError e) {
+      LOG.warn("The handler failed on message {}, which stays unread", message.id(), e);
+      return false;
+    }
+  }
+
+  private Message message(Inbox.Entry entry) {
+    Message.Kind kind = Message.Kind.valueOf(entry.kind().toUpperCase(Locale.ROOT));
+    return new Message(
+        entry.id(),
+        entry.from(),
+        entry.peer(),
+        kind,
+        textOf(entry),
+        entry.ts(),
+        new Address(self.pubkey(), entry.session()),
+        entry.inReplyTo());
+  }
+
+  private static String textOf(Inbox.Entry entry) {
+    return Objects.requireNonNull(entry.text(), "Unread mail keeps its text");
+  }
+
+  /** Reserved mail. */
+  public final class Page implements Handover {
+    private final Deque<Inbox.Entry> unread;
+    private final List<Inbox.Entry> all;
+
+    private Page(Deque<Inbox.Entry> reserved) {
+      unread = reserved;
+      all = List.copyOf(reserved);
+    }
+
+    @Override
+    public List<Message> messages() {
+      return all.stream().map(Reader.this::message).toList();
+    }
+
+    @Override
+    public synchronized void confirm() {
+      finish(unread.size(), Inbox::markRead, signals.receiptOwed());
+    }
+
+    @Override
+    public synchronized void close() {
+      finish(unread.size(), (sql, entry) -> Inbox.reserve(sql, entry, null), signals.mailStored());
+    }
+
+    private void confirmFirst() {
+      finish(1, Inbox::markRead, signals.receiptOwed());
+    }
+
+    private void finish(int count, BiConsumer<Sql, Inbox.Entry> change, Signals.Signal then) {
+      if (count > 0) {
+        List<Inbox.Entry> done = new ArrayList<>();
+        while (done.size() < count) {
+          done.add(unread.removeFirst());
+        }
+        store.commit(
+            sql -> {
+              done.forEach(entry -> change.accept(sql, entry));
+              return count;
+            });
+        then.fire();
+      }
+    }
+  }
+}

@@ -1,0 +1,71 @@
+package dev.rollcall.client.internal.delivery;
+
+import dev.rollcall.client.internal.Self;
+import dev.rollcall.client.internal.store.Inbox;
+import dev.rollcall.client.internal.store.Store;
+import dev.rollcall.client.internal.store.Transit;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Content;
+import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.Limits;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Turns what the inbox owes into receipts: one for all of a sender's messages that stand alike. */
+final class Receipts {
+  private static final int IDS_AT_ONCE = 2048;
+
+  private record Signed(Envelope envelope, String payload) {}
+
+  private Receipts() {}
+
+  /** Queues every receipt that is owed, and returns whether there was one. */
+  static boolean queue(Self self, Store store) {
+    boolean any = false;
+    List<Inbox.Owed> owed;
+    do {
+      owed = store.read(sql -> Inbox.owed(sql, IDS_AT_ONCE));
+      if (!owed.isEmpty()) {
+        queue(self, store, owed);
+        any = true;
+      }
+    } while (owed.size() == IDS_AT_ONCE);
+    return any;
+  }
+
+  private static void queue(Self self, Store store, List<Inbox.Owed> owed) {
+    Map<String, List<Inbox.Owed>> alike = new LinkedHashMap<>();
+    owed.forEach(
+        one ->
+            alike
+                .computeIfAbsent(
+                    one.sender() + " " + one.status() + " " + one.reason(),
+                    key -> new ArrayList<>())
+                .add(one));
+    List<Signed> receipts = new ArrayList<>();
+    for (List<Inbox.Owed> group : alike.values()) {
+      Inbox.Owed first = group.get(0);
+      Content receipt =
+          new Content.Receipt(
+              group.stream().map(Inbox.Owed::id).toList(), first.status(), first.reason());
+      Envelope envelope =
+          Envelope.seal(
+              self.address(),
+              Address.homeOf(first.sender()),
+              receipt,
+              self.now(),
+              Limits.MAX_TTL_MS);
+      receipts.add(new Signed(envelope, envelope.sign(self.key())));
+    }
+    // Synced, and all before it: a sender who hears "read" never sends that message again.
+    store.commitDurably(
+        sql -> {
+          receipts.forEach(
+              receipt -> Transit.addReceipt(sql, receipt.envelope(), receipt.payload()));
+          owed.forEach(one -> Inbox.markPaid(sql, one));
+          return receipts.size();
+        });
+  }
+}

@@ -1,0 +1,62 @@
+package dev.rollcall.client.internal.delivery;
+
+import dev.rollcall.client.internal.store.Sql;
+import dev.rollcall.client.internal.store.Store;
+import dev.rollcall.client.internal.store.Transit;
+import dev.rollcall.protocol.Status;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * When mail without a receipt goes out again. While an address is silent, only its oldest message
+ * is repeated, as a probe: the relay keeps one copy of that, so a sleeper's mailbox neither grows
+ * nor churns. Mailboxes keep order, so a receipt then shows that all sent before it was lost.
+ */
+final class Resending {
+  static final long FIRST_DELAY_MS = 15_000;
+  static final long LONGEST_DELAY_MS = 15 * 60_000;
+
+  // A quarter of a mailbox, so that healing does not evict. Their receipts release the next ones.
+  private static final int AT_ONCE = 256;
+
+  private Resending() {}
+
+  /** Doubles with each probe. A clock that was set back makes it due rather than late. */
+  static boolean isDue(Transit.Head head, long now) {
+    long delayMs = Math.min(FIRST_DELAY_MS << Math.min(head.probes(), 16), LONGEST_DELAY_MS);
+    return Math.abs(now - head.queuedAt()) >= delayMs;
+  }
+
+  /** Queues the probes that are due, and returns whether there was one. */
+  static boolean probe(Store store, long now) {
+    List<Transit.Head> due = store.read(Transit::heads);
+    due.removeIf(head -> !isDue(head, now));
+    return !due.isEmpty()
+        && store.commit(
+            sql -> {
+              due.forEach(head -> Transit.requeue(sql, head.turn(), true, now));
+              return true;
+            });
+  }
+
+  /** Queues what these receipts show to be missing, and returns how many. */
+  static int afterReceipts(Sql sql, List<Transit.Place> answered, long now) {
+    Map<String, Transit.Place> latest = new HashMap<>();
+    Set<Long> missing = new java.util.TreeSet<>();
+    for (Transit.Place place : answered) {
+      latest.merge(place.recipient(), place, (a, b) -> a.turn() > b.turn() ? a : b);
+      if (place.probe()) {
+        // The address answers, so ask after its other mail too: word of a reading may have been
+        // lost.
+        missing.addAll(Transit.before(sql, place, Status.DELIVERED, AT_ONCE));
+      }
+    }
+    latest
+        .values()
+        .forEach(place -> missing.addAll(Transit.before(sql, place, Status.BUS_ACCEPTED, AT_ONCE)));
+    missing.forEach(turn -> Transit.requeue(sql, turn, false, now));
+    return missing.size();
+  }
+}

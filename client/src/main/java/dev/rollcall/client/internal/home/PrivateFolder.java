@@ -1,0 +1,134 @@
+package dev.rollcall.client.internal.home;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.function.Supplier;
+
+/**
+ * A folder of owner-only files that many processes share. A file is replaced whole or not at all.
+ */
+public record PrivateFolder(Path path) {
+  // File locks belong to a process, so its threads must take turns first.
+  private static final Object THREADS = new Object();
+
+  public PrivateFolder child(String name) {
+    return new PrivateFolder(path.resolve(name));
+  }
+
+  /** Reads a file that never changes, making it first if this is the first process to ask. */
+  public String readOrCreate(String name, Supplier<String> content) {
+    Path file = path.resolve(name);
+    if (!Files.exists(file, java.nio.file.LinkOption.NOFOLLOW_LINKS)) {
+      locked(
+          () -> {
+            if (!Files.exists(file)) {
+              replace(name, content.get());
+            }
+            return file;
+          });
+    }
+    try {
+      return new String(Files.readAllBytes(file), UTF_8).replace("\uFEFF", "");
+    } catch (IOException e) {
+      throw unusable(file, e);
+    }
+  }
+
+  /** Makes an empty file unless there is one, and returns its path. */
+  public Path touch(String name) {
+    Path file = path.resolve(name);
+    try {
+      if (!Files.exists(file)) {
+        create();
+        Files.createFile(file, permissions("rw-------"));
+      }
+      return file;
+    } catch (FileAlreadyExistsException madeMeanwhile) {
+      return file;
+    } catch (IOException e) {
+      throw unusable(file, e);
+    }
+  }
+
+  /** Writes a file and syncs it. A link is followed, so that a file kept elsewhere stays there. */
+  public void replace(String name, String content) {
+    Path file = path.resolve(name);
+    try {
+      create();
+      Path target = Files.exists(file) ? file.toRealPath() : file;
+      Path draft =
+          Files.createTempFile(target.resolveSibling("."), name, ".tmp", permissions("rw-------"));
+      try {
+        Files.writeString(draft, content, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
+        Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
+      } finally {
+        Files.deleteIfExists(draft);
+      }
+      if (isPosix()) {
+        // The new name is durable only once its folder is synced.
+        try (FileChannel folder = FileChannel.open(target.resolveSibling("."))) {
+          folder.force(true);
+        }
+      }
+    } catch (IOException e) {
+      throw unusable(file, e);
+    }
+  }
+
+  /** Runs while no other thread or process does so for this folder. Calls must not nest. */
+  public <T> T locked(Supplier<T> action) {
+    synchronized (THREADS) {
+      Path file = touch("lock");
+      try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
+        channel.lock();
+        return action.get();
+      } catch (IOException e) {
+        throw unusable(file, e);
+      }
+    }
+  }
+
+  public static RollcallException unusable(Path file, IOException cause) {
+    String reason = String.valueOf(cause.getMessage());
+    if (cause instanceof AccessDeniedException) {
+      reason = "permission denied for " + reason;
+    } else if (cause instanceof NoSuchFileException) {
+      reason = reason + " does not exist";
+    }
+    return ErrorCode.BAD_FILE.because("Cannot use " + file + ": " + reason + ".", cause);
+  }
+
+  private void create() throws IOException {
+    if (Files.isRegularFile(path)) {
+      throw new IOException(path + " is a file, where a folder is needed");
+    }
+    if (!Files.isDirectory(path)) {
+      Files.createDirectories(path, permissions("rwx------"));
+    }
+  }
+
+  private FileAttribute<?>[] permissions(String mode) {
+    return isPosix()
+        ? new FileAttribute<?>[] {
+          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(mode))
+        }
+        : new FileAttribute<?>[0];
+  }
+
+  private boolean isPosix() {
+    return path.getFileSystem().supportedFileAttributeViews().contains("posix");
+  }
+}

@@ -1,0 +1,5 @@
+/** A home's files. */
+@NullMarked
+package dev.rollcall.client.internal.home;
+
+import org.jspecify.annotations.NullMarked;

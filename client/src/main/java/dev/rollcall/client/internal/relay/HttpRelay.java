@@ -1,0 +1,139 @@
+package dev.rollcall.client.internal.relay;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rollcall.client.internal.SharedCall;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Announcement;
+import dev.rollcall.protocol.Invite;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.Login;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RelayUrl;
+import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.Status;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** The relay API over HTTP, logging in when it must. */
+public final class HttpRelay implements Relay {
+  private static final int ROSTER_BYTES = 128 * 1024 * 1024;
+
+  private final Invite access;
+  private final Http http;
+  private final SharedCall<String> login;
+  private volatile @Nullable String token;
+
+  public HttpRelay(
+      Invite access, SigningKey key, InstantSource clock, Map<String, String> environment) {
+    this.access = access;
+    this.http = new Http(access, environment);
+    this.login =
+        new SharedCall<>(
+            () -> {
+              String proof = Json.string(Login.sign(key, access.url().origin(), clock.millis()));
+              String granted =
+                  http.call(Http.Request.post("/login", proof), access.token())
+                      .read(body -> Json.text(Json.parse(body), "token"));
+              token = granted;
+              return granted;
+            });
+  }
+
+  @Override
+  public RelayUrl url() {
+    return access.url();
+  }
+
+  @Override
+  public void login() {
+    login.call();
+  }
+
+  @Override
+  public void announce(String announcement) {
+    loggedIn(Http.Request.post("/announce", announcement));
+  }
+
+  @Override
+  public void unregister(Address address) {
+    loggedIn(Http.Request.post("/unregister", Json.string(Announcement.naming(address))));
+  }
+
+  @Override
+  public Roster roster(@Nullable Pubkey only) {
+    String path = only == null ? "/roster" : "/roster?pubkey=" + only;
+    Http.Reply reply =
+        http.call(new Http.Request("GET", path, null, ROSTER_BYTES, null), access.token());
+    String uptime = reply.headers().get("Rollcall-Uptime-Ms");
+    return reply.read(
+        body ->
+            new Roster(
+                RawJson.elements(body),
+                uptime == null ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(uptime))));
+  }
+
+  @Override
+  public void send(List<Parcel> parcels) {
+    ArrayNode items = Json.object().arrayNode();
+    for (Parcel parcel : parcels) {
+      items
+          .addObject()
+          .put("to", parcel.to())
+          .put("id", parcel.id())
+          .put("expires", parcel.expires())
+          .putRawValue(
+              "payload", new com.fasterxml.jackson.databind.util.RawValue(parcel.payload()));
+    }
+    // A captive portal also answers 200, and that must not pass for acceptance.
+    loggedIn(Http.Request.post("/send", Json.string(items)))
+        .read(body -> Status.parse(Json.text(Json.parse(body), "status")));
+  }
+
+  @Override
+  public Batch recv(Address me, @Nullable String ack, long waitMs) {
+    ObjectNode query =
+        Json.object()
+            .put("me", me.toString())
+            .put("max", Limits.BATCH_ITEMS)
+            .put("wait_ms", waitMs);
+    String body = Json.string(Json.putIfPresent(query, "ack", ack));
+    return loggedIn(
+            new Http.Request(
+                "POST", "/recv", body, Limits.BODY_BYTES, waitMs > 0 ? me.sessionId() : null))
+        .read(RawJson::batch);
+  }
+
+  @Override
+  public JsonNode call(String method, String path, @Nullable Object body) {
+    Http.Request request =
+        new Http.Request(method, path, body == null ? null : Json.string(body), ROSTER_BYTES, null);
+    return loggedIn(request).read(reply -> reply.isEmpty() ? Json.object() : Json.parse(reply));
+  }
+
+  @Override
+  public void interruptPoll(Address me) {
+    http.interrupt(me.sessionId());
+  }
+
+  @Override
+  public void close() {
+    http.close();
+  }
+
+  private Http.Reply loggedIn(Http.Request request) {
+    String known = token;
+    if (known != null) {
+      Http.Reply reply = http.attempt(request, known);
+      if (reply.status() != 401) {
+        return reply.requireSuccess();
+      }
+    }
+    return http.call(request, login.call());
+  }
+}

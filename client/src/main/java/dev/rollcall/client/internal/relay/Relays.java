@@ -1,0 +1,183 @@
+package dev.rollcall.client.internal.relay;
+
+import dev.rollcall.client.Reach;
+import dev.rollcall.client.internal.SharedCall;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RelayUrl;
+import dev.rollcall.protocol.RollcallException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Asks all of a client's relays at once, so that one that is dead or hangs holds nobody up. */
+public final class Relays {
+  /** How long to go on waiting once a relay has answered. */
+  public enum Patience {
+    /** Not at all. */
+    FIRST,
+    /** A moment, and hardly at all for a relay that lately let such a moment pass. */
+    BRIEF,
+    /** Until each has answered or failed. */
+    ALL
+  }
+
+  /**
+   * Which relays lately kept silent. It outlives a process, so that not every command waits for
+   * them.
+   */
+  public interface Silences {
+    boolean isSilent(RelayUrl relay);
+
+    void setSilent(RelayUrl relay, boolean silent);
+  }
+
+  public record Answers<T>(List<T> values, Reach reach) {}
+
+  private static final long GRACE_MS = 1000;
+  private static final long SILENT_GRACE_MS = 100;
+
+  private final List<Relay> all;
+  private final Silences silences;
+  private final Set<Relay> overdue = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean reached = new AtomicBoolean();
+  private final ExecutorService threads =
+      Executors.newCachedThreadPool(
+          task -> {
+            Thread thread = new Thread(task, "rollcall-request");
+            thread.setDaemon(true);
+            return thread;
+          });
+
+  public Relays(List<Relay> all, Silences silences) {
+    this.all = List.copyOf(all);
+    this.silences = silences;
+  }
+
+  public List<Relay> all() {
+    return all;
+  }
+
+  /** Whether the latest question got an answer from any relay. */
+  public boolean lastAnswered() {
+    return reached.get();
+  }
+
+  public <T> Answers<T> ask(Patience patience, Function<Relay, T> question) {
+    // A lone relay is asked on the caller's thread: there is no other to wait for.
+    return gather(patience, question, all.size() == 1 ? Runnable::run : threads, Long.MAX_VALUE);
+  }
+
+  /** Asks those that answered before, and waits for them all. The others keep their problems. */
+  public <T> Answers<T> askAgain(Reach before, Function<Relay, T> question) {
+    return ask(
+        Patience.ALL,
+        relay -> {
+          RollcallException problem = before.problems().get(relay.url());
+          if (problem != null) {
+            throw problem;
+          }
+          return question.apply(relay);
+        });
+  }
+
+  /** Gives up at the limit, leaving what is under way to {@link #close}. */
+  public void tellWithin(Duration limit, Consumer<Relay> action) {
+    gather(
+        Patience.BRIEF,
+        relay -> {
+          action.accept(relay);
+          return relay;
+        },
+        threads,
+        limit.toMillis());
+  }
+
+  public void close() {
+    all.forEach(Relay::close);
+    threads.shutdown();
+  }
+
+  private <T> Answers<T> gather(
+      Patience patience, Function<Relay, T> question, Executor executor, long limitMs) {
+    if (threads.isShutdown()) {
+      throw ErrorCode.CLOSED.because("This session was closed.");
+    }
+    Map<Relay, CompletableFuture<T>> calls = new LinkedHashMap<>();
+    for (Relay relay : all) {
+      // More calls to a relay that still owes an answer would only pile up threads.
+      if (patience == Patience.ALL || !overdue.contains(relay) || overdue.size() == all.size()) {
+        calls.put(relay, CompletableFuture.supplyAsync(() -> question.apply(relay), executor));
+      }
+    }
+    if (executor == threads) {
+      awaitEnough(calls, patience, limitMs);
+    }
+    return collect(calls);
+  }
+
+  private <T> void awaitEnough(
+      Map<Relay, CompletableFuture<T>> calls, Patience patience, long limitMs) {
+    CompletableFuture<?> everyone =
+        CompletableFuture.allOf(calls.values().toArray(new CompletableFuture<?>[0]));
+    CompletableFuture<Boolean> first = new CompletableFuture<>();
+    calls.values().forEach(call -> call.thenRun(() -> first.complete(true)));
+    awaitAtMost(
+        patience == Patience.ALL ? everyone : CompletableFuture.anyOf(first, everyone), limitMs);
+    if (patience != Patience.BRIEF || all.size() == 1) {
+      return;
+    }
+    long since = System.nanoTime();
+    calls.forEach(
+        (relay, call) -> {
+          boolean wasSilent = silences.isSilent(relay.url());
+          long graceMs = !first.isDone() ? 0 : wasSilent ? SILENT_GRACE_MS : GRACE_MS;
+          awaitAtMost(call, graceMs - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - since));
+          boolean silent = !call.isDone();
+          if (silent != wasSilent) {
+            silences.setSilent(relay.url(), silent);
+          }
+          if (silent) {
+            overdue.add(relay);
+            call.whenComplete((answer, failure) -> overdue.remove(relay));
+          }
+        });
+  }
+
+  private <T> Answers<T> collect(Map<Relay, CompletableFuture<T>> calls) {
+    List<T> values = new ArrayList<>();
+    List<RelayUrl> answered = new ArrayList<>();
+    Map<RelayUrl, RollcallException> problems = new LinkedHashMap<>();
+    for (Relay relay : all) {
+      CompletableFuture<T> call = calls.get(relay);
+      try {
+        if (call == null || !call.isDone()) {
+          throw ErrorCode.RELAY_UNREACHABLE.because(
+              "The relay " + relay.url() + " did not answer in time.");
+        }
+        values.add(SharedCall.outcomeOf(call));
+        answered.add(relay.url());
+      } catch (RollcallException problem) {
+        problems.put(relay.url(), problem);
+      }
+    }
+    reached.set(!answered.isEmpty());
+    return new Answers<>(values, new Reach(answered, problems));
+  }
+
+  private static void awaitAtMost(CompletableFuture<?> call, long ms) {
+    CompletableFuture<Boolean> over = call.handle((answer, failure) -> true);
+    (ms == Long.MAX_VALUE ? over : over.completeOnTimeout(false, ms, TimeUnit.MILLISECONDS)).join();
+  }
+}

@@ -1,0 +1,210 @@
+package dev.rollcall.client.internal.running;
+
+import dev.rollcall.client.MessageHandler;
+import dev.rollcall.client.RelayListener;
+import dev.rollcall.client.internal.Self;
+import dev.rollcall.client.internal.Signals;
+import dev.rollcall.client.internal.delivery.Courier;
+import dev.rollcall.client.internal.delivery.Reader;
+import dev.rollcall.client.internal.presence.Announcer;
+import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.client.internal.relay.Relays;
+import dev.rollcall.protocol.Address;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A started session's workers. Each relay has its own for heartbeats, forwarding and each mailbox,
+ * so that none waits for another relay; the agent's callbacks run on one more, which holds no lock.
+ */
+public final class Background {
+  // How soon work that another process stored is noticed.
+  private static final long LOOK_MS = 400;
+  private static final long UPKEEP_MS = 1000;
+
+  // Long enough for a quick reader's "read" to replace "delivered", and for a burst to share a
+  // receipt.
+  private static final long RECEIPT_DELAY_MS = 25;
+  private static final long FIRST_LISTING_MS = 1000;
+  private static final long DRAIN_MS = 1500;
+
+  // A wall clock that ran this far past the steady one means that the machine slept.
+  private static final long SLEPT_MS = 10_000;
+
+  private record Poll(Relay relay, Address mailbox) {}
+
+  private final Self self;
+  private final Relays relays;
+  private final Announcer announcer;
+  private final Courier courier;
+  private final Reader reader;
+  private final Signals signals;
+  private final Troubles troubles;
+  private final List<Worker> workers = new ArrayList<>();
+  private final Map<Poll, Worker> polls = new ConcurrentHashMap<>();
+  private final Map<Relay, Runnable> announceNow = new ConcurrentHashMap<>();
+  private volatile boolean running;
+
+  public Background(
+      Self self,
+      Relays relays,
+      Announcer announcer,
+      Courier courier,
+      Reader reader,
+      Signals signals,
+      @Nullable RelayListener listener) {
+    this.self = self;
+    this.relays = relays;
+    this.announcer = announcer;
+    this.courier = courier;
+    this.reader = reader;
+    this.signals = signals;
+    this.troubles = new Troubles(listener);
+  }
+
+  public void start(@Nullable MessageHandler handler, @Nullable Runnable onArrival) {
+    announcer.join();
+    running = true;
+    CompletableFuture<Boolean> tried = new CompletableFuture<>();
+    for (Relay relay : relays.all()) {
+      Heartbeat heartbeat =
+          new Heartbeat(self, relay, announcer, courier, () -> tried.complete(true));
+      Worker beating = add("heartbeat", heartbeat);
+      announceNow.put(
+          relay,
+          () -> {
+            heartbeat.ask();
+            beating.wake();
+          });
+      signals
+          .mailQueued()
+          .listen(add("forward", every(UPKEEP_MS, () -> courier.forward(relay)))::wake);
+    }
+    signals.receiptOwed().listen(add("receipts", receipts())::wake);
+    add("upkeep", upkeep());
+    workers.forEach(Worker::start);
+    followMailboxes();
+    tried.completeOnTimeout(false, FIRST_LISTING_MS, TimeUnit.MILLISECONDS).join();
+    if (handler != null || onArrival != null) {
+      Worker handing = add("handler", handing(handler, onArrival));
+      signals.mailStored().listen(handing::wake);
+      handing.start();
+    }
+  }
+
+  public void announceNow() {
+    announceNow.values().forEach(Runnable::run);
+  }
+
+  /** Starts and stops polls, so that there is one for each relay and mailbox. */
+  public synchronized void followMailboxes() {
+    Set<Poll> wanted = new HashSet<>();
+    for (Relay relay : running ? relays.all() : List.<Relay>of()) {
+      wanted.add(new Poll(relay, self.home()));
+      self.mailboxes().forEach(mailbox -> wanted.add(new Poll(relay, mailbox)));
+    }
+    Map<Poll, Worker> unwanted = new HashMap<>(polls);
+    unwanted.keySet().removeAll(wanted);
+    polls.keySet().retainAll(wanted);
+    end(unwanted);
+    wanted.forEach(poll -> polls.computeIfAbsent(poll, this::startPolling));
+    signals.mailStored().fire();
+  }
+
+  /**
+   * Stops the workers and waits for them, so that no late heartbeat follows. Returns whether there
+   * were any.
+   */
+  public boolean stop() {
+    if (!running) {
+      return false;
+    }
+    running = false;
+    workers.forEach(Worker::stop);
+    followMailboxes();
+    long deadline = steadyMs() + DRAIN_MS;
+    workers.forEach(worker -> worker.awaitEnd(deadline - steadyMs()));
+    return true;
+  }
+
+  private Worker startPolling(Poll poll) {
+    Runnable reconnected = Objects.requireNonNull(announceNow.get(poll.relay()));
+    Worker worker =
+        new Worker(
+            "poll", new Poller(poll.relay(), poll.mailbox(), courier, reconnected), troubles);
+    worker.start();
+    return worker;
+  }
+
+  private static void end(Map<Poll, Worker> polls) {
+    polls.values().forEach(Worker::stop);
+    long deadline = steadyMs() + DRAIN_MS / 3;
+    polls.forEach(
+        (poll, worker) -> {
+          // Again and again, since the worker may have been just about to poll.
+          do {
+            poll.relay().interruptPoll(poll.mailbox());
+          } while (!worker.awaitEnd(10) && steadyMs() < deadline);
+        });
+  }
+
+  private Worker.Step handing(@Nullable MessageHandler handler, @Nullable Runnable onArrival) {
+    AtomicLong announced = new AtomicLong();
+    return () -> {
+      long newest = onArrival == null ? 0 : reader.newestWaiting();
+      if (onArrival != null && newest != announced.getAndSet(newest) && newest > 0) {
+        onArrival.run();
+      }
+      return handler != null && reader.dispatch(handler, () -> running) ? 0 : LOOK_MS;
+    };
+  }
+
+  private Worker.Step receipts() {
+    return () -> {
+      java.util.concurrent.locks.LockSupport.parkNanos(
+          TimeUnit.MILLISECONDS.toNanos(RECEIPT_DELAY_MS));
+      courier.queueReceipts();
+      return Long.MAX_VALUE;
+    };
+  }
+
+  private Worker.Step upkeep() {
+    AtomicLong offset = new AtomicLong(self.now() - steadyMs());
+    return every(
+        UPKEEP_MS,
+        () -> {
+          long current = self.now() - steadyMs();
+          if (current - offset.getAndSet(current) > SLEPT_MS) {
+            polls.keySet().forEach(poll -> poll.relay().interruptPoll(poll.mailbox()));
+          }
+          courier.upkeep();
+        });
+  }
+
+  private Worker add(String name, Worker.Step step) {
+    Worker worker = new Worker(name, step, troubles);
+    workers.add(worker);
+    return worker;
+  }
+
+  private static Worker.Step every(long ms, Runnable action) {
+    return () -> {
+      action.run();
+      return ms;
+    };
+  }
+
+  private static long steadyMs() {
+    return TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
+  }
+}

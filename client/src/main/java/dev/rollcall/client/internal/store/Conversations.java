@@ -1,0 +1,58 @@
+package dev.rollcall.client.internal.store;
+
+import dev.rollcall.client.internal.routing.Routing;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.Pubkey;
+import java.util.List;
+import java.util.Optional;
+
+/** Per session and peer: whose text was last accepted, and with whom text last went either way. */
+public final class Conversations {
+  private Conversations() {}
+
+  public static void heard(Sql sql, Envelope text, long now) {
+    sql.update(
+        "REPLACE INTO conversations (session, peer_key, remembered, last_exchanged, at) VALUES (?1, ?2, ?3, ?3, ?4)",
+        text.to().sessionId(),
+        text.from().pubkey(),
+        text.from().sessionId(),
+        now);
+  }
+
+  public static void wrote(Sql sql, Envelope text) {
+    sql.update(
+        """
+        INSERT INTO conversations (session, peer_key, last_exchanged, at) VALUES (?1, ?2, ?3, ?4)
+        ON CONFLICT DO UPDATE SET last_exchanged = ?3, at = ?4
+        """,
+        text.from().sessionId(),
+        text.to().pubkey(),
+        text.to().sessionId(),
+        text.ts());
+  }
+
+  public static void heardGoodbye(Sql sql, Envelope goodbye) {
+    sql.update(
+        "UPDATE conversations SET said_goodbye = 1 WHERE session = ? AND peer_key = ? AND remembered = ?",
+        goodbye.to().sessionId(),
+        goodbye.from().pubkey(),
+        goodbye.from().sessionId());
+  }
+
+  public static Optional<Routing.Remembered> remembered(Sql sql, String session, Pubkey peer) {
+    return sql.first(
+        "SELECT remembered, said_goodbye FROM conversations WHERE session = ? AND peer_key = ? AND remembered IS NOT NULL",
+        row -> new Routing.Remembered(row.getString(1), row.getBoolean(2)),
+        session,
+        peer);
+  }
+
+  /** Each peer's session that this one last exchanged text with, the latest first. */
+  public static List<Address> partners(Sql sql, String session) {
+    return sql.list(
+        "SELECT peer_key, last_exchanged FROM conversations WHERE session = ? ORDER BY at DESC",
+        row -> new Address(Pubkey.parse(row.getString(1)), row.getString(2)),
+        session);
+  }
+}

@@ -1,0 +1,275 @@
+package dev.rollcall.client.internal.store;
+
+import dev.rollcall.client.Message;
+import dev.rollcall.client.internal.home.Names;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Content;
+import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.Status;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What this home received, and the receipts that it owes. A message and its replacements are one
+ * family, which is reserved and read as one, so that only one of them is handed over.
+ */
+public final class Inbox {
+  /** A stored message; the recipient is a session of this home. */
+  public record Entry(
+      long seq,
+      String id,
+      Address from,
+      String peer,
+      String session,
+      String kind,
+      @Nullable String text,
+      @Nullable String inReplyTo,
+      long ts,
+      long expires,
+      long receivedAt,
+      Status status,
+      String family) {}
+
+  /** One message for which its sender is owed word. */
+  public record Owed(long seq, Pubkey sender, String id, Status status, @Nullable String reason) {}
+
+  private static final String SELECT =
+      """
+      SELECT seq, id, sender_key, sender_session, peer, session, kind, text, in_reply_to, ts, expires,
+             received_at, status, family
+      FROM inbox
+      """;
+  private static final String RECEIPTED = "kind NOT IN ('goodbye', 'notice')";
+
+  private Inbox() {}
+
+  public static boolean has(Sql sql, Envelope envelope) {
+    return sql.number(
+            "SELECT 1 FROM inbox WHERE sender_key = ? AND id = ?",
+            envelope.from().pubkey(),
+            envelope.id())
+        == 1;
+  }
+
+  /** A duplicate is answered with the current receipt, which heals a lost one. */
+  public static void oweAgain(Sql sql, Envelope envelope) {
+    sql.update(
+        "UPDATE inbox SET owed = 1 WHERE sender_key = ? AND id = ? AND " + RECEIPTED,
+        envelope.from().pubkey(),
+        envelope.id());
+  }
+
+  public static void addText(Sql sql, Envelope envelope, String peer, Content.Note note, long now) {
+    insert(
+        sql,
+        envelope,
+        peer,
+        note.kind(),
+        note.text(),
+        note.inReplyTo(),
+        Status.DELIVERED,
+        null,
+        now);
+    if (note.replaces() != null) {
+      sql.update(
+          """
+          UPDATE inbox SET family = coalesce((SELECT family FROM inbox WHERE sender_key = ?1 AND id = ?3), ?3)
+          WHERE sender_key = ?1 AND id = ?2
+          """,
+          envelope.from().pubkey(),
+          envelope.id(),
+          note.replaces());
+    }
+    // Either of a family may come first. The later one shares the earlier one's fate.
+    sql.update(
+        """
+        UPDATE inbox SET status = kin.status, reader = kin.reader FROM inbox AS kin
+        WHERE inbox.sender_key = ?1 AND inbox.id = ?2 AND kin.family = inbox.family
+          AND +kin.sender_key = ?1 AND (kin.status = 'read' OR kin.reader IS NOT NULL)
+        """,
+        envelope.from().pubkey(),
+        envelope.id());
+  }
+
+  /** Stores something unread that is no text: a goodbye or a pairing request. */
+  public static void addUnread(
+      Sql sql, Envelope envelope, String peer, String kind, @Nullable String text, long now) {
+    insert(sql, envelope, peer, kind, text, null, Status.DELIVERED, null, now);
+  }
+
+  /** Keeps only the id and what to answer. */
+  public static void addSettled(
+      Sql sql, Envelope envelope, String kind, Status status, @Nullable String reason, long now) {
+    insert(sql, envelope, "", kind, null, null, status, reason, now);
+  }
+
+  /** Returns whether the notice is new. */
+  public static boolean addNotice(
+      Sql sql, Address mailbox, String id, String text, @Nullable String about, long now) {
+    Envelope local =
+        new Envelope(
+            id, Address.homeOf(mailbox.pubkey()), mailbox, now, now + Limits.MAX_TTL_MS, "");
+    boolean isNew = !has(sql, local);
+    if (isNew) {
+      insert(
+          sql,
+          local,
+          Names.SELF,
+          Message.Kind.NOTICE.toString(),
+          text,
+          about,
+          Status.DELIVERED,
+          null,
+          now);
+    }
+    return isNew;
+  }
+
+  /** Takes back an unread notice that is no longer true. */
+  public static void withdrawNotice(Sql sql, String about) {
+    sql.update(
+        "DELETE FROM inbox WHERE status = 'delivered' AND kind = 'notice' AND in_reply_to = ?",
+        about);
+  }
+
+  /** Visits a session's unread mail that nobody has reserved, oldest first. */
+  public static void scanWaiting(Sql sql, String session, Predicate<Entry> visitor) {
+    sql.scan(
+        SELECT + "WHERE status = 'delivered' AND session = ? AND reader IS NULL ORDER BY seq",
+        row -> visitor.test(entry(row)),
+        session);
+  }
+
+  public static long countWaiting(Sql sql, String session, Message.Kind kind) {
+    return sql.number(
+        "SELECT count(DISTINCT family) FROM inbox WHERE status = 'delivered' AND session = ? AND reader IS NULL AND kind = ?",
+        session,
+        kind);
+  }
+
+  /** The number of the newest unread message that nobody has reserved, or 0. */
+  public static long newestWaiting(Sql sql, String session) {
+    return sql.number(
+        "SELECT seq FROM inbox WHERE status = 'delivered' AND session = ? AND reader IS NULL ORDER BY seq DESC LIMIT 1",
+        session);
+  }
+
+  /**
+   * Reserves a message for a reader, or with null for nobody. Returns whether it was still unread.
+   */
+  public static boolean reserve(Sql sql, Entry entry, @Nullable String reader) {
+    return sql.update(
+            "UPDATE inbox SET reader = ?1 WHERE family = ?2 AND +sender_key = ?3 AND status = 'delivered' AND reader IS NOT ?1",
+            reader,
+            entry.family(),
+            entry.from().pubkey())
+        > 0;
+  }
+
+  public static List<String> readers(Sql sql) {
+    return sql.list(
+        "SELECT DISTINCT reader FROM inbox WHERE reader IS NOT NULL", row -> row.getString(1));
+  }
+
+  public static int releaseAll(Sql sql, String reader) {
+    return sql.update("UPDATE inbox SET reader = NULL WHERE reader = ?", reader);
+  }
+
+  public static int markRead(Sql sql, Entry entry) {
+    return sql.update(
+        "UPDATE inbox SET status = 'read', reader = NULL, owed = "
+            + RECEIPTED
+            + " WHERE family = ? AND +sender_key = ? AND status = 'delivered'",
+        entry.family(),
+        entry.from().pubkey());
+  }
+
+  public static List<Owed> owed(Sql sql, int limit) {
+    return sql.list(
+        "SELECT seq, sender_key, id, status, reason FROM inbox WHERE owed ORDER BY seq LIMIT ?",
+        row ->
+            new Owed(
+                row.getLong(1),
+                Pubkey.parse(row.getString(2)),
+                row.getString(3),
+                Status.parse(row.getString(4)),
+                row.getString(5)),
+        limit);
+  }
+
+  /** Notes that a receipt is on its way, unless the message has moved on since. */
+  public static void markPaid(Sql sql, Owed owed) {
+    sql.update("UPDATE inbox SET owed = 0 WHERE seq = ? AND status = ?", owed.seq(), owed.status());
+  }
+
+  /** At most two of a sender's messages, which is enough to tell that a prefix is ambiguous. */
+  public static List<Entry> startingWith(Sql sql, Pubkey sender, String prefix) {
+    return sql.list(
+        SELECT
+            + "WHERE sender_key = ?1 AND id BETWEEN ?2 AND ?2 || 'g' AND session != 'home' AND kind != 'notice' LIMIT 2",
+        Inbox::entry,
+        sender,
+        prefix);
+  }
+
+  /** Visits messages that have text, newest first, for as long as the visitor returns true. */
+  public static void scanTexts(Sql sql, @Nullable Pubkey sender, Predicate<Entry> visitor) {
+    sql.scan(
+        SELECT + "WHERE text IS NOT NULL AND (?1 IS NULL OR sender_key = ?1) ORDER BY seq DESC",
+        row -> visitor.test(entry(row)),
+        sender);
+  }
+
+  private static void insert(
+      Sql sql,
+      Envelope envelope,
+      String peer,
+      String kind,
+      @Nullable String text,
+      @Nullable String inReplyTo,
+      Status status,
+      @Nullable String reason,
+      long now) {
+    sql.update(
+        """
+        INSERT INTO inbox (id, family, sender_key, sender_session, peer, session, kind, text, in_reply_to,
+                           ts, expires, received_at, status, reason, owed)
+        VALUES (?1, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?6 NOT IN ('goodbye', 'notice'))
+        """,
+        envelope.id(),
+        envelope.from().pubkey(),
+        envelope.from().sessionId(),
+        peer,
+        envelope.to().sessionId(),
+        kind,
+        text,
+        inReplyTo,
+        envelope.ts(),
+        envelope.expires(),
+        now,
+        status,
+        reason);
+  }
+
+  private static Entry entry(ResultSet row) throws SQLException {
+    return new Entry(
+        row.getLong(1),
+        row.getString(2),
+        new Address(Pubkey.parse(row.getString(3)), row.getString(4)),
+        row.getString(5),
+        row.getString(6),
+        row.getString(7),
+        row.getString(8),
+        row.getString(9),
+        row.getLong(10),
+        row.getLong(11),
+        row.getLong(12),
+        Status.parse(row.getString(13)),
+        row.getString(14));
+  }
+}

@@ -1,0 +1,116 @@
+package dev.rollcall.client.internal.store;
+
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Content;
+import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.Status;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** What this home sent, and how each message ended. */
+public final class Outbox {
+  /** A sent message; {@code family} is the id of the first message that it replaces, or its own. */
+  public record Entry(
+      String id,
+      String family,
+      String session,
+      Address to,
+      String kind,
+      @Nullable String text,
+      @Nullable String inReplyTo,
+      long ts,
+      long expires,
+      Status status,
+      @Nullable String reason,
+      @Nullable String replacedBy) {}
+
+  private static final String SELECT =
+      """
+      SELECT id, family, session, outbox.recipient, kind, text, in_reply_to, ts, outbox.expires,
+             coalesce(outcome, stage), reason, replaced_by
+      FROM outbox LEFT JOIN transit USING (id)
+      """;
+
+  private Outbox() {}
+
+  public static void add(Sql sql, Envelope envelope, Content content) {
+    Content.Note note = content instanceof Content.Note text ? text : null;
+    sql.update(
+        """
+        INSERT INTO outbox (id, family, session, recipient, kind, text, in_reply_to, ts, expires)
+        VALUES (?1, coalesce(?2, ?1), ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+        """,
+        envelope.id(),
+        note == null ? null : note.replaces(),
+        envelope.from().sessionId(),
+        envelope.to(),
+        content.kind(),
+        note == null ? null : note.text(),
+        note == null ? null : note.inReplyTo(),
+        envelope.ts(),
+        envelope.expires());
+    if (note != null && note.replaces() != null) {
+      sql.update(
+          "UPDATE outbox SET replaced_by = ?1 WHERE family = ?2 AND id != ?1 AND replaced_by IS NULL",
+          envelope.id(),
+          note.replaces());
+    }
+  }
+
+  public static Optional<Entry> find(Sql sql, String id) {
+    return sql.first(SELECT + "WHERE id = ?", Outbox::entry, id);
+  }
+
+  /** At most two, which is enough to tell that a prefix is ambiguous. */
+  public static List<Entry> startingWith(Sql sql, String prefix) {
+    return sql.list(SELECT + "WHERE id BETWEEN ?1 AND ?1 || 'g' LIMIT 2", Outbox::entry, prefix);
+  }
+
+  public static List<Entry> unread(Sql sql) {
+    return sql.list(
+        SELECT
+            + "WHERE outcome IS NOT 'read' AND replaced_by IS NULL AND (outcome IS NULL OR text IS NOT NULL) ORDER BY outbox.seq",
+        Outbox::entry);
+  }
+
+  /** Visits texts, newest first, for as long as the visitor returns true. */
+  public static void scanTexts(Sql sql, @Nullable Pubkey recipient, Predicate<Entry> visitor) {
+    sql.scan(
+        SELECT
+            + "WHERE text IS NOT NULL AND (?1 IS NULL OR substr(outbox.recipient, 1, 64) = ?1) ORDER BY outbox.seq DESC",
+        row -> visitor.test(entry(row)),
+        recipient);
+  }
+
+  /** Ends a message's journey. */
+  public static void settle(Sql sql, String id, Status outcome, @Nullable String reason) {
+    sql.update("UPDATE outbox SET outcome = ?, reason = ? WHERE id = ?", outcome, reason, id);
+    sql.update("DELETE FROM transit WHERE id = ?", id);
+  }
+
+  /** The ids of a message and of those that replace it or that it replaces. */
+  public static List<String> family(Sql sql, String family) {
+    return sql.list("SELECT id FROM outbox WHERE family = ?", row -> row.getString(1), family);
+  }
+
+  private static Entry entry(ResultSet row) throws SQLException {
+    return new Entry(
+        row.getString(1),
+        row.getString(2),
+        row.getString(3),
+        Address.parse(row.getString(4)),
+        row.getString(5),
+        row.getString(6),
+        row.getString(7),
+        row.getLong(8),
+        row.getLong(9),
+        Status.parse(row.getString(10)),
+        row.getString(11),
+        row.getString(12));
+  }
+}

@@ -1,0 +1,39 @@
+package dev.rollcall.client.internal.store;
+
+import dev.rollcall.client.internal.home.Names;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Content;
+import dev.rollcall.protocol.Pubkey;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** This home's own requests to pair. An acceptance counts only if it uses one up. */
+public final class PairOffers {
+  private static final String TO_KEY =
+      "FROM pair_offers JOIN outbox USING (id) WHERE recipient = ? AND outcome IS NOT 'rejected'";
+
+  private PairOffers() {}
+
+  public static void add(Sql sql, String id, @Nullable String alias) {
+    sql.update("INSERT INTO pair_offers (id, alias) VALUES (?, ?)", id, alias);
+  }
+
+  public static boolean madeTo(Sql sql, Pubkey key) {
+    return sql.number("SELECT 1 " + TO_KEY, Address.homeOf(key)) == 1;
+  }
+
+  /** What to call the key, if its acceptance answers an open request to it. */
+  public static Optional<String> answeredBy(Sql sql, Pubkey key, Content.PairAccept acceptance) {
+    return sql.first(
+        "SELECT coalesce(alias, ?) " + TO_KEY + " AND id = ?",
+        row -> row.getString(1),
+        Names.tame(acceptance.name()),
+        Address.homeOf(key),
+        acceptance.inReplyTo());
+  }
+
+  public static void useUp(Sql sql, Pubkey key) {
+    sql.update(
+        "DELETE FROM pair_offers WHERE id IN (SELECT id " + TO_KEY + ")", Address.homeOf(key));
+  }
+}
