@@ -10,6 +10,7 @@ public enum ErrorCode {
   BAD_ADDRESS(400, "That is not an address"),
   TOO_DEEP(400, "The JSON is nested too deeply"),
   TOO_LARGE(413, "A size limit was passed"),
+  TOO_SLOW(408, "The request arrived too slowly"),
   NOT_FOUND(404, "There is no such route"),
   METHOD_NOT_ALLOWED(405, "The route does not take that method"),
 
@@ -23,6 +24,8 @@ public enum ErrorCode {
 
   // The broker's capacity
   RATE_LIMITED(429, "One key is using too much"),
+  BUSY(503, "The broker is too busy"),
+  CANNOT_LISTEN(500, "The broker cannot listen on that address"),
   ROSTER_FULL(503, "The roster is full"),
   STORAGE_FULL(507, "The broker's storage is full"),
   STORAGE_FAILED(503, "The store cannot be used"),

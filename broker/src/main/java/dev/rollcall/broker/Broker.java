@@ -1,0 +1,256 @@
+package dev.rollcall.broker;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.rollcall.broker.internal.http.Access;
+import dev.rollcall.broker.internal.http.HttpLimits;
+import dev.rollcall.broker.internal.http.HttpServer;
+import dev.rollcall.broker.internal.http.Reply;
+import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.mailbox.LongPolls;
+import dev.rollcall.broker.internal.mailbox.MailLimits;
+import dev.rollcall.broker.internal.mailbox.MailRoutes;
+import dev.rollcall.broker.internal.mailbox.MailStore;
+import dev.rollcall.broker.internal.mailbox.sqlite.SqliteMailStore;
+import dev.rollcall.broker.internal.roster.Roster;
+import dev.rollcall.broker.internal.roster.RosterRoutes;
+import dev.rollcall.broker.internal.storage.SqliteDatabase;
+import dev.rollcall.broker.internal.trust.LoginTokens;
+import dev.rollcall.broker.internal.trust.Tls;
+import dev.rollcall.broker.internal.trust.Trust;
+import dev.rollcall.protocol.RelayUrl;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A running broker.
+ *
+ * <pre>{@code
+ * try (Broker broker = Broker.builder().port(0).database(Path.of("relay.db")).start()) {
+ *   System.out.println("Serving at " + broker.url());
+ * }
+ * }</pre>
+ *
+ * <p>Thread-safe. Its threads keep the JVM alive until it is closed.
+ */
+public final class Broker implements AutoCloseable {
+  private static final int SESSIONS_PER_KEY = 2048;
+  private static final int POLLS_PER_KEY = 4096;
+  private static final long SWEEP_SECONDS = 10;
+
+  private final Exposure exposure;
+  private final HttpServer server;
+
+  /** What to close, the last opened first. */
+  private final Deque<Runnable> closers = new ArrayDeque<>();
+
+  private Broker(Builder settings) {
+    exposure = new Exposure(settings);
+    Tls tls = exposure.tls;
+    server = new HttpServer(exposure.address, tls == null ? null : tls.serverContext());
+    closers.push(server::close);
+    try {
+      assemble(settings);
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Where clients on this machine reach it. */
+  public RelayUrl url() {
+    return exposure.url(port());
+  }
+
+  /** The likeliest URL for other machines, unless it serves this machine alone. */
+  public Optional<RelayUrl> publicUrl() {
+    return Optional.ofNullable(exposure.publicUrl(port()));
+  }
+
+  public int port() {
+    return server.port();
+  }
+
+  /**
+   * Answers the requests under way, ends the waiting polls, saves everything and frees the port.
+   */
+  @Override
+  public synchronized void close() {
+    while (!closers.isEmpty()) {
+      closers.pop().run();
+    }
+  }
+
+  /** The one place that knows every layer. Each adds its own tables and routes. */
+  private void assemble(Builder settings) {
+    InstantSource clock = settings.clock;
+    SqliteDatabase database =
+        settings.file == null ? SqliteDatabase.inMemory() : SqliteDatabase.open(settings.file);
+    closers.push(database::close);
+    Router router = new Router();
+
+    addRelay(router, database, settings);
+
+    LoginTokens tokens = LoginTokens.storedIn(database);
+    Trust trust =
+        new Trust(exposure.names(port()), exposure.publish(port()), tokens, settings.open, clock);
+    trust.addTo(router);
+    closers.push(server::drain);
+    server.serve(router, trust::newGate, HttpLimits.forHeap(exposure.tls != null), clock);
+  }
+
+  // On an open broker anyone can name any key, so limits per key would protect nothing.
+  private void addRelay(Router router, SqliteDatabase database, Builder settings) {
+    int sessionsPerKey = Math.max(SESSIONS_PER_KEY, settings.rosterCap / 2);
+    Roster roster =
+        new Roster(settings.rosterCap, settings.open ? Integer.MAX_VALUE : sessionsPerKey);
+    new RosterRoutes(roster, settings.clock).addTo(router);
+
+    long bytes = settings.storageCap();
+    MailStore mail =
+        new SqliteMailStore(
+            database,
+            new MailLimits(settings.queueCap, bytes, settings.open ? bytes : bytes / 2),
+            SqliteMailStore.DEFAULT_JOURNAL_HEAP_BYTES,
+            settings.clock,
+            server.timers());
+    closers.push(mail::close);
+    sweepLater(mail);
+    LongPolls polls = new LongPolls(mail, settings.open ? Integer.MAX_VALUE : POLLS_PER_KEY);
+    new MailRoutes(mail, polls).addTo(router);
+
+    router.get(
+        "/healthz",
+        Access.PUBLIC,
+        request -> mail.usage().thenApply(usage -> Reply.json(Map.of("status", "ok"))));
+  }
+
+  private void sweepLater(MailStore mail) {
+    Runnable sweep = () -> mail.sweep().whenComplete((done, failure) -> sweepLater(mail));
+    server.timers().schedule(sweep, SWEEP_SECONDS, SECONDS);
+  }
+
+  /** A broker's settings. Unchanged, they give one on 127.0.0.1:7655 that keeps mail in memory. */
+  public static final class Builder {
+    String host = "127.0.0.1";
+    int port = RelayUrl.DEFAULT_PORT;
+    final Set<RelayUrl> urls = new LinkedHashSet<>();
+    boolean open;
+    boolean plain;
+    @Nullable Path certificate;
+    @Nullable Path key;
+    @Nullable BrokerSecrets secrets;
+    InstantSource clock = InstantSource.system();
+    private @Nullable Path file;
+    private int rosterCap = 4096;
+    private int queueCap = 1024;
+    private long storageCap;
+
+    private Builder() {}
+
+    /**
+     * An address that is not loopback brings TLS and an access token, and needs {@link #secrets}.
+     */
+    public Builder listen(String host, int port) {
+      this.host = host;
+      return port(port);
+    }
+
+    /** 0 lets the system choose. */
+    public Builder port(int port) {
+      this.port = port;
+      return this;
+    }
+
+    /** Keeps everything but the roster in this SQLite file, and syncs before each acceptance. */
+    public Builder database(Path file) {
+      this.file = file;
+      return this;
+    }
+
+    /** Adds a name under which clients reach it. This brings an access token. */
+    public Builder url(RelayUrl url) {
+      urls.add(url);
+      return this;
+    }
+
+    /** Drops logins and the access token, so that anyone may do anything. */
+    public Builder open(boolean open) {
+      this.open = open;
+      return this;
+    }
+
+    /** Serves TLS with these PEM files instead of a generated certificate. */
+    public Builder tls(Path certificate, Path key) {
+      this.certificate = certificate;
+      this.key = key;
+      return this;
+    }
+
+    /** Generates no certificate, for use behind a proxy or on a network that encrypts. */
+    public Builder noTls(boolean plain) {
+      this.plain = plain;
+      return this;
+    }
+
+    public Builder secrets(BrokerSecrets secrets) {
+      this.secrets = secrets;
+      return this;
+    }
+
+    /** How many sessions may be listed; 4096 unless set. */
+    public Builder rosterCap(int sessions) {
+      rosterCap = (int) requirePositive(sessions, "The roster cap");
+      return this;
+    }
+
+    /** How many messages a mailbox holds before it evicts the oldest; 1024 unless set. */
+    public Builder queueCap(int messages) {
+      queueCap = (int) requirePositive(messages, "The queue cap");
+      return this;
+    }
+
+    /** How many bytes of mail are stored; unless set, 8 GiB with a database and 1 GiB without. */
+    public Builder storageCap(long bytes) {
+      storageCap = requirePositive(bytes, "The storage cap");
+      return this;
+    }
+
+    /** The source of every age and expiry. Network timeouts use real time regardless. */
+    public Builder clock(InstantSource clock) {
+      this.clock = clock;
+      return this;
+    }
+
+    /**
+     * Returns once the broker serves.
+     *
+     * @throws RollcallException if the port, the database or a file cannot be used
+     */
+    public Broker start() {
+      return new Broker(this);
+    }
+
+    private long storageCap() {
+      return storageCap > 0 ? storageCap : file == null ? 1L << 30 : 8L << 30;
+    }
+
+    private static long requirePositive(long value, String name) {
+      if (value <= 0) {
+        throw new IllegalArgumentException(name + " must be at least 1");
+      }
+      return value;
+    }
+  }
+}

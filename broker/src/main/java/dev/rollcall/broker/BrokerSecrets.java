@@ -1,0 +1,167 @@
+package dev.rollcall.broker;
+
+import dev.rollcall.broker.internal.trust.Admission;
+import dev.rollcall.broker.internal.trust.SecretFiles;
+import dev.rollcall.broker.internal.trust.Tls;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Hex;
+import dev.rollcall.protocol.Invite;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.RelayUrl;
+import dev.rollcall.protocol.RollcallException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The folder in which a broker keeps its access token, its generated certificate and the URLs of
+ * its invites. Any process may use it while the broker runs, and the broker follows at once.
+ */
+public final class BrokerSecrets {
+  private static final String ACCESS_TOKEN = "access-token";
+  private static final String INVITED_URLS = "invited-urls";
+  private static final String CERTIFICATE = "certificate.pem";
+  private static final String KEY = "key.pem";
+  private static final String LAST_START = "last-start.json";
+
+  /** How the broker last ran, which decides what its invites must carry. */
+  private record LastStart(
+      RelayUrl url, RelayUrl listener, boolean needsToken, @Nullable String fingerprint) {}
+
+  private final Path folder;
+
+  private BrokerSecrets(Path folder) {
+    this.folder = folder;
+  }
+
+  /** The folder is made, for its owner alone, when there first is something to keep. */
+  public static BrokerSecrets in(Path folder) {
+    return new BrokerSecrets(folder);
+  }
+
+  /** Makes an invite, and has the broker answer to its URL from now on. */
+  public Invite invite(RelayUrl url) {
+    Optional<LastStart> start = lastStart();
+    if (start.isEmpty() && url.tls()) {
+      throw ErrorCode.BAD_INVITE.because(
+          "No broker has run in this home, so its certificate is not known. Start `rollcall broker --listen 0.0.0.0:7655` first, or set ROLLCALL_HOME to the broker's home.");
+    }
+    RelayUrl listener = start.map(LastStart::listener).orElse(url);
+    if (listener.tls() && !url.tls()) {
+      throw ErrorCode.BAD_URL.because("The broker speaks TLS, so its URL starts with https://.");
+    }
+    return SecretFiles.changing(
+        folder,
+        () -> {
+          Set<RelayUrl> urls = invitedUrls();
+          if (urls.add(url)) {
+            String lines = urls.stream().map(each -> each + "\n").collect(Collectors.joining());
+            SecretFiles.write(folder, INVITED_URLS, lines);
+          }
+          return new Invite(
+              url, ensureAccessToken(), start.map(LastStart::fingerprint).orElse(null));
+        });
+  }
+
+  /** Replaces the access token, which ends every earlier invite and login. */
+  public void rotate() {
+    SecretFiles.changing(folder, this::writeAccessToken);
+  }
+
+  /** How to reach the broker from its own machine, if one has run with this folder. */
+  public Optional<Invite> ownInvite() {
+    return lastStart()
+        .map(
+            start ->
+                new Invite(
+                    start.url,
+                    start.needsToken ? accessToken() : null,
+                    start.url.tls() ? start.fingerprint : null));
+  }
+
+  void recordStart(
+      RelayUrl url, RelayUrl listener, boolean needsToken, @Nullable String fingerprint) {
+    LastStart start = new LastStart(url, listener, needsToken, fingerprint);
+    SecretFiles.changing(
+        folder,
+        () -> {
+          SecretFiles.write(folder, LAST_START, Json.pretty(start));
+          return needsToken ? ensureAccessToken() : "";
+        });
+  }
+
+  Admission admission(boolean needsToken) {
+    return new Admission(needsToken ? accessToken() : null, invitedUrls());
+  }
+
+  /** The generated certificate, made for these hosts if there is none yet. */
+  Tls certificate(List<String> hosts, Instant now) {
+    return SecretFiles.changing(
+        folder,
+        () -> {
+          // The certificate is written last, so a crash in between leaves nothing half made.
+          if (Files.notExists(folder.resolve(CERTIFICATE))) {
+            Tls generated = Tls.generate(hosts, now);
+            SecretFiles.write(folder, KEY, generated.keyPem());
+            SecretFiles.write(folder, CERTIFICATE, generated.certificatePem());
+          }
+          return Tls.read(folder.resolve(CERTIFICATE), folder.resolve(KEY));
+        });
+  }
+
+  private String ensureAccessToken() {
+    return Files.exists(folder.resolve(ACCESS_TOKEN)) ? accessToken() : writeAccessToken();
+  }
+
+  private String writeAccessToken() {
+    String token = Hex.random(32);
+    SecretFiles.write(folder, ACCESS_TOKEN, token + "\n");
+    return token;
+  }
+
+  private String accessToken() {
+    Path file = folder.resolve(ACCESS_TOKEN);
+    String token = SecretFiles.read(file);
+    if (!token.matches("[!-~]{16,512}")) {
+      throw ErrorCode.BAD_FILE.because(
+          file
+              + " must hold one token of 16 to 512 printable characters. `rollcall invite --rotate` writes a new one.");
+    }
+    return token;
+  }
+
+  private Set<RelayUrl> invitedUrls() {
+    Path file = folder.resolve(INVITED_URLS);
+    Set<RelayUrl> urls = new LinkedHashSet<>();
+    List<String> lines = Files.exists(file) ? SecretFiles.read(file).lines().toList() : List.of();
+    for (String line : lines) {
+      try {
+        if (!line.isBlank()) {
+          urls.add(RelayUrl.parse(line));
+        }
+      } catch (RollcallException e) {
+        throw ErrorCode.BAD_FILE.because(file + " must hold one URL a line. " + e.getMessage(), e);
+      }
+    }
+    return urls;
+  }
+
+  private Optional<LastStart> lastStart() {
+    Path file = folder.resolve(LAST_START);
+    try {
+      return Files.exists(file)
+          ? Optional.of(Json.parse(Files.readAllBytes(file), LastStart.class))
+          : Optional.empty();
+    } catch (IOException | RollcallException e) {
+      throw ErrorCode.BAD_FILE.because(
+          "Cannot read " + file + ". Starting the broker writes it anew.", e);
+    }
+  }
+}

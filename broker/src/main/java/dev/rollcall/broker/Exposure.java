@@ -1,0 +1,108 @@
+package dev.rollcall.broker;
+
+import dev.rollcall.broker.internal.trust.Admission;
+import dev.rollcall.broker.internal.trust.AdmissionWatch;
+import dev.rollcall.broker.internal.trust.Machine;
+import dev.rollcall.broker.internal.trust.OwnNames;
+import dev.rollcall.broker.internal.trust.Tls;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RelayUrl;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** How a broker faces the network, as its settings imply: address, TLS, names and access token. */
+final class Exposure {
+  final InetSocketAddress address;
+  final @Nullable Tls tls;
+
+  private final Broker.Builder settings;
+  private final boolean loopback;
+  private final boolean needsToken;
+  private final List<String> machineHosts = new ArrayList<>();
+
+  Exposure(Broker.Builder settings) {
+    this.settings = settings;
+    address = new InetSocketAddress(settings.host, settings.port);
+    if (address.isUnresolved()) {
+      throw ErrorCode.CANNOT_LISTEN.because(
+          "Cannot listen on " + settings.host + ": no address has that name. Check --listen.");
+    }
+    loopback = address.getAddress().isLoopbackAddress();
+    needsToken = !settings.open && (!loopback || !settings.urls.isEmpty());
+    if (!loopback) {
+      machineHosts.addAll(Machine.hosts());
+      machineHosts.add(Machine.spell(address.getAddress()));
+      machineHosts.add(settings.host.toLowerCase(Locale.ROOT));
+    }
+    tls = chooseTls();
+  }
+
+  /** Where the socket is, for a client on this machine. */
+  RelayUrl listener(int port) {
+    InetAddress bound = address.getAddress();
+    String host = bound.isAnyLocalAddress() ? "127.0.0.1" : Machine.spell(bound);
+    return new RelayUrl(tls != null, host, port, "");
+  }
+
+  /** A URL under which a login from this machine counts. */
+  RelayUrl url(int port) {
+    RelayUrl listener = listener(port);
+    boolean direct = settings.urls.isEmpty() || settings.urls.contains(listener);
+    return direct || !listener.isLoopback() ? listener : settings.urls.iterator().next();
+  }
+
+  /** The likeliest URL for other machines; null if they cannot reach the broker. */
+  @Nullable RelayUrl publicUrl(int port) {
+    if (!settings.urls.isEmpty()) {
+      return settings.urls.iterator().next();
+    } else if (address.getAddress().isAnyLocalAddress()) {
+      return new RelayUrl(tls != null, machineHosts.get(0), port, "");
+    }
+    return loopback ? null : listener(port);
+  }
+
+  OwnNames names(int port) {
+    Set<RelayUrl> machineUrls = new HashSet<>();
+    machineHosts.forEach(host -> machineUrls.add(new RelayUrl(tls != null, host, port, "")));
+    return new OwnNames(Set.copyOf(settings.urls), machineUrls);
+  }
+
+  /** Records this start in the secrets' folder, and follows what others change there. */
+  Supplier<Admission> publish(int port) {
+    if (settings.secrets == null && !needsToken) {
+      return () -> Admission.LOCAL;
+    }
+    BrokerSecrets secrets = secrets();
+    String pin = tls == null || settings.certificate != null ? null : tls.fingerprint();
+    secrets.recordStart(url(port), listener(port), needsToken, pin);
+    return new AdmissionWatch(() -> secrets.admission(needsToken));
+  }
+
+  private @Nullable Tls chooseTls() {
+    if (settings.certificate != null && settings.key != null) {
+      return Tls.read(settings.certificate, settings.key);
+    } else if (loopback || settings.plain) {
+      return null;
+    }
+    Set<String> hosts = new LinkedHashSet<>(List.of("localhost", "127.0.0.1", "[::1]"));
+    hosts.addAll(machineHosts);
+    settings.urls.forEach(url -> hosts.add(url.host()));
+    return secrets().certificate(List.copyOf(hosts), settings.clock.instant());
+  }
+
+  private BrokerSecrets secrets() {
+    if (settings.secrets == null) {
+      throw new IllegalStateException(
+          "A broker that other machines can reach needs secrets(...) for its token and certificate");
+    }
+    return settings.secrets;
+  }
+}

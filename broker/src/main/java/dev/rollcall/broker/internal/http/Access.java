@@ -1,0 +1,15 @@
+package dev.rollcall.broker.internal.http;
+
+/** What a caller must show before a route's body is read. */
+public enum Access {
+  /** Nothing, under any {@code Host}. Every other level needs one of the broker's own names. */
+  PUBLIC,
+  /** The access token, where the broker has one. */
+  ACCESS_TOKEN,
+  /** The access token or a login, where the broker has an access token. */
+  ACCESS_TOKEN_OR_LOGIN,
+  /** A login, unless the broker is open. */
+  LOGIN,
+  /** A credential that the handler itself checks, from {@link Request#bearer}. */
+  OWN_CREDENTIAL
+}

@@ -1,0 +1,151 @@
+package dev.rollcall.broker.internal.http;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Limits;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.handler.codec.http.HttpDecoderConfig;
+import io.netty.handler.codec.http.HttpRequestDecoder;
+import io.netty.handler.ssl.SslContext;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.net.InetSocketAddress;
+import java.time.InstantSource;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The listening socket and its event loops. It binds first and accepts later, so that the port is
+ * known, and known to be free, before anything else is opened.
+ */
+public final class HttpServer implements AutoCloseable {
+  static final int HEAD_BYTES = 8192;
+
+  private static final int STOP_SECONDS = 3;
+
+  /** Connections past the limit that are still told why they are refused. */
+  private static final int COURTESY_CONNECTIONS = 256;
+
+  /** What all connections have in common. */
+  record Shared(
+      Router router,
+      Supplier<Gate> gates,
+      HttpLimits limits,
+      BufferBudget budget,
+      DateHeader date,
+      ChannelGroup connections) {
+    void requireRoom() {
+      if (connections.size() > limits.connections()) {
+        throw ErrorCode.BUSY.because(
+            "The broker holds its limit of %d connections. Try again, or give it a larger heap."
+                .formatted(limits.connections()));
+      }
+    }
+  }
+
+  private final EventLoopGroup loops;
+  private final ChannelGroup connections;
+  private final @Nullable SslContext tls;
+  private final Channel listener;
+  private final InetSocketAddress address;
+  private volatile @Nullable Shared shared;
+
+  public HttpServer(InetSocketAddress wanted, @Nullable SslContext tls) {
+    this.tls = tls;
+    // One core is left to the database's thread.
+    int threads = Math.max(1, Math.min(8, Runtime.getRuntime().availableProcessors() - 1));
+    loops =
+        new MultiThreadIoEventLoopGroup(
+            threads, new DefaultThreadFactory("rollcall-http"), NioIoHandler.newFactory());
+    connections = new DefaultChannelGroup(loops.next(), true);
+    ChannelFuture bound =
+        new ServerBootstrap()
+            .group(loops)
+            .channel(NioServerSocketChannel.class)
+            .option(ChannelOption.AUTO_READ, false)
+            .childOption(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
+            .childOption(ChannelOption.SO_KEEPALIVE, true)
+            .childHandler(new Initializer())
+            .bind(wanted)
+            .awaitUninterruptibly();
+    if (!bound.isSuccess()) {
+      stopLoops();
+      throw ErrorCode.CANNOT_LISTEN.because(
+          "Cannot listen on port %d of %s: %s. Choose another address with --listen HOST:PORT."
+              .formatted(wanted.getPort(), wanted.getHostString(), bound.cause().getMessage()),
+          bound.cause());
+    }
+    listener = bound.channel();
+    address = (InetSocketAddress) listener.localAddress();
+  }
+
+  public int port() {
+    return address.getPort();
+  }
+
+  /** Runs short tasks that never block, on the event loops, until the server is closed. */
+  public ScheduledExecutorService timers() {
+    return loops;
+  }
+
+  public void serve(Router router, Supplier<Gate> gates, HttpLimits limits, InstantSource clock) {
+    BufferBudget budget = new BufferBudget(limits.bufferBytes());
+    shared = new Shared(router, gates, limits, budget, new DateHeader(clock), connections);
+    listener.config().setAutoRead(true);
+  }
+
+  /** Takes no more requests, and gives those under way a few seconds to be answered. */
+  public void drain() {
+    listener.close().awaitUninterruptibly();
+    var allClosed = connections.newCloseFuture();
+    connections.forEach(channel -> channel.pipeline().fireUserEventTriggered(HttpConnection.STOP));
+    allClosed.awaitUninterruptibly(STOP_SECONDS, SECONDS);
+    connections.close().awaitUninterruptibly(STOP_SECONDS, SECONDS);
+  }
+
+  @Override
+  public void close() {
+    stopLoops();
+  }
+
+  private void stopLoops() {
+    loops.shutdownGracefully(0, STOP_SECONDS, SECONDS).awaitUninterruptibly();
+  }
+
+  private final class Initializer extends ChannelInitializer<SocketChannel> {
+    @Override
+    protected void initChannel(SocketChannel channel) {
+      Shared server = requireNonNull(shared);
+      if (connections.size() >= server.limits.connections() + COURTESY_CONNECTIONS) {
+        channel.close();
+        return;
+      }
+      connections.add(channel);
+      if (tls != null) {
+        channel.pipeline().addLast(new TlsOnly(tls));
+      }
+      HttpDecoderConfig decoding =
+          new HttpDecoderConfig()
+              .setMaxInitialLineLength(HEAD_BYTES)
+              .setMaxHeaderSize(HEAD_BYTES)
+              .setMaxChunkSize(Limits.BODY_BYTES);
+      channel
+          .pipeline()
+          .addLast(new HttpRequestDecoder(decoding), new HttpConnection(server, channel));
+    }
+  }
+}

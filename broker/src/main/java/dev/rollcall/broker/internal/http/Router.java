@@ -1,0 +1,82 @@
+package dev.rollcall.broker.internal.http;
+
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Limits;
+import io.netty.handler.codec.http.QueryStringDecoder;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** The routes of all layers. Filled before the server starts, and only read afterwards. */
+public final class Router {
+  record Match(Route route, Map<String, String> parameters) {}
+
+  private final List<Route> routes = new ArrayList<>();
+  private final Map<String, Map<String, Match>> literalByMethod = new HashMap<>();
+
+  public Router get(String path, Access access, Handler handler) {
+    return add(new Route("GET", path, access, 0, handler));
+  }
+
+  public Router post(String path, Access access, Handler handler) {
+    return post(path, access, Limits.BODY_BYTES, handler);
+  }
+
+  public Router post(String path, Access access, int maxBodyBytes, Handler handler) {
+    return add(new Route("POST", path, access, maxBodyBytes, handler));
+  }
+
+  public Router add(Route route) {
+    routes.add(route);
+    if (!route.path().contains("{")) {
+      literalByMethod
+          .computeIfAbsent(route.method(), method -> new HashMap<>())
+          .put(route.path(), new Match(route, Map.of()));
+    }
+    return this;
+  }
+
+  public List<Route> routes() {
+    return List.copyOf(routes);
+  }
+
+  Match find(String method, String target) {
+    Match literal = literalByMethod.getOrDefault(method, Map.of()).get(target);
+    return literal != null ? literal : search(method.equals("HEAD") ? "GET" : method, target);
+  }
+
+  private Match search(String method, String target) {
+    String[] segments = segmentsOf(target);
+    Set<String> allowed = new TreeSet<>();
+    for (Route route : routes) {
+      Map<String, String> parameters = route.match(segments);
+      if (parameters != null) {
+        if (route.method().equals(method)) {
+          return new Match(route, parameters);
+        }
+        allowed.add(route.method());
+      }
+    }
+    if (allowed.isEmpty()) {
+      throw ErrorCode.NOT_FOUND.because(
+          "This Rollcall broker has no such route. A proxy in front of it must remove its own path prefix.");
+    }
+    String methods = String.join(", ", allowed);
+    throw ErrorCode.METHOD_NOT_ALLOWED.because("Use " + methods + ".").with(Reply.ALLOW, methods);
+  }
+
+  // Split before decoding, so that an escaped slash stays within its segment.
+  private static String[] segmentsOf(String target) {
+    try {
+      return Stream.of(new QueryStringDecoder(target).rawPath().split("/", -1))
+          .map(segment -> new QueryStringDecoder(segment).path())
+          .toArray(String[]::new);
+    } catch (IllegalArgumentException e) {
+      throw ErrorCode.BAD_REQUEST.because("The path has a broken percent escape.", e);
+    }
+  }
+}

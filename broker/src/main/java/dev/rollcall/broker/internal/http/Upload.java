@@ -1,0 +1,69 @@
+package dev.rollcall.broker.internal.http;
+
+import dev.rollcall.protocol.ErrorCode;
+import io.netty.buffer.ByteBuf;
+import java.util.Arrays;
+
+/** A request's body as it arrives. Memory follows the bytes received, not the length declared. */
+final class Upload {
+  private static final byte[] EMPTY = {};
+
+  private final BufferBudget budget;
+  private final Route route;
+  private final int expectedBytes;
+  private byte[] bytes = EMPTY;
+  private int length;
+  private int charged;
+
+  /** A negative {@code declaredBytes} means that the body comes in chunks. */
+  Upload(BufferBudget budget, Route route, long declaredBytes) {
+    this.budget = budget;
+    this.route = route;
+    requireWithinLimit(declaredBytes);
+    this.expectedBytes = declaredBytes < 0 ? route.maxBodyBytes() : (int) declaredBytes;
+  }
+
+  void add(ByteBuf part) {
+    int needed = length + part.readableBytes();
+    requireWithinLimit(needed);
+    if (needed > bytes.length) {
+      grow(Math.max(needed, Math.min(expectedBytes, 4 * needed)));
+    }
+    part.readBytes(bytes, length, part.readableBytes());
+    length = needed;
+  }
+
+  int length() {
+    return length;
+  }
+
+  /** Hands the body over. It stays charged until {@link #release}, as its handler may hold it. */
+  byte[] finish() {
+    byte[] body = length == bytes.length ? bytes : Arrays.copyOf(bytes, length);
+    bytes = EMPTY;
+    return body;
+  }
+
+  void release() {
+    budget.giveBack(charged);
+    charged = 0;
+  }
+
+  private void grow(int capacity) {
+    int charge = BufferBudget.charge(capacity);
+    if (!budget.tryTake(charge - charged)) {
+      throw budget.exhausted();
+    }
+    charged = charge;
+    bytes = Arrays.copyOf(bytes, capacity);
+  }
+
+  private void requireWithinLimit(long size) {
+    int limit = route.maxBodyBytes();
+    if (size > limit) {
+      String round = limit >= 1 << 20 ? (limit >> 20) + " MiB" : (limit >> 10) + " KiB";
+      throw ErrorCode.TOO_LARGE.because(
+          "A request to %s may have %d bytes (%s) at most.".formatted(route.path(), limit, round));
+    }
+  }
+}

@@ -1,0 +1,74 @@
+package dev.rollcall.broker.internal.mailbox;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.rollcall.broker.internal.http.Access;
+import dev.rollcall.broker.internal.http.Reply;
+import dev.rollcall.broker.internal.http.Request;
+import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.json.Fields;
+import dev.rollcall.protocol.Pubkey;
+import java.util.List;
+import java.util.concurrent.CompletionStage;
+
+/** {@code /send}, {@code /recv} and {@code /ack}. */
+public final class MailRoutes {
+  private static final int POLL_BYTES = 4096;
+  private static final Reply NONE_EVICTED = accepted(0);
+
+  private final MailStore store;
+  private final LongPolls polls;
+
+  public MailRoutes(MailStore store, LongPolls polls) {
+    this.store = store;
+    this.polls = polls;
+  }
+
+  public void addTo(Router router) {
+    router
+        .post("/send", Access.LOGIN, this::send)
+        .post("/recv", Access.LOGIN, POLL_BYTES, this::receive)
+        .post("/ack", Access.LOGIN, POLL_BYTES, this::acknowledge);
+  }
+
+  private CompletionStage<Reply> send(Request request) {
+    Pubkey sender = request.caller().key();
+    List<Letter> letters = SendRequest.parse(request.body());
+    return store
+        .append(sender == null ? MailStore.ANONYMOUS : sender.toString(), letters)
+        .thenApply(evicted -> evicted == 0 ? NONE_EVICTED : accepted(evicted));
+  }
+
+  private CompletionStage<Reply> receive(Request request) {
+    RecvRequest wanted = parseAsOwner(request);
+    CompletionStage<Page> page;
+    if (wanted.waitMs() == 0) {
+      page = store.read(wanted.me(), wanted.ack(), wanted.max());
+    } else {
+      LongPolls.Poll poll = polls.start(wanted);
+      request.waitAtMost(wanted.waitMs(), poll::giveUp);
+      page = poll.answer();
+    }
+    return page.thenApply(found -> Reply.of(200, Reply.JSON, new PageBody(found)));
+  }
+
+  private CompletionStage<Reply> acknowledge(Request request) {
+    RecvRequest wanted = parseAsOwner(request);
+    String ack = wanted.ack();
+    if (ack == null) {
+      throw Fields.missing("ack");
+    }
+    return store.acknowledge(wanted.me(), ack).thenApply(done -> Reply.noContent());
+  }
+
+  private static RecvRequest parseAsOwner(Request request) {
+    RecvRequest wanted = RecvRequest.parse(request.body());
+    request.caller().requireHolderOf(wanted.me().pubkey());
+    return wanted;
+  }
+
+  private static Reply accepted(int evicted) {
+    String json = "{\"status\":\"bus_accepted\",\"evicted\":" + evicted + "}";
+    return Reply.of(202, Reply.JSON, json.getBytes(US_ASCII));
+  }
+}

@@ -1,0 +1,47 @@
+package dev.rollcall.broker.internal.mailbox;
+
+import dev.rollcall.protocol.Address;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where mailboxes are kept. Any thread may call it, and no call blocks. Futures may complete on the
+ * store's own thread, so their callbacks must not block either.
+ */
+public interface MailStore extends AutoCloseable {
+  /** The sender of mail that came without a login, on an open broker. */
+  String ANONYMOUS = "";
+
+  /** What a store holds, and how many messages it has evicted since it was opened. */
+  record Usage(long messages, long bytes, long evicted) {}
+
+  /**
+   * Queues all the letters or none, and completes when they are synced. No reader sees them sooner.
+   *
+   * @return how many older messages were evicted to make room
+   */
+  CompletableFuture<Integer> append(String sender, List<Letter> letters);
+
+  /** Acknowledges {@code ack}, if given, and returns the oldest messages that remain. */
+  CompletableFuture<Page> read(Address mailbox, @Nullable String ack, int max);
+
+  /**
+   * Removes what a cursor covers, at once for readers and within a second on disk. A cursor of
+   * another mailbox or another database covers nothing.
+   */
+  CompletableFuture<Void> acknowledge(Address mailbox, String cursor);
+
+  /** Names the one listener that hears when a mailbox may have new mail to read. */
+  void onArrival(Consumer<Address> listener);
+
+  /** Removes expired mail and gives unused space back. */
+  CompletableFuture<Void> sweep();
+
+  CompletableFuture<Usage> usage();
+
+  /** Saves the acknowledgements that are not yet on disk. */
+  @Override
+  void close();
+}

@@ -1,0 +1,102 @@
+package dev.rollcall.broker.internal.mailbox;
+
+import dev.rollcall.broker.internal.json.Fields;
+import dev.rollcall.broker.internal.json.JsonScanner;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Limits;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the body of a {@code /send}. Payloads are checked to be JSON, and are not copied. */
+public final class SendRequest {
+  private static final List<String> FIELDS = List.of("to", "payload", "id", "expires");
+  private static final int MAX_ID_CHARS = 128;
+
+  private final byte[] body;
+  private final JsonScanner json;
+
+  // A batch mostly goes to one address, which then is parsed once.
+  private String lastTo = "";
+  private @Nullable Address lastAddress;
+
+  private SendRequest(byte[] body) {
+    this.body = body;
+    this.json = new JsonScanner(body);
+  }
+
+  public static List<Letter> parse(byte[] body) {
+    return new SendRequest(body).letters();
+  }
+
+  private List<Letter> letters() {
+    List<Letter> letters = new ArrayList<>();
+    if (json.enterArray()) {
+      while (json.hasElement()) {
+        if (letters.size() == Limits.BATCH_ITEMS) {
+          throw ErrorCode.TOO_LARGE.because(
+              "A batch may have " + Limits.BATCH_ITEMS + " items at most. Split it.");
+        }
+        letters.add(letter());
+      }
+    } else {
+      letters.add(letter());
+    }
+    json.requireEnd();
+    return letters;
+  }
+
+  private Letter letter() {
+    Address to = null;
+    Payload payload = null;
+    String id = null;
+    long expires = Letter.NEVER;
+    Fields fields = new Fields(json, FIELDS);
+    for (String name = fields.next(); name != null; name = fields.next()) {
+      switch (name) {
+        case "to" -> to = address(json.text(name));
+        case "payload" -> payload = payload();
+        case "id" -> id = json.takeNull() ? null : id(json.text(name));
+        default -> expires = json.takeNull() ? Letter.NEVER : json.count(name);
+      }
+    }
+    if (to == null || payload == null) {
+      throw Fields.missing(to == null ? "to" : "payload");
+    }
+    return new Letter(to, payload, id, expires);
+  }
+
+  private Address address(String to) {
+    if (lastAddress == null || !to.equals(lastTo)) {
+      lastAddress = Address.parse(to);
+      lastTo = to;
+    }
+    return lastAddress;
+  }
+
+  private Payload payload() {
+    int start = json.start();
+    json.skipValue(Limits.NESTING);
+    int length = json.end() - start;
+    if (length > Limits.PAYLOAD_BYTES) {
+      throw ErrorCode.TOO_LARGE.because(
+          "A payload may have %d bytes (3 MiB) at most, and this one has %d."
+              .formatted(Limits.PAYLOAD_BYTES, length));
+    }
+    return new Payload(body, start, length);
+  }
+
+  // Printable ASCII is spelled the same in every store, which half a surrogate pair is not.
+  private static String id(String id) {
+    boolean valid = !id.isEmpty() && id.length() <= MAX_ID_CHARS;
+    for (int i = 0; i < id.length(); i++) {
+      valid &= id.charAt(i) >= ' ' && id.charAt(i) <= '~';
+    }
+    if (!valid) {
+      throw ErrorCode.BAD_REQUEST.because(
+          "\"id\" must be 1 to " + MAX_ID_CHARS + " printable ASCII characters.");
+    }
+    return id;
+  }
+}

@@ -1,0 +1,63 @@
+package dev.rollcall.broker.internal.mailbox.sqlite;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rollcall.broker.internal.mailbox.MailLimits;
+import dev.rollcall.broker.internal.mailbox.Payload;
+import org.jspecify.annotations.Nullable;
+
+/** A message in the journal. Its payload lies in the bytes of its journal row. */
+final class Mail {
+  final Mailbox mailbox;
+  final long seq;
+  final Sender sender;
+  final @Nullable String id;
+  final long receivedAt;
+  final long expires;
+  final int length;
+
+  private Journal.@Nullable Row row;
+  private int offset;
+  private boolean queued = true;
+
+  Mail(
+      Mailbox mailbox,
+      long seq,
+      Sender sender,
+      @Nullable String id,
+      long receivedAt,
+      long expires,
+      int length) {
+    this.mailbox = mailbox;
+    this.seq = seq;
+    this.sender = sender;
+    this.id = id;
+    this.receivedAt = receivedAt;
+    this.expires = expires;
+    this.length = length;
+  }
+
+  void placeIn(Journal.Row row, int offset) {
+    this.row = row;
+    this.offset = offset;
+    row.mail.add(this);
+    row.queued++;
+  }
+
+  Payload payload() {
+    return new Payload(requireNonNull(row).bytes, offset, length);
+  }
+
+  int weight() {
+    return MailLimits.weigh(length);
+  }
+
+  boolean isQueued() {
+    return queued;
+  }
+
+  void markGone() {
+    queued = false;
+    requireNonNull(row).queued--;
+  }
+}

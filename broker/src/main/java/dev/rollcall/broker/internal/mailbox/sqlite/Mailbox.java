@@ -1,0 +1,87 @@
+package dev.rollcall.broker.internal.mailbox.sqlite;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.rollcall.broker.internal.mailbox.Letter;
+import dev.rollcall.protocol.Address;
+import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What memory holds of one mailbox: its newer messages, which are in the journal, and a summary of
+ * its older ones, which are in the archive.
+ */
+final class Mailbox {
+  private record Identity(Sender sender, String id) {}
+
+  final Address address;
+  final byte[] addressBytes;
+  final long checksum;
+
+  int archived;
+
+  /** No message expires before this, though the one that set it may be gone. */
+  long earliestExpiry = Letter.NEVER;
+
+  /** Messages up to here are gone for readers, even if the disk does not know yet. */
+  long removedThrough;
+
+  private final ArrayDeque<Mail> queue = new ArrayDeque<>(2);
+  private final Set<Identity> identities = new HashSet<>();
+
+  Mailbox(Address address) {
+    this.address = address;
+    this.addressBytes = address.toString().getBytes(US_ASCII);
+    this.checksum = Cursors.checksum(addressBytes);
+  }
+
+  int size() {
+    return archived + queue.size();
+  }
+
+  Iterable<Mail> journalled() {
+    return queue;
+  }
+
+  @Nullable Mail oldestJournalled() {
+    return queue.peekFirst();
+  }
+
+  boolean hasJournalled(Sender sender, String id) {
+    return identities.contains(new Identity(sender, id));
+  }
+
+  void add(Mail mail) {
+    queue.addLast(mail);
+    earliestExpiry = Math.min(earliestExpiry, mail.expires);
+    if (mail.id != null) {
+      identities.add(new Identity(mail.sender, mail.id));
+    }
+  }
+
+  Mail removeOldest() {
+    Mail mail = queue.removeFirst();
+    forgetIdentity(mail);
+    return mail;
+  }
+
+  /**
+   * Removes expired mail from the journalled part, and sets {@link #earliestExpiry} by the rest.
+   */
+  List<Mail> removeExpired(long now) {
+    List<Mail> expired = queue.stream().filter(mail -> mail.expires < now).toList();
+    queue.removeIf(mail -> mail.expires < now);
+    expired.forEach(this::forgetIdentity);
+    earliestExpiry = queue.stream().mapToLong(mail -> mail.expires).min().orElse(Letter.NEVER);
+    return expired;
+  }
+
+  private void forgetIdentity(Mail mail) {
+    if (mail.id != null) {
+      identities.remove(new Identity(mail.sender, mail.id));
+    }
+  }
+}

@@ -1,0 +1,13 @@
+package dev.rollcall.broker.internal.mailbox.sqlite;
+
+/** A sending key, shared by its messages in memory, so it is compared by identity. */
+final class Sender {
+  final String key;
+
+  /** The weight of its messages that are still in the journal. */
+  long journalBytes;
+
+  Sender(String key) {
+    this.key = key;
+  }
+}

@@ -1,0 +1,88 @@
+package dev.rollcall.broker.internal.roster;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.rollcall.broker.internal.http.Access;
+import dev.rollcall.broker.internal.http.Reply;
+import dev.rollcall.broker.internal.http.Request;
+import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.json.Digits;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.Pubkey;
+import io.netty.buffer.ByteBuf;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.concurrent.CompletionStage;
+
+/** {@code /announce}, {@code /unregister} and {@code /roster}. */
+public final class RosterRoutes {
+  private static final byte[] AGE = ",\"age_ms\":".getBytes(US_ASCII);
+  private static final Reply LISTED = Reply.of(202, Reply.JSON, "{}".getBytes(US_ASCII));
+
+  private final Roster roster;
+  private final InstantSource clock;
+  private final long startedAt;
+
+  public RosterRoutes(Roster roster, InstantSource clock) {
+    this.roster = roster;
+    this.clock = clock;
+    this.startedAt = clock.millis();
+  }
+
+  public void addTo(Router router) {
+    router
+        .post("/announce", Access.LOGIN, Limits.ANNOUNCEMENT_BYTES, this::announce)
+        .post("/unregister", Access.LOGIN, Limits.ANNOUNCEMENT_BYTES, this::unregister)
+        .get("/roster", Access.ACCESS_TOKEN_OR_LOGIN, this::list);
+  }
+
+  private CompletionStage<Reply> announce(Request request) {
+    Listing listing = Listing.parse(request.body(), clock.millis());
+    request.caller().requireHolderOf(listing.address().pubkey());
+    roster.announce(listing);
+    return completedFuture(LISTED);
+  }
+
+  private CompletionStage<Reply> unregister(Request request) {
+    Address address = Listing.parse(request.body(), clock.millis()).address();
+    request.caller().requireHolderOf(address.pubkey());
+    roster.unregister(address);
+    return completedFuture(Reply.noContent());
+  }
+
+  private CompletionStage<Reply> list(Request request) {
+    long now = clock.millis();
+    String key = request.query("pubkey");
+    List<Listing> listings = roster.list(key == null ? null : Pubkey.parse(key), now);
+    return completedFuture(
+        Reply.of(200, Reply.JSON, RosterBody.of(listings, now))
+            .withHeader("Rollcall-Uptime-Ms", Long.toString(Math.max(0, now - startedAt)))
+            .withHeader("Cache-Control", "no-store"));
+  }
+
+  private record RosterBody(List<Listing> listings, long now, int length) implements Reply.Body {
+    static RosterBody of(List<Listing> listings, long now) {
+      int length = "[]".length() + Math.max(0, listings.size() - 1);
+      for (Listing listing : listings) {
+        length += listing.openJson().length + AGE.length + Digits.count(listing.ageMs(now)) + 1;
+      }
+      return new RosterBody(listings, now, length);
+    }
+
+    @Override
+    public void writeTo(ByteBuf out) {
+      out.writeByte('[');
+      for (int i = 0; i < listings.size(); i++) {
+        if (i > 0) {
+          out.writeByte(',');
+        }
+        Listing listing = listings.get(i);
+        out.writeBytes(listing.openJson()).writeBytes(AGE);
+        out.writeBytes(Digits.of(listing.ageMs(now))).writeByte('}');
+      }
+      out.writeByte(']');
+    }
+  }
+}

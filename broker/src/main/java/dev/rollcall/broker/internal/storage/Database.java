@@ -1,0 +1,54 @@
+package dev.rollcall.broker.internal.storage;
+
+import dev.rollcall.protocol.RollcallException;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs SQL away from the event loops.
+ *
+ * <p>A future fails with the exception that its work threw, or with {@code STORAGE_FAILED} or
+ * {@code STORAGE_FULL} if the database did. Its callbacks may run on the database's thread, so they
+ * must not block, and above all not wait for other work.
+ */
+public interface Database extends AutoCloseable {
+  /** Statements to run. It must not keep {@code sql}, nor commit or roll back. */
+  @FunctionalInterface
+  interface Work<T extends @Nullable Object> {
+    T run(Sql sql) throws SQLException;
+  }
+
+  /**
+   * Runs work alone and atomically, and completes once it is synced to disk. Waiting work shares
+   * one commit; work that throws is undone without harm to the rest.
+   */
+  <T extends @Nullable Object> CompletableFuture<T> transact(Work<T> work);
+
+  /** Runs work that only reads. It sees what is committed, and nothing else. */
+  <T extends @Nullable Object> CompletableFuture<T> read(Work<T> work);
+
+  /** Finishes the work already given, and refuses any more. */
+  @Override
+  void close();
+
+  /** {@link #transact} and wait, for use while the broker starts. */
+  default <T extends @Nullable Object> T transactNow(Work<T> work) {
+    try {
+      return transact(work).join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof RollcallException refusal ? refusal : e;
+    }
+  }
+
+  /**
+   * Brings a layer's tables up to date while the broker starts, and refuses tables that are newer.
+   *
+   * @param versions a script for each version, oldest first. A released one never changes.
+   */
+  default void migrate(String layer, List<String> versions) {
+    transactNow(sql -> Schema.migrate(sql, layer, versions));
+  }
+}

@@ -1,0 +1,118 @@
+package dev.rollcall.broker.internal.storage;
+
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Pubkey;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Plain JDBC on one connection, with each statement prepared once. Arguments fill the {@code ?}s;
+ * keys and addresses go in as their text. Used by one thread at a time.
+ */
+public final class Sql {
+  /** Makes a value of the current row. */
+  @FunctionalInterface
+  public interface RowMapper<T> {
+    T map(ResultSet row) throws SQLException;
+  }
+
+  /** Takes the current row, and says whether it wants the next. */
+  @FunctionalInterface
+  public interface RowVisitor {
+    boolean visit(ResultSet row) throws SQLException;
+  }
+
+  private final Connection connection;
+  private final Map<String, PreparedStatement> prepared = new HashMap<>();
+
+  Sql(Connection connection) {
+    this.connection = connection;
+  }
+
+  /** Returns how many rows changed. */
+  public int update(String statement, @Nullable Object... arguments) throws SQLException {
+    try {
+      PreparedStatement bound = bind(statement, arguments);
+      int changed = bound.executeUpdate();
+      bound.clearParameters();
+      return changed;
+    } catch (SQLException e) {
+      throw forget(statement, e);
+    }
+  }
+
+  /** Runs a query, or a change with {@code RETURNING}. The visitor must not run the same one. */
+  public void scan(String query, RowVisitor visitor, @Nullable Object... arguments)
+      throws SQLException {
+    try (ResultSet rows = bind(query, arguments).executeQuery()) {
+      boolean wanted = true;
+      while (wanted && rows.next()) {
+        wanted = visitor.visit(rows);
+      }
+    } catch (SQLException e) {
+      throw forget(query, e);
+    }
+  }
+
+  public <T> List<T> list(String query, RowMapper<T> mapper, @Nullable Object... arguments)
+      throws SQLException {
+    List<T> values = new ArrayList<>();
+    scan(query, row -> values.add(mapper.map(row)), arguments);
+    return values;
+  }
+
+  public <T> Optional<T> first(String query, RowMapper<T> mapper, @Nullable Object... arguments)
+      throws SQLException {
+    List<T> values = new ArrayList<>(1);
+    scan(query, row -> !values.add(mapper.map(row)), arguments);
+    return values.isEmpty() ? Optional.empty() : Optional.of(values.get(0));
+  }
+
+  /** The first column of the first row; 0 if that is null or there is none. */
+  public long number(String query, @Nullable Object... arguments) throws SQLException {
+    return first(query, row -> row.getLong(1), arguments).orElse(0L);
+  }
+
+  /** Runs statements without arguments, separated by semicolons. */
+  public void script(String statements) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.executeUpdate(statements);
+    }
+  }
+
+  private PreparedStatement bind(String text, @Nullable Object[] arguments) throws SQLException {
+    PreparedStatement statement = prepared.get(text);
+    if (statement == null) {
+      statement = connection.prepareStatement(text);
+      prepared.put(text, statement);
+    }
+    for (int i = 0; i < arguments.length; i++) {
+      Object value = arguments[i];
+      boolean named = value instanceof Pubkey || value instanceof Address;
+      statement.setObject(i + 1, named ? String.valueOf(value) : value);
+    }
+    return statement;
+  }
+
+  // The SQLite driver finalizes a statement that fails, so it cannot be used again.
+  private SQLException forget(String text, SQLException failure) {
+    PreparedStatement statement = prepared.remove(text);
+    try {
+      if (statement != null) {
+        statement.close();
+      }
+    } catch (SQLException e) {
+      failure.addSuppressed(e);
+    }
+    return failure;
+  }
+}

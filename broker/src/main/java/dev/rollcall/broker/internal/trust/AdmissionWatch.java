@@ -1,0 +1,51 @@
+package dev.rollcall.broker.internal.trust;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.rollcall.protocol.RollcallException;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Follows an admission that another process may change. It looks again when a request needs it and
+ * the last look is stale, so a change holds at once and an idle broker does nothing. Thread-safe.
+ */
+public final class AdmissionWatch implements Supplier<Admission> {
+  private static final Logger LOG = LoggerFactory.getLogger(AdmissionWatch.class);
+  private static final long FRESH_NANOS = MILLISECONDS.toNanos(20);
+
+  private final Supplier<Admission> source;
+  private volatile Admission current;
+  private volatile long readAtNanos = System.nanoTime();
+  private boolean failing;
+
+  public AdmissionWatch(Supplier<Admission> source) {
+    this.source = source;
+    this.current = source.get();
+  }
+
+  @Override
+  public Admission get() {
+    if (System.nanoTime() - readAtNanos > FRESH_NANOS) {
+      refresh();
+    }
+    return current;
+  }
+
+  public synchronized void refresh() {
+    try {
+      Admission read = source.get();
+      if (!read.equals(current)) {
+        current = read;
+      }
+      failing = false;
+    } catch (RollcallException e) {
+      if (!failing) {
+        LOG.warn("Keeping the access token and names in use: {}", e.getMessage());
+      }
+      failing = true;
+    }
+    readAtNanos = System.nanoTime();
+  }
+}

@@ -1,0 +1,59 @@
+package dev.rollcall.broker.internal.trust;
+
+import io.netty.util.NetUtil;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.net.UnknownHostException;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What this machine is called. */
+public final class Machine {
+  private static final Logger LOG = LoggerFactory.getLogger(Machine.class);
+
+  private Machine() {}
+
+  /** Its addresses and names, spelled as in a URL, with the likeliest to be reachable first. */
+  public static List<String> hosts() {
+    Set<String> hosts = new LinkedHashSet<>();
+    try {
+      NetworkInterface.networkInterfaces()
+          .flatMap(NetworkInterface::inetAddresses)
+          .filter(address -> !address.isLoopbackAddress() && !address.isLinkLocalAddress())
+          .sorted(Comparator.comparing(address -> !(address instanceof Inet4Address)))
+          .forEach(address -> hosts.add(spell(address)));
+    } catch (SocketException e) {
+      LOG.warn(
+          "Cannot list this machine's addresses, so only --url names will work: {}",
+          e.getMessage());
+    }
+    String name = name().toLowerCase(Locale.ROOT);
+    if (name.matches("[a-z0-9.-]+")) {
+      String shortName = name.replaceFirst("\\..*", "");
+      Collections.addAll(hosts, name, shortName, shortName + ".local");
+    }
+    return List.copyOf(hosts);
+  }
+
+  public static String spell(InetAddress address) {
+    String text = NetUtil.toAddressString(address);
+    return address instanceof Inet4Address ? text : "[" + text + "]";
+  }
+
+  private static String name() {
+    try {
+      return InetAddress.getLocalHost().getHostName();
+    } catch (UnknownHostException e) {
+      // Java gives no other way to a name that does not resolve: its message is "NAME: reason".
+      return String.valueOf(e.getMessage()).replaceFirst(":.*", "");
+    }
+  }
+}

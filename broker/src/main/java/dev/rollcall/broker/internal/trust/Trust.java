@@ -1,0 +1,151 @@
+package dev.rollcall.broker.internal.trust;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.rollcall.broker.internal.http.Access;
+import dev.rollcall.broker.internal.http.Caller;
+import dev.rollcall.broker.internal.http.Gate;
+import dev.rollcall.broker.internal.http.Reply;
+import dev.rollcall.broker.internal.http.Request;
+import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Login;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RelayUrl;
+import dev.rollcall.protocol.RollcallException;
+import java.security.MessageDigest;
+import java.time.InstantSource;
+import java.util.Map;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Decides who is let in: it serves {@code /login}, and makes a gate for each connection. */
+public final class Trust {
+  private static final int LOGIN_BYTES = 4096;
+
+  private final OwnNames names;
+  private final Supplier<Admission> admissions;
+  private final LoginTokens tokens;
+  private final boolean open;
+  private final InstantSource clock;
+
+  public Trust(
+      OwnNames names,
+      Supplier<Admission> admissions,
+      LoginTokens tokens,
+      boolean open,
+      InstantSource clock) {
+    this.names = names;
+    this.admissions = admissions;
+    this.tokens = tokens;
+    this.open = open;
+    this.clock = clock;
+  }
+
+  public void addTo(Router router) {
+    router.post("/login", Access.ACCESS_TOKEN, LOGIN_BYTES, this::logIn);
+  }
+
+  public Gate newGate() {
+    return new ConnectionGate();
+  }
+
+  private CompletionStage<Reply> logIn(Request request) {
+    long now = clock.millis();
+    Admission admission = admissions.get();
+    // Again, since the token may have been rotated while the body was on its way.
+    requireAccessToken(admission, request.bearer());
+    Login login = Login.verify(request.json(), now);
+    names.requireDialled(login.broker(), request.isLoopback(), admission);
+    String token = tokens.issue(login.pubkey(), admission, now);
+    return completedFuture(
+        Reply.json(Map.of("token", token)).withHeader("Cache-Control", "no-store"));
+  }
+
+  private static void requireAccessToken(Admission admission, @Nullable String bearer) {
+    if (admission.accessToken() != null && !admission.isAccessToken(bearer)) {
+      throw ErrorCode.BAD_ACCESS_TOKEN.because(
+          "This broker needs its current access token. Get an invite with `rollcall invite` on its machine, and give it to `rollcall init`.");
+    }
+  }
+
+  /** Checks a connection's headers once, and again only when they or the admission change. */
+  private final class ConnectionGate implements Gate {
+    private Admission admission = Admission.LOCAL;
+    private @Nullable String checkedHost;
+    private @Nullable String checkedAuthorization;
+    private LoginTokens.@Nullable Claim claim;
+
+    @Override
+    public Caller admit(
+        Access access,
+        @Nullable String host,
+        @Nullable String origin,
+        @Nullable String authorization) {
+      if (access == Access.PUBLIC) {
+        return new Caller(null, open);
+      }
+      Admission current = admissions.get();
+      if (!current.equals(admission)) {
+        admission = current;
+        checkedHost = null;
+        checkedAuthorization = null;
+      }
+      requireOwnNames(host, origin);
+      Pubkey key = loggedInKey(authorization);
+      if (access == Access.ACCESS_TOKEN
+          || (access == Access.ACCESS_TOKEN_OR_LOGIN && key == null)) {
+        requireAccessToken(admission, Gate.bearer(authorization));
+      }
+      Caller caller = new Caller(key, open);
+      if (access == Access.LOGIN && !open) {
+        caller.requireKey();
+      }
+      return caller;
+    }
+
+    private void requireOwnNames(@Nullable String host, @Nullable String origin) {
+      if (host == null) {
+        throw ErrorCode.BAD_REQUEST.because("The Host header is missing.");
+      }
+      if (!host.equals(checkedHost)) {
+        requireOwnName(host, "http://" + host);
+        checkedHost = host;
+      }
+      if (origin != null) {
+        requireOwnName(origin, origin);
+      }
+    }
+
+    private void requireOwnName(String header, String url) {
+      String host;
+      try {
+        host = RelayUrl.parse(url).host();
+      } catch (RollcallException e) {
+        throw OwnNames.unknown(header);
+      }
+      if (!names.includesHost(host, admission)) {
+        throw OwnNames.unknown(header);
+      }
+    }
+
+    private @Nullable Pubkey loggedInKey(@Nullable String authorization) {
+      if (authorization == null) {
+        return null;
+      }
+      if (checkedAuthorization == null || !sameSecret(authorization, checkedAuthorization)) {
+        String bearer = Gate.bearer(authorization);
+        claim = bearer == null ? null : tokens.verify(bearer, admission);
+        checkedAuthorization = authorization;
+      }
+      return claim != null && clock.millis() < claim.expires() ? claim.key() : null;
+    }
+
+    // In constant time, since a proxy carries many callers over one connection.
+    private static boolean sameSecret(String one, String other) {
+      return MessageDigest.isEqual(one.getBytes(UTF_8), other.getBytes(UTF_8));
+    }
+  }
+}
