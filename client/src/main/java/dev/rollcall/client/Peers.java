@@ -45,7 +45,7 @@ public final class Peers {
     }
     file.edit(
         json -> {
-          Pubkey holder = indexOf(json).keys().get(Names.fold(name));
+          Pubkey holder = index().keys().get(Names.fold(name));
           if (holder == null) {
             json.putObject(peer.name()).put("key", key.toString());
           } else if (!holder.equals(key)) {
