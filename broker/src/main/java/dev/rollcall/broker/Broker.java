@@ -73,6 +73,11 @@ public final class Broker implements AutoCloseable {
     return exposure.url(port());
   }
 
+  /** The socket itself, which {@link #url} differs from when there is a proxy in front. */
+  public RelayUrl listener() {
+    return exposure.listener(port());
+  }
+
   /** The likeliest URL for other machines, unless it serves this machine alone. */
   public Optional<RelayUrl> publicUrl() {
     return Optional.ofNullable(exposure.publicUrl(port()));

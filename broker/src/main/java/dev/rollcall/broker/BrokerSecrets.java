@@ -17,7 +17,9 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,8 +34,8 @@ public final class BrokerSecrets {
   private static final String LAST_START = "last-start.json";
 
   /** How the broker last ran, which decides what its invites must carry. */
-  private record LastStart(
-      RelayUrl url, RelayUrl listener, boolean needsToken, @Nullable String fingerprint) {}
+  record LastStart(
+      List<RelayUrl> urls, boolean tls, boolean needsToken, @Nullable String fingerprint) {}
 
   private final Path folder;
 
@@ -48,52 +50,33 @@ public final class BrokerSecrets {
 
   /** Makes an invite, and has the broker answer to its URL from now on. */
   public Invite invite(RelayUrl url) {
-    Optional<LastStart> start = lastStart();
-    if (start.isEmpty() && url.tls()) {
-      throw ErrorCode.BAD_INVITE.because(
-          "No broker has run in this home, so its certificate is not known. Start `rollcall broker --listen 0.0.0.0:7655` first, or set ROLLCALL_HOME to the broker's home.");
+    return invite(url, this::ensureAccessToken);
+  }
+
+  /** Makes an invite with a new access token, which ends every earlier invite and login. */
+  public Invite rotate(RelayUrl url) {
+    return invite(url, this::writeAccessToken);
+  }
+
+  /** The ways to the broker from its own machine, the best first; none if it has never run. */
+  public List<Invite> ownInvites() {
+    LastStart start = lastStart().orElse(null);
+    if (start == null) {
+      return List.of();
     }
-    RelayUrl listener = start.map(LastStart::listener).orElse(url);
-    if (listener.tls() && !url.tls()) {
-      throw ErrorCode.BAD_URL.because("The broker speaks TLS, so its URL starts with https://.");
-    }
-    return SecretFiles.changing(
-        folder,
-        () -> {
-          Set<RelayUrl> urls = invitedUrls();
-          if (urls.add(url)) {
-            String lines = urls.stream().map(each -> each + "\n").collect(Collectors.joining());
-            SecretFiles.write(folder, INVITED_URLS, lines);
-          }
-          return new Invite(
-              url, ensureAccessToken(), start.map(LastStart::fingerprint).orElse(null));
-        });
+    String token = start.needsToken ? accessToken() : null;
+    return Stream.concat(start.urls.stream(), invitedUrls().stream())
+        .distinct()
+        .map(url -> new Invite(url, token, url.tls() ? start.fingerprint : null))
+        .toList();
   }
 
-  /** Replaces the access token, which ends every earlier invite and login. */
-  public void rotate() {
-    SecretFiles.changing(folder, this::writeAccessToken);
-  }
-
-  /** How to reach the broker from its own machine, if one has run with this folder. */
-  public Optional<Invite> ownInvite() {
-    return lastStart()
-        .map(
-            start ->
-                new Invite(
-                    start.url,
-                    start.needsToken ? accessToken() : null,
-                    start.url.tls() ? start.fingerprint : null));
-  }
-
-  void recordStart(
-      RelayUrl url, RelayUrl listener, boolean needsToken, @Nullable String fingerprint) {
-    LastStart start = new LastStart(url, listener, needsToken, fingerprint);
+  void record(LastStart start) {
     SecretFiles.changing(
         folder,
         () -> {
           SecretFiles.write(folder, LAST_START, Json.pretty(start));
-          return needsToken ? ensureAccessToken() : "";
+          return start.needsToken ? ensureAccessToken() : "";
         });
   }
 
@@ -113,6 +96,27 @@ public final class BrokerSecrets {
             SecretFiles.write(folder, CERTIFICATE, generated.certificatePem());
           }
           return Tls.read(folder.resolve(CERTIFICATE), folder.resolve(KEY));
+        });
+  }
+
+  private Invite invite(RelayUrl url, Supplier<String> token) {
+    Optional<LastStart> start = lastStart();
+    if (start.isEmpty() && url.tls()) {
+      throw ErrorCode.BAD_INVITE.because(
+          "No broker has run in this home, so its certificate is not known. Start `rollcall broker --listen 0.0.0.0:7655` first, or set ROLLCALL_HOME to the broker's home.");
+    }
+    if (start.isPresent() && start.get().tls && !url.tls()) {
+      throw ErrorCode.BAD_URL.because("The broker speaks TLS, so its URL starts with https://.");
+    }
+    return SecretFiles.changing(
+        folder,
+        () -> {
+          Set<RelayUrl> urls = invitedUrls();
+          if (urls.add(url)) {
+            String lines = urls.stream().map(each -> each + "\n").collect(Collectors.joining());
+            SecretFiles.write(folder, INVITED_URLS, lines);
+          }
+          return new Invite(url, token.get(), start.map(LastStart::fingerprint).orElse(null));
         });
   }
 

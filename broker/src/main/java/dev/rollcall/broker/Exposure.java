@@ -10,7 +10,6 @@ import dev.rollcall.protocol.RelayUrl;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
@@ -40,7 +39,8 @@ final class Exposure {
     if (!loopback) {
       machineHosts.addAll(Machine.hosts());
       machineHosts.add(Machine.spell(address.getAddress()));
-      machineHosts.add(settings.host.toLowerCase(Locale.ROOT));
+      machineHosts.add(address.getHostString().toLowerCase(Locale.ROOT));
+      machineHosts.removeIf(host -> host.contains(":") && !host.startsWith("["));
     }
     tls = chooseTls();
   }
@@ -64,15 +64,13 @@ final class Exposure {
     if (!settings.urls.isEmpty()) {
       return settings.urls.iterator().next();
     } else if (address.getAddress().isAnyLocalAddress()) {
-      return new RelayUrl(tls != null, machineHosts.get(0), port, "");
+      return machineUrls(port).get(0);
     }
     return loopback ? null : listener(port);
   }
 
   OwnNames names(int port) {
-    Set<RelayUrl> machineUrls = new HashSet<>();
-    machineHosts.forEach(host -> machineUrls.add(new RelayUrl(tls != null, host, port, "")));
-    return new OwnNames(Set.copyOf(settings.urls), machineUrls);
+    return new OwnNames(Set.copyOf(settings.urls), Set.copyOf(machineUrls(port)));
   }
 
   /** Records this start in the secrets' folder, and follows what others change there. */
@@ -82,8 +80,15 @@ final class Exposure {
     }
     BrokerSecrets secrets = secrets();
     String pin = tls == null || settings.certificate != null ? null : tls.fingerprint();
-    secrets.recordStart(url(port), listener(port), needsToken, pin);
+    List<RelayUrl> ways = new ArrayList<>(List.of(url(port), listener(port)));
+    ways.addAll(settings.urls);
+    ways.addAll(machineUrls(port));
+    secrets.record(new BrokerSecrets.LastStart(ways, tls != null, needsToken, pin));
     return new AdmissionWatch(() -> secrets.admission(needsToken));
+  }
+
+  private List<RelayUrl> machineUrls(int port) {
+    return machineHosts.stream().map(host -> new RelayUrl(tls != null, host, port, "")).toList();
   }
 
   private @Nullable Tls chooseTls() {

@@ -1,5 +1,7 @@
 package dev.rollcall.tools;
 
+import dev.rollcall.tools.broker.BrokerCommand;
+import dev.rollcall.tools.broker.InviteCommand;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +18,8 @@ enum Commands {
   // Swarms
 
   // Operating
+  BROKER(Topic.OPERATING),
+  INVITE(Topic.OPERATING),
   COMPLETION(Topic.OPERATING);
 
   /** The headings of the help. */
@@ -54,6 +58,8 @@ enum Commands {
       // Swarms
 
       // Operating
+      case BROKER -> new BrokerCommand();
+      case INVITE -> new InviteCommand();
       case COMPLETION -> new CompletionCommand();
     };
   }
