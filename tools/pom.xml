@@ -12,6 +12,10 @@
   <artifactId>rollcall-tools</artifactId>
   <description>The rollcall command.</description>
 
+  <properties>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.rollcall</groupId>

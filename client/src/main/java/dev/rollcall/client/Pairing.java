@@ -44,6 +44,11 @@ public final class Pairing {
         key, new Content.PairRequest(home.name()), (sql, id) -> PairOffers.add(sql, id, name));
   }
 
+  /** Whether this home has asked someone, and {@link Rollcall#sync} may bring the answer. */
+  public boolean awaitsAnswer() {
+    return parts.store.read(PairOffers::anyOpen);
+  }
+
   /**
    * The requests that are stored and unanswered, oldest first. {@link Rollcall#sync} fetches more.
    */

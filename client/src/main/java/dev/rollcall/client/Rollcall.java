@@ -36,7 +36,8 @@ import org.jspecify.annotations.Nullable;
  * }
  * }</pre>
  *
- * <p>Every failure is a {@link RollcallException}, whose message says what to change.
+ * <p>Every failure is a {@link dev.rollcall.protocol.RollcallException}, whose message says what to
+ * change.
  */
 public final class Rollcall implements AutoCloseable {
   /** The session that commands share unless they name one. */
@@ -100,6 +101,9 @@ public final class Rollcall implements AutoCloseable {
 
   /** Stores the message, then hands it to the relays. It ends as read, or a notice says why not. */
   public Sent send(Draft draft) {
+    if (home.peers().find(draft.to().split("#", 2)[0]).isEmpty() && pairing().awaitsAnswer()) {
+      sync(); // The name may be that of someone whose acceptance waits at the relay.
+    }
     return parts.sender.send(draft);
   }
 

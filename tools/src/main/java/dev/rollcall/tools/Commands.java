@@ -2,14 +2,37 @@ package dev.rollcall.tools;
 
 import dev.rollcall.tools.broker.BrokerCommand;
 import dev.rollcall.tools.broker.InviteCommand;
+import dev.rollcall.tools.relay.DiscoverCommand;
+import dev.rollcall.tools.relay.HistoryCommand;
+import dev.rollcall.tools.relay.InboxCommand;
+import dev.rollcall.tools.relay.InitCommand;
+import dev.rollcall.tools.relay.ListenCommand;
+import dev.rollcall.tools.relay.PairCommand;
+import dev.rollcall.tools.relay.PeerCommand;
+import dev.rollcall.tools.relay.ResendCommand;
+import dev.rollcall.tools.relay.SendCommand;
+import dev.rollcall.tools.relay.StatusCommand;
+import dev.rollcall.tools.relay.WhoamiCommand;
+import dev.rollcall.tools.startup.PrepareCommand;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** The table of commands, in the order of the help. Only the one invoked is loaded. */
 enum Commands {
   // Mail
+  SEND(Topic.MAIL),
+  INBOX(Topic.MAIL),
+  LISTEN(Topic.MAIL),
+  DISCOVER(Topic.MAIL),
+  STATUS(Topic.MAIL),
+  RESEND(Topic.MAIL),
+  HISTORY(Topic.MAIL),
 
   // Identity and peers
+  WHOAMI(Topic.PEERS),
+  PAIR(Topic.PEERS),
+  PEER(Topic.PEERS),
+  INIT(Topic.PEERS),
 
   // Agent hosts
 
@@ -20,6 +43,7 @@ enum Commands {
   // Operating
   BROKER(Topic.OPERATING),
   INVITE(Topic.OPERATING),
+  PREPARE(Topic.OPERATING),
   COMPLETION(Topic.OPERATING);
 
   /** The headings of the help. */
@@ -48,8 +72,19 @@ enum Commands {
   Object create() {
     return switch (this) {
       // Mail
+      case SEND -> new SendCommand();
+      case INBOX -> new InboxCommand();
+      case LISTEN -> new ListenCommand();
+      case DISCOVER -> new DiscoverCommand();
+      case STATUS -> new StatusCommand();
+      case RESEND -> new ResendCommand();
+      case HISTORY -> new HistoryCommand();
 
       // Identity and peers
+      case WHOAMI -> new WhoamiCommand();
+      case PAIR -> new PairCommand();
+      case PEER -> new PeerCommand();
+      case INIT -> new InitCommand();
 
       // Agent hosts
 
@@ -60,6 +95,7 @@ enum Commands {
       // Operating
       case BROKER -> new BrokerCommand();
       case INVITE -> new InviteCommand();
+      case PREPARE -> new PrepareCommand();
       case COMPLETION -> new CompletionCommand();
     };
   }

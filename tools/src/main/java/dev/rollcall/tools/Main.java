@@ -5,6 +5,7 @@ import dev.rollcall.tools.cli.Dispatcher;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.RawAction;
 import dev.rollcall.tools.cli.Signals;
+import dev.rollcall.tools.startup.StartupCache;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -13,6 +14,7 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
+    StartupCache.use(List.of(args));
     Signals signals = new Signals();
     int status = Exit.FAILURE;
     try {

@@ -2,7 +2,7 @@ package dev.rollcall.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.rollcall.tools.testing.Folders;
+import dev.rollcall.tools.cli.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -13,7 +13,7 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
-import dev.rollcall.tools.testing.Folders;
+import dev.rollcall.tools.cli.Folders;
 import dev.rollcall.tools.testing.MovableClock;
 import java.io.IOException;
 import java.io.UncheckedIOException;

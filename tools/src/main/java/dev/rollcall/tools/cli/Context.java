@@ -2,6 +2,8 @@ package dev.rollcall.tools.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.rollcall.client.Home;
+import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
@@ -17,7 +19,9 @@ import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -88,6 +92,20 @@ public record Context(
     return variable(SESSION);
   }
 
+  /** The caller's own session, or else the one that commands share. */
+  public String sessionOrShared() {
+    return Objects.requireNonNullElse(session(), Rollcall.SHARED_SESSION);
+  }
+
+  public Home home() {
+    return Home.from(env);
+  }
+
+  /** A client in these surroundings, to {@code open} or {@code start}. */
+  public Rollcall.Builder client() {
+    return Rollcall.builder().home(home()).clock(clock).folder(cwd);
+  }
+
   /** The launcher as it was called, symlinks and all: a path that upgrades keep. */
   public Path launcher() {
     return cwd.resolve(System.getProperty("rollcall.launcher", "rollcall")).normalize();
@@ -113,9 +131,29 @@ public record Context(
     }
   }
 
+  /** Prints a list as a JSON array or in words. An empty one is explained on stderr. */
+  public void printList(List<?> items, Object forPeople, String whenEmpty) {
+    print(items, json || items.isEmpty() ? "" : forPeople.toString());
+    if (items.isEmpty()) {
+      hint(whenEmpty);
+    }
+  }
+
+  /** A note that only people need, and so is left out under {@code --json}. */
+  public void hint(String text) {
+    if (!json) {
+      note(text);
+    }
+  }
+
   /** Says on stderr what is not a result. */
   public void note(String text) {
     err.println(Terminal.safe(text));
+  }
+
+  /** An argument's text, or stdin if it is absent or a dash. */
+  public String textOrInput(@Nullable String argument) throws IOException {
+    return argument == null || argument.equals("-") ? readInput() : argument;
   }
 
   /** All of stdin as UTF-8 text, up to the limit for a message. */

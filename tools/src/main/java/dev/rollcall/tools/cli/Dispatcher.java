@@ -28,6 +28,7 @@ public final class Dispatcher {
   /** Runs an annotated command, or a whole {@link CommandLine}. */
   public static int run(Object command, Context context, List<String> args) {
     CommandLine parser = parser(command);
+    parser.setUnmatchedOptionsArePositionalParams(hasProseWithLeadingDash(args));
     try {
       return run(parser.parseArgs(args.toArray(new String[0])), context);
     } catch (ParameterException e) {
@@ -41,9 +42,20 @@ public final class Dispatcher {
     addSharedParts(parser);
     return parser
         .setExpandAtFiles(false)
+        .setPosixClusteredShortOptionsAllowed(false)
         .setOverwrittenOptionsAllowed(true)
         .setCaseInsensitiveEnumValuesAllowed(true)
         .registerConverter(Duration.class, Dispatcher::duration);
+  }
+
+  /** Text such as "- first item" or "--force is broken" is no option. */
+  private static boolean hasProseWithLeadingDash(List<String> args) {
+    for (String arg : args) {
+      if (arg.startsWith("-") && arg.matches("(?s)[^=]*\\s.*")) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static void addSharedParts(CommandLine parser) {
@@ -59,7 +71,10 @@ public final class Dispatcher {
         OptionSpec.builder("-h", "--help").usageHelp(true).description("Show this help.").build());
     spec.usageMessage().sortOptions(false).sortSynopsis(false).abbreviateSynopsis(true);
     spec.usageMessage().synopsisHeading("%nUsage: ").descriptionHeading("%n");
-    spec.usageMessage().parameterListHeading("%n").optionListHeading("%nOptions:%n");
+    spec.usageMessage().optionListHeading("%nOptions:%n");
+    if (!spec.positionalParameters().isEmpty()) {
+      spec.usageMessage().parameterListHeading("%n");
+    }
     if (spec.usageMessage().footer().length > 0) {
       spec.usageMessage().footerHeading("%nExamples:%n");
     }

@@ -1,5 +1,6 @@
 package dev.rollcall.tools.testing;
 
+import dev.rollcall.tools.cli.Folders;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

@@ -1,5 +1,7 @@
 package dev.rollcall.tools.testing;
 
+import dev.rollcall.broker.Broker;
+import dev.rollcall.tools.cli.Folders;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
@@ -26,6 +28,7 @@ public final class Sandbox implements AfterEachCallback {
   private final MovableClock clock = new MovableClock();
   private final Map<String, String> env = new ConcurrentHashMap<>();
   private final List<Running> started = new CopyOnWriteArrayList<>();
+  private final List<Broker> brokers = new CopyOnWriteArrayList<>();
   private final Path root;
 
   // Bound but not listening: until a test names a relay, commands can reach nobody's.
@@ -62,6 +65,18 @@ public final class Sandbox implements AfterEachCallback {
   /** Points every user at this relay. */
   public void useRelay(Object url) {
     env.put("ROLLCALL_URL", url.toString());
+  }
+
+  /** Starts a broker in this JVM, on {@link #clock}, and points every user at it. */
+  public Broker startBroker() {
+    return startBroker(Broker.builder().port(0));
+  }
+
+  public Broker startBroker(Broker.Builder settings) {
+    Broker broker = settings.clock(clock).start();
+    brokers.add(broker);
+    useRelay(broker.url());
+    return broker;
   }
 
   /** A URL at which connections are refused. */
@@ -120,6 +135,7 @@ public final class Sandbox implements AfterEachCallback {
       }
       running.kill();
     }
+    brokers.forEach(Broker::close);
     noRelay.close();
     Folders.delete(root);
   }

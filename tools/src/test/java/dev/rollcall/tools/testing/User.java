@@ -1,11 +1,17 @@
 package dev.rollcall.tools.testing;
 
+import static org.awaitility.Awaitility.await;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.client.Home;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.protocol.Pubkey;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,6 +54,39 @@ public final class User {
   /** The same person in another session. */
   public User as(String session) {
     return with("ROLLCALL_SESSION", session);
+  }
+
+  public Pubkey key() {
+    return Home.at(home()).pubkey();
+  }
+
+  /** Makes the two each other's peers, under their names. */
+  public void pairWith(User other) {
+    Home.at(home()).peers().add(other.name, other.key());
+    Home.at(other.home()).peers().add(name, key());
+  }
+
+  /** Starts {@code listen}, and waits until the session is listed. */
+  public Running listen(String session, String... options) {
+    Running listener =
+        as(session)
+            .start(Stream.concat(Stream.of("listen"), Stream.of(options)).toArray(String[]::new))
+            .awaitErr("Listening as");
+    await().atMost(Running.PATIENCE).pollDelay(Duration.ZERO).until(() -> isListed(session));
+    return listener;
+  }
+
+  /** Whether one of their sessions is in the roster. */
+  public boolean isListed(String session) {
+    // From another home, because a visit takes in its home's receipts.
+    Rollcall.Builder onlooker = Rollcall.builder().home(Home.at(sandbox.folder("onlooker")));
+    Home.from(env()).relays().forEach(onlooker::relay);
+    try (Rollcall client = onlooker.inMemory().open()) {
+      return client.discover().identities().stream()
+          .filter(identity -> identity.pubkey().equals(key()))
+          .flatMap(identity -> identity.sessions().stream())
+          .anyMatch(listed -> listed.sessionId().equals(session));
+    }
   }
 
   public Map<String, String> env() {

@@ -18,6 +18,11 @@ public final class PairOffers {
     sql.update("INSERT INTO pair_offers (id, alias) VALUES (?, ?)", id, alias);
   }
 
+  public static boolean anyOpen(Sql sql) {
+    return sql.number("SELECT 1 FROM pair_offers JOIN outbox USING (id) WHERE outcome IS NULL")
+        == 1;
+  }
+
   public static boolean madeTo(Sql sql, Pubkey key) {
     return sql.number("SELECT 1 " + TO_KEY, Address.homeOf(key)) == 1;
   }

@@ -1,4 +1,4 @@
-package dev.rollcall.tools.testing;
+package dev.rollcall.tools.cli;
 
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,0 +1,71 @@
+package dev.rollcall.tools.relay;
+
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.Sent;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Status;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.Units;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Tells a sender what happened to a message, and what to do about it. */
+final class Feedback {
+  private Feedback() {}
+
+  /** Prints the outcome, and returns the exit status for it. */
+  static int report(Sent sent, Rollcall client, Context context) {
+    String peer = client.home().peers().nameOf(sent.to().pubkey()).orElse(null);
+    return report(sent, describe(sent, peer), context);
+  }
+
+  static int report(Sent sent, String words, Context context) {
+    if (!sent.status().isOpen()) {
+      throw ErrorCode.RELAY_REFUSED
+          .because("Not sent: " + Objects.toString(sent.reason(), "it " + sent.status()))
+          .with("id", sent.id());
+    }
+    context.print(sent, words);
+    if (sent.status() != Status.PENDING) {
+      return Exit.OK;
+    }
+    context.note(Objects.toString(sent.reason(), "No relay has taken it."));
+    return Exit.PENDING;
+  }
+
+  static String describe(Sent sent, @Nullable String peer) {
+    String id = Mails.shortId(sent.id());
+    String target = id + " for " + Mails.address(peer, sent.to());
+    if (sent.status() == Status.PENDING) {
+      return "Kept " + target + ". The next command that reaches a relay sends it.";
+    }
+    String words = "Queued " + target + whereabouts(sent);
+    if (sent.liveSibling() != null) {
+      String sibling = Mails.address(peer, new Address(sent.to().pubkey(), sent.liveSibling()));
+      words +=
+          "\n"
+              + sibling
+              + " is live. To reach it: rollcall resend "
+              + id
+              + " --session "
+              + sent.liveSibling();
+    }
+    if (peer == null) {
+      words += "\nThat key is not a peer, so you would reject its answer. See `rollcall pair`.";
+    }
+    return words;
+  }
+
+  private static String whereabouts(Sent sent) {
+    String seen = ", last seen " + Units.ago(Objects.requireNonNullElse(sent.ageMs(), 0L));
+    return switch (sent.presence()) {
+      case LIVE -> ", which is live.";
+      case AWAY -> seen + " and perhaps asleep.";
+      case STALE -> seen + ". It may never come back.";
+      case UNLISTED -> ", which is not listed. It waits until that session looks for mail.";
+      case UNKNOWN -> ".";
+    };
+  }
+}

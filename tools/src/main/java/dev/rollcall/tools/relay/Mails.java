@@ -1,0 +1,64 @@
+package dev.rollcall.tools.relay;
+
+import dev.rollcall.client.Message;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Terminal;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Mail as people see it: a line of ours, then the sender's words, indented. */
+final class Mails {
+  private static final int SHORT_ID = 8;
+
+  private Mails() {}
+
+  /** Returns once the message is flushed, which is what makes it read. */
+  static void print(Message message, Context context) {
+    context.print(message, context.json() ? "" : describe(message, context));
+  }
+
+  static String shortId(String id) {
+    return id.substring(0, SHORT_ID);
+  }
+
+  static String address(@Nullable String peer, Address address) {
+    return Objects.toString(peer, address.pubkey().abbreviated()) + "#" + address.sessionId();
+  }
+
+  /** A line with the time and the given parts, and under it the text. */
+  static String entry(long ts, List<String> parts, String text, Context context) {
+    String heading = time(ts, context.clock().instant()) + "  " + String.join("  ", parts);
+    return Terminal.oneLine(heading) + "\n" + Terminal.indented(text);
+  }
+
+  private static String describe(Message message, Context context) {
+    String sender = address(message.peer(), message.from());
+    List<String> parts = new ArrayList<>();
+    switch (message.kind()) {
+      case TEXT -> parts.addAll(List.of(sender, shortId(message.id())));
+      case GOODBYE -> parts.add(sender + " has left");
+      case NOTICE -> parts.add("Notice from Rollcall");
+    }
+    if (message.kind() == Message.Kind.TEXT && message.inReplyTo() != null) {
+      parts.add("answers " + shortId(message.inReplyTo()));
+    }
+    if (!message.to().sessionId().equals(context.sessionOrShared())) {
+      parts.add("for " + message.to().sessionId());
+    }
+    return entry(message.ts(), parts, message.text(), context);
+  }
+
+  private static String time(long ts, Instant now) {
+    ZoneId zone = ZoneId.systemDefault();
+    ZonedDateTime then = Instant.ofEpochMilli(ts).atZone(zone).truncatedTo(ChronoUnit.MINUTES);
+    boolean today = then.toLocalDate().equals(now.atZone(zone).toLocalDate());
+    return (today ? "" : then.toLocalDate() + " ") + then.toLocalTime();
+  }
+}

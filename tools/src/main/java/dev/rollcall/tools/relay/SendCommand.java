@@ -1,0 +1,79 @@
+package dev.rollcall.tools.relay;
+
+import dev.rollcall.client.Draft;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.tools.cli.Action;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.UsageException;
+import java.io.IOException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "send",
+    header = "Send sealed mail to a peer.",
+    description = {
+      "It goes to the session that last wrote to you, or else to the peer's only one. It ends as"
+          + " read, or a notice in your inbox says why not.",
+      "",
+      "Exit status 3 means that no relay has it yet. It is kept, and the next command that"
+          + " reaches a relay sends it."
+    },
+    footer = {
+      "  rollcall send bob 'Is the migration merged?'",
+      "  rollcall send bob --session web --ttl 72h 'Have a look on Monday.'",
+      "  git diff | rollcall send bob#api",
+      "  rollcall send bob --reply-to 3f9a61c2 'Yes.'"
+    })
+public final class SendCommand implements Action {
+  @Parameters(
+      index = "0",
+      paramLabel = "PEER",
+      description = "A peer's name, `self` or a key. PEER#ID is that session, listed or not.")
+  private String to;
+
+  @Parameters(
+      index = "1",
+      arity = "0..1",
+      paramLabel = "TEXT",
+      description = "Up to 256 KiB (default: stdin).")
+  private @Nullable String text;
+
+  @Option(
+      names = "--session",
+      paramLabel = "ID",
+      description = "The peer's session, or the start of a listed one's id.")
+  private @Nullable String session;
+
+  @Option(
+      names = "--ttl",
+      paramLabel = "TIME",
+      description = "How long it may wait unread (default: 24h; at most 7d).")
+  private @Nullable Duration ttl;
+
+  @Option(
+      names = "--reply-to",
+      paramLabel = "ID",
+      description = "Answer this message, in the session that wrote it.")
+  private @Nullable String replyTo;
+
+  @Override
+  public int run(Context context) throws IOException {
+    if (ttl != null && (ttl.isZero() || ttl.toMillis() > Limits.MAX_TTL_MS)) {
+      throw new UsageException("--ttl must be more than 0, and 7 days at most.");
+    }
+    Draft draft = Draft.of(to, context.textOrInput(text)).withSession(session).replyingTo(replyTo);
+    if (draft.text().isEmpty()) {
+      throw ErrorCode.BAD_REQUEST.because("The text is empty, so nothing was sent.");
+    }
+    try (Rollcall client = context.client().open()) {
+      return Feedback.report(
+          client.send(ttl == null ? draft : draft.withTtl(ttl)), client, context);
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package dev.rollcall.tools.relay;
+
+import dev.rollcall.client.Mail;
+import dev.rollcall.client.Reach;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.protocol.Status;
+import dev.rollcall.tools.cli.Action;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.Table;
+import dev.rollcall.tools.cli.Terminal;
+import dev.rollcall.tools.cli.Units;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "status",
+    header = "Show how far a message has come, or all that nobody has read.",
+    description = "A message goes from pending through bus_accepted and delivered to read.",
+    footer = {"  rollcall status", "  rollcall status 3f9a61c2"})
+public final class StatusCommand implements Action {
+  private static final int WORDS_SHOWN = 40;
+
+  @Parameters(arity = "0..1", paramLabel = "ID", description = "An id, or its first digits.")
+  private @Nullable String id;
+
+  @Override
+  public int run(Context context) {
+    try (Rollcall client = context.client().open()) {
+      Reach reach = client.sync();
+      long now = context.clock().millis();
+      if (id == null) {
+        List<Mail> unread = client.undelivered();
+        context.printList(unread, table(unread, now), "Nothing that you sent is unread.");
+      } else {
+        Mail mail = client.status(id);
+        context.print(mail, table(List.of(mail), now) + "\n" + meaning(mail, now));
+      }
+      Outages.mention(reach, context);
+      return Exit.OK;
+    }
+  }
+
+  private static Table table(List<Mail> sent, long now) {
+    Table table = new Table("ID", "TO", "STATUS", "SENT", "TEXT");
+    for (Mail mail : sent) {
+      table.row(
+          Mails.shortId(mail.id()),
+          Mails.address(mail.peer(), mail.to()),
+          mail.status(),
+          Units.ago(now - mail.ts()),
+          Terminal.excerpt(Objects.toString(mail.text(), "(" + mail.kind() + ")"), WORDS_SHOWN));
+    }
+    return table;
+  }
+
+  private static String meaning(Mail mail, long now) {
+    if (mail.replacedBy() != null && mail.status() != Status.READ) {
+      return "It was sent again, as " + Mails.shortId(mail.replacedBy()) + ".";
+    }
+    String expiry = " It expires in " + Units.age(mail.expires() - now) + ".";
+    String again = "\nTo try again: rollcall resend " + Mails.shortId(mail.id());
+    return switch (mail.status()) {
+      case PENDING -> "No relay has it yet." + expiry;
+      case BUS_ACCEPTED -> "A relay has it; the recipient has not fetched it." + expiry;
+      case DELIVERED -> "The recipient's machine has it; nobody has read it." + expiry;
+      case READ -> "It was read.";
+      case EXPIRED -> "Nobody read it in time." + again;
+      case REJECTED ->
+          "The reason given: " + Terminal.oneLine(String.valueOf(mail.reason())) + again;
+    };
+  }
+}

@@ -1,0 +1,131 @@
+package dev.rollcall.tools.startup;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.tools.cli.Action;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.Folders;
+import dev.rollcall.tools.cli.UsageException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.sqlite.util.LibraryLoaderUtil;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = PrepareCommand.NAME,
+    header = "Fill the cache that makes commands start quickly.",
+    description =
+        "This happens by itself, in the background, on first use and after an upgrade. Run it to"
+            + " have it done now, as when building a container image.",
+    footer = "  rollcall prepare")
+public final class PrepareCommand implements Action {
+  static final String NAME = "prepare";
+
+  /** Where an archive cannot be made or used, trying more often would only burn time. */
+  private static final Duration RETRY_AFTER_FINISHING = Duration.ofHours(6);
+
+  @Option(names = "--rehearse", hidden = true)
+  private boolean rehearse;
+
+  @Override
+  public int run(Context context) throws IOException, InterruptedException {
+    if (rehearse) {
+      Rehearsal.perform(context);
+      return Exit.OK;
+    }
+    StartupCache cache = StartupCache.ofThisProcess();
+    if (cache == null) {
+      throw new UsageException("There is a cache only under the rollcall launcher.");
+    }
+    Path folder = Files.createDirectories(cache.folder());
+    try (FileChannel lock = FileChannel.open(folder.resolve("lock"), CREATE, WRITE)) {
+      lock.lock();
+      fill(cache);
+    }
+    context.print(Map.of("cache", folder.toString()), "Filled " + folder);
+    return Exit.OK;
+  }
+
+  private static void fill(StartupCache cache) throws IOException, InterruptedException {
+    Path work = cache.folder().resolve("work");
+    Folders.delete(work);
+    Files.createDirectory(work);
+    try {
+      Path archive = dumpArchive(cache, work);
+      Path library = extractSqlite(work);
+      removeOtherStamps(cache);
+      publish(archive, cache.archive());
+      publish(library, cache.sqliteLibrary());
+    } finally {
+      cache.postponeNextAttempt(RETRY_AFTER_FINISHING);
+      Folders.delete(work);
+    }
+  }
+
+  /** Goes through the launcher, because an archive only fits the options it was made with. */
+  private static Path dumpArchive(StartupCache cache, Path work)
+      throws IOException, InterruptedException {
+    runIn(work, cache.launcher("-Xshare:off -XX:DumpLoadedClassList=classes", NAME, "--rehearse"));
+    runIn(
+        work,
+        cache.launcher("-Xshare:dump -XX:SharedClassListFile=classes -XX:SharedArchiveFile=new"));
+    return work.resolve("new");
+  }
+
+  private static void runIn(Path work, ProcessBuilder step)
+      throws IOException, InterruptedException {
+    Path log = work.resolve("log");
+    Process process = step.directory(work.toFile()).redirectOutput(log.toFile()).start();
+    if (!process.waitFor(5, TimeUnit.MINUTES) || process.exitValue() != 0) {
+      process.destroyForcibly();
+      throw ErrorCode.BAD_FILE.because(
+          "Java made no class archive, so commands start more slowly. "
+              + new String(Files.readAllBytes(log), UTF_8).strip());
+    }
+  }
+
+  private static Path extractSqlite(Path work) throws IOException {
+    String name = LibraryLoaderUtil.getNativeLibName();
+    String resource = LibraryLoaderUtil.getNativeLibResourcePath() + "/" + name;
+    try (InputStream library = LibraryLoaderUtil.class.getResourceAsStream(resource)) {
+      if (library == null) {
+        throw ErrorCode.BAD_FILE.because("SQLite has no library for this system: " + resource);
+      }
+      Files.copy(library, work.resolve(name));
+    }
+    return work.resolve(name);
+  }
+
+  /** Synced first: the JVM would map a half-written file without a check. */
+  private static void publish(Path file, Path target) throws IOException {
+    file.toFile().setWritable(true);
+    try (FileChannel channel = FileChannel.open(file, WRITE)) {
+      channel.force(true);
+    }
+    Files.move(file, target, ATOMIC_MOVE);
+  }
+
+  private static void removeOtherStamps(StartupCache cache) throws IOException {
+    try (DirectoryStream<Path> stamped =
+        Files.newDirectoryStream(cache.folder(), "{*sqlite,next-attempt}-*")) {
+      for (Path file : stamped) {
+        if (!file.getFileName().toString().contains(cache.stamp())) {
+          Files.delete(file);
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package dev.rollcall.tools.startup;
+
+import dev.rollcall.broker.Broker;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.tools.Main;
+import dev.rollcall.tools.cli.Context;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Runs everyday commands against a private broker, so that the JVM can list the classes they load.
+ * Their outcomes do not matter: a class that is missed is only loaded more slowly.
+ */
+final class Rehearsal {
+  private static final List<String> COMMANDS =
+      List.of(
+          "whoami",
+          "whoami --json",
+          "peer list",
+          "send self#b text --ttl 1h",
+          "send self#b text --json",
+          "inbox --as b",
+          "send self text --as b",
+          "inbox --json",
+          "send nobody text",
+          "listen --as c",
+          "send self text",
+          "discover",
+          "discover --json",
+          "status",
+          "history --json",
+          "pair list",
+          "--help");
+
+  private Rehearsal() {}
+
+  static void perform(Context real) {
+    Path home = real.cwd().resolve("home");
+    try (Broker broker =
+        Broker.builder().port(0).database(real.cwd().resolve("relay.db")).start()) {
+      Map<String, String> env =
+          Map.of(
+              "HOME", home.toString(),
+              "ROLLCALL_HOME", home.toString(),
+              "ROLLCALL_URL", broker.url().toString());
+      Context stage =
+          new Context(
+              env,
+              real.cwd(),
+              real.clock(),
+              InputStream.nullInputStream(),
+              OutputStream.nullOutputStream(),
+              real.err(),
+              () -> CompletableFuture.completedFuture(null),
+              false);
+      Rollcall present = stage.client().start();
+      try (present) {
+        COMMANDS.forEach(line -> Main.run(stage, List.of(line.split(" "))));
+      }
+    }
+  }
+}

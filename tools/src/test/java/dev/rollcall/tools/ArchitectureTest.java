@@ -1,0 +1,107 @@
+package dev.rollcall.tools;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.domain.properties.HasModifiers;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import dev.rollcall.broker.Broker;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** Who may use whom. */
+class ArchitectureTest {
+  private static final String PROTOCOL = "dev.rollcall.protocol..";
+  private static final String BROKER = "dev.rollcall.broker..";
+  private static final String CLIENT = "dev.rollcall.client..";
+  private static final String TOOLS = "dev.rollcall.tools..";
+  private static final String PROJECTS = "dev.rollcall..projects..";
+  private static final String SWARM = "dev.rollcall..swarm..";
+  private static final Pattern LIBRARY =
+      Pattern.compile("(com\\.fasterxml|org\\.bouncycastle|okhttp3|okio|kotlin|io\\.netty)\\..*");
+
+  private static final JavaClasses CODE =
+      new ClassFileImporter()
+          .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+          .withImportOption(location -> !location.contains("/test-classes/"))
+          .importPackages("dev.rollcall");
+
+  @Test
+  void modulesUseOnlyWhatTheDesignAllows() {
+    forbid(PROTOCOL, BROKER, CLIENT, TOOLS, "java.nio.file..", "java.sql..", "io.netty..");
+    forbid(BROKER, CLIENT, TOOLS);
+    forbid(CLIENT, BROKER, TOOLS, "io.netty..");
+  }
+
+  @Test
+  void theRelayKnowsNothingOfProjectsOrSwarms() {
+    noClasses()
+        .that()
+        .resideInAnyPackage(PROTOCOL, BROKER, CLIENT, "..tools.relay..", "..tools.cli..")
+        .and()
+        .resideOutsideOfPackages(PROJECTS, SWARM)
+        .and()
+        .doNotBelongToAnyOf(Broker.class) // It assembles the layers.
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(PROJECTS, SWARM)
+        .check(CODE);
+  }
+
+  @Test
+  void projectsKnowNothingOfSwarms() {
+    forbid(PROJECTS, SWARM);
+  }
+
+  @Test
+  void theClientsPublicSignaturesShowNoLibrary() {
+    List<JavaClass> api = CODE.stream().filter(ArchitectureTest::isClientApi).toList();
+    assertThat(api).extracting(JavaClass::getSimpleName).contains("Rollcall");
+    assertThat(api.stream().flatMap(ArchitectureTest::librariesShownBy)).isEmpty();
+  }
+
+  private static void forbid(String user, String... used) {
+    noClasses()
+        .that()
+        .resideInAPackage(user)
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(used)
+        .allowEmptyShould(true)
+        .check(CODE);
+  }
+
+  private static boolean isClientApi(JavaClass type) {
+    String name = type.getName();
+    return name.startsWith("dev.rollcall.client.") && !name.contains(".internal.") && isOpen(type);
+  }
+
+  private static Stream<String> librariesShownBy(JavaClass type) {
+    Stream<String> inherited =
+        type.getAllClassesSelfIsAssignableTo().stream()
+            .filter(ArchitectureTest::isLibrary)
+            .map(parent -> type.getName() + " is a " + parent.getName());
+    Stream<String> members =
+        type.getMembers().stream()
+            .filter(ArchitectureTest::isOpen)
+            .filter(member -> member.getAllInvolvedRawTypes().stream().anyMatch(t -> isLibrary(t)))
+            .map(member -> member.getFullName());
+    return Stream.concat(inherited, members);
+  }
+
+  private static boolean isLibrary(JavaClass type) {
+    return LIBRARY.matcher(type.getName()).matches();
+  }
+
+  private static boolean isOpen(HasModifiers element) {
+    Set<JavaModifier> modifiers = element.getModifiers();
+    return modifiers.contains(JavaModifier.PUBLIC) || modifiers.contains(JavaModifier.PROTECTED);
+  }
+}
