@@ -1,0 +1,54 @@
+package dev.rollcall.protocol.swarm;
+
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What a pass decided. The broker takes all of it in one commit, or none if the fence is old. */
+public record Decision(
+    long fence, List<Step> actions, List<Ending> endings, Memory memory, SwarmStatus status) {
+  public Decision {
+    actions = List.copyOf(actions);
+    endings = List.copyOf(endings);
+    Objects.requireNonNull(memory, "memory is missing");
+    Objects.requireNonNull(status, "status is missing");
+  }
+
+  public enum Kind {
+    NUDGE,
+    STALE_NUDGE,
+    RETIRE,
+    DISPATCH,
+    LAUNCH,
+    STOP
+  }
+
+  /** One action on one agent. */
+  public record Step(Kind action, String agent, String reason) {
+    public Step {
+      Objects.requireNonNull(action, "action is missing");
+      Objects.requireNonNull(agent, "agent is missing");
+      Objects.requireNonNull(reason, "reason is missing");
+    }
+  }
+
+  /**
+   * A handle to end, unless its agent has stirred since it was observed.
+   *
+   * @param mark the {@link Observation#mark} that must still hold; none if its process is gone
+   * @param costs the requests that have hereby cost a seat
+   */
+  public record Ending(String agent, long joinedAt, @Nullable String mark, List<String> costs) {
+    public Ending {
+      Objects.requireNonNull(agent, "agent is missing");
+      costs = List.copyOf(costs);
+    }
+
+    public boolean appliesTo(Observation now) {
+      return now.joinedAt() == joinedAt && (mark == null || mark.equals(now.mark()));
+    }
+  }
+
+  /** The broker's answer: the agents that it did not end after all. */
+  public record Outcome(List<String> spared) {}
+}

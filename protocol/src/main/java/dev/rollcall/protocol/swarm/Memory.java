@@ -1,0 +1,107 @@
+package dev.rollcall.protocol.swarm;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one pass leaves for the next, at the broker, so that any controller can go on from it. Times
+ * that never came are 0.
+ *
+ * @param watches by agent
+ * @param dispatchedFor the start of the run of reports that last woke the dispatcher
+ */
+public record Memory(
+    LastPass lastPass,
+    Streaks streaks,
+    Map<String, Watch> watches,
+    List<Seat> seats,
+    Deaths deaths,
+    long raiseSince,
+    long dispatchedFor) {
+  public static final Memory EMPTY =
+      new Memory(
+          new LastPass("", 0, 0, 0, SwarmSettings.MAX_QUOTA),
+          Streaks.NONE,
+          Map.of(),
+          List.of(),
+          Deaths.NONE,
+          0,
+          0);
+
+  public Memory {
+    Objects.requireNonNull(lastPass, "last_pass is missing");
+    Objects.requireNonNull(streaks, "streaks is missing");
+    Objects.requireNonNull(deaths, "deaths is missing");
+    watches = Map.copyOf(watches);
+    seats = List.copyOf(seats);
+  }
+
+  /**
+   * The pass that wrote this.
+   *
+   * @param recoveringSince the first pass after the latest outage
+   * @param spareSeats how many more seats its machine's free memory held
+   */
+  public record LastPass(
+      String controller, long at, long intervalMs, long recoveringSince, int spareSeats) {}
+
+  /**
+   * Runs of passes that went badly.
+   *
+   * @param missing the value for which the last pass ended early
+   */
+  public record Streaks(int slow, int early, @Nullable String missing) {
+    public static final Streaks NONE = new Streaks(0, 0, null);
+
+    public Streaks after(boolean wasSlow, @Nullable String lacked) {
+      int earlyBefore = Objects.equals(lacked, missing) ? early : 0;
+      return new Streaks(wasSlow ? slow + 1 : 0, lacked == null ? 0 : earlyBefore + 1, lacked);
+    }
+  }
+
+  /** What is being timed for the holder of one handle. */
+  public record Watch(
+      long joinedAt, @Nullable Stretch idle, @Nullable Count input, long prompt, long staleAt) {}
+
+  /**
+   * An idle stretch.
+   *
+   * @param turns the agent's count of turns that it has accounted for
+   * @param wokenAt when a nudge was sent whose turn has not been seen yet
+   */
+  public record Stretch(long beganAt, Count count, long turns, boolean nudged, long wokenAt) {}
+
+  /**
+   * A tick count and the start that it is measured from, which moves on by any time that was held.
+   *
+   * @param startedAt 0 once it has expired
+   * @param observedAt the last observation that counted
+   */
+  public record Count(int ticks, long startedAt, long observedAt, boolean held) {}
+
+  /**
+   * A launched process.
+   *
+   * @param proven whether it outlived its start, or took work
+   * @param stopFailedAt the first attempt to stop it that failed
+   */
+  public record Seat(
+      String name,
+      String session,
+      String controller,
+      long launchedAt,
+      boolean proven,
+      long stopFailedAt) {}
+
+  /** Seats in a row that died at launch, and the last of them. */
+  public record Deaths(int count, long at, @Nullable String seat) {
+    public static final Deaths NONE = new Deaths(0, 0, null);
+  }
+
+  /** For when the operator has mended the command. */
+  public Memory withoutDeaths() {
+    return new Memory(lastPass, streaks, watches, seats, Deaths.NONE, raiseSince, dispatchedFor);
+  }
+}

@@ -1,0 +1,142 @@
+package dev.rollcall.tools.swarm.rules;
+
+import static dev.rollcall.tools.swarm.rules.Elapsed.MINUTE;
+
+import dev.rollcall.protocol.swarm.Decision.Kind;
+import dev.rollcall.protocol.swarm.Decision.Step;
+import dev.rollcall.protocol.swarm.Memory.Count;
+import dev.rollcall.protocol.swarm.Memory.Stretch;
+import dev.rollcall.protocol.swarm.Memory.Watch;
+import dev.rollcall.protocol.swarm.Observation;
+import dev.rollcall.protocol.swarm.Snapshot;
+import dev.rollcall.protocol.swarm.SwarmStatus;
+import dev.rollcall.protocol.swarm.SwarmStatus.Hold;
+import dev.rollcall.tools.cli.Units;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One agent in one pass, and whether it is due to be nudged or retired.
+ *
+ * @param watch its counts, with this observation in them
+ */
+record Care(Observation agent, Watch watch, Holds holds, boolean seat, boolean master, long now) {
+  private static final long NUDGE = 2 * MINUTE;
+  private static final long RETIRE = 19 * MINUTE;
+  static final long STALE = 10 * MINUTE;
+
+  static Care of(Observation agent, boolean seat, Snapshot swarm, Holds holds) {
+    Watch stored = swarm.memory().watches().get(agent.name());
+    Watch watch = Timing.observe(stored, agent, holds, swarm.now());
+    boolean master = agent.name().equalsIgnoreCase(swarm.settings().master());
+    return new Care(agent, watch, holds, seat, master, swarm.now());
+  }
+
+  @Nullable Hold hold() {
+    return holds.on(agent);
+  }
+
+  /** Whether this observation is an eligible one, under no hold. */
+  boolean isIdle() {
+    return agent.turns().idle() && hold() == null;
+  }
+
+  long idleMs() {
+    Stretch idle = watch.idle();
+    return idle == null ? 0 : Elapsed.of(idle.count());
+  }
+
+  int idleTicks() {
+    Stretch idle = watch.idle();
+    return idle == null ? 0 : idle.count().ticks();
+  }
+
+  int inputTicks() {
+    Count input = watch.input();
+    return input == null ? 0 : input.ticks();
+  }
+
+  boolean isDueToRetire() {
+    return isManaged() && !master && isIdle() && Elapsed.reached(idleMs(), RETIRE);
+  }
+
+  List<Step> steps() {
+    List<Step> steps = new ArrayList<>();
+    String idle = "idle for " + Units.age(idleMs());
+    if (isDueToRetire()) {
+      steps.add(new Step(Kind.RETIRE, agent.name(), idle + "; the limit is 19 min"));
+    }
+    if (isDueNudge()) {
+      steps.add(new Step(Kind.NUDGE, agent.name(), idle + "; the limit is 2 min"));
+    }
+    if (isDueStaleNudge()) {
+      String silent = "silent for " + Units.age(silenceMs()) + "; the limit is 10 min";
+      steps.add(new Step(Kind.STALE_NUDGE, agent.name(), silent));
+    }
+    return steps;
+  }
+
+  /** What to remember once its steps are taken. */
+  Watch afterSteps() {
+    Stretch idle = watch.idle();
+    if (idle != null && (isDueNudge() || isDueStaleNudge())) {
+      boolean nudged = idle.nudged() || isDueNudge();
+      idle = new Stretch(idle.beganAt(), idle.count(), idle.turns(), nudged, now);
+    }
+    long staleAt = isDueStaleNudge() ? now : watch.staleAt();
+    return new Watch(watch.joinedAt(), idle, watch.input(), watch.prompt(), staleAt);
+  }
+
+  SwarmStatus.Agent status(String next) {
+    Stretch idle = watch.idle();
+    Long since = idle == null ? null : idle.beganAt();
+    return new SwarmStatus.Agent(
+        agent.name(), agent.state(), idleTicks(), inputTicks(), hold(), seat, since, next);
+  }
+
+  /** What will happen to it if nothing changes. */
+  String outlook() {
+    Hold hold = hold();
+    if (hold != null) {
+      return holds.explain(hold, agent);
+    }
+    if (!isManaged()) {
+      return "nothing: it did not join with --managed";
+    }
+    if (!isIdle()) {
+      return agent.prompts().open() == null
+          ? "nothing: it has not reported a finished turn"
+          : "nothing: it waits for a person";
+    }
+    if (!wasNudged()) {
+      return "nudge " + Elapsed.until(idleMs(), NUDGE);
+    }
+    return master ? "nothing: it is the master" : "retire " + Elapsed.until(idleMs(), RETIRE);
+  }
+
+  private boolean isManaged() {
+    return seat || agent.managed();
+  }
+
+  private boolean wasNudged() {
+    Stretch idle = watch.idle();
+    return idle != null && idle.nudged();
+  }
+
+  private boolean mayNudge() {
+    return isManaged() && hold() == null && !isDueToRetire();
+  }
+
+  private boolean isDueNudge() {
+    return mayNudge() && isIdle() && !wasNudged() && Elapsed.reached(idleMs(), NUDGE);
+  }
+
+  private boolean isDueStaleNudge() {
+    return mayNudge() && watch.staleAt() <= agent.seenAt() && Elapsed.reached(silenceMs(), STALE);
+  }
+
+  private long silenceMs() {
+    return now - agent.seenAt();
+  }
+}

@@ -1,0 +1,153 @@
+package dev.rollcall.tools.swarm.rules;
+
+import static dev.rollcall.tools.swarm.rules.Elapsed.MINUTE;
+
+import dev.rollcall.protocol.swarm.Decision.Ending;
+import dev.rollcall.protocol.swarm.Memory.Deaths;
+import dev.rollcall.protocol.swarm.Memory.Seat;
+import dev.rollcall.protocol.swarm.Observation;
+import dev.rollcall.protocol.swarm.Snapshot;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Holds the seats on the broker's record against the processes that really run. */
+final class Seating {
+  private static final long START = 2 * MINUTE;
+
+  private final Snapshot swarm;
+  private final String controller;
+  private final Map<String, Observation> agents = new HashMap<>();
+  private final List<Seat> seats = new ArrayList<>();
+  private final List<Ending> endings = new ArrayList<>();
+  private Deaths deaths;
+
+  Seating(Snapshot swarm, Machine machine) {
+    this.swarm = swarm;
+    this.controller = machine.controller();
+    this.deaths = swarm.memory().deaths();
+    swarm.agents().forEach(agent -> agents.put(agent.name(), agent));
+
+    Map<String, Seat> running = new LinkedHashMap<>();
+    machine.running().forEach(seat -> running.put(seat.session(), seat));
+    for (Seat recorded : swarm.memory().seats()) {
+      Seat process = running.remove(recorded.session());
+      if (process != null) {
+        keep(recorded, process.stopFailedAt());
+      } else if (isLocal(recorded)) {
+        bury(recorded);
+      } else if (showsLife(recorded)) {
+        keep(recorded, 0);
+      }
+    }
+    // These were written off while another controller acted, or the broker was restored.
+    running.values().forEach(process -> keep(process, process.stopFailedAt()));
+  }
+
+  List<Seat> seats() {
+    return seats;
+  }
+
+  /** The handles of the seats that died. */
+  List<Ending> endings() {
+    return endings;
+  }
+
+  Deaths deaths() {
+    return deaths;
+  }
+
+  /** Its agent, unless it has not joined yet or another session took the name. */
+  Optional<Observation> agentOf(Seat seat) {
+    return Optional.ofNullable(agents.get(seat.name()))
+        .filter(agent -> agent.session().equals(seat.session()));
+  }
+
+  /** Whether its handle has ended, so that only its process is left to stop. */
+  boolean isRetired(Seat seat) {
+    return agentOf(seat).filter(Observation::retired).isPresent();
+  }
+
+  boolean hasStarted(Seat seat) {
+    return Elapsed.reached(swarm.now() - seat.launchedAt(), START);
+  }
+
+  List<String> claimsOf(Seat seat) {
+    return agentOf(seat).map(Observation::claims).orElse(List.of());
+  }
+
+  /** Records a seat under the first name that is free, and returns it. */
+  Seat add() {
+    Set<String> taken = seats.stream().map(Seat::name).collect(Collectors.toSet());
+    int number = 1;
+    while (taken.contains("seat-" + number) || isOthersName("seat-" + number)) {
+      number++;
+    }
+    String name = "seat-" + number;
+    String session = swarm.project() + "-" + name + "-" + Long.toString(swarm.now(), 36);
+    Seat seat = new Seat(name, session, controller, swarm.now(), false, 0);
+    seats.add(seat);
+    return seat;
+  }
+
+  private boolean isOthersName(String name) {
+    Observation agent = agents.get(name);
+    return agent != null
+        && (!agent.mine() || !agent.managed() || agent.isOnline() || !agent.claims().isEmpty());
+  }
+
+  private boolean isLocal(Seat seat) {
+    return seat.controller().equals(controller);
+  }
+
+  // Another machine's process cannot be seen from here, so its agent must speak for it.
+  private boolean showsLife(Seat seat) {
+    return agentOf(seat)
+        .map(agent -> !agent.claims().isEmpty() || (agent.isOnline() && !isSilent(agent)))
+        .orElse(!hasStarted(seat));
+  }
+
+  private boolean isSilent(Observation agent) {
+    return Elapsed.reached(swarm.now() - agent.seenAt(), Care.STALE);
+  }
+
+  private void keep(Seat seat, long stopFailedAt) {
+    boolean proven = seat.proven() || hasStarted(seat) || hasWorked(seat);
+    if (proven && !seat.proven()) {
+      deaths = Deaths.NONE;
+    }
+    seats.add(
+        new Seat(
+            seat.name(),
+            seat.session(),
+            seat.controller(),
+            seat.launchedAt(),
+            proven,
+            stopFailedAt));
+  }
+
+  private void bury(Seat seat) {
+    if (isRetired(seat)) {
+      return;
+    }
+    if (hasWorked(seat)) {
+      deaths = Deaths.NONE;
+    } else if (!seat.proven() && swarm.pool().open() > 0) {
+      // With no work left, a seat that ends at once has only come too late.
+      deaths = new Deaths(deaths.count() + 1, swarm.now(), seat.name());
+    }
+    agentOf(seat)
+        .filter(agent -> agent.isOnline() || !agent.claims().isEmpty())
+        .ifPresent(
+            agent -> endings.add(new Ending(agent.name(), agent.joinedAt(), null, agent.claims())));
+  }
+
+  private boolean hasWorked(Seat seat) {
+    return agentOf(seat).filter(agent -> agent.turns().workedAt() >= seat.launchedAt()).isPresent();
+  }
+}
