@@ -5,6 +5,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,12 +24,23 @@ public interface Database extends AutoCloseable {
 
   /**
    * Runs work alone and atomically, and completes once it is synced to disk. Waiting work shares
-   * one commit; work that throws is undone without harm to the rest.
+   * one commit; work that throws is undone without harm to the rest. "Alone" holds across all the
+   * brokers that share the database. Work that failed with a broken connection may have committed.
    */
   <T extends @Nullable Object> CompletableFuture<T> transact(Work<T> work);
 
   /** Runs work that only reads. It sees what is committed, and nothing else. */
   <T extends @Nullable Object> CompletableFuture<T> read(Work<T> work);
+
+  /**
+   * Hears a topic's {@link Sql#signal}s after their commit, whichever broker made them. Neither
+   * callback may block.
+   *
+   * @param missed runs when some may have been lost, as after a broken connection
+   */
+  void listen(String topic, Consumer<String> heard, Runnable missed);
+
+  CommitTimes commitTimes();
 
   /** Finishes the work already given, and refuses any more. */
   @Override

@@ -31,6 +31,9 @@ public final class Sql {
     boolean visit(ResultSet row) throws SQLException;
   }
 
+  /** What the current work has signalled. */
+  final List<Signal> signals = new ArrayList<>();
+
   private final Connection connection;
   private final Map<String, PreparedStatement> prepared = new HashMap<>();
 
@@ -87,6 +90,11 @@ public final class Sql {
     try (Statement statement = connection.createStatement()) {
       statement.executeUpdate(statements);
     }
+  }
+
+  /** Tells every broker's listeners, if and when this transaction commits. */
+  public void signal(String topic, String detail) {
+    signals.add(new Signal(topic, detail));
   }
 
   private PreparedStatement bind(String text, @Nullable Object[] arguments) throws SQLException {
