@@ -1,5 +1,6 @@
 package dev.rollcall.tools;
 
+import dev.rollcall.tools.bench.BenchCommand;
 import dev.rollcall.tools.broker.BrokerCommand;
 import dev.rollcall.tools.broker.InviteCommand;
 import dev.rollcall.tools.relay.DiscoverCommand;
@@ -44,6 +45,7 @@ enum Commands {
   BROKER(Topic.OPERATING),
   INVITE(Topic.OPERATING),
   PREPARE(Topic.OPERATING),
+  BENCH(Topic.OPERATING),
   COMPLETION(Topic.OPERATING);
 
   /** The headings of the help. */
@@ -96,6 +98,7 @@ enum Commands {
       case BROKER -> new BrokerCommand();
       case INVITE -> new InviteCommand();
       case PREPARE -> new PrepareCommand();
+      case BENCH -> new BenchCommand();
       case COMPLETION -> new CompletionCommand();
     };
   }

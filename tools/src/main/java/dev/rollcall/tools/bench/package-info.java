@@ -1,0 +1,5 @@
+/** {@code rollcall bench}: loads under throwaway keys, and what measures them. */
+@NullMarked
+package dev.rollcall.tools.bench;
+
+import org.jspecify.annotations.NullMarked;
