@@ -7,6 +7,7 @@ import dev.rollcall.client.internal.delivery.Forwarder;
 import dev.rollcall.client.internal.delivery.Intake;
 import dev.rollcall.client.internal.delivery.Ledger;
 import dev.rollcall.client.internal.delivery.Outcomes;
+import dev.rollcall.client.internal.delivery.Posting;
 import dev.rollcall.client.internal.delivery.Reader;
 import dev.rollcall.client.internal.delivery.Sender;
 import dev.rollcall.client.internal.presence.Directory;
@@ -47,7 +48,9 @@ final class Parts implements AutoCloseable {
     courier =
         new Courier(self, store, relays, directory, intake, forwarder, outcomes, liveness, signals);
     ledger = new Ledger(self, store, peers);
-    sender = new Sender(self, store, peers, directory, forwarder, ledger, signals);
+    sender =
+        new Sender(
+            self, store, peers, directory, ledger, new Posting(self, store, forwarder, signals));
     reader = new Reader(self, store, liveness, signals);
   }
 

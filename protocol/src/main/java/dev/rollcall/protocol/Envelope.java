@@ -16,10 +16,7 @@ public record Envelope(String id, Address from, Address to, long ts, long expire
 
   /** Seals content under a new id. */
   public static Envelope seal(Address from, Address to, Content content, long now, long ttlMs) {
-    if (ttlMs <= 0 || ttlMs > Limits.MAX_TTL_MS) {
-      throw ErrorCode.BAD_REQUEST.because(
-          "A message's time to live must be above zero, and 7 days at most.");
-    }
+    requireTtl(ttlMs);
     String id = newId();
     byte[] plain = Json.bytes(content.fields().put("kind", content.kind()));
     return new Envelope(
@@ -37,6 +34,13 @@ public record Envelope(String id, Address from, Address to, long ts, long expire
             Json.text(json, "sealed"));
     FORM.verify(json, envelope.from.pubkey());
     return envelope;
+  }
+
+  public static void requireTtl(long ttlMs) {
+    if (ttlMs <= 0 || ttlMs > Limits.MAX_TTL_MS) {
+      throw ErrorCode.BAD_REQUEST.because(
+          "A message's time to live must be above zero, and 7 days at most.");
+    }
   }
 
   public static String newId() {

@@ -1,34 +1,22 @@
 package dev.rollcall.client.internal;
 
+import java.util.Collections;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Lets threads share a slow action, such as a commit or a request. Each caller gets the outcome of
- * a run that began after its call, and all who arrive during one run share the next.
+ * A {@link Convoy} without cargo: each caller gets the result of a run that began after its call.
  */
 public final class SharedCall<T> {
-  private final Supplier<T> action;
-  private final AtomicReference<@Nullable CompletableFuture<T>> next = new AtomicReference<>();
+  private final Convoy<SharedCall<T>, T> convoy;
 
   public SharedCall(Supplier<T> action) {
-    this.action = action;
+    convoy = new Convoy<>(callers -> Collections.nCopies(callers.size(), action.get()));
   }
 
   public T call() {
-    CompletableFuture<T> mine = new CompletableFuture<>();
-    CompletableFuture<T> gathering = next.compareAndExchange(null, mine);
-    if (gathering != null) {
-      return outcomeOf(gathering);
-    }
-    synchronized (this) {
-      next.set(null);
-      mine.completeAsync(action, Runnable::run);
-    }
-    return outcomeOf(mine);
+    return convoy.ride(this);
   }
 
   /** Waits, and throws a failure as it was thrown. */

@@ -1,25 +1,26 @@
 package dev.rollcall.tools.bench;
 
-import dev.rollcall.tools.cli.Units;
-import java.io.IOException;
-import dev.rollcall.tools.cli.Exit;
-import dev.rollcall.tools.cli.UsageException;
-import java.time.Duration;
 import dev.rollcall.client.Home;
-import dev.rollcall.tools.cli.Action;
-import dev.rollcall.protocol.Limits;
-import java.util.concurrent.CompletableFuture;
-import dev.rollcall.protocol.Invite;
-import dev.rollcall.tools.cli.Table;
-import java.util.EnumSet;
-import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.cli.SizeConverter;
-import java.util.List;
 import dev.rollcall.protocol.Hex;
+import dev.rollcall.protocol.Invite;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.tools.cli.Action;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.SizeConverter;
+import dev.rollcall.tools.cli.Table;
+import dev.rollcall.tools.cli.Units;
+import dev.rollcall.tools.cli.UsageException;
+import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+
 @Command(
     name = "bench",
     header = "Measure your relay: messages a second, and latency.",
@@ -30,9 +31,19 @@ import picocli.CommandLine.Option;
       "  crypto    sealing, signing, verifying and opening alone, on every core",
       "  library   what agents get: sealed, on disk at both ends, and receipted"
     },
-    footer = {"", "Examples:", "  rollcall bench", "  rollcall bench --only relay --size 16KiB --batch 4 --duration 30s"})
+    footer = {
+      "",
+      "Examples:",
+      "  rollcall bench",
+      "  rollcall bench --only relay --size 16KiB --batch 4 --duration 30s"
+    })
 public final class BenchCommand implements Action {
-  enum Part { LATENCY, RELAY, CRYPTO, LIBRARY }
+  enum Part {
+    LATENCY,
+    RELAY,
+    CRYPTO,
+    LIBRARY
+  }
 
   // Half a default mailbox, and at most this many bytes, are on their way to one receiver.
   private static final int IN_FLIGHT = 512;
@@ -41,22 +52,41 @@ public final class BenchCommand implements Action {
   @Option(names = "--only", split = ",", paramLabel = "PART", description = "Run only these parts.")
   private List<Part> only = List.of();
 
-  @Option(names = "--duration", paramLabel = "TIME", description = "How long to measure each part (5s).")
+  @Option(
+      names = "--duration",
+      paramLabel = "TIME",
+      description = "How long to measure each part (5s).")
   private Duration duration = Duration.ofSeconds(5);
 
-  @Option(names = "--warm-up", paramLabel = "TIME", description = "How long to run each part first (5s).")
+  @Option(
+      names = "--warm-up",
+      paramLabel = "TIME",
+      description = "How long to run each part first (5s).")
   private Duration warmUp = Duration.ofSeconds(5);
 
-  @Option(names = "--size", paramLabel = "SIZE", converter = SizeConverter.class, description = "Of each text (512).")
+  @Option(
+      names = "--size",
+      paramLabel = "SIZE",
+      converter = SizeConverter.class,
+      description = "Of each text (512).")
   private long size = 512;
 
-  @Option(names = "--pairs", paramLabel = "N", description = "Senders, each with a receiver, in relay (8).")
+  @Option(
+      names = "--pairs",
+      paramLabel = "N",
+      description = "Senders, each with a receiver, in relay (8).")
   private int pairs = 8;
 
-  @Option(names = "--batch", paramLabel = "N", description = "Messages in a request, in relay (32, or as many as fit).")
+  @Option(
+      names = "--batch",
+      paramLabel = "N",
+      description = "Messages in a request, in relay (32, or as many as fit).")
   private int batch = 32;
 
-  @Option(names = "--threads", paramLabel = "N", description = "Threads that call send, in library (128).")
+  @Option(
+      names = "--threads",
+      paramLabel = "N",
+      description = "Threads that call send, in library (128).")
   private int threads = 128;
 
   @Override
@@ -74,7 +104,9 @@ public final class BenchCommand implements Action {
     for (Part part : only.isEmpty() ? EnumSet.allOf(Part.class) : EnumSet.copyOf(only)) {
       Meter meter = new Meter((int) size);
       try (Load load = load(part, context, home, relay, meter)) {
-        results.add(meter.run(part.name().toLowerCase(Locale.ROOT), load, warmUp, duration, stop, context::note));
+        results.add(
+            meter.run(
+                part.name().toLowerCase(Locale.ROOT), load, warmUp, duration, stop, context::note));
       }
     }
     context.print(results, relay.url() + ", " + Units.size(size) + " a message\n" + table(results));
@@ -89,14 +121,27 @@ public final class BenchCommand implements Action {
       case RELAY -> new RelayLoad(context, relay, meter, pairs, fitting, inFlight);
       case CRYPTO -> new CryptoLoad(meter);
       // Beside the real home, to be on its disk: the temporary folder may be memory.
-      case LIBRARY -> new LibraryLoad(context, relay, home.folder().resolve("bench-" + Hex.random(4)), meter, threads, inFlight);
+      case LIBRARY ->
+          new LibraryLoad(
+              context,
+              relay,
+              home.folder().resolve("bench-" + Hex.random(4)),
+              meter,
+              threads,
+              inFlight);
     };
   }
 
   private static Table table(List<Meter.Result> results) {
     Table table = new Table("PART", "MESSAGES/S", "MEDIAN", "99%", "99.9%", "MAX");
     for (Meter.Result result : results) {
-      table.row(result.name(), result.perSecond(), time(result.p50Us()), time(result.p99Us()), time(result.p999Us()), time(result.maxUs()));
+      table.row(
+          result.name(),
+          result.perSecond(),
+          time(result.p50Us()),
+          time(result.p99Us()),
+          time(result.p999Us()),
+          time(result.maxUs()));
     }
     return table;
   }

@@ -1,13 +1,16 @@
 package dev.rollcall.tools.bench;
 
-import java.util.Collections;
-import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
-import java.util.List;
 import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.SigningKey;
-/** Sealing, signing, verifying and opening on every core, and nothing else: the library's ceiling. */
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * Sealing, signing, verifying and opening on every core, and nothing else: the library's ceiling.
+ */
 record CryptoLoad(Meter meter) implements Load {
   @Override
   public List<Runnable> steps() {
@@ -17,8 +20,12 @@ record CryptoLoad(Meter meter) implements Load {
     Address to = new Address(recipient.pubkey(), "bench");
     Runnable roundTrip =
         () -> {
-          String wire = Envelope.seal(from, to, new Content.Note(meter.text(), null, null), 0, 1).sign(sender);
-          meter.arrived(((Content.Note) Envelope.verify(Json.parse(wire)).open(recipient).orElseThrow()).text());
+          String wire =
+              Envelope.seal(from, to, new Content.Note(meter.text(), null, null), 0, 1)
+                  .sign(sender);
+          meter.arrived(
+              ((Content.Note) Envelope.verify(Json.parse(wire)).open(recipient).orElseThrow())
+                  .text());
         };
     return Collections.nCopies(Runtime.getRuntime().availableProcessors(), roundTrip);
   }

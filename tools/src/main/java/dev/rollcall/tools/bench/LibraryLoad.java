@@ -1,23 +1,24 @@
 package dev.rollcall.tools.bench;
 
-import dev.rollcall.client.Sent;
-import java.io.IOException;
-import java.util.stream.Stream;
 import dev.rollcall.client.Home;
-import dev.rollcall.protocol.Status;
 import dev.rollcall.client.Message;
-import dev.rollcall.protocol.Invite;
-import java.util.Comparator;
-import dev.rollcall.protocol.ErrorCode;
-import java.util.HashMap;
-import java.util.Collections;
-import dev.rollcall.tools.cli.Context;
 import dev.rollcall.client.Rollcall;
-import java.util.List;
+import dev.rollcall.client.Sent;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Invite;
+import dev.rollcall.protocol.Status;
+import dev.rollcall.tools.cli.Context;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
+
 /** Mail as agents send it: sealed, signed, on disk at both ends, and receipted. */
 final class LibraryLoad implements Load {
   private final Path scratch;
@@ -28,7 +29,8 @@ final class LibraryLoad implements Load {
   private final Rollcall sender;
   private final Rollcall receiver;
 
-  LibraryLoad(Context context, Invite access, Path scratch, Meter meter, int senders, int inFlight) {
+  LibraryLoad(
+      Context context, Invite access, Path scratch, Meter meter, int senders, int inFlight) {
     this.scratch = scratch;
     this.meter = meter;
     this.senders = senders;
@@ -82,7 +84,13 @@ final class LibraryLoad implements Load {
     env.put("ROLLCALL_HOME", scratch.resolve(name).toString());
     Home home = Home.from(env);
     home.rename("bench-" + name);
-    Rollcall.Builder session = Rollcall.builder().home(home).relay(access).session("bench").summary("rollcall bench").clock(context.clock());
+    Rollcall.Builder session =
+        Rollcall.builder()
+            .home(home)
+            .relay(access)
+            .session("bench")
+            .summary("rollcall bench")
+            .clock(context.clock());
     sessions.add(session);
     return session;
   }

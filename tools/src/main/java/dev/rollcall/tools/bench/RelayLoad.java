@@ -1,17 +1,18 @@
 package dev.rollcall.tools.bench;
 
-import dev.rollcall.protocol.Address;
-import java.util.stream.Stream;
-import dev.rollcall.protocol.Envelope;
-import dev.rollcall.protocol.SigningKey;
-import dev.rollcall.client.internal.relay.Relay;
-import dev.rollcall.protocol.Invite;
 import dev.rollcall.client.internal.relay.HttpRelay;
+import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Json;
-import org.jspecify.annotations.Nullable;
+import dev.rollcall.protocol.SigningKey;
 import dev.rollcall.tools.cli.Context;
-import java.util.List;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** The relay alone: pairs of a sender and a receiver, with payloads that nobody signs or stores. */
 final class RelayLoad implements Load {
   private static final long POLL_MS = 200;
@@ -41,8 +42,15 @@ final class RelayLoad implements Load {
       if (window.enter(batch)) {
         long expires = context.clock().millis() + TTL_MS;
         relay.send(
-            Stream.generate(() -> new Relay.Parcel(Envelope.newId(), mailbox.toString(), expires, "{\"text\":\"" + meter.text() + "\"}"))
-                .limit(batch).toList());
+            Stream.generate(
+                    () ->
+                        new Relay.Parcel(
+                            Envelope.newId(),
+                            mailbox.toString(),
+                            expires,
+                            "{\"text\":\"" + meter.text() + "\"}"))
+                .limit(batch)
+                .toList());
       }
     }
 
@@ -66,7 +74,9 @@ final class RelayLoad implements Load {
 
   @Override
   public List<Runnable> steps() {
-    return pairs.stream().flatMap(pair -> Stream.<Runnable>of(pair::send, () -> pair.receive(POLL_MS))).toList();
+    return pairs.stream()
+        .flatMap(pair -> Stream.<Runnable>of(pair::send, () -> pair.receive(POLL_MS)))
+        .toList();
   }
 
   @Override

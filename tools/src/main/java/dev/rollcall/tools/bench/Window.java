@@ -1,8 +1,9 @@
 package dev.rollcall.tools.bench;
 
+import dev.rollcall.protocol.ErrorCode;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import dev.rollcall.protocol.ErrorCode;
+
 /** Keeps a sender from running so far ahead of its receiver that the mailbox evicts. */
 final class Window {
   private final Semaphore room;

@@ -19,7 +19,6 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -158,6 +157,7 @@ public record Reader(Self self, Store store, Liveness liveness, Signals signals)
   public final class Page implements Handover {
     private final Deque<Inbox.Entry> unread;
     private final List<Inbox.Entry> all;
+    private boolean closed;
 
     private Page(Deque<Inbox.Entry> reserved) {
       unread = reserved;
@@ -171,31 +171,31 @@ public record Reader(Self self, Store store, Liveness liveness, Signals signals)
 
     @Override
     public synchronized void confirm() {
-      finish(unread.size(), Inbox::markRead, signals.receiptOwed());
+      if (!unread.isEmpty()) {
+        store.commit(sql -> unread.stream().mapToInt(entry -> Inbox.markHanded(sql, entry)).sum());
+        unread.clear();
+      }
+      close();
     }
 
     @Override
     public synchronized void close() {
-      finish(unread.size(), (sql, entry) -> Inbox.reserve(sql, entry, null), signals.mailStored());
+      if (closed || all.isEmpty()) {
+        return;
+      }
+      closed = true;
+      store.commit(
+          sql -> {
+            unread.forEach(entry -> Inbox.reserve(sql, entry, null));
+            return Inbox.markHandedRead(sql);
+          });
+      (unread.isEmpty() ? signals.receiptOwed() : signals.mailStored()).fire();
+      unread.clear();
     }
 
     private void confirmFirst() {
-      finish(1, Inbox::markRead, signals.receiptOwed());
-    }
-
-    private void finish(int count, BiConsumer<Sql, Inbox.Entry> change, Signals.Signal then) {
-      if (count > 0) {
-        List<Inbox.Entry> done = new ArrayList<>();
-        while (done.size() < count) {
-          done.add(unread.removeFirst());
-        }
-        store.commit(
-            sql -> {
-              done.forEach(entry -> change.accept(sql, entry));
-              return count;
-            });
-        then.fire();
-      }
+      Inbox.Entry handed = unread.removeFirst();
+      store.commit(sql -> Inbox.markHanded(sql, handed));
     }
   }
 }

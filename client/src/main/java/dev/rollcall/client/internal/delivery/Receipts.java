@@ -23,6 +23,10 @@ final class Receipts {
 
   /** Queues every receipt that is owed, and returns whether there was one. */
   static boolean queue(Self self, Store store) {
+    // A slow handler must not hold back word of the messages before the one that it is on.
+    if (store.read(Inbox::anyHanded)) {
+      store.commit(Inbox::markHandedRead);
+    }
     boolean any = false;
     List<Inbox.Owed> owed;
     do {

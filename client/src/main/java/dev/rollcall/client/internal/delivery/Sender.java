@@ -6,7 +6,6 @@ import dev.rollcall.client.Reach;
 import dev.rollcall.client.Sent;
 import dev.rollcall.client.Session;
 import dev.rollcall.client.internal.Self;
-import dev.rollcall.client.internal.Signals;
 import dev.rollcall.client.internal.presence.Directory;
 import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.routing.Routing;
@@ -15,10 +14,8 @@ import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.Outbox;
 import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.client.internal.store.Store;
-import dev.rollcall.client.internal.store.Transit;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
-import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
@@ -27,22 +24,13 @@ import dev.rollcall.protocol.Status;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
-import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Routes, seals and stores a message, and only then offers it to the relays. */
+/** Decides where a message goes, and posts it. */
 public record Sender(
-    Self self,
-    Store store,
-    Peers peers,
-    Directory directory,
-    Forwarder forwarder,
-    Ledger ledger,
-    Signals signals) {
+    Self self, Store store, Peers peers, Directory directory, Ledger ledger, Posting posting) {
   /** What the sender said about the recipient's session: an exact id, a prefix, or nothing. */
   private record Target(Pubkey key, String name, @Nullable String exact, @Nullable String wanted) {}
 
@@ -97,10 +85,15 @@ public record Sender(
   public Sent sendToHome(Pubkey key, Content content, BiConsumer<Sql, String> also) {
     // Seeing the relay's uptime first keeps a later look from passing for a restart.
     Reach reach = directory.lookup(key, Relays.Patience.BRIEF).reach();
-    Envelope envelope =
-        Envelope.seal(self.address(), Address.homeOf(key), content, self.now(), Limits.MAX_TTL_MS);
-    store(envelope, content, sql -> also.accept(sql, envelope.id()));
-    return offer(envelope, Routing.Route.unknown(Address.HOME), reach);
+    Posting.Letter letter =
+        new Posting.Letter(
+            self.address(),
+            Address.homeOf(key),
+            content,
+            Limits.MAX_TTL_MS,
+            reach,
+            (sql, envelope) -> also.accept(sql, envelope.id()));
+    return post(letter, Routing.Route.unknown(Address.HOME));
   }
 
   private Sent send(Address from, Target target, Content.Note note, long ttlMs) {
@@ -116,10 +109,9 @@ public record Sender(
       lookup = directory.lookup(target.key(), Relays.Patience.ALL);
       route = route(from, target, lookup);
     }
-    Envelope envelope =
-        Envelope.seal(from, new Address(target.key(), route.sessionId()), note, self.now(), ttlMs);
-    store(envelope, note, sql -> Conversations.wrote(sql, envelope));
-    return offer(envelope, route, lookup.reach());
+    Address to = new Address(target.key(), route.sessionId());
+    return post(
+        new Posting.Letter(from, to, note, ttlMs, lookup.reach(), Conversations::wrote), route);
   }
 
   private Routing.Route route(Address from, Target target, Directory.Lookup lookup) {
@@ -165,45 +157,15 @@ public record Sender(
     }
   }
 
-  private void store(Envelope envelope, Content content, Consumer<Sql> also) {
-    String payload = envelope.sign(self.key());
-    store.commitDurably(
-        sql -> {
-          Outbox.add(sql, envelope, content);
-          Transit.add(sql, envelope, payload);
-          also.accept(sql);
-          return envelope;
-        });
-  }
-
-  private Sent offer(Envelope envelope, Routing.Route route, Reach lookedUp) {
-    Relays.Answers<Set<String>> offered =
-        lookedUp.answered().isEmpty()
-            ? new Relays.Answers<>(List.of(), lookedUp)
-            : forwarder.forwardToFirst();
-    Status status = Status.BUS_ACCEPTED;
-    String reason = null;
-    if (offered.values().isEmpty() || !offered.values().get(0).contains(envelope.id())) {
-      // Another thread or process may have carried it, or a relay may have refused it for good.
-      Outbox.Entry stored = ledger.entry(envelope.id());
-      boolean taken = stored.status() == Status.DELIVERED || stored.status() == Status.READ;
-      status = taken ? Status.BUS_ACCEPTED : stored.status();
-      reason = status == Status.PENDING ? whyPending(offered.reach()) : stored.reason();
-      signals.mailQueued().fire();
-    }
+  private Sent post(Posting.Letter letter, Routing.Route route) {
+    Posting.Posted posted = posting.post(letter);
     return new Sent(
-        envelope.id(),
-        envelope.to(),
-        status,
+        posted.id(),
+        letter.to(),
+        posted.status(),
         route.presence(),
         route.ageMs(),
         route.liveSibling(),
-        reason);
-  }
-
-  private static String whyPending(Reach reach) {
-    return reach.problems().values().stream()
-        .map(RollcallException::getMessage)
-        .collect(Collectors.joining(" "));
+        posted.reason());
   }
 }

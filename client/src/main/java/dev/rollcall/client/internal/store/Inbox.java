@@ -41,9 +41,14 @@ public final class Inbox {
   private static final String SELECT =
       """
       SELECT seq, id, sender_key, sender_session, peer, session, kind, text, in_reply_to, ts, expires,
-             received_at, status, family
+             received_at, status, coalesce(replaces, id)
       FROM inbox
       """;
+  private static final String FAMILY = "(id = ?1 OR replaces = ?1) AND sender_key = ?2";
+  private static final String HANDED = "reader IS NOT NULL AND handed";
+
+  // The plus keeps SQLite from walking all unread mail where it can look up an id.
+  private static final String UNREAD = "+status = 'delivered'";
   private static final String RECEIPTED = "kind NOT IN ('goodbye', 'notice')";
 
   private Inbox() {}
@@ -65,6 +70,13 @@ public final class Inbox {
   }
 
   public static void addText(Sql sql, Envelope envelope, String peer, Content.Note note, long now) {
+    Pubkey sender = envelope.from().pubkey();
+    String family =
+        note.replaces() == null ? envelope.id() : familyOf(sql, sender, note.replaces());
+    // Either of a family may come first. The later one shares the earlier one's fate.
+    long kin =
+        sql.number(
+            "SELECT seq FROM inbox WHERE " + FAMILY + " AND status != 'rejected'", family, sender);
     insert(
         sql,
         envelope,
@@ -76,24 +88,13 @@ public final class Inbox {
         null,
         now);
     if (note.replaces() != null) {
-      sql.update(
-          """
-          UPDATE inbox SET family = coalesce((SELECT family FROM inbox WHERE sender_key = ?1 AND id = ?3), ?3)
-          WHERE sender_key = ?1 AND id = ?2
-          """,
-          envelope.from().pubkey(),
-          envelope.id(),
-          note.replaces());
+      sql.update("UPDATE inbox SET replaces = ? WHERE seq = last_insert_rowid()", family);
     }
-    // Either of a family may come first. The later one shares the earlier one's fate.
-    sql.update(
-        """
-        UPDATE inbox SET status = kin.status, reader = kin.reader FROM inbox AS kin
-        WHERE inbox.sender_key = ?1 AND inbox.id = ?2 AND kin.family = inbox.family
-          AND +kin.sender_key = ?1 AND (kin.status = 'read' OR kin.reader IS NOT NULL)
-        """,
-        envelope.from().pubkey(),
-        envelope.id());
+    if (kin != 0) {
+      sql.update(
+          "UPDATE inbox SET (status, reader) = (SELECT status, reader FROM inbox WHERE seq = ?) WHERE seq = last_insert_rowid()",
+          kin);
+    }
   }
 
   /** Stores something unread that is no text: a goodbye or a pairing request. */
@@ -147,7 +148,7 @@ public final class Inbox {
 
   public static long countWaiting(Sql sql, String session, Message.Kind kind) {
     return sql.number(
-        "SELECT count(DISTINCT family) FROM inbox WHERE status = 'delivered' AND session = ? AND reader IS NULL AND kind = ?",
+        "SELECT count(DISTINCT coalesce(replaces, id)) FROM inbox WHERE status = 'delivered' AND session = ? AND reader IS NULL AND kind = ?",
         session,
         kind);
   }
@@ -160,14 +161,19 @@ public final class Inbox {
   }
 
   /**
-   * Reserves a message for a reader, or with null for nobody. Returns whether it was still unread.
+   * Reserves a message for a reader, or with null for nobody. Returns whether that changed
+   * anything.
    */
   public static boolean reserve(Sql sql, Entry entry, @Nullable String reader) {
     return sql.update(
-            "UPDATE inbox SET reader = ?1 WHERE family = ?2 AND +sender_key = ?3 AND status = 'delivered' AND reader IS NOT ?1",
-            reader,
+            "UPDATE inbox SET reader = ?3 WHERE "
+                + FAMILY
+                + " AND "
+                + UNREAD
+                + " AND reader IS NOT ?3",
             entry.family(),
-            entry.from().pubkey())
+            entry.from().pubkey(),
+            reader)
         > 0;
   }
 
@@ -177,16 +183,36 @@ public final class Inbox {
   }
 
   public static int releaseAll(Sql sql, String reader) {
+    markHandedRead(sql);
     return sql.update("UPDATE inbox SET reader = NULL WHERE reader = ?", reader);
   }
 
-  public static int markRead(Sql sql, Entry entry) {
-    return sql.update(
-        "UPDATE inbox SET status = 'read', reader = NULL, owed = "
-            + RECEIPTED
-            + " WHERE family = ? AND +sender_key = ? AND status = 'delivered'",
-        entry.family(),
-        entry.from().pubkey());
+  /**
+   * Notes that a reserved message reached its agent. This is committed for each one, so it writes
+   * one page only.
+   */
+  public static int markHanded(Sql sql, Entry entry) {
+    return sql.update("UPDATE inbox SET handed = 1 WHERE seq = ?", entry.seq());
+  }
+
+  public static boolean anyHanded(Sql sql) {
+    return sql.number("SELECT 1 FROM inbox WHERE " + HANDED) == 1;
+  }
+
+  public static int markHandedRead(Sql sql) {
+    List<Entry> handed = sql.list(SELECT + "WHERE " + HANDED, Inbox::entry);
+    for (Entry entry : handed) {
+      sql.update(
+          "UPDATE inbox SET status = 'read', reader = NULL, owed = "
+              + RECEIPTED
+              + " WHERE "
+              + FAMILY
+              + " AND "
+              + UNREAD,
+          entry.family(),
+          entry.from().pubkey());
+    }
+    return handed.size();
   }
 
   public static List<Owed> owed(Sql sql, int limit) {
@@ -225,6 +251,15 @@ public final class Inbox {
         sender);
   }
 
+  private static String familyOf(Sql sql, Pubkey sender, String id) {
+    return sql.first(
+            "SELECT coalesce(replaces, id) FROM inbox WHERE id = ? AND sender_key = ?",
+            row -> row.getString(1),
+            id,
+            sender)
+        .orElse(id);
+  }
+
   private static void insert(
       Sql sql,
       Envelope envelope,
@@ -237,9 +272,9 @@ public final class Inbox {
       long now) {
     sql.update(
         """
-        INSERT INTO inbox (id, family, sender_key, sender_session, peer, session, kind, text, in_reply_to,
+        INSERT INTO inbox (id, sender_key, sender_session, peer, session, kind, text, in_reply_to,
                            ts, expires, received_at, status, reason, owed)
-        VALUES (?1, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?6 NOT IN ('goodbye', 'notice'))
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?6 NOT IN ('goodbye', 'notice'))
         """,
         envelope.id(),
         envelope.from().pubkey(),

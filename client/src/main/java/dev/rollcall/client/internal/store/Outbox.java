@@ -31,7 +31,7 @@ public final class Outbox {
 
   private static final String SELECT =
       """
-      SELECT id, family, session, outbox.recipient, kind, text, in_reply_to, ts, outbox.expires,
+      SELECT id, coalesce(replaces, id), session, outbox.recipient, kind, text, in_reply_to, ts, outbox.expires,
              coalesce(outcome, stage), reason, replaced_by
       FROM outbox LEFT JOIN transit USING (id)
       """;
@@ -42,8 +42,8 @@ public final class Outbox {
     Content.Note note = content instanceof Content.Note text ? text : null;
     sql.update(
         """
-        INSERT INTO outbox (id, family, session, recipient, kind, text, in_reply_to, ts, expires)
-        VALUES (?1, coalesce(?2, ?1), ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+        INSERT INTO outbox (id, replaces, session, recipient, kind, text, in_reply_to, ts, expires)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
         """,
         envelope.id(),
         note == null ? null : note.replaces(),
@@ -56,7 +56,7 @@ public final class Outbox {
         envelope.expires());
     if (note != null && note.replaces() != null) {
       sql.update(
-          "UPDATE outbox SET replaced_by = ?1 WHERE family = ?2 AND id != ?1 AND replaced_by IS NULL",
+          "UPDATE outbox SET replaced_by = ?1 WHERE (id = ?2 OR replaces = ?2) AND id != ?1 AND replaced_by IS NULL",
           envelope.id(),
           note.replaces());
     }
@@ -95,7 +95,8 @@ public final class Outbox {
 
   /** The ids of a message and of those that replace it or that it replaces. */
   public static List<String> family(Sql sql, String family) {
-    return sql.list("SELECT id FROM outbox WHERE family = ?", row -> row.getString(1), family);
+    return sql.list(
+        "SELECT id FROM outbox WHERE id = ?1 OR replaces = ?1", row -> row.getString(1), family);
   }
 
   private static Entry entry(ResultSet row) throws SQLException {

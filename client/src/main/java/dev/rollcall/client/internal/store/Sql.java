@@ -77,6 +77,16 @@ public final class Sql {
     }
   }
 
+  /** Returns whether it worked. For undoing what SQLite may have undone already. */
+  boolean attempt(String statement) {
+    try {
+      script(statement);
+      return true;
+    } catch (RollcallException e) {
+      return false;
+    }
+  }
+
   void close() {
     try {
       connection.close();

@@ -2,22 +2,19 @@ package dev.rollcall.client.internal.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.rollcall.client.internal.Convoy;
 import dev.rollcall.client.internal.SharedCall;
 import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.RollcallException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
-import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Function;
 import org.sqlite.JDBC;
 
@@ -29,27 +26,22 @@ public final class Store implements AutoCloseable {
   private static final int VERSION = 1;
 
   private record Job<T>(Function<Sql, T> work, boolean durable, CompletableFuture<T> outcome) {
-    /**
-     * Runs apart from the others in its transaction, and returns how to report once that is
-     * committed.
-     */
-    Runnable run(Sql sql) {
+    /** Runs so that its failure undoes none of the others in its transaction. */
+    void runApart(Sql sql) {
       sql.update("SAVEPOINT job");
-      try {
-        T result = work.apply(sql);
-        sql.update("RELEASE job");
-        return () -> outcome.complete(result);
-      } catch (RuntimeException e) {
-        outcome.completeExceptionally(e);
-        sql.script("ROLLBACK TO job; RELEASE job");
-        return () -> {};
+      outcome.completeAsync(() -> work.apply(sql), Runnable::run);
+      if (outcome.isCompletedExceptionally()) {
+        // After a full disk SQLite has dropped the whole transaction, and the job says why.
+        if (!sql.attempt("ROLLBACK TO job")) {
+          SharedCall.outcomeOf(outcome);
+        }
       }
+      sql.update("RELEASE job");
     }
   }
 
   private final Sql sql;
-  private final Queue<Job<?>> waiting = new ConcurrentLinkedQueue<>();
-  private final SharedCall<Integer> committer = new SharedCall<>(this::commitWaiting);
+  private final Convoy<Job<?>, Job<?>> commits = new Convoy<>(this::transact);
   private boolean syncing = true;
   private boolean closed;
 
@@ -107,46 +99,27 @@ public final class Store implements AutoCloseable {
   }
 
   private <T> T submit(Job<T> job) {
-    waiting.add(job);
-    committer.call();
+    commits.ride(job);
     return SharedCall.outcomeOf(job.outcome());
   }
 
-  private synchronized int commitWaiting() {
-    List<Job<?>> jobs = new ArrayList<>();
+  private synchronized List<Job<?>> transact(List<Job<?>> jobs) {
+    requireOpen();
     boolean durable = false;
-    for (Job<?> job = waiting.poll(); job != null; job = waiting.poll()) {
-      jobs.add(job);
+    for (Job<?> job : jobs) {
       durable |= job.durable();
     }
-    try {
-      if (!jobs.isEmpty()) {
-        transact(jobs, durable).forEach(Runnable::run);
-      }
-    } catch (RuntimeException | Error e) {
-      jobs.forEach(job -> job.outcome().completeExceptionally(e));
-    }
-    return jobs.size();
-  }
-
-  private List<Runnable> transact(List<Job<?>> jobs, boolean durable) {
-    requireOpen();
     if (durable != syncing) {
       sql.script(durable ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
       syncing = durable;
     }
     sql.update("BEGIN IMMEDIATE");
     try {
-      List<Runnable> reports = new ArrayList<>();
-      jobs.forEach(job -> reports.add(job.run(sql)));
+      jobs.forEach(job -> job.runApart(sql));
       sql.update("COMMIT");
-      return reports;
+      return jobs;
     } catch (RuntimeException | Error e) {
-      try {
-        sql.script("ROLLBACK");
-      } catch (RollcallException rolledBackAlready) {
-        e.addSuppressed(rolledBackAlready);
-      }
+      sql.attempt("ROLLBACK");
       throw e;
     }
   }
@@ -158,8 +131,13 @@ public final class Store implements AutoCloseable {
   }
 
   private void prepare(String file) {
+    // Ids are random, so each message dirties index pages of its own. Small pages and rare
+    // checkpoints keep that cheap.
     sql.script(
-        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 8388608");
+"""
+PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
+PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 33554432; PRAGMA cache_size = -8192
+""");
     long found = sql.number("PRAGMA user_version");
     if (found > VERSION) {
       throw ErrorCode.BAD_FILE.because("A newer Rollcall wrote " + file + ": upgrade this one.");
@@ -167,7 +145,8 @@ public final class Store implements AutoCloseable {
     if (found == 0) {
       try (InputStream schema =
           Objects.requireNonNull(Store.class.getResourceAsStream("schema.sql"))) {
-        sql.script("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
+        sql.script(
+            "PRAGMA page_size = 2048; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
         sql.script(
             "BEGIN IMMEDIATE;"
                 + new String(schema.readAllBytes(), UTF_8)

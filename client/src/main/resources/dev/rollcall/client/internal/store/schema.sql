@@ -3,7 +3,7 @@
 CREATE TABLE outbox (
   seq INTEGER PRIMARY KEY,
   id TEXT NOT NULL UNIQUE,
-  family TEXT NOT NULL,
+  replaces TEXT, -- the first message of its family
   session TEXT NOT NULL,
   recipient TEXT NOT NULL,
   kind TEXT NOT NULL,
@@ -15,7 +15,7 @@ CREATE TABLE outbox (
   replaced_by TEXT,
   text TEXT
 );
-CREATE INDEX outbox_family ON outbox (family);
+CREATE INDEX outbox_replacements ON outbox (replaces) WHERE replaces IS NOT NULL;
 
 CREATE TABLE transit (
   turn INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -35,7 +35,7 @@ CREATE INDEX transit_expiry ON transit (expires);
 CREATE TABLE inbox (
   seq INTEGER PRIMARY KEY AUTOINCREMENT,
   id TEXT NOT NULL,
-  family TEXT NOT NULL,
+  replaces TEXT, -- the first message of its family
   sender_key TEXT NOT NULL,
   sender_session TEXT NOT NULL,
   peer TEXT NOT NULL,
@@ -48,11 +48,12 @@ CREATE TABLE inbox (
   status TEXT NOT NULL, -- delivered, read or rejected
   reason TEXT,
   reader TEXT, -- the token of the client that is handing it over
+  handed INTEGER NOT NULL DEFAULT 0, -- the reader is done; status and indexes follow in bulk
   owed INTEGER NOT NULL, -- whether the sender has yet to be told the status
   text TEXT,
   UNIQUE (id, sender_key)
 );
-CREATE INDEX inbox_family ON inbox (family);
+CREATE INDEX inbox_replacements ON inbox (replaces) WHERE replaces IS NOT NULL;
 CREATE INDEX inbox_unread ON inbox (session) WHERE status = 'delivered';
 CREATE INDEX inbox_reserved ON inbox (reader) WHERE reader IS NOT NULL;
 CREATE INDEX inbox_owed ON inbox (seq) WHERE owed;
