@@ -6,6 +6,7 @@ import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.RawAction;
 import dev.rollcall.tools.cli.Signals;
 import dev.rollcall.tools.startup.StartupCache;
+import dev.rollcall.tools.startup.Warmup;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -30,12 +31,12 @@ public final class Main {
     if (!args.isEmpty() && args.get(0).equals("help")) {
       List<String> asOption = new ArrayList<>(args.subList(1, args.size()));
       asOption.add("--help");
-      return Dispatcher.run(Overview.commandLine(), context, asOption);
+      return Dispatcher.run(Overview.commandLine(), context, asOption, () -> {});
     }
     int nameAt = skipSharedOptions(args);
     Commands command = nameAt < args.size() ? Commands.named(args.get(nameAt)) : null;
     if (command == null) {
-      return Dispatcher.run(Overview.commandLine(), context, args);
+      return Dispatcher.run(Overview.commandLine(), context, args, () -> {});
     }
     List<String> rest = new ArrayList<>(args);
     rest.remove(nameAt);
@@ -43,7 +44,8 @@ public final class Main {
     if (action instanceof RawAction raw) {
       return raw.run(context, rest);
     }
-    return Dispatcher.run(action, context, rest);
+    boolean usesClient = command.topic != Commands.Topic.OPERATING;
+    return Dispatcher.run(action, context, rest, usesClient ? Warmup.begin() : () -> {});
   }
 
   /** The shared options may also stand before the command's name. */

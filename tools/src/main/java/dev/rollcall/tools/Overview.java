@@ -19,11 +19,11 @@ import picocli.CommandLine.Spec;
     header = "Presence and sealed mail for coding agents on several machines.",
     synopsisSubcommandLabel = "COMMAND",
     commandListHeading = "",
+    description = "`rollcall help COMMAND` says more about each command.",
     footer = {
       "  rollcall broker --db relay.db     run a relay on this machine",
       "  rollcall listen --as desk         stay present, and print mail",
-      "  rollcall send self 'Hello!'       write to that session",
-      "  rollcall help send                learn about one command"
+      "  rollcall send self 'Hello!'       write to that session"
     })
 final class Overview implements Action {
   @Spec private CommandSpec spec;
@@ -39,7 +39,7 @@ final class Overview implements Action {
     for (Commands command : Commands.values()) {
       all.addSubcommand(command.word(), command.create());
     }
-    all.getHelpSectionMap().put(UsageMessageSpec.SECTION_KEY_COMMAND_LIST, Overview::byTopic);
+    all.getHelpSectionMap().put(UsageMessageSpec.SECTION_KEY_COMMAND_LIST, new ByTopic());
     return all;
   }
 
@@ -56,21 +56,25 @@ final class Overview implements Action {
     return Exit.OK;
   }
 
-  private static String byTopic(Help help) {
-    StringBuilder text = new StringBuilder();
-    Commands.Topic topic = null;
-    for (Commands command : Commands.values()) {
-      Help listed = help.subcommands().get(command.word());
-      if (listed == null) {
-        continue;
+  /** No lambda: one would keep Picocli's interface, and all its classes, out of the archive. */
+  private static final class ByTopic implements CommandLine.IHelpSectionRenderer {
+    @Override
+    public String render(Help help) {
+      StringBuilder text = new StringBuilder();
+      Commands.Topic topic = null;
+      for (Commands command : Commands.values()) {
+        Help listed = help.subcommands().get(command.word());
+        if (listed == null) {
+          continue;
+        }
+        if (command.topic != topic) {
+          topic = command.topic;
+          text.append('\n').append(topic.heading).append(":\n");
+        }
+        String summary = String.join(" ", listed.commandSpec().usageMessage().header());
+        text.append(String.format("  %-12s %s\n", command.word(), summary));
       }
-      if (command.topic != topic) {
-        topic = command.topic;
-        text.append('\n').append(topic.heading).append(":\n");
-      }
-      String summary = String.join(" ", listed.commandSpec().usageMessage().header());
-      text.append(String.format("  %-12s %s\n", command.word(), summary));
+      return text.toString();
     }
-    return text.toString();
   }
 }

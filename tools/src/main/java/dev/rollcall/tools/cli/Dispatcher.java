@@ -25,12 +25,18 @@ public final class Dispatcher {
 
   private Dispatcher() {}
 
-  /** Runs an annotated command, or a whole {@link CommandLine}. */
-  public static int run(Object command, Context context, List<String> args) {
+  /**
+   * Runs an annotated command, or a whole {@link CommandLine}.
+   *
+   * @param afterParsing runs before the command does
+   */
+  public static int run(Object command, Context context, List<String> args, Runnable afterParsing) {
     CommandLine parser = parser(command);
     parser.setUnmatchedOptionsArePositionalParams(hasProseWithLeadingDash(args));
     try {
-      return run(parser.parseArgs(args.toArray(new String[0])), context);
+      ParseResult parsed = parser.parseArgs(args.toArray(new String[0]));
+      afterParsing.run();
+      return run(parsed, context);
     } catch (ParameterException e) {
       return misused(e.getCommandLine(), explain(e), context);
     }
@@ -45,7 +51,7 @@ public final class Dispatcher {
         .setPosixClusteredShortOptionsAllowed(false)
         .setOverwrittenOptionsAllowed(true)
         .setCaseInsensitiveEnumValuesAllowed(true)
-        .registerConverter(Duration.class, Dispatcher::duration);
+        .registerConverter(Duration.class, new DurationConverter());
   }
 
   /** Text such as "- first item" or "--force is broken" is no option. */
@@ -70,7 +76,10 @@ public final class Dispatcher {
     spec.addOption(
         OptionSpec.builder("-h", "--help").usageHelp(true).description("Show this help.").build());
     spec.usageMessage().sortOptions(false).sortSynopsis(false).abbreviateSynopsis(true);
-    spec.usageMessage().synopsisHeading("%nUsage: ").descriptionHeading("%n");
+    spec.usageMessage().synopsisHeading("%nUsage: ");
+    if (spec.usageMessage().description().length > 0) {
+      spec.usageMessage().descriptionHeading("%n");
+    }
     spec.usageMessage().optionListHeading("%nOptions:%n");
     if (!spec.positionalParameters().isEmpty()) {
       spec.usageMessage().parameterListHeading("%n");
@@ -145,14 +154,21 @@ public final class Dispatcher {
           + word
           + (near.isEmpty() ? "'." : "'. Did you mean " + near.get(0) + "?");
     }
-    return String.valueOf(e.getMessage());
+    boolean mayBeText =
+        e instanceof UnmatchedArgumentException
+            && !e.getCommandLine().getCommandSpec().positionalParameters().isEmpty();
+    return e.getMessage() + (mayBeText ? ". If that is text, put -- before it." : "");
   }
 
-  private static Duration duration(String text) {
-    try {
-      return Units.parseDuration(text);
-    } catch (UsageException e) {
-      throw new TypeConversionException(e.getMessage());
+  /** No lambda: one would keep Picocli's interface, and all its classes, out of the archive. */
+  private static final class DurationConverter implements CommandLine.ITypeConverter<Duration> {
+    @Override
+    public Duration convert(String text) {
+      try {
+        return Units.parseDuration(text);
+      } catch (UsageException e) {
+        throw new TypeConversionException(e.getMessage());
+      }
     }
   }
 }
