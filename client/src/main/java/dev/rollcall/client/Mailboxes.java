@@ -39,11 +39,14 @@ public final class Mailboxes {
     changed.run();
   }
 
-  /**
-   * Attaches this home's sessions that were present once and are no longer, and returns their ids.
-   */
+  /** The ids of this home's sessions that were present once and are no longer. */
+  public List<String> ended() {
+    return parts.store.read(parts.announcers::endedSessions);
+  }
+
+  /** Attaches the {@linkplain #ended ended} sessions, and returns their ids. */
   public List<String> attachEnded() {
-    List<String> ended = parts.store.read(parts.announcers::endedSessions);
+    List<String> ended = ended();
     ended.forEach(this::attach);
     return ended;
   }

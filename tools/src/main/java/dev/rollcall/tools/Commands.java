@@ -3,6 +3,9 @@ package dev.rollcall.tools;
 import dev.rollcall.tools.bench.BenchCommand;
 import dev.rollcall.tools.broker.BrokerCommand;
 import dev.rollcall.tools.broker.InviteCommand;
+import dev.rollcall.tools.hook.HookCommand;
+import dev.rollcall.tools.install.SetupCommand;
+import dev.rollcall.tools.mcp.McpCommand;
 import dev.rollcall.tools.relay.DiscoverCommand;
 import dev.rollcall.tools.relay.HistoryCommand;
 import dev.rollcall.tools.relay.InboxCommand;
@@ -36,6 +39,10 @@ enum Commands {
   INIT(Topic.PEERS),
 
   // Agent hosts
+  INSTALL(Topic.HOSTS),
+  UNINSTALL(Topic.HOSTS),
+  MCP(Topic.HOSTS),
+  HOOK(Topic.HOSTS),
 
   // Projects
 
@@ -89,6 +96,10 @@ enum Commands {
       case INIT -> new InitCommand();
 
       // Agent hosts
+      case INSTALL -> new SetupCommand.Install();
+      case UNINSTALL -> new SetupCommand.Uninstall();
+      case MCP -> new McpCommand();
+      case HOOK -> new HookCommand();
 
       // Projects
 

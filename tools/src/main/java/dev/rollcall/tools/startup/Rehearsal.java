@@ -60,6 +60,7 @@ final class Rehearsal {
       Rollcall present = stage.client().start();
       try (present) {
         COMMANDS.forEach(line -> Main.run(stage, List.of(line.split(" "))));
+        AgentRehearsal.perform(stage);
       }
     }
   }

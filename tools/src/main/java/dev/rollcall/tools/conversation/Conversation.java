@@ -1,0 +1,201 @@
+package dev.rollcall.tools.conversation;
+
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.host.Host;
+import dev.rollcall.tools.host.HostEvent;
+import dev.rollcall.tools.host.HostEvent.Kind;
+import dev.rollcall.tools.host.Waker;
+import java.time.InstantSource;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One conversation of a host, as one session. Its timed work runs on a thread of its own. */
+public final class Conversation implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Conversation.class);
+  private static final long UPKEEP_MS = 1000;
+
+  /** How long one of a shared server's conversations stays listed, idle and with nobody at it. */
+  static final long AFTER_LEAVING_MS = 3000;
+
+  static final long NEVER_ATTENDED_MS = 10 * 60_000;
+
+  /**
+   * What a conversation is to be.
+   *
+   * @param id the host's id for it
+   * @param fixedSession the session id that the user chose, if any
+   * @param listed false for one that only uses the tools, because no hook has vouched for it
+   */
+  record Plan(String id, @Nullable String fixedSession, boolean listed, int wakeBudget) {}
+
+  private final Plan plan;
+  private final Host host;
+  private final InstantSource clock;
+  private final ScheduledExecutorService timer =
+      new ScheduledThreadPoolExecutor(1, new ThreadPoolExecutor.DiscardPolicy());
+  private final Rollcall client;
+  private final Inbox inbox;
+  private final Rouser rouser;
+  private final @Nullable Succession succession;
+  private volatile boolean mailCame = true;
+  private volatile boolean begun;
+  private volatile boolean exchangedMail;
+  private volatile boolean wasAttended;
+  private volatile long lastEventMs;
+  private volatile long lastAttendedMs;
+  private boolean wakeable;
+
+  Conversation(Plan plan, Host host, Context context) {
+    this.plan = plan;
+    this.host = host;
+    clock = context.clock();
+    lastEventMs = clock.millis();
+    wakeable = plan.wakeBudget() > 0 && host.waker(plan.id()) != null;
+    Rollcall.Builder builder =
+        context
+            .client()
+            .session(plan.fixedSession() == null ? plan.id() : plan.fixedSession())
+            .folder(context.cwd())
+            .host(host.name(), wakeable)
+            .onArrival(this::onArrival);
+    client = plan.listed() ? builder.start() : builder.open();
+    inbox = new Inbox(client);
+    rouser = new Rouser(plan.id(), host, plan.wakeBudget(), clock, inbox::anythingWaits);
+    boolean inherits = plan.listed() && plan.fixedSession() == null && !host.isScripted();
+    succession = inherits ? new Succession(client, context.cwd(), clock) : null;
+  }
+
+  /** Starts the timed work. */
+  void begin() {
+    if (succession != null) {
+      succession.begin();
+    }
+    if (plan.listed()) {
+      begun = true;
+      timer.scheduleWithFixedDelay(this::upkeep, 0, UPKEEP_MS, TimeUnit.MILLISECONDS);
+    }
+  }
+
+  public Rollcall client() {
+    return client;
+  }
+
+  public boolean isListed() {
+    return plan.listed();
+  }
+
+  /** The inbox, for an agent that is about to read it. */
+  public Inbox openInbox() {
+    if (!plan.listed()) {
+      client.fetch();
+    }
+    handBack();
+    rouser.looking();
+    return inbox;
+  }
+
+  /** Whether this mailbox was an earlier conversation's. */
+  public boolean inherited(String sessionId) {
+    return succession != null && succession.inherited(sessionId);
+  }
+
+  /** Someone may now answer to this address, even after it has ended. */
+  public void sentMail() {
+    exchangedMail = true;
+  }
+
+  /** Takes in a hook's event, and returns the hook's output. */
+  String report(HostEvent event) {
+    lastEventMs = clock.millis();
+    host.saw(event);
+    // The last hook of a turn must not miss mail whose signal is still on its way.
+    if (event.kind().endsTurn()) {
+      mailCame = true;
+    }
+    noticeMail();
+    String output = rouser.answer(event);
+    if (event.kind().endsTurn()) {
+      timer.execute(this::upkeep);
+    }
+    return output;
+  }
+
+  Runnable attend(Waker attendant) {
+    wasAttended = true;
+    lastAttendedMs = clock.millis();
+    Runnable leave = rouser.attend(attendant);
+    timer.execute(this::upkeep);
+    return leave;
+  }
+
+  /** Whether the host keeps it although the person has gone. */
+  boolean isAbandoned() {
+    if (rouser.isAttended() || rouser.turnRuns()) {
+      lastAttendedMs = clock.millis();
+      return false;
+    }
+    long idleMs = clock.millis() - Math.max(lastAttendedMs, lastEventMs);
+    return idleMs >= (wasAttended ? AFTER_LEAVING_MS : NEVER_ATTENDED_MS);
+  }
+
+  @Override
+  public void close() {
+    timer.shutdownNow();
+    rouser.dismissAttendants();
+    client.close();
+    if (succession != null) {
+      succession.end(exchangedMail);
+    }
+  }
+
+  private void onArrival() {
+    mailCame = true;
+    if (begun) {
+      timer.execute(this::upkeep);
+    }
+  }
+
+  private void upkeep() {
+    try {
+      Kind missed = rouser.turnRuns() ? host.unreported(lastEventMs) : null;
+      if (missed != null) {
+        lastEventMs = clock.millis();
+        rouser.follow(new HostEvent(missed, plan.id()));
+      }
+      noticeMail();
+      rouser.wakeIfDue();
+      if (wakeable != rouser.canWake()) {
+        wakeable = !wakeable;
+        client.setWakeable(wakeable);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (RuntimeException e) {
+      LOG.debug("Upkeep failed, and is tried again", e);
+    }
+  }
+
+  private void noticeMail() {
+    if (mailCame) {
+      mailCame = false;
+      handBack();
+      if (inbox.hasGrown()) {
+        exchangedMail = true;
+        rouser.news();
+        timer.schedule(this::upkeep, Attention.QUIET_MS + 1, TimeUnit.MILLISECONDS);
+      }
+    }
+  }
+
+  private void handBack() {
+    if (succession != null) {
+      succession.handBack();
+    }
+  }
+}

@@ -1,0 +1,44 @@
+package dev.rollcall.tools.conversation;
+
+import dev.rollcall.client.Handover;
+import dev.rollcall.client.Message;
+import dev.rollcall.client.Rollcall;
+import java.util.EnumSet;
+import java.util.Set;
+
+/** A conversation's unread mail, and whether any of it is new. */
+public final class Inbox {
+  /** A goodbye is shown with other mail, but rouses nobody. */
+  private static final Set<Message.Kind> ROUSING =
+      EnumSet.of(Message.Kind.TEXT, Message.Kind.NOTICE);
+
+  private final Rollcall client;
+  private int counted;
+
+  Inbox(Rollcall client) {
+    this.client = client;
+  }
+
+  /** Reserves the oldest message, if there is one. */
+  public synchronized Handover takeOne() {
+    Handover taken = client.take(1, 1);
+    counted -= (int) taken.messages().stream().filter(m -> ROUSING.contains(m.kind())).count();
+    return taken;
+  }
+
+  /** How many messages are left. The agent is about to be told, so none of them is news. */
+  public synchronized int remaining() {
+    counted = client.unread(ROUSING);
+    return client.unread(EnumSet.allOf(Message.Kind.class));
+  }
+
+  synchronized boolean hasGrown() {
+    int before = counted;
+    counted = client.unread(ROUSING);
+    return counted > before;
+  }
+
+  boolean anythingWaits() {
+    return client.unread(ROUSING) > 0;
+  }
+}

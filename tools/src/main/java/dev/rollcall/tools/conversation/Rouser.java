@@ -1,0 +1,125 @@
+package dev.rollcall.tools.conversation;
+
+import dev.rollcall.tools.host.HookFormat;
+import dev.rollcall.tools.host.Host;
+import dev.rollcall.tools.host.HostEvent;
+import dev.rollcall.tools.host.Waker;
+import java.io.IOException;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Carries out what {@link Attention} decides for one conversation, by its host's means. */
+final class Rouser {
+  private static final Logger LOG = LoggerFactory.getLogger(Rouser.class);
+
+  private final String conversation;
+  private final Host host;
+  private final InstantSource clock;
+  private final BooleanSupplier anythingWaits;
+  private final List<Waker> attendants = new CopyOnWriteArrayList<>();
+
+  // Guarded by this, which is never held while a host is called.
+  private final Attention attention;
+
+  Rouser(
+      String conversation,
+      Host host,
+      int budget,
+      InstantSource clock,
+      BooleanSupplier anythingWaits) {
+    this.conversation = conversation;
+    this.host = host;
+    this.clock = clock;
+    this.anythingWaits = anythingWaits;
+    attention = new Attention(budget, host.continuesTurns());
+  }
+
+  synchronized void news() {
+    attention.news(clock.millis());
+  }
+
+  synchronized void looking() {
+    attention.looking();
+  }
+
+  synchronized boolean turnRuns() {
+    return attention.turnRuns();
+  }
+
+  synchronized boolean canWake() {
+    return attention.hasBudget() && waker() != null;
+  }
+
+  /** The hook's output for an event. */
+  synchronized String answer(HostEvent event) {
+    String forAgent = attention.follow(event, anythingWaits.getAsBoolean(), clock.millis());
+    return HookFormat.answer(
+        event, forAgent, event.kind().endsTurn() ? attention.wordForPerson() : null);
+  }
+
+  /** Follows an event that no hook waits on, and so takes no output. */
+  synchronized void follow(HostEvent event) {
+    attention.follow(event, false, clock.millis());
+  }
+
+  void wakeIfDue() throws InterruptedException {
+    Waker waker = waker();
+    String notice = waker == null ? null : dueNotice(waker);
+    if (waker == null || notice == null) {
+      return;
+    }
+    try {
+      waker.wake(notice);
+    } catch (IOException e) {
+      LOG.warn("Could not wake the agent: {}", e.getMessage());
+      failed();
+    }
+  }
+
+  /** Keeps the attendant if the host wants one, and returns what to run when it leaves. */
+  synchronized Runnable attend(Waker attendant) {
+    if (host.wantsAttendant(attendants.size())) {
+      attendants.add(attendant);
+    } else {
+      attendant.dismiss();
+    }
+    return () -> attendants.remove(attendant);
+  }
+
+  boolean isAttended() {
+    return !attendants.isEmpty();
+  }
+
+  void dismissAttendants() {
+    attendants.forEach(Waker::dismiss);
+  }
+
+  private synchronized @Nullable String dueNotice(Waker waker) {
+    long now = clock.millis();
+    if (attention.wakeWentUnheard(now)) {
+      host.wakeWentUnheard();
+    }
+    if (!attention.wakeIsDue(waker.delayMs(), now)) {
+      return null;
+    }
+    if (!anythingWaits.getAsBoolean()) {
+      attention.looking();
+      return null;
+    }
+    return attention.wake(now);
+  }
+
+  private synchronized void failed() {
+    attention.wakeFailed(clock.millis());
+    host.wakeWentUnheard();
+  }
+
+  private @Nullable Waker waker() {
+    return attendants.stream().findFirst().orElseGet(() -> host.waker(conversation));
+  }
+}

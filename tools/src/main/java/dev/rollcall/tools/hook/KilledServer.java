@@ -1,0 +1,24 @@
+package dev.rollcall.tools.hook;
+
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.host.HookFormat;
+import dev.rollcall.tools.host.HostEvent;
+import java.io.IOException;
+import java.util.Objects;
+
+/**
+ * Claude Code kills its server half a second after asking it to stop, and then runs a last hook.
+ */
+final class KilledServer {
+  private KilledServer() {}
+
+  /** At the session's end, leaves the roster as the server had no time to. */
+  static void clearUp(Context context, Link link) throws IOException {
+    HostEvent event = HookFormat.read(context.in());
+    if (event.kind() == HostEvent.Kind.ENDED) {
+      String session = Objects.requireNonNullElse(context.session(), event.conversation());
+      context.client().session(session).start().close();
+      link.clear();
+    }
+  }
+}

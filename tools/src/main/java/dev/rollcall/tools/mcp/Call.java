@@ -1,0 +1,95 @@
+package dev.rollcall.tools.mcp;
+
+import dev.rollcall.client.Handover;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One call of a tool. Models fill unused arguments with null or "", so those count as absent. */
+final class Call {
+  /** Set by the opencode adapter, over anything that the model wrote. */
+  private static final String CONVERSATION = "_conversation";
+
+  private final Tool tool;
+  private final Map<String, Object> values;
+  private final Map<String, Object> meta;
+  private final List<Handover> mail = new ArrayList<>();
+
+  Call(Tool tool, Map<String, Object> values, Map<String, Object> meta) {
+    this.tool = tool;
+    this.values = values;
+    this.meta = meta;
+  }
+
+  /** The calling conversation, where the host or its adapter names it. */
+  @Nullable String conversation() {
+    return Stream.of(
+            meta.get("threadId"), values.get(CONVERSATION), meta.get("ai.opencode/sessionID"))
+        .filter(Objects::nonNull)
+        .map(Object::toString)
+        .findFirst()
+        .orElse(null);
+  }
+
+  /** Ignoring a misspelt name would do something else than was asked. */
+  void requireKnownArguments() {
+    List<String> known = tool.parameters().stream().map(Tool.Parameter::name).toList();
+    for (String name : values.keySet()) {
+      if (!known.contains(name) && !name.equals(CONVERSATION)) {
+        String takes = known.isEmpty() ? "none" : String.join(", ", known);
+        throw ErrorCode.BAD_REQUEST.because(
+            "There is no argument %s. %s takes %s."
+                .formatted(Quote.field(name, 40), tool.name(), takes));
+      }
+    }
+  }
+
+  /** This mail is in the result, and is read only if the result reaches the host. */
+  void confirmOnDelivery(Handover taken) {
+    mail.add(taken);
+  }
+
+  void settle(boolean delivered) {
+    mail.forEach(delivered ? Handover::confirm : Handover::close);
+  }
+
+  String text(String name) {
+    String text = optionalText(name);
+    if (text == null) {
+      throw mustBe(name, "given");
+    }
+    return text;
+  }
+
+  @Nullable String optionalText(String name) {
+    Object value = values.getOrDefault(name, "");
+    if (value == null || value.equals("")) {
+      return null;
+    }
+    if (value instanceof String text) {
+      return text;
+    }
+    throw mustBe(name, "a string");
+  }
+
+  /** Zero if absent. */
+  int count(String name) {
+    Object value = values.get(name);
+    if (value == null) {
+      return 0;
+    }
+    if (!value.toString().matches("\\d{1,9}")) {
+      throw mustBe(name, "a whole number, 0 or more");
+    }
+    return Integer.parseInt(value.toString());
+  }
+
+  private static RollcallException mustBe(String name, String what) {
+    return ErrorCode.BAD_REQUEST.because("\"" + name + "\" must be " + what + ".");
+  }
+}

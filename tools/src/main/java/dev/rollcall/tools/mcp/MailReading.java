@@ -1,0 +1,92 @@
+package dev.rollcall.tools.mcp;
+
+import dev.rollcall.client.Handover;
+import dev.rollcall.client.Message;
+import dev.rollcall.tools.cli.Units;
+import dev.rollcall.tools.conversation.Conversation;
+import dev.rollcall.tools.conversation.Inbox;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
+
+/** {@code receive_messages}. A message is read once its last page has been written to the host. */
+final class MailReading {
+  /** A long message, of which so many pages were handed over. */
+  private record Bookmark(String id, int pages) {}
+
+  private final InstantSource clock;
+  private final Map<Conversation, Bookmark> bookmarks = new WeakHashMap<>();
+
+  MailReading(InstantSource clock) {
+    this.clock = clock;
+  }
+
+  synchronized String receive(Conversation conversation, Call call) {
+    Inbox inbox = conversation.openInbox();
+    List<String> lines = new ArrayList<>();
+    while (true) {
+      Handover taken = inbox.takeOne();
+      if (taken.messages().isEmpty()) {
+        break;
+      }
+      Message message = taken.messages().get(0);
+      List<String> shown = new ArrayList<>(List.of(heading(conversation, message)));
+      shown.addAll(Quote.block(message.text()));
+      if (Pages.bytes(lines) + Pages.bytes(shown) <= Pages.BYTES) {
+        call.confirmOnDelivery(taken);
+        lines.addAll(shown);
+        continue;
+      }
+      if (lines.isEmpty()) {
+        lines.add(nextPart(conversation, call, taken, shown));
+      } else {
+        taken.close();
+      }
+      break;
+    }
+    int remaining = inbox.remaining();
+    if (remaining > 0) {
+      lines.add("Still unread: " + remaining + ". Call receive_messages again.");
+    }
+    return lines.isEmpty() ? "No new messages." : Quote.WARNING + "\n" + String.join("\n", lines);
+  }
+
+  private String nextPart(
+      Conversation conversation, Call call, Handover taken, List<String> shown) {
+    String id = taken.messages().get(0).id();
+    List<String> parts = Pages.split(shown.subList(1, shown.size()));
+    Bookmark mark = bookmarks.remove(conversation);
+    int part = mark != null && mark.id().equals(id) ? mark.pages() + 1 : 1;
+    if (part == parts.size()) {
+      call.confirmOnDelivery(taken);
+    } else {
+      taken.close();
+      bookmarks.put(conversation, new Bookmark(id, part));
+    }
+    return "%s\nPart %d of %d:\n%s"
+        .formatted(shown.get(0), part, parts.size(), parts.get(part - 1));
+  }
+
+  private String heading(Conversation conversation, Message message) {
+    String ago = Units.ago(clock.millis() - message.ts());
+    String earlier =
+        conversation.inherited(message.to().sessionId())
+            ? ", to an earlier conversation in this folder"
+            : "";
+    if (message.kind() == Message.Kind.NOTICE) {
+      return "Notice from Rollcall, " + ago + earlier + ":";
+    }
+    return "%s %s from %s (verified key %s, session %s), %s%s%s:"
+        .formatted(
+            message.kind() == Message.Kind.GOODBYE ? "Goodbye" : "Message",
+            message.id(),
+            message.peer(),
+            message.from().pubkey().toString().substring(0, 16),
+            message.from().sessionId(),
+            ago,
+            message.inReplyTo() == null ? "" : ", in reply to " + message.inReplyTo(),
+            earlier);
+  }
+}

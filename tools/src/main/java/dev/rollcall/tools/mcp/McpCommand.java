@@ -1,0 +1,63 @@
+package dev.rollcall.tools.mcp;
+
+import dev.rollcall.tools.cli.Action;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.UsageException;
+import dev.rollcall.tools.host.Host;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code rollcall mcp}: serves until its input ends, it is told to stop, or its host is gone. */
+@Command(
+    name = "mcp",
+    header = "Serve Rollcall's tools to an agent, over MCP on stdio.",
+    description =
+        "An agent host starts this: see `rollcall install`. ROLLCALL_WAKE_BUDGET is how often mail"
+            + " may rouse the agent between two prompts of yours (default: 20).",
+    footer = "  rollcall mcp --as reviewer")
+public final class McpCommand implements Action {
+  private static final int DEFAULT_WAKE_BUDGET = 20;
+
+  @Option(
+      names = "--host",
+      paramLabel = "HOST",
+      description = "claude, codex or other (default: as the client introduces itself).")
+  Host.@Nullable Name host;
+
+  @Option(names = "--link", hidden = true)
+  @Nullable String link;
+
+  @Override
+  public int run(Context context) throws IOException, InterruptedException {
+    CountDownLatch over = new CountDownLatch(1);
+    context.stop().watch().thenRun(over::countDown);
+    Optional<Long> parent = parent();
+    try (Server server = new Server(context, new Server.Options(host, link, wakeBudget(context)))) {
+      server.serve(over::countDown);
+      // A killed host sends no end of input, if one of its children holds the pipe.
+      while (!over.await(1, TimeUnit.SECONDS) && parent().equals(parent)) {
+        server.tidy();
+      }
+    }
+    return Exit.OK;
+  }
+
+  private static Optional<Long> parent() {
+    return ProcessHandle.current().parent().map(ProcessHandle::pid);
+  }
+
+  private static int wakeBudget(Context context) {
+    String setting = context.variable("ROLLCALL_WAKE_BUDGET");
+    if (setting != null && !setting.strip().matches("\\d{1,9}")) {
+      throw new UsageException(
+          "ROLLCALL_WAKE_BUDGET must be a whole number, not '" + setting + "'.");
+    }
+    return setting == null ? DEFAULT_WAKE_BUDGET : Integer.parseInt(setting.strip());
+  }
+}

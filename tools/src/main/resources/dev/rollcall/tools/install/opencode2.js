@@ -1,0 +1,65 @@
+// Connects the opencode 2.x service to Rollcall: one server for the sessions of a folder.
+import { server } from "./link.js";
+
+const EVENTS = {
+  "session.execution.started": "TurnStart",
+  "session.execution.succeeded": "Stop",
+  "session.execution.failed": "StopFailure",
+  "session.execution.interrupted": "StopFailure",
+  "session.deleted": "SessionEnd",
+  "permission.asked": "PermissionRequest",
+  "permission.replied": "PermissionReply",
+};
+
+async function setup(ctx) {
+  const rollcall = server("opencode");
+  // This folder's sessions, each with the one that the person started.
+  const roots = new Map();
+
+  async function rootOf(sessionID) {
+    if (!roots.has(sessionID)) {
+      const { parentID } = await ctx.session.get({ sessionID });
+      roots.set(sessionID, parentID ? await rootOf(parentID) : sessionID);
+    }
+    return roots.get(sessionID);
+  }
+
+  async function report(event, sessionID, fields) {
+    const root = await rootOf(sessionID);
+    const agent_id = root === sessionID ? undefined : sessionID;
+    const { forAgent, forPerson } = await rollcall.report(event, root, { ...fields, agent_id });
+    const text = forAgent ?? forPerson;
+    if (text) await ctx.session.synthetic({ sessionID, text, description: text, resume: false });
+  }
+
+  const quietly = (handler) => (event) => handler(event).catch(() => {});
+
+  await ctx.mcp.transform((servers) =>
+    servers.set("rollcall", { type: "local", command: rollcall.command, codemode: false }),
+  );
+  await ctx.session.hook(
+    "prompt",
+    quietly(({ sessionID, prompt }) => report("UserPromptSubmit", sessionID, { prompt: prompt.text })),
+  );
+  await ctx.tool.hook(
+    "execute.before",
+    quietly(async ({ tool, sessionID, input }) => {
+      if (tool.startsWith("rollcall_")) input._conversation = await rootOf(sessionID);
+      await report("PreToolUse", sessionID);
+    }),
+  );
+  await ctx.tool.hook("execute.after", quietly(({ sessionID }) => report("PostToolUse", sessionID)));
+
+  const stop = new AbortController();
+  const follow = quietly(async () => {
+    for await (const { type, data } of ctx.event.subscribe({ signal: stop.signal })) {
+      if (type in EVENTS && roots.has(data.sessionID)) {
+        report(EVENTS[type], data.sessionID, { tool_name: data.action }).catch(() => {});
+      }
+    }
+  });
+  follow();
+  return () => stop.abort();
+}
+
+export default { id: "rollcall", setup };

@@ -1,0 +1,125 @@
+package dev.rollcall.tools.hosts;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.rollcall.tools.testing.Running;
+import dev.rollcall.tools.testing.User;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.awaitility.core.ConditionFactory;
+import org.awaitility.core.ThrowingRunnable;
+
+/** A person with a real host in a terminal, Rollcall installed in it, and a model of its own. */
+final class Desk implements AutoCloseable {
+  final MockModel model = new MockModel();
+  final RealHost host;
+  final User user;
+  private final Path project;
+
+  Desk(RealHost host, User person) throws IOException {
+    String hosts = Objects.requireNonNull(System.getenv("ROLLCALL_HOSTS"), "Run with -Phosts.");
+    Path programs = Path.of(hosts, host.name().toLowerCase(Locale.ROOT), "node_modules/.bin");
+    this.host = host;
+    project = Files.createDirectories(person.folder().resolve("shop"));
+    user =
+        host.configure(person, project, model.url())
+            .with("PATH", programs + ":" + person.env().get("PATH"))
+            .with("XDG_RUNTIME_DIR", person.folder().toString())
+            .with("TERM", "xterm-256color")
+            .with("LANG", "C.UTF-8");
+    user.shell("chmod 700 . && git init -q -b checkout shop").exited(0);
+    user.ok("install", host.installName);
+  }
+
+  Path project() {
+    return project;
+  }
+
+  void open(String command) {
+    tmux("new-session", "-d", "-x", "160", "-y", "50", "-c", project.toString(), command);
+    awaitScreen(host.readyPattern);
+    settle(Duration.ofSeconds(2));
+    if (host == RealHost.CLAUDE) {
+      // It takes prompts before its servers are up.
+      eventually(() -> assertThat(user.json("discover").toString()).contains("\"self\""));
+      settle(Duration.ofSeconds(1));
+    }
+    if (screen().contains("Hooks need review")) {
+      press("Down");
+      press("Enter");
+      awaitScreen("mock default");
+    }
+  }
+
+  void type(String line) {
+    tmux("send-keys", "-l", line);
+    press("Enter");
+  }
+
+  void press(String key) {
+    // Keys that come without a pause are taken for a paste.
+    settle(Duration.ofMillis(700));
+    tmux("send-keys", key);
+  }
+
+  /** Types a prompt, and waits for the model to be sent it. */
+  void prompt(String line) {
+    int before = model.heard().size();
+    type(line);
+    eventually(
+        () -> assertThat(model.heard().stream().skip(before)).anyMatch(n -> n.contains(line)));
+  }
+
+  void quit() {
+    type(host.quit);
+    eventually(() -> assertThat(screen()).isEmpty());
+  }
+
+  String screen() {
+    return tmux("capture-pane", "-p");
+  }
+
+  void awaitScreen(String regex) {
+    eventually(() -> assertThat(screen()).containsPattern(Pattern.compile(regex)));
+  }
+
+  void awaitHeard(String text) {
+    eventually(() -> assertThat(model.heard()).anyMatch(news -> news.contains(text)));
+  }
+
+  /** Waits for an assertion to hold, and shows the screen if it never does. */
+  void eventually(ThrowingRunnable assertion) {
+    ConditionFactory patient =
+        await().atMost(Running.PATIENCE).pollInterval(Duration.ofMillis(300));
+    try {
+      patient.untilAsserted(assertion);
+    } catch (RuntimeException e) {
+      throw new AssertionError(host + " shows:\n" + screen().replaceAll(" *\n\\s*", "\n"), e);
+    }
+  }
+
+  static void settle(Duration time) {
+    await().pollDelay(time).atMost(time.plus(Running.PATIENCE)).until(() -> true);
+  }
+
+  @Override
+  public void close() {
+    tmux("kill-server");
+    user.shell(host.stopDaemon);
+    model.close();
+  }
+
+  private String tmux(String... arguments) {
+    Stream<String> own = Stream.of("tmux", "-u", "-S", user.folder().resolve("tmux").toString());
+    return user.startProgram(Stream.concat(own, Stream.of(arguments)).toArray(String[]::new))
+        .finish()
+        .out();
+  }
+}

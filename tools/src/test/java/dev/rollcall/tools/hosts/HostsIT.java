@@ -1,0 +1,128 @@
+package dev.rollcall.tools.hosts;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rollcall.client.Message;
+import dev.rollcall.client.Session;
+import dev.rollcall.protocol.Status;
+import dev.rollcall.tools.hosts.MockModel.Call;
+import dev.rollcall.tools.testing.Correspondent;
+import dev.rollcall.tools.testing.Sandbox;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Each real host, in a terminal, with a mock model. */
+@Tag("hosts")
+class HostsIT {
+  private static final String NOTICE = "[Rollcall notice";
+
+  private final Sandbox sandbox = Sandbox.processes();
+  @RegisterExtension final Correspondent bob = new Correspondent(sandbox);
+
+  @ParameterizedTest
+  @EnumSource
+  void isListedSendsIsWokenAnswersAndIsGone(RealHost host) throws IOException {
+    try (Desk desk = desk(host, "20")) {
+      desk.open(host.start);
+      desk.prompt("Ask bob");
+      desk.eventually(
+          () -> assertThat(bob.received()).extracting(Message::text).contains("Merged?"));
+      Session session = awaitIdle(desk);
+      assertThat(session.cwd()).isEqualTo(desk.project().toString());
+      assertThat(session.branch()).isEqualTo("checkout");
+      assertThat(desk.model.offered()).noneMatch(tool -> tool.endsWith("hook"));
+
+      isAnswered(desk, "ann");
+      assertThat(desk.model.heard()).filteredOn(news -> news.contains(NOTICE)).hasSize(1);
+
+      desk.quit();
+      bob.awaitSessions("ann");
+      desk.eventually(
+          () ->
+              assertThat(bob.received()).extracting(Message::kind).contains(Message.Kind.GOODBYE));
+      int requests = desk.model.heard().size();
+      String waiting = bob.client().send("ann#" + session.sessionId(), "ping while away").id();
+      Desk.settle(Duration.ofSeconds(3));
+      assertThat(desk.model.heard()).hasSize(requests);
+
+      desk.open(host.resume);
+      desk.prompt("I am back");
+      bob.awaitSessions("ann", session.sessionId());
+      desk.eventually(() -> assertThat(bob.status(waiting)).isEqualTo(Status.READ));
+
+      awaitIdle(desk);
+      desk.type(host.clear);
+      Desk.settle(Duration.ofSeconds(3));
+      desk.prompt("Something new");
+      desk.eventually(
+          () ->
+              assertThat(bob.sessionsOf("ann"))
+                  .anyMatch(s -> !s.sessionId().equals(session.sessionId())));
+      isAnswered(desk, "ann#" + session.sessionId());
+
+      desk.quit();
+      bob.awaitSessions("ann");
+      assertThat(desk.user.ok("uninstall", host.installName).out()).contains("Changed");
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void hearsWhileBusyAndSaysWhenTheBudgetIsSpent(RealHost host) throws IOException {
+    try (Desk desk = desk(host, "2")) {
+      desk.model.on("Run the tests", match -> host.shell("touch began; sleep 5"));
+      desk.open(host.start);
+      desk.prompt("Hello");
+      awaitIdle(desk);
+      desk.prompt("Run the tests");
+      desk.eventually(() -> assertThat(Files.exists(desk.project().resolve("began"))).isTrue());
+      int before = desk.model.heard().size();
+
+      isAnswered(desk, "ann");
+      assertThat(desk.model.heard().get(before)).as("the step after the tool").contains(NOTICE);
+
+      isAnswered(desk, "ann");
+      desk.awaitScreen("Rollcall has roused");
+      desk.eventually(() -> assertThat(bob.sessionsOf("ann")).noneMatch(Session::wakeable));
+      String unheard = bob.deliver("ann", "ping too many");
+      Desk.settle(Duration.ofSeconds(3));
+      assertThat(bob.status(unheard)).isEqualTo(Status.DELIVERED);
+
+      desk.prompt("Go on");
+      desk.eventually(() -> assertThat(bob.status(unheard)).isEqualTo(Status.READ));
+    }
+  }
+
+  private Desk desk(RealHost host, String wakeBudget) throws IOException {
+    Desk desk = new Desk(host, bob.peer("ann").with("ROLLCALL_WAKE_BUDGET", wakeBudget));
+    desk.model.on(
+        "Message (\\w{32}) from bob [^\\n]*\\n\\| ping",
+        mail ->
+            new Call(
+                "send_message", Map.of("to", "bob", "text", "pong", "in_reply_to", mail.group(1))));
+    desk.model.on("\\[Rollcall notice", notice -> new Call("receive_messages", Map.of()));
+    desk.model.on(
+        "Ask bob", prompt -> new Call("send_message", Map.of("to", "bob", "text", "Merged?")));
+    return desk;
+  }
+
+  private Session awaitIdle(Desk desk) {
+    desk.awaitScreen(ModelReplies.DONE);
+    desk.eventually(
+        () -> assertThat(bob.sessionsOf("ann")).singleElement().matches(Session::wakeable));
+    Desk.settle(Duration.ofSeconds(2));
+    return bob.sessionsOf("ann").get(0);
+  }
+
+  private void isAnswered(Desk desk, String to) {
+    String id = bob.client().send(to, "ping").id();
+    desk.eventually(() -> assertThat(bob.received()).extracting(Message::inReplyTo).contains(id));
+    Desk.settle(Duration.ofSeconds(2));
+  }
+}
