@@ -1,0 +1,102 @@
+// What Rollcall costs an agent host: the MCP server's start and memory, and a hook beside a bare
+// JVM. Linux only. Usage: node agents.mjs PATH/TO/rollcall [IDLE_SECONDS]
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as pause } from "node:timers/promises";
+
+const rollcall = resolve(process.argv[2]);
+const idleSeconds = Number(process.argv[3] ?? 30);
+const scratch = mkdtempSync(join(tmpdir(), "rollcall-bench"));
+const env = { PATH: process.env.PATH, HOME: scratch, CLAUDE_PID: `${process.pid}` };
+
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+function start(...args) {
+  const child = spawn(rollcall, args, { env, cwd: scratch, stdio: ["pipe", "pipe", "ignore"] });
+  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  return { child, next: async () => JSON.parse((await lines.next()).value) };
+}
+
+async function timed(action) {
+  const began = performance.now();
+  await action();
+  return performance.now() - began;
+}
+
+async function stop({ child }, signal) {
+  child.kill(signal);
+  await once(child, "exit");
+}
+
+function server() {
+  const { child, next } = start("mcp", "--host", "claude", "--as", "bench");
+  const write = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+  const ask = (method, params) => (write({ id: 1, method, params }), next());
+  const ready = ask("initialize", { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: {} });
+  write({ method: "notifications/initialized" });
+  return { child, ready, ask, call: (name, args) => ask("tools/call", { name, arguments: args }) };
+}
+
+async function lifetimes() {
+  const [starts, ends] = [[], []];
+  for (let run = 0; run < 7; run++) {
+    let mcp;
+    starts.push(await timed(() => (mcp = server()).ready));
+    await mcp.call("discover");
+    ends.push(await timed(() => stop(mcp, "SIGINT")));
+  }
+  return { initialize_ms: median(starts), sigint_to_exit_ms: median(ends) };
+}
+
+async function hooks() {
+  writeFileSync(join(scratch, "Bare.java"), "class Bare { public static void main(String[] a) {} }");
+  execFileSync("javac", ["Bare.java"], { env, cwd: scratch });
+  const input = JSON.stringify({ hook_event_name: "PostToolUse", session_id: "bench" });
+  const pairs = [];
+  for (let run = 0; run < 41; run++) {
+    pairs.push([
+      await timed(() => execFileSync(rollcall, ["hook", "claude"], { env, input })),
+      await timed(() => execFileSync("java", ["Bare"], { env, cwd: scratch })),
+    ]);
+  }
+  return {
+    hook_ms: median(pairs.map(([hook]) => hook)),
+    bare_jvm_ms: median(pairs.map(([, bare]) => bare)),
+    hook_to_bare_jvm: median(pairs.map(([hook, bare]) => hook / bare)),
+  };
+}
+
+async function inUse() {
+  const mcp = server();
+  const { result } = await mcp.ready.then(() => mcp.ask("tools/list"));
+  const sends = [];
+  for (let run = 0; run < 51; run++) {
+    sends.push(await timed(() => mcp.call("send_message", { to: "self#other", text: "hello" })));
+  }
+  const hookCosts = await hooks();
+  await pause(idleSeconds * 1000);
+  const status = readFileSync(`/proc/${mcp.child.pid}/status`, "utf8");
+  await stop(mcp);
+  return {
+    tool_definition_bytes: Buffer.byteLength(JSON.stringify(result.tools)),
+    send_message_ms: median(sends),
+    ...hookCosts,
+    idle_resident_mb: (Number(/VmRSS:\s+(\d+)/.exec(status)[1]) * 1024) / 1e6,
+  };
+}
+
+execFileSync(rollcall, ["prepare"], { env });
+const broker = start("broker", "--listen", "127.0.0.1:0", "--json");
+try {
+  env.ROLLCALL_URL = (await broker.next()).url;
+  for (const [name, value] of Object.entries({ ...(await lifetimes()), ...(await inUse()) })) {
+    console.log(name.padEnd(24), Number(value.toFixed(2)));
+  }
+} finally {
+  await stop(broker);
+  rmSync(scratch, { recursive: true });
+}
