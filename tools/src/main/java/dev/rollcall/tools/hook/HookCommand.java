@@ -37,7 +37,7 @@ public final class HookCommand implements RawAction {
   @Override
   public int run(Context context, List<String> args) {
     if (args.contains("--help") || args.contains("-h")) {
-      return Dispatcher.run(this, context, List.of("--help"));
+      return Dispatcher.run(this, context, List.of("--help"), () -> {});
     }
     try {
       if (args.equals(List.of("claude"))) {
