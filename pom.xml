@@ -26,7 +26,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <excludedGroups>soak,hosts,fuzz,browser</excludedGroups>
+    <excludedGroups>soak,hosts,fuzz,browser,bench</excludedGroups>
     <!-- Tests are too short for the optimising compiler to pay for itself. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC --enable-native-access=ALL-UNNAMED</argLine>
   </properties>
@@ -334,6 +334,15 @@
       <properties>
         <groups>browser</groups>
         <excludedGroups>none</excludedGroups>
+      </properties>
+    </profile>
+    <!-- Benchmarks of the library, which need full compilation. -->
+    <profile>
+      <id>bench</id>
+      <properties>
+        <groups>bench</groups>
+        <excludedGroups>none</excludedGroups>
+        <argLine>-XX:+UseSerialGC -Xms512m</argLine>
       </properties>
     </profile>
   </profiles>

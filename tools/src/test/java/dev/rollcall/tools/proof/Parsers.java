@@ -1,0 +1,170 @@
+package dev.rollcall.tools.proof;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.rollcall.broker.internal.mailbox.Letter;
+import dev.rollcall.broker.internal.mailbox.Payload;
+import dev.rollcall.broker.internal.mailbox.RecvRequest;
+import dev.rollcall.broker.internal.mailbox.SendRequest;
+import dev.rollcall.broker.internal.roster.Listing;
+import dev.rollcall.client.internal.home.Names;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Announcement;
+import dev.rollcall.protocol.Content;
+import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Invite;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.Login;
+import dev.rollcall.protocol.RelayUrl;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.SigningKey;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/**
+ * The fuzz target: every parser that we wrote either refuses its input in our words, or is right
+ * about it.
+ */
+public final class Parsers {
+  private static final SigningKey KEY = SigningKey.fromSeed(new byte[32]);
+  private static final Address ADDRESS = new Address(KEY.pubkey(), "api");
+  private static final long NOW = 1_800_000_000_000L;
+  private static final String ANNOUNCEMENT =
+      new Announcement(ADDRESS, "Zoë", "/srv", "app", "\"x\"\n", NOW, "pi", "main", true).sign(KEY);
+
+  /** A parser with what must hold of it, and an input that it takes. */
+  record Target(String sample, Consumer<byte[]> check) {}
+
+  static final List<Target> TARGETS =
+      List.of(
+          new Target(
+              "[{\"to\":\""
+                  + ADDRESS
+                  + "\",\"id\":\"a\",\"expires\":1,\"payload\":{\"a\":[1.5e3,null,true,\"é\\u00e9\"]}}]",
+              Parsers::send),
+          new Target(
+              "{\"me\":\"" + ADDRESS + "\",\"ack\":\"c\",\"max\":3,\"wait_ms\":10}",
+              bytes -> assertThat(RecvRequest.parse(bytes).max()).isBetween(1, Limits.BATCH_ITEMS)),
+          new Target(ANNOUNCEMENT, Parsers::listing),
+          new Target(
+              ANNOUNCEMENT,
+              bytes ->
+                  assertThat(Announcement.verify(Json.parse(bytes)))
+                      .isEqualTo(Announcement.verify(Json.parse(ANNOUNCEMENT)))),
+          new Target(
+              Login.sign(KEY, "http://localhost", NOW).toString(),
+              bytes ->
+                  assertThat(Login.verify(Json.parse(bytes), NOW))
+                      .isEqualTo(new Login(KEY.pubkey(), "http://localhost", NOW))),
+          new Target(
+              Envelope.seal(ADDRESS, ADDRESS, new Content.Goodbye("bye"), NOW, 1).sign(KEY),
+              bytes ->
+                  assertThat(Envelope.verify(Json.parse(bytes)).open(KEY))
+                      .contains(new Content.Goodbye("bye"))),
+          new Target(
+              "{\"kind\":\"receipt\",\"ids\":[\"a\"],\"status\":\"read\",\"text\":\"t\",\"name\":\"n\"}",
+              Parsers::content),
+          new Target(
+              ADDRESS.toString(),
+              bytes -> assertThat(Address.parse(text(bytes))).hasToString(text(bytes))),
+          new Target(
+              "https://[::1]:7655/a%20b/",
+              bytes -> roundTrip(text(bytes), RelayUrl::parse, RelayUrl::toString)),
+          new Target(
+              new Invite(RelayUrl.parse("https://relay.example"), "t", "ab".repeat(32)).encode(),
+              bytes -> roundTrip(text(bytes), Invite::parse, Invite::encode)),
+          new Target(
+              "Zoë's laptop",
+              bytes ->
+                  assertThatCode(() -> Names.require(Names.qualified(text(bytes), KEY.pubkey())))
+                      .doesNotThrowAnyException()));
+
+  private static final ObjectMapper OTHER_PARSER =
+      new ObjectMapper(
+          JsonFactory.builder()
+              .streamReadConstraints(
+                  StreamReadConstraints.builder().maxNumberLength(Limits.BODY_BYTES).build())
+              .build());
+
+  private Parsers() {}
+
+  /** Jazzer's entry. The first byte chooses the parser. */
+  public static void fuzzerTestOneInput(byte[] input) {
+    try {
+      if (input.length > 0) {
+        TARGETS
+            .get(Byte.toUnsignedInt(input[0]) % TARGETS.size())
+            .check()
+            .accept(Arrays.copyOfRange(input, 1, input.length));
+      }
+    } catch (RollcallException refused) {
+      assertThat(refused.code()).isNotEqualTo(ErrorCode.INTERNAL);
+    }
+  }
+
+  static byte[] sample(int target) {
+    return ((char) target + TARGETS.get(target).sample()).getBytes(UTF_8);
+  }
+
+  /**
+   * A payload that the broker takes must be JSON to its receiver, or it would spoil a whole reply.
+   */
+  private static void send(byte[] body) {
+    for (Letter letter : SendRequest.parse(body)) {
+      Payload payload = letter.payload();
+      requireJson(payload.bytes(), payload.offset(), payload.length());
+    }
+  }
+
+  private static void listing(byte[] body) {
+    byte[] open = Listing.parse(body, NOW).openJson();
+    byte[] served = Arrays.copyOf(open, open.length + 1);
+    served[open.length] = '}';
+    assertThat(requireJson(served, 0, served.length).has("age_ms"))
+        .as("a sender cannot set its own age")
+        .isFalse();
+  }
+
+  private static void content(byte[] json) {
+    Content.parse(Json.parse(json))
+        .ifPresent(
+            content ->
+                assertThat(Content.parse(content.fields().put("kind", content.kind())))
+                    .contains(content));
+  }
+
+  private static JsonNode requireJson(byte[] bytes, int offset, int length) {
+    try {
+      String strict = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes, offset, length)).toString();
+      return OTHER_PARSER
+          .reader()
+          .with(com.fasterxml.jackson.databind.DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+          .readTree(strict);
+    } catch (IOException e) {
+      throw new AssertionError("The broker took what is not JSON", e);
+    }
+  }
+
+  private static <T> void roundTrip(
+      String text, Function<String, T> parse, Function<T, String> write) {
+    T parsed = parse.apply(text);
+    assertThatCode(() -> assertThat(parse.apply(write.apply(parsed))).isEqualTo(parsed))
+        .doesNotThrowAnyException();
+  }
+
+  private static String text(byte[] bytes) {
+    return new String(bytes, UTF_8);
+  }
+}
