@@ -169,11 +169,18 @@ public final class Relays {
         values.add(SharedCall.outcomeOf(call));
         answered.add(relay.url());
       } catch (RollcallException problem) {
-        problems.put(relay.url(), problem);
+        problems.put(relay.url(), all.size() == 1 ? problem : naming(relay, problem));
       }
     }
     reached.set(!answered.isEmpty());
     return new Answers<>(values, new Reach(answered, problems));
+  }
+
+  private static RollcallException naming(Relay relay, RollcallException problem) {
+    String url = relay.url().toString();
+    return problem.getMessage().contains(url)
+        ? problem
+        : problem.code().because(url + ": " + problem.getMessage(), problem);
   }
 
   private static void awaitAtMost(CompletableFuture<?> call, long ms) {
