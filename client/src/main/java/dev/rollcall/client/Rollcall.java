@@ -12,6 +12,7 @@ import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.RelayUrl;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -22,6 +23,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -152,6 +154,16 @@ public final class Rollcall implements AutoCloseable {
     return parts.reader.take(maxMessages, maxChars);
   }
 
+  /** Reserves the unread mail that the test picks, wherever it stands in line. */
+  public Handover take(Predicate<Message> chosen) {
+    return parts.reader.take(chosen);
+  }
+
+  /** The stored, unread mail. It stays unread. */
+  public List<Message> peek() {
+    return parts.reader.peek();
+  }
+
   /** How many stored messages of these kinds wait to be read. */
   public int unread(Set<Message.Kind> kinds) {
     return parts.reader.unread(kinds);
@@ -172,6 +184,11 @@ public final class Rollcall implements AutoCloseable {
   /** Logs in to each relay and reads its roster, waiting for all of them. */
   public Reach checkRelays() {
     return parts.directory.check(parts.self.pubkey());
+  }
+
+  /** The time by the clock of each relay that tells it, to the second. */
+  public Map<RelayUrl, Instant> relayClocks() {
+    return parts.directory.clocks();
   }
 
   /** Changes what others see of this session. */

@@ -3,6 +3,8 @@ package dev.rollcall.tools;
 import dev.rollcall.tools.bench.BenchCommand;
 import dev.rollcall.tools.broker.BrokerCommand;
 import dev.rollcall.tools.broker.InviteCommand;
+import dev.rollcall.tools.dashboard.DashboardCommand;
+import dev.rollcall.tools.doctor.DoctorCommand;
 import dev.rollcall.tools.hook.HookCommand;
 import dev.rollcall.tools.install.SetupCommand;
 import dev.rollcall.tools.mcp.McpCommand;
@@ -53,6 +55,8 @@ enum Commands {
   INVITE(Topic.OPERATING),
   PREPARE(Topic.OPERATING),
   BENCH(Topic.OPERATING),
+  DASHBOARD(Topic.OPERATING),
+  DOCTOR(Topic.OPERATING),
   COMPLETION(Topic.OPERATING);
 
   /** The headings of the help. */
@@ -110,6 +114,8 @@ enum Commands {
       case INVITE -> new InviteCommand();
       case PREPARE -> new PrepareCommand();
       case BENCH -> new BenchCommand();
+      case DASHBOARD -> new DashboardCommand();
+      case DOCTOR -> new DoctorCommand();
       case COMPLETION -> new CompletionCommand();
     };
   }

@@ -73,6 +73,12 @@ final class ClaudeSetup implements Setup {
   }
 
   @Override
+  public String installedLauncher() throws IOException {
+    JsonSettings state = new JsonSettings(HostFolders.claudeState(context));
+    return state.root().path(SERVERS).path(SERVER).path("command").asText();
+  }
+
+  @Override
   public String nextStep() {
     return "Start a new Claude Code session to use it.";
   }

@@ -47,6 +47,10 @@ final class CodexConfig {
     }
   }
 
+  String serverCommand() {
+    return before.path(SERVERS).path(SERVER).path("command").asText();
+  }
+
   /** Adds our server, or brings it up to date, with whatever the user has added to it. */
   void putServer(Path launcher, List<String> variables) throws JsonProcessingException {
     JsonNode old = before.path(SERVERS).path(SERVER);

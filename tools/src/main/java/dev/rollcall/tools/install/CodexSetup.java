@@ -77,6 +77,11 @@ final class CodexSetup implements Setup {
   }
 
   @Override
+  public String installedLauncher() throws IOException {
+    return new CodexConfig(folder.resolve("config.toml")).serverCommand();
+  }
+
+  @Override
   public String nextStep() {
     return "Start Codex and trust the new hooks when it asks. A thread is listed from its first"
         + " prompt.";

@@ -14,6 +14,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** A host that loads our adapter from a folder. The adapter registers the server itself. */
@@ -79,6 +81,13 @@ final class DropIns implements Setup {
       }
     }
     return changes;
+  }
+
+  @Override
+  public String installedLauncher() throws IOException {
+    String link = SettingsFile.read(folder.resolve("rollcall/link.js")).text();
+    Matcher line = Pattern.compile("const LAUNCHER = (\".*\");").matcher(link);
+    return line.find() ? Json.parse(line.group(1)).asText() : "";
   }
 
   @Override

@@ -30,6 +30,9 @@ interface Setup {
 
   List<Change> uninstall() throws IOException;
 
+  /** The command that the host's settings start as our server, or "" if they have none. */
+  String installedLauncher() throws IOException;
+
   /** What the person does after installing. */
   String nextStep();
 }

@@ -20,6 +20,8 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -60,13 +62,26 @@ public record Reader(Self self, Store store, Liveness liveness, Signals signals)
     }
   }
 
+  public List<Message> peek() {
+    releaseAbandoned();
+    return store.read(this::allWaiting).stream().map(this::message).toList();
+  }
+
   public Page take(int maxMessages, int maxChars) {
+    return reserve(sql -> oldestWaiting(sql, maxMessages, maxChars));
+  }
+
+  public Page take(Predicate<Message> chosen) {
+    return reserve(sql -> allWaiting(sql).stream().filter(e -> chosen.test(message(e))).toList());
+  }
+
+  private Page reserve(Function<Sql, List<Inbox.Entry>> choice) {
     Deque<Inbox.Entry> reserved = new ArrayDeque<>();
     if (newestWaiting() > 0) {
       String token = liveness.token();
       store.commit(
           sql -> {
-            for (Inbox.Entry entry : oldestWaiting(sql, maxMessages, maxChars)) {
+            for (Inbox.Entry entry : choice.apply(sql)) {
               if (Inbox.reserve(sql, entry, token)) {
                 reserved.add(entry);
               }
@@ -98,7 +113,11 @@ public record Reader(Self self, Store store, Liveness liveness, Signals signals)
     return newest;
   }
 
-  private List<Inbox.Entry> oldestWaiting(Sql sql, int maxMessages, int maxChars) {
+  private List<Inbox.Entry> allWaiting(Sql sql) {
+    return oldestWaiting(sql, Integer.MAX_VALUE, Long.MAX_VALUE);
+  }
+
+  private List<Inbox.Entry> oldestWaiting(Sql sql, int maxMessages, long maxChars) {
     List<Inbox.Entry> page = new ArrayList<>();
     AtomicLong chars = new AtomicLong();
     for (Address mailbox : self.mailboxes()) {

@@ -15,6 +15,8 @@ import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Announcement;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RelayUrl;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -107,6 +109,12 @@ public final class Directory {
               return roster;
             })
         .reach();
+  }
+
+  public Map<RelayUrl, Instant> clocks() {
+    Map<RelayUrl, Instant> clocks = new ConcurrentHashMap<>();
+    relays.ask(Relays.Patience.ALL, relay -> relay.time().map(now -> clocks.put(relay.url(), now)));
+    return Map.copyOf(clocks);
   }
 
   /** Reads a roster, and with it learns whether the relay restarted. */

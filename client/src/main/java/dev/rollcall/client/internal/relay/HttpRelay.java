@@ -14,9 +14,11 @@ import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.SigningKey;
 import dev.rollcall.protocol.Status;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +55,12 @@ public final class HttpRelay implements Relay {
   @Override
   public void login() {
     login.call();
+  }
+
+  @Override
+  public Optional<Instant> time() {
+    Http.Request health = new Http.Request("GET", "/healthz", null, Limits.BODY_BYTES, null);
+    return Optional.ofNullable(http.call(health, null).headers().getInstant("Date"));
   }
 
   @Override

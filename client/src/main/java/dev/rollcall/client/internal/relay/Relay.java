@@ -4,7 +4,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
+import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +28,9 @@ public interface Relay extends AutoCloseable {
   RelayUrl url();
 
   void login();
+
+  /** What the relay's clock says, if its replies tell. */
+  Optional<Instant> time();
 
   void announce(String announcement);
 

@@ -1,0 +1,80 @@
+package dev.rollcall.tools.dashboard;
+
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Failures;
+import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Opens a link in the person's browser. Every user of a machine can read a command's arguments, so
+ * the browser is given an owner-only file that leads to the link.
+ */
+final class BrowserStart implements AutoCloseable {
+  private static final String SIGNPOST =
+      """
+      <!doctype html>
+      <title>Rollcall</title>
+      <meta http-equiv="refresh" content="0;url=%1$s">
+      <a href="%1$s">Open the dashboard</a>
+      """;
+
+  private final Context context;
+  private volatile @Nullable Path signpost;
+
+  BrowserStart(Context context) {
+    this.context = context;
+  }
+
+  void open(String link) {
+    String opener = opener();
+    if (opener == null) {
+      return;
+    }
+    try {
+      Path file = Files.createTempFile(context.home().folder(), "dashboard", ".html");
+      signpost = file;
+      Files.writeString(file, SIGNPOST.formatted(link));
+      ProcessBuilder browser = new ProcessBuilder(opener, file.toUri().toString());
+      browser.environment().clear();
+      browser.environment().putAll(context.env());
+      browser.redirectOutput(Redirect.DISCARD).redirectError(Redirect.DISCARD);
+      browser.start().getOutputStream().close();
+    } catch (IOException e) {
+      context.note("Open the link yourself: no browser could be started. " + e.getMessage());
+    }
+  }
+
+  /** Removes the file. */
+  @Override
+  public void close() {
+    Path file = signpost;
+    try {
+      if (file != null) {
+        Files.deleteIfExists(file);
+      }
+    } catch (IOException e) {
+      context.note(Failures.asProblem(e).getMessage());
+    }
+  }
+
+  /** Null without a display, where xdg-open would start a text browser that cannot run the page. */
+  private @Nullable String opener() {
+    String chosen = context.variable("BROWSER");
+    String system = System.getProperty("os.name");
+    if (chosen != null) {
+      return chosen;
+    }
+    if (system.startsWith("Mac")) {
+      return "open";
+    }
+    if (system.startsWith("Windows")) {
+      return "explorer";
+    }
+    boolean display =
+        context.variable("DISPLAY") != null || context.variable("WAYLAND_DISPLAY") != null;
+    return display ? "xdg-open" : null;
+  }
+}

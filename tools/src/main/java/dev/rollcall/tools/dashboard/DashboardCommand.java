@@ -1,0 +1,82 @@
+package dev.rollcall.tools.dashboard;
+
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.tools.cli.Action;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.OutputException;
+import dev.rollcall.tools.cli.UsageException;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "dashboard",
+    header = "Open a live page of sessions, mail, projects and swarms.",
+    description =
+        "It is served from this machine, to this machine. Each link lets one browser in, and then"
+            + " the next is printed. What you write there comes from the session `dashboard`;"
+            + " your agents' mail is shown, and left for them.",
+    footer = {
+      "  rollcall dashboard",
+      "  ssh -L 7656:127.0.0.1:7656 devbox rollcall dashboard --port 7656 --no-open"
+    })
+public final class DashboardCommand implements Action {
+  /** Never the caller's own session, which may be an agent's. */
+  private static final String SESSION = "dashboard";
+
+  @Option(
+      names = "--port",
+      paramLabel = "PORT",
+      description = "The port on 127.0.0.1 (default: any free one).")
+  private int port;
+
+  @Option(names = "--no-open", description = "Only print the link; start no browser.")
+  private boolean noOpen;
+
+  @Override
+  public int run(Context context) throws IOException {
+    if (port < 0 || port > 65_535) {
+      throw new UsageException("A port is a number from 0 to 65535.");
+    }
+    if (context.session() != null && !SESSION.equals(context.session())) {
+      context.note("The page writes as the session `dashboard`, not as " + context.session() + ".");
+    }
+    CompletableFuture<Void> stop = context.stop().watch();
+    Admission admission = new Admission();
+    try (Rollcall client = context.client().session(SESSION).open();
+        PageServer server = new PageServer(port, admission, calls(client));
+        BrowserStart browser = new BrowserStart(context)) {
+      printLink(server, admission, context);
+      context.hint("Each link lets one browser in. Ctrl-C stops the dashboard.");
+      if (!noOpen) {
+        browser.open(server.link(admission.issue(browser::close)));
+      }
+      stop.join();
+    }
+    return Exit.OK;
+  }
+
+  private static Map<String, Call> calls(Rollcall client) {
+    Map<String, Call> calls = new HashMap<>(new RelayCalls(client).all());
+    calls.putAll(new MailCalls(client).all());
+    return calls;
+  }
+
+  private static void printLink(PageServer server, Admission admission, Context context) {
+    Runnable printNext =
+        () -> {
+          context.hint("A browser came in. The link for another:");
+          try {
+            printLink(server, admission, context);
+          } catch (OutputException nobodyReads) {
+            context.note("Nothing reads the links any more. Start again for another browser.");
+          }
+        };
+    String link = server.link(admission.issue(printNext));
+    context.print(Map.of("url", link), link);
+  }
+}

@@ -1,0 +1,68 @@
+package dev.rollcall.tools.dashboard;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.client.Discovery;
+import dev.rollcall.client.Identity;
+import dev.rollcall.client.Pairing;
+import dev.rollcall.client.Presence;
+import dev.rollcall.client.Reach;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.Session;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Pubkey;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What the page asks about relays, the roll and pairing. */
+record RelayCalls(Rollcall client) {
+  /** This home, and how its relays answered just now. */
+  record Standing(
+      String name, Pubkey key, List<RelayState> relays, List<Pairing.Request> requests) {}
+
+  record RelayState(String url, @Nullable String problem) {}
+
+  record Roll(List<Listed> identities, int dropped) {}
+
+  record Listed(Pubkey key, String name, @Nullable String peer, List<Seen> sessions) {}
+
+  record Seen(Presence presence, @JsonUnwrapped Session session) {}
+
+  Map<String, Call> all() {
+    return Map.of(
+        "sync", request -> sync(),
+        "roll", request -> roll(),
+        "pair/request", request -> client.pairing().request(key(request), null),
+        "pair/accept", request -> client.pairing().accept(key(request), Json.text(request, "name")),
+        "pair/reject", request -> client.pairing().reject(key(request)));
+  }
+
+  private Standing sync() {
+    Reach reach = client.fetch();
+    List<RelayState> relays = new ArrayList<>();
+    reach.answered().forEach(url -> relays.add(new RelayState(url.toString(), null)));
+    reach
+        .problems()
+        .forEach((url, e) -> relays.add(new RelayState(url.toString(), e.getMessage())));
+    return new Standing(
+        client.home().name(), client.address().pubkey(), relays, client.pairing().requests());
+  }
+
+  private Roll roll() {
+    Discovery discovery = client.discover();
+    return new Roll(
+        discovery.identities().stream().map(RelayCalls::listed).toList(), discovery.dropped());
+  }
+
+  private static Listed listed(Identity identity) {
+    List<Seen> sessions = identity.sessions().stream().map(s -> new Seen(s.presence(), s)).toList();
+    return new Listed(identity.pubkey(), identity.name(), identity.peer(), sessions);
+  }
+
+  /** Always a whole key: the one that the person saw and compared. */
+  private static String key(JsonNode request) {
+    return Pubkey.parse(Json.text(request, "key")).toString();
+  }
+}

@@ -1,0 +1,93 @@
+package dev.rollcall.tools.doctor;
+
+import dev.rollcall.client.Home;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Units;
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The home's folder and files. */
+record HomeChecks(Context context) {
+  private static final long LOW_SPACE_BYTES = 64L << 20;
+
+  /** The files with a key, a token or mail in them. */
+  private static final String SECRET_FILES = "{identity.pem,settings.json,*.db}";
+
+  /** Without an identity, the other checks would only repeat its fault. */
+  List<Check> run() {
+    Check identity = Check.attempt("identity", this::identity);
+    if (identity.failed()) {
+      return List.of(identity);
+    }
+    return List.of(
+        Check.attempt("home", this::folder),
+        identity,
+        Check.attempt("peers", this::peers),
+        Check.attempt("mail", this::mail));
+  }
+
+  private Check identity() {
+    Home home = context.home();
+    Pubkey key = home.pubkey();
+    return Check.ok("identity", home.name() + ", key " + key);
+  }
+
+  private Check folder() throws IOException {
+    Path folder = context.home().folder();
+    if (!Files.isWritable(folder)) {
+      return Check.fail(
+          "home", "Cannot write to " + folder + ". Mend its owner or mode, or set ROLLCALL_HOME.");
+    }
+    List<String> exposed = exposedSecrets(folder);
+    if (!exposed.isEmpty()) {
+      return Check.fail(
+          "home",
+          "%s in %s can be read by other users. Run `chmod go-rwx` on each."
+              .formatted(String.join(", ", exposed), folder));
+    }
+    long free = Files.getFileStore(folder).getUsableSpace();
+    return free < LOW_SPACE_BYTES
+        ? Check.warn(
+            "home", folder + " has only " + Units.size(free) + " free. Make room for mail.")
+        : Check.ok("home", folder.toString());
+  }
+
+  private static List<String> exposedSecrets(Path folder) throws IOException {
+    List<String> exposed = new ArrayList<>();
+    if (folder.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+      try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, SECRET_FILES)) {
+        for (Path file : files) {
+          if (PosixFilePermissions.toString(Files.getPosixFilePermissions(file)).indexOf('r', 1)
+              > 0) {
+            exposed.add(file.getFileName().toString());
+          }
+        }
+      }
+    }
+    return exposed;
+  }
+
+  private Check peers() {
+    int peers = context.home().peers().list().size();
+    return Check.ok(
+        "peers", peers == 0 ? "None yet. `rollcall pair` adds one." : Units.count(peers, "peer"));
+  }
+
+  private Check mail() {
+    try (Rollcall client = context.client().open()) {
+      int unread = client.undelivered().size();
+      return Check.ok(
+          "mail",
+          unread == 0
+              ? "Nothing that was sent is unread."
+              : Units.count(unread, "sent message") + " not read yet. See `rollcall status`.");
+    }
+  }
+}

@@ -1,0 +1,141 @@
+// The frame around the views: navigation, and how the connection stands.
+
+import { h, patch } from "./dom.js";
+import { advice, dot, empty, icon } from "./parts.js";
+import { drawWith, redraw } from "./redraw.js";
+import { dropUnwatched, enter, link, refresh, watch } from "./server.js";
+import { mailView } from "./views/mail.js";
+import { pairingView } from "./views/pairing.js";
+import { rollView } from "./views/roll.js";
+
+const VIEWS = new Map([
+  ["roll", rollView],
+  ["mail", mailView],
+  ["pairing", pairingView],
+]);
+
+function page() {
+  const home = {
+    standing: watch("sync"),
+    roll: watch("roll", {}, { everyMs: 3000 }),
+    conversations: watch("conversations"),
+  };
+  if (link.state === "locked") return h("main.alone", locked());
+  const [, name, ...path] = location.hash.split("/");
+  const current = VIEWS.has(name) ? name : "roll";
+  const unread = (home.conversations.value ?? []).reduce((sum, each) => sum + each.unread, 0);
+  const requests = home.standing.value?.requests.length ?? 0;
+  document.title = unread + requests > 0 ? `(${unread + requests}) Rollcall` : "Rollcall";
+  const entry = (view, title, picture, waiting) =>
+    h(
+      "a",
+      { href: `#/${view}`, "aria-current": view === current ? "page" : null },
+      icon(picture),
+      h("span.name", title),
+      waiting > 0 && h("span.badge", waiting),
+    );
+  return [
+    h(
+      "aside.side",
+      h("div.brand", h("img", { src: "icon.svg", alt: "" }), h("span", "Rollcall")),
+      h(
+        "nav",
+        { "aria-label": "Views" },
+        entry("roll", "Roll", "roll"),
+        entry("mail", "Mail", "mail", unread),
+        entry("pairing", "Pairing", "key", requests),
+      ),
+      footer(home.standing.value),
+    ),
+    h(
+      "main",
+      { key: current, class: current },
+      banner(home.standing),
+      VIEWS.get(current)(home, ...path),
+    ),
+  ];
+}
+
+const locked = () =>
+  empty(
+    "key",
+    "This browser needs a new link",
+    "Each link works once. The terminal that runs the dashboard shows the newest one.",
+    "rollcall dashboard",
+  );
+
+function footer(standing) {
+  const relay = ({ url, problem }) =>
+    h(
+      "li",
+      { title: problem ?? url },
+      dot(link.state === "stopped" ? "unknown" : problem ? "unreachable" : "live"),
+      h("span.name", url.replace(/^\w+:\/\//, "")),
+    );
+  return h(
+    "footer",
+    h(
+      "div",
+      h("strong.name", standing?.name),
+      h("ul.muted", { "aria-label": "Relays" }, standing?.relays.map(relay)),
+    ),
+    h(
+      "button.quiet.square",
+      { "aria-label": "Light or dark", onclick: switchTheme },
+      icon("theme"),
+    ),
+  );
+}
+
+function banner({ value, problem }) {
+  const say = (title, detail) =>
+    h(
+      "div.banner",
+      { role: "alert" },
+      icon("alert"),
+      h("p", h("strong", title), " ", advice(detail)),
+    );
+  if (link.state === "stopped") {
+    return say(
+      "The dashboard has stopped.",
+      "This is what it last showed. Run `rollcall dashboard` to go on.",
+    );
+  }
+  if (problem) return say("Rollcall cannot work.", problem.detail);
+  const failing = value?.relays.filter((relay) => relay.problem) ?? [];
+  if (failing.length === 0) return null;
+  return say(
+    failing.length === value.relays.length
+      ? "Cut off, and still trying."
+      : "Some mail may be late.",
+    failing.map((relay) => relay.problem).join(" "),
+  );
+}
+
+function switchTheme() {
+  const root = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
+  localStorage.setItem("theme", root.dataset.theme);
+}
+
+function focusSearch(event) {
+  if (event.key === "/" && !event.target.matches("input, textarea, select")) {
+    event.preventDefault();
+    document.querySelector("input[type=search]")?.focus();
+  }
+}
+
+if (localStorage.getItem("theme")) {
+  document.documentElement.dataset.theme = localStorage.getItem("theme");
+}
+addEventListener("hashchange", () => enter().then(redraw));
+addEventListener("keydown", focusSearch);
+addEventListener("resize", redraw);
+addEventListener("scroll", redraw);
+document.addEventListener("visibilitychange", refresh);
+await enter();
+drawWith(() => {
+  patch(document.getElementById("app"), [page()]);
+  dropUnwatched();
+});

@@ -1,0 +1,214 @@
+// The home's conversations, and the chosen one's messages.
+
+import { h } from "../dom.js";
+import { avatar, awaiting, complaint, dot, empty, icon, searchBox, tag } from "../parts.js";
+import { set } from "../redraw.js";
+import { act, watch } from "../server.js";
+import { age, day, sessionOf, shortId, time } from "../words.js";
+import { composer, newDraft } from "./composer.js";
+import { markWhenSeen } from "./seen.js";
+
+const PAGE = 100;
+const STATUSES = {
+  pending: ["clock", "Pending", "No relay has it yet. It is kept, and sent when one answers."],
+  bus_accepted: ["tick", "Queued", "A relay has it, and nothing more is known."],
+  delivered: ["ticks", "Delivered", "Their machine has stored it."],
+  read: ["ticks", "Read", "Their agent took it."],
+  expired: ["alert", "Expired", "It was still unread when its time ran out."],
+  rejected: ["alert", "Rejected", "It was refused."],
+};
+
+/** What the person was doing in each conversation, drafts included. */
+const threads = new Map();
+
+export function mailView({ standing, conversations, roll }, key, session) {
+  if (!conversations.value) return awaiting(conversations, "your mail");
+  const listed = new Map(roll.value?.identities.map((each) => [each.key, each.sessions]));
+  const named = conversations.value.map((each) => ({
+    ...each,
+    title: title(each, standing.value),
+  }));
+  const sessionsOf = (whose) => (roll.problem ? [] : (listed.get(whose) ?? []));
+  const chosen = named.find((each) => each.key === key);
+  return h(
+    "div.panes",
+    { class: chosen && "chosen" },
+    h(
+      "section.conversations",
+      h("h1", "Mail"),
+      h(
+        "ul",
+        named.map((each) => entry(each, sessionsOf(each.key), each === chosen)),
+      ),
+    ),
+    chosen
+      ? thread(chosen, sessionsOf(key), session)
+      : h("section.thread", unchosen(conversations)),
+  );
+}
+
+const title = ({ key, peer }, home) =>
+  peer === "self" && home ? `${home.name} (here)` : (peer ?? key.slice(0, 8));
+
+const unchosen = (conversations) =>
+  conversations.value.length > 1
+    ? empty(
+        "mail",
+        "Choose a conversation",
+        "You see what your agents write and receive. Looking takes nothing from them.",
+      )
+    : empty("mail", "No peers yet", [
+        "You can write to this machine's own agents. To reach another's, ",
+        h("a", { href: "#/pairing" }, "pair with it"),
+        ".",
+      ]);
+
+const entry = (conversation, sessions, current) =>
+  h(
+    "li",
+    { key: conversation.key },
+    h(
+      "a",
+      { href: `#/mail/${conversation.key}`, "aria-current": current ? "page" : null },
+      h(
+        "span.face",
+        avatar(conversation.title, conversation.key),
+        sessions[0] && dot(sessions[0].presence),
+      ),
+      h("strong.name", conversation.title),
+      h("span.muted.when", conversation.ts > 0 && age(Date.now() - conversation.ts)),
+      h("span.name.muted", conversation.preview || "No recent mail"),
+      conversation.unread > 0 && h("span.badge", { title: "Unread by you" }, conversation.unread),
+    ),
+  );
+
+function thread(conversation, sessions, session) {
+  const { key } = conversation;
+  const state = threads.get(key) ?? {
+    words: "",
+    limit: PAGE,
+    whole: [],
+    draft: newDraft(),
+    resending: {},
+  };
+  threads.set(key, state);
+  if (session !== state.linked) {
+    state.linked = session;
+    state.draft.session = session ?? state.draft.session;
+  }
+  const { words, limit, whole } = state;
+  const feed = watch("messages", { key, words, limit, whole }, { subject: key });
+  markWhenSeen(key);
+  return h(
+    "section.thread",
+    { key },
+    h(
+      "header",
+      h(
+        "a.button.quiet.square.back",
+        { href: "#/mail", "aria-label": "All conversations" },
+        icon("back"),
+      ),
+      avatar(conversation.title, key),
+      h("div", h("h2.name", conversation.title), h("p.muted.name", presence(sessions))),
+      searchBox(state, "Search this mail"),
+    ),
+    h(
+      "div.scroller",
+      { tabindex: 0, role: "log", "aria-label": "Messages" },
+      messages(feed, state),
+    ),
+    complaint(state.resending.problem),
+    composer(state.draft, key, conversation.title, sessions),
+  );
+}
+
+function presence(sessions) {
+  const groups = Object.entries(Object.groupBy(sessions, (session) => session.presence));
+  return (
+    groups.map(([name, group]) => `${group.length} ${name}`).join(", ") || "No session is listed"
+  );
+}
+
+function messages(feed, state) {
+  if (!feed.value) return awaiting(feed, "the messages");
+  const { messages: all, more } = feed.value;
+  if (all.length === 0) {
+    return state.words
+      ? empty("search", "No message matches", "A message must hold every word.")
+      : empty("mail", "Nothing yet", "What you write is sealed: the relay cannot read it.");
+  }
+  const byId = new Map(all.map((mail) => [mail.id, mail]));
+  const earlier = () => set(state, { limit: state.limit + PAGE });
+  return h(
+    "ol.messages",
+    more && h("li.day", h("button", { onclick: earlier }, "Show earlier")),
+    all.flatMap((mail, place) => [
+      (place === 0 || day(mail.ts) !== day(all[place - 1].ts)) &&
+        h("li.day.muted", { key: `day ${mail.id}` }, day(mail.ts)),
+      message(mail, byId.get(mail.in_reply_to), state),
+    ]),
+  );
+}
+
+function message(mail, answered, state) {
+  const from = who(mail.from, mail.outgoing);
+  const to = who(mail.to, !mail.outgoing);
+  const showAll = () => set(state, { whole: [...state.whole, mail.id] });
+  const side = mail.outgoing ? "out" : "in";
+  return h(
+    "li.message",
+    {
+      key: mail.id,
+      class: mail.kind === "text" ? side : "aside",
+      "data-unseen": mail.unseen && !mail.shortened && mail.id,
+    },
+    h("p.route.muted", mail.kind === "notice" ? ["Notice for ", to] : [from, " → ", to]),
+    h(
+      "div.bubble",
+      answered && h("blockquote.name", answered.text.slice(0, 200)),
+      h("p", { dir: "auto" }, mail.text, mail.shortened && "…"),
+      mail.shortened && h("button.link", { onclick: showAll }, "Show all"),
+    ),
+    h(
+      "p.meta.muted",
+      h("time", time(mail.ts)),
+      mail.outgoing ? progress(mail, state) : reception(mail, state),
+    ),
+  );
+}
+
+function who(address, ours) {
+  const session = sessionOf(address);
+  return ours && session === "dashboard" ? h("strong", "you") : shortId(session);
+}
+
+function progress(mail, state) {
+  const [picture, word, meaning] = STATUSES[mail.status];
+  const resend = () => act(state.resending, "resend", { id: mail.id });
+  const failed = mail.status === "expired" || mail.status === "rejected";
+  return [
+    h(
+      "span.status",
+      { class: mail.status, title: meaning },
+      icon(picture),
+      word,
+      mail.reason && `: ${mail.reason}`,
+    ),
+    mail.replaced_by
+      ? h("span", "Sent again")
+      : failed && h("button.link", { onclick: resend }, "Send again"),
+  ];
+}
+
+function reception(mail, state) {
+  const reply = () => {
+    set(state.draft, { replyTo: mail, problem: null });
+    document.querySelector("textarea").focus();
+  };
+  const waiting = `Waits for ${shortId(sessionOf(mail.to))}`;
+  return [
+    mail.status === "delivered" && (mail.unseen ? tag("New", "accent") : tag(waiting, "away")),
+    mail.kind === "text" && h("button.link", { onclick: reply }, "Reply"),
+  ];
+}

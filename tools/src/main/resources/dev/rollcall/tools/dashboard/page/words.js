@@ -1,0 +1,30 @@
+// Ages, times and counts, as people read them.
+
+const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const DAY = new Intl.DateTimeFormat(undefined, { weekday: "long", month: "long", day: "numeric" });
+
+export function age(ms) {
+  const seconds = Math.floor(Math.max(0, ms) / 1000);
+  if (seconds >= 2 * 86_400) return `${Math.floor(seconds / 86_400)} days`;
+  if (seconds >= 3600) return `${Math.floor(seconds / 3600)} h`;
+  return seconds >= 60 ? `${Math.floor(seconds / 60)} min` : `${seconds} s`;
+}
+
+export const ago = (ms) => (ms < 5000 ? "just now" : `${age(ms)} ago`);
+
+export const since = (ts) => ago(Date.now() - ts);
+
+export const time = (ts) => TIME.format(ts);
+
+export function day(ts) {
+  const name = DAY.format(ts);
+  return name === DAY.format(Date.now()) ? "Today" : name;
+}
+
+export const count = (number, noun) =>
+  `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
+
+/** A UUID's first group tells it from its siblings. */
+export const shortId = (id) => id.replace(/^([0-9a-f]{8})(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/, "$1");
+
+export const sessionOf = (address) => address.split("#")[1];

@@ -1,0 +1,164 @@
+package dev.rollcall.tools.dashboard;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.broker.Broker;
+import dev.rollcall.client.Home;
+import dev.rollcall.client.Peer;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.tools.testing.Sandbox;
+import dev.rollcall.tools.testing.User;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** What the page is told, and what it can do. */
+class CallsTest {
+  @RegisterExtension final Sandbox sandbox = Sandbox.inProcess();
+
+  private final Broker broker = sandbox.startBroker();
+  private final User ann = sandbox.user("ann");
+  private final User bob = sandbox.user("bob");
+
+  // Started from an agent's shell, which must not make it that agent.
+  private final Dashboard.Visit page = Dashboard.of(ann.as("agent")).visit();
+
+  @BeforeEach
+  void pair() {
+    ann.pairWith(bob);
+  }
+
+  @Test
+  void theRollTellsLiveAwayAndStaleApartAndDoesNotListTheDashboard() {
+    Crowd crowd = new Crowd(broker, sandbox.clock());
+    crowd.announce(bob, "old", "/srv/shop", "main", "Left open");
+    sandbox.clock().advance(Duration.ofHours(25));
+    crowd.announce(bob, "asleep", "/srv/shop", "main", "");
+    sandbox.clock().advance(Duration.ofMinutes(5));
+    crowd.announce(bob, "busy", "/srv/shop", "main", "Fixing the checkout");
+
+    JsonNode identities = page.call("roll").path("identities");
+
+    assertThat(identities.findValuesAsText("peer")).containsExactly("bob");
+    assertThat(identities.findValuesAsText("presence")).containsExactly("live", "away", "stale");
+    assertThat(identities.at("/0/sessions/0").toString())
+        .contains("/srv/shop", "Fixing the checkout");
+  }
+
+  @Test
+  void anAgentsMailIsShownAndNeverTaken() {
+    String id = bob.json("send", "ann#agent", "for the agent").path("id").asText();
+    try (Rollcall agent = Rollcall.builder().home(Home.from(ann.env())).session("agent").open()) {
+      agent.fetch();
+    }
+    String toCli = bob.json("send", "ann#cli", "for the terminal").path("id").asText();
+    page.call("sync");
+
+    assertThat(messages().findValuesAsText("text"))
+        .containsExactly("for the agent", "for the terminal");
+    assertThat(markSeen(id, toCli)).isZero();
+    assertThat(page.call("conversations").at("/0/unread").asInt()).isZero();
+    assertThat(ann.as("agent").ok("inbox").out()).contains("for the agent");
+    assertThat(ann.ok("inbox").out()).contains("for the terminal");
+  }
+
+  @Test
+  void mailForThePersonIsReadOnlyOnceSeenOneByOne() {
+    String first = bob.json("send", "ann#dashboard", "first").path("id").asText();
+    String second = bob.json("send", "ann#dashboard", "second").path("id").asText();
+    page.call("sync");
+    assertThat(messages().findValuesAsText("unseen")).containsExactly("true", "true");
+    assertThat(page.call("conversations").at("/0/unread").asInt()).isEqualTo(2);
+
+    assertThat(markSeen(second)).isOne();
+    page.call("sync");
+
+    assertThat(bob.json("status", first).path("status").asText()).isEqualTo("delivered");
+    assertThat(bob.json("status", second).path("status").asText()).isEqualTo("read");
+  }
+
+  @Test
+  void whatThePersonWritesGetsItsStatusAndAnAnswer() {
+    String id =
+        page.call("send", Map.of("to", bob.key() + "#cli", "text", "Ready?")).path("id").asText();
+    assertThat(messages().findValuesAsText("status")).containsExactly("bus_accepted");
+
+    assertThat(bob.json("inbox").path("from").asText()).isEqualTo(ann.key() + "#dashboard");
+    bob.ok("send", "ann", "Yes", "--reply-to", id);
+    page.call("sync");
+
+    assertThat(messages().findValuesAsText("status")).containsExactly("read", "delivered");
+    assertThat(page.call("conversations").at("/0/preview").asText()).isEqualTo("Yes");
+  }
+
+  @Test
+  void mailWithinTheHomeIsShownOnce() {
+    page.call("send", Map.of("to", "self#agent", "text", "Stop"));
+    ann.as("agent").ok("inbox");
+    ann.as("agent").ok("send", "self#dashboard", "Stopped");
+    page.call("sync");
+
+    JsonNode shown = page.call("messages", Map.of("key", ann.key(), "limit", 10));
+
+    assertThat(shown.findValuesAsText("text")).containsExactly("Stop", "Stopped");
+    assertThat(shown.findValuesAsText("outgoing")).containsExactly("true", "false");
+  }
+
+  @Test
+  void aLongTextComesWholeOnlyWhenAskedFor() {
+    String text = "x" + "🙂".repeat(5000);
+    String id = page.call("send", Map.of("to", "bob#cli", "text", text)).path("id").asText();
+
+    assertThat(messages().at("/0/text").asText()).hasSize(1999).endsWith("🙂");
+    assertThat(messages().at("/0/shortened").asBoolean()).isTrue();
+    assertThat(
+            page.call("messages", Map.of("key", bob.key(), "whole", List.of(id)))
+                .findValuesAsText("text"))
+        .containsExactly(text);
+    assertThat(page.attempt("send", Map.of("to", "bob#cli", "text", "x".repeat(300_000))).status())
+        .isEqualTo(413);
+  }
+
+  @Test
+  void pairingGoesByTheWholeKey() {
+    User cy = sandbox.user("cy");
+    User dee = sandbox.user("dee");
+    cy.ok("pair", "request", ann.key().toString());
+    dee.ok("pair", "request", ann.key().toString());
+    assertThat(page.call("sync").path("requests").findValuesAsText("key"))
+        .containsExactly(cy.key().toString(), dee.key().toString());
+
+    assertThat(page.attempt("pair/accept", Map.of("key", "", "name", "cy")).status())
+        .isEqualTo(400);
+    page.call("pair/accept", Map.of("key", cy.key(), "name", "cyrus"));
+    page.call("pair/reject", Map.of("key", dee.key()));
+
+    assertThat(page.call("sync").path("requests")).isEmpty();
+    assertThat(Home.at(ann.home()).peers().list())
+        .extracting(Peer::name)
+        .containsExactly("bob", "cyrus");
+  }
+
+  @Test
+  void withNoRelayTheRollFailsAndMailIsKept() {
+    broker.close();
+
+    assertThat(page.attempt("roll", Map.of()).json().path("code").asText())
+        .isEqualTo("RELAY_UNREACHABLE");
+    assertThat(page.call("sync").at("/relays/0/problem").asText()).contains("unreachable");
+    page.call("send", Map.of("to", "bob#cli", "text", "Later"));
+    assertThat(messages().findValuesAsText("status")).containsExactly("pending");
+  }
+
+  private JsonNode messages() {
+    return page.call("messages", Map.of("key", bob.key(), "limit", 10)).path("messages");
+  }
+
+  private int markSeen(String... ids) {
+    return page.call("seen", Map.of("key", bob.key(), "ids", ids)).path("read").asInt();
+  }
+}

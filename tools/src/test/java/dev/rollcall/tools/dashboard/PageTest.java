@@ -1,0 +1,242 @@
+package dev.rollcall.tools.dashboard;
+
+import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
+import static dev.rollcall.tools.dashboard.Chromium.photograph;
+import static dev.rollcall.tools.testing.Correspondent.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.microsoft.playwright.Locator;
+import com.microsoft.playwright.Page;
+import dev.rollcall.broker.Broker;
+import dev.rollcall.client.Home;
+import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.tools.testing.Sandbox;
+import dev.rollcall.tools.testing.User;
+import java.net.URI;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/**
+ * The roll, mail and pairing, as a person meets them. Pictures go to {@code target/screenshots}.
+ */
+@Tag("browser")
+class PageTest {
+  @RegisterExtension static final Chromium CHROMIUM = new Chromium();
+  @RegisterExtension final Sandbox sandbox = Sandbox.inProcess();
+
+  private final Broker broker = sandbox.startBroker();
+  private final Crowd crowd = new Crowd(broker, sandbox.clock());
+  private final User me = machine("studio");
+  private final User peer = machine("build-box");
+  private final Dashboard dashboard = Dashboard.of(me);
+
+  @Test
+  void aLinkLeavesTheAddressBarAndLetsNoSecondBrowserIn() {
+    URI link = dashboard.link();
+    Page page = CHROMIUM.open(link);
+    assertThat(page.locator("main")).containsText("Nobody is here yet");
+    assertThat(page.url()).doesNotContain("token");
+    photograph(page, "empty");
+    page.reload();
+    assertThat(page.locator("main")).containsText("Nobody is here yet");
+
+    Page second = CHROMIUM.open(link);
+    assertThat(second.locator("main")).containsText("needs a new link");
+    photograph(second, "locked");
+    second.navigate(dashboard.link().toString());
+    assertThat(second.locator("main")).containsText("Nobody is here yet");
+  }
+
+  @Test
+  void theRollIsFilteredAndOpenedByKeyboard() {
+    fillTheRoll();
+    Page page = CHROMIUM.open(dashboard.link());
+    assertThat(page.locator(".tile strong")).hasText(new String[] {"5", "2", "1"});
+    photograph(page, "roll");
+
+    page.locator(".tile.stale").press("Enter");
+    assertThat(page.locator(".session .id")).hasText(new String[] {"spike"});
+    page.keyboard().press("Enter");
+    page.keyboard().press("/");
+    page.keyboard().type("BUILD flaky");
+    assertThat(page.locator(".session .id")).hasText(new String[] {"tests"});
+    for (int stop = 0; stop < 5; stop++) {
+      page.keyboard().press("Tab");
+    }
+    page.keyboard().press("Enter");
+    assertThat(page.locator("dialog")).containsText(peer.key().toString());
+    photograph(page, "session");
+    page.keyboard().press("Tab");
+    page.keyboard().press("Enter");
+    assertThat(page.locator("select")).hasValue("tests");
+  }
+
+  @Test
+  void aConversationShowsEachStatusAndLeavesAgentsTheirMail() {
+    fillTheRoll();
+    me.as("checkout")
+        .ok("send", "build-box#migrations", "Is the orders table safe to write to yet?");
+    peer.as("migrations").ok("inbox");
+    Page page = CHROMIUM.open(dashboard.link());
+    page.getByLabel("Write to build-box").click();
+
+    page.getByLabel("Message", new Page.GetByLabelOptions().setExact(true))
+        .fill("Can you rerun the payment suite before we tag?");
+    page.keyboard().press("Enter");
+    assertThat(page.locator(".complaint")).containsText("Choose one");
+    page.locator("select").selectOption("tests");
+    page.locator("textarea").press("Enter");
+    assertThat(page.locator(".status").last()).hasText("Queued");
+    assertThat(page.locator("textarea")).isEmpty();
+    String id = peer.as("tests").json("inbox").path("id").asText();
+    assertThat(page.locator(".status").last()).hasText("Read");
+
+    String answer =
+        send(
+            "tests",
+            "dashboard",
+            "All 212 pass.\nThe flaky one was a clock left in UTC.",
+            "--reply-to",
+            id);
+    String forCli = send("migrations", "cli", "The backfill is at 80%.");
+    eventually(() -> assertThat(status(answer)).isEqualTo("read"));
+    assertThat(page.locator(".message").last()).containsText("Waits for cli");
+    assertThat(status(forCli)).isEqualTo("delivered");
+    photograph(page, "mail");
+  }
+
+  @Test
+  void mailThatIsOutOfSightStaysUnread() {
+    me.pairWith(peer);
+    String above = send("cli", "dashboard", "Far above");
+    String cut = send("cli", "dashboard", "Long line\n".repeat(300));
+    String last = send("cli", "dashboard", "In view");
+    Page page = CHROMIUM.open(dashboard.link());
+    assertThat(page).hasTitle("(3) Rollcall");
+
+    page.locator("nav").getByText("Mail").click();
+    page.locator(".conversations").getByText("build-box").click();
+    eventually(() -> assertThat(status(last)).isEqualTo("read"));
+    assertThat(page).hasTitle("(2) Rollcall");
+    assertThat(List.of(status(above), status(cut))).containsOnly("delivered");
+
+    page.getByText("Show all").click();
+    page.locator(".scroller").press("End");
+    eventually(() -> assertThat(status(cut)).isEqualTo("read"));
+    page.locator(".scroller").press("Home");
+    eventually(() -> assertThat(status(above)).isEqualTo("read"));
+  }
+
+  @Test
+  void othersWordsStayText() {
+    String markup = "<img src=x onerror=alert(1)><b>bold</b>";
+    me.pairWith(peer);
+    crowd.announce(
+        SigningKey.generate(),
+        markup,
+        List.of("s"),
+        markup,
+        markup,
+        markup + "\u202e" + "W".repeat(500));
+    send("cli", "dashboard", markup);
+    Page page = CHROMIUM.open(dashboard.link());
+
+    assertThat(page.locator(".summary")).containsText(markup + "\\u202e");
+    assertThat(page.locator("main img, main b")).hasCount(0);
+    photograph(page, "markup");
+    page.navigate(page.url() + "#/mail/" + peer.key());
+    assertThat(page.locator(".bubble")).hasText(markup);
+    assertThat(page.locator("main img, main b")).hasCount(0);
+  }
+
+  @Test
+  void aRequestToPairShowsItsKeyAndIsAccepted() {
+    Page page = CHROMIUM.open(dashboard.link());
+    page.locator("nav").getByText("Pairing").click();
+    assertThat(page.locator("main")).containsText("Nobody is asking");
+    peer.ok("pair", "request", me.key().toString());
+    assertThat(page.locator("form .key")).hasText(peer.key().toString());
+    photograph(page, "pairing");
+
+    page.getByLabel("Call them").fill("builder");
+    page.keyboard().press("Enter");
+
+    assertThat(page.locator(".thread h2.name")).hasText("builder");
+    assertThat(Home.at(me.home()).peers().resolve("builder")).isEqualTo(peer.key());
+  }
+
+  @Test
+  void anOutageKeepsTheLastRollAndSaysSo() {
+    fillTheRoll();
+    Page page = CHROMIUM.open(dashboard.link());
+    assertThat(page.locator(".session")).hasCount(8);
+
+    broker.close();
+    assertThat(page.locator(".banner")).containsText("Cut off");
+    assertThat(page.locator(".outdated .session")).hasCount(8);
+    photograph(page, "disconnected");
+
+    sandbox.startBroker(Broker.builder().port(broker.port()));
+    assertThat(page.locator(".banner")).hasCount(0);
+    dashboard.command().stop();
+    assertThat(page.locator(".banner")).containsText("The dashboard has stopped");
+  }
+
+  @Test
+  void aFullRosterKeepsFewRowsInTheDocumentAndReachesTheLast() {
+    List<String> sessions = IntStream.range(10, 26).mapToObj(n -> "seat-" + n).toList();
+    for (int n = 100; n < 356; n++) {
+      crowd.announce(
+          SigningKey.generate(), "runner-" + n, sessions, "/srv/shop", "main", "Shard " + n);
+    }
+    Page page = CHROMIUM.open(dashboard.link());
+    assertThat(page.locator(".heading")).containsText("4,096 sessions on 256 machines");
+    photograph(page, "full");
+
+    page.keyboard().press("End");
+    Locator last = page.locator("[aria-posinset='4352']");
+    assertThat(last).isInViewport();
+    assertThat(last).containsText("Shard 355");
+    assertThat(page.locator(".rows li").count()).isLessThan(60);
+  }
+
+  private User machine(String name) {
+    User user = sandbox.user(name);
+    Home.at(user.home()).rename(name);
+    return user;
+  }
+
+  private void fillTheRoll() {
+    User laptop = machine("travel-laptop");
+    me.pairWith(peer);
+    me.pairWith(laptop);
+    sandbox.clock().advance(Duration.ofHours(-30));
+    crowd.announce(laptop, "spike", "/code/search", "try-trigrams", "Trying a trigram index");
+    sandbox.clock().advance(Duration.ofHours(28));
+    crowd.announce(laptop, "docs", "/code/handbook", "main", "Rewriting the onboarding guide");
+    sandbox.clock().advance(Duration.ofMinutes(106));
+    crowd.announce(peer, "nightly", "/srv/shop", "main", "Watching the nightly build");
+    sandbox.clock().advance(Duration.ofSeconds(14 * 60 - 12));
+    crowd.announce(me, "checkout", "/code/shop", "retry-payments", "Retrying failed card payments");
+    crowd.announce(peer, "migrations", "/srv/shop", "split-orders", "Backfilling the orders table");
+    sandbox.clock().advance(Duration.ofSeconds(12));
+    crowd.announce(me, "review", "/code/shop", "main", "Reviewing the refunds change");
+    crowd.announce(me, "mobile", "/code/shop-app", "dark-mode", "Dark mode for the basket screen");
+    crowd.announce(peer, "tests", "/srv/shop", "main", "Chasing a flaky payment test");
+  }
+
+  private String send(String from, String to, String text, String... options) {
+    List<String> line = new ArrayList<>(List.of("send", "studio#" + to, text));
+    line.addAll(List.of(options));
+    return peer.as(from).json(line.toArray(String[]::new)).path("id").asText();
+  }
+
+  private String status(String id) {
+    return peer.json("status", id).path("status").asText();
+  }
+}
