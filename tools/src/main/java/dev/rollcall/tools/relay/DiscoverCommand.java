@@ -27,6 +27,9 @@ public final class DiscoverCommand implements Action {
   @Override
   public int run(Context context) {
     try (Rollcall client = context.client().open()) {
+      if (client.pairing().awaitsAnswer()) {
+        client.sync().require();
+      }
       Discovery found = client.discover();
       context.printList(
           found.identities(),

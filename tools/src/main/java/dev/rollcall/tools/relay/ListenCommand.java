@@ -50,11 +50,7 @@ public final class ListenCommand implements Action {
             .onMessage(message -> print(message, ended, context));
     try (Rollcall client = builder.start()) {
       context.note(
-          "Listening as "
-              + client.home().name()
-              + "#"
-              + client.address().sessionId()
-              + ". Ctrl-C leaves.");
+          "Listening as " + client.home().name() + "#" + client.address().sessionId() + ".");
       Set<Pairing.Request> told = Set.of();
       while (!hasEnded(ended)) {
         told = tellOfPairing(client, told, context);

@@ -18,6 +18,7 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.sqlite.util.LibraryLoaderUtil;
@@ -79,6 +80,10 @@ public final class PrepareCommand implements Action {
   private static Path dumpArchive(StartupCache cache, Path work)
       throws IOException, InterruptedException {
     runIn(work, cache.launcher("-Xshare:off -XX:DumpLoadedClassList=classes", NAME, "--rehearse"));
+    // Resolving the constants that newer Javas list would keep Picocli out of the archive.
+    List<String> listed = Files.readAllLines(work.resolve("classes"));
+    Files.write(
+        work.resolve("classes"), listed.stream().filter(line -> !line.startsWith("@cp ")).toList());
     runIn(
         work,
         cache.launcher("-Xshare:dump -XX:SharedClassListFile=classes -XX:SharedArchiveFile=new"));

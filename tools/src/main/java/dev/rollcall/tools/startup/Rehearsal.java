@@ -1,11 +1,15 @@
 package dev.rollcall.tools.startup;
 
 import dev.rollcall.broker.Broker;
+import dev.rollcall.broker.internal.trust.Tls;
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.protocol.Invite;
 import dev.rollcall.tools.Main;
 import dev.rollcall.tools.cli.Context;
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +42,7 @@ final class Rehearsal {
 
   private Rehearsal() {}
 
-  static void perform(Context real) {
+  static void perform(Context real) throws IOException {
     Path home = real.cwd().resolve("home");
     try (Broker broker =
         Broker.builder().port(0).database(real.cwd().resolve("relay.db")).start()) {
@@ -62,6 +66,17 @@ final class Rehearsal {
         COMMANDS.forEach(line -> Main.run(stage, List.of(line.split(" "))));
         AgentRehearsal.perform(stage);
       }
+      overTls(stage);
+    }
+  }
+
+  /** As a relay on another machine is reached. */
+  private static void overTls(Context stage) throws IOException {
+    Tls tls = Tls.generate(List.of("127.0.0.1"), stage.clock().instant());
+    Path pem =
+        Files.writeString(stage.cwd().resolve("tls.pem"), tls.certificatePem() + tls.keyPem());
+    try (Broker broker = Broker.builder().port(0).tls(pem, pem).start()) {
+      Main.run(stage, List.of("init", new Invite(broker.url(), null, tls.fingerprint()).encode()));
     }
   }
 }
