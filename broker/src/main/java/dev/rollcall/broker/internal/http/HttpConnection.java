@@ -62,6 +62,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
   private final Queue<Object> pipelined = new ArrayDeque<>(0);
 
   private State state = State.IDLE;
+  private boolean welcome;
   private boolean keepAlive;
   private boolean wantsBody = true;
   private boolean stopping;
@@ -82,7 +83,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     this.channel = channel;
     this.gate = server.gates().get();
     this.deadline = new Deadline(channel.eventLoop(), this::expire);
-    deadline.expireIn(2 * server.limits().stallMs());
+    deadline.expireIn(server.limits().idleMs() / 4);
   }
 
   boolean isLoopback() {
@@ -157,7 +158,10 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
   private void receiveHead(HttpRequest head) {
     wantsBody = !head.method().equals(HttpMethod.HEAD);
     requireWellFormed(head.decoderResult().cause());
-    server.requireRoom();
+    if (!welcome) {
+      server.requireRoom();
+      welcome = true;
+    }
     keepAlive = head.protocolVersion().isKeepAliveDefault() && HttpUtil.isKeepAlive(head);
     long declared =
         HttpUtil.isTransferEncodingChunked(head) ? -1 : HttpUtil.getContentLength(head, 0L);

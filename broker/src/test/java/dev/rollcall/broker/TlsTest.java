@@ -1,0 +1,90 @@
+package dev.rollcall.broker;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.rollcall.broker.internal.trust.Tls;
+import dev.rollcall.broker.testing.TestBroker;
+import dev.rollcall.broker.testing.Wire;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Invite;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.security.KeyStore;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+class TlsTest {
+  private static final Tls OWN = Tls.generate(List.of("localhost"), Instant.now());
+
+  @RegisterExtension final TestBroker broker = new TestBroker();
+  @TempDir Path folder;
+
+  @Test
+  void listeningWidelyMakesACertificateOnce() throws Exception {
+    BrokerSecrets secrets = BrokerSecrets.in(folder.resolve("broker"));
+    broker.settings.listen("0.0.0.0", 0).secrets(secrets).clock(InstantSource.system());
+    Invite first = secrets.invite(broker.running().publicUrl().orElseThrow());
+    broker.stop();
+
+    broker.running();
+    Tls kept = Tls.read(folder.resolve("broker/certificate.pem"), folder.resolve("broker/key.pem"));
+    assertThat(first.fingerprint()).isEqualTo(kept.fingerprint());
+    try (Wire wire = connectTrusting(kept)) {
+      wire.get("/roster").expect(ErrorCode.BAD_ACCESS_TOKEN);
+      wire.header("Host", first.url().host()).bearer(first.token()).get("/roster").expect(200);
+    }
+    assertThat(broker.connect().get("/healthz").expect(ErrorCode.BAD_URL)).contains("https://");
+    try (Stream<Path> files = Files.walk(folder.resolve("broker"))) {
+      for (Path file : files.toList()) {
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
+            .endsWith("------");
+      }
+    }
+  }
+
+  @Test
+  void servesAnOwnCertificateAsAnEditorSavedIt() throws Exception {
+    String both = "\uFEFF" + (OWN.keyPem() + OWN.certificatePem()).replace("\n", "\r\n");
+    Path file = Files.writeString(folder.resolve("both.pem"), both);
+    BrokerSecrets secrets = BrokerSecrets.in(folder);
+    broker.settings.tls(file, file).secrets(secrets);
+
+    try (Wire wire = connectTrusting(OWN)) {
+      wire.get("/healthz").expect(200);
+    }
+    assertThat(secrets.invite(broker.running().url()).fingerprint()).isNull();
+  }
+
+  @Test
+  void namesWhatIsWrongWithTheFiles() throws IOException {
+    Path certificate = Files.writeString(folder.resolve("cert.pem"), OWN.certificatePem());
+    String stranger = Tls.generate(List.of("localhost"), Instant.now()).keyPem();
+    Path key = Files.writeString(folder.resolve("key.pem"), stranger);
+
+    assertThatThrownBy(() -> Tls.read(certificate, key)).hasMessageContaining("does not belong");
+    assertThatThrownBy(() -> Tls.read(key, certificate)).hasMessageContaining("no PEM private key");
+    assertThatThrownBy(() -> Tls.read(folder.resolve("x"), key))
+        .hasMessageContaining("no such file");
+  }
+
+  private Wire connectTrusting(Tls server) throws Exception {
+    KeyStore trusted = KeyStore.getInstance("PKCS12");
+    trusted.load(null, null);
+    trusted.setCertificateEntry("broker", server.chain().get(0));
+    TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
+    trust.init(trusted);
+    SSLContext context = SSLContext.getInstance("TLS");
+    context.init(null, trust.getTrustManagers(), null);
+    return new Wire(context.getSocketFactory().createSocket("127.0.0.1", broker.running().port()));
+  }
+}

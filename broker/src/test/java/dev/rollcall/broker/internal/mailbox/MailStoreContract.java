@@ -1,0 +1,247 @@
+package dev.rollcall.broker.internal.mailbox;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.rollcall.broker.testing.TestClock;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What every {@link MailStore} must do. Each kind of store extends this. */
+public abstract class MailStoreContract {
+  protected static final MailLimits ROOMY = new MailLimits(1024, 1L << 30, 1L << 30);
+  protected static final Address BOB = Address.parse("b".repeat(64) + "#Aa");
+  protected static final Address BOBS_OTHER = Address.parse("b".repeat(64) + "#BB");
+  protected static final String ALICE = "a".repeat(64);
+  protected static final String CAROL = "c".repeat(64);
+
+  private static final int ONE = MailLimits.weigh(1);
+
+  protected final TestClock clock = new TestClock();
+  protected MailStore store;
+
+  /** Opens this test's store on {@link #clock}, with whatever mail it had when last closed. */
+  protected abstract MailStore open(MailLimits limits);
+
+  /** Closes the store and its database, as a broker does when it stops. */
+  protected abstract void close();
+
+  /** Whether mail outlives {@link #close}. */
+  protected abstract boolean isDurable();
+
+  @AfterEach
+  void closeStore() {
+    close();
+  }
+
+  @Test
+  void aCursorRemovesItsReplyAndNothingLater() {
+    store = open(ROOMY);
+    send(ALICE, letter(BOB, 1), letter(BOB, 2), letter(BOBS_OTHER, 3));
+    Page page = store.read(BOB, null, 64).join();
+    send(ALICE, letter(BOB, 4));
+
+    store.acknowledge(BOB, page.cursor()).join();
+    store.acknowledge(BOB, page.cursor()).join();
+
+    assertThat(numbers(page)).containsExactly(1, 2);
+    assertThat(queued(BOB)).containsExactly(4);
+    assertThat(queued(BOBS_OTHER)).containsExactly(3);
+  }
+
+  @Test
+  void foreignAndEmptyCursorsRemoveNothing() {
+    store = open(ROOMY);
+    String ofEmptyReply = store.read(BOB, null, 64).join().cursor();
+    send(ALICE, letter(BOB, 1), letter(BOBS_OTHER, 2));
+    String ofOtherMailbox = store.read(BOBS_OTHER, null, 64).join().cursor();
+
+    for (String cursor : List.of(ofEmptyReply, ofOtherMailbox, "", "999", "f".repeat(32))) {
+      assertThat(numbers(store.read(BOB, cursor, 64).join())).containsExactly(1);
+    }
+  }
+
+  @Test
+  void aFullMailboxEvictsItsOldest() {
+    store = open(new MailLimits(2, 1 << 20, 1 << 20));
+    assertThat(send(ALICE, letter(BOB, 1), letter(BOB, 2), letter(BOBS_OTHER, 9))).isZero();
+    assertThat(send(ALICE, letter(BOB, 3), letter(BOB, 4), letter(BOB, 5))).isEqualTo(3);
+
+    assertThat(queued(BOB)).containsExactly(4, 5);
+    assertThat(store.usage().join()).isEqualTo(new MailStore.Usage(3, 3 * ONE, 3));
+  }
+
+  @Test
+  void aRepeatIsDroppedOnlyWhileTheFirstIsQueued() {
+    store = open(ROOMY);
+    send(ALICE, letter(BOB, 1, "x", Letter.NEVER), letter(BOB, 2, "x", Letter.NEVER));
+    send(ALICE, letter(BOB, 3, "x", Letter.NEVER), letter(BOBS_OTHER, 4, "x", Letter.NEVER));
+    send(CAROL, letter(BOB, 5, "x", Letter.NEVER));
+    assertThat(queued(BOB)).containsExactly(1, 5);
+    assertThat(queued(BOBS_OTHER)).containsExactly(4);
+
+    store.acknowledge(BOB, store.read(BOB, null, 1).join().cursor()).join();
+    send(ALICE, letter(BOB, 6, "x", Letter.NEVER));
+    assertThat(queued(BOB)).containsExactly(5, 6);
+  }
+
+  @Test
+  void expiredMailIsNotServedRepeatedOrCounted() {
+    store = open(new MailLimits(2, 1 << 20, 1 << 20));
+    send(ALICE, letter(BOB, 1), letter(BOB, 2, "x", clock.millis() + 10));
+    clock.advance(10);
+    assertThat(queued(BOB)).containsExactly(1, 2);
+
+    clock.advance(1);
+    assertThat(queued(BOB)).containsExactly(1);
+    assertThat(send(ALICE, letter(BOB, 3, "x", Letter.NEVER))).isZero();
+    assertThat(queued(BOB)).containsExactly(1, 3);
+  }
+
+  @Test
+  void aSweepRemovesAllExpiredMailAndNoOther() {
+    store = open(new MailLimits(5000, 1 << 30, 1 << 30));
+    Letter brief = letter(BOB, 1, null, clock.millis() + 10);
+    store.append(ALICE, Collections.nCopies(2500, brief)).join();
+    send(ALICE, letter(BOB, 2));
+    clock.advance(11);
+
+    store.sweep().join();
+
+    assertThat(store.usage().join()).isEqualTo(new MailStore.Usage(1, ONE, 0));
+    assertThat(queued(BOB)).containsExactly(2);
+  }
+
+  @Test
+  void capsRefuseWholeBatchesUntilThereIsRoom() {
+    store = open(new MailLimits(1024, 3 * ONE, 2 * ONE));
+    send(ALICE, letter(BOB, 1, "x", Letter.NEVER));
+    assertRefused(ErrorCode.RATE_LIMITED, ALICE, letter(BOB, 8), letter(BOB, 9));
+    send(CAROL, letter(BOB, 2, null, clock.millis() + 10), letter(BOB, 3));
+    assertRefused(ErrorCode.STORAGE_FULL, ALICE, letter(BOB, 9));
+    send(ALICE, letter(BOB, 1, "x", Letter.NEVER));
+
+    clock.advance(11);
+    send(ALICE, letter(BOB, 4));
+    store.acknowledge(BOB, store.read(BOB, null, 1).join().cursor()).join();
+    send(ALICE, letter(BOB, 5));
+
+    assertThat(queued(BOB)).containsExactly(3, 4, 5);
+  }
+
+  @Test
+  void arrivalsAreToldOnceTheMailCanBeRead() {
+    store = open(ROOMY);
+    CompletableFuture<Page> seen = new CompletableFuture<>();
+    store.onArrival(address -> store.read(address, null, 64).thenAccept(seen::complete));
+
+    send(ALICE, letter(BOB, 1));
+
+    assertThat(numbers(seen.orTimeout(60, SECONDS).join())).containsExactly(1);
+  }
+
+  @Test
+  void waitingSendsKeepTheirOrder() {
+    store = open(ROOMY);
+    IntStream.range(0, 200)
+        .mapToObj(number -> store.append(ALICE, List.of(letter(BOB, number))))
+        .toList()
+        .forEach(CompletableFuture::join);
+
+    assertThat(queued(BOB)).isSorted().hasSize(200);
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {1, 2, 3})
+  void agreesWithAPlainList(long seed) {
+    record Queued(int number, String sender, Letter letter) {}
+    record Receipt(Address mailbox, String cursor, int through) {}
+    Random random = new Random(seed);
+    MailLimits limits = new MailLimits(6, 1 << 30, 1 << 30);
+    Map<Address, List<Queued>> model =
+        Map.of(BOB, new ArrayList<>(), BOBS_OTHER, new ArrayList<>());
+    List<Receipt> receipts = new ArrayList<>();
+    store = open(limits);
+
+    for (int step = 1; step <= 500; step++) {
+      Address mailbox = random.nextBoolean() ? BOB : BOBS_OTHER;
+      List<Queued> expected = model.get(mailbox);
+      expected.removeIf(queued -> queued.letter.expires() < clock.millis());
+      int action = random.nextInt(40);
+      if (action < 22) {
+        String sender = random.nextBoolean() ? ALICE : CAROL;
+        String id = random.nextBoolean() ? null : "id" + random.nextInt(4);
+        long expires = random.nextBoolean() ? Letter.NEVER : clock.millis() + random.nextInt(30);
+        Letter letter = letter(mailbox, step, id, expires);
+        if (id == null
+            || expected.stream()
+                .noneMatch(q -> q.sender.equals(sender) && id.equals(q.letter.id()))) {
+          expected.add(new Queued(step, sender, letter));
+        }
+        int evicted = Math.max(0, expected.size() - limits.queueCap());
+        expected.subList(0, evicted).clear();
+        assertThat(send(sender, letter)).as("step %d", step).isEqualTo(evicted);
+      } else if (action < 30) {
+        int max = 1 + random.nextInt(7);
+        Page page = store.read(mailbox, null, max).join();
+        List<Integer> oldest = expected.stream().limit(max).map(Queued::number).toList();
+        assertThat(numbers(page)).as("step %d", step).isEqualTo(oldest);
+        receipts.add(new Receipt(mailbox, page.cursor(), oldest.stream().reduce(0, Math::max)));
+      } else if (action < 35 && !receipts.isEmpty()) {
+        Receipt old =
+            receipts.get(receipts.size() - 1 - random.nextInt(Math.min(5, receipts.size())));
+        store.acknowledge(old.mailbox, old.cursor).join();
+        model.get(old.mailbox).removeIf(queued -> queued.number <= old.through);
+      } else if (action < 37) {
+        clock.advance(random.nextInt(20));
+      } else if (action < 39) {
+        store.sweep().join();
+      } else if (isDurable()) {
+        close();
+        store = open(limits);
+      }
+    }
+  }
+
+  protected static Letter letter(Address to, int number) {
+    return letter(to, number, null, Letter.NEVER);
+  }
+
+  protected static Letter letter(Address to, int number, String id, long expires) {
+    return new Letter(to, Payload.of(Integer.toString(number).getBytes(UTF_8)), id, expires);
+  }
+
+  protected static List<Integer> numbers(Page page) {
+    return page.messages().stream()
+        .map(message -> Integer.valueOf(new String(message.payload().copy(), UTF_8).strip()))
+        .toList();
+  }
+
+  protected int send(String sender, Letter... letters) {
+    return store.append(sender, List.of(letters)).join();
+  }
+
+  protected List<Integer> queued(Address mailbox) {
+    return numbers(store.read(mailbox, null, 256).join());
+  }
+
+  protected void assertRefused(ErrorCode code, String sender, Letter... letters) {
+    assertThatThrownBy(() -> send(sender, letters))
+        .cause()
+        .isInstanceOfSatisfying(RollcallException.class, e -> assertThat(e.code()).isEqualTo(code));
+  }
+}
