@@ -103,6 +103,7 @@ public final class Broker implements AutoCloseable {
     SqliteDatabase database =
         settings.file == null ? SqliteDatabase.inMemory() : SqliteDatabase.open(settings.file);
     closers.push(database::close);
+    database.wakeThrough(server::afterReading);
     Router router = new Router();
 
     addRelay(router, database, settings);

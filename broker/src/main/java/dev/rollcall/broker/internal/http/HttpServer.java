@@ -13,6 +13,9 @@ import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.epoll.Epoll;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.channel.nio.NioIoHandler;
@@ -22,6 +25,7 @@ import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpRequestDecoder;
 import io.netty.handler.ssl.SslContext;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.EventExecutor;
 import java.net.InetSocketAddress;
 import java.time.InstantSource;
 import java.util.concurrent.ScheduledExecutorService;
@@ -66,16 +70,19 @@ public final class HttpServer implements AutoCloseable {
 
   public HttpServer(InetSocketAddress wanted, @Nullable SslContext tls) {
     this.tls = tls;
+    boolean epoll = Epoll.isAvailable();
     // One core is left to the database's thread.
     int threads = Math.max(1, Math.min(8, Runtime.getRuntime().availableProcessors() - 1));
     loops =
         new MultiThreadIoEventLoopGroup(
-            threads, new DefaultThreadFactory("rollcall-http"), NioIoHandler.newFactory());
+            threads,
+            new DefaultThreadFactory("rollcall-http"),
+            epoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
     connections = new DefaultChannelGroup(loops.next(), true);
     ChannelFuture bound =
         new ServerBootstrap()
             .group(loops)
-            .channel(NioServerSocketChannel.class)
+            .channel(epoll ? EpollServerSocketChannel.class : NioServerSocketChannel.class)
             .option(ChannelOption.AUTO_READ, false)
             .childOption(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
             .childOption(ChannelOption.SO_KEEPALIVE, true)
@@ -84,9 +91,10 @@ public final class HttpServer implements AutoCloseable {
             .awaitUninterruptibly();
     if (!bound.isSuccess()) {
       stopLoops();
+      String reason = String.valueOf(bound.cause().getMessage()).replaceFirst(".*: ", "");
       throw ErrorCode.CANNOT_LISTEN.because(
           "Cannot listen on port %d of %s: %s. Choose another address with --listen HOST:PORT."
-              .formatted(wanted.getPort(), wanted.getHostString(), bound.cause().getMessage()),
+              .formatted(wanted.getPort(), wanted.getHostString(), reason),
           bound.cause());
     }
     listener = bound.channel();
@@ -100,6 +108,19 @@ public final class HttpServer implements AutoCloseable {
   /** Runs short tasks that never block, on the event loops, until the server is closed. */
   public ScheduledExecutorService timers() {
     return loops;
+  }
+
+  /**
+   * Runs a task once the calling event loop has read all its sockets; on other threads, at once.
+   */
+  public void afterReading(Runnable task) {
+    for (EventExecutor loop : loops) {
+      if (loop.inEventLoop()) {
+        loop.execute(task);
+        return;
+      }
+    }
+    task.run();
   }
 
   public void serve(Router router, Supplier<Gate> gates, HttpLimits limits, InstantSource clock) {

@@ -22,7 +22,7 @@ public final class Fields {
   /** The next known name, with the scanner at its value; null after the last. */
   public @Nullable String next() {
     while (json.hasMember()) {
-      int index = known.indexOf(json.name());
+      int index = json.nameAmong(known);
       if (index < 0) {
         json.skipValue(Limits.NESTING);
       } else if ((seen & (1 << index)) != 0) {

@@ -11,6 +11,7 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.List;
 
 /**
  * Walks a JSON text, checking its grammar (RFC 8259) and its UTF-8 (RFC 3629).
@@ -75,6 +76,20 @@ public final class JsonScanner {
     return name;
   }
 
+  /** Reads a member's name and colon, and returns the name's index in {@code known}, or -1. */
+  public int nameAmong(List<String> known) {
+    int start = start();
+    for (int i = 0; i < known.size(); i++) {
+      if (isQuotedAt(start, known.get(i))) {
+        position += known.get(i).length() + 2;
+        expect(':', "a colon");
+        return i;
+      }
+    }
+    // It may still be one of them, spelled with escapes.
+    return known.indexOf(name());
+  }
+
   /** Takes a null, if one comes next. */
   public boolean takeNull() {
     return peek() == 'n' && skipWord("null");
@@ -136,6 +151,14 @@ public final class JsonScanner {
     if (peek() != END) {
       throw expected("nothing more");
     }
+  }
+
+  private boolean isQuotedAt(int start, String name) {
+    boolean same = at(start) == '"' && at(start + name.length() + 1) == '"';
+    for (int i = 0; same && i < name.length(); i++) {
+      same = json[start + 1 + i] == name.charAt(i);
+    }
+    return same;
   }
 
   private boolean hasMore(char closer) {

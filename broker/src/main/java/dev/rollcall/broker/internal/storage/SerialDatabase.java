@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,6 +32,8 @@ public abstract class SerialDatabase implements Database, Executor {
   private List<Runnable> tasks = new ArrayList<>();
   private List<Job<?>> transactions = new ArrayList<>();
   private boolean closed;
+  private boolean asleep;
+  private Executor wakeUps = Runnable::run;
 
   private long quietUntilNanos = System.nanoTime();
 
@@ -68,7 +71,7 @@ public abstract class SerialDatabase implements Database, Executor {
         return CompletableFuture.failedFuture(stopping());
       }
       transactions.add(job);
-      lock.notify();
+      wake();
     }
     return job.future;
   }
@@ -87,6 +90,16 @@ public abstract class SerialDatabase implements Database, Executor {
     }
   }
 
+  /**
+   * Lets {@code later} choose the moment to wake the thread. An event loop first reads all the
+   * requests that are waiting, so that they share one wake-up and one commit.
+   */
+  public void wakeThrough(Executor later) {
+    synchronized (lock) {
+      wakeUps = later;
+    }
+  }
+
   @Override
   public void listen(String topic, Consumer<String> heard, Runnable missed) {
     listeners.add(topic, heard, missed);
@@ -101,8 +114,8 @@ public abstract class SerialDatabase implements Database, Executor {
   public void close() {
     synchronized (lock) {
       closed = true;
-      lock.notify();
     }
+    LockSupport.unpark(thread);
     try {
       thread.join();
     } catch (InterruptedException e) {
@@ -119,7 +132,7 @@ public abstract class SerialDatabase implements Database, Executor {
     synchronized (lock) {
       if (!closed) {
         tasks.add(task);
-        lock.notify();
+        wake();
       }
       return !closed;
     }
@@ -132,20 +145,27 @@ public abstract class SerialDatabase implements Database, Executor {
         commit(takeTransactions());
       }
       release();
-    } catch (SQLException | InterruptedException e) {
+    } catch (SQLException e) {
       LOG.error("The database {} did not close cleanly", name, e);
     }
   }
 
-  private boolean awaitWork() throws InterruptedException {
-    synchronized (lock) {
-      while (tasks.isEmpty() && transactions.isEmpty()) {
-        if (closed) {
-          return false;
+  private void wake() {
+    if (asleep) {
+      asleep = false;
+      wakeUps.execute(() -> LockSupport.unpark(thread));
+    }
+  }
+
+  private boolean awaitWork() {
+    while (true) {
+      synchronized (lock) {
+        asleep = tasks.isEmpty() && transactions.isEmpty();
+        if (!asleep || closed) {
+          return !asleep;
         }
-        lock.wait();
       }
-      return true;
+      LockSupport.park(this);
     }
   }
 

@@ -14,8 +14,10 @@ import java.sql.SQLException;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
@@ -32,6 +34,7 @@ public final class SqliteMailStore implements MailStore {
   private static final List<String> SCHEMA =
       List.of(Journal.SCHEMA + Archive.SCHEMA + Cursors.SCHEMA);
   private static final long SAVE_ACKNOWLEDGEMENTS_MS = 200;
+  private static final long GATHER_ARRIVALS_NANOS = MILLISECONDS.toNanos(2);
   private static final long SPARE_BYTES_WHEN_QUIET = 1 << 20;
 
   private final SqliteDatabase database;
@@ -48,6 +51,8 @@ public final class SqliteMailStore implements MailStore {
   private @Nullable Tiers tiers;
 
   private final Map<Address, Long> unsavedAcknowledgements = new HashMap<>();
+  private final Set<Address> arrivals = new LinkedHashSet<>();
+  private long arrivalsToldNanos = System.nanoTime();
   private boolean saveScheduled;
   private long lastSeq;
   private long evicted;
@@ -169,6 +174,23 @@ public final class SqliteMailStore implements MailStore {
     }
   }
 
+  /**
+   * While one quick commit follows another, receivers are woken only every few, so that each takes
+   * several messages in one round trip. A broker that keeps up wakes them at once.
+   */
+  private void tellArrivals() {
+    long now = System.nanoTime();
+    if (now - arrivalsToldNanos >= GATHER_ARRIVALS_NANOS || !hasOpenBatch()) {
+      arrivalsToldNanos = now;
+      arrivals.forEach(onArrival);
+      arrivals.clear();
+    }
+  }
+
+  private synchronized boolean hasOpenBatch() {
+    return open != null;
+  }
+
   /** Adds to the batch that has not yet been written, opening one if there is none. */
   private synchronized Batch join(Consumer<Batch> addition) {
     Batch batch = open == null ? new Batch() : open;
@@ -228,7 +250,7 @@ public final class SqliteMailStore implements MailStore {
         Sender sender = changing.sender(send.sender);
         send.refusal = changing.refusal(sender, send.letters, now);
         if (send.refusal == null) {
-          send.evicted = changing.append(sender, send.letters, now);
+          send.evicted = changing.append(sender, send.letters, now, arrivals);
         }
       }
       changing.finish();
@@ -248,6 +270,7 @@ public final class SqliteMailStore implements MailStore {
     void complete(Tiers changed, @Nullable Throwable failure) {
       if (failure != null) {
         seal(this);
+        tellArrivals();
         sends.forEach(send -> send.result.completeExceptionally(failure));
         done.completeExceptionally(failure);
         return;
@@ -256,7 +279,7 @@ public final class SqliteMailStore implements MailStore {
       lastSeq = changed.lastSeq();
       unsavedAcknowledgements.clear();
       sends.forEach(send -> evicted += send.evicted);
-      changed.committed(onArrival);
+      tellArrivals();
       // Queued behind the reads that the arrivals started: receivers wait for mail, not for a 202.
       database.execute(() -> sends.forEach(Send::complete));
       done.complete(null);

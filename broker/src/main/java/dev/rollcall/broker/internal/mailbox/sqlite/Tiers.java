@@ -15,16 +15,14 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The mailboxes, over journal and archive. In each one, all archived mail is older than all
  * journalled mail. Owned by the database's thread.
  *
- * <p>A transaction is {@link #begin}, any changes, {@link #finish} and, after its commit, {@link
- * #committed}. Memory changes along the way, so an instance whose transaction failed is thrown
- * away.
+ * <p>A transaction is {@link #begin}, any changes, and {@link #finish}. Memory changes along the
+ * way, so an instance whose transaction failed is thrown away.
  */
 final class Tiers implements Journal.Replay {
   /** How much one transaction of a sweep does, so that mail never waits long for it. */
@@ -42,7 +40,6 @@ final class Tiers implements Journal.Replay {
   /** Mailboxes whose {@code removedThrough} is ahead of the disk. */
   private final Set<Mailbox> unsettled = new LinkedHashSet<>();
 
-  private final Set<Mailbox> arrivals = new LinkedHashSet<>();
   private long lastSeq;
   private long journalMessages;
   private long journalBytes;
@@ -165,14 +162,15 @@ final class Tiers implements Journal.Replay {
     return weight > 0 && !fitsSender(sender, weight) ? limits.senderIsFull() : null;
   }
 
-  /** Returns how many messages it evicted. */
-  int append(Sender sender, List<Letter> letters, long now) throws SQLException {
+  /** Adds the recipients to {@code arrivals}, and returns how many messages it evicted. */
+  int append(Sender sender, List<Letter> letters, long now, Set<Address> arrivals)
+      throws SQLException {
     int evicted = 0;
     Mailbox mailbox = null;
     for (Letter letter : letters) {
       if (mailbox == null || !mailbox.address.equals(letter.to())) {
         mailbox = mailbox(letter.to());
-        arrivals.add(mailbox);
+        arrivals.add(mailbox.address);
       }
       if (isNew(mailbox, sender, letter, now)) {
         Payload payload = letter.payload();
@@ -214,6 +212,7 @@ final class Tiers implements Journal.Replay {
 
   void finish() throws SQLException {
     unsettled.forEach(journal::addRemoval);
+    unsettled.clear();
     journal.seal();
     Journal.Row row;
     while ((row = journal.oldest()) != null
@@ -221,13 +220,6 @@ final class Tiers implements Journal.Replay {
       retire(row);
     }
     journal.save();
-  }
-
-  /** Ends a transaction, and tells the listener of each mailbox that was sent to. */
-  void committed(Consumer<Address> onArrival) {
-    unsettled.clear();
-    arrivals.forEach(mailbox -> onArrival.accept(mailbox.address));
-    arrivals.clear();
   }
 
   private boolean fitsStore(long weight) {
