@@ -33,9 +33,27 @@ public final class BrokerSecrets {
   private static final String KEY = "key.pem";
   private static final String LAST_START = "last-start.json";
 
-  /** How the broker last ran, which decides what its invites must carry. */
+  /**
+   * How the broker last ran, which decides what its invites must carry.
+   *
+   * @param fingerprint of the certificate that it served, if it spoke TLS
+   */
   record LastStart(
-      List<RelayUrl> urls, boolean tls, boolean needsToken, @Nullable String fingerprint) {}
+      List<RelayUrl> urls,
+      int port,
+      boolean needsToken,
+      @Nullable String fingerprint,
+      boolean selfSigned) {
+    /** An authority's certificate is not pinned, so that invites outlive its renewal. */
+    @Nullable String pinForOthers() {
+      return selfSigned ? fingerprint : null;
+    }
+
+    /** The home learns of each renewal, and dials names that a certificate need not list. */
+    @Nullable String pinForOwnHome(RelayUrl url) {
+      return !url.tls() ? null : url.port() == port ? fingerprint : pinForOthers();
+    }
+  }
 
   private final Path folder;
 
@@ -67,7 +85,7 @@ public final class BrokerSecrets {
     String token = start.needsToken ? accessToken() : null;
     return Stream.concat(start.urls.stream(), invitedUrls().stream())
         .distinct()
-        .map(url -> new Invite(url, token, url.tls() ? start.fingerprint : null))
+        .map(url -> new Invite(url, token, start.pinForOwnHome(url)))
         .toList();
   }
 
@@ -105,7 +123,7 @@ public final class BrokerSecrets {
       throw ErrorCode.BAD_INVITE.because(
           "No broker has run in this home, so its certificate is not known. Start `rollcall broker --listen 0.0.0.0:7655` first, or set ROLLCALL_HOME to the broker's home.");
     }
-    if (start.isPresent() && start.get().tls && !url.tls()) {
+    if (start.isPresent() && start.get().fingerprint != null && !url.tls()) {
       throw ErrorCode.BAD_URL.because("The broker speaks TLS, so its URL starts with https://.");
     }
     return SecretFiles.changing(
@@ -116,7 +134,7 @@ public final class BrokerSecrets {
             String lines = urls.stream().map(each -> each + "\n").collect(Collectors.joining());
             SecretFiles.write(folder, INVITED_URLS, lines);
           }
-          return new Invite(url, token.get(), start.map(LastStart::fingerprint).orElse(null));
+          return new Invite(url, token.get(), start.map(LastStart::pinForOthers).orElse(null));
         });
   }
 

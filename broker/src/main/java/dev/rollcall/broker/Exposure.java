@@ -79,11 +79,12 @@ final class Exposure {
       return () -> Admission.LOCAL;
     }
     BrokerSecrets secrets = secrets();
-    String pin = tls == null || settings.certificate != null ? null : tls.fingerprint();
+    String fingerprint = tls == null ? null : tls.fingerprint();
+    boolean selfSigned = tls != null && tls.isSelfSigned();
     List<RelayUrl> ways = new ArrayList<>(List.of(url(port), listener(port)));
     ways.addAll(settings.urls);
     ways.addAll(machineUrls(port));
-    secrets.record(new BrokerSecrets.LastStart(ways, tls != null, needsToken, pin));
+    secrets.record(new BrokerSecrets.LastStart(ways, port, needsToken, fingerprint, selfSigned));
     return new AdmissionWatch(() -> secrets.admission(needsToken));
   }
 

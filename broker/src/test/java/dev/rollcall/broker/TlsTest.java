@@ -9,16 +9,24 @@ import dev.rollcall.broker.testing.Wire;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Invite;
 import java.io.IOException;
+import java.math.BigInteger;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.security.KeyPair;
+import java.security.KeyPairGenerator;
 import java.security.KeyStore;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.Date;
 import java.util.List;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
+import org.bouncycastle.asn1.x500.X500Name;
+import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
+import org.bouncycastle.openssl.jcajce.JcaPEMWriter;
+import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -62,7 +70,34 @@ class TlsTest {
     try (Wire wire = connectTrusting(OWN)) {
       wire.get("/healthz").expect(200);
     }
+    assertThat(secrets.invite(broker.running().url()).fingerprint()).isEqualTo(OWN.fingerprint());
+  }
+
+  @Test
+  void anAuthoritysCertificateIsPinnedOnlyInTheBrokersOwnHome() throws Exception {
+    KeyPair pair = KeyPairGenerator.getInstance("RSA").generateKeyPair();
+    Date now = Date.from(Instant.now());
+    var issued =
+        new JcaX509v3CertificateBuilder(
+                new X500Name("CN=Authority"),
+                BigInteger.ONE,
+                now,
+                now,
+                new X500Name("CN=relay.example"),
+                pair.getPublic())
+            .build(new JcaContentSignerBuilder("SHA256withRSA").build(pair.getPrivate()));
+    Path file = folder.resolve("both.pem");
+    try (JcaPEMWriter pem = new JcaPEMWriter(Files.newBufferedWriter(file))) {
+      pem.writeObject(pair.getPrivate());
+      pem.writeObject(issued);
+    }
+    assertThat(file).content().startsWith("-----BEGIN RSA PRIVATE KEY-----");
+    BrokerSecrets secrets = BrokerSecrets.in(folder);
+    broker.settings.tls(file, file).secrets(secrets);
+
     assertThat(secrets.invite(broker.running().url()).fingerprint()).isNull();
+    assertThat(secrets.ownInvites().get(0).fingerprint())
+        .isEqualTo(Tls.read(file, file).fingerprint());
   }
 
   @Test

@@ -111,6 +111,11 @@ public record Tls(PrivateKey key, List<X509Certificate> chain) {
     }
   }
 
+  public boolean isSelfSigned() {
+    X509Certificate certificate = chain.get(0);
+    return certificate.getIssuerX500Principal().equals(certificate.getSubjectX500Principal());
+  }
+
   public String certificatePem() {
     return pem("CERTIFICATE", certificateDer());
   }
