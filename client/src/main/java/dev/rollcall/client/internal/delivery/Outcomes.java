@@ -31,21 +31,15 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
   List<Transit.Place> apply(Sql sql, Pubkey signer, Content.Receipt receipt) {
     List<Transit.Place> answered = new ArrayList<>();
     for (String id : receipt.ids()) {
-      Outbox.Entry sent = Outbox.find(sql, id).orElse(null);
-      if (sent == null || !sent.to().pubkey().equals(signer) || sent.status() == Status.READ) {
-        continue;
-      }
-      Transit.placeOf(sql, id).ifPresent(answered::add);
-      switch (receipt.status()) {
-        case DELIVERED -> Transit.markDelivered(sql, id);
-        case READ -> Outbox.family(sql, sent.family()).forEach(kin -> markRead(sql, kin, sent));
-        case REJECTED -> {
-          String reason =
-              excerpt(
-                  Objects.requireNonNullElse(receipt.reason(), "no reason given"), REASON_CHARS);
-          fail(sql, sent, reason, "was rejected. The recipient's reason: " + Json.string(reason));
-        }
-        default -> {}
+      Optional<Transit.Place> place = Transit.placeOf(sql, id, signer);
+      place.ifPresent(answered::add);
+      if (receipt.status() == Status.READ) {
+        markRead(sql, id, signer, place.isPresent());
+      } else if (receipt.status() == Status.DELIVERED && place.isPresent()) {
+        Transit.markDelivered(sql, id);
+      } else if (receipt.status() == Status.REJECTED && place.isPresent()) {
+        String reason = excerpt(Objects.requireNonNullElse(receipt.reason(), "no reason given"), REASON_CHARS);
+        fail(sql, Outbox.find(sql, id).orElseThrow(), reason, "was rejected. The recipient's reason: " + Json.string(reason));
       }
     }
     return answered;
@@ -70,17 +64,16 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
     return sent.isPresent();
   }
 
-  private static void markRead(Sql sql, String id, Outbox.Entry receipted) {
-    if (!id.equals(receipted.id()) || !receipted.status().isOpen()) {
-      Inbox.withdrawNotice(sql, id);
+  private static void markRead(Sql sql, String id, Pubkey signer, boolean wasOpen) {
+    for (String kin : Outbox.family(sql, id, signer)) {
+      if (!wasOpen || !kin.equals(id)) {
+        Inbox.withdrawNotice(sql, kin);
+      }
+      Outbox.settle(sql, kin, Status.READ, null);
     }
-    Outbox.settle(sql, id, Status.READ, null);
   }
 
   private void fail(Sql sql, Outbox.Entry sent, String reason, String what) {
-    if (!sent.status().isOpen()) {
-      return;
-    }
     if (self.now() > sent.expires()) {
       end(sql, sent, Status.EXPIRED, null, howItExpired(sent));
     } else {

@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
 
 /** Hands stored mail to the agent. A message is reserved first, and read only once it got there. */
 public record Reader(Self self, Store store, Liveness liveness, Signals signals) {
-  private static final int PAGE_MESSAGES = 64;
+  private static final int PAGE_MESSAGES = 256;
   private static final int PAGE_CHARS = 1 << 20;
   private static final Logger LOG = LoggerFactory.getLogger(Reader.class);
 

@@ -1,57 +1,54 @@
 package dev.rollcall.client.internal.presence;
 
+import java.util.concurrent.ConcurrentHashMap;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rollcall.protocol.Announcement;
-import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
+import java.util.regex.Matcher;
+import dev.rollcall.protocol.Announcement;
+import java.util.regex.Pattern;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.Json;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
-
-/**
- * Checks roster entries, and remembers the good ones: a session repeats its bytes, so most come
- * again.
- */
+/** Checks roster entries, and remembers the good ones: a session repeats its bytes, so most come again. */
 final class Verifier {
   /** A verified announcement, and how long ago a relay says that it came. */
   record Entry(Announcement announcement, long ageMs) {}
 
-  private record Verified(JsonNode json, Announcement announcement) {}
-
   // Several rosters at their default cap. Starting over costs no more than a first look.
   private static final int REMEMBERED = 32_768;
 
-  private final Map<String, Verified> bySignature = new ConcurrentHashMap<>();
+  // Relays add the age last. Cutting it off there spares a known entry even its parsing.
+  private static final Pattern LAST_FIELD_IS_AGE = Pattern.compile("\"age_ms\":\\s*(\\d{1,15})\\s*}");
+
+  private final Map<String, Announcement> known = new ConcurrentHashMap<>();
 
   Optional<Entry> check(String raw) {
-    try {
-      if (!(Json.parse(raw) instanceof ObjectNode json)) {
-        return Optional.empty();
-      }
-      long ageMs = Math.max(0, Json.integer(json, "age_ms"));
-      json.remove("age_ms");
-      String signature = Json.text(json, "sig");
-      Verified known = bySignature.get(signature);
-      if (known == null || !known.json().equals(json)) {
-        known = new Verified(json, Announcement.verify(json));
-        remember(signature, known, raw.length());
-      }
-      return known.announcement().address().isHome()
-          ? Optional.empty()
-          : Optional.of(new Entry(known.announcement(), ageMs));
-    } catch (RollcallException forgedOrMalformed) {
-      return Optional.empty();
+    int ageAt = Math.max(0, raw.lastIndexOf("\"age_ms\""));
+    Matcher age = LAST_FIELD_IS_AGE.matcher(raw).region(ageAt, raw.length());
+    if (!age.matches() || raw.length() > 2 * Limits.ANNOUNCEMENT_BYTES) {
+      return verify(raw);
     }
+    String signed = raw.substring(0, ageAt);
+    Announcement announcement = known.get(signed);
+    if (announcement != null) {
+      return Optional.of(new Entry(announcement, Long.parseLong(age.group(1))));
+    }
+    if (known.size() >= REMEMBERED) {
+      known.clear();
+    }
+    Optional<Entry> verified = verify(raw);
+    verified.ifPresent(entry -> known.put(signed, entry.announcement()));
+    return verified;
   }
 
-  private void remember(String signature, Verified verified, int chars) {
-    if (bySignature.size() >= REMEMBERED) {
-      bySignature.clear();
-    }
-    if (chars <= 2 * Limits.ANNOUNCEMENT_BYTES) {
-      bySignature.put(signature, verified);
+  private static Optional<Entry> verify(String raw) {
+    try {
+      JsonNode json = Json.parse(raw);
+      Entry entry = new Entry(Announcement.verify(json), Math.max(0, Json.integer(json, "age_ms")));
+      return entry.announcement().address().isHome() ? Optional.empty() : Optional.of(entry);
+    } catch (RollcallException forgedOrMalformed) {
+      return Optional.empty();
     }
   }
 }

@@ -45,7 +45,7 @@ public final class Inbox {
       FROM inbox
       """;
   private static final String FAMILY = "(id = ?1 OR replaces = ?1) AND sender_key = ?2";
-  private static final String HANDED = "reader IS NOT NULL AND handed";
+  
 
   // The plus keeps SQLite from walking all unread mail where it can look up an id.
   private static final String UNREAD = "+status = 'delivered'";
@@ -196,23 +196,16 @@ public final class Inbox {
   }
 
   public static boolean anyHanded(Sql sql) {
-    return sql.number("SELECT 1 FROM inbox WHERE " + HANDED) == 1;
+    return sql.number("SELECT 1 FROM inbox WHERE reader IS NOT NULL AND handed") == 1;
   }
 
   public static int markHandedRead(Sql sql) {
-    List<Entry> handed = sql.list(SELECT + "WHERE " + HANDED, Inbox::entry);
-    for (Entry entry : handed) {
-      sql.update(
-          "UPDATE inbox SET status = 'read', reader = NULL, owed = "
-              + RECEIPTED
-              + " WHERE "
-              + FAMILY
-              + " AND "
-              + UNREAD,
-          entry.family(),
-          entry.from().pubkey());
-    }
-    return handed.size();
+    return sql.update(
+        """
+        UPDATE inbox SET status = 'read', reader = NULL, owed = kind NOT IN ('goodbye', 'notice')
+        WHERE reader IS NOT NULL AND (sender_key, coalesce(replaces, id)) IN
+          (SELECT sender_key, coalesce(replaces, id) FROM inbox WHERE reader IS NOT NULL AND handed)
+        """);
   }
 
   public static List<Owed> owed(Sql sql, int limit) {

@@ -93,10 +93,15 @@ public final class Outbox {
     sql.update("DELETE FROM transit WHERE id = ?", id);
   }
 
-  /** The ids of a message and of those that replace it or that it replaces. */
-  public static List<String> family(Sql sql, String family) {
+  /** The ids of an unread message to this key, and of those that replace it or that it replaces. */
+  public static List<String> family(Sql sql, String id, Pubkey recipient) {
     return sql.list(
-        "SELECT id FROM outbox WHERE id = ?1 OR replaces = ?1", row -> row.getString(1), family);
+        """
+        SELECT kin.id FROM outbox AS one JOIN outbox AS kin
+          ON kin.id = coalesce(one.replaces, one.id) OR kin.replaces = coalesce(one.replaces, one.id)
+        WHERE one.id = ? AND substr(one.recipient, 1, 64) = ? AND one.outcome IS NOT 'read'
+        """,
+        row -> row.getString(1), id, recipient);
   }
 
   private static Entry entry(ResultSet row) throws SQLException {

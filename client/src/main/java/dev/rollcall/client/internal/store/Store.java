@@ -17,6 +17,7 @@ import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.sqlite.JDBC;
+import org.sqlite.SQLiteConnection;
 
 /**
  * The database of one home, which many processes share. Threads that write at once share a commit.
@@ -50,7 +51,10 @@ public final class Store implements AutoCloseable {
     options.setProperty("busy_timeout", "30000");
     options.setProperty("jdbc.get_generated_keys", "false");
     try {
-      sql = new Sql(JDBC.createConnection(url, options), file);
+      SQLiteConnection connection = JDBC.createConnection(url, options);
+// We begin and commit ourselves. Left on, the driver tries a BEGIN after every statement.
+connection.getConnectionConfig().setAutoCommit(false);
+sql = new Sql(connection, file);
     } catch (SQLException e) {
       throw Sql.unusable(file, e);
     }

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.store;
 
+import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Status;
@@ -56,11 +57,10 @@ public final class Transit {
     sql.update("UPDATE transit SET stage = 'delivered', probe = 0 WHERE id = ?", id);
   }
 
-  public static Optional<Place> placeOf(Sql sql, String id) {
+  /** Empty unless this is mail on its way to that key. */
+public static Optional<Place> placeOf(Sql sql, String id, Pubkey recipient) {
     return sql.first(
-        "SELECT recipient, turn, probe FROM transit WHERE id = ?",
-        row -> new Place(row.getString(1), row.getLong(2), row.getBoolean(3)),
-        id);
+        "SELECT recipient, turn, probe FROM transit WHERE id = ? AND substr(recipient, 1, 64) = ? AND stage != ?", row -> new Place(row.getString(1), row.getLong(2), row.getBoolean(3)), id, recipient, RECEIPT);
   }
 
   public static List<Head> heads(Sql sql) {
