@@ -147,6 +147,14 @@ public final class Rollcall implements AutoCloseable {
   }
 
   /**
+   * As {@link Builder#onMessage}, for a handler that needs this object to reply. Until then mail
+   * waits.
+   */
+  public void onMessage(MessageHandler handler) {
+    background.handleWith(handler);
+  }
+
+  /**
    * Reserves the oldest unread mail: up to {@code maxChars} of text, but always one message if any
    * waits.
    */
@@ -213,13 +221,16 @@ public final class Rollcall implements AutoCloseable {
   /**
    * Sends the receipts that are owed. A started session first stops its workers and, as the last
    * process of its address, unregisters and says goodbye. It takes seconds at most, even if a relay
-   * hangs.
+   * hangs. Called from a handler, it takes effect when that returns.
    */
   @Override
   public void close() {
-    if (closed.getAndSet(true)) {
-      return;
+    if (!closed.getAndSet(true)) {
+      background.outsideHandler(this::end);
     }
+  }
+
+  private void end() {
     try (parts) {
       if (background.stop()) {
         new Departure(parts.self, parts.store, parts.relays, announcer, parts.courier).leave();
@@ -338,7 +349,8 @@ public final class Rollcall implements AutoCloseable {
     public Rollcall start() {
       Rollcall started = new Rollcall(this, UUID.randomUUID().toString());
       try {
-        started.background.start(handler, onArrival);
+        started.background.handleWith(handler);
+        started.background.start(onArrival);
       } catch (RuntimeException e) {
         started.parts.close();
         throw e;

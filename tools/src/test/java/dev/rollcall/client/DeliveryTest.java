@@ -263,6 +263,20 @@ class DeliveryTest {
   }
 
   @Test
+  void aHandlerMayReplyAndCloseItsOwnSession() {
+    Sent sent = alice.send("bob#api", "last question");
+    Rollcall running = world.start(world.builder(world.bob, "api"));
+    running.onMessage(
+        message -> {
+          running.send(message.peer(), "last answer");
+          running.close();
+        });
+
+    await().until(() -> World.listed(alice).isEmpty() && status(alice, sent) == Status.READ);
+    assertThat(texts(inbox(alice))).startsWith("last answer");
+  }
+
+  @Test
   void theLargestTextArrivesAndOneByteMoreIsRefused() {
     String largest = "\u0001".repeat(Limits.TEXT_BYTES);
     IntStream.range(0, 3).forEach(i -> alice.send("bob#api", largest));

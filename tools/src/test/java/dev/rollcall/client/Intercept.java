@@ -12,7 +12,8 @@ import java.util.function.Supplier;
  */
 @FunctionalInterface
 interface Intercept {
-  Set<String> LOCAL = Set.of("url", "close", "interruptPoll", "hashCode", "toString");
+  Set<String> LOCAL =
+      Set.of("url", "close", "interruptPoll", "dropConnections", "hashCode", "toString");
 
   Object handle(String route, Object[] arguments, Supplier<Object> proceed);
 

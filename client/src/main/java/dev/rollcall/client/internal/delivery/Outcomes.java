@@ -30,7 +30,9 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
    */
   List<Transit.Place> apply(Sql sql, Pubkey signer, Content.Receipt receipt) {
     List<Transit.Place> answered = new ArrayList<>();
-    for (String id : receipt.ids()) {
+    // Any key can write a receipt, and this holds the store. What is cut off is asked after again.
+    for (String id :
+        receipt.ids().subList(0, Math.min(receipt.ids().size(), Receipts.IDS_AT_ONCE))) {
       Optional<Transit.Place> place = Transit.placeOf(sql, id, signer);
       place.ifPresent(answered::add);
       if (receipt.status() == Status.READ) {
@@ -38,8 +40,13 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
       } else if (receipt.status() == Status.DELIVERED && place.isPresent()) {
         Transit.markDelivered(sql, id);
       } else if (receipt.status() == Status.REJECTED && place.isPresent()) {
-        String reason = excerpt(Objects.requireNonNullElse(receipt.reason(), "no reason given"), REASON_CHARS);
-        fail(sql, Outbox.find(sql, id).orElseThrow(), reason, "was rejected. The recipient's reason: " + Json.string(reason));
+        String reason =
+            excerpt(Objects.requireNonNullElse(receipt.reason(), "no reason given"), REASON_CHARS);
+        fail(
+            sql,
+            Outbox.find(sql, id).orElseThrow(),
+            reason,
+            "was rejected. The recipient's reason: " + Json.string(reason));
       }
     }
     return answered;

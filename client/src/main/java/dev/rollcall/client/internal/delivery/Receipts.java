@@ -15,7 +15,7 @@ import java.util.Map;
 
 /** Turns what the inbox owes into receipts: one for all of a sender's messages that stand alike. */
 final class Receipts {
-  private static final int IDS_AT_ONCE = 2048;
+  static final int IDS_AT_ONCE = 2048;
 
   private record Signed(Envelope envelope, String payload) {}
 

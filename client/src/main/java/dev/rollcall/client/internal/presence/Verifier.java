@@ -1,16 +1,20 @@
 package dev.rollcall.client.internal.presence;
 
-import java.util.concurrent.ConcurrentHashMap;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.rollcall.protocol.Limits;
-import java.util.regex.Matcher;
 import dev.rollcall.protocol.Announcement;
-import java.util.regex.Pattern;
-import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.RollcallException;
 import java.util.Map;
 import java.util.Optional;
-/** Checks roster entries, and remembers the good ones: a session repeats its bytes, so most come again. */
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Checks roster entries, and remembers the good ones: a session repeats its bytes, so most come
+ * again.
+ */
 final class Verifier {
   /** A verified announcement, and how long ago a relay says that it came. */
   record Entry(Announcement announcement, long ageMs) {}
@@ -19,7 +23,8 @@ final class Verifier {
   private static final int REMEMBERED = 32_768;
 
   // Relays add the age last. Cutting it off there spares a known entry even its parsing.
-  private static final Pattern LAST_FIELD_IS_AGE = Pattern.compile("\"age_ms\":\\s*(\\d{1,15})\\s*}");
+  private static final Pattern LAST_FIELD_IS_AGE =
+      Pattern.compile("\"age_ms\":\\s*(\\d{1,15})\\s*}");
 
   private final Map<String, Announcement> known = new ConcurrentHashMap<>();
 

@@ -159,14 +159,16 @@ final class Http {
             call.cancel();
           }
         });
-    // Whatever silenced the poll's connection silenced the idle ones too.
+  }
+
+  void dropIdle() {
     prompt.connectionPool().evictAll();
   }
 
   void close() {
     closed = true;
     underWay.keySet().forEach(Call::cancel);
-    prompt.connectionPool().evictAll();
+    dropIdle();
   }
 
   private okhttp3.Request build(Request request, @Nullable String bearer) {
@@ -197,6 +199,8 @@ final class Http {
     }
     String reason;
     if (failure instanceof SocketTimeoutException) {
+      // Whatever silenced this connection has silenced the idle ones too.
+      dropIdle();
       reason = "it does not answer";
     } else if (failure instanceof UnknownHostException) {
       reason = "the name does not resolve";

@@ -130,6 +130,11 @@ public final class HttpRelay implements Relay {
   }
 
   @Override
+  public void dropConnections() {
+    http.dropIdle();
+  }
+
+  @Override
   public void close() {
     http.close();
   }

@@ -48,6 +48,9 @@ public interface Relay extends AutoCloseable {
   /** Makes a waiting {@link #recv} for this address fail now. */
   void interruptPoll(Address me);
 
+  /** Drops the idle connections, which a sleep has probably silenced. */
+  void dropConnections();
+
   /** Makes every call fail, now and later. */
   @Override
   void close();

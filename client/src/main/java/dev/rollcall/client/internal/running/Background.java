@@ -16,6 +16,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -36,7 +37,7 @@ public final class Background {
   // receipt.
   private static final long RECEIPT_DELAY_MS = 25;
   private static final long FIRST_LISTING_MS = 1000;
-  private static final long DRAIN_MS = 1500;
+  private static final long DRAIN_MS = 1000;
 
   // A wall clock that ran this far past the steady one means that the machine slept.
   private static final long SLEPT_MS = 10_000;
@@ -54,6 +55,9 @@ public final class Background {
   private final Map<Poll, Worker> polls = new ConcurrentHashMap<>();
   private final Map<Relay, Runnable> announceNow = new ConcurrentHashMap<>();
   private volatile boolean running;
+  private volatile @Nullable Worker handing;
+  private volatile @Nullable Runnable afterHandler;
+  private volatile @Nullable MessageHandler handler;
 
   public Background(
       Self self,
@@ -72,7 +76,7 @@ public final class Background {
     this.troubles = new Troubles(listener);
   }
 
-  public void start(@Nullable MessageHandler handler, @Nullable Runnable onArrival) {
+  public void start(@Nullable Runnable onArrival) {
     announcer.join();
     running = true;
     CompletableFuture<Boolean> tried = new CompletableFuture<>();
@@ -95,10 +99,24 @@ public final class Background {
     workers.forEach(Worker::start);
     followMailboxes();
     tried.completeOnTimeout(false, FIRST_LISTING_MS, TimeUnit.MILLISECONDS).join();
-    if (handler != null || onArrival != null) {
-      Worker handing = add("handler", handing(handler, onArrival));
-      signals.mailStored().listen(handing::wake);
-      handing.start();
+    Worker worker = add("handler", handing(onArrival));
+    signals.mailStored().listen(worker::wake);
+    handing = worker;
+    worker.start();
+  }
+
+  public void handleWith(@Nullable MessageHandler next) {
+    handler = next;
+    signals.mailStored().fire();
+  }
+
+  /** Runs now; or, if a callback asks, once that has returned and its message counts as read. */
+  public void outsideHandler(Runnable action) {
+    Worker own = handing;
+    if (own != null && own.isCurrent()) {
+      afterHandler = action;
+    } else {
+      action.run();
     }
   }
 
@@ -158,14 +176,18 @@ public final class Background {
         });
   }
 
-  private Worker.Step handing(@Nullable MessageHandler handler, @Nullable Runnable onArrival) {
+  private Worker.Step handing(@Nullable Runnable onArrival) {
     AtomicLong announced = new AtomicLong();
     return () -> {
       long newest = onArrival == null ? 0 : reader.newestWaiting();
       if (onArrival != null && newest != announced.getAndSet(newest) && newest > 0) {
         onArrival.run();
       }
-      return handler != null && reader.dispatch(handler, () -> running) ? 0 : LOOK_MS;
+      MessageHandler current = handler;
+      boolean more =
+          current != null && reader.dispatch(current, () -> running && afterHandler == null);
+      Optional.ofNullable(afterHandler).ifPresent(Runnable::run);
+      return more ? 0 : LOOK_MS;
     };
   }
 
@@ -185,6 +207,7 @@ public final class Background {
         () -> {
           long current = self.now() - steadyMs();
           if (current - offset.getAndSet(current) > SLEPT_MS) {
+            relays.all().forEach(Relay::dropConnections);
             polls.keySet().forEach(poll -> poll.relay().interruptPoll(poll.mailbox()));
           }
           courier.upkeep();

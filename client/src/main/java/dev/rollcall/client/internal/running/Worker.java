@@ -28,6 +28,10 @@ final class Worker {
     thread.start();
   }
 
+  boolean isCurrent() {
+    return thread.equals(Thread.currentThread());
+  }
+
   void wake() {
     if (wakeUps.availablePermits() == 0) {
       wakeUps.release();
@@ -43,7 +47,7 @@ final class Worker {
   /** Returns whether the thread has ended. A worker never waits for itself. */
   boolean awaitEnd(long ms) {
     try {
-      if (!thread.equals(Thread.currentThread())) {
+      if (!isCurrent()) {
         thread.join(Math.max(ms, 1));
         return !thread.isAlive();
       }

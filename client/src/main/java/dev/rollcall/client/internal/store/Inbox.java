@@ -45,7 +45,6 @@ public final class Inbox {
       FROM inbox
       """;
   private static final String FAMILY = "(id = ?1 OR replaces = ?1) AND sender_key = ?2";
-  
 
   // The plus keeps SQLite from walking all unread mail where it can look up an id.
   private static final String UNREAD = "+status = 'delivered'";

@@ -101,7 +101,9 @@ public final class Outbox {
           ON kin.id = coalesce(one.replaces, one.id) OR kin.replaces = coalesce(one.replaces, one.id)
         WHERE one.id = ? AND substr(one.recipient, 1, 64) = ? AND one.outcome IS NOT 'read'
         """,
-        row -> row.getString(1), id, recipient);
+        row -> row.getString(1),
+        id,
+        recipient);
   }
 
   private static Entry entry(ResultSet row) throws SQLException {

@@ -52,9 +52,9 @@ public final class Store implements AutoCloseable {
     options.setProperty("jdbc.get_generated_keys", "false");
     try {
       SQLiteConnection connection = JDBC.createConnection(url, options);
-// We begin and commit ourselves. Left on, the driver tries a BEGIN after every statement.
-connection.getConnectionConfig().setAutoCommit(false);
-sql = new Sql(connection, file);
+      // We begin and commit ourselves. Left on, the driver tries a BEGIN after every statement.
+      connection.getConnectionConfig().setAutoCommit(false);
+      sql = new Sql(connection, file);
     } catch (SQLException e) {
       throw Sql.unusable(file, e);
     }

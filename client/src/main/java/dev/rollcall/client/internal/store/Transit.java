@@ -1,8 +1,8 @@
 package dev.rollcall.client.internal.store;
 
-import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.Status;
 import java.util.List;
 import java.util.Optional;
@@ -58,9 +58,13 @@ public final class Transit {
   }
 
   /** Empty unless this is mail on its way to that key. */
-public static Optional<Place> placeOf(Sql sql, String id, Pubkey recipient) {
+  public static Optional<Place> placeOf(Sql sql, String id, Pubkey recipient) {
     return sql.first(
-        "SELECT recipient, turn, probe FROM transit WHERE id = ? AND substr(recipient, 1, 64) = ? AND stage != ?", row -> new Place(row.getString(1), row.getLong(2), row.getBoolean(3)), id, recipient, RECEIPT);
+        "SELECT recipient, turn, probe FROM transit WHERE id = ? AND substr(recipient, 1, 64) = ? AND stage != ?",
+        row -> new Place(row.getString(1), row.getLong(2), row.getBoolean(3)),
+        id,
+        recipient,
+        RECEIPT);
   }
 
   public static List<Head> heads(Sql sql) {
