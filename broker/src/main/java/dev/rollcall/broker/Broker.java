@@ -11,10 +11,12 @@ import dev.rollcall.broker.internal.mailbox.LongPolls;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.MailRoutes;
 import dev.rollcall.broker.internal.mailbox.MailStore;
-import dev.rollcall.broker.internal.mailbox.sqlite.SqliteMailStore;
+import dev.rollcall.broker.internal.metrics.Metrics;
+import dev.rollcall.broker.internal.roster.Registrar;
 import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.roster.RosterRoutes;
-import dev.rollcall.broker.internal.storage.SqliteDatabase;
+import dev.rollcall.broker.internal.storage.CommitTimes;
+import dev.rollcall.broker.internal.storage.SerialDatabase;
 import dev.rollcall.broker.internal.trust.LoginTokens;
 import dev.rollcall.broker.internal.trust.Tls;
 import dev.rollcall.broker.internal.trust.Trust;
@@ -24,6 +26,7 @@ import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -44,6 +47,10 @@ public final class Broker implements AutoCloseable {
   private static final int SESSIONS_PER_KEY = 2048;
   private static final int POLLS_PER_KEY = 4096;
   private static final long SWEEP_SECONDS = 10;
+
+  /** The tables that are the same in every database, by layer. Backups copy these and the mail. */
+  static final List<Map.Entry<String, List<String>>> PORTABLE_SCHEMAS =
+      List.of(Map.entry("login", LoginTokens.SCHEMA));
 
   private final Exposure exposure;
   private final HttpServer server;
@@ -100,41 +107,46 @@ public final class Broker implements AutoCloseable {
   /** The one place that knows every layer. Each adds its own tables and routes. */
   private void assemble(Builder settings) {
     InstantSource clock = settings.clock;
-    SqliteDatabase database =
-        settings.file == null ? SqliteDatabase.inMemory() : SqliteDatabase.open(settings.file);
-    closers.push(database::close);
+    Storage storage = settings.database.open();
+    closers.push(storage::close);
+    SerialDatabase database = storage.database();
     database.wakeThrough(server::afterReading);
     Router router = new Router();
 
-    addRelay(router, database, settings);
+    addRelay(router, storage, settings);
 
     LoginTokens tokens = LoginTokens.storedIn(database);
     Trust trust =
-        new Trust(exposure.names(port()), exposure.publish(port()), tokens, settings.open, clock);
+        new Trust(
+            exposure.names(port()),
+            exposure.publish(port(), storage),
+            tokens,
+            settings.open,
+            clock);
     trust.addTo(router);
     closers.push(server::drain);
     server.serve(router, trust::newGate, HttpLimits.forHeap(exposure.tls != null), clock);
   }
 
   // On an open broker anyone can name any key, so limits per key would protect nothing.
-  private void addRelay(Router router, SqliteDatabase database, Builder settings) {
+  private void addRelay(Router router, Storage storage, Builder settings) {
     int sessionsPerKey = Math.max(SESSIONS_PER_KEY, settings.rosterCap / 2);
     Roster roster =
         new Roster(settings.rosterCap, settings.open ? Integer.MAX_VALUE : sessionsPerKey);
-    new RosterRoutes(roster, settings.clock).addTo(router);
+    Registrar registrar =
+        storage.registrar(roster, settings.rosterCap, settings.clock, server.timers());
+    new RosterRoutes(roster, registrar, settings.clock).addTo(router);
 
     long bytes = settings.storageCap();
-    MailStore mail =
-        new SqliteMailStore(
-            database,
-            new MailLimits(settings.queueCap, bytes, settings.open ? bytes : bytes / 2),
-            SqliteMailStore.DEFAULT_JOURNAL_HEAP_BYTES,
-            settings.clock,
-            server.timers());
+    MailLimits limits = new MailLimits(settings.queueCap, bytes, settings.open ? bytes : bytes / 2);
+    MailStore mail = storage.mail(limits, settings.clock, server.timers());
     closers.push(mail::close);
     sweepLater(mail);
     LongPolls polls = new LongPolls(mail, settings.open ? Integer.MAX_VALUE : POLLS_PER_KEY);
     new MailRoutes(mail, polls).addTo(router);
+    CommitTimes commits = storage.database().commitTimes();
+    new Metrics(roster, settings.rosterCap, mail, limits, polls, server, commits, settings.clock)
+        .addTo(router);
 
     router.get(
         "/healthz",
@@ -158,7 +170,8 @@ public final class Broker implements AutoCloseable {
     @Nullable Path key;
     @Nullable BrokerSecrets secrets;
     InstantSource clock = InstantSource.system();
-    private @Nullable Path file;
+    Runnable onAccessChange = () -> {};
+    private DatabaseLocation database = DatabaseLocation.MEMORY;
     private int rosterCap = 4096;
     private int queueCap = 1024;
     private long storageCap;
@@ -181,7 +194,18 @@ public final class Broker implements AutoCloseable {
 
     /** Keeps everything but the roster in this SQLite file, and syncs before each acceptance. */
     public Builder database(Path file) {
-      this.file = file;
+      return database(DatabaseLocation.file(file));
+    }
+
+    /** A SQLite file, or a PostgreSQL database that any number of brokers may share. */
+    public Builder database(DatabaseLocation database) {
+      this.database = database;
+      return this;
+    }
+
+    /** Runs after the secrets took over a token or a URL from another broker on the database. */
+    public Builder onAccessChange(Runnable listener) {
+      onAccessChange = listener;
       return this;
     }
 
@@ -249,7 +273,9 @@ public final class Broker implements AutoCloseable {
     }
 
     private long storageCap() {
-      return storageCap > 0 ? storageCap : file == null ? 1L << 30 : 8L << 30;
+      return storageCap > 0
+          ? storageCap
+          : database.equals(DatabaseLocation.MEMORY) ? 1L << 30 : 8L << 30;
     }
 
     private static long requirePositive(long value, String name) {

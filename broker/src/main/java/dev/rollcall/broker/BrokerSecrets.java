@@ -31,6 +31,7 @@ public final class BrokerSecrets {
   private static final String INVITED_URLS = "invited-urls";
   private static final String CERTIFICATE = "certificate.pem";
   private static final String KEY = "key.pem";
+  private static final String AGREED_TOKEN = "agreed-token.json";
   private static final String LAST_START = "last-start.json";
 
   /**
@@ -102,6 +103,32 @@ public final class BrokerSecrets {
     return new Admission(needsToken ? accessToken() : null, invitedUrls());
   }
 
+  /** What this folder brings to the brokers that share a database. */
+  SharedAdmission.Share share(boolean needsToken) {
+    return SecretFiles.changing(
+        folder,
+        () ->
+            new SharedAdmission.Share(
+                admission(needsToken),
+                json(AGREED_TOKEN, SharedAdmission.Token.class, "Delete it.").orElse(null)));
+  }
+
+  /** Takes over what the brokers agreed on, unless the token was rotated here since {@code own}. */
+  void adopt(SharedAdmission.Share own, SharedAdmission.Share all) {
+    SecretFiles.changing(
+        folder,
+        () -> {
+          SharedAdmission.Token agreed = all.agreed();
+          if (agreed != null
+              && !all.equals(own)
+              && accessToken().equals(own.admission().accessToken())) {
+            SecretFiles.write(folder, ACCESS_TOKEN, agreed.token() + "\n");
+            SecretFiles.write(folder, AGREED_TOKEN, Json.pretty(agreed));
+          }
+          return addInvitedUrls(all.admission().invitedUrls());
+        });
+  }
+
   /** The generated certificate, made for these hosts if there is none yet. */
   Tls certificate(List<String> hosts, Instant now) {
     return SecretFiles.changing(
@@ -129,13 +156,18 @@ public final class BrokerSecrets {
     return SecretFiles.changing(
         folder,
         () -> {
-          Set<RelayUrl> urls = invitedUrls();
-          if (urls.add(url)) {
-            String lines = urls.stream().map(each -> each + "\n").collect(Collectors.joining());
-            SecretFiles.write(folder, INVITED_URLS, lines);
-          }
+          addInvitedUrls(Set.of(url));
           return new Invite(url, token.get(), start.map(LastStart::pinForOthers).orElse(null));
         });
+  }
+
+  private Set<RelayUrl> addInvitedUrls(Set<RelayUrl> more) {
+    Set<RelayUrl> urls = invitedUrls();
+    if (urls.addAll(more)) {
+      String lines = urls.stream().map(each -> each + "\n").collect(Collectors.joining());
+      SecretFiles.write(folder, INVITED_URLS, lines);
+    }
+    return urls;
   }
 
   private String ensureAccessToken() {
@@ -176,14 +208,17 @@ public final class BrokerSecrets {
   }
 
   private Optional<LastStart> lastStart() {
-    Path file = folder.resolve(LAST_START);
+    return json(LAST_START, LastStart.class, "Starting the broker writes it anew.");
+  }
+
+  private <T> Optional<T> json(String name, Class<T> type, String advice) {
+    Path file = folder.resolve(name);
     try {
       return Files.exists(file)
-          ? Optional.of(Json.parse(Files.readAllBytes(file), LastStart.class))
+          ? Optional.of(Json.parse(Files.readAllBytes(file), type))
           : Optional.empty();
     } catch (IOException | RollcallException e) {
-      throw ErrorCode.BAD_FILE.because(
-          "Cannot read " + file + ". Starting the broker writes it anew.", e);
+      throw ErrorCode.BAD_FILE.because("Cannot read " + file + ". " + advice, e);
     }
   }
 }

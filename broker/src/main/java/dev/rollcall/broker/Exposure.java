@@ -74,7 +74,7 @@ final class Exposure {
   }
 
   /** Records this start in the secrets' folder, and follows what others change there. */
-  Supplier<Admission> publish(int port) {
+  Supplier<Admission> publish(int port, Storage storage) {
     if (settings.secrets == null && !needsToken) {
       return () -> Admission.LOCAL;
     }
@@ -85,6 +85,7 @@ final class Exposure {
     ways.addAll(settings.urls);
     ways.addAll(machineUrls(port));
     secrets.record(new BrokerSecrets.LastStart(ways, port, needsToken, fingerprint, selfSigned));
+    storage.shareAdmission(secrets, needsToken, settings.onAccessChange);
     return new AdmissionWatch(() -> secrets.admission(needsToken));
   }
 

@@ -1,8 +1,11 @@
 package dev.rollcall.tools;
 
 import dev.rollcall.tools.bench.BenchCommand;
+import dev.rollcall.tools.broker.BackupCommand;
 import dev.rollcall.tools.broker.BrokerCommand;
 import dev.rollcall.tools.broker.InviteCommand;
+import dev.rollcall.tools.broker.MigrateCommand;
+import dev.rollcall.tools.broker.RestoreCommand;
 import dev.rollcall.tools.dashboard.DashboardCommand;
 import dev.rollcall.tools.doctor.DoctorCommand;
 import dev.rollcall.tools.hook.HookCommand;
@@ -53,6 +56,9 @@ enum Commands {
   // Operating
   BROKER(Topic.OPERATING),
   INVITE(Topic.OPERATING),
+  BACKUP(Topic.OPERATING),
+  RESTORE(Topic.OPERATING),
+  MIGRATE(Topic.OPERATING),
   PREPARE(Topic.OPERATING),
   BENCH(Topic.OPERATING),
   DASHBOARD(Topic.OPERATING),
@@ -112,6 +118,9 @@ enum Commands {
       // Operating
       case BROKER -> new BrokerCommand();
       case INVITE -> new InviteCommand();
+      case BACKUP -> new BackupCommand();
+      case RESTORE -> new RestoreCommand();
+      case MIGRATE -> new MigrateCommand();
       case PREPARE -> new PrepareCommand();
       case BENCH -> new BenchCommand();
       case DASHBOARD -> new DashboardCommand();

@@ -1,6 +1,7 @@
 package dev.rollcall.tools.broker;
 
 import dev.rollcall.broker.Broker;
+import dev.rollcall.broker.DatabaseLocation;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
@@ -27,14 +28,15 @@ import picocli.CommandLine.Option;
     footer = {
       "  rollcall broker --db relay.db",
       "  rollcall broker --db relay.db --listen 0.0.0.0:7655",
-      "  rollcall broker --db relay.db --url https://relay.example   # behind a proxy"
+      "  rollcall broker --db relay.db --url https://relay.example   # behind a proxy",
+      "  rollcall broker --db postgresql://rollcall@db/rollcall --url https://relay.example"
     })
 public final class BrokerCommand implements Action {
   @Option(
       names = "--db",
-      paramLabel = "FILE",
+      paramLabel = "FILE|URL",
       description =
-          "Keep mail in this SQLite file. Without it, mail is lost when the broker stops.")
+          "Keep mail in this SQLite file, or in a postgresql:// database that several brokers may share. Without it, mail is lost when the broker stops.")
   private @Nullable String database;
 
   @Option(
@@ -88,7 +90,8 @@ public final class BrokerCommand implements Action {
   @Override
   public int run(Context context) {
     BrokerHome home = BrokerHome.of(context);
-    Broker.Builder settings = settings(context).secrets(home.secrets());
+    Broker.Builder settings =
+        settings(context).secrets(home.secrets()).onAccessChange(home::shareAccess);
     CompletableFuture<Void> stop = context.stop().watch();
     try (Broker broker = settings.start()) {
       home.shareAccess();
@@ -105,7 +108,7 @@ public final class BrokerCommand implements Action {
     settings.open(open).noTls(noTls);
     urls.forEach(url -> settings.url(RelayUrl.parse(url)));
     if (database != null) {
-      settings.database(context.cwd().resolve(database));
+      settings.database(DatabaseLocation.parse(database, context.cwd(), context.env()));
     }
     if (certificate != null && key != null && !noTls) {
       settings.tls(context.cwd().resolve(certificate), context.cwd().resolve(key));
@@ -129,7 +132,9 @@ public final class BrokerCommand implements Action {
     String storage =
         database == null
             ? "Mail is kept in memory; add --db FILE to keep it across restarts."
-            : "Mail is kept in " + database + ".";
+            : "Mail is kept in "
+                + DatabaseLocation.parse(database, context.cwd(), context.env())
+                + ".";
     String scheme = broker.listener().tls() ? "https://" : "http://";
     String socket = scheme + ListenAddress.parse(listen).host() + ":" + broker.port();
     context.note("Listening on " + socket + ". " + storage);

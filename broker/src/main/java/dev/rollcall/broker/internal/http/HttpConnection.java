@@ -208,7 +208,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
       }
     } else if (last && incoming instanceof Refused refused) {
       incoming = null;
-      send(Reply.problem(refused.reason), 0);
+      send(server.refusals().reply(refused.reason), 0);
     }
   }
 
@@ -242,20 +242,20 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
         });
   }
 
-  private static Reply problem(Route route, Throwable failure) {
+  private Reply problem(Route route, Throwable failure) {
     Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
     if (cause instanceof RollcallException refusal) {
-      return Reply.problem(refusal);
+      return server.refusals().reply(refusal);
     }
     LOG.error("{} {} failed", route.method(), route.path(), cause);
-    return Reply.problem(ErrorCode.INTERNAL.because("The broker's log has the details."));
+    return server.refusals().reply(ErrorCode.INTERNAL.because("The broker's log has the details."));
   }
 
   /** Called on any thread. Charging here keeps replies from piling up before a busy event loop. */
   private void answer(Reply reply) {
     int charge = BufferBudget.charge(reply.length());
     if (!server.budget().tryTake(charge)) {
-      answer(Reply.problem(server.budget().exhausted()));
+      answer(server.refusals().reply(server.budget().exhausted()));
     } else if (channel.eventLoop().inEventLoop()) {
       send(reply, charge);
     } else {
@@ -332,7 +332,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     keepAlive = false;
     dropIncoming();
     deadline.expireIn(server.limits().stallMs());
-    write(Reply.problem(refusal))
+    write(server.refusals().reply(refusal))
         .addListener(
             written -> {
               SslHandler tls = channel.pipeline().get(SslHandler.class);

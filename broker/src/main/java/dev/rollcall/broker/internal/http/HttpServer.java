@@ -51,6 +51,7 @@ public final class HttpServer implements AutoCloseable {
       HttpLimits limits,
       BufferBudget budget,
       DateHeader date,
+      Refusals refusals,
       ChannelGroup connections) {
     void requireRoom() {
       if (connections.size() > limits.connections()) {
@@ -64,6 +65,7 @@ public final class HttpServer implements AutoCloseable {
   private final EventLoopGroup loops;
   private final ChannelGroup connections;
   private final @Nullable SslContext tls;
+  private final Refusals refusals = new Refusals();
   private final Channel listener;
   private final InetSocketAddress address;
   private volatile @Nullable Shared shared;
@@ -105,6 +107,14 @@ public final class HttpServer implements AutoCloseable {
     return address.getPort();
   }
 
+  public int connections() {
+    return connections.size();
+  }
+
+  public Refusals refusals() {
+    return refusals;
+  }
+
   /** Runs short tasks that never block, on the event loops, until the server is closed. */
   public ScheduledExecutorService timers() {
     return loops;
@@ -125,7 +135,8 @@ public final class HttpServer implements AutoCloseable {
 
   public void serve(Router router, Supplier<Gate> gates, HttpLimits limits, InstantSource clock) {
     BufferBudget budget = new BufferBudget(limits.bufferBytes());
-    shared = new Shared(router, gates, limits, budget, new DateHeader(clock), connections);
+    shared =
+        new Shared(router, gates, limits, budget, new DateHeader(clock), refusals, connections);
     listener.config().setAutoRead(true);
   }
 

@@ -24,6 +24,7 @@ public final class LongPolls {
     this.store = store;
     this.maxPerKey = maxPerKey;
     store.onArrival(mailbox -> parkedAt(mailbox).forEach(Poll::look));
+    store.onMissedArrivals(() -> allParked().forEach(Poll::look));
   }
 
   /** Starts a poll. It is parked before it first looks, so that no arrival can fall in between. */
@@ -40,6 +41,10 @@ public final class LongPolls {
 
   private synchronized List<Poll> parkedAt(Address mailbox) {
     return List.copyOf(parked.getOrDefault(mailbox, List.of()));
+  }
+
+  private synchronized List<Poll> allParked() {
+    return parked.values().stream().flatMap(List::stream).toList();
   }
 
   private synchronized void park(Poll poll) {

@@ -36,6 +36,9 @@ public interface MailStore extends AutoCloseable {
   /** Names the one listener that hears when a mailbox may have new mail to read. */
   void onArrival(Consumer<Address> listener);
 
+  /** Names the one listener that hears when any mailbox may have mail that was not reported. */
+  default void onMissedArrivals(Runnable listener) {}
+
   /** Removes expired mail and gives unused space back. */
   CompletableFuture<Void> sweep();
 

@@ -22,13 +22,13 @@ public final class RosterRoutes {
   private static final Reply LISTED = Reply.of(202, Reply.JSON, "{}".getBytes(US_ASCII));
 
   private final Roster roster;
+  private final Registrar registrar;
   private final InstantSource clock;
-  private final long startedAt;
 
-  public RosterRoutes(Roster roster, InstantSource clock) {
+  public RosterRoutes(Roster roster, Registrar registrar, InstantSource clock) {
     this.roster = roster;
+    this.registrar = registrar;
     this.clock = clock;
-    this.startedAt = clock.millis();
   }
 
   public void addTo(Router router) {
@@ -41,15 +41,13 @@ public final class RosterRoutes {
   private CompletionStage<Reply> announce(Request request) {
     Listing listing = Listing.parse(request.body(), clock.millis());
     request.caller().requireHolderOf(listing.address().pubkey());
-    roster.announce(listing);
-    return completedFuture(LISTED);
+    return registrar.announce(listing).thenApply(done -> LISTED);
   }
 
   private CompletionStage<Reply> unregister(Request request) {
     Address address = Listing.parse(request.body(), clock.millis()).address();
     request.caller().requireHolderOf(address.pubkey());
-    roster.unregister(address);
-    return completedFuture(Reply.noContent());
+    return registrar.unregister(address).thenApply(done -> Reply.noContent());
   }
 
   private CompletionStage<Reply> list(Request request) {
@@ -58,7 +56,8 @@ public final class RosterRoutes {
     List<Listing> listings = roster.list(key == null ? null : Pubkey.parse(key), now);
     return completedFuture(
         Reply.of(200, Reply.JSON, RosterBody.of(listings, now))
-            .withHeader("Rollcall-Uptime-Ms", Long.toString(Math.max(0, now - startedAt)))
+            .withHeader(
+                "Rollcall-Uptime-Ms", Long.toString(Math.max(0, now - registrar.startedAt())))
             .withHeader("Cache-Control", "no-store"));
   }
 

@@ -35,7 +35,7 @@ public abstract class SerialDatabase implements Database, Executor {
   private boolean asleep;
   private Executor wakeUps = Runnable::run;
 
-  private long quietUntilNanos = System.nanoTime();
+  private volatile long quietUntilNanos = System.nanoTime();
 
   SerialDatabase(String name, CommitTimes commitTimes) {
     this.name = name;
@@ -230,7 +230,7 @@ public abstract class SerialDatabase implements Database, Executor {
     }
   }
 
-  private RollcallException explain(SQLException failure) {
+  final RollcallException explain(SQLException failure) {
     if (System.nanoTime() - quietUntilNanos >= 0) {
       quietUntilNanos = System.nanoTime() + SECONDS.toNanos(60);
       LOG.error("The database {} failed: {}", name, failure.getMessage());
@@ -238,7 +238,7 @@ public abstract class SerialDatabase implements Database, Executor {
     return refusalFor(failure);
   }
 
-  private static RollcallException stopping() {
+  static RollcallException stopping() {
     return ErrorCode.STORAGE_FAILED.because("The broker is stopping. Try again in a moment.");
   }
 

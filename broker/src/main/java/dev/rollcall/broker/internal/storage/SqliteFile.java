@@ -22,7 +22,7 @@ import org.sqlite.SQLiteErrorCode;
 record SqliteFile(String name, Connection connection, @Nullable Connection lock)
     implements AutoCloseable {
   /** "RollCall Broker", as SQLite's {@code application_id}. */
-  private static final int APPLICATION_ID = 0x52434231;
+  static final int APPLICATION_ID = 0x52434231;
 
   // Page size and vacuum mode only take effect in a new file, and before it enters WAL mode.
   private static final String LAYOUT =
@@ -106,7 +106,7 @@ record SqliteFile(String name, Connection connection, @Nullable Connection lock)
    * Holds an exclusive lock on an empty database beside the real one. The system drops it when the
    * process dies; and unlike a {@code FileLock}, it survives a second attempt from this process.
    */
-  private static Connection lock(Path file, Path real) {
+  static Connection lock(Path file, Path real) {
     Connection lock = null;
     try {
       lock = connect(real.resolveSibling(real.getFileName() + "-lock").toUri().toString(), 0);

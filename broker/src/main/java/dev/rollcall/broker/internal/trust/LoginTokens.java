@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class LoginTokens {
   static final long LIFETIME_MS = 24 * 3_600_000L;
 
-  private static final List<String> SCHEMA =
+  public static final List<String> SCHEMA =
       List.of("CREATE TABLE login_secret (secret TEXT NOT NULL)");
   private static final String ALGORITHM = "HmacSHA256";
   private static final int KEY_BYTES = 32;

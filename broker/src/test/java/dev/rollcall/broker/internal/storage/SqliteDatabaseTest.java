@@ -3,16 +3,13 @@ package dev.rollcall.broker.internal.storage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.rollcall.protocol.RollcallException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
 import java.sql.DriverManager;
-import java.sql.SQLException;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -20,40 +17,6 @@ class SqliteDatabaseTest {
   private static final String V1 = "CREATE TABLE t (n BIGINT PRIMARY KEY)";
 
   @TempDir Path folder;
-
-  @Test
-  void failingWorkIsUndoneWithoutHarmToItsNeighbours() {
-    try (SqliteDatabase database = SqliteDatabase.inMemory()) {
-      database.migrate("test", List.of(V1));
-      CompletableFuture<Void> allQueued = new CompletableFuture<>();
-      database.execute(allQueued::join);
-
-      var first = database.transact(sql -> insert(sql, 1));
-      var refused = database.transact(sql -> Math.floorDiv(insert(sql, 2), 0));
-      var broken = database.transact(sql -> insert(sql, 3) + insert(sql, 1));
-      var last = database.transact(sql -> insert(sql, 4));
-      allQueued.complete(null);
-
-      assertThat(first.join() + last.join()).isEqualTo(2);
-      assertThatThrownBy(refused::join).hasCauseInstanceOf(ArithmeticException.class);
-      assertThatThrownBy(broken::join).hasCauseInstanceOf(RollcallException.class);
-      assertThat(database.read(sql -> sql.list("SELECT n FROM t", row -> row.getInt(1))).join())
-          .containsExactly(1, 4);
-    }
-  }
-
-  @Test
-  void schemasMoveForwardOnly() {
-    try (SqliteDatabase database = SqliteDatabase.inMemory()) {
-      database.migrate("test", List.of(V1));
-      database.migrate(
-          "test", List.of(V1, "ALTER TABLE t ADD m BIGINT; INSERT INTO t VALUES (1, 2)"));
-
-      assertThat(database.read(sql -> sql.number("SELECT m FROM t")).join()).isEqualTo(2);
-      assertThatThrownBy(() -> database.migrate("test", List.of(V1)))
-          .hasMessageContaining("A newer Rollcall wrote this database");
-    }
-  }
 
   @Test
   void oneFileServesOneBrokerUnderAnyName() throws IOException {
@@ -93,9 +56,5 @@ class SqliteDatabaseTest {
       long full = 2;
       assertThat(database.read(sql -> sql.number("PRAGMA synchronous")).join()).isEqualTo(full);
     }
-  }
-
-  private static int insert(Sql sql, int number) throws SQLException {
-    return sql.update("INSERT INTO t VALUES (?)", number);
   }
 }

@@ -1,0 +1,206 @@
+package dev.rollcall.broker;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rollcall.broker.internal.mailbox.MailLimits;
+import dev.rollcall.broker.internal.mailbox.MailStore;
+import dev.rollcall.broker.internal.mailbox.postgres.PostgresMailStore;
+import dev.rollcall.broker.internal.storage.Database;
+import dev.rollcall.broker.internal.storage.PostgresUrl;
+import dev.rollcall.broker.internal.storage.SqliteCopies;
+import dev.rollcall.broker.internal.storage.Transfer;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Hex;
+import dev.rollcall.protocol.RollcallException;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.BatchUpdateException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Copies a broker's data. A backup is a SQLite file, whichever database it was taken from, and can
+ * be restored into either. No call overwrites data, and one that fails leaves its target as it was.
+ */
+public final class Backups {
+  /**
+   * What was copied.
+   *
+   * @param setAside where a restore moved the file that was in its way
+   */
+  public record Result(long messages, @Nullable Path setAside) {}
+
+  private Backups() {}
+
+  /** Saves all that was accepted before the call. Brokers go on serving meanwhile. */
+  public static Result backup(DatabaseLocation database, Path backup) {
+    if (SqliteCopies.isOccupied(backup)) {
+      throw ErrorCode.BAD_FILE.because(backup + " is already there. Give the backup a new name.");
+    }
+    try (Draft draft = Draft.beside(backup)) {
+      if (database.postgres != null) {
+        normalize(draft.file);
+        download(database.postgres, draft.file);
+      } else {
+        SqliteCopies.snapshot(requireNonNull(database.file), draft.file);
+      }
+      long messages = normalize(draft.file);
+      SqliteCopies.dropLog(draft.file);
+      SqliteCopies.install(draft.file, backup);
+      return new Result(messages, null);
+    } catch (IOException | SQLException e) {
+      throw failed(backup, e);
+    }
+  }
+
+  /** The database must have no broker running and, if it is PostgreSQL, no data. */
+  public static Result restore(Path backup, DatabaseLocation database) {
+    if (database.postgres != null) {
+      return upload(backup, database.postgres);
+    }
+    Path file = requireNonNull(database.file);
+    try (Draft draft = Draft.beside(SqliteCopies.real(file));
+        Connection lock = SqliteCopies.lock(file)) {
+      SqliteCopies.snapshot(backup, draft.file);
+      long messages = normalize(draft.file);
+      Path real = SqliteCopies.real(file);
+      Path aside =
+          SqliteCopies.isOccupied(real)
+              ? SqliteCopies.setAside(real, ".before-restore-" + Hex.random(3))
+              : null;
+      SqliteCopies.install(draft.file, real);
+      return new Result(messages, aside);
+    } catch (IOException | SQLException e) {
+      throw failed(file, e);
+    }
+  }
+
+  /** Copies a stopped broker's file, which stays as it is, into a new PostgreSQL database. */
+  public static Result migrate(Path file, DatabaseLocation database) {
+    if (database.postgres == null) {
+      throw ErrorCode.BAD_URL.because("Data is migrated to a URL that starts with postgresql://.");
+    }
+    SqliteCopies.requireFile(file);
+    // A running broker would go on accepting mail that the copy lacks.
+    try (Connection lock = SqliteCopies.lock(file)) {
+      return upload(file, database.postgres);
+    } catch (IOException | SQLException e) {
+      throw failed(file, e);
+    }
+  }
+
+  private static void download(PostgresUrl url, Path file) {
+    try (Transfer transfer = new Transfer(file, url)) {
+      transfer.download(postgresSchemas());
+    } catch (SQLException e) {
+      throw url.unusable(e);
+    }
+  }
+
+  private static Result upload(Path file, PostgresUrl url) {
+    try (Draft draft = Draft.near(file)) {
+      SqliteCopies.snapshot(file, draft.file);
+      long messages = normalize(draft.file);
+      try (Transfer transfer = new Transfer(draft.file, url)) {
+        transfer.upload(postgresSchemas(), PostgresMailStore::adoptCopiedMail);
+      }
+      return new Result(messages, null);
+    } catch (IOException e) {
+      throw failed(file, e);
+    } catch (SQLException e) {
+      throw url.unusable(
+          e instanceof BatchUpdateException && e.getNextException() != null
+              ? e.getNextException()
+              : e);
+    }
+  }
+
+  private static List<Map.Entry<String, List<String>>> postgresSchemas() {
+    return Stream.concat(
+            Stream.of(Map.entry("mail", PostgresMailStore.SCHEMA)),
+            Broker.PORTABLE_SCHEMAS.stream())
+        .toList();
+  }
+
+  /**
+   * Opens a copy as a broker would, which proves that one can, and leaves all its mail in the table
+   * that both databases have. Returns how much that is.
+   */
+  private static long normalize(Path file) {
+    MailLimits unlimited = new MailLimits(Integer.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE);
+    InstantSource beforeAnyExpiry = InstantSource.fixed(Instant.EPOCH);
+    ScheduledExecutorService timers = Executors.newSingleThreadScheduledExecutor();
+    try (Storage storage = DatabaseLocation.file(file).open();
+        MailStore mail = storage.mail(unlimited, beforeAnyExpiry, timers)) {
+      Database database = storage.database();
+      Broker.PORTABLE_SCHEMAS.forEach(
+          schema -> database.migrate(schema.getKey(), schema.getValue()));
+      // A sweep archives what was waiting at the one before.
+      long messages =
+          mail.sweep()
+              .thenCompose(done -> mail.sweep())
+              .thenCompose(done -> mail.usage())
+              .join()
+              .messages();
+      if (database.transactNow(sql -> sql.number("SELECT count(*) FROM mail")) != messages) {
+        throw ErrorCode.STORAGE_FAILED.because("The database's count of its mail is wrong.");
+      }
+      return messages;
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof RollcallException failure ? failure : e;
+    } finally {
+      timers.shutdownNow();
+    }
+  }
+
+  private static RollcallException failed(Path file, Exception cause) {
+    String reason =
+        cause instanceof AccessDeniedException ? "permission denied" : cause.getMessage();
+    return ErrorCode.BAD_FILE.because("Cannot write at " + file + ": " + reason + ".", cause);
+  }
+
+  /** An empty file for its owner alone, in a folder that goes away with whatever is left in it. */
+  private record Draft(Path folder, Path file) implements AutoCloseable {
+    /** On the same disk, so that it can be renamed into place. */
+    static Draft beside(Path target) throws IOException {
+      Path parent = requireNonNull(target.toAbsolutePath().getParent());
+      if (!Files.isDirectory(parent)) {
+        Files.createDirectories(parent);
+      }
+      return in(Files.createTempDirectory(parent, ".rollcall-copy-"));
+    }
+
+    /** The system's folder is the second choice, since it is often small. */
+    static Draft near(Path source) throws IOException {
+      return Files.isWritable(source.toAbsolutePath().getParent())
+          ? beside(source)
+          : in(Files.createTempDirectory("rollcall-copy-"));
+    }
+
+    private static Draft in(Path folder) throws IOException {
+      return new Draft(folder, Files.createTempFile(folder, "copy", ".db"));
+    }
+
+    @Override
+    public void close() throws IOException {
+      try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
+        for (Path left : files) {
+          Files.delete(left);
+        }
+      }
+      Files.delete(folder);
+    }
+  }
+}

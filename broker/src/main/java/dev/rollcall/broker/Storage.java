@@ -1,0 +1,93 @@
+package dev.rollcall.broker;
+
+import dev.rollcall.broker.internal.mailbox.MailLimits;
+import dev.rollcall.broker.internal.mailbox.MailStore;
+import dev.rollcall.broker.internal.mailbox.postgres.PostgresMailStore;
+import dev.rollcall.broker.internal.mailbox.sqlite.SqliteMailStore;
+import dev.rollcall.broker.internal.roster.Registrar;
+import dev.rollcall.broker.internal.roster.Roster;
+import dev.rollcall.broker.internal.roster.SharedRoster;
+import dev.rollcall.broker.internal.storage.Postgres;
+import dev.rollcall.broker.internal.storage.SerialDatabase;
+import dev.rollcall.broker.internal.storage.SqliteDatabase;
+import java.time.InstantSource;
+import java.util.concurrent.ScheduledExecutorService;
+import org.jspecify.annotations.Nullable;
+
+/** All that differs between a broker with a database of its own and one that shares it. */
+sealed interface Storage extends AutoCloseable {
+  SerialDatabase database();
+
+  MailStore mail(MailLimits limits, InstantSource clock, ScheduledExecutorService timers);
+
+  Registrar registrar(
+      Roster roster, int capacity, InstantSource clock, ScheduledExecutorService timers);
+
+  /** Keeps the folder's access token and invited URLs the same as the other brokers'. */
+  void shareAdmission(BrokerSecrets secrets, boolean needsToken, Runnable onChange);
+
+  @Override
+  void close();
+
+  /** SQLite. */
+  record Own(SqliteDatabase database) implements Storage {
+    @Override
+    public MailStore mail(MailLimits limits, InstantSource clock, ScheduledExecutorService timers) {
+      return new SqliteMailStore(
+          database, limits, SqliteMailStore.DEFAULT_JOURNAL_HEAP_BYTES, clock, timers);
+    }
+
+    @Override
+    public Registrar registrar(
+        Roster roster, int capacity, InstantSource clock, ScheduledExecutorService timers) {
+      return Registrar.local(roster, clock.millis());
+    }
+
+    @Override
+    public void shareAdmission(BrokerSecrets secrets, boolean needsToken, Runnable onChange) {}
+
+    @Override
+    public void close() {
+      database.close();
+    }
+  }
+
+  /** PostgreSQL. */
+  final class Shared implements Storage {
+    private final Postgres postgres;
+    private @Nullable SharedAdmission admission;
+
+    Shared(Postgres postgres) {
+      this.postgres = postgres;
+    }
+
+    @Override
+    public SerialDatabase database() {
+      return postgres.database();
+    }
+
+    @Override
+    public MailStore mail(MailLimits limits, InstantSource clock, ScheduledExecutorService timers) {
+      return new PostgresMailStore(postgres.mailDatabase(), limits, clock);
+    }
+
+    @Override
+    public Registrar registrar(
+        Roster roster, int capacity, InstantSource clock, ScheduledExecutorService timers) {
+      return new SharedRoster(roster, capacity, database(), clock, timers);
+    }
+
+    @Override
+    public void shareAdmission(BrokerSecrets secrets, boolean needsToken, Runnable onChange) {
+      admission = new SharedAdmission(database(), secrets, needsToken, onChange);
+    }
+
+    @Override
+    public void close() {
+      if (admission != null) {
+        admission.close();
+      }
+      postgres.close();
+    }
+  }
+}

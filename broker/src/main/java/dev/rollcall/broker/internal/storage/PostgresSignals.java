@@ -1,0 +1,160 @@
+package dev.rollcall.broker.internal.storage;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.Consumer;
+import org.postgresql.PGConnection;
+import org.postgresql.PGNotification;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Hears all brokers' signals, on a connection and a thread of its own. PostgreSQL keeps nothing for
+ * a listener that is away, so each reconnection is reported as a gap.
+ */
+final class PostgresSignals implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(PostgresSignals.class);
+
+  /** How long a connection may be silent, and then how long it has to answer. */
+  private static final int QUIET_SECONDS = 5;
+
+  private static final long RETRY_MS = 250;
+
+  /** Runs once it listens again. If this fails, the connection counts as lost once more. */
+  interface Resumption {
+    void run() throws SQLException;
+  }
+
+  private final PostgresUrl url;
+  private final int scope;
+  private final Consumer<Signal> heard;
+  private final Resumption resumption;
+  private final CountDownLatch closed = new CountDownLatch(1);
+  private volatile Connection connection;
+
+  /** It is listening by the time this returns. */
+  PostgresSignals(PostgresUrl url, int scope, Consumer<Signal> heard, Resumption resumption)
+      throws SQLException {
+    this.url = url;
+    this.scope = scope;
+    this.heard = heard;
+    this.resumption = resumption;
+    connection = subscribe();
+    Thread thread = new Thread(this::run, "rollcall-signals");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  static String channel(int scope) {
+    return "rollcall_" + scope;
+  }
+
+  /** Puts the signals into as few notifications as hold them, one to a line. */
+  static String[] pack(List<Signal> signals) {
+    List<String> packets = new ArrayList<>();
+    StringBuilder packet = new StringBuilder();
+    for (Signal signal : signals) {
+      String line = signal.topic() + " " + signal.detail() + "\n";
+      if (packet.length() + line.length() > Signal.MAX_CHARS + 1) {
+        packets.add(packet.toString());
+        packet.setLength(0);
+      }
+      packet.append(line);
+    }
+    if (!packet.isEmpty()) {
+      packets.add(packet.toString());
+    }
+    return packets.toArray(String[]::new);
+  }
+
+  @Override
+  public void close() {
+    closed.countDown();
+    drop(connection);
+  }
+
+  private Connection subscribe() throws SQLException {
+    Connection fresh = url.connect();
+    try (Statement statement = fresh.createStatement()) {
+      statement.execute(
+          "LISTEN %s; SELECT pg_advisory_lock_shared(%d, %d)"
+              .formatted(channel(scope), scope, PostgresDatabase.Lock.SERVING.number));
+      return fresh;
+    } catch (SQLException e) {
+      drop(fresh);
+      throw e;
+    }
+  }
+
+  private void run() {
+    while (isOpen()) {
+      try {
+        receive();
+      } catch (SQLException e) {
+        drop(connection);
+        if (isOpen()) {
+          LOG.warn("Lost the connection to {}, and will keep trying: {}", url, e.getMessage());
+          reconnect();
+        }
+      }
+    }
+    drop(connection);
+  }
+
+  private void receive() throws SQLException {
+    PGNotification[] packets =
+        connection.unwrap(PGConnection.class).getNotifications(QUIET_SECONDS * 1000);
+    if (packets.length == 0 && !connection.isValid(QUIET_SECONDS)) {
+      throw new SQLException("it does not answer");
+    }
+    for (PGNotification packet : packets) {
+      packet.getParameter().lines().forEach(this::hear);
+    }
+  }
+
+  private void hear(String line) {
+    String[] parts = line.split(" ", 2);
+    try {
+      heard.accept(new Signal(parts[0], parts.length == 2 ? parts[1] : ""));
+    } catch (IllegalArgumentException e) {
+      LOG.debug("Skipped a notification that no broker sent", e);
+    }
+  }
+
+  private void reconnect() {
+    try {
+      while (!closed.await(RETRY_MS, MILLISECONDS)) {
+        try {
+          connection = subscribe();
+          resumption.run();
+          LOG.warn("Connected to {} again.", url);
+          return;
+        } catch (SQLException e) {
+          drop(connection);
+          LOG.debug("Still no connection: {}", e.getMessage());
+        }
+      }
+    } catch (InterruptedException e) {
+      closed.countDown();
+    }
+  }
+
+  private boolean isOpen() {
+    return closed.getCount() > 0;
+  }
+
+  // Unlike close(), this does not wait for the thread that is reading.
+  private static void drop(Connection connection) {
+    try {
+      connection.abort(Runnable::run);
+    } catch (SQLException e) {
+      LOG.debug("The connection was already gone", e);
+    }
+  }
+}

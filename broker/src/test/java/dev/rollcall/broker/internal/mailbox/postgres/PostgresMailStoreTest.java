@@ -1,0 +1,131 @@
+package dev.rollcall.broker.internal.mailbox.postgres;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.rollcall.broker.internal.mailbox.Letter;
+import dev.rollcall.broker.internal.mailbox.MailLimits;
+import dev.rollcall.broker.internal.mailbox.MailStore;
+import dev.rollcall.broker.internal.mailbox.MailStoreContract;
+import dev.rollcall.broker.internal.mailbox.Page;
+import dev.rollcall.broker.internal.storage.Postgres;
+import dev.rollcall.broker.internal.storage.PostgresUrl;
+import dev.rollcall.broker.testing.postgres.TestPostgres;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class PostgresMailStoreTest extends MailStoreContract {
+  @RegisterExtension final TestPostgres server = new TestPostgres();
+
+  private final List<Postgres> opened = new ArrayList<>();
+
+  @Override
+  protected MailStore open(MailLimits limits) {
+    Postgres postgres =
+        Postgres.open(PostgresUrl.parse(server.url(), Map.of("PGPASSWORD", TestPostgres.PASSWORD)));
+    opened.add(postgres);
+    return new PostgresMailStore(postgres.mailDatabase(), limits, clock);
+  }
+
+  @Override
+  protected void close() {
+    opened.forEach(Postgres::close);
+    opened.clear();
+  }
+
+  @Override
+  protected boolean isDurable() {
+    return true;
+  }
+
+  @Test
+  void aCursorSparesMailThatCameAfterARestoreUnderARunningBroker() {
+    store = open(ROOMY);
+    send(ALICE, letter(BOB, 1));
+    Runnable restore = server.dump();
+    send(ALICE, letter(BOB, 2), letter(BOB, 3));
+    String cursor = store.read(BOB, null, 64).join().cursor();
+
+    restore.run();
+    send(ALICE, letter(BOB, 4), letter(BOB, 5));
+
+    assertThat(numbers(store.read(BOB, cursor, 64).join())).containsExactly(1, 4, 5);
+    store.acknowledge(BOB, cursor).join();
+    assertThat(queued(BOB)).containsExactly(1, 4, 5);
+  }
+
+  @Test
+  void aCursorStillCoversItsReplyWhenTheLastMessageHasExpired() {
+    store = open(ROOMY);
+    send(ALICE, letter(BOB, 1), letter(BOB, 2, null, clock.millis() + 10));
+    String cursor = store.read(BOB, null, 64).join().cursor();
+    clock.advance(11);
+    store.sweep().join();
+    send(ALICE, letter(BOB, 3));
+
+    store.acknowledge(BOB, cursor).join();
+
+    assertThat(queued(BOB)).containsExactly(3);
+  }
+
+  @Test
+  void aReaderThatFollowsSeveralWritersLosesNothing() {
+    int each = 300;
+    List<MailStore> stores = List.of(open(ROOMY), open(ROOMY), open(ROOMY));
+    for (int writer = 0; writer < stores.size(); writer++) {
+      MailStore through = stores.get(writer);
+      CompletableFuture<Integer> chain = CompletableFuture.completedFuture(0);
+      for (int i = 0; i < each; i++) {
+        List<Letter> letters = List.of(letter(BOB, writer * each + i));
+        chain = chain.thenCompose(evicted -> through.append(ALICE, letters));
+      }
+    }
+
+    List<Integer> received = new ArrayList<>();
+    AtomicReference<String> cursor = new AtomicReference<>();
+    await()
+        .atMost(Duration.ofSeconds(90))
+        .pollInterval(Duration.ofMillis(1))
+        .until(
+            () -> {
+              Page page =
+                  stores.get(received.size() % stores.size()).read(BOB, cursor.get(), 64).join();
+              cursor.set(page.cursor());
+              received.addAll(numbers(page));
+              return received.size() >= each * stores.size();
+            });
+
+    assertThat(received).doesNotHaveDuplicates();
+    received.stream()
+        .collect(Collectors.groupingBy(number -> number / each))
+        .values()
+        .forEach(ofOneWriter -> assertThat(ofOneWriter).isSorted().hasSize(each));
+  }
+
+  @Test
+  void brokersShareTheCaps() {
+    MailLimits limits = new MailLimits(5, 20L * MailLimits.weigh(2), Long.MAX_VALUE);
+    List<MailStore> stores = List.of(open(limits), open(limits));
+    store = stores.get(0);
+
+    int evicted =
+        IntStream.range(10, 26)
+            .mapToObj(number -> stores.get(number % 2).append(ALICE, List.of(letter(BOB, number))))
+            .toList()
+            .stream()
+            .mapToInt(CompletableFuture::join)
+            .sum();
+
+    assertThat(evicted).isEqualTo(11);
+    assertThat(queued(BOB)).hasSize(5);
+    assertThat(store.usage().join().bytes()).isEqualTo(5L * MailLimits.weigh(2));
+  }
+}
