@@ -102,6 +102,12 @@ class LauncherIT {
     assertThat(sandbox.user("bob").ok("--version").out()).matches("rollcall \\d+\\.\\d+.*\n");
   }
 
+  @Test
+  void aCollectorThatTheUserChoseWins() {
+    User tuned = sandbox.user("bob").with("JAVA_TOOL_OPTIONS", "-XX:+UseG1GC");
+    assertThat(tuned.ok("--version").out()).startsWith("rollcall");
+  }
+
   private void edit(String version) throws IOException {
     checkout.write("tools/src/main/A", version);
   }

@@ -153,7 +153,13 @@ public record Context(
 
   /** An argument's text, or stdin if it is absent or a dash. */
   public String textOrInput(@Nullable String argument) throws IOException {
-    return argument == null || argument.equals("-") ? readInput() : argument;
+    if (argument != null && !argument.equals("-")) {
+      return argument;
+    }
+    if (System.console() != null) {
+      hint("Type or paste it, then press Ctrl-D on a new line.");
+    }
+    return readInput();
   }
 
   /** All of stdin as UTF-8 text, up to the limit for a message. */

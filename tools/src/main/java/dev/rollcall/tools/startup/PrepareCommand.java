@@ -53,8 +53,13 @@ public final class PrepareCommand implements Action {
     }
     Path folder = Files.createDirectories(cache.folder());
     try (FileChannel lock = FileChannel.open(folder.resolve("lock"), CREATE, WRITE)) {
-      lock.lock();
-      fill(cache);
+      boolean first = lock.tryLock() != null;
+      if (!first) {
+        lock.lock();
+      }
+      if (first || Files.notExists(cache.sqliteLibrary())) {
+        fill(cache);
+      }
     }
     context.print(Map.of("cache", folder.toString()), "Filled " + folder);
     return Exit.OK;
@@ -69,7 +74,10 @@ public final class PrepareCommand implements Action {
       Path library = extractSqlite(work);
       removeOtherStamps(cache);
       publish(archive, cache.archive());
-      publish(library, cache.sqliteLibrary());
+      // On a noexec file system the driver would complain at every start.
+      if (library.toFile().setExecutable(true) && Files.isExecutable(library)) {
+        publish(library, cache.sqliteLibrary());
+      }
     } finally {
       cache.postponeNextAttempt(RETRY_AFTER_FINISHING);
       Folders.delete(work);
