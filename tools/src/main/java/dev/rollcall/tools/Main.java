@@ -15,6 +15,10 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
+    if (Runtime.version().feature() < 21) {
+      // Jackson and SQLite ask for locale data that nothing shows; this kind loads sooner.
+      System.setProperty("java.locale.providers", "COMPAT");
+    }
     StartupCache.use(List.of(args));
     Signals signals = new Signals();
     int status = Exit.FAILURE;
@@ -45,7 +49,8 @@ public final class Main {
       return raw.run(context, rest);
     }
     boolean usesClient = command.topic != Commands.Topic.OPERATING;
-    return Dispatcher.run(action, context, rest, usesClient ? Warmup.begin() : () -> {});
+    return Dispatcher.run(
+        action, context, rest, usesClient ? Warmup.begin(rest.contains("--json")) : () -> {});
   }
 
   /** The shared options may also stand before the command's name. */

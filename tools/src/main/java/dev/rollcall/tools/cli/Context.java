@@ -156,9 +156,6 @@ public record Context(
     if (argument != null && !argument.equals("-")) {
       return argument;
     }
-    if (System.console() != null) {
-      hint("Type or paste it, then press Ctrl-D on a new line.");
-    }
     return readInput();
   }
 

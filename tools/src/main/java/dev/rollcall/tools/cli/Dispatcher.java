@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Help.Ansi;
 import picocli.CommandLine.Model.CommandSpec;
@@ -31,6 +32,11 @@ public final class Dispatcher {
    * @param afterParsing runs before the command does
    */
   public static int run(Object command, Context context, List<String> args, Runnable afterParsing) {
+    PlainLine plain = PlainLine.of(args);
+    if (plain != null && command instanceof Shortcut shortcut && shortcut.take(plain.words())) {
+      afterParsing.run();
+      return perform(shortcut, context.with(plain.json(), plain.session()), null);
+    }
     CommandLine parser = parser(command);
     parser.setUnmatchedOptionsArePositionalParams(hasProseWithLeadingDash(args));
     try {
@@ -110,10 +116,15 @@ public final class Dispatcher {
       String choices = String.join(", ", invoked.getSubcommands().keySet());
       return misused(invoked, "Name one of its commands: " + choices + ".", context);
     }
+    return perform(action, context, invoked);
+  }
+
+  private static int perform(Action action, Context context, @Nullable CommandLine parser) {
     try {
       return action.run(context);
     } catch (UsageException e) {
-      return misused(invoked, String.valueOf(e.getMessage()), context);
+      return misused(
+          parser == null ? parser(action) : parser, String.valueOf(e.getMessage()), context);
     } catch (IOException | InterruptedException | RuntimeException e) {
       return Failures.report(e, context);
     }

@@ -5,9 +5,9 @@ import dev.rollcall.client.Identity;
 import dev.rollcall.client.Presence;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.Session;
-import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
@@ -21,7 +21,7 @@ import picocli.CommandLine.Command;
     description =
         "A session is live for 90 seconds after it was last heard from, then away for 3 days.",
     footer = {"  rollcall discover", "  rollcall discover --json | jq '.[].sessions[].summary'"})
-public final class DiscoverCommand implements Action {
+public final class DiscoverCommand implements Shortcut {
   private static final int WORDS_SHOWN = 60;
 
   @Override

@@ -2,9 +2,9 @@ package dev.rollcall.tools.relay;
 
 import dev.rollcall.client.Reach;
 import dev.rollcall.client.Rollcall;
-import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.Shortcut;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -14,7 +14,7 @@ import picocli.CommandLine.Option;
     header = "Print the mail that waits, then exit.",
     description = "What is printed counts as read. `rollcall history` shows it again.",
     footer = {"  rollcall inbox", "  rollcall inbox --as api --json", "  rollcall inbox --all"})
-public final class InboxCommand implements Action {
+public final class InboxCommand implements Shortcut {
   @Option(names = "--all", description = "Add the unread mail of this home's ended sessions.")
   private boolean all;
 

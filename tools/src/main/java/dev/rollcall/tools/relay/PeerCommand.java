@@ -8,6 +8,8 @@ import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Table;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import picocli.CommandLine.Command;
@@ -47,7 +49,8 @@ public final class PeerCommand {
           Outages.mention(client.sync(), context);
         }
       }
-      List<Peer> peers = context.home().peers().list();
+      List<Peer> peers = new ArrayList<>(context.home().peers().list());
+      peers.sort(Comparator.comparing(Peer::name, String.CASE_INSENSITIVE_ORDER));
       Table table = new Table("NAME", "KEY");
       peers.forEach(peer -> table.row(peer.name(), peer.key()));
       context.printList(peers, table, "No peers yet. `rollcall pair request KEY` asks for one.");

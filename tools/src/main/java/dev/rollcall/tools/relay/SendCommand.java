@@ -4,11 +4,12 @@ import dev.rollcall.client.Draft;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
-import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.UsageException;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -30,7 +31,7 @@ import picocli.CommandLine.Parameters;
       "  git diff | rollcall send bob#api",
       "  rollcall send bob --reply-to 3f9a61c2 'Yes.'"
     })
-public final class SendCommand implements Action {
+public final class SendCommand implements Shortcut {
   @Parameters(
       index = "0",
       paramLabel = "PEER",
@@ -61,6 +62,16 @@ public final class SendCommand implements Action {
       paramLabel = "ID",
       description = "Answer this message, in the session that wrote it.")
   private @Nullable String replyTo;
+
+  @Override
+  public boolean take(List<String> words) {
+    if (words.isEmpty() || words.size() > 2) {
+      return false;
+    }
+    to = words.get(0);
+    text = words.size() == 2 ? words.get(1) : null;
+    return true;
+  }
 
   @Override
   public int run(Context context) throws IOException {

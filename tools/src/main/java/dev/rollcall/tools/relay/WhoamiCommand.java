@@ -3,9 +3,9 @@ package dev.rollcall.tools.relay;
 import dev.rollcall.client.Home;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Pubkey;
-import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.Table;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -16,7 +16,7 @@ import picocli.CommandLine.Option;
     header = "Show this home's key and name.",
     description = "The key is made on first use. Give it to those who should trust you.",
     footer = {"  rollcall whoami", "  rollcall whoami --name alice"})
-public final class WhoamiCommand implements Action {
+public final class WhoamiCommand implements Shortcut {
   private record Who(Pubkey pubkey, String name, String sessionId, String home) {}
 
   @Option(names = "--name", paramLabel = "NAME", description = "Change the name that others see.")

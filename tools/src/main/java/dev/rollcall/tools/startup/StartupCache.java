@@ -44,7 +44,10 @@ public record StartupCache(Path folder, Path jar, String stamp) {
       return null;
     }
     File jar = new File(System.getProperty("java.class.path"));
-    String java = System.getProperty("java.vm.version") + System.getProperty("java.home") + System.getProperty("os.arch");
+    String java =
+        System.getProperty("java.vm.version")
+            + System.getProperty("java.home")
+            + System.getProperty("os.arch");
     String stamp = Integer.toHexString((java + jar + jar.lastModified()).hashCode());
     try {
       return new StartupCache(Path.of(folder).toAbsolutePath(), jar.toPath(), stamp);

@@ -1,6 +1,8 @@
 package dev.rollcall.tools.startup;
 
+import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.SigningKey;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -21,6 +23,8 @@ import org.sqlite.JDBC;
  * deadlock.
  */
 public final class Warmup {
+  private record Sample(Object tree, Address address) {}
+
   private static final AtomicBoolean BEGUN = new AtomicBoolean();
 
   private final Semaphore finished = new Semaphore(0);
@@ -28,11 +32,11 @@ public final class Warmup {
   private Warmup() {}
 
   /** Returns what waits for the end. Only a process's first command has anything to wait for. */
-  public static Runnable begin() {
+  public static Runnable begin(boolean printsJson) {
     List<Callable<Object>> firstUses =
         BEGUN.getAndSet(true)
             ? List.of()
-            : List.of(Warmup::json, Warmup::cryptography, Warmup::sqlite, Warmup::http);
+            : List.of(() -> json(printsJson), Warmup::cryptography, Warmup::sqlite, Warmup::http);
     Warmup warmup = new Warmup();
     firstUses.forEach(warmup::inBackground);
     return () -> warmup.finished.acquireUninterruptibly(firstUses.size());
@@ -50,8 +54,10 @@ public final class Warmup {
     new Thread(task, "rollcall-warmup").start();
   }
 
-  private static Object json() {
-    return Json.string(Json.parse("{\"a\":[\"b\",1]}"));
+  private static Object json(boolean withRecords) {
+    Object tree = Json.parse("{\"a\":[\"b\",1]}");
+    return Json.string(
+        withRecords ? new Sample(tree, new Address(Pubkey.parse("0".repeat(64)), "a")) : tree);
   }
 
   private static Object cryptography() {
