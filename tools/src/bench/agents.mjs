@@ -13,6 +13,8 @@ const idleSeconds = Number(process.argv[3] ?? 30);
 const scratch = mkdtempSync(join(tmpdir(), "rollcall-bench"));
 const env = { PATH: process.env.PATH, HOME: scratch, CLAUDE_PID: `${process.pid}` };
 
+const clientInfo = { name: "bench", version: "1" };
+
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 function start(...args) {
@@ -36,7 +38,7 @@ function server() {
   const { child, next } = start("mcp", "--host", "claude", "--as", "bench");
   const write = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
   const ask = (method, params) => (write({ id: 1, method, params }), next());
-  const ready = ask("initialize", { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: {} });
+  const ready = ask("initialize", { protocolVersion: "2025-11-25", capabilities: {}, clientInfo });
   write({ method: "notifications/initialized" });
   return { child, ready, ask, call: (name, args) => ask("tools/call", { name, arguments: args }) };
 }

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
+import java.nio.channels.spi.SelectorProvider;
 import java.util.List;
 import picocli.CommandLine.Command;
 
@@ -21,12 +22,15 @@ import picocli.CommandLine.Command;
 @Command(
     name = "hook",
     header = "Pass a Claude Code hook to its session's MCP server.",
-    customSynopsis = "rollcall hook claude [wait]",
+    customSynopsis = "rollcall hook claude [wait|end]",
     description =
         "`rollcall install claude` sets these up. The event is read from stdin. With `wait`, it"
-            + " stays in the background until mail should wake the session.",
+            + " stays in the background until mail should wake the session. With `end`, it unlists a session whose server was killed.",
     footer = "  rollcall hook claude < event.json")
 public final class HookCommand implements RawAction {
+  /** Where links are kept, under {@code HOME}. The adapters' {@code link.js} looks there too. */
+  public static final String LINKS = ".cache/rollcall/links";
+
   private static final long PATIENCE_MS = 2000;
   private static final long RETRY_MS = 250;
   private static final int TRIES_WHILE_STARTING = 40;
@@ -41,11 +45,14 @@ public final class HookCommand implements RawAction {
     }
     try {
       if (args.equals(List.of("claude"))) {
+        nameChannelProvider();
         Report report = new Report(context);
         report.start();
         report.join(PATIENCE_MS);
       } else if (args.equals(List.of("claude", "wait"))) {
         return awaitWake(context);
+      } else if (args.equals(List.of("claude", "end"))) {
+        KilledServer.clearUp(context, link(context));
       } else {
         context.note("rollcall: not a hook that this version has. Run `rollcall install` again.");
       }
@@ -53,6 +60,17 @@ public final class HookCommand implements RawAction {
       context.note("rollcall: " + e);
     }
     return Exit.OK;
+  }
+
+  /** Unless it is named, Java opens every jar in search of another: a third of a hook's time. */
+  private static void nameChannelProvider() {
+    for (String name :
+        List.of("sun.nio.ch.EPollSelectorProvider", "sun.nio.ch.KQueueSelectorProvider")) {
+      if (Class.forName(Object.class.getModule(), name) != null) {
+        System.setProperty(SelectorProvider.class.getName(), name);
+        return;
+      }
+    }
   }
 
   /** A session's id changes with {@code /clear}, and its process does not. */
@@ -110,14 +128,7 @@ public final class HookCommand implements RawAction {
     }
 
     private void report(Link link) throws IOException {
-      SocketChannel server;
-      try {
-        server = link.connect();
-      } catch (IOException killed) {
-        KilledServer.clearUp(context, link);
-        return;
-      }
-      try (server) {
+      try (SocketChannel server = link.connect()) {
         send(Link.REPORT, context, server);
         server.shutdownOutput();
         context.out().write(Channels.newInputStream(server).readAllBytes());

@@ -15,7 +15,7 @@ final class KilledServer {
   /** At the session's end, leaves the roster as the server had no time to. */
   static void clearUp(Context context, Link link) throws IOException {
     HostEvent event = HookFormat.read(context.in());
-    if (event.kind() == HostEvent.Kind.ENDED) {
+    if (link.isDead()) {
       String session = Objects.requireNonNullElse(context.session(), event.conversation());
       context.client().session(session).start().close();
       link.clear();

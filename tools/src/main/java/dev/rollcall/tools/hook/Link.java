@@ -3,10 +3,12 @@ package dev.rollcall.tools.hook;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.host.HostFolders;
 import java.io.IOException;
+import java.net.SocketException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
 /**
@@ -20,9 +22,8 @@ record Link(Path file) {
   static final String REPORT = "report";
   static final String ATTEND = "attend";
 
-  /** The adapters' {@code link.js} looks in the same place. */
   static Path folder(Context context) {
-    return HostFolders.home(context).resolve(".cache/rollcall/links");
+    return HostFolders.home(context).resolve(HookCommand.LINKS);
   }
 
   static Link named(Context context, String name) {
@@ -41,6 +42,16 @@ record Link(Path file) {
       throw new IOException(socket + " belongs to another user.");
     }
     return SocketChannel.open(UnixDomainSocketAddress.of(socket));
+  }
+
+  /** Whether its server was killed. */
+  boolean isDead() throws IOException {
+    try {
+      connect().close();
+      return false;
+    } catch (SocketException | NoSuchFileException e) {
+      return exists();
+    }
   }
 
   /** Removes what a killed server left behind. */

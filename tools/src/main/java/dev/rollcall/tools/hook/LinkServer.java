@@ -11,7 +11,6 @@ import dev.rollcall.tools.host.Waker;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.net.SocketException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
@@ -20,7 +19,6 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Set;
@@ -169,18 +167,13 @@ public final class LinkServer implements AutoCloseable {
   private void sweep() {
     try (DirectoryStream<Path> files = Files.newDirectoryStream(Link.folder(context), "[!.]*")) {
       for (Path file : files) {
-        clearIfDead(new Link(file));
+        Link link = new Link(file);
+        if (link.isDead()) {
+          link.clear();
+        }
       }
     } catch (IOException e) {
       LOG.debug("Old links stay", e);
-    }
-  }
-
-  private static void clearIfDead(Link link) throws IOException {
-    try {
-      link.connect().close();
-    } catch (SocketException | NoSuchFileException e) {
-      link.clear();
     }
   }
 }

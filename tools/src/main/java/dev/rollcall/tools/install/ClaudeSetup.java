@@ -30,8 +30,7 @@ final class ClaudeSetup implements Setup {
           "PostToolUse",
           "PostToolUseFailure",
           "Notification",
-          "StopFailure",
-          "SessionEnd");
+          "StopFailure");
 
   private final Context context;
   private final String hookCommand;
@@ -94,6 +93,7 @@ final class ClaudeSetup implements Setup {
     EVENTS.forEach(event -> hooks.put(event, List.of(report)));
     hooks.put("SessionStart", List.of(report, waiter));
     hooks.put("Stop", List.of(report, waiter));
+    hooks.put("SessionEnd", List.of(handler(hookCommand + " end", 10)));
     return hooks;
   }
 
@@ -106,7 +106,7 @@ final class ClaudeSetup implements Setup {
 
   /** Also those of a Rollcall that was installed somewhere else. */
   private boolean isOurs(JsonNode handler) {
-    String command = handler.path("command").asText().replaceFirst(" wait$", "");
+    String command = handler.path("command").asText().replaceFirst(" (wait|end)$", "");
     return command.equals(hookCommand) || command.matches("(.*/)?rollcall'? hook claude");
   }
 

@@ -18,7 +18,7 @@ final class AgentRehearsal {
       """
       {"jsonrpc":"2.0","id":0,"method":"server/discover"}
       {"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25",\
-      "capabilities":{"roots":{},"elicitation":{"form":{}}},"clientInfo":{"name":"claude-code"}}}
+      "capabilities":{"roots":{},"elicitation":{"form":{}}},"clientInfo":{"name":"claude-code","version":"1"}}}
       {"jsonrpc":"2.0","method":"notifications/initialized"}
       {"jsonrpc":"2.0","id":2,"method":"tools/list"}
       {"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"discover"}}

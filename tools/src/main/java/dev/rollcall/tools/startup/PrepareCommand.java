@@ -11,6 +11,8 @@ import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Folders;
 import dev.rollcall.tools.cli.UsageException;
+import dev.rollcall.tools.hook.HookCommand;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.FileChannel;
@@ -73,6 +75,9 @@ public final class PrepareCommand implements Action {
       Path archive = dumpArchive(cache, work);
       Path library = extractSqlite(work);
       removeOtherStamps(cache);
+      if (File.separatorChar == '/') {
+        publish(dumpHookArchive(cache, work), cache.folder().resolve("hook.jsa"));
+      }
       publish(archive, cache.archive());
       // On a noexec file system the driver would complain at every start.
       if (library.toFile().setExecutable(true) && Files.isExecutable(library)) {
@@ -96,6 +101,22 @@ public final class PrepareCommand implements Action {
         work,
         cache.launcher("-Xshare:dump -XX:SharedClassListFile=classes -XX:SharedArchiveFile=new"));
     return work.resolve("new");
+  }
+
+  /** The hook is given a link to a plain file, which takes it as far as dialling. */
+  private static Path dumpHookArchive(StartupCache cache, Path work)
+      throws IOException, InterruptedException {
+    Path links = Files.createDirectories(work.resolve(HookCommand.LINKS));
+    Files.createSymbolicLink(links.resolve("claude-0"), work.resolve("classes"));
+    for (String options :
+        List.of(
+            "-Xshare:off -XX:DumpLoadedClassList=hook",
+            "-Xshare:dump -XX:SharedClassListFile=hook -XX:SharedArchiveFile=new-hook")) {
+      ProcessBuilder hook = cache.launcher(options, "hook", "claude");
+      hook.environment().putAll(Map.of("HOME", work.toString(), "CLAUDE_PID", "0"));
+      runIn(work, hook.redirectInput(work.resolve("classes").toFile()));
+    }
+    return work.resolve("new-hook");
   }
 
   private static void runIn(Path work, ProcessBuilder step)

@@ -96,7 +96,7 @@ class McpIT {
 
     byte[] end = Json.bytes(Map.of("hook_event_name", "SessionEnd", "session_id", "one"));
     ann.with("CLAUDE_PID", "" + ProcessHandle.current().pid())
-        .feed(end, "hook", "claude")
+        .feed(end, "hook", "claude", "end")
         .exited(0);
 
     assertThat(bob.sessionsOf("ann")).isEmpty();

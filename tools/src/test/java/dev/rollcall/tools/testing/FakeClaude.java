@@ -68,7 +68,7 @@ public final class FakeClaude implements AutoCloseable {
   }
 
   public void clear(String newConversation) {
-    hook("SessionEnd", "reason", "clear");
+    user.feed(input("SessionEnd", "reason", "clear"), "hook", "claude", "end").exited(0);
     conversation = newConversation;
     hook("SessionStart", "source", "clear");
   }
