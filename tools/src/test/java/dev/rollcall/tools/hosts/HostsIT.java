@@ -1,5 +1,8 @@
 package dev.rollcall.tools.hosts;
 
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rollcall.client.Message;
@@ -96,6 +99,79 @@ class HostsIT {
 
       desk.prompt("Go on");
       desk.eventually(() -> assertThat(bob.status(unheard)).isEqualTo(Status.READ));
+    }
+  }
+
+  @Test
+  void claudeIsWokenAfterEscAndStillAsksForPermission() throws IOException {
+    try (Desk desk = desk(RealHost.CLAUDE, "20")) {
+      desk.model.on("Make a file|\\| make a file", match -> desk.host.shell("touch made"));
+      desk.open(desk.host.start);
+      desk.prompt("Make a file");
+      desk.awaitScreen("Do you want to proceed");
+      desk.press("Escape");
+      desk.awaitScreen("Interrupted");
+
+      bob.deliver("ann", "make a file");
+
+      desk.awaitHeard("| make a file");
+      desk.awaitScreen("Do you want to proceed");
+      assertThat(desk.project().resolve("made")).doesNotExist();
+    }
+  }
+
+  @Test
+  void claudeWithoutItsInboxIsWokenByTheWaitingHook() throws IOException {
+    try (Desk desk = desk(RealHost.CLAUDE, "2")) {
+      Path state = desk.user.folder().resolve(".claude.json");
+      String noInbox = "\"env\": {\"CLAUDE_CODE_MESSAGING_SOCKET\": \"\"}, \"type\": \"stdio\"";
+      Files.writeString(state, Files.readString(state).replace("\"type\": \"stdio\"", noInbox));
+      desk.open(desk.host.start);
+
+      isAnswered(desk, "ann");
+      isAnswered(desk, "ann");
+
+      assertThat(desk.model.heard()).noneMatch(news -> news.contains("Another Claude session"));
+      desk.awaitScreen("Rollcall has roused");
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"OPENCODE1", "OPENCODE2"})
+  void opencodeWakesAPlanningSessionAsOne(RealHost host) throws IOException {
+    try (Desk desk = desk(host, "20")) {
+      desk.open(host.start);
+      desk.press(host == RealHost.OPENCODE1 ? "Tab" : "BTab");
+      desk.awaitScreen("Plan · mock");
+      desk.prompt("Hello");
+      awaitIdle(desk);
+
+      isAnswered(desk, "ann");
+
+      assertThat(desk.screen()).contains("Plan · mock").doesNotContain("Build · mock");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void codexStartsNoTurnInAThreadThatThePersonLeft(boolean daemonPredatesInstall) throws IOException {
+    try (Desk desk = desk(RealHost.CODEX, "20")) {
+      Path config = desk.user.folder().resolve(".codex/config.toml");
+      String installed = Files.readString(config);
+      Files.writeString(config, installed.replace("delay_secs = 0", "delay_secs = 10"));
+      if (daemonPredatesInstall) {
+        desk.user.shell("codex app-server daemon start").exited(0);
+        Files.writeString(config, installed);
+      }
+      desk.open(desk.host.start);
+      desk.prompt("Hello");
+      String session = awaitIdle(desk).sessionId();
+      desk.quit();
+
+      bob.client().send("ann#" + session, "ping");
+
+      bob.awaitSessions("ann");
+      assertThat(desk.model.heard()).noneMatch(news -> news.contains(NOTICE));
     }
   }
 

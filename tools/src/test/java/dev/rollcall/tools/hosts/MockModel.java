@@ -22,6 +22,9 @@ import java.util.regex.Pattern;
 final class MockModel implements AutoCloseable {
   private static final ObjectMapper JSON = new ObjectMapper();
 
+  /** Claude Code only mentions MCP tools, until the model looks them up. */
+  private static final String DEFERRED = "mcp__rollcall__";
+
   /** A call of the tool whose name ends so. */
   record Call(String tool, Map<String, Object> arguments) {}
 
@@ -89,7 +92,7 @@ final class MockModel implements AutoCloseable {
       if (match.find()) {
         Call call = rule.then().apply(match);
         String name =
-            offered.stream().filter(t -> t.endsWith(call.tool())).findFirst().orElse(call.tool());
+            offered.stream().filter(t -> t.endsWith(call.tool())).findFirst().orElse(DEFERRED + call.tool());
         return new Call(name, call.arguments());
       }
     }

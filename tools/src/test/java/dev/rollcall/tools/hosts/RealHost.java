@@ -8,7 +8,7 @@ import java.util.Map;
 
 /** Each real host, set up to run offline against a {@link MockModel}. */
 enum RealHost {
-  CLAUDE("claude", "claude", "claude --continue", "/clear", "/exit", "shortcuts|mode on", "true") {
+  CLAUDE("claude", "claude --permission-mode default", "claude --permission-mode default --continue", "/clear", "/exit", "shortcuts|mode on", "true") {
     @Override
     User configure(User user, Path project, String model) throws IOException {
       write(
@@ -23,7 +23,7 @@ enum RealHost {
           user,
           ".claude/settings.json",
           """
-          {"permissions": {"defaultMode": "default", "allow": ["Bash(touch began)", "Bash(sleep:*)"]}}
+          {"permissions": {"allow": ["Bash(touch began)", "Bash(sleep:*)"]}}
           """);
       return user.with("ANTHROPIC_BASE_URL", model)
           .with("ANTHROPIC_API_KEY", "dummy")
