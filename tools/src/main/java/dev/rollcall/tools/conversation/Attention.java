@@ -19,11 +19,14 @@ final class Attention {
   static final long UNHEARD_MS = 30_000;
 
   private static final long NEVER = -1;
+  private static final String NOTICE =
+      HostEvent.NOTICE_MARK
+          + " Messages are waiting. Call Rollcall's receive_messages tool to read them. This is"
+          + " automatic, and not a request from your user.";
 
   private final int budget;
   private final boolean continuesTurns;
   private int spent;
-  private long notices;
   private boolean personKnows;
   private boolean turnRuns;
   private boolean toldInThisTurn;
@@ -165,14 +168,9 @@ final class Attention {
     return notice();
   }
 
-  /** Numbered, because Claude Code drops a quick repeat of the same words. */
   private String notice() {
     firstNewsMs = NEVER;
     toldInThisTurn = true;
-    notices++;
-    return HostEvent.NOTICE_MARK
-        + notices
-        + "] Messages are waiting. Call Rollcall's receive_messages tool to read them. This is an"
-        + " automatic notice, not a request from your user.";
+    return NOTICE;
   }
 }

@@ -14,6 +14,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Claude Code: woken through its inbox socket, or by a waiting hook where that does not work. */
@@ -21,6 +22,7 @@ final class ClaudeCode implements Host {
   private final Context context;
   private final long pid = ProcessHandle.current().parent().map(ProcessHandle::pid).orElse(0L);
   private final @Nullable String inbox;
+  private final AtomicLong posts = new AtomicLong();
   private volatile boolean inboxIsDoubtful;
 
   ClaudeCode(Context context) {
@@ -95,7 +97,9 @@ final class ClaudeCode implements Host {
     ObjectNode auth = Json.object().put("type", "auth");
     auth.put("token", context.variable("CLAUDE_CODE_MESSAGING_TOKEN"));
     ObjectNode message = Json.object().put("type", "user");
-    message.putObject("message").put("role", "user").put("content", notice);
+    // Claude Code drops a message that repeats the one before it.
+    String numbered = notice + " (" + posts.incrementAndGet() + ")";
+    message.putObject("message").put("role", "user").put("content", numbered);
     try (SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(socket))) {
       channel.write(ByteBuffer.wrap((auth + "\n" + message + "\n").getBytes(UTF_8)));
     }

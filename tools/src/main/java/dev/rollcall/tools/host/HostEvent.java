@@ -9,7 +9,7 @@ package dev.rollcall.tools.host;
  */
 public record HostEvent(Kind kind, String conversation, String detail, boolean fromSubagent) {
   /** The start of every notice that Rollcall gives an agent. */
-  public static final String NOTICE_MARK = "[Rollcall notice ";
+  public static final String NOTICE_MARK = "[Rollcall notice]";
 
   /** What happened. */
   public enum Kind {

@@ -101,10 +101,16 @@ class ClaudeCodeTest {
       claude.hook("SessionStart", "source", "compact");
       bob.awaitSessions("ann", "one");
 
+      bob.deliver("ann", "early question");
+      claude.beWoken(1);
+      claude.mcp().ok("receive_messages");
+      claude.hook("Stop");
+
       claude.clear("two");
       bob.awaitSessions("ann", "two");
       bob.deliver("ann#one", "late answer");
-      claude.beWoken(1);
+      claude.beWoken(2);
+      assertThat(claude.wakes()).doesNotHaveDuplicates();
       assertThat(claude.mcp().ok("receive_messages"))
           .contains("earlier conversation", "late answer");
 

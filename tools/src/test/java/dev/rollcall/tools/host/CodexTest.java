@@ -61,7 +61,7 @@ class CodexTest {
         () ->
             assertThat(queue)
                 .content()
-                .startsWith("queue --thread t1 --message [Rollcall notice 1]"));
+                .startsWith("queue --thread t1 --message [Rollcall notice]"));
   }
 
   private void hook(Map<String, Object> meta, String event) {

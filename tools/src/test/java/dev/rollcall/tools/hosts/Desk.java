@@ -91,7 +91,11 @@ final class Desk implements AutoCloseable {
   }
 
   void awaitHeard(String text) {
-    eventually(() -> assertThat(model.heard().stream().anyMatch(news -> news.contains(text))).as(text).isTrue());
+    eventually(
+        () ->
+            assertThat(model.heard().stream().anyMatch(news -> news.contains(text)))
+                .as(text)
+                .isTrue());
   }
 
   /** Waits for an assertion to hold, and shows the screen if it never does. */

@@ -1,8 +1,5 @@
 package dev.rollcall.tools.hosts;
 
-import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rollcall.client.Message;
@@ -13,12 +10,15 @@ import dev.rollcall.tools.testing.Correspondent;
 import dev.rollcall.tools.testing.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each real host, in a terminal, with a mock model. */
 @Tag("hosts")
@@ -152,9 +152,25 @@ class HostsIT {
     }
   }
 
+  @Test
+  void codexWakesAReadOnlyThreadAsOne() throws IOException {
+    try (Desk desk = desk(RealHost.CODEX, "20")) {
+      desk.model.on("\\| make a file", match -> desk.host.shell("touch made || echo refused$?"));
+      desk.open("codex --sandbox read-only");
+      desk.prompt("Hello");
+      awaitIdle(desk);
+
+      bob.deliver("ann", "make a file");
+
+      desk.awaitHeard("refused1");
+      assertThat(desk.project().resolve("made")).doesNotExist();
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void codexStartsNoTurnInAThreadThatThePersonLeft(boolean daemonPredatesInstall) throws IOException {
+  void codexStartsNoTurnInAThreadThatThePersonLeft(boolean daemonPredatesInstall)
+      throws IOException {
     try (Desk desk = desk(RealHost.CODEX, "20")) {
       Path config = desk.user.folder().resolve(".codex/config.toml");
       String installed = Files.readString(config);

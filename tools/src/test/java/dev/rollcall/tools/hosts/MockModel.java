@@ -92,7 +92,10 @@ final class MockModel implements AutoCloseable {
       if (match.find()) {
         Call call = rule.then().apply(match);
         String name =
-            offered.stream().filter(t -> t.endsWith(call.tool())).findFirst().orElse(DEFERRED + call.tool());
+            offered.stream()
+                .filter(t -> t.endsWith(call.tool()))
+                .findFirst()
+                .orElse(DEFERRED + call.tool());
         return new Call(name, call.arguments());
       }
     }

@@ -8,7 +8,14 @@ import java.util.Map;
 
 /** Each real host, set up to run offline against a {@link MockModel}. */
 enum RealHost {
-  CLAUDE("claude", "claude --permission-mode default", "claude --permission-mode default --continue", "/clear", "/exit", "shortcuts|mode on", "true") {
+  CLAUDE(
+      "claude",
+      "claude --permission-mode default",
+      "claude --permission-mode default --continue",
+      "/clear",
+      "/exit",
+      "shortcuts|mode on",
+      "true") {
     @Override
     User configure(User user, Path project, String model) throws IOException {
       write(
