@@ -67,6 +67,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
   private boolean wantsBody = true;
   private boolean stopping;
   private boolean resuming;
+private boolean progressed;
   private @Nullable Incoming incoming;
   private @Nullable Runnable giveUp;
 
@@ -110,8 +111,13 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     }
   }
 
-  @Override
-  public void userEventTriggered(ChannelHandlerContext context, Object event) {
+  /** Most requests arrive in one read, and never need a deadline for their body. */
+@Override
+public void channelReadComplete(ChannelHandlerContext context) {
+awaitRestOfBody();
+}
+
+@Override public void userEventTriggered(ChannelHandlerContext context, Object event) {
     if (STOP.equals(event)) {
       stopping = true;
       if (state == State.HANDLING) {
@@ -176,7 +182,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
       incoming = new Refused(refusal);
     }
     state = State.RECEIVING;
-    deadline.expireIn(server.limits().stallMs());
+progressed = true;
     if (asksFirst) {
       channel.writeAndFlush(Unpooled.wrappedBuffer(CONTINUE));
     }
@@ -201,18 +207,24 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     if (incoming instanceof Admitted request) {
       int strides = request.upload.length() / STRIDE_BYTES;
       request.upload.add(content.content());
-      if (last) {
-        handle(request);
-      } else if (request.upload.length() / STRIDE_BYTES > strides) {
-        deadline.expireIn(server.limits().stallMs());
-      }
+      progressed |= request.upload.length() / STRIDE_BYTES > strides;
+if (last) {
+handle(request);
+}
     } else if (last && incoming instanceof Refused refused) {
       incoming = null;
       send(server.refusals().reply(refused.reason), 0);
     }
   }
 
-  private static void requireWellFormed(@Nullable Throwable complaint) {
+  private void awaitRestOfBody() {
+if (state == State.RECEIVING && progressed) {
+progressed = false;
+deadline.expireIn(server.limits().stallMs());
+}
+}
+
+private static void requireWellFormed(@Nullable Throwable complaint) {
     if (complaint instanceof TooLongFrameException) {
       throw ErrorCode.TOO_LARGE.because(
           "The request line and the headers may each have " + HttpServer.HEAD_BYTES + " bytes.");
@@ -273,8 +285,13 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     } else {
       state = State.REPLYING;
       keepAlive &= !stopping;
-      deadline.expireIn(server.limits().stallMs() * (1 + reply.length() / (8 * STRIDE_BYTES)));
-      write(reply).addListener(result -> replied(result.isSuccess(), charge));
+      ChannelFuture written = write(reply);
+if (written.isDone()) {
+replied(written.isSuccess(), charge);
+} else {
+deadline.expireIn(server.limits().stallMs() * (1 + reply.length() / (8 * STRIDE_BYTES)));
+written.addListener(result -> replied(result.isSuccess(), charge));
+}
     }
   }
 
@@ -306,7 +323,8 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
       receive(pipelined.remove());
     }
     resuming = false;
-    channel.config().setAutoRead(pipelined.isEmpty());
+awaitRestOfBody();
+channel.config().setAutoRead(pipelined.isEmpty());
   }
 
   /** The body runs until the connection closes, which needs no framing in any HTTP version. */

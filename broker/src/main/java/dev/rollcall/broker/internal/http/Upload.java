@@ -27,7 +27,7 @@ final class Upload {
     int needed = length + part.readableBytes();
     requireWithinLimit(needed);
     if (needed > bytes.length) {
-      grow(Math.max(needed, Math.min(expectedBytes, 4 * needed)));
+      grow(Math.max(needed, Math.min(expectedBytes, 16 * needed)));
     }
     part.readBytes(bytes, length, part.readableBytes());
     length = needed;
