@@ -102,7 +102,7 @@ class BrokerIT {
       held.add(relay.startRequest("/recv", unreadPoll.length, unreadPoll));
       relay.startRequest("/recv", parkedPoll.length, parkedPoll).close();
     }
-    assertThat(relay.send(3, 1000).statusCode()).isEqualTo(202);
+    assertThat(relay.send(3, Limits.TEXT_BYTES).statusCode()).isEqualTo(202);
 
     for (Socket socket : held) {
       socket.close();

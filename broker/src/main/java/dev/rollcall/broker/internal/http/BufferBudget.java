@@ -21,9 +21,14 @@ final class BufferBudget {
     return Math.max(0, bodyBytes - FREE_BYTES);
   }
 
-  boolean tryTake(int bytes) {
-    if (bytes > 0 && taken.addAndGet(bytes) > capacity) {
-      giveBack(bytes);
+  /**
+   * Raises a holder's charge, if that leaves room for a few more of its size. So when large holders
+   * stall, smaller ones still pass.
+   */
+  boolean tryTake(int held, int wanted) {
+    int more = wanted - held;
+    if (more > 0 && taken.addAndGet(more) + Math.min(3L * wanted, capacity / 4) > capacity) {
+      giveBack(more);
       return false;
     }
     return true;

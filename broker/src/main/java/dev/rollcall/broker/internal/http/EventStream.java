@@ -71,7 +71,7 @@ public final class EventStream {
     CompletableFuture<Void> written = new CompletableFuture<>();
     byte[] bytes = text.getBytes(UTF_8);
     int size = bytes.length;
-    if (!channel.isActive() || backlogBytes.get() > MAX_BACKLOG_BYTES || !budget.tryTake(size)) {
+    if (!channel.isActive() || backlogBytes.get() > MAX_BACKLOG_BYTES || !budget.tryTake(0, size)) {
       channel.close();
       written.completeExceptionally(ErrorCode.CLOSED.because("The event stream has ended."));
       return written;

@@ -11,10 +11,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.handler.codec.DecoderException;
-import io.netty.handler.codec.TooLongFrameException;
 import io.netty.handler.codec.http.HttpContent;
-import io.netty.handler.codec.http.HttpHeaderNames;
-import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpUtil;
@@ -22,19 +19,14 @@ import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
-import java.util.ArrayDeque;
-import java.util.Queue;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.CompletionStage;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Serves one socket, one request at a time, so that pipelined replies keep their order. Every state
- * but {@code HANDLING} has a deadline. Owned by the socket's event loop.
+ * Serves one socket, one request at a time, so that pipelined replies keep their order. Wherever it
+ * waits for the client, it has a deadline. Owned by the socket's event loop.
  */
 final class HttpConnection extends ChannelInboundHandlerAdapter {
   private enum State {
@@ -42,7 +34,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     RECEIVING,
     HANDLING,
     REPLYING,
-    STREAMING,
+    /** Sending its last reply, which may be a long stream. */
     CLOSING
   }
 
@@ -52,36 +44,29 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
   private static final Logger LOG = LoggerFactory.getLogger(HttpConnection.class);
   private static final byte[] CONTINUE = "HTTP/1.1 100 Continue\r\n\r\n".getBytes(US_ASCII);
 
-  /** A body must move this many bytes in each {@code stallMs}. */
-  private static final int STRIDE_BYTES = 64 * 1024;
+  // How far a request, and a reply, must get in each stallMs.
+  private static final int REQUEST_STRIDE_BYTES = 64 * 1024;
+  private static final int REPLY_STRIDE_BYTES = 512 * 1024;
 
-  private final HttpServer.Shared server;
+  private final ServerState server;
   private final SocketChannel channel;
+  private final RequestDecoder decoder;
   private final Gate gate;
   private final Deadline deadline;
-  private final Queue<Object> pipelined = new ArrayDeque<>(0);
 
   private State state = State.IDLE;
-  private boolean welcome;
+  private boolean firstRequest = true;
   private boolean keepAlive;
   private boolean wantsBody = true;
   private boolean stopping;
-  private boolean resuming;
-private boolean progressed;
+  private boolean progressed;
   private @Nullable Incoming incoming;
   private @Nullable Runnable giveUp;
 
-  /** A request whose head has arrived. */
-  private sealed interface Incoming {}
-
-  private record Admitted(HttpRequest head, Router.Match match, Caller caller, Upload upload)
-      implements Incoming {}
-
-  private record Refused(RollcallException reason) implements Incoming {}
-
-  HttpConnection(HttpServer.Shared server, SocketChannel channel) {
+  HttpConnection(ServerState server, SocketChannel channel, RequestDecoder decoder) {
     this.server = server;
     this.channel = channel;
+    this.decoder = decoder;
     this.gate = server.gates().get();
     this.deadline = new Deadline(channel.eventLoop(), this::expire);
     deadline.expireIn(server.limits().idleMs() / 4);
@@ -97,27 +82,36 @@ private boolean progressed;
 
   void waitAtMost(long millis, Runnable action) {
     giveUp = action;
-    deadline.expireIn(stopping ? 0 : millis);
+    deadline.expireIn(millis);
   }
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object part) {
-    if (state == State.HANDLING || state == State.REPLYING) {
-      // Reading stops only for a client that pipelines, since it hides the others' disconnects.
-      pipelined.add(part);
-      channel.config().setAutoRead(false);
-    } else {
-      receive(part);
+    try {
+      if (state == State.IDLE && part instanceof HttpRequest head) {
+        receiveHead(head);
+      }
+      if (state == State.RECEIVING && part instanceof HttpContent content) {
+        receiveContent(content);
+      }
+    } catch (RollcallException refusal) {
+      refuseAndClose(refusal);
+    } finally {
+      ReferenceCountUtil.release(part);
     }
   }
 
   /** Most requests arrive in one read, and never need a deadline for their body. */
-@Override
-public void channelReadComplete(ChannelHandlerContext context) {
-awaitRestOfBody();
-}
+  @Override
+  public void channelReadComplete(ChannelHandlerContext context) {
+    if (state == State.RECEIVING && progressed) {
+      progressed = false;
+      deadline.expireIn(server.limits().stallMs());
+    }
+  }
 
-@Override public void userEventTriggered(ChannelHandlerContext context, Object event) {
+  @Override
+  public void userEventTriggered(ChannelHandlerContext context, Object event) {
     if (STOP.equals(event)) {
       stopping = true;
       if (state == State.HANDLING) {
@@ -133,144 +127,74 @@ awaitRestOfBody();
     state = State.CLOSING;
     deadline.cancel();
     dropIncoming();
-    dropPipelined();
     stopWaiting();
   }
 
   @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable failure) {
-    boolean clientsDoing = failure instanceof IOException || failure instanceof DecoderException;
-    if (!clientsDoing) {
+    if (!(failure instanceof IOException || failure instanceof DecoderException)) {
       LOG.error("A connection failed", failure);
     }
     channel.close();
   }
 
-  private void receive(Object part) {
-    try {
-      if (state == State.IDLE && part instanceof HttpRequest head) {
-        receiveHead(head);
-      }
-      if (state == State.RECEIVING && part instanceof HttpContent content) {
-        receiveContent(content);
-      }
-    } catch (RollcallException refusal) {
-      refuseAndClose(refusal);
-    } finally {
-      ReferenceCountUtil.release(part);
-    }
-  }
-
   private void receiveHead(HttpRequest head) {
     wantsBody = !head.method().equals(HttpMethod.HEAD);
-    requireWellFormed(head.decoderResult().cause());
-    if (!welcome) {
+    RequestDecoder.requireWellFormed(head.decoderResult().cause());
+    if (firstRequest) {
       server.requireRoom();
-      welcome = true;
+      firstRequest = false;
     }
     keepAlive = head.protocolVersion().isKeepAliveDefault() && HttpUtil.isKeepAlive(head);
-    long declared =
-        HttpUtil.isTransferEncodingChunked(head) ? -1 : HttpUtil.getContentLength(head, 0L);
-    boolean asksFirst = HttpUtil.is100ContinueExpected(head);
-    try {
-      incoming = admit(head, declared);
-    } catch (RollcallException refusal) {
-      // A short body is cheaper to skip than a connection is to replace.
-      if (asksFirst || declared < 0 || declared > STRIDE_BYTES) {
-        throw refusal;
-      }
-      incoming = new Refused(refusal);
-    }
+    incoming = Incoming.of(head, gate, server);
     state = State.RECEIVING;
-progressed = true;
-    if (asksFirst) {
+    progressed = true;
+    if (HttpUtil.is100ContinueExpected(head)) {
       channel.writeAndFlush(Unpooled.wrappedBuffer(CONTINUE));
     }
   }
 
-  private Admitted admit(HttpRequest head, long declaredBytes) {
-    Router.Match match = server.router().find(head.method().name(), head.uri());
-    HttpHeaders headers = head.headers();
-    Caller caller =
-        gate.admit(
-            match.route().access(),
-            headers.get(HttpHeaderNames.HOST),
-            headers.get(HttpHeaderNames.ORIGIN),
-            headers.get(HttpHeaderNames.AUTHORIZATION));
-    return new Admitted(
-        head, match, caller, new Upload(server.budget(), match.route(), declaredBytes));
-  }
-
   private void receiveContent(HttpContent content) {
-    requireWellFormed(content.decoderResult().cause());
-    boolean last = content instanceof LastHttpContent;
-    if (incoming instanceof Admitted request) {
-      int strides = request.upload.length() / STRIDE_BYTES;
-      request.upload.add(content.content());
-      progressed |= request.upload.length() / STRIDE_BYTES > strides;
-if (last) {
-handle(request);
-}
-    } else if (last && incoming instanceof Refused refused) {
+    RequestDecoder.requireWellFormed(content.decoderResult().cause());
+    if (incoming instanceof Incoming.Admitted request) {
+      int strides = request.upload().length() / REQUEST_STRIDE_BYTES;
+      request.upload().add(content.content());
+      progressed |= request.upload().length() / REQUEST_STRIDE_BYTES > strides;
+    }
+    if (content instanceof LastHttpContent) {
+      Incoming whole = incoming;
       incoming = null;
-      send(server.refusals().reply(refused.reason), 0);
+      state = State.HANDLING;
+      decoder.hold();
+      if (whole instanceof Incoming.Admitted request) {
+        handle(request);
+      } else if (whole instanceof Incoming.Refused refused) {
+        answer(server.refusals().reply(refused.reason()));
+      }
     }
   }
 
-  private void awaitRestOfBody() {
-if (state == State.RECEIVING && progressed) {
-progressed = false;
-deadline.expireIn(server.limits().stallMs());
-}
-}
-
-private static void requireWellFormed(@Nullable Throwable complaint) {
-    if (complaint instanceof TooLongFrameException) {
-      throw ErrorCode.TOO_LARGE.because(
-          "The request line and the headers may each have " + HttpServer.HEAD_BYTES + " bytes.");
-    } else if (complaint != null) {
-      throw ErrorCode.BAD_REQUEST.because("That is not a well-formed HTTP/1.1 request.");
-    }
-  }
-
-  private void handle(Admitted admitted) {
-    incoming = null;
-    state = State.HANDLING;
-    Route route = admitted.match.route();
-    Upload upload = admitted.upload;
+  private void handle(Incoming.Admitted admitted) {
+    Upload upload = admitted.upload();
+    Router.Match match = admitted.match();
     Request request =
-        new Request(
-            admitted.head, admitted.match.parameters(), admitted.caller, upload.finish(), this);
-    CompletionStage<Reply> pending;
-    try {
-      pending = route.handler().handle(request);
-    } catch (RuntimeException e) {
-      pending = CompletableFuture.failedFuture(e);
-    }
-    pending.whenComplete(
-        (reply, failure) -> {
-          upload.release();
-          answer(failure == null ? reply : problem(route, failure));
-        });
-  }
-
-  private Reply problem(Route route, Throwable failure) {
-    Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
-    if (cause instanceof RollcallException refusal) {
-      return server.refusals().reply(refusal);
-    }
-    LOG.error("{} {} failed", route.method(), route.path(), cause);
-    return server.refusals().reply(ErrorCode.INTERNAL.because("The broker's log has the details."));
+        new Request(admitted.head(), match.parameters(), admitted.caller(), upload.finish(), this);
+    server
+        .handle(match.route(), request)
+        .thenAccept(
+            reply -> {
+              upload.release();
+              answer(reply);
+            });
   }
 
   /** Called on any thread. Charging here keeps replies from piling up before a busy event loop. */
   private void answer(Reply reply) {
     int charge = BufferBudget.charge(reply.length());
-    if (!server.budget().tryTake(charge)) {
+    if (!server.budget().tryTake(0, charge)) {
       answer(server.refusals().reply(server.budget().exhausted()));
-    } else if (channel.eventLoop().inEventLoop()) {
-      send(reply, charge);
     } else {
+      // Queued even on the event loop, so that pipelined requests take turns with other sockets.
       channel.eventLoop().execute(() -> send(reply, charge));
     }
   }
@@ -286,19 +210,24 @@ private static void requireWellFormed(@Nullable Throwable complaint) {
       state = State.REPLYING;
       keepAlive &= !stopping;
       ChannelFuture written = write(reply);
-if (written.isDone()) {
-replied(written.isSuccess(), charge);
-} else {
-deadline.expireIn(server.limits().stallMs() * (1 + reply.length() / (8 * STRIDE_BYTES)));
-written.addListener(result -> replied(result.isSuccess(), charge));
-}
+      if (written.isDone()) {
+        replied(written.isSuccess(), charge);
+      } else {
+        deadline.expireIn(server.limits().stallMs() * (1 + reply.length() / REPLY_STRIDE_BYTES));
+        written.addListener(result -> replied(result.isSuccess(), charge));
+      }
     }
   }
 
   private ChannelFuture write(Reply reply) {
-    String headers =
-        keepAlive ? server.date().get() : server.date().get() + "Connection: close\r\n";
-    return channel.writeAndFlush(reply.encode(channel.alloc(), headers, wantsBody));
+    String date = server.date().get();
+    String headers = keepAlive ? date : date + "Connection: close\r\n";
+    try {
+      return channel.writeAndFlush(reply.encode(channel.alloc(), headers, wantsBody));
+    } catch (RuntimeException | OutOfMemoryError e) {
+      channel.pipeline().fireExceptionCaught(e);
+      return channel.newFailedFuture(e);
+    }
   }
 
   private void replied(boolean written, int charge) {
@@ -306,34 +235,17 @@ written.addListener(result -> replied(result.isSuccess(), charge));
     if (written && keepAlive && !stopping && state == State.REPLYING) {
       state = State.IDLE;
       deadline.expireIn(server.limits().idleMs());
-      resume();
+      decoder.resume();
     } else {
       state = State.CLOSING;
       channel.close();
     }
   }
 
-  /** Takes up pipelined requests, in a loop rather than by recursion through immediate replies. */
-  private void resume() {
-    if (resuming || pipelined.isEmpty()) {
-      return;
-    }
-    resuming = true;
-    while (!pipelined.isEmpty() && state != State.HANDLING && state != State.REPLYING) {
-      receive(pipelined.remove());
-    }
-    resuming = false;
-awaitRestOfBody();
-channel.config().setAutoRead(pipelined.isEmpty());
-  }
-
   /** The body runs until the connection closes, which needs no framing in any HTTP version. */
   private void stream(Reply reply, Consumer<EventStream> onOpen) {
-    state = State.STREAMING;
-    keepAlive = false;
     deadline.cancel();
-    dropPipelined();
-    ChannelFuture head = write(reply);
+    ChannelFuture head = writeLast(reply);
     if (stopping || !wantsBody) {
       head.addListener(ChannelFutureListener.CLOSE);
     }
@@ -346,20 +258,21 @@ channel.config().setAutoRead(pipelined.isEmpty());
 
   /** Goes on reading for a while: closing on unread bytes could destroy the refusal in transit. */
   private void refuseAndClose(RollcallException refusal) {
-    state = State.CLOSING;
-    keepAlive = false;
     dropIncoming();
     deadline.expireIn(server.limits().stallMs());
-    write(server.refusals().reply(refusal))
-        .addListener(
-            written -> {
-              SslHandler tls = channel.pipeline().get(SslHandler.class);
-              if (tls == null) {
-                channel.shutdownOutput();
-              } else {
-                tls.closeOutbound();
-              }
-            });
+    writeLast(server.refusals().reply(refusal)).addListener(written -> closeOutput());
+  }
+
+  private ChannelFuture writeLast(Reply reply) {
+    state = State.CLOSING;
+    keepAlive = false;
+    decoder.discard();
+    return write(reply);
+  }
+
+  private ChannelFuture closeOutput() {
+    SslHandler tls = channel.pipeline().get(SslHandler.class);
+    return tls == null ? channel.shutdownOutput() : tls.closeOutbound();
   }
 
   private void expire() {
@@ -383,16 +296,9 @@ channel.config().setAutoRead(pipelined.isEmpty());
   }
 
   private void dropIncoming() {
-    if (incoming instanceof Admitted request) {
-      request.upload.release();
+    if (incoming instanceof Incoming.Admitted request) {
+      request.upload().release();
     }
     incoming = null;
-  }
-
-  private void dropPipelined() {
-    while (!pipelined.isEmpty()) {
-      ReferenceCountUtil.release(pipelined.remove());
-    }
-    channel.config().setAutoRead(true);
   }
 }

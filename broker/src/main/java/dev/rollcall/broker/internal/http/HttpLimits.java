@@ -11,7 +11,7 @@ public record HttpLimits(int connections, long bufferBytes, long stallMs, long i
   /** As much as this JVM's heap bears. */
   public static HttpLimits forHeap(boolean tls) {
     long heap = Runtime.getRuntime().maxMemory();
-    long connections = Math.min(65_536, heap / (tls ? 48 * 1024 : 16 * 1024));
+    long connections = Math.min(65_536, heap / (tls ? 48 * 1024 : 20 * 1024));
     return new HttpLimits((int) connections, Math.min(256 << 20, heap / 4), 15_000, 120_000);
   }
 }

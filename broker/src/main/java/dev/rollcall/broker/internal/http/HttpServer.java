@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.Limits;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.Channel;
@@ -21,8 +20,6 @@ import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
-import io.netty.handler.codec.http.HttpDecoderConfig;
-import io.netty.handler.codec.http.HttpRequestDecoder;
 import io.netty.handler.ssl.SslContext;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.EventExecutor;
@@ -37,30 +34,10 @@ import org.jspecify.annotations.Nullable;
  * known, and known to be free, before anything else is opened.
  */
 public final class HttpServer implements AutoCloseable {
-  static final int HEAD_BYTES = 8192;
-
   private static final int STOP_SECONDS = 3;
 
   /** Connections past the limit that are still told why they are refused. */
   private static final int COURTESY_CONNECTIONS = 256;
-
-  /** What all connections have in common. */
-  record Shared(
-      Router router,
-      Supplier<Gate> gates,
-      HttpLimits limits,
-      BufferBudget budget,
-      DateHeader date,
-      Refusals refusals,
-      ChannelGroup connections) {
-    void requireRoom() {
-      if (connections.size() > limits.connections()) {
-        throw ErrorCode.BUSY.because(
-            "The broker holds its limit of %d connections. Try again, or give it a larger heap."
-                .formatted(limits.connections()));
-      }
-    }
-  }
 
   private final EventLoopGroup loops;
   private final ChannelGroup connections;
@@ -68,7 +45,7 @@ public final class HttpServer implements AutoCloseable {
   private final Refusals refusals = new Refusals();
   private final Channel listener;
   private final InetSocketAddress address;
-  private volatile @Nullable Shared shared;
+  private volatile @Nullable ServerState shared;
 
   public HttpServer(InetSocketAddress wanted, @Nullable SslContext tls) {
     this.tls = tls;
@@ -136,7 +113,8 @@ public final class HttpServer implements AutoCloseable {
   public void serve(Router router, Supplier<Gate> gates, HttpLimits limits, InstantSource clock) {
     BufferBudget budget = new BufferBudget(limits.bufferBytes());
     shared =
-        new Shared(router, gates, limits, budget, new DateHeader(clock), refusals, connections);
+        new ServerState(
+            router, gates, limits, budget, new DateHeader(clock), refusals, connections);
     listener.config().setAutoRead(true);
   }
 
@@ -161,8 +139,8 @@ public final class HttpServer implements AutoCloseable {
   private final class Initializer extends ChannelInitializer<SocketChannel> {
     @Override
     protected void initChannel(SocketChannel channel) {
-      Shared server = requireNonNull(shared);
-      if (connections.size() >= server.limits.connections() + COURTESY_CONNECTIONS) {
+      ServerState server = requireNonNull(shared);
+      if (connections.size() >= server.limits().connections() + COURTESY_CONNECTIONS) {
         channel.close();
         return;
       }
@@ -170,14 +148,8 @@ public final class HttpServer implements AutoCloseable {
       if (tls != null) {
         channel.pipeline().addLast(new TlsOnly(tls));
       }
-      HttpDecoderConfig decoding =
-          new HttpDecoderConfig()
-              .setMaxInitialLineLength(HEAD_BYTES)
-              .setMaxHeaderSize(HEAD_BYTES)
-              .setMaxChunkSize(Limits.BODY_BYTES);
-      channel
-          .pipeline()
-          .addLast(new HttpRequestDecoder(decoding), new HttpConnection(server, channel));
+      RequestDecoder decoder = new RequestDecoder(server.budget());
+      channel.pipeline().addLast(decoder, new HttpConnection(server, channel, decoder));
     }
   }
 }

@@ -51,7 +51,7 @@ final class Upload {
 
   private void grow(int capacity) {
     int charge = BufferBudget.charge(capacity);
-    if (!budget.tryTake(charge - charged)) {
+    if (!budget.tryTake(charged, charge)) {
       throw budget.exhausted();
     }
     charged = charge;

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -95,6 +96,9 @@ class HttpServerTest {
     chunked.read().expect(ErrorCode.TOO_LARGE);
 
     connect().header("X", "x".repeat(9000)).get("/size").expect(ErrorCode.TOO_LARGE);
+    Wire manyFields = connect();
+    IntStream.range(0, 64).forEach(field -> manyFields.header("X" + field, "x"));
+    manyFields.get("/size").expect(ErrorCode.TOO_LARGE);
     connect().write("HELO there\r\n\r\n").read().expect(ErrorCode.BAD_REQUEST);
   }
 
@@ -112,19 +116,19 @@ class HttpServerTest {
   }
 
   @Test
-  void smallRequestsPassWhileLargeOnesHoldAllMemory() {
+  void smallerRequestsPassWhileLargeOnesHoldTheirShare() {
     Wire hog = serve(PATIENT);
-    hog.start("/later", "x".repeat(BUDGET));
+    hog.start("/later", "x".repeat(BUDGET * 3 / 4));
     parked.join();
 
     String large = "x".repeat(100_000);
     assertThat(connect().post("/size", large).expect(ErrorCode.BUSY)).contains("1 MiB");
     connect().get("/large").expect(ErrorCode.BUSY);
-    connect().post("/size", "small").expect(200);
+    connect().post("/size", "x".repeat(50_000)).expect(200);
 
     later.complete(Reply.noContent());
     hog.read().expect(204);
-    hog.post("/size", "x".repeat(BUDGET)).expect(200);
+    hog.post("/size", "x".repeat(BUDGET * 3 / 4)).expect(200);
   }
 
   @Test

@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import dev.rollcall.broker.internal.mailbox.Letter;
 import dev.rollcall.protocol.Address;
 import java.util.ArrayDeque;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +30,7 @@ final class Mailbox {
   long removedThrough;
 
   private final ArrayDeque<Mail> queue = new ArrayDeque<>(2);
-  private final Set<Identity> identities = new HashSet<>();
+  private final Map<Identity, Mail> identities = new HashMap<>();
 
   Mailbox(Address address) {
     this.address = address;
@@ -51,14 +51,14 @@ final class Mailbox {
   }
 
   boolean hasJournalled(Sender sender, String id) {
-    return identities.contains(new Identity(sender, id));
+    return identities.containsKey(new Identity(sender, id));
   }
 
   void add(Mail mail) {
     queue.addLast(mail);
     earliestExpiry = Math.min(earliestExpiry, mail.expires);
     if (mail.id != null) {
-      identities.add(new Identity(mail.sender, mail.id));
+      identities.put(new Identity(mail.sender, mail.id), mail);
     }
   }
 
@@ -79,9 +79,10 @@ final class Mailbox {
     return expired;
   }
 
+  // A replay brings back expired mail, whose id a later message may have taken over.
   private void forgetIdentity(Mail mail) {
     if (mail.id != null) {
-      identities.remove(new Identity(mail.sender, mail.id));
+      identities.remove(new Identity(mail.sender, mail.id), mail);
     }
   }
 }

@@ -29,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  * owned by the database's thread.
  */
 public final class SqliteMailStore implements MailStore {
-  public static final long DEFAULT_JOURNAL_HEAP_BYTES = Math.min(96 << 20, Runtime.getRuntime().maxMemory() / 8);
+  public static final long DEFAULT_JOURNAL_HEAP_BYTES =
+      Math.min(96 << 20, Runtime.getRuntime().maxMemory() / 8);
 
   private static final List<String> SCHEMA =
       List.of(Journal.SCHEMA + Archive.SCHEMA + Cursors.SCHEMA);

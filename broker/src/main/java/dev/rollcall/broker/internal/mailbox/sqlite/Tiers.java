@@ -29,7 +29,7 @@ final class Tiers implements Journal.Replay {
   private static final int SWEEP_MESSAGES = 1000;
 
   private static final int IDLE_MAILBOXES = 16_384;
-private static final int SLACK_BYTES = 4 << 20;
+  private static final int SLACK_BYTES = 4 << 20;
 
   private final MailLimits limits;
   private final long journalHeapBytes;
@@ -216,20 +216,19 @@ private static final int SLACK_BYTES = 4 << 20;
     unsettled.clear();
     journal.seal();
     Journal.Row row;
-    while ((row = journal.oldest()) != null
-        && (row.queued == 0 || journalIsTooLong())) {
+    while ((row = journal.oldest()) != null && (row.queued == 0 || journalIsTooLong())) {
       retire(row);
     }
     journal.save();
   }
 
   /** Past its bound, or mostly read mail that a few unread messages are holding in place. */
-private boolean journalIsTooLong() {
-long size = journal.heapBytes();
-return size > journalHeapBytes || size > SLACK_BYTES + 4 * journalBytes;
-}
+  private boolean journalIsTooLong() {
+    long size = journal.heapBytes();
+    return size > journalHeapBytes || size > SLACK_BYTES + 4 * journalBytes;
+  }
 
-private boolean fitsStore(long weight) {
+  private boolean fitsStore(long weight) {
     return bytes() + weight <= limits.bytes();
   }
 

@@ -137,6 +137,20 @@ class SqliteMailStoreTest {
     }
 
     @Test
+    void anIdThatWasTakenOverIsKnownAfterARestart() {
+      store = open(ROOMY);
+      send(ALICE, letter(BOB, 1), letter(BOB, 2, "x", clock.millis()));
+      clock.advance(1);
+      send(ALICE, letter(BOB, 3, "x", Letter.NEVER));
+      close();
+      store = open(ROOMY);
+
+      send(ALICE, letter(BOB, 4, "x", Letter.NEVER));
+
+      assertThat(queued(BOB)).containsExactly(1, 3);
+    }
+
+    @Test
     void aLowerQueueCapTakesEffectOnTheNextSend() {
       store = open(ROOMY);
       IntStream.range(0, 9).forEach(number -> send(ALICE, letter(BOB, number)));

@@ -1,0 +1,50 @@
+package dev.rollcall.broker.internal.http;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
+import io.netty.channel.group.ChannelGroup;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What all of a server's connections have in common. */
+record ServerState(
+    Router router,
+    Supplier<Gate> gates,
+    HttpLimits limits,
+    BufferBudget budget,
+    DateHeader date,
+    Refusals refusals,
+    ChannelGroup connections) {
+  private static final Logger LOG = LoggerFactory.getLogger(ServerState.class);
+
+  void requireRoom() {
+    if (connections.size() > limits.connections()) {
+      throw ErrorCode.BUSY.because(
+          "The broker holds its limit of %d connections. Try again, or give it a larger heap."
+              .formatted(limits.connections()));
+    }
+  }
+
+  /** Runs a route's handler. The result never fails: failures become problem documents. */
+  CompletionStage<Reply> handle(Route route, Request request) {
+    try {
+      return route.handler().handle(request).exceptionally(failure -> problem(route, failure));
+    } catch (RuntimeException e) {
+      return completedFuture(problem(route, e));
+    }
+  }
+
+  private Reply problem(Route route, Throwable failure) {
+    Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+    if (cause instanceof RollcallException refusal) {
+      return refusals.reply(refusal);
+    }
+    LOG.error("{} {} failed", route.method(), route.path(), cause);
+    return refusals.reply(ErrorCode.INTERNAL.because("The broker's log has the details."));
+  }
+}
