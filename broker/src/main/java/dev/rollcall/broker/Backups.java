@@ -7,6 +7,7 @@ import dev.rollcall.broker.internal.mailbox.MailStore;
 import dev.rollcall.broker.internal.mailbox.postgres.PostgresMailStore;
 import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.PostgresUrl;
+import dev.rollcall.broker.internal.storage.ScratchFile;
 import dev.rollcall.broker.internal.storage.SqliteCopies;
 import dev.rollcall.broker.internal.storage.Transfer;
 import dev.rollcall.protocol.ErrorCode;
@@ -14,8 +15,7 @@ import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.RollcallException;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
-import java.nio.file.DirectoryStream;
-import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.sql.BatchUpdateException;
 import java.sql.Connection;
@@ -49,16 +49,19 @@ public final class Backups {
     if (SqliteCopies.isOccupied(backup)) {
       throw ErrorCode.BAD_FILE.because(backup + " is already there. Give the backup a new name.");
     }
-    try (Draft draft = Draft.beside(backup)) {
+    if (database.file != null) {
+      SqliteCopies.requireFile(database.file);
+    }
+    try (ScratchFile draft = ScratchFile.beside(backup)) {
       if (database.postgres != null) {
-        normalize(draft.file);
-        download(database.postgres, draft.file);
+        normalize(draft.path());
+        download(database.postgres, draft.path());
       } else {
-        SqliteCopies.snapshot(requireNonNull(database.file), draft.file);
+        SqliteCopies.snapshot(requireNonNull(database.file), draft.path());
       }
-      long messages = normalize(draft.file);
-      SqliteCopies.dropLog(draft.file);
-      SqliteCopies.install(draft.file, backup);
+      long messages = normalize(draft.path());
+      SqliteCopies.dropLog(draft.path());
+      SqliteCopies.install(draft.path(), backup);
       return new Result(messages, null);
     } catch (IOException | SQLException e) {
       throw failed(backup, e);
@@ -67,20 +70,21 @@ public final class Backups {
 
   /** The database must have no broker running and, if it is PostgreSQL, no data. */
   public static Result restore(Path backup, DatabaseLocation database) {
+    SqliteCopies.requireFile(backup);
     if (database.postgres != null) {
       return upload(backup, database.postgres);
     }
     Path file = requireNonNull(database.file);
-    try (Draft draft = Draft.beside(SqliteCopies.real(file));
+    try (ScratchFile draft = ScratchFile.beside(SqliteCopies.real(file));
         Connection lock = SqliteCopies.lock(file)) {
-      SqliteCopies.snapshot(backup, draft.file);
-      long messages = normalize(draft.file);
+      SqliteCopies.snapshot(backup, draft.path());
+      long messages = normalize(draft.path());
       Path real = SqliteCopies.real(file);
       Path aside =
           SqliteCopies.isOccupied(real)
               ? SqliteCopies.setAside(real, ".before-restore-" + Hex.random(3))
               : null;
-      SqliteCopies.install(draft.file, real);
+      SqliteCopies.install(draft.path(), real);
       return new Result(messages, aside);
     } catch (IOException | SQLException e) {
       throw failed(file, e);
@@ -110,10 +114,10 @@ public final class Backups {
   }
 
   private static Result upload(Path file, PostgresUrl url) {
-    try (Draft draft = Draft.near(file)) {
-      SqliteCopies.snapshot(file, draft.file);
-      long messages = normalize(draft.file);
-      try (Transfer transfer = new Transfer(draft.file, url)) {
+    try (ScratchFile draft = ScratchFile.near(file)) {
+      SqliteCopies.snapshot(file, draft.path());
+      long messages = normalize(draft.path());
+      try (Transfer transfer = new Transfer(draft.path(), url)) {
         transfer.upload(postgresSchemas(), PostgresMailStore::adoptCopiedMail);
       }
       return new Result(messages, null);
@@ -167,40 +171,11 @@ public final class Backups {
 
   private static RollcallException failed(Path file, Exception cause) {
     String reason =
-        cause instanceof AccessDeniedException ? "permission denied" : cause.getMessage();
+        cause instanceof AccessDeniedException
+            ? "permission denied"
+            : cause instanceof NoSuchFileException
+                ? "no file can be made there"
+                : cause.getMessage();
     return ErrorCode.BAD_FILE.because("Cannot write at " + file + ": " + reason + ".", cause);
-  }
-
-  /** An empty file for its owner alone, in a folder that goes away with whatever is left in it. */
-  private record Draft(Path folder, Path file) implements AutoCloseable {
-    /** On the same disk, so that it can be renamed into place. */
-    static Draft beside(Path target) throws IOException {
-      Path parent = requireNonNull(target.toAbsolutePath().getParent());
-      if (!Files.isDirectory(parent)) {
-        Files.createDirectories(parent);
-      }
-      return in(Files.createTempDirectory(parent, ".rollcall-copy-"));
-    }
-
-    /** The system's folder is the second choice, since it is often small. */
-    static Draft near(Path source) throws IOException {
-      return Files.isWritable(source.toAbsolutePath().getParent())
-          ? beside(source)
-          : in(Files.createTempDirectory("rollcall-copy-"));
-    }
-
-    private static Draft in(Path folder) throws IOException {
-      return new Draft(folder, Files.createTempFile(folder, "copy", ".db"));
-    }
-
-    @Override
-    public void close() throws IOException {
-      try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
-        for (Path left : files) {
-          Files.delete(left);
-        }
-      }
-      Files.delete(folder);
-    }
   }
 }

@@ -121,6 +121,10 @@ public final class Postgres implements AutoCloseable {
     if (sql.number("SELECT pg_is_in_recovery()::int") == 1) {
       throw new SQLException("it is a standby, and brokers need the primary");
     }
+    if (sql.number("SELECT (current_setting('server_encoding') IN ('UTF8', 'SQL_ASCII'))::int")
+        == 0) {
+      throw new SQLException("its encoding cannot hold all text; create it with ENCODING 'UTF8'");
+    }
     String schema =
         sql.first("SELECT coalesce(current_schema(), '')", row -> row.getString(1)).orElse("");
     if (schema.isEmpty()) {

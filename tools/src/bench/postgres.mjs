@@ -1,0 +1,108 @@
+#!/usr/bin/env node
+// Durable mail through one broker on SQLite, and through one and two on PostgreSQL. Debian only.
+//
+//   tools/src/bench/postgres.mjs [SHAPE...]      from the project's root
+//
+// A SHAPE is PAIRS,BATCH,BYTES,WINDOW (see mailload.c). ROUNDS, WARM_S and RUN_S set the lengths.
+// It starts a scratch server with PostgreSQL's default settings, so every commit is synced. With two
+// brokers, every message is sent through one and received through the other.
+import { execFileSync, spawn } from 'node:child_process';
+import crypto from 'node:crypto';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import os from 'node:os';
+
+const { ROUNDS = 3, WARM_S = 10, RUN_S = 4 } = process.env;
+const given = process.argv.slice(2);
+const shapes = given.length > 0 ? given : ['1,1,512,1', '64,1,512,512', '1000,1,512,512', '16,32,512,512'];
+const median = (xs) => xs.toSorted((a, b) => a - b)[xs.length >> 1];
+const folder = fs.mkdtempSync(`${os.tmpdir()}/rollcall-bench-`);
+const password = crypto.randomUUID();
+const children = [];
+
+// PostgreSQL refuses to run as root.
+const owner = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
+const programs = `/usr/lib/postgresql/${fs.readdirSync('/usr/lib/postgresql').sort().at(-1)}/bin`;
+const postgres = (program, ...args) =>
+  execFileSync(`${programs}/${program}`, args, { cwd: folder, env: { PGPASSWORD: password }, ...owner });
+
+async function startPostgres() {
+  const probe = net.createServer().listen(0, '127.0.0.1');
+  await once(probe, 'listening');
+  const { port } = probe.address();
+  await once(probe.close(), 'close');
+  fs.chownSync(folder, owner.uid ?? -1, -1);
+  fs.writeFileSync(`${folder}/password`, password);
+  postgres('initdb', '-D', 'data', '-U', 'bench', '--pwfile=password', '-A', 'scram-sha-256', '-E', 'UTF8');
+  postgres('pg_ctl', 'start', '-D', 'data', '-l', 'log', '-o', `-p ${port} -h 127.0.0.1 -k ''`);
+  return `postgresql://bench@127.0.0.1:${port}/postgres`;
+}
+
+async function startBroker(database) {
+  const child = spawn('./rollcall', ['broker', '--json', '--open', '--listen', '127.0.0.1:0', '--db', database], {
+    stdio: ['ignore', 'pipe', 'ignore'],
+    env: { ...process.env, ROLLCALL_HOME: `${folder}/home${children.length}`, PGPASSWORD: password },
+  });
+  const exited = once(child, 'exit');
+  children.push({ child, exited });
+  const [line] = await Promise.race([once(child.stdout, 'data'), exited]);
+  return { port: JSON.parse(line).port, pid: child.pid };
+}
+
+// Processor time in microseconds, without Java's compiler.
+function used(pids) {
+  const read = (path) => (fs.existsSync(path) ? fs.readFileSync(path, 'utf8') : '0');
+  return pids
+    .flatMap(tasks)
+    .filter((task) => !read(`${task}/comm`).includes('Compiler'))
+    .reduce((sum, task) => sum + parseInt(read(`${task}/schedstat`), 10) / 1000, 0);
+}
+
+function tasks(pid) {
+  return fs.existsSync(`/proc/${pid}`) ? fs.readdirSync(`/proc/${pid}/task`).map((task) => `/proc/${pid}/task/${task}`) : [];
+}
+
+function serverPids() {
+  const pid = parseInt(fs.readFileSync(`${folder}/data/postmaster.pid`, 'utf8'), 10);
+  return fs.readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim().split(' ');
+}
+
+function load(brokers, shape, seconds) {
+  const lines = Array.from({ length: 2 * shape[0] }, () => `${crypto.randomBytes(32).toString('hex')}#load none\n`);
+  fs.writeFileSync(`${folder}/logins`, lines.join(''));
+  const [own, server] = [brokers.map((broker) => broker.pid), serverPids()];
+  const before = [used(own), used(server)];
+  const ports = brokers.map((broker) => broker.port).join();
+  const result = JSON.parse(execFileSync(`${folder}/mailload`, ['rollcall', ports, ...shape, 0, seconds, `${folder}/logins`]));
+  const each = (total) => Math.round(total / (result.per_s * seconds));
+  return { ...result, broker_cpu_us: each(used(own) - before[0]), server_cpu_us: each(used(server) - before[1]) };
+}
+
+try {
+  execFileSync('gcc', ['-O2', '-o', `${folder}/mailload`, `${import.meta.dirname}/mailload.c`]);
+  const url = await startPostgres();
+  const shared = [await startBroker(url), await startBroker(url)];
+  const setUps = {
+    SQLite: [await startBroker(`${folder}/relay.db`)],
+    'PostgreSQL, 1 broker': shared.slice(0, 1),
+    'PostgreSQL, 2 brokers': shared,
+  };
+  for (const brokers of [setUps.SQLite, shared]) load(brokers, [16, 4, 512, 512], WARM_S);
+  const table = {};
+  for (const shape of shapes) {
+    const rounds = Array.from({ length: ROUNDS }, () =>
+      Object.values(setUps).map((brokers) => load(brokers, shape.split(','), RUN_S)),
+    );
+    Object.keys(setUps).forEach((name, i) => {
+      const middle = Object.keys(rounds[0][i]).map((key) => [key, median(rounds.map((round) => round[i][key]))]);
+      table[`${shape} ${name}`] = Object.fromEntries(middle);
+    });
+  }
+  console.table(table);
+} finally {
+  for (const { child } of children) child.kill();
+  await Promise.all(children.map(({ exited }) => exited));
+  if (fs.existsSync(`${folder}/data/postmaster.pid`)) postgres('pg_ctl', 'stop', '-D', 'data', '-m', 'immediate');
+  fs.rmSync(folder, { recursive: true });
+}
