@@ -12,7 +12,9 @@ set "rollcall_options=%rollcall_root%\lib\jvm\%~1.options"
 if not exist "%rollcall_options%" set "rollcall_options=%rollcall_root%\lib\jvm\default.options"
 
 set "rollcall_signed="
-for %%J in ("%rollcall_root%\lib\signed\*.jar") do call :add_signed "%%~nxJ"
+pushd "%rollcall_root%\lib\signed"
+for %%J in (*.jar) do call :add_signed %%J
+popd
 
 set "rollcall_cache=%LOCALAPPDATA%\rollcall\cache\%rollcall_root::=%\%rollcall_java::=%"
 set "rollcall_archive=-Xshare:auto"

@@ -47,12 +47,12 @@ class PackageIT {
   void aReadOnlyPackageGetsItsFastStartUnaskedAndInSilenceOnTheNewestJava() throws IOException {
     User owner = user.with("JAVA_HOME", newestJava().toString());
     sandbox.startBroker();
-    owner.shell("mkdir 'o p t'; tar xzf '" + archive(".tar.gz") + "' -C 'o p t'").exited(0);
+    owner.shell("mkdir opt; tar xzf '" + archive(".tar.gz") + "' -C opt").exited(0);
     // Root can write anywhere, unless it gives that up.
     String start =
-        "[ $UID = 0 ] && as='setpriv --bounding-set=-dac_override'; $as 'o p t'/" + NAME + "/";
+        "[ $UID = 0 ] && as='setpriv --bounding-set=-dac_override'; $as opt/" + NAME + "/";
     try {
-      owner.shell("chmod -R a-w 'o p t'");
+      owner.shell("chmod -R a-w opt");
       assertThat(owner.shell(start + SEND).exited(0).err()).isEmpty();
       await()
           .atMost(Running.PATIENCE)
@@ -73,18 +73,25 @@ class PackageIT {
       assertThat(damaged.err()).isEmpty();
       assertThat(damaged.out()).startsWith("Queued").hasLineCount(1);
     } finally {
-      owner.shell("chmod -R u+w 'o p t'");
+      owner.shell("chmod -R u+w opt");
     }
   }
 
   @Test
-  void freshSourcesBuildOnFirstUse() {
+  void freshSourcesInAnOddFolderBuildOnFirstUse() {
     String sources = "rollcall pom.xml .mvn */pom.xml */src/main";
     User developer =
         user.with("MAVEN_OPTS", "-Duser.home=" + System.getProperty("user.home"))
             .with("PROJECT", Checkout.PROJECT.toString());
-    developer.shell("(cd \"$PROJECT\" && tar cf - " + sources + ") | tar xf -").exited(0);
-    assertThat(developer.shell("./rollcall whoami --json").exited(0).json().get("pubkey").asText())
+    Result first =
+        developer.shell(
+            """
+            mkdir 'clöne d'; trap "rm -r 'clöne d'" EXIT
+            (cd "$PROJECT" && tar cf - %s) | tar xf - -C 'clöne d'
+            'clöne d/rollcall' whoami --json
+            """
+                .formatted(sources));
+    assertThat(first.exited(0).json().get("pubkey").asText())
         .isEqualTo(user.key().toString());
   }
 

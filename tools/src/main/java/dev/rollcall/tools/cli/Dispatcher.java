@@ -125,7 +125,7 @@ public final class Dispatcher {
     } catch (UsageException e) {
       return misused(
           parser == null ? parser(action) : parser, String.valueOf(e.getMessage()), context);
-    } catch (IOException | InterruptedException | RuntimeException e) {
+    } catch (IOException | InterruptedException | RuntimeException | LinkageError e) {
       return Failures.report(e, context);
     }
   }
