@@ -91,8 +91,7 @@ class PackageIT {
             'clöne d/rollcall' whoami --json
             """
                 .formatted(sources));
-    assertThat(first.exited(0).json().get("pubkey").asText())
-        .isEqualTo(user.key().toString());
+    assertThat(first.exited(0).json().get("pubkey").asText()).isEqualTo(user.key().toString());
   }
 
   @Test
