@@ -6,12 +6,14 @@ import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.HttpLimits;
 import dev.rollcall.broker.internal.http.HttpServer;
 import dev.rollcall.broker.internal.http.Reply;
+import dev.rollcall.broker.internal.http.Route;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.mailbox.LongPolls;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.MailRoutes;
 import dev.rollcall.broker.internal.mailbox.MailStore;
 import dev.rollcall.broker.internal.metrics.Metrics;
+import dev.rollcall.broker.internal.openapi.OpenApi;
 import dev.rollcall.broker.internal.roster.Registrar;
 import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.roster.RosterRoutes;
@@ -54,6 +56,7 @@ public final class Broker implements AutoCloseable {
 
   private final Exposure exposure;
   private final HttpServer server;
+  private final Router router = new Router();
 
   /** What to close, the last opened first. */
   private final Deque<Runnable> closers = new ArrayDeque<>();
@@ -104,6 +107,10 @@ public final class Broker implements AutoCloseable {
     }
   }
 
+  List<Route> routes() {
+    return router.routes();
+  }
+
   /** The one place that knows every layer. Each adds its own tables and routes. */
   private void assemble(Builder settings) {
     InstantSource clock = settings.clock;
@@ -111,9 +118,8 @@ public final class Broker implements AutoCloseable {
     closers.push(storage::close);
     SerialDatabase database = storage.database();
     database.wakeThrough(server::afterReading);
-    Router router = new Router();
 
-    addRelay(router, storage, settings);
+    addRelay(storage, settings);
 
     LoginTokens tokens = LoginTokens.storedIn(database);
     Trust trust =
@@ -124,12 +130,13 @@ public final class Broker implements AutoCloseable {
             settings.open,
             clock);
     trust.addTo(router);
+    OpenApi.addTo(router);
     closers.push(server::drain);
     server.serve(router, trust::newGate, HttpLimits.forHeap(exposure.tls != null), clock);
   }
 
   // On an open broker anyone can name any key, so limits per key would protect nothing.
-  private void addRelay(Router router, Storage storage, Builder settings) {
+  private void addRelay(Storage storage, Builder settings) {
     int sessionsPerKey = Math.max(SESSIONS_PER_KEY, settings.rosterCap / 2);
     Roster roster =
         new Roster(settings.rosterCap, settings.open ? Integer.MAX_VALUE : sessionsPerKey);
