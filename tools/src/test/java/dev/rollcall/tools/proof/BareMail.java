@@ -25,13 +25,20 @@ final class BareMail {
   private final SigningKey key = SigningKey.generate();
   private final Address mailbox = new Address(key.pubkey(), "bare");
   private final Relay relay;
+  private final Set<ErrorCode> outages;
   private final Set<Long> accepted = ConcurrentHashMap.newKeySet();
   private final Set<Long> received = new LinkedHashSet<>();
   private long next;
   private String cursor;
 
   BareMail(RelayUrl url) {
-    relay = new HttpRelay(Invite.to(url), key, InstantSource.system(), Map.of());
+    this(Invite.to(url), Set.of(ErrorCode.RELAY_UNREACHABLE));
+  }
+
+  /** A request may fail with one of the outages, and in no other way. */
+  BareMail(Invite invite, Set<ErrorCode> outages) {
+    this.outages = outages;
+    relay = new HttpRelay(invite, key, InstantSource.system(), Map.of());
   }
 
   void send() {
@@ -78,11 +85,11 @@ final class BareMail {
     return batch.payloads().size();
   }
 
-  private static void unlessUnreachable(Runnable request) {
+  private void unlessUnreachable(Runnable request) {
     try {
       request.run();
     } catch (RollcallException e) {
-      assertThat(e.code()).as(e.getMessage()).isEqualTo(ErrorCode.RELAY_UNREACHABLE);
+      assertThat(e.code()).as(e.getMessage()).isIn(outages);
     }
   }
 }
