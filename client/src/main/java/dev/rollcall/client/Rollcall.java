@@ -174,7 +174,17 @@ public final class Rollcall implements AutoCloseable {
 
   /** How many stored messages of these kinds wait to be read. */
   public int unread(Set<Message.Kind> kinds) {
-    return parts.reader.unread(kinds);
+    return unreadIds(kinds).size();
+  }
+
+  /** Their ids. Mail that was sent again goes by its first id. */
+  public List<String> unreadIds(Set<Message.Kind> kinds) {
+    return parts.reader.unreadIds(kinds);
+  }
+
+  /** Whether another client of this home is present as this session too. */
+  public boolean sharesSession() {
+    return parts.store.read(sql -> parts.announcers.hasOthers(sql, address().sessionId()));
   }
 
   /**

@@ -4,6 +4,7 @@ import dev.rollcall.client.Handover;
 import dev.rollcall.client.Message;
 import dev.rollcall.client.Rollcall;
 import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.Set;
 
 /** A conversation's unread mail, and whether any of it is new. */
@@ -13,7 +14,8 @@ public final class Inbox {
       EnumSet.of(Message.Kind.TEXT, Message.Kind.NOTICE);
 
   private final Rollcall client;
-  private int counted;
+  // By id, since one that is withdrawn or read elsewhere would hide a new one from a count.
+  private Set<String> known = new HashSet<>();
 
   Inbox(Rollcall client) {
     this.client = client;
@@ -22,20 +24,20 @@ public final class Inbox {
   /** Reserves the oldest message, if there is one. */
   public synchronized Handover takeOne() {
     Handover taken = client.take(1, 1);
-    counted -= (int) taken.messages().stream().filter(m -> ROUSING.contains(m.kind())).count();
+    taken.messages().forEach(message -> known.remove(message.id()));
     return taken;
   }
 
   /** How many messages are left. The agent is about to be told, so none of them is news. */
   public synchronized int remaining() {
-    counted = client.unread(ROUSING);
+    known = new HashSet<>(client.unreadIds(ROUSING));
     return client.unread(EnumSet.allOf(Message.Kind.class));
   }
 
   synchronized boolean hasGrown() {
-    int before = counted;
-    counted = client.unread(ROUSING);
-    return counted > before;
+    Set<String> before = known;
+    known = new HashSet<>(client.unreadIds(ROUSING));
+    return !before.containsAll(known);
   }
 
   boolean anythingWaits() {

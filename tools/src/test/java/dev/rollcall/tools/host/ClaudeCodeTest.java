@@ -124,6 +124,18 @@ class ClaudeCodeTest {
   }
 
   @Test
+  void mailThatWasReadElsewhereDoesNotHideTheNext() throws IOException {
+    try (FakeClaude claude = new FakeClaude(ann, "one")) {
+      bob.deliver("ann", "first");
+      claude.beWoken(1);
+      claude.hook("Stop");
+      assertThat(ann.as("one").ok("inbox").out()).contains("first");
+      bob.deliver("ann", "second");
+      claude.beWoken(2);
+    }
+  }
+
+  @Test
   void aSessionThatTheUserNamedOutlastsClear() throws IOException {
     try (FakeClaude claude = new FakeClaude(ann.as("reviewer"), "one")) {
       claude.clear("two");

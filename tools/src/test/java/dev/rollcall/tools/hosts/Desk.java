@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.regex.Pattern;
@@ -115,8 +116,16 @@ final class Desk implements AutoCloseable {
 
   @Override
   public void close() {
+    // A host writes to its home as it ends, and the sandbox is about to delete that.
+    List<ProcessHandle> terminal =
+        tmux("list-panes", "-a", "-F", "#{pane_pid}")
+            .lines()
+            .flatMap(pid -> ProcessHandle.of(Long.parseLong(pid)).stream())
+            .flatMap(pane -> Stream.concat(Stream.of(pane), pane.descendants()))
+            .toList();
     tmux("kill-server");
     user.shell(host.stopDaemon);
+    eventually(() -> assertThat(terminal).noneMatch(ProcessHandle::isAlive));
     model.close();
   }
 

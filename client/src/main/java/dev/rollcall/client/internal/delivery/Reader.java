@@ -92,15 +92,15 @@ public record Reader(Self self, Store store, Liveness liveness, Signals signals)
     return new Page(reserved);
   }
 
-  public int unread(Set<Message.Kind> kinds) {
+  public List<String> unreadIds(Set<Message.Kind> kinds) {
     releaseAbandoned();
-    long count = 0;
+    List<String> ids = new ArrayList<>();
     for (Address mailbox : self.mailboxes()) {
       for (Message.Kind kind : kinds) {
-        count += store.read(sql -> Inbox.countWaiting(sql, mailbox.sessionId(), kind));
+        ids.addAll(store.read(sql -> Inbox.idsWaiting(sql, mailbox.sessionId(), kind)));
       }
     }
-    return (int) count;
+    return ids;
   }
 
   /** A number that grows when mail arrives, or 0 if nothing waits. */

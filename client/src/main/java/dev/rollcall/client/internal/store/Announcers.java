@@ -30,6 +30,11 @@ public record Announcers(Liveness liveness) {
     return hasEnded(sql, session);
   }
 
+  public boolean hasOthers(Sql sql, String session) {
+    return tokens(sql, session).stream()
+        .anyMatch(token -> !token.equals(liveness.token()) && liveness.isAlive(token));
+  }
+
   public boolean hasEnded(Sql sql, String session) {
     List<String> tokens = tokens(sql, session);
     return !tokens.isEmpty() && tokens.stream().noneMatch(liveness::isAlive);

@@ -145,9 +145,10 @@ public final class Inbox {
         session);
   }
 
-  public static long countWaiting(Sql sql, String session, Message.Kind kind) {
-    return sql.number(
-        "SELECT count(DISTINCT coalesce(replaces, id)) FROM inbox WHERE status = 'delivered' AND session = ? AND reader IS NULL AND kind = ?",
+  public static List<String> idsWaiting(Sql sql, String session, Message.Kind kind) {
+    return sql.list(
+        "SELECT coalesce(replaces, id) FROM inbox WHERE status = 'delivered' AND session = ? AND reader IS NULL AND kind = ?",
+        row -> row.getString(1),
         session,
         kind);
   }
