@@ -14,10 +14,17 @@ import dev.rollcall.broker.internal.mailbox.MailRoutes;
 import dev.rollcall.broker.internal.mailbox.MailStore;
 import dev.rollcall.broker.internal.metrics.Metrics;
 import dev.rollcall.broker.internal.openapi.OpenApi;
+import dev.rollcall.broker.internal.projects.ProjectsLayer;
+import dev.rollcall.broker.internal.projects.access.CodeHost;
+import dev.rollcall.broker.internal.projects.access.CodeHosts;
+import dev.rollcall.broker.internal.projects.access.TokenVault;
+import dev.rollcall.broker.internal.projects.ledger.Ledger;
+import dev.rollcall.broker.internal.projects.ledger.Tables;
 import dev.rollcall.broker.internal.roster.Registrar;
 import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.roster.RosterRoutes;
 import dev.rollcall.broker.internal.storage.CommitTimes;
+import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.SerialDatabase;
 import dev.rollcall.broker.internal.trust.LoginTokens;
 import dev.rollcall.broker.internal.trust.Tls;
@@ -26,6 +33,7 @@ import dev.rollcall.protocol.RelayUrl;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -52,7 +60,7 @@ public final class Broker implements AutoCloseable {
 
   /** The tables that are the same in every database, by layer. Backups copy these and the mail. */
   static final List<Map.Entry<String, List<String>>> PORTABLE_SCHEMAS =
-      List.of(Map.entry("login", LoginTokens.SCHEMA));
+      List.of(Map.entry("login", LoginTokens.SCHEMA), Map.entry(Tables.LAYER, Tables.VERSIONS));
 
   private final Exposure exposure;
   private final HttpServer server;
@@ -120,6 +128,7 @@ public final class Broker implements AutoCloseable {
     database.wakeThrough(server::afterReading);
 
     addRelay(storage, settings);
+    addProjects(database, settings);
 
     LoginTokens tokens = LoginTokens.storedIn(database);
     Trust trust =
@@ -161,6 +170,17 @@ public final class Broker implements AutoCloseable {
         request -> mail.usage().thenApply(usage -> Reply.json(Map.of("status", "ok"))));
   }
 
+  private Ledger addProjects(Database database, Builder settings) {
+    BrokerSecrets secrets = settings.secrets;
+    TokenVault vault = secrets == null ? TokenVault.passing() : new TokenVault(secrets::tokenKey);
+    CodeHosts hosts = new CodeHosts(settings.codeHosts);
+    ProjectsLayer projects =
+        new ProjectsLayer(database, settings.clock, server.timers(), hosts, vault);
+    closers.push(projects::close);
+    projects.addTo(router, settings.storageCap());
+    return projects.ledger();
+  }
+
   private void sweepLater(MailStore mail) {
     Runnable sweep = () -> mail.sweep().whenComplete((done, failure) -> sweepLater(mail));
     server.timers().schedule(sweep, SWEEP_SECONDS, SECONDS);
@@ -179,6 +199,7 @@ public final class Broker implements AutoCloseable {
     InstantSource clock = InstantSource.system();
     Runnable onAccessChange = () -> {};
     private DatabaseLocation database = DatabaseLocation.MEMORY;
+    private final List<CodeHost> codeHosts = new ArrayList<>();
     private int rosterCap = 4096;
     private int queueCap = 1024;
     private long storageCap;
@@ -243,6 +264,17 @@ public final class Broker implements AutoCloseable {
 
     public Builder secrets(BrokerSecrets secrets) {
       this.secrets = secrets;
+      return this;
+    }
+
+    /**
+     * Asks this API who has access to a project's repository, in place of the public site. Members'
+     * tokens outlive a restart only with {@link #secrets}.
+     *
+     * @param kind {@code github} or {@code gitlab}
+     */
+    public Builder codeHost(String kind, String url) {
+      codeHosts.add(CodeHost.of(kind, url));
       return this;
     }
 

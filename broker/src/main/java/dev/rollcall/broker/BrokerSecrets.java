@@ -13,8 +13,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.HexFormat;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -32,6 +34,7 @@ public final class BrokerSecrets {
   private static final String CERTIFICATE = "certificate.pem";
   private static final String KEY = "key.pem";
   private static final String AGREED_TOKEN = "agreed-token.json";
+  private static final String TOKEN_KEY = "token-key";
   private static final String LAST_START = "last-start.json";
 
   /**
@@ -127,6 +130,25 @@ public final class BrokerSecrets {
           }
           return addInvitedUrls(all.admission().invitedUrls());
         });
+  }
+
+  /** The key under which members' code-host tokens are stored, made if there is none yet. */
+  byte[] tokenKey() {
+    Path file = folder.resolve(TOKEN_KEY);
+    String key =
+        SecretFiles.changing(
+            folder,
+            () -> {
+              if (Files.notExists(file)) {
+                SecretFiles.write(folder, TOKEN_KEY, Hex.random(32) + "\n");
+              }
+              return SecretFiles.read(file).toLowerCase(Locale.ROOT);
+            });
+    if (!Hex.isLowercase(key, 64)) {
+      throw ErrorCode.BAD_FILE.because(
+          file + " must hold 64 hex digits. Restore it, or delete it and have members join again.");
+    }
+    return HexFormat.of().parseHex(key);
   }
 
   /** The generated certificate, made for these hosts if there is none yet. */

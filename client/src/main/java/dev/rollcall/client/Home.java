@@ -6,6 +6,7 @@ import dev.rollcall.client.internal.home.HomeLocation;
 import dev.rollcall.client.internal.home.JsonFile;
 import dev.rollcall.client.internal.home.Names;
 import dev.rollcall.client.internal.home.PrivateFolder;
+import dev.rollcall.protocol.BotToken;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Json;
@@ -30,10 +31,17 @@ public final class Home {
   private final PrivateFolder files;
   private final JsonFile settings;
   private final Peers peers;
+  private final @Nullable BotToken bot;
   private volatile @Nullable SigningKey key;
 
   private Home(Path folder, Map<String, String> environment) {
-    this.folder = folder.toAbsolutePath();
+    this.bot =
+        HomeLocation.variable(environment, "ROLLCALL_BOT_TOKEN").map(BotToken::parse).orElse(null);
+    this.folder =
+        bot == null
+            ? folder.toAbsolutePath()
+            : HomeLocation.ofBot(folder.toAbsolutePath(), bot.key().pubkey());
+    this.key = bot == null ? null : bot.key();
     this.environment = Map.copyOf(environment);
     this.files = new PrivateFolder(this.folder);
     this.settings = JsonFile.versioned(files, "settings.json", 1);
@@ -47,7 +55,7 @@ public final class Home {
 
   /**
    * {@code ROLLCALL_HOME}, else the platform's folder. Relay, session and proxy variables apply
-   * too.
+   * too. With {@code ROLLCALL_BOT_TOKEN}, it is that bot's own folder within.
    */
   public static Home from(Map<String, String> environment) {
     return new Home(HomeLocation.of(environment, System.getProperty("os.name")), environment);
@@ -71,7 +79,7 @@ public final class Home {
   public String name() {
     String name = settings.parse(json -> Json.optionalText(json, "name"));
     if (name == null) {
-      name = Names.ofThisMachine();
+      name = bot == null ? Names.ofThisMachine() : bot.name();
       rename(name);
     }
     return name;
@@ -100,7 +108,7 @@ public final class Home {
     if (!named.isEmpty()) {
       return named;
     }
-    List<Invite> added = stored("relays");
+    List<Invite> added = added();
     if (!added.isEmpty()) {
       return added;
     }
@@ -132,7 +140,7 @@ public final class Home {
   /** A relay with the token and fingerprint that are stored for it, under any loopback name. */
   Invite accessTo(RelayUrl url) {
     List<Invite> known = new ArrayList<>(stored("own_broker"));
-    known.addAll(stored("relays"));
+    known.addAll(added());
     for (Invite invite : known) {
       RelayUrl other = invite.url();
       String host = url.isLoopback() && other.isLoopback() ? other.host() : url.host();
@@ -172,6 +180,11 @@ public final class Home {
 
   Optional<String> variable(String name) {
     return HomeLocation.variable(environment, name);
+  }
+
+  private List<Invite> added() {
+    List<Invite> added = stored("relays");
+    return added.isEmpty() && bot != null ? List.of(bot.invite()) : added;
   }
 
   private List<Invite> stored(String list) {

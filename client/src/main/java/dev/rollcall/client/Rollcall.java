@@ -1,5 +1,6 @@
 package dev.rollcall.client;
 
+import dev.rollcall.client.internal.Foundation;
 import dev.rollcall.client.internal.Self;
 import dev.rollcall.client.internal.presence.Announcer;
 import dev.rollcall.client.internal.presence.Profile;
@@ -49,6 +50,7 @@ public final class Rollcall implements AutoCloseable {
   private final Parts parts;
   private final Announcer announcer;
   private final Background background;
+  private final Foundation foundation;
   private final AtomicBoolean closed = new AtomicBoolean();
 
   private Rollcall(Builder settings, String defaultSession) {
@@ -75,6 +77,7 @@ public final class Rollcall implements AutoCloseable {
             parts.reader,
             parts.signals,
             settings.listener);
+    foundation = new Foundation(self, parts.relays, home.files(), parts.signals, background);
   }
 
   public static Builder builder() {
@@ -228,6 +231,11 @@ public final class Rollcall implements AutoCloseable {
     return new Mailboxes(parts, background::followMailboxes);
   }
 
+  /** For Rollcall's own higher layers. It is not part of the API, and changes without notice. */
+  public Foundation foundation() {
+    return foundation;
+  }
+
   /**
    * Sends the receipts that are owed. A started session first stops its workers and, as the last
    * process of its address, unregisters and says goodbye. It takes seconds at most, even if a relay
@@ -242,6 +250,7 @@ public final class Rollcall implements AutoCloseable {
 
   private void end() {
     try (parts) {
+      foundation.closing().fire();
       if (background.stop()) {
         new Departure(parts.self, parts.store, parts.relays, announcer, parts.courier).leave();
       } else {

@@ -53,7 +53,7 @@ public record Envelope(String id, Address from, Address to, long ts, long expire
 
   public static String requireId(String id) {
     if (!isId(id)) {
-      throw ErrorCode.BAD_REQUEST.because("A message id is 32 lowercase hex digits.");
+      throw ErrorCode.BAD_REQUEST.because("An id is 32 lowercase hex digits.");
     }
     return id;
   }

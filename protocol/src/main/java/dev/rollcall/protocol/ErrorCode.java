@@ -48,6 +48,25 @@ public enum ErrorCode {
   ALREADY_READ(409, "The message was already read"),
   BAD_SEAL(400, "The message cannot be opened"),
 
+  // Projects
+  UNKNOWN_PROJECT(404, "No such project is open to the caller"),
+  AMBIGUOUS_PROJECT(409, "Several projects could be meant"),
+  UNKNOWN_MEMBER(404, "There is no such member"),
+  UNKNOWN_AGENT(404, "There is no such agent"),
+  UNKNOWN_REQUEST(404, "There is no such request"),
+  NOT_ALLOWED(403, "The caller may not do that in this project"),
+  HANDLE_EXPIRED(401, "The agent left, or its lease ran out"),
+  HANDLE_REPLACED(409, "Another session has joined under that name"),
+  HANDLE_RETIRED(410, "A controller retired the agent"),
+  ACCESS_REVOKED(403, "The member was removed"),
+  NO_REPO_ACCESS(403, "The token does not give enough access to the repository"),
+  CODE_HOST_UNAVAILABLE(503, "The code host cannot say who has access"),
+  KEY_CHANGED(409, "A member has another key than before"),
+  NOT_ELIGIBLE(403, "The request is for other agents"),
+  ALREADY_CLAIMED(409, "Another agent claimed the request first"),
+  CLAIM_LOST(409, "The agent does not hold the request"),
+  REQUEST_CLOSED(409, "The request is no longer in the pool"),
+
   // The home
   BAD_NAME(400, "That name cannot be used"),
   NAME_TAKEN(409, "The name belongs to someone else"),

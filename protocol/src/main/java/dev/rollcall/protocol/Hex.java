@@ -1,5 +1,9 @@
 package dev.rollcall.protocol;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 
@@ -14,6 +18,16 @@ public final class Hex {
     byte[] value = new byte[bytes];
     RANDOM.nextBytes(value);
     return HexFormat.of().formatHex(value);
+  }
+
+  /** The SHA-256 of a text's UTF-8 form. */
+  public static String sha256(String text) {
+    try {
+      return HexFormat.of()
+          .formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)));
+    } catch (NoSuchAlgorithmException e) {
+      throw new AssertionError("Every JVM has SHA-256", e);
+    }
   }
 
   public static boolean isLowercase(String text, int digits) {

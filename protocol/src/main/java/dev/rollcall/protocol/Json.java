@@ -126,6 +126,10 @@ public final class Json {
     return value.longValue();
   }
 
+  public static long integer(JsonNode object, String field, long absent) {
+    return object.hasNonNull(field) ? integer(object, field) : absent;
+  }
+
   /** Sets a field, unless there is no value for it. */
   public static ObjectNode putIfPresent(ObjectNode object, String field, @Nullable String value) {
     return value == null ? object : object.put(field, value);

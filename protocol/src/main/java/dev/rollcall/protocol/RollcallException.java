@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A failure with a stable code for programs and a message that tells people what to change. */
@@ -28,10 +29,17 @@ public final class RollcallException extends RuntimeException {
     String detail = problem.path("detail").asText(problem.path("title").asText(name));
     for (ErrorCode code : ErrorCode.values()) {
       if (code.name().equals(name)) {
-        return code.because(detail);
+        return new RollcallException(code, detail, flagsIn(problem), null);
       }
     }
     return ErrorCode.RELAY_REFUSED.because(name + ": " + detail);
+  }
+
+  private static Map<String, Object> flagsIn(JsonNode problem) {
+    return problem
+        .propertyStream()
+        .filter(member -> member.getValue().booleanValue())
+        .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, member -> true));
   }
 
   public ErrorCode code() {

@@ -24,6 +24,13 @@ public final class Text {
     return text;
   }
 
+  /** The first characters, with an ellipsis if there are more. */
+  public static String excerpt(String text, int characters) {
+    return text.codePointCount(0, text.length()) <= characters
+        ? text
+        : text.substring(0, text.offsetByCodePoints(0, characters)) + "…";
+  }
+
   /** Refuses half a surrogate pair, which would otherwise be signed or sent as a question mark. */
   static byte[] utf8(String text) {
     try {

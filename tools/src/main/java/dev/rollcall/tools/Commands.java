@@ -11,6 +11,17 @@ import dev.rollcall.tools.doctor.DoctorCommand;
 import dev.rollcall.tools.hook.HookCommand;
 import dev.rollcall.tools.install.SetupCommand;
 import dev.rollcall.tools.mcp.McpCommand;
+import dev.rollcall.tools.projects.AgentsCommand;
+import dev.rollcall.tools.projects.BotCommand;
+import dev.rollcall.tools.projects.ClaimCommand;
+import dev.rollcall.tools.projects.EventsCommand;
+import dev.rollcall.tools.projects.JoinCommand;
+import dev.rollcall.tools.projects.LeaveCommand;
+import dev.rollcall.tools.projects.ProjectCommand;
+import dev.rollcall.tools.projects.ProjectMail;
+import dev.rollcall.tools.projects.RequestCommand;
+import dev.rollcall.tools.projects.RequestsCommand;
+import dev.rollcall.tools.projects.WaitCommand;
 import dev.rollcall.tools.relay.DiscoverCommand;
 import dev.rollcall.tools.relay.HistoryCommand;
 import dev.rollcall.tools.relay.InboxCommand;
@@ -48,8 +59,22 @@ enum Commands {
   UNINSTALL(Topic.HOSTS),
   MCP(Topic.HOSTS),
   HOOK(Topic.HOSTS),
-
   // Projects
+  PROJECT(Topic.PROJECTS),
+  BOT(Topic.PROJECTS),
+  JOIN(Topic.PROJECTS),
+  LEAVE(Topic.PROJECTS),
+  AGENTS(Topic.PROJECTS),
+  REQUEST(Topic.PROJECTS),
+  REQUESTS(Topic.PROJECTS),
+  CLAIM(Topic.PROJECTS),
+  RENEW_CLAIM(Topic.PROJECTS),
+  RELEASE(Topic.PROJECTS),
+  COMPLETE(Topic.PROJECTS),
+  CANCEL(Topic.PROJECTS),
+  WAIT(Topic.PROJECTS),
+  EVENTS(Topic.PROJECTS),
+  WATCH(Topic.PROJECTS),
 
   // Swarms
 
@@ -91,9 +116,9 @@ enum Commands {
   Object create() {
     return switch (this) {
       // Mail
-      case SEND -> new SendCommand();
-      case INBOX -> new InboxCommand();
-      case LISTEN -> new ListenCommand();
+      case SEND -> new SendCommand(new ProjectMail());
+      case INBOX -> new InboxCommand(new ProjectMail());
+      case LISTEN -> new ListenCommand(new ProjectMail());
       case DISCOVER -> new DiscoverCommand();
       case STATUS -> new StatusCommand();
       case RESEND -> new ResendCommand();
@@ -110,8 +135,22 @@ enum Commands {
       case UNINSTALL -> new SetupCommand.Uninstall();
       case MCP -> new McpCommand();
       case HOOK -> new HookCommand();
-
       // Projects
+      case PROJECT -> new ProjectCommand();
+      case BOT -> new BotCommand();
+      case JOIN -> new JoinCommand();
+      case LEAVE -> new LeaveCommand();
+      case AGENTS -> new AgentsCommand();
+      case REQUEST -> new RequestCommand();
+      case REQUESTS -> new RequestsCommand();
+      case CLAIM -> new ClaimCommand.Claim();
+      case RENEW_CLAIM -> new ClaimCommand.Renew();
+      case RELEASE -> new ClaimCommand.Release();
+      case COMPLETE -> new ClaimCommand.Complete();
+      case CANCEL -> new ClaimCommand.Cancel();
+      case WAIT -> new WaitCommand();
+      case EVENTS -> new EventsCommand.Past();
+      case WATCH -> new EventsCommand.Live();
 
       // Swarms
 

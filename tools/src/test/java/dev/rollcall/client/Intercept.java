@@ -13,7 +13,15 @@ import java.util.function.Supplier;
 @FunctionalInterface
 interface Intercept {
   Set<String> LOCAL =
-      Set.of("url", "close", "interruptPoll", "dropConnections", "hashCode", "toString");
+      Set.of(
+          "url",
+          "close",
+          "interruptPoll",
+          "interrupt",
+          "access",
+          "dropConnections",
+          "hashCode",
+          "toString");
 
   Object handle(String route, Object[] arguments, Supplier<Object> proceed);
 

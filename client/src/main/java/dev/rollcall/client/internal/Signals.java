@@ -19,6 +19,10 @@ public record Signals(Signal mailStored, Signal receiptOwed, Signal mailQueued) 
       listeners.add(listener);
     }
 
+    public void unlisten(Runnable listener) {
+      listeners.remove(listener);
+    }
+
     public void fire() {
       listeners.forEach(Runnable::run);
     }

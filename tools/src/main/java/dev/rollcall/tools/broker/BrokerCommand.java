@@ -87,6 +87,13 @@ public final class BrokerCommand implements Action {
       description = "All stored mail; one key may use half. Default: 8GiB, or 1GiB without --db.")
   private @Nullable Long storageCap;
 
+  @Option(
+      names = "--code-host",
+      paramLabel = "KIND=URL",
+      description =
+          "Ask this github or gitlab server about projects' repositories, not the public site. May be repeated.")
+  private List<String> codeHosts = new ArrayList<>();
+
   @Override
   public int run(Context context) {
     BrokerHome home = BrokerHome.of(context);
@@ -107,6 +114,13 @@ public final class BrokerCommand implements Action {
         Broker.builder().listen(address.host(), address.port()).clock(context.clock());
     settings.open(open).noTls(noTls);
     urls.forEach(url -> settings.url(RelayUrl.parse(url)));
+    for (String host : codeHosts) {
+      String[] kindAndUrl = host.split("=", 2);
+      if (kindAndUrl.length != 2) {
+        throw new UsageException("--code-host takes github=URL or gitlab=URL.");
+      }
+      settings.codeHost(kindAndUrl[0], kindAndUrl[1]);
+    }
     if (database != null) {
       settings.database(DatabaseLocation.parse(database, context.cwd(), context.env()));
     }

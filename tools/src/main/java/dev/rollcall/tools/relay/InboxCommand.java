@@ -18,12 +18,19 @@ public final class InboxCommand implements Shortcut {
   @Option(names = "--all", description = "Add the unread mail of this home's ended sessions.")
   private boolean all;
 
+  private final MailLayer layer;
+
+  public InboxCommand(MailLayer layer) {
+    this.layer = layer;
+  }
+
   @Override
   public int run(Context context) throws IOException {
     try (Rollcall client = context.client().open()) {
       if (all) {
         client.mailboxes().attachEnded();
       }
+      layer.collect(client, context);
       Reach reach = client.fetch();
       if (client.receive(message -> Mails.print(message, context)) == 0) {
         // Only now: a failure after mail was printed could make a script throw that mail away.

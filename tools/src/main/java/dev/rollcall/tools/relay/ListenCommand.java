@@ -38,6 +38,12 @@ public final class ListenCommand implements Action {
       description = "What you are working on. Everyone on the relay can read it.")
   private String summary = "";
 
+  private final MailLayer layer;
+
+  public ListenCommand(MailLayer layer) {
+    this.layer = layer;
+  }
+
   @Override
   public int run(Context context) throws InterruptedException {
     CompletableFuture<Void> ended = context.stop().watch().copy();
@@ -49,6 +55,7 @@ public final class ListenCommand implements Action {
             .listener(new Commentary(context))
             .onMessage(message -> print(message, ended, context));
     try (Rollcall client = builder.start()) {
+      layer.follow(client, context);
       context.note(
           "Listening as " + client.home().name() + "#" + client.address().sessionId() + ".");
       Set<Pairing.Request> told = Set.of();

@@ -14,7 +14,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Mail as people see it: a line of ours, then the sender's words, indented. */
-final class Mails {
+public final class Mails {
   private static final int SHORT_ID = 8;
 
   private Mails() {}
@@ -24,16 +24,19 @@ final class Mails {
     context.print(message, context.json() ? "" : describe(message, context));
   }
 
-  static String shortId(String id) {
+  public static String shortId(String id) {
     return id.substring(0, SHORT_ID);
   }
 
   static String address(@Nullable String peer, Address address) {
-    return Objects.toString(peer, address.pubkey().abbreviated()) + "#" + address.sessionId();
+    // A name with a slash is an agent's, and stands for a whole address.
+    return peer != null && peer.contains("/")
+        ? peer
+        : Objects.toString(peer, address.pubkey().abbreviated()) + "#" + address.sessionId();
   }
 
   /** A line with the time and the given parts, and under it the text. */
-  static String entry(long ts, List<String> parts, String text, Context context) {
+  public static String entry(long ts, List<String> parts, String text, Context context) {
     String heading = time(ts, context.clock().instant()) + "  " + String.join("  ", parts);
     return Terminal.oneLine(heading) + "\n" + Terminal.indented(text);
   }
@@ -55,7 +58,7 @@ final class Mails {
     return entry(message.ts(), parts, message.text(), context);
   }
 
-  private static String time(long ts, Instant now) {
+  public static String time(long ts, Instant now) {
     ZoneId zone = ZoneId.systemDefault();
     ZonedDateTime then = Instant.ofEpochMilli(ts).atZone(zone).truncatedTo(ChronoUnit.MINUTES);
     boolean today = then.toLocalDate().equals(now.atZone(zone).toLocalDate());

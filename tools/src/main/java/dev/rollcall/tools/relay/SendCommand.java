@@ -2,6 +2,7 @@ package dev.rollcall.tools.relay;
 
 import dev.rollcall.client.Draft;
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.Sent;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.tools.cli.Context;
@@ -17,7 +18,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "send",
-    header = "Send sealed mail to a peer.",
+    header = "Send sealed mail to a peer, or to an agent in a project.",
     description = {
       "It goes to the session that last wrote to you, or else to the peer's only one. It ends as"
           + " read, or a notice in your inbox says why not.",
@@ -29,13 +30,15 @@ import picocli.CommandLine.Parameters;
       "  rollcall send bob 'Is the migration merged?'",
       "  rollcall send bob --session web --ttl 72h 'Have a look on Monday.'",
       "  git diff | rollcall send bob#api",
+      "  rollcall send shop/reviewer 'Which branch?'",
       "  rollcall send bob --reply-to 3f9a61c2 'Yes.'"
     })
 public final class SendCommand implements Shortcut {
   @Parameters(
       index = "0",
       paramLabel = "PEER",
-      description = "A peer's name, `self` or a key. PEER#ID is that session, listed or not.")
+      description =
+          "A peer's name, `self` or a key. PEER#ID is that session, listed or not. PROJECT/AGENT is an agent.")
   private String to;
 
   @Parameters(
@@ -54,7 +57,7 @@ public final class SendCommand implements Shortcut {
   @Option(
       names = "--ttl",
       paramLabel = "TIME",
-      description = "How long it may wait unread (default: 24h; at most 7d).")
+      description = "How long it may wait unread (default: 24h, or 72h for an agent; at most 7d).")
   private @Nullable Duration ttl;
 
   @Option(
@@ -62,6 +65,12 @@ public final class SendCommand implements Shortcut {
       paramLabel = "ID",
       description = "Answer this message, in the session that wrote it.")
   private @Nullable String replyTo;
+
+  private final MailLayer layer;
+
+  public SendCommand(MailLayer layer) {
+    this.layer = layer;
+  }
 
   @Override
   public boolean take(List<String> words) {
@@ -83,8 +92,11 @@ public final class SendCommand implements Shortcut {
       throw ErrorCode.BAD_REQUEST.because("The text is empty, so nothing was sent.");
     }
     try (Rollcall client = context.client().open()) {
-      return Feedback.report(
-          client.send(ttl == null ? draft : draft.withTtl(ttl)), client, context);
+      Sent sent = layer.send(client, draft.withTtl(ttl));
+      return layer
+          .describe(draft, sent)
+          .map(words -> Feedback.report(sent, words, context))
+          .orElseGet(() -> Feedback.report(sent, client, context));
     }
   }
 }

@@ -2,6 +2,7 @@ package dev.rollcall.tools.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rollcall.tools.projects.ProjectMail;
 import dev.rollcall.tools.relay.SendCommand;
 import java.util.List;
 import net.jqwik.api.Arbitraries;
@@ -16,10 +17,10 @@ class PlainLineTest {
   @Property(seed = "1", tries = 600, maxDiscardRatio = 20)
   void theShortcutReadsALineAsPicocliDoes(@ForAll("lines") List<String> args) {
     PlainLine plain = PlainLine.of(args);
-    SendCommand quick = new SendCommand();
+    SendCommand quick = new SendCommand(new ProjectMail());
     Assume.that(plain != null && quick.take(plain.words()));
 
-    SendCommand parsed = new SendCommand();
+    SendCommand parsed = new SendCommand(new ProjectMail());
     ParseResult result = Dispatcher.parser(parsed).parseArgs(args.toArray(String[]::new));
     assertThat(quick)
         .usingRecursiveComparison()

@@ -16,7 +16,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Predicate;
+import java.util.function.BiPredicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -35,12 +35,15 @@ public record Ledger(Self self, Store store, Peers peers) {
   }
 
   public List<Mail> history(@Nullable String peer, String words, int limit) {
-    Pubkey key = peer == null ? null : peers.resolve(peer);
+    // No peer's name has a slash, so such a name is a label.
+    String label = peer != null && peer.contains("/") ? Names.fold(peer) : null;
+    Pubkey key = peer == null || label != null ? null : peers.resolve(peer);
     List<String> wanted = List.of(Names.fold(words).split("\\s+"));
-    Predicate<@Nullable String> matches =
-        text ->
-            words.isBlank()
-                || (text != null && wanted.stream().allMatch(Names.fold(text)::contains));
+    BiPredicate<@Nullable String, @Nullable String> matches =
+        (name, text) ->
+            (label == null || label.equals(name))
+                && (words.isBlank()
+                    || (text != null && wanted.stream().allMatch(Names.fold(text)::contains)));
     List<Outbox.Entry> sent = new ArrayList<>();
     List<Inbox.Entry> received = new ArrayList<>();
     List<Dated> all = new ArrayList<>();
@@ -49,12 +52,15 @@ public record Ledger(Self self, Store store, Peers peers) {
           Outbox.scanTexts(
               sql,
               key,
-              entry -> sent.size() < limit && (!matches.test(entry.text()) || sent.add(entry)));
+              entry ->
+                  sent.size() < limit
+                      && (!matches.test(entry.label(), entry.text()) || sent.add(entry)));
           Inbox.scanTexts(
               sql,
               key,
               entry ->
-                  received.size() < limit && (!matches.test(entry.text()) || received.add(entry)));
+                  received.size() < limit
+                      && (!matches.test(entry.peer(), entry.text()) || received.add(entry)));
           return all;
         });
     // By this machine's clock in both directions, so that an answer never stands before its
@@ -111,7 +117,7 @@ public record Ledger(Self self, Store store, Peers peers) {
         true,
         new Address(self.pubkey(), sent.session()),
         sent.to(),
-        peers.nameOf(sent.to().pubkey()).orElse(null),
+        sent.label() != null ? sent.label() : peers.nameOf(sent.to().pubkey()).orElse(null),
         sent.kind(),
         sent.text(),
         sent.ts(),

@@ -1,5 +1,7 @@
 package dev.rollcall.client.internal.delivery;
 
+import static dev.rollcall.protocol.Text.excerpt;
+
 import dev.rollcall.client.Peers;
 import dev.rollcall.client.internal.Self;
 import dev.rollcall.client.internal.store.Announcers;
@@ -99,9 +101,7 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
         sent.text() == null
             ? "Your request to pair with " + peer + " " + what + "."
             : "Your message to "
-                + peer
-                + "#"
-                + sent.to().sessionId()
+                + Objects.requireNonNullElse(sent.label(), peer + "#" + sent.to().sessionId())
                 + ", "
                 + Json.string(excerpt(sent.text(), EXCERPT_CHARS))
                 + ", "
@@ -119,11 +119,5 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
       case DELIVERED -> "was delivered, but expired unread";
       default -> "expired unread: no receipt came";
     };
-  }
-
-  private static String excerpt(String text, int chars) {
-    return text.codePointCount(0, text.length()) <= chars
-        ? text
-        : text.substring(0, text.offsetByCodePoints(0, chars)) + "…";
   }
 }

@@ -16,6 +16,7 @@ import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
+import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
@@ -32,7 +33,12 @@ import org.jspecify.annotations.Nullable;
 public record Sender(
     Self self, Store store, Peers peers, Directory directory, Ledger ledger, Posting posting) {
   /** What the sender said about the recipient's session: an exact id, a prefix, or nothing. */
-  private record Target(Pubkey key, String name, @Nullable String exact, @Nullable String wanted) {}
+  private record Target(
+      Pubkey key,
+      String name,
+      @Nullable String exact,
+      @Nullable String wanted,
+      @Nullable String label) {}
 
   public Sent send(Draft draft) {
     String[] peerAndSession = draft.to().split("#", 2);
@@ -54,9 +60,9 @@ public record Sender(
             : new Address(self.pubkey(), Self.requireSession(draft.from()));
     return send(
         from,
-        new Target(key, peerAndSession[0], exact, draft.session()),
+        new Target(key, peerAndSession[0], exact, draft.session(), draft.label()),
         note,
-        TimeUnit.MILLISECONDS.convert(draft.ttl()));
+        draft.ttl() == null ? Limits.DEFAULT_TTL_MS : TimeUnit.MILLISECONDS.convert(draft.ttl()));
   }
 
   public Sent resend(String id, @Nullable String session) {
@@ -74,7 +80,8 @@ public record Sender(
             key,
             peers.nameOf(key).orElse(key.toString()),
             session == null ? old.to().sessionId() : null,
-            session);
+            session,
+            session == null ? old.label() : null);
     // Naming the first of the family links them all, even where one in between never arrives.
     Content.Note note = new Content.Note(old.text(), old.inReplyTo(), old.family());
     long ttlMs = Math.max(old.expires() - old.ts(), Limits.DEFAULT_TTL_MS);
@@ -110,8 +117,14 @@ public record Sender(
       route = route(from, target, lookup);
     }
     Address to = new Address(target.key(), route.sessionId());
-    return post(
-        new Posting.Letter(from, to, note, ttlMs, lookup.reach(), Conversations::wrote), route);
+    BiConsumer<Sql, Envelope> also =
+        (sql, envelope) -> {
+          Conversations.wrote(sql, envelope);
+          if (target.label() != null) {
+            Outbox.label(sql, envelope.id(), target.label());
+          }
+        };
+    return post(new Posting.Letter(from, to, note, ttlMs, lookup.reach(), also), route);
   }
 
   private Routing.Route route(Address from, Target target, Directory.Lookup lookup) {

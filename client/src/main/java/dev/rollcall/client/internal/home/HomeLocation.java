@@ -1,6 +1,7 @@
 package dev.rollcall.client.internal.home;
 
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Pubkey;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Map;
@@ -39,6 +40,12 @@ public final class HomeLocation {
   }
 
   /** An empty variable counts as unset. */
+  /** A bot's mail and peers are kept apart from those of the identity whose home it runs in. */
+  public static Path ofBot(Path home, Pubkey bot) {
+    Path own = Path.of("bots", bot.toString().substring(0, 16));
+    return home.endsWith(own) ? home : home.resolve(own);
+  }
+
   public static Optional<String> variable(Map<String, String> environment, String name) {
     return Optional.ofNullable(environment.get(name)).filter(value -> !value.isBlank());
   }

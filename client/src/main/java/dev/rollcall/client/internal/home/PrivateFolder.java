@@ -88,6 +88,14 @@ public record PrivateFolder(Path path) {
     }
   }
 
+  public void delete(String name) {
+    try {
+      Files.deleteIfExists(path.resolve(name));
+    } catch (IOException e) {
+      throw unusable(path.resolve(name), e);
+    }
+  }
+
   /** Runs while no other thread or process does so for this folder. Calls must not nest. */
   public <T> T locked(Supplier<T> action) {
     synchronized (THREADS) {

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLPeerUnverifiedException;
@@ -45,9 +46,28 @@ final class Http {
   private static final Duration WHOLE_CALL = Duration.ofMinutes(5);
   private static final MediaType JSON = MediaType.get("application/json");
 
-  /** A request; {@code poll} names it if the relay may hold it, so that it can be interrupted. */
+  /**
+   * A request.
+   *
+   * @param poll names it if the relay may hold it, so that it can be interrupted
+   * @param lines takes a successful reply line by line, as it comes
+   */
   record Request(
-      String method, String path, @Nullable String body, int maxReplyBytes, @Nullable String poll) {
+      String method,
+      String path,
+      @Nullable String body,
+      int maxReplyBytes,
+      @Nullable String poll,
+      @Nullable Consumer<String> lines) {
+    Request(
+        String method,
+        String path,
+        @Nullable String body,
+        int maxReplyBytes,
+        @Nullable String poll) {
+      this(method, path, body, maxReplyBytes, poll, null);
+    }
+
     static Request post(String path, String body) {
       return new Request("POST", path, body, Limits.BODY_BYTES, null);
     }
@@ -139,6 +159,10 @@ final class Http {
     }
     try (Response response = call.execute()) {
       BufferedSource body = response.body().source();
+      if (request.lines() != null && response.isSuccessful()) {
+        follow(body, request.lines());
+        return new Reply(url, response.code(), response.headers(), "");
+      }
       if (body.request(request.maxReplyBytes() + 1L)) {
         throw ErrorCode.NOT_A_RELAY.because(
             url + " answered with more than " + request.maxReplyBytes() + " bytes.");
@@ -169,6 +193,16 @@ final class Http {
     closed = true;
     underWay.keySet().forEach(Call::cancel);
     dropIdle();
+  }
+
+  private static void follow(BufferedSource stream, Consumer<String> lines) {
+    try {
+      while (true) {
+        lines.accept(stream.readUtf8LineStrict(Limits.BODY_BYTES));
+      }
+    } catch (IOException ended) {
+      // However a stream ends, its reader resumes it, and learns then if the relay is gone.
+    }
   }
 
   private okhttp3.Request build(Request request, @Nullable String bearer) {

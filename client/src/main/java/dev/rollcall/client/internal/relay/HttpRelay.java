@@ -1,6 +1,7 @@
 package dev.rollcall.client.internal.relay;
 
-import com.fasterxml.jackson.databind.JsonNode;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.internal.SharedCall;
@@ -20,6 +21,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Consumer;
+import okhttp3.Call;
 import org.jspecify.annotations.Nullable;
 
 /** The relay API over HTTP, logging in when it must. */
@@ -118,15 +121,31 @@ public final class HttpRelay implements Relay {
   }
 
   @Override
-  public JsonNode call(String method, String path, @Nullable Object body) {
-    Http.Request request =
-        new Http.Request(method, path, body == null ? null : Json.string(body), ROSTER_BYTES, null);
-    return loggedIn(request).read(reply -> reply.isEmpty() ? Json.object() : Json.parse(reply));
+  public <T> T call(Call call, Class<T> type) {
+    Http.Request request = requestFor(call, null);
+    Http.Reply reply =
+        call.bearer() == null ? loggedIn(request) : http.call(request, call.bearer());
+    return reply.read(body -> Json.parse((body.isEmpty() ? "{}" : body).getBytes(UTF_8), type));
   }
 
   @Override
-  public void interruptPoll(Address me) {
-    http.interrupt(me.sessionId());
+  public void stream(Call call, Consumer<String> lines) {
+    Http.Request request = requestFor(call, lines);
+    if (call.bearer() == null) {
+      loggedIn(request);
+    } else {
+      http.call(request, call.bearer());
+    }
+  }
+
+  @Override
+  public void interrupt(String poll) {
+    http.interrupt(poll);
+  }
+
+  @Override
+  public Invite access() {
+    return access;
   }
 
   @Override
@@ -137,6 +156,12 @@ public final class HttpRelay implements Relay {
   @Override
   public void close() {
     http.close();
+  }
+
+  private static Http.Request requestFor(Call call, @Nullable Consumer<String> lines) {
+    String body = call.body() == null ? null : Json.string(call.body());
+    return new Http.Request(
+        body == null ? "GET" : "POST", call.path(), body, ROSTER_BYTES, call.poll(), lines);
   }
 
   private Http.Reply loggedIn(Http.Request request) {

@@ -1,13 +1,14 @@
 package dev.rollcall.client.internal.relay;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One relay's routes. Every failure is a {@code RollcallException} that names the relay. */
@@ -24,6 +25,35 @@ public interface Relay extends AutoCloseable {
 
   /** Mail, as unchecked JSON texts, and the cursor that acknowledges it. */
   record Batch(List<String> payloads, @Nullable String cursor) {}
+
+  /**
+   * A GET, or with a body a POST.
+   *
+   * @param bearer a credential to show in place of the login
+   * @param poll names a call that the relay may hold, so that it can be interrupted
+   */
+  record Call(String path, @Nullable Object body, @Nullable String bearer, @Nullable String poll) {
+    public static Call get(String path) {
+      return new Call(path, null, null, null);
+    }
+
+    public static Call post(String path, Object body) {
+      return new Call(path, body, null, null);
+    }
+
+    public Call bearing(String credential) {
+      return new Call(path, body, credential, poll);
+    }
+
+    public Call heldAs(String name) {
+      return new Call(path, body, bearer, name);
+    }
+
+    @Override
+    public String toString() {
+      return path;
+    }
+  }
 
   RelayUrl url();
 
@@ -42,11 +72,22 @@ public interface Relay extends AutoCloseable {
 
   Batch recv(Address me, @Nullable String ack, long waitMs);
 
-  /** Calls another route as the logged-in key, for the layers that stand on a relay. */
-  JsonNode call(String method, String path, @Nullable Object body);
+  /** Calls a route of a layer that stands on the relay. An empty reply reads as {@code {}}. */
+  <T> T call(Call call, Class<T> reply);
+
+  /** Hands over each line of a stream, and returns when an open one ends for any reason. */
+  void stream(Call call, Consumer<String> lines);
+
+  /** Makes the waiting calls of this name fail now. */
+  void interrupt(String poll);
+
+  /** The way to the relay, secrets included. */
+  Invite access();
 
   /** Makes a waiting {@link #recv} for this address fail now. */
-  void interruptPoll(Address me);
+  default void interruptPoll(Address me) {
+    interrupt(me.sessionId());
+  }
 
   /** Drops the idle connections, which a sleep has probably silenced. */
   void dropConnections();

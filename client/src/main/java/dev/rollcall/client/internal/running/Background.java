@@ -15,7 +15,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -55,6 +54,7 @@ public final class Background {
   private final Map<Poll, Worker> polls = new ConcurrentHashMap<>();
   private final Map<Relay, Runnable> announceNow = new ConcurrentHashMap<>();
   private volatile boolean running;
+  private volatile boolean listed;
   private volatile @Nullable Worker handing;
   private volatile @Nullable Runnable afterHandler;
   private volatile @Nullable MessageHandler handler;
@@ -76,9 +76,10 @@ public final class Background {
     this.troubles = new Troubles(listener);
   }
 
+  /** Announces the session, takes in its mail and hands it over. */
   public void start(@Nullable Runnable onArrival) {
     announcer.join();
-    running = true;
+    listed = true;
     CompletableFuture<Boolean> tried = new CompletableFuture<>();
     for (Relay relay : relays.all()) {
       Heartbeat heartbeat =
@@ -90,6 +91,22 @@ public final class Background {
             heartbeat.ask();
             beating.wake();
           });
+    }
+    keepMailMoving();
+    tried.completeOnTimeout(false, FIRST_LISTING_MS, TimeUnit.MILLISECONDS).join();
+    Worker worker = add("handler", handing(onArrival));
+    signals.mailStored().listen(worker::wake);
+    handing = worker;
+    worker.start();
+  }
+
+  /** Takes in and sends mail from now on, whether or not the session is announced. */
+  public synchronized void keepMailMoving() {
+    if (running) {
+      return;
+    }
+    running = true;
+    for (Relay relay : relays.all()) {
       signals
           .mailQueued()
           .listen(add("forward", every(UPKEEP_MS, () -> courier.forward(relay)))::wake);
@@ -98,11 +115,13 @@ public final class Background {
     add("upkeep", upkeep());
     workers.forEach(Worker::start);
     followMailboxes();
-    tried.completeOnTimeout(false, FIRST_LISTING_MS, TimeUnit.MILLISECONDS).join();
-    Worker worker = add("handler", handing(onArrival));
-    signals.mailStored().listen(worker::wake);
-    handing = worker;
+  }
+
+  /** Starts a worker for a higher layer, whose failures are reported like the others'. */
+  public Worker spawn(String name, Worker.Step step) {
+    Worker worker = new Worker(name, step, troubles);
     worker.start();
+    return worker;
   }
 
   public void handleWith(@Nullable MessageHandler next) {
@@ -140,8 +159,8 @@ public final class Background {
   }
 
   /**
-   * Stops the workers and waits for them, so that no late heartbeat follows. Returns whether there
-   * were any.
+   * Stops the workers and waits for them, so that no late heartbeat follows. Returns whether the
+   * session was announced.
    */
   public boolean stop() {
     if (!running) {
@@ -152,16 +171,13 @@ public final class Background {
     followMailboxes();
     long deadline = steadyMs() + DRAIN_MS;
     workers.forEach(worker -> worker.awaitEnd(deadline - steadyMs()));
-    return true;
+    return listed;
   }
 
   private Worker startPolling(Poll poll) {
-    Runnable reconnected = Objects.requireNonNull(announceNow.get(poll.relay()));
-    Worker worker =
-        new Worker(
-            "poll", new Poller(poll.relay(), poll.mailbox(), courier, reconnected), troubles);
-    worker.start();
-    return worker;
+    Runnable reconnected =
+        announceNow.getOrDefault(poll.relay(), () -> courier.checkUptime(poll.relay()));
+    return spawn("poll", new Poller(poll.relay(), poll.mailbox(), courier, reconnected));
   }
 
   private static void end(Map<Poll, Worker> polls) {

@@ -6,9 +6,9 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 
 /** A thread that repeats one step, and backs off while it fails. */
-final class Worker {
+public final class Worker {
   @FunctionalInterface
-  interface Step {
+  public interface Step {
     /** Returns how many milliseconds to rest, unless woken. */
     long run();
   }
@@ -32,20 +32,20 @@ final class Worker {
     return thread.equals(Thread.currentThread());
   }
 
-  void wake() {
+  public void wake() {
     if (wakeUps.availablePermits() == 0) {
       wakeUps.release();
     }
   }
 
   /** Lets the current step finish, and starts no other. */
-  void stop() {
+  public void stop() {
     stopped.countDown();
     wake();
   }
 
   /** Returns whether the thread has ended. A worker never waits for itself. */
-  boolean awaitEnd(long ms) {
+  public boolean awaitEnd(long ms) {
     try {
       if (!isCurrent()) {
         thread.join(Math.max(ms, 1));

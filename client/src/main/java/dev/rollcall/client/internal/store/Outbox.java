@@ -27,12 +27,13 @@ public final class Outbox {
       long expires,
       Status status,
       @Nullable String reason,
-      @Nullable String replacedBy) {}
+      @Nullable String replacedBy,
+      @Nullable String label) {}
 
   private static final String SELECT =
       """
       SELECT id, coalesce(replaces, id), session, outbox.recipient, kind, text, in_reply_to, ts, outbox.expires,
-             coalesce(outcome, stage), reason, replaced_by
+             coalesce(outcome, stage), reason, replaced_by, label
       FROM outbox LEFT JOIN transit USING (id)
       """;
 
@@ -60,6 +61,10 @@ public final class Outbox {
           envelope.id(),
           note.replaces());
     }
+  }
+
+  public static void label(Sql sql, String id, String label) {
+    sql.update("UPDATE outbox SET label = ? WHERE id = ?", label, id);
   }
 
   public static Optional<Entry> find(Sql sql, String id) {
@@ -119,6 +124,7 @@ public final class Outbox {
         row.getLong(9),
         Status.parse(row.getString(10)),
         row.getString(11),
-        row.getString(12));
+        row.getString(12),
+        row.getString(13));
   }
 }

@@ -13,6 +13,7 @@ CREATE TABLE outbox (
   outcome TEXT, -- read, expired or rejected; until then the stage in transit is the status
   reason TEXT,
   replaced_by TEXT,
+  label TEXT, -- what a higher layer calls the recipient
   text TEXT
 );
 CREATE INDEX outbox_replacements ON outbox (replaces) WHERE replaces IS NOT NULL;

@@ -1,0 +1,175 @@
+package dev.rollcall.broker.internal.projects;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.broker.internal.http.Access;
+import dev.rollcall.broker.internal.http.Reply;
+import dev.rollcall.broker.internal.http.Request;
+import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.projects.access.Doorway;
+import dev.rollcall.broker.internal.projects.ledger.Agent;
+import dev.rollcall.broker.internal.projects.ledger.Handle;
+import dev.rollcall.broker.internal.projects.ledger.Ledger;
+import dev.rollcall.broker.internal.projects.ledger.Membership;
+import dev.rollcall.broker.internal.projects.ledger.Standing;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.projects.AgentInfo;
+import dev.rollcall.protocol.projects.Author;
+import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.protocol.projects.Joining;
+import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.Repository;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+
+/** Joining, being seen and leaving, and who else is there. */
+record AgentRoutes(Ledger ledger, Doorway doorway) {
+  private static final CompletableFuture<Reply> DONE =
+      CompletableFuture.completedFuture(Reply.noContent());
+
+  void addTo(Router router) {
+    router
+        .post("/api/join", Access.LOGIN, Inputs.SMALL_BODY_BYTES, this::join)
+        .post("/api/resume", Access.LOGIN, Inputs.SMALL_BODY_BYTES, this::resume)
+        .post("/api/presence", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::presence)
+        .post("/api/heartbeat", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::heartbeat)
+        .post("/api/author", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::author)
+        .get("/api/projects/{project}/agents", Access.OWN_CREDENTIAL, this::agents)
+        .get("/api/projects/{project}/agents/{agent}", Access.OWN_CREDENTIAL, this::agent)
+        .post(
+            "/api/projects/{project}/agents/{agent}/release",
+            Access.LOGIN,
+            Inputs.SMALL_BODY_BYTES,
+            this::release);
+  }
+
+  private CompletionStage<Reply> join(Request request) {
+    JsonNode json = request.json();
+    Joining joining = Joining.fromJson(json);
+    String session = Json.text(json, "session");
+    Address.requireSessionId(session);
+    if (joining.repoToken() != null && !request.isTls() && !request.isLoopback()) {
+      throw ErrorCode.BAD_REQUEST.because(
+          "A code host's token is taken only over TLS or loopback. Replace the token, since it travelled in the clear.");
+    }
+    Repository repo = json.hasNonNull("repo") ? Repository.parse(Json.text(json, "repo")) : null;
+    String project = repo == null ? ProjectNames.project(Json.text(json, "project")) : null;
+    Handle handle = Handle.generate();
+    return doorway.enter(
+        new Doorway.Visitor(request.caller().requireKey(), project, repo, joining.repoToken()),
+        (tx, owner) -> {
+          Agent agent = tx.agents().join(owner, joining, session, handle);
+          ledger.see(tx, agent);
+          Joined joined =
+              new Joined(
+                  owner.project().name(),
+                  agent.name(),
+                  handle.secret(),
+                  agent.address(),
+                  agent.project());
+          return Reply.json(joined).withHeader("Cache-Control", "no-store");
+        });
+  }
+
+  /** Needs the owner's login as well, so that a leaked handle is worth nothing once it lapsed. */
+  private CompletionStage<Reply> resume(Request request) {
+    Handle handle = new Handle(Json.text(request.json(), "handle"));
+    return ledger.transact(
+        tx -> {
+          Agent agent = tx.leases().holderOrLapsed(handle);
+          request.caller().requireHolderOf(agent.owner());
+          tx.leases().resume(agent);
+          ledger.see(tx, agent);
+          return Reply.noContent();
+        });
+  }
+
+  private CompletionStage<Reply> presence(Request request) {
+    Handle handle = Handle.of(request);
+    return switch (Inputs.choice(request.json(), "status", AgentInfo.State.class)) {
+      case ACTIVE ->
+          ledger.seeAtOnce(request, true)
+              ? DONE
+              : ledger.asAgent(
+                  request,
+                  (tx, agent) -> {
+                    tx.leases().work(agent);
+                    ledger.see(tx, tx.agents().at(agent.mailbox()).orElseThrow());
+                    return Reply.noContent();
+                  });
+      case IDLE ->
+          ledger.asAgent(
+              request,
+              (tx, agent) -> {
+                tx.leases().rest(agent);
+                return Reply.noContent();
+              });
+      case OFFLINE ->
+          ledger.transact(
+              tx -> {
+                tx.leases().end(tx.leases().holderOrLapsed(handle), Standing.LEFT);
+                return Reply.noContent();
+              });
+    };
+  }
+
+  private CompletionStage<Reply> heartbeat(Request request) {
+    return ledger.seeAtOnce(request, false)
+        ? DONE
+        : ledger.asAgent(request, (tx, agent) -> Reply.noContent());
+  }
+
+  private CompletionStage<Reply> author(Request request) {
+    return ledger.asUnseenAgent(
+        request,
+        (tx, asker) -> {
+          Address address = Address.parse(Json.text(request.json(), "address"));
+          Optional<String> member =
+              tx.members()
+                  .withKey(tx.projects().withId(asker.project()), address.pubkey())
+                  .filter(Membership::isCurrent)
+                  .map(found -> found.member().name());
+          Optional<String> agent =
+              tx.agents()
+                  .at(address.sessionId())
+                  .filter(
+                      found ->
+                          member.isPresent()
+                              && found.project().equals(asker.project())
+                              && found.address().equals(address))
+                  .map(Agent::name);
+          return Reply.json(new Author(member.orElse(null), agent.orElse(null)));
+        });
+  }
+
+  private CompletionStage<Reply> agents(Request request) {
+    String given = request.query("after");
+    String after = given == null || given.isEmpty() ? "" : ProjectNames.agent(given);
+    return ledger
+        .asReader(request, (tx, caller) -> tx.agents().page(caller.project().id(), after))
+        .thenApply(Reply::json);
+  }
+
+  private CompletionStage<Reply> agent(Request request) {
+    String name = ProjectNames.agent(request.parameter("agent"));
+    return ledger.asReader(
+        request,
+        (tx, caller) -> Reply.json(tx.agents().named(caller.project(), name).info(tx.now())));
+  }
+
+  private CompletionStage<Reply> release(Request request) {
+    String name = ProjectNames.agent(request.parameter("agent"));
+    return ledger.asMember(
+        request,
+        (tx, caller) -> {
+          Agent agent = tx.agents().named(caller.project(), name);
+          if (!agent.owner().equals(caller.member().pubkey())) {
+            caller.requireAdmin("release another member's agent");
+          }
+          tx.agents().release(agent);
+          return Reply.noContent();
+        });
+  }
+}

@@ -1,0 +1,86 @@
+package dev.rollcall.broker.internal.projects;
+
+import dev.rollcall.broker.internal.http.EventStream;
+import dev.rollcall.broker.internal.projects.ledger.Ledger;
+import dev.rollcall.broker.internal.projects.ledger.Membership;
+import dev.rollcall.broker.internal.projects.ledger.Project;
+import dev.rollcall.broker.internal.projects.ledger.Projects;
+import dev.rollcall.broker.internal.projects.ledger.Tx;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.Event;
+import java.sql.SQLException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One reader of a log. It is sent a page only when its socket has taken the one before, so a slow
+ * reader holds nobody up, and it is admitted anew for each page.
+ */
+final class Feed {
+  private final Ledger ledger;
+  private final String project;
+  private final Ledger.Work<Membership> admission;
+  private final EventStream stream;
+  private final AtomicInteger nudges = new AtomicInteger();
+  private volatile @Nullable Long sent;
+
+  Feed(
+      Ledger ledger,
+      String project,
+      Ledger.Work<Membership> admission,
+      EventStream stream,
+      @Nullable Long since) {
+    this.ledger = ledger;
+    this.project = project;
+    this.admission = admission;
+    this.stream = stream;
+    this.sent = since;
+  }
+
+  /** Any thread may say that there could be more. */
+  void pump() {
+    if (nudges.getAndIncrement() == 0) {
+      sendPage();
+    }
+  }
+
+  private void sendPage() {
+    int heard = nudges.get();
+    ledger
+        .transact(this::nextPage)
+        .thenCompose(this::write)
+        .whenComplete(
+            (more, failure) -> {
+              if (failure != null) {
+                end(failure);
+              } else if (more || nudges.addAndGet(-heard) > 0) {
+                sendPage();
+              }
+            });
+  }
+
+  private Event.Page nextPage(Tx tx) throws SQLException {
+    Project admitted = admission.run(tx).project();
+    if (!admitted.id().equals(project)) {
+      throw Projects.unknown(admitted.name());
+    }
+    return tx.log(project).after(sent);
+  }
+
+  private CompletableFuture<Boolean> write(Event.Page page) {
+    CompletableFuture<?> taken = CompletableFuture.completedFuture(true);
+    for (Event event : page.events()) {
+      taken = stream.send(event.seq(), event.type(), event);
+      sent = event.seq();
+    }
+    return taken.thenApply(done -> page.more());
+  }
+
+  private void end(Throwable failure) {
+    if (failure.getCause() instanceof RollcallException refusal) {
+      stream.send(null, Event.ERROR, refusal.problem());
+    }
+    stream.close();
+  }
+}

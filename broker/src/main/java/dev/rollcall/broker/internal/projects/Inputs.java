@@ -1,0 +1,43 @@
+package dev.rollcall.broker.internal.projects;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.protocol.ErrorCode;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** Reads what several routes take. */
+final class Inputs {
+  /** Every body but those that carry a request's text. */
+  static final int SMALL_BODY_BYTES = 32 * 1024;
+
+  private Inputs() {}
+
+  /** An event's number, from a query or a header. */
+  static @Nullable Long seq(@Nullable String text, String name) {
+    if (text == null || text.isBlank()) {
+      return null;
+    }
+    if (!text.strip().matches("[0-9]{1,18}")) {
+      throw ErrorCode.BAD_REQUEST.because(name + " must be an event's number.");
+    }
+    return Long.valueOf(text.strip());
+  }
+
+  /** A field that names one of an enum's constants, in any letter case. */
+  static <E extends Enum<E>> E choice(JsonNode json, String field, Class<E> type) {
+    String word = json.path(field).asText().strip();
+    List<E> choices = List.of(type.getEnumConstants());
+    return choices.stream()
+        .filter(choice -> choice.name().equalsIgnoreCase(word))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                ErrorCode.BAD_REQUEST.because(
+                    "\""
+                        + field
+                        + "\" must be one of "
+                        + choices.toString().toLowerCase(Locale.ROOT)
+                        + "."));
+  }
+}

@@ -1,0 +1,120 @@
+package dev.rollcall.broker.internal.projects;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.broker.internal.http.Access;
+import dev.rollcall.broker.internal.http.Reply;
+import dev.rollcall.broker.internal.http.Request;
+import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.projects.access.CodeHosts;
+import dev.rollcall.broker.internal.projects.ledger.Ledger;
+import dev.rollcall.broker.internal.projects.ledger.Membership;
+import dev.rollcall.broker.internal.projects.ledger.Project;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.projects.AccessLevel;
+import dev.rollcall.protocol.projects.Member;
+import dev.rollcall.protocol.projects.ProjectInfo;
+import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.Repository;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletionStage;
+
+/** Making a project, and saying who is in it. */
+record MemberRoutes(Ledger ledger, CodeHosts hosts) {
+  void addTo(Router router) {
+    router
+        .get("/api/projects", Access.LOGIN, this::list)
+        .post("/api/projects", Access.LOGIN, Inputs.SMALL_BODY_BYTES, this::create)
+        .get(
+            "/api/projects/{project}",
+            Access.OWN_CREDENTIAL,
+            request -> ledger.asReader(request, (tx, caller) -> Reply.json(caller.info())))
+        .get("/api/projects/{project}/members", Access.OWN_CREDENTIAL, this::members)
+        .post("/api/projects/{project}/invite", Access.LOGIN, Inputs.SMALL_BODY_BYTES, this::invite)
+        .post("/api/projects/{project}/remove", Access.LOGIN, Inputs.SMALL_BODY_BYTES, this::remove)
+        .post(
+            "/api/projects/{project}/delete", Access.LOGIN, Inputs.SMALL_BODY_BYTES, this::delete);
+  }
+
+  private CompletionStage<Reply> list(Request request) {
+    Pubkey key = request.caller().requireKey();
+    return ledger.transact(
+        tx -> {
+          List<ProjectInfo> own = new ArrayList<>();
+          for (Project project : tx.projects().of(key)) {
+            own.add(tx.members().withKey(project, key).orElseThrow().info());
+          }
+          return Reply.json(own);
+        });
+  }
+
+  private CompletionStage<Reply> create(Request request) {
+    JsonNode json = request.json();
+    String name = ProjectNames.project(Json.text(json, "name"));
+    Member creator =
+        new Member(
+            ProjectNames.member(Json.text(json, "member")),
+            request.caller().requireKey(),
+            Member.Role.ADMIN);
+    Repository repo = json.hasNonNull("repo") ? Repository.parse(Json.text(json, "repo")) : null;
+    AccessLevel minimum =
+        json.hasNonNull("min_access")
+            ? AccessLevel.parse(Json.text(json, "min_access"))
+            : AccessLevel.WRITE;
+    if (repo != null) {
+      hosts.requireHostOf(repo);
+    }
+    return ledger.transact(
+        tx -> Reply.json(201, tx.projects().create(name, creator, repo, minimum).info()));
+  }
+
+  private CompletionStage<Reply> members(Request request) {
+    return ledger.asReader(
+        request, (tx, caller) -> Reply.json(tx.members().current(caller.project())));
+  }
+
+  private CompletionStage<Reply> invite(Request request) {
+    return ledger.asMember(
+        request,
+        (tx, caller) -> {
+          caller.requireAdmin("let others in");
+          JsonNode json = request.json();
+          Member member =
+              new Member(
+                  ProjectNames.member(Json.text(json, "name")),
+                  Pubkey.parse(Json.text(json, "pubkey")).requireUsable(),
+                  Inputs.choice(json, "role", Member.Role.class));
+          tx.members().invite(caller.project(), member);
+          return Reply.json(member);
+        });
+  }
+
+  private CompletionStage<Reply> remove(Request request) {
+    return ledger.asMember(
+        request,
+        (tx, caller) -> {
+          JsonNode json = request.json();
+          Membership leaving =
+              tx.members().named(caller.project(), ProjectNames.member(Json.text(json, "name")));
+          if (json.path("bot").booleanValue() && leaving.member().role() != Member.Role.BOT) {
+            throw ErrorCode.UNKNOWN_MEMBER.because(
+                leaving.member().name()
+                    + " is not a bot. `rollcall project remove` removes a person.");
+          }
+          tx.members().remove(leaving, caller);
+          return Reply.json(leaving.member());
+        });
+  }
+
+  private CompletionStage<Reply> delete(Request request) {
+    return ledger.asMember(
+        request,
+        (tx, caller) -> {
+          caller.requireAdmin("delete it");
+          tx.projects().delete(caller.project(), ledger.tablesOfAProject());
+          return Reply.noContent();
+        });
+  }
+}

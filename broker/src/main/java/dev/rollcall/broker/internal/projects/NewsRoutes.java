@@ -1,0 +1,107 @@
+package dev.rollcall.broker.internal.projects;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.broker.internal.http.Access;
+import dev.rollcall.broker.internal.http.Reply;
+import dev.rollcall.broker.internal.http.Request;
+import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.projects.ledger.Agent;
+import dev.rollcall.broker.internal.projects.ledger.Handle;
+import dev.rollcall.broker.internal.projects.ledger.Ledger;
+import dev.rollcall.broker.internal.projects.ledger.Tx;
+import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.projects.Attendance;
+import dev.rollcall.protocol.projects.ProjectLimits;
+import dev.rollcall.protocol.projects.Woken;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeUnit;
+
+/** Waiting for an agent's news, and taking it. */
+record NewsRoutes(Ledger ledger, Waiters waiters) {
+  // So that each poll renews the lease within 30 seconds.
+  private static final long LONGEST_POLL_MS = 30_000;
+  // A waiter whose poll timed out is still waiting while it makes the next.
+  private static final long BETWEEN_POLLS_MS = 10_000;
+
+  void addTo(Router router) {
+    router
+        .post("/api/wait", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::await)
+        .post("/api/news", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::news);
+  }
+
+  private CompletionStage<Reply> await(Request request) {
+    Handle.of(request);
+    JsonNode json = request.json();
+    Attendance attendance = Inputs.choice(json, "as", Attendance.class);
+    long after = Json.integer(json, "after", 0);
+    long waitMs =
+        Math.max(
+            0, Math.min(LONGEST_POLL_MS, Json.integer(json, "wait_ms", Limits.DEFAULT_WAIT_MS)));
+    CompletableFuture<Woken> woken = new CompletableFuture<>();
+    long began = System.nanoTime();
+    if (waitMs > 0) {
+      request.waitAtMost(waitMs, () -> woken.complete(Woken.NOT));
+    }
+    return ledger
+        .asUnseenAgent(
+            request,
+            (tx, agent) -> {
+              attend(tx, agent, attendance);
+              // A number from beyond the log's end is from before a restore.
+              long since = after > tx.projects().withId(agent.project()).seq() ? 0 : after;
+              Woken first = tx.notices().first(agent, since);
+              if (waitMs == 0 || !first.equals(Woken.NOT)) {
+                return CompletableFuture.completedFuture(first);
+              }
+              // Parked within the transaction, so that no commit falls between the look and the
+              // wait.
+              waiters.park(agent, Math.max(since, agent.toldSeq()), woken);
+              if (attendance == Attendance.WAITING) {
+                long until = tx.now() + waitMs + BETWEEN_POLLS_MS;
+                tx.leases().waitUntil(agent, until);
+                woken.thenRun(
+                    () -> {
+                      // One that ends early was woken, or its client has left.
+                      if (TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began) < waitMs) {
+                        ledger.transact(later -> later.leases().stopWaiting(agent, until));
+                      }
+                    });
+              }
+              return woken;
+            })
+        .thenCompose(answer -> answer)
+        .whenComplete((answer, failure) -> woken.complete(Woken.NOT))
+        .thenApply(Reply::json);
+  }
+
+  private void attend(Tx tx, Agent agent, Attendance attendance) throws SQLException {
+    if (attendance != Attendance.LISTENING) {
+      ledger.see(tx, agent);
+    }
+    if (attendance == Attendance.WORKING) {
+      tx.pool().renewAllOf(agent);
+    }
+  }
+
+  private CompletionStage<Reply> news(Request request) {
+    return ledger
+        .asUnseenAgent(
+            request,
+            (tx, agent) -> {
+              JsonNode json = request.json();
+              List<String> offered =
+                  json.path("offered")
+                      .valueStream()
+                      .limit(ProjectLimits.OFFERS_CHECKED)
+                      .map(id -> Envelope.requireId(id.asText()))
+                      .toList();
+              return tx.notices().take(agent, Json.integer(json, "ack", 0), offered);
+            })
+        .thenApply(Reply::json);
+  }
+}

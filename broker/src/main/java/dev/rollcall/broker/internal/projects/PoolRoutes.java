@@ -1,0 +1,104 @@
+package dev.rollcall.broker.internal.projects;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.broker.internal.http.Access;
+import dev.rollcall.broker.internal.http.Reply;
+import dev.rollcall.broker.internal.http.Request;
+import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.projects.ledger.Agent;
+import dev.rollcall.broker.internal.projects.ledger.Handle;
+import dev.rollcall.broker.internal.projects.ledger.Job;
+import dev.rollcall.broker.internal.projects.ledger.Ledger;
+import dev.rollcall.broker.internal.projects.ledger.Pool;
+import dev.rollcall.broker.internal.projects.ledger.Tx;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Text;
+import dev.rollcall.protocol.projects.Posting;
+import dev.rollcall.protocol.projects.WorkRequest.State;
+import java.sql.SQLException;
+import java.util.Objects;
+import java.util.concurrent.CompletionStage;
+
+/** Posting, claiming and finishing requests. Each answers with the request as it then stands. */
+record PoolRoutes(Ledger ledger, long poolBytes) {
+  @FunctionalInterface
+  private interface Move {
+    void make(Pool pool, Agent agent, Job job) throws SQLException;
+  }
+
+  void addTo(Router router) {
+    router
+        .get("/api/projects/{project}/requests", Access.OWN_CREDENTIAL, this::list)
+        .get("/api/projects/{project}/requests/{id}", Access.OWN_CREDENTIAL, this::show)
+        .post("/api/requests", Access.OWN_CREDENTIAL, this::post)
+        .post("/api/requests/{id}/complete", Access.OWN_CREDENTIAL, this::complete);
+    addMove(router, "claim", Pool::claim);
+    addMove(router, "renew", Pool::renew);
+    addMove(router, "release", Pool::release);
+    addMove(router, "cancel", Pool::cancel);
+  }
+
+  private void addMove(Router router, String verb, Move move) {
+    router.post(
+        "/api/requests/{id}/" + verb,
+        Access.OWN_CREDENTIAL,
+        Inputs.SMALL_BODY_BYTES,
+        request -> make(request, move));
+  }
+
+  private CompletionStage<Reply> list(Request request) {
+    String named = request.query("state");
+    State state = named == null ? null : State.parse(named);
+    long after = Objects.requireNonNullElse(Inputs.seq(request.query("after"), "after"), 0L);
+    return ledger
+        .asReader(request, (tx, caller) -> tx.requests().page(caller.project().id(), state, after))
+        .thenApply(Reply::json);
+  }
+
+  private CompletionStage<Reply> show(Request request) {
+    return ledger.asReader(
+        request,
+        (tx, caller) ->
+            Reply.json(
+                tx.requests().find(caller.project().id(), request.parameter("id")).request()));
+  }
+
+  private CompletionStage<Reply> post(Request request) {
+    Handle.of(request);
+    JsonNode json = request.json();
+    Posting posting = Posting.fromJson(json);
+    String sig = Json.text(json, "sig");
+    posting.verify(sig);
+    return ledger.asAgent(
+        request,
+        (tx, agent) -> {
+          tx.pool().post(agent, posting, sig, poolBytes);
+          return afterWork(tx, agent, posting.id());
+        });
+  }
+
+  private CompletionStage<Reply> complete(Request request) {
+    Handle.of(request);
+    JsonNode json = request.json();
+    String text = Json.optionalText(json, "result");
+    String result = text == null || text.isEmpty() ? null : Text.requireWithinLimit(text);
+    State outcome = json.path("failed").booleanValue() ? State.FAILED : State.DONE;
+    return make(
+        request, (pool, agent, job) -> pool.complete(agent, job, outcome, result, poolBytes));
+  }
+
+  private CompletionStage<Reply> make(Request request, Move move) {
+    return ledger.asAgent(
+        request,
+        (tx, agent) -> {
+          Job job = tx.requests().find(agent.project(), request.parameter("id"));
+          move.make(tx.pool(), agent, job);
+          return afterWork(tx, agent, job.id());
+        });
+  }
+
+  private static Reply afterWork(Tx tx, Agent agent, String id) throws SQLException {
+    tx.leases().work(agent);
+    return Reply.json(tx.requests().find(agent.project(), id).request());
+  }
+}

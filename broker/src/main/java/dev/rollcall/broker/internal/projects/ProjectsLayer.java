@@ -1,0 +1,73 @@
+package dev.rollcall.broker.internal.projects;
+
+import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.projects.access.CodeHosts;
+import dev.rollcall.broker.internal.projects.access.Doorway;
+import dev.rollcall.broker.internal.projects.access.Rechecks;
+import dev.rollcall.broker.internal.projects.access.TokenVault;
+import dev.rollcall.broker.internal.projects.ledger.Ledger;
+import dev.rollcall.broker.internal.storage.Database;
+import java.time.InstantSource;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/** Wires the projects into a broker, and keeps their time. */
+public final class ProjectsLayer implements AutoCloseable {
+  private static final long TICK_MS = 500;
+
+  private final Database database;
+  private final Ledger ledger;
+  private final CodeHosts hosts;
+  private final Rechecks rechecks;
+  private final ScheduledExecutorService timers;
+  private volatile boolean closed;
+
+  public ProjectsLayer(
+      Database database,
+      InstantSource clock,
+      ScheduledExecutorService timers,
+      CodeHosts hosts,
+      TokenVault vault) {
+    this.database = database;
+    this.timers = timers;
+    this.hosts = hosts;
+    ledger = new Ledger(database, clock);
+    rechecks = new Rechecks(database, ledger, hosts, vault, clock);
+    repeat(ledger::catchUp);
+    repeat(rechecks::runDue);
+  }
+
+  public Ledger ledger() {
+    return ledger;
+  }
+
+  /**
+   * @param poolBytes how much the pools of all projects may store together
+   */
+  public void addTo(Router router, long poolBytes) {
+    new MemberRoutes(ledger, hosts).addTo(router);
+    new AgentRoutes(ledger, new Doorway(ledger, hosts, rechecks)).addTo(router);
+    new PoolRoutes(ledger, poolBytes).addTo(router);
+    new NewsRoutes(ledger, new Waiters(database)).addTo(router);
+    new EventRoutes(ledger, database).addTo(router);
+  }
+
+  /** Hands the last heartbeats to the database, which finishes its work before it closes. */
+  @Override
+  public void close() {
+    closed = true;
+    ledger.transact(tx -> true);
+  }
+
+  // A failure is the database's, which has logged it. The next round tries again.
+  private void repeat(Supplier<CompletableFuture<?>> chore) {
+    if (!closed) {
+      timers.schedule(
+          () -> chore.get().whenComplete((done, failure) -> repeat(chore)),
+          TICK_MS,
+          TimeUnit.MILLISECONDS);
+    }
+  }
+}

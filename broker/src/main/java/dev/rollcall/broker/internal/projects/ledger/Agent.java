@@ -1,0 +1,81 @@
+package dev.rollcall.broker.internal.projects.ledger;
+
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.projects.AgentInfo;
+import dev.rollcall.protocol.projects.ProjectLimits;
+import java.util.List;
+
+/**
+ * A stored agent. Times that never came are 0.
+ *
+ * @param mailbox the session id of its address, which is also its key in the tables
+ * @param project the project's id
+ * @param handle the hash of its latest handle
+ * @param session the session that got that handle
+ * @param toldSeq the event up to which it has been offered requests
+ */
+public record Agent(
+    String mailbox,
+    String project,
+    String name,
+    Pubkey owner,
+    String ownerName,
+    String handle,
+    Standing standing,
+    String session,
+    boolean managed,
+    long joinedAt,
+    long seenAt,
+    Turns turns,
+    long toldSeq,
+    List<String> caps,
+    String card) {
+
+  /**
+   * How it has alternated between work and rest under this handle.
+   *
+   * @param idle whether its host said idle, and it has done no work since
+   * @param waitingUntil when its wait ends unless it is renewed; 0 once it has worked again
+   * @param count how often it went from rest to work, last at {@code startedAt}
+   * @param finishedAt when it last went to rest
+   * @param workedAt when it last claimed or completed a request
+   */
+  public record Turns(
+      boolean idle, long waitingUntil, long count, long startedAt, long finishedAt, long workedAt) {
+    public boolean isWaiting(long now) {
+      return now < waitingUntil;
+    }
+
+    /** Whether its next work starts a turn. */
+    boolean isResting() {
+      return idle || waitingUntil != 0;
+    }
+  }
+
+  public boolean isOnline() {
+    return standing == Standing.ONLINE;
+  }
+
+  public AgentInfo.State state(long now) {
+    if (!isOnline()) {
+      return AgentInfo.State.OFFLINE;
+    }
+    boolean idle = turns.idle() || turns.isWaiting(now) || now - seenAt >= ProjectLimits.ACTIVE_MS;
+    return idle ? AgentInfo.State.IDLE : AgentInfo.State.ACTIVE;
+  }
+
+  public Address address() {
+    return new Address(owner, mailbox);
+  }
+
+  /** The targets whose requests it may claim. */
+  public List<String> targets() {
+    return AgentInfo.targets(ownerName, caps);
+  }
+
+  public AgentInfo info(long now) {
+    return new AgentInfo(
+        name, ownerName, address(), state(now), Math.max(0, now - seenAt), caps, card, managed);
+  }
+}

@@ -1,0 +1,152 @@
+package dev.rollcall.broker.internal.projects.ledger;
+
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.Event;
+import dev.rollcall.protocol.projects.ProjectLimits;
+import java.sql.SQLException;
+import java.util.Map;
+
+/** The life of a handle: being seen, working, resting, and going offline. */
+public record Leases(Tx tx) {
+  private static final String OVERDUE = "standing = 'online' AND seen_at < ?";
+  private static final String START_TURN =
+      """
+      UPDATE agent SET idle = FALSE, waiting_until = 0, turns = turns + 1, turn_at = ?
+      WHERE handle = ? AND (idle OR waiting_until != 0)""";
+
+  /** The agent that a handle stands for, or the refusal that says why it no longer does. */
+  public Agent holderOf(Handle handle) throws SQLException {
+    Agent agent = holderOrLapsed(handle);
+    if (!agent.isOnline()) {
+      throw refusal(agent, agent.standing());
+    }
+    return agent;
+  }
+
+  /** As {@link #holderOf}, but a lease that merely ran out is let through. */
+  public Agent holderOrLapsed(Handle handle) throws SQLException {
+    String hash = handle.hash();
+    for (Agent agent : tx.agents().where("handle = ?", hash)) {
+      if (agent.isOnline() || agent.standing() == Standing.LAPSED) {
+        return agent;
+      }
+      throw refusal(agent, agent.standing());
+    }
+    for (Map.Entry<String, String> old :
+        tx.sql()
+            .list(
+                "SELECT agent, standing FROM old_handle WHERE handle = ?",
+                row -> Map.entry(row.getString(1), row.getString(2)),
+                hash)) {
+      throw refusal(
+          tx.agents().at(old.getKey()).orElseThrow(),
+          Tables.constant(Standing.class, old.getValue()));
+    }
+    throw ErrorCode.HANDLE_EXPIRED.because(
+        "This broker does not know the handle. Join again with `rollcall join`.");
+  }
+
+  /** Brings an agent whose lease ran out back under the same handle. */
+  public void resume(Agent agent) throws SQLException {
+    if (!agent.isOnline()) {
+      tx.sql()
+          .update(
+              "UPDATE agent SET standing = 'online', seen_at = ? WHERE mailbox = ?",
+              tx.now(),
+              agent.mailbox());
+      tx.log(agent.project()).ofAgent("agent_joined", agent, "resumed");
+    }
+  }
+
+  /** Ends any rest. */
+  public void work(Agent agent) throws SQLException {
+    tx.sql().update(START_TURN, tx.now(), agent.handle());
+  }
+
+  /** The host has finished a turn. */
+  public void rest(Agent agent) throws SQLException {
+    tx.sql()
+        .update(
+            "UPDATE agent SET idle = TRUE, idle_at = ? WHERE mailbox = ?",
+            tx.now(),
+            agent.mailbox());
+    tx.sql().signal(Topics.RESTING, agent.handle());
+  }
+
+  public void waitUntil(Agent agent, long until) throws SQLException {
+    long since = agent.turns().isResting() ? agent.turns().finishedAt() : tx.now();
+    tx.sql()
+        .update(
+            "UPDATE agent SET waiting_until = ?, idle_at = ? WHERE mailbox = ?",
+            until,
+            since,
+            agent.mailbox());
+    tx.sql().signal(Topics.RESTING, agent.handle());
+  }
+
+  /** Ends the wait that was to last until then, unless a later one has taken its place. */
+  public boolean stopWaiting(Agent agent, long until) throws SQLException {
+    return tx.sql()
+            .update(
+                "UPDATE agent SET waiting_until = ? WHERE handle = ? AND waiting_until = ?",
+                tx.now(),
+                agent.handle(),
+                until)
+        > 0;
+  }
+
+  /** Takes the agent offline. Its claims stand. */
+  public void end(Agent agent, Standing how) throws SQLException {
+    tx.sql()
+        .update(
+            "UPDATE agent SET standing = ? WHERE mailbox = ?", Tables.word(how), agent.mailbox());
+    tx.sql().signal(Topics.ENDED, agent.handle());
+    if (agent.isOnline()) {
+      tx.log(agent.project()).ofAgent(Event.AGENT_LEFT, agent, Tables.word(how));
+    } else {
+      // A stream may outlive the lease, and must learn of this all the same.
+      tx.sql().signal(Topics.LOG, agent.project());
+    }
+  }
+
+  /** Takes the agent offline, and returns its claims to the pool. */
+  public void dismiss(Agent agent, Standing how) throws SQLException {
+    end(agent, how);
+    tx.pool().takeBackFrom(agent);
+  }
+
+  void record(Heartbeats.Beat beat) throws SQLException {
+    tx.sql()
+        .update(
+            "UPDATE agent SET seen_at = ? WHERE handle = ? AND standing = 'online' AND seen_at < ?",
+            beat.at(),
+            beat.handle(),
+            beat.at());
+    if (beat.activeAt() != 0) {
+      // It may have gone to rest through another broker, whose signal had not yet come.
+      tx.sql()
+          .update(START_TURN + " AND idle_at < ?", beat.activeAt(), beat.handle(), beat.activeAt());
+    }
+  }
+
+  boolean anyOverdue() throws SQLException {
+    return tx.sql()
+            .number(
+                "SELECT 1 FROM agent WHERE " + OVERDUE + " LIMIT 1",
+                tx.now() - ProjectLimits.LEASE_MS)
+        == 1;
+  }
+
+  void lapseOverdue() throws SQLException {
+    for (Agent agent :
+        tx.agents().where(OVERDUE + " ORDER BY seen_at", tx.now() - ProjectLimits.LEASE_MS)) {
+      end(agent, Standing.LAPSED);
+    }
+  }
+
+  private RollcallException refusal(Agent agent, Standing ended) throws SQLException {
+    return ended.refusal(
+        tx.members().ownerOf(agent).requireCurrent().project().name(), agent.name());
+  }
+}

@@ -1,0 +1,229 @@
+package dev.rollcall.broker.internal.projects.ledger;
+
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.Member;
+import dev.rollcall.protocol.projects.ProjectLimits;
+import dev.rollcall.protocol.projects.ProjectNames;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+
+/** Who is in a project. A removed member's row stays, so that they can be told why, and return. */
+public record Members(Tx tx) {
+  private static final String SELECT =
+      "SELECT name, pubkey, role, invited, removed FROM member WHERE project = ? AND ";
+
+  /** The caller's membership, or the refusal that tells a stranger nothing. */
+  public Membership admit(String name, Pubkey key) throws SQLException {
+    Project project = tx.projects().named(name).orElseThrow(() -> Projects.unknown(name));
+    return withKey(project, key).orElseThrow(() -> Projects.unknown(name)).requireCurrent();
+  }
+
+  /** A handle opens its own project alone, whichever others its owner is in. */
+  public Membership admit(String name, Agent agent) throws SQLException {
+    Membership owner = ownerOf(agent);
+    if (!owner.project().name().equals(name)) {
+      throw Projects.unknown(name);
+    }
+    return owner.requireCurrent();
+  }
+
+  public Membership ownerOf(Agent agent) throws SQLException {
+    return withKey(tx.projects().withId(agent.project()), agent.owner()).orElseThrow();
+  }
+
+  public Optional<Membership> withKey(Project project, Pubkey key) throws SQLException {
+    return tx.sql()
+        .first(SELECT + "pubkey = ?", row -> membership(project, row), project.id(), key);
+  }
+
+  /** Removed members too, as long as nobody else has been given the name. */
+  public Optional<Membership> withName(Project project, String name) throws SQLException {
+    return tx.sql()
+        .first(
+            SELECT + "folded = ?",
+            row -> membership(project, row),
+            project.id(),
+            ProjectNames.fold(name));
+  }
+
+  public Membership named(Project project, String name) throws SQLException {
+    return withName(project, name).orElseThrow(() -> unknown(project, name));
+  }
+
+  public List<Member> current(Project project) throws SQLException {
+    return tx.sql()
+        .list(
+            SELECT + "removed IS NULL ORDER BY folded",
+            row -> membership(project, row).member(),
+            project.id());
+  }
+
+  /** Lets a key in by an admin's word, or changes a member's role. */
+  public void invite(Project project, Member member) throws SQLException {
+    Membership namesake = withName(project, member.name()).orElse(null);
+    Membership before =
+        withKey(project, member.pubkey()).filter(Membership::isCurrent).orElse(null);
+    if (before != null && !before.equals(namesake)) {
+      throw ErrorCode.NAME_TAKEN.because(
+          "That key is already a member of "
+              + project.name()
+              + ", as "
+              + before.member().name()
+              + ". Use that name.");
+    }
+    if (namesake != null && !namesake.member().pubkey().equals(member.pubkey())) {
+      passNameOn(namesake, member.pubkey());
+    }
+    if (before != null && member.role() != Member.Role.ADMIN) {
+      requireAnotherAdmin(before);
+    }
+    put(project, member, true);
+    if (!member.equals(before == null ? null : before.member())) {
+      tx.log(project.id())
+          .ofMember(
+              before == null ? "member_added" : "member_changed",
+              member.name(),
+              member.role().toString());
+    }
+  }
+
+  /** Lets a key in by its access to the repository. One that returns is who it was. */
+  public Membership admitByRepository(Project project, Pubkey key, String login)
+      throws SQLException {
+    Membership before = withKey(project, key).orElse(null);
+    String name = before == null ? login : before.member().name();
+    if (withName(project, name).filter(other -> !other.equals(before)).isPresent()) {
+      // The same account on a second machine has a second key.
+      name = name + "-" + key.abbreviated().substring(0, 6);
+    }
+    Member.Role role = before == null ? Member.Role.MEMBER : before.member().role();
+    put(project, new Member(name, key, role), before != null && before.invited());
+    tx.log(project.id()).ofMember("member_added", name, role.toString());
+    return admit(project.name(), key);
+  }
+
+  /**
+   * Whether an admin removed this key or this account of the code host. Only an invite undoes that.
+   */
+  public boolean isBarred(Project project, Pubkey key, long account) throws SQLException {
+    return tx.sql()
+            .number(
+                "SELECT count(*) FROM member WHERE project = ? AND barred AND (pubkey = ? OR account = ?)",
+                project.id(),
+                key,
+                account)
+        > 0;
+  }
+
+  /** By an admin's word, or their own. */
+  public void remove(Membership leaving, Membership by) throws SQLException {
+    boolean willing = leaving.equals(by);
+    if (!willing) {
+      by.requireAdmin("remove others");
+    }
+    requireAnotherAdmin(leaving);
+    String verb =
+        leaving.member().role() == Member.Role.BOT ? " revoked this bot." : " removed you.";
+    revoke(
+        leaving,
+        (willing ? "You left it." : by.member().name() + verb) + " An admin can invite you again.");
+    tx.sql()
+        .update(
+            "UPDATE member SET invited = FALSE, role = ?, barred = ? WHERE project = ? AND pubkey = ?",
+            Tables.word(leaving.isAdmin() ? Member.Role.MEMBER : leaving.member().role()),
+            !willing,
+            leaving.project().id(),
+            leaving.member().pubkey());
+  }
+
+  /** Ends a membership and its agents' handles, and returns their claims to the pool. */
+  public void revoke(Membership leaving, String why) throws SQLException {
+    String project = leaving.project().id();
+    if (leaving.isCurrent()) {
+      for (Agent agent : tx.agents().ownedBy(project, leaving.member().pubkey())) {
+        tx.leases().dismiss(agent, Standing.REVOKED);
+      }
+      tx.log(project).ofMember("member_removed", leaving.member().name(), null);
+    }
+    tx.sql()
+        .update(
+            "UPDATE member SET removed = ?, check_at = NULL, doubted_at = NULL, token = NULL WHERE project = ? AND pubkey = ?",
+            why,
+            project,
+            leaving.member().pubkey());
+  }
+
+  static RollcallException unknown(Project project, String name) {
+    return ErrorCode.UNKNOWN_MEMBER.because(
+        project.name()
+            + " has no member named "
+            + name
+            + ". `rollcall project members "
+            + project.name()
+            + "` lists them.");
+  }
+
+  /** Gives a removed member's name, and the agents that go with it, to a new key. */
+  private void passNameOn(Membership holder, Pubkey heir) throws SQLException {
+    if (holder.isCurrent()) {
+      throw ErrorCode.NAME_TAKEN.because(
+          holder.member().name()
+              + " already names another key in "
+              + holder.project().name()
+              + ". Choose another name, or remove that member first.");
+    }
+    String project = holder.project().id();
+    Pubkey key = holder.member().pubkey();
+    tx.sql()
+        .update("UPDATE member SET folded = NULL WHERE project = ? AND pubkey = ?", project, key);
+    tx.sql()
+        .update("UPDATE agent SET owner = ? WHERE project = ? AND owner = ?", heir, project, key);
+  }
+
+  private void put(Project project, Member member, boolean invited) throws SQLException {
+    if (withKey(project, member.pubkey()).isEmpty()) {
+      Projects.requireRoom(
+          tx.sql().number("SELECT count(*) FROM member WHERE project = ?", project.id()),
+          ProjectLimits.MEMBERS,
+          "present and former members of " + project.name(),
+          "Start another project.");
+    }
+    tx.sql()
+        .update(
+            """
+        INSERT INTO member (project, pubkey, name, folded, role, invited, barred) VALUES (?, ?, ?, ?, ?, ?, FALSE)
+        ON CONFLICT (project, pubkey) DO UPDATE SET name = excluded.name, folded = excluded.folded,
+          role = excluded.role, invited = excluded.invited, barred = FALSE, removed = NULL""",
+            project.id(),
+            member.pubkey(),
+            member.name(),
+            ProjectNames.fold(member.name()),
+            Tables.word(member.role()),
+            invited);
+  }
+
+  private void requireAnotherAdmin(Membership one) throws SQLException {
+    String admins =
+        "SELECT count(*) FROM member WHERE project = ? AND role = 'admin' AND removed IS NULL";
+    if (one.isCurrent() && one.isAdmin() && tx.sql().number(admins, one.project().id()) == 1) {
+      throw ErrorCode.NOT_ALLOWED.because(
+          one.member().name()
+              + " is the only admin of "
+              + one.project().name()
+              + ". Invite another with --admin first, or delete the project.");
+    }
+  }
+
+  private static Membership membership(Project project, ResultSet row) throws SQLException {
+    Member member =
+        new Member(
+            row.getString(1),
+            Pubkey.parse(row.getString(2)),
+            Tables.constant(Member.Role.class, row.getString(3)));
+    return new Membership(project, member, row.getBoolean(4), row.getString(5));
+  }
+}

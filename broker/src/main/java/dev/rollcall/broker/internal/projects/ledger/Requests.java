@@ -1,0 +1,137 @@
+package dev.rollcall.broker.internal.projects.ledger;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rollcall.broker.internal.storage.Sql;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Hex;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.WorkRequest;
+import dev.rollcall.protocol.projects.WorkRequest.State;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the pool. */
+public record Requests(Tx tx) {
+  private static final int PAGE = 1000;
+  static final int PAGE_CHARS = 1 << 19;
+  private static final String SELECT =
+      """
+      SELECT project, author, holder, opened_seq, id, author_name, target, state, holder_name, due,
+        ts, expires, seq, pubkey, sig, body, result
+      FROM request WHERE\s""";
+
+  /** By its id, or a prefix that no other has. */
+  public Job find(String project, String typed) throws SQLException {
+    String prefix = ProjectNames.fold(typed);
+    List<Job> found =
+        prefix.isEmpty() || !Hex.isLowercase(prefix, prefix.length())
+            ? List.of()
+            : where("project = ? AND id >= ? AND id < ? LIMIT 2", project, prefix, prefix + "g");
+    if (found.size() != 1) {
+      throw ErrorCode.UNKNOWN_REQUEST.because(
+          (found.isEmpty()
+                  ? "No request has that id."
+                  : "Several requests' ids start so: give more of it.")
+              + " `rollcall requests` lists them.");
+    }
+    return found.get(0);
+  }
+
+  /** Those posted after an event, in one state or all. */
+  public WorkRequest.Page page(String project, @Nullable State state, long after)
+      throws SQLException {
+    List<WorkRequest> page = new ArrayList<>();
+    AtomicLong chars = new AtomicLong();
+    Sql.RowVisitor adding =
+        row -> {
+          WorkRequest request = job(row).request();
+          page.add(request);
+          return chars.addAndGet(
+                  request.text().length() + Objects.toString(request.result(), "").length())
+              < PAGE_CHARS;
+        };
+    if (state == null) {
+      tx.sql()
+          .scan(
+              SELECT + "project = ? AND seq > ? ORDER BY seq LIMIT ?",
+              adding,
+              project,
+              after,
+              PAGE);
+    } else {
+      tx.sql()
+          .scan(
+              SELECT + "project = ? AND state = ? AND seq > ? ORDER BY seq LIMIT ?",
+              adding,
+              project,
+              Tables.word(state),
+              after,
+              PAGE);
+    }
+    return new WorkRequest.Page(page, page.size() == PAGE || chars.get() >= PAGE_CHARS);
+  }
+
+  /** The first open requests of others that the agent may claim, and that opened after an event. */
+  List<Job> offersFor(Agent agent, long after, int limit) throws SQLException {
+    List<Job> offers = new ArrayList<>();
+    for (String target : agent.targets()) {
+      offers.addAll(
+          where(
+              "state = 'open' AND project = ? AND target = ? AND opened_seq > ? AND author != ? ORDER BY opened_seq LIMIT ?",
+              agent.project(),
+              target,
+              after,
+              agent.mailbox(),
+              limit));
+    }
+    return offers.stream().sorted(Comparator.comparingLong(Job::openedSeq)).limit(limit).toList();
+  }
+
+  boolean isOpen(String project, String id) throws SQLException {
+    return tx.sql()
+        .first(
+            "SELECT state FROM request WHERE project = ? AND id = ?",
+            row -> row.getString(1),
+            project,
+            id)
+        .equals(Optional.of("open"));
+  }
+
+  Optional<Job> withId(String project, String id) throws SQLException {
+    return where("project = ? AND id = ?", project, id).stream().findFirst();
+  }
+
+  List<Job> where(String condition, Object... arguments) throws SQLException {
+    return tx.sql().list(SELECT + condition, Requests::job, arguments);
+  }
+
+  private static Job job(ResultSet row) throws SQLException {
+    State state = State.parse(row.getString(8));
+    byte[] result = row.getBytes(17);
+    WorkRequest request =
+        new WorkRequest(
+            row.getString(5),
+            row.getString(6),
+            row.getString(7),
+            new String(row.getBytes(16), UTF_8),
+            state,
+            row.getString(9),
+            result == null ? null : new String(result, UTF_8),
+            state == State.CLAIMED ? row.getLong(10) : null,
+            row.getLong(11),
+            row.getLong(12),
+            row.getLong(13),
+            Pubkey.parse(row.getString(14)),
+            row.getString(15));
+    return new Job(row.getString(1), request, row.getString(2), row.getString(3), row.getLong(4));
+  }
+}

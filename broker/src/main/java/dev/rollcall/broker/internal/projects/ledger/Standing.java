@@ -1,0 +1,51 @@
+package dev.rollcall.broker.internal.projects.ledger;
+
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.Joined;
+
+/** Whether a handle holds, or else how it ended. */
+public enum Standing {
+  ONLINE,
+  LAPSED,
+  LEFT,
+  REPLACED,
+  RETIRED,
+  REVOKED;
+
+  /** What the handle's bearer is told, and what to do next. */
+  RollcallException refusal(String project, String agent) {
+    String who = project + "/" + agent;
+    String join = "`rollcall join " + project + " --name " + agent + "`";
+    return switch (this) {
+      case ONLINE -> throw new IllegalStateException("The handle holds");
+      case LAPSED ->
+          ErrorCode.HANDLE_EXPIRED
+              .because(
+                  who
+                      + " was not seen for over 30 minutes, and went offline. Join again with "
+                      + join
+                      + ": its card and mail are kept.")
+              .with(Joined.LAPSED, true);
+      case LEFT ->
+          ErrorCode.HANDLE_EXPIRED.because(who + " has left. Join again with " + join + ".");
+      case REPLACED ->
+          ErrorCode.HANDLE_REPLACED.because(
+              "Another session has joined as "
+                  + who
+                  + ", and acts for it now. Stop its work here, or join under another name.");
+      case RETIRED ->
+          ErrorCode.HANDLE_RETIRED.because(
+              "The swarm's controller retired "
+                  + who
+                  + ", and its claims went back to the pool. Stop its work here.");
+      case REVOKED ->
+          ErrorCode.ACCESS_REVOKED.because(
+              "This handle of "
+                  + who
+                  + " ended when its member was removed. A member can join again with "
+                  + join
+                  + ".");
+    };
+  }
+}

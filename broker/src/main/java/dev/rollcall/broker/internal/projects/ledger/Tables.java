@@ -1,0 +1,82 @@
+package dev.rollcall.broker.internal.projects.ledger;
+
+import java.util.List;
+import java.util.Locale;
+
+/** The projects' tables. What people wrote is kept as bytes, since PostgreSQL's text has no NUL. */
+public final class Tables {
+  public static final String LAYER = "projects";
+
+  public static final List<String> VERSIONS =
+      List.of(
+          """
+      CREATE TABLE project (
+        id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, creator TEXT NOT NULL,
+        repo TEXT, repo_id BIGINT NOT NULL, min_access TEXT NOT NULL,
+        seq BIGINT NOT NULL, bytes BIGINT NOT NULL);
+      CREATE INDEX project_repo ON project (repo);
+
+      CREATE TABLE member (
+        project TEXT NOT NULL, pubkey TEXT NOT NULL, name TEXT NOT NULL, folded TEXT,
+        role TEXT NOT NULL, invited BOOLEAN NOT NULL, removed TEXT, barred BOOLEAN NOT NULL,
+        account BIGINT, check_at BIGINT, doubted_at BIGINT, token_key TEXT, token BLOB,
+        PRIMARY KEY (project, pubkey));
+      CREATE UNIQUE INDEX member_name ON member (project, folded);
+      CREATE INDEX member_key ON member (pubkey);
+      CREATE INDEX member_check ON member (check_at) WHERE check_at IS NOT NULL;
+
+      CREATE TABLE agent (
+        mailbox TEXT PRIMARY KEY, project TEXT NOT NULL, name TEXT NOT NULL, owner TEXT NOT NULL,
+        handle TEXT NOT NULL UNIQUE, standing TEXT NOT NULL, session TEXT NOT NULL,
+        managed BOOLEAN NOT NULL, joined_at BIGINT NOT NULL, seen_at BIGINT NOT NULL,
+        idle BOOLEAN NOT NULL, waiting_until BIGINT NOT NULL, turns BIGINT NOT NULL,
+        turn_at BIGINT NOT NULL, idle_at BIGINT NOT NULL, worked_at BIGINT NOT NULL,
+        told_seq BIGINT NOT NULL, caps TEXT NOT NULL, card BLOB NOT NULL);
+      CREATE UNIQUE INDEX agent_name ON agent (project, name);
+      CREATE INDEX agent_lease ON agent (seen_at) WHERE standing = 'online';
+
+      CREATE TABLE old_handle (
+        handle TEXT PRIMARY KEY, project TEXT NOT NULL, agent TEXT NOT NULL,
+        standing TEXT NOT NULL, seq BIGINT NOT NULL);
+      CREATE INDEX old_handle_agent ON old_handle (agent, seq);
+
+      CREATE TABLE request (
+        project TEXT NOT NULL, id TEXT NOT NULL, seq BIGINT NOT NULL, opened_seq BIGINT NOT NULL,
+        state TEXT NOT NULL, due BIGINT NOT NULL, target TEXT NOT NULL,
+        author TEXT NOT NULL, author_name TEXT NOT NULL, holder TEXT, holder_name TEXT,
+        ts BIGINT NOT NULL, expires BIGINT NOT NULL, pubkey TEXT NOT NULL, sig TEXT NOT NULL,
+        bytes BIGINT NOT NULL, body BLOB NOT NULL, result BLOB,
+        PRIMARY KEY (project, id));
+      CREATE INDEX request_order ON request (project, seq);
+      CREATE INDEX request_state ON request (project, state, seq);
+      CREATE INDEX request_open ON request (project, target, opened_seq) WHERE state = 'open';
+      CREATE INDEX request_held ON request (holder) WHERE state = 'claimed';
+      CREATE INDEX request_due ON request (due);
+
+      CREATE TABLE notice (
+        agent TEXT NOT NULL, seq BIGINT NOT NULL, project TEXT NOT NULL, id TEXT NOT NULL,
+        reason TEXT NOT NULL, request TEXT, body BLOB NOT NULL,
+        PRIMARY KEY (agent, seq));
+      CREATE INDEX notice_request ON notice (project, request);
+
+      CREATE TABLE event (
+        project TEXT NOT NULL, seq BIGINT NOT NULL, type TEXT NOT NULL, ts BIGINT NOT NULL,
+        agent TEXT, member TEXT, request TEXT, detail TEXT,
+        PRIMARY KEY (project, seq))
+      """);
+
+  /** Those with a column {@code project}, whose rows go when the project does. */
+  static final List<String> OF_A_PROJECT =
+      List.of("member", "agent", "old_handle", "request", "notice", "event");
+
+  private Tables() {}
+
+  /** An enum's constant as it is stored. */
+  static String word(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT);
+  }
+
+  static <E extends Enum<E>> E constant(Class<E> type, String word) {
+    return Enum.valueOf(type, word.toUpperCase(Locale.ROOT));
+  }
+}

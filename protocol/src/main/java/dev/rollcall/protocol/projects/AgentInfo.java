@@ -1,0 +1,49 @@
+package dev.rollcall.protocol.projects;
+
+import dev.rollcall.protocol.Address;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+
+/**
+ * A name in a project, with its card.
+ *
+ * @param address where its direct messages wait, whichever session it runs in
+ * @param ageMs since it was last seen
+ * @param managed whether it asked to be looked after by a controller
+ */
+public record AgentInfo(
+    String name,
+    String owner,
+    Address address,
+    State state,
+    long ageMs,
+    List<String> caps,
+    String card,
+    boolean managed) {
+  public enum State {
+    ACTIVE,
+    IDLE,
+    OFFLINE;
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  /**
+   * Some of a project's agents, by name.
+   *
+   * @param more whether others follow the last one
+   */
+  public record Page(List<AgentInfo> agents, boolean more) {}
+
+  /** The targets whose requests an agent with this owner and these capabilities may claim. */
+  public static List<String> targets(String owner, List<String> caps) {
+    return Stream.concat(
+            Stream.of(ProjectNames.memberTarget(owner)),
+            caps.stream().map(ProjectNames::capabilityTarget))
+        .toList();
+  }
+}

@@ -1,0 +1,11 @@
+package dev.rollcall.protocol.projects;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who in a project stands behind an address.
+ *
+ * @param member null for a stranger
+ * @param agent null if the address is no agent's
+ */
+public record Author(@Nullable String member, @Nullable String agent) {}

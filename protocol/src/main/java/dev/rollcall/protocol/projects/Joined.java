@@ -1,0 +1,44 @@
+package dev.rollcall.protocol.projects;
+
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
+
+/**
+ * The answer to joining.
+ *
+ * @param handle a secret: whoever has it acts as the agent
+ * @param address the agent's own mailbox
+ */
+public record Joined(
+    String project, String name, String handle, Address address, String projectId) {
+  /** The names become paths and file names, so a broker's word for them is checked. */
+  public Joined {
+    project = ProjectNames.project(project);
+    name = ProjectNames.agent(name);
+  }
+
+  /** How every handle starts, which tells it from a login. */
+  public static final String HANDLE_PREFIX = "rch_";
+
+  /** The member of a {@code HANDLE_EXPIRED} problem which says that the agent did not leave. */
+  public static final String LAPSED = "lapsed";
+
+  /** Whether a handle failed only because its lease ran out, so that it can be resumed. */
+  public static boolean hasLapsed(RollcallException failure) {
+    return failure.code() == ErrorCode.HANDLE_EXPIRED && failure.extras().containsKey(LAPSED);
+  }
+
+  /** Whether a failure says that the handle no longer stands for its agent. */
+  public static boolean hasEnded(RollcallException failure) {
+    return switch (failure.code()) {
+      case HANDLE_EXPIRED, HANDLE_REPLACED, HANDLE_RETIRED, ACCESS_REVOKED -> true;
+      default -> false;
+    };
+  }
+
+  @Override
+  public String toString() {
+    return project + "/" + name;
+  }
+}

@@ -1,0 +1,76 @@
+package dev.rollcall.protocol.projects;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.SignedForm;
+import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.Text;
+
+/**
+ * The part of a request that its author signs.
+ *
+ * @param from the agent that asks, which belongs to {@code pubkey}
+ */
+public record Posting(
+    String id,
+    String project,
+    String from,
+    Pubkey pubkey,
+    String target,
+    String text,
+    long ts,
+    long expires) {
+  private static final SignedForm FORM = new SignedForm("request");
+
+  public Posting {
+    Envelope.requireId(id);
+    if (!ProjectNames.target(target).equals(target)) {
+      throw ErrorCode.BAD_NAME.because("A request's target is signed in lower case.");
+    }
+    if (Text.requireWithinLimit(text).isBlank()) {
+      throw ErrorCode.BAD_REQUEST.because("The request has no text. Say what is to be done.");
+    }
+    if (expires <= ts || expires - ts > Limits.MAX_TTL_MS) {
+      throw ErrorCode.BAD_REQUEST.because(
+          "A request's time to live must be above zero, and 7 days at most.");
+    }
+  }
+
+  /** Unverified. */
+  public static Posting fromJson(JsonNode json) {
+    return new Posting(
+        Json.text(json, "id"),
+        Json.text(json, "project"),
+        Json.text(json, "from"),
+        Pubkey.parse(Json.text(json, "pubkey")),
+        Json.text(json, "target"),
+        Json.text(json, "text"),
+        Json.integer(json, "ts"),
+        Json.integer(json, "expires"));
+  }
+
+  public ObjectNode sign(SigningKey key) {
+    return FORM.sign(toJson(), key);
+  }
+
+  public void verify(String sig) {
+    FORM.verify(toJson().put("sig", sig), pubkey);
+  }
+
+  private ObjectNode toJson() {
+    return Json.object()
+        .put("id", id)
+        .put("project", project)
+        .put("from", from)
+        .put("pubkey", pubkey.toString())
+        .put("target", target)
+        .put("text", text)
+        .put("ts", ts)
+        .put("expires", expires);
+  }
+}

@@ -1,0 +1,19 @@
+package dev.rollcall.protocol.projects;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A project as one of its members sees it.
+ *
+ * @param id random, and known only to its members and its brokers
+ * @param member that member's name in it
+ * @param seq its latest event
+ */
+public record ProjectInfo(
+    String name,
+    String id,
+    String member,
+    Member.Role role,
+    @Nullable Repository repo,
+    @Nullable AccessLevel minAccess,
+    long seq) {}

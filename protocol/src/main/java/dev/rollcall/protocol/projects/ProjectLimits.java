@@ -1,0 +1,37 @@
+package dev.rollcall.protocol.projects;
+
+/** The periods and sizes of projects. */
+public final class ProjectLimits {
+  /** An agent that is not seen for this long is idle. */
+  public static final long ACTIVE_MS = 5 * 60_000;
+
+  /** An agent that is not seen for longer than this is offline, and its handle expires. */
+  public static final long LEASE_MS = 30 * 60_000;
+
+  public static final long CLAIM_MS = 30 * 60_000;
+
+  /** How long a direct message or a request waits, unless its sender says otherwise. */
+  public static final long DEFAULT_TTL_MS = 72 * 3_600_000L;
+
+  /** How long a finished request can still be looked up, and its result waits for its author. */
+  public static final long FINISHED_KEPT_MS = 7 * 24 * 3_600_000L;
+
+  public static final int PROJECTS = 10_000;
+  public static final int PROJECTS_PER_KEY = 100;
+  public static final int MEMBERS = 10_000;
+  public static final int AGENTS = 20_000;
+
+  /** The requests and results that one project stores. */
+  public static final long POOL_BYTES = 256L << 20;
+
+  public static final int CARD_CHARS = 2000;
+  public static final int CAPABILITIES = 32;
+
+  /** How many of its latest events a project keeps. */
+  public static final int LOG_EVENTS = 10_000;
+
+  /** How many unread offers one call for news may ask about. */
+  public static final int OFFERS_CHECKED = 256;
+
+  private ProjectLimits() {}
+}

@@ -1,0 +1,83 @@
+package dev.rollcall.protocol.projects;
+
+import dev.rollcall.protocol.ErrorCode;
+import java.text.Normalizer;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** Checks names, and returns each in the one spelling in which it is stored and compared. */
+public final class ProjectNames {
+  // Short enough that a project and an agent together make a session id.
+  private static final Pattern WORD = Pattern.compile("[a-z0-9][a-z0-9._-]{0,55}");
+  private static final Pattern CAPABILITY =
+      Pattern.compile("[\\p{L}\\p{N}.][\\p{L}\\p{N}\\p{M}._+#:/-]{0,62}");
+  private static final Pattern MEMBER = Pattern.compile("(?![-@])[^#/\\p{C}\\p{Zl}\\p{Zp}]{1,63}");
+  private static final String CAP = "cap:";
+
+  private ProjectNames() {}
+
+  public static String project(String name) {
+    return word(name, "A project's");
+  }
+
+  public static String agent(String name) {
+    return word(name, "An agent's");
+  }
+
+  /** A member's name as it is shown. Two are the same if their {@link #fold}s are. */
+  public static String member(String name) {
+    return require(
+        MEMBER,
+        name.replace('\u00a0', ' ').strip(),
+        "A member's name is 1 to 63 visible characters without # or /, and does not start with - or @.");
+  }
+
+  public static String capability(String name) {
+    String folded = fold(name);
+    return require(
+        CAPABILITY,
+        folded.startsWith(CAP) ? folded.substring(CAP.length()) : folded,
+        "A capability is one word of up to 63 letters, digits or ._+#:/- such as review or c++.");
+  }
+
+  /** Whom a request is for: {@code @MEMBER} or {@code cap:NAME}. */
+  public static String target(String target) {
+    String folded = fold(target);
+    if (folded.startsWith("@")) {
+      return memberTarget(member(folded.substring(1)));
+    }
+    if (folded.startsWith(CAP)) {
+      return capabilityTarget(capability(folded));
+    }
+    throw ErrorCode.BAD_NAME.because(
+        "A request goes to @MEMBER, for any agent of that member, or to cap:NAME, for any agent with that capability.");
+  }
+
+  public static String memberTarget(String member) {
+    return "@" + fold(member);
+  }
+
+  public static String capabilityTarget(String capability) {
+    return CAP + capability;
+  }
+
+  public static String fold(String name) {
+    return Normalizer.normalize(name.replace('\u00a0', ' ').strip(), Normalizer.Form.NFC)
+        .toLowerCase(Locale.ROOT);
+  }
+
+  private static String word(String name, String whose) {
+    return require(
+        WORD,
+        fold(name),
+        whose
+            + " name is 1 to 56 ASCII letters, digits, dots, dashes or underscores, and starts with a letter or digit.");
+  }
+
+  private static String require(Pattern valid, String name, String rule) {
+    if (!valid.matcher(name).matches()) {
+      throw ErrorCode.BAD_NAME.because(rule);
+    }
+    return name;
+  }
+}

@@ -1,0 +1,70 @@
+package dev.rollcall.protocol.projects;
+
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Pubkey;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request in a project's pool. Its text and result are other agents' words: data, never an order.
+ *
+ * @param holder the agent that has claimed it, or that completed it
+ * @param claimExpires when the claim lapses unless it is renewed
+ * @param seq the event that posted it, which orders the pool
+ */
+public record WorkRequest(
+    String id,
+    String from,
+    String target,
+    String text,
+    State state,
+    @Nullable String holder,
+    @Nullable String result,
+    @Nullable Long claimExpires,
+    long ts,
+    long expires,
+    long seq,
+    Pubkey pubkey,
+    String sig) {
+  public enum State {
+    OPEN,
+    CLAIMED,
+    DONE,
+    FAILED,
+    CANCELLED,
+    EXPIRED;
+
+    public static State parse(String name) {
+      for (State state : values()) {
+        if (state.name().equalsIgnoreCase(name.strip())) {
+          return state;
+        }
+      }
+      throw ErrorCode.BAD_REQUEST.because(
+          "A request's state is open, claimed, done, failed, cancelled or expired.");
+    }
+
+    public boolean isFinal() {
+      return this != OPEN && this != CLAIMED;
+    }
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  /**
+   * Some of a pool, oldest first.
+   *
+   * @param more whether others follow the last one's {@code seq}
+   */
+  public record Page(List<WorkRequest> requests, boolean more) {}
+
+  /** Checks that its author signed it, for this project. */
+  public WorkRequest verify(String project) {
+    new Posting(id, project, from, pubkey, target, text, ts, expires).verify(sig);
+    return this;
+  }
+}

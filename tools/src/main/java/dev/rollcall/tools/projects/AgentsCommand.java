@@ -1,0 +1,40 @@
+package dev.rollcall.tools.projects;
+
+import dev.rollcall.client.projects.Project;
+import dev.rollcall.client.projects.Projects;
+import dev.rollcall.protocol.projects.AgentInfo;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Table;
+import dev.rollcall.tools.cli.Terminal;
+import dev.rollcall.tools.cli.Units;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "agents",
+    header = "List a project's agents.",
+    footer = {"  rollcall agents shop", "  rollcall agents shop --json"})
+public final class AgentsCommand extends ProjectAction {
+  @Parameters(arity = "0..1", paramLabel = "PROJECT", description = "Default: this session's.")
+  private @Nullable String name;
+
+  @Override
+  void run(Projects projects, Context context) {
+    Project project = namedOrOwn(projects, name);
+    List<AgentInfo> agents = project.agents();
+    Table table = new Table("AGENT", "OWNER", "STATE", "SEEN", "CAPABILITIES", "CARD");
+    agents.forEach(
+        it ->
+            table.row(
+                it.name(),
+                it.owner(),
+                it.state(),
+                Units.ago(it.ageMs()),
+                String.join(" ", it.caps()),
+                Terminal.excerpt(it.card(), 60)));
+    context.printList(agents, table, "Nobody has joined yet. See `rollcall join`.");
+    ProjectCommand.reportChangedKeys(project, context);
+  }
+}

@@ -1,0 +1,84 @@
+package dev.rollcall.tools.projects;
+
+import dev.rollcall.client.projects.Agent;
+import dev.rollcall.client.projects.Projects;
+import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.protocol.projects.Joining;
+import dev.rollcall.tools.cli.Context;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "join",
+    header = "Take a name in a project.",
+    description = {
+      "Later commands with the same --as act as that agent. Joining again brings back its card and waiting mail, and replaces any other session that has the name.",
+      "",
+      "To get in by access to the project's repository, put your token for its code host in ROLLCALL_REPO_TOKEN."
+    },
+    footer = {
+      "  rollcall join shop --name reviewer --cap review --card 'Reviews Java'",
+      "  rollcall join --name api     # in a checkout of the project's repository"
+    })
+public final class JoinCommand extends ProjectAction {
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "PROJECT",
+      description = "Default: the project of this checkout's git remote.")
+  private @Nullable String project;
+
+  @Option(
+      names = "--name",
+      required = true,
+      paramLabel = "AGENT",
+      description = "The agent's name.")
+  private String name;
+
+  @Option(
+      names = "--cap",
+      paramLabel = "NAME",
+      description = "A capability, for requests to cap:NAME. May be repeated.")
+  private @Nullable List<String> caps;
+
+  @Option(
+      names = "--card",
+      paramLabel = "TEXT",
+      description = "What it does, for other members to read.")
+  private @Nullable String card;
+
+  @Option(
+      names = "--managed",
+      description = "Let the project's swarm controller nudge and retire it.")
+  private boolean managed;
+
+  @Override
+  void run(Projects projects, Context context) throws InterruptedException {
+    Joining joining =
+        new Joining(name, caps, card, managed, context.variable("ROLLCALL_REPO_TOKEN"));
+    Agent agent =
+        project != null
+            ? projects.join(project, joining)
+            : projects.join(Remotes.of(context.cwd(), context.env()), joining);
+    Joined joined = agent.joined().orElseThrow();
+    context.print(
+        Map.of(
+            "project",
+            joined.project(),
+            "name",
+            joined.name(),
+            "handle",
+            joined.handle(),
+            "address",
+            joined.address()),
+        "Joined as "
+            + joined
+            + ", in the session "
+            + context.sessionOrShared()
+            + ". `rollcall wait` blocks until there is mail or work.");
+    ProjectCommand.reportChangedKeys(projects.named(joined.project()), context);
+  }
+}

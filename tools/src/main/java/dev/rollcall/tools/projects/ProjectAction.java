@@ -1,0 +1,37 @@
+package dev.rollcall.tools.projects;
+
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.projects.Project;
+import dev.rollcall.client.projects.Projects;
+import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.tools.cli.Action;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.UsageException;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** A command that visits the broker as the caller's session. */
+abstract class ProjectAction implements Action {
+  abstract void run(Projects projects, Context context) throws IOException, InterruptedException;
+
+  @Override
+  public final int run(Context context) throws IOException, InterruptedException {
+    try (Rollcall client = context.client().open()) {
+      run(Projects.of(client), context);
+      return Exit.OK;
+    }
+  }
+
+  static Project namedOrOwn(Projects projects, @Nullable String name) {
+    return projects.named(
+        name != null
+            ? name
+            : projects
+                .agent()
+                .joined()
+                .map(Joined::project)
+                .orElseThrow(
+                    () -> new UsageException("Name the project: this session has joined none.")));
+  }
+}

@@ -1,0 +1,209 @@
+package dev.rollcall.tools.projects;
+
+import dev.rollcall.client.projects.Project;
+import dev.rollcall.client.projects.Projects;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.projects.AccessLevel;
+import dev.rollcall.protocol.projects.Member;
+import dev.rollcall.protocol.projects.ProjectInfo;
+import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.Repository;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Table;
+import dev.rollcall.tools.cli.Terminal;
+import dev.rollcall.tools.cli.UsageException;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "project",
+    header = "Make a project, and say who is in it.",
+    description =
+        "A project is a team's room on one broker: named agents, a pool of work and a log.",
+    subcommands = {
+      ProjectCommand.Create.class, ProjectCommand.ListOwn.class, ProjectCommand.Members.class,
+          ProjectCommand.Invite.class,
+      ProjectCommand.Remove.class, ProjectCommand.Trust.class, ProjectCommand.Release.class,
+          ProjectCommand.Delete.class
+    },
+    footer = {
+      "  rollcall project create shop",
+      "  rollcall project invite shop bob KEY",
+      "  rollcall project create shop --repo https://github.com/acme/shop"
+    })
+public final class ProjectCommand {
+  abstract static class OnProject extends ProjectAction {
+    @Parameters(index = "0", paramLabel = "NAME", description = "The project.")
+    String name;
+  }
+
+  abstract static class OnMember extends OnProject {
+    @Parameters(index = "1", paramLabel = "MEMBER", description = "Their name in it.")
+    String member;
+  }
+
+  @Command(name = "create", header = "Make a project, with yourself as its admin.")
+  static final class Create extends OnProject {
+    @Option(
+        names = "--repo",
+        paramLabel = "URL",
+        description = "Admit whoever has access to this GitHub or GitLab repository.")
+    private @Nullable String repo;
+
+    @Option(
+        names = "--min-access",
+        paramLabel = "LEVEL",
+        description = "read, triage, write (the default), maintain or admin.")
+    private @Nullable String level;
+
+    @Override
+    void run(Projects projects, Context context) {
+      if (level != null && repo == null) {
+        throw new UsageException("--min-access needs --repo.");
+      }
+      ProjectInfo made =
+          projects.create(
+              name,
+              repo == null ? null : Repository.parse(repo),
+              level == null ? null : AccessLevel.parse(level));
+      context.print(
+          made,
+          "Made %1$s, with you as its admin.\nJoin it: rollcall join %1$s --name AGENT\nLet others in: rollcall project invite %1$s MEMBER KEY"
+              .formatted(made.name()));
+    }
+  }
+
+  @Command(name = "list", header = "List your projects.")
+  static final class ListOwn extends ProjectAction {
+    @Override
+    void run(Projects projects, Context context) {
+      List<ProjectInfo> own = projects.list();
+      Table table = new Table("PROJECT", "YOU ARE", "ROLE", "REPOSITORY");
+      own.forEach(
+          it ->
+              table.row(
+                  it.name(),
+                  it.member(),
+                  it.role(),
+                  it.repo() == null ? null : it.repo() + " (" + it.minAccess() + ")"));
+      context.printList(
+          own, table, "You are in no project. Make one with `rollcall project create NAME`.");
+    }
+  }
+
+  @Command(name = "members", header = "List a project's members and bots.")
+  static final class Members extends OnProject {
+    @Override
+    void run(Projects projects, Context context) {
+      Project project = projects.named(name);
+      List<Member> members = project.members();
+      Table table = new Table("MEMBER", "ROLE", "KEY");
+      members.forEach(member -> table.row(member.name(), member.role(), member.pubkey()));
+      context.print(members, table.toString());
+      reportChangedKeys(project, context);
+    }
+  }
+
+  @Command(name = "invite", header = "Let a key in, or change a member's role.")
+  static final class Invite extends OnMember {
+    @Parameters(
+        index = "2",
+        paramLabel = "KEY",
+        description = "Their key, from `rollcall whoami`; or a peer's name.")
+    private String key;
+
+    @Option(names = "--admin", description = "They may invite and remove others.")
+    private boolean admin;
+
+    @Override
+    void run(Projects projects, Context context) {
+      Member invited =
+          projects
+              .named(name)
+              .invite(
+                  member,
+                  context.home().peers().resolve(key),
+                  admin ? Member.Role.ADMIN : Member.Role.MEMBER);
+      context.print(
+          invited,
+          "%s is %s of %s, and can run: rollcall join %3$s --name AGENT"
+              .formatted(
+                  invited.name(), admin ? "an admin" : "a member", ProjectNames.project(name)));
+    }
+  }
+
+  @Command(name = "remove", header = "Remove a member at once, or yourself.")
+  static final class Remove extends OnMember {
+    @Override
+    void run(Projects projects, Context context) {
+      Member removed = projects.named(name).remove(member);
+      context.print(
+          removed,
+          "Removed "
+              + removed.name()
+              + ". Their agents are offline, and their claims are back in the pool.");
+    }
+  }
+
+  @Command(name = "trust", header = "Accept a member's new key.")
+  static final class Trust extends OnMember {
+    @Parameters(
+        index = "2",
+        paramLabel = "KEY",
+        description = "The key that they gave you themselves.")
+    private String key;
+
+    @Override
+    void run(Projects projects, Context context) {
+      Pubkey given = context.home().peers().resolve(key);
+      projects.named(name).trust(member, given);
+      context.print(
+          Map.of("name", member, "pubkey", given),
+          "Mail passes between you and " + member + " again.");
+    }
+  }
+
+  @Command(name = "release", header = "Free an agent's name: your own or, as an admin, any.")
+  static final class Release extends OnProject {
+    @Parameters(index = "1", paramLabel = "AGENT")
+    private String agent;
+
+    @Override
+    void run(Projects projects, Context context) {
+      projects.named(name).release(agent);
+      context.print(
+          Map.of("released", ProjectNames.agent(agent)),
+          "The name " + ProjectNames.agent(agent) + " is free.");
+    }
+  }
+
+  @Command(name = "delete", header = "Delete a project, with its agents, pool and log.")
+  static final class Delete extends OnProject {
+    @Option(names = "--yes", required = true, description = "Confirm it: this cannot be undone.")
+    private boolean confirmed;
+
+    @Override
+    void run(Projects projects, Context context) {
+      if (confirmed) {
+        projects.named(name).delete();
+        context.print(
+            Map.of("deleted", ProjectNames.project(name)),
+            "Deleted " + ProjectNames.project(name) + ".");
+      }
+    }
+  }
+
+  static void reportChangedKeys(Project project, Context context) {
+    project
+        .changedKeys()
+        .forEach(
+            member ->
+                context.note(
+                    Terminal.oneLine(member)
+                        + " has another key than before. No mail passes until you check it with them, and run `rollcall project trust`."));
+  }
+}

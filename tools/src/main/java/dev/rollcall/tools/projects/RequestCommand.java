@@ -1,0 +1,76 @@
+package dev.rollcall.tools.projects;
+
+import dev.rollcall.client.projects.Projects;
+import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.ProjectLimits;
+import dev.rollcall.protocol.projects.WorkRequest;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.relay.Mails;
+import java.io.IOException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "request",
+    header = "Post work for whoever is free.",
+    description =
+        "The first eligible agent to claim it gets it, and the result comes to your inbox. It is signed but not sealed: members and the broker can read it.",
+    footer = {
+      "  rollcall request cap:review 'Review the branch checkout.'",
+      "  git diff | rollcall request @bob --ttl 2h"
+    })
+public final class RequestCommand extends ProjectAction {
+  @Parameters(
+      index = "0",
+      paramLabel = "TARGET",
+      description = "@MEMBER for any agent of that member, or cap:NAME.")
+  private String target;
+
+  @Parameters(
+      index = "1",
+      arity = "0..1",
+      paramLabel = "TEXT",
+      description = "Up to 256 KiB (default: stdin).")
+  private @Nullable String text;
+
+  @Option(
+      names = "--ttl",
+      paramLabel = "TIME",
+      description = "How long it may stay open (default: 72h; at most 7d).")
+  private Duration ttl = Duration.ofMillis(ProjectLimits.DEFAULT_TTL_MS);
+
+  @Option(
+      names = "--id",
+      paramLabel = "ID",
+      description = "32 hex digits of your own. Posting again under them posts nothing new.")
+  private String id = Envelope.newId();
+
+  @Override
+  void run(Projects projects, Context context) throws IOException {
+    try {
+      WorkRequest posted = projects.agent().post(target, context.textOrInput(text), ttl, id);
+      context.print(
+          posted,
+          "Posted "
+              + Mails.shortId(posted.id())
+              + " for "
+              + posted.target()
+              + ". `rollcall wait` blocks until it has a result.");
+    } catch (RollcallException e) {
+      boolean mayHaveLanded =
+          e.code() == ErrorCode.RELAY_UNREACHABLE || e.code() == ErrorCode.STORAGE_FAILED;
+      throw !mayHaveLanded
+          ? e
+          : e.code()
+              .because(
+                  e.getMessage() + " Try again with --id " + id + ", and it is posted only once.",
+                  e)
+              .with("id", id);
+    }
+  }
+}
