@@ -147,7 +147,7 @@ public final class Inbox {
 
   public static List<String> idsWaiting(Sql sql, String session, Message.Kind kind) {
     return sql.list(
-        "SELECT coalesce(replaces, id) FROM inbox WHERE status = 'delivered' AND session = ? AND reader IS NULL AND kind = ?",
+        "SELECT DISTINCT coalesce(replaces, id) FROM inbox WHERE status = 'delivered' AND session = ? AND reader IS NULL AND kind = ?",
         row -> row.getString(1),
         session,
         kind);
