@@ -2,10 +2,12 @@
 // Durable mail through one broker on SQLite, and through one and two on PostgreSQL. Debian only.
 //
 //   tools/src/bench/postgres.mjs [SHAPE...]      from the project's root
+//   tools/src/bench/postgres.mjs copies MESSAGES  times backup and migrate instead
 //
 // A SHAPE is PAIRS,BATCH,BYTES,WINDOW (see mailload.c). ROUNDS, WARM_S and RUN_S set the lengths.
 // It starts a scratch server with PostgreSQL's default settings, so every commit is synced. With two
 // brokers, every message is sent through one and received through the other.
+import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import crypto from 'node:crypto';
 import { once } from 'node:events';
@@ -15,11 +17,12 @@ import os from 'node:os';
 
 const { ROUNDS = 3, WARM_S = 10, RUN_S = 4 } = process.env;
 const given = process.argv.slice(2);
-const shapes = given.length > 0 ? given : ['1,1,512,1', '64,1,512,512', '1000,1,512,512', '16,32,512,512'];
+const shapes = given.length > 0 ? given : ['1,1,512,1', '64,1,512,512', '4096,1,512,512', '16,32,512,512'];
 const median = (xs) => xs.toSorted((a, b) => a - b)[xs.length >> 1];
 const folder = fs.mkdtempSync(`${os.tmpdir()}/rollcall-bench-`);
 const password = crypto.randomUUID();
 const children = [];
+const environment = (home) => ({ ...process.env, ROLLCALL_HOME: `${folder}/${home}`, PGPASSWORD: password });
 
 // PostgreSQL refuses to run as root.
 const owner = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
@@ -42,7 +45,7 @@ async function startPostgres() {
 async function startBroker(database) {
   const child = spawn('./rollcall', ['broker', '--json', '--open', '--listen', '127.0.0.1:0', '--db', database], {
     stdio: ['ignore', 'pipe', 'ignore'],
-    env: { ...process.env, ROLLCALL_HOME: `${folder}/home${children.length}`, PGPASSWORD: password },
+    env: environment(`home${children.length}`),
   });
   const exited = once(child, 'exit');
   children.push({ child, exited });
@@ -79,9 +82,8 @@ function load(brokers, shape, seconds) {
   return { ...result, broker_cpu_us: each(used(own) - before[0]), server_cpu_us: each(used(server) - before[1]) };
 }
 
-try {
+async function measureMail(url) {
   execFileSync('gcc', ['-O2', '-o', `${folder}/mailload`, `${import.meta.dirname}/mailload.c`]);
-  const url = await startPostgres();
   const shared = [await startBroker(url), await startBroker(url)];
   const setUps = {
     SQLite: [await startBroker(`${folder}/relay.db`)],
@@ -100,6 +102,31 @@ try {
     });
   }
   console.table(table);
+}
+
+async function measureCopies(url, messages) {
+  const { port } = await startBroker(`${folder}/relay.db`);
+  for (let sent = 0; sent < messages; sent += 250) {
+    const to = `${'b'.repeat(64)}#${sent}`;
+    const batch = Array.from({ length: 250 }, (_, id) => ({ to, id: `${id}`, payload: 'x'.repeat(510) }));
+    const reply = await fetch(`http://127.0.0.1:${port}/send`, { method: 'POST', body: JSON.stringify(batch) });
+    assert.equal(reply.status, 202, await reply.text());
+  }
+  const time = (...args) => {
+    const started = performance.now();
+    const result = JSON.parse(execFileSync('./rollcall', [...args, '--json'], { env: environment('operator') }));
+    return { messages: result.messages, seconds: Math.round((performance.now() - started) / 100) / 10 };
+  };
+  console.table({
+    'backup of SQLite': time('backup', '--db', `${folder}/relay.db`, `${folder}/one.db`),
+    migrate: time('migrate', `${folder}/one.db`, url),
+    'backup of PostgreSQL': time('backup', '--db', url, `${folder}/two.db`),
+  });
+}
+
+try {
+  const url = await startPostgres();
+  await (given[0] === 'copies' ? measureCopies(url, Number(given[1])) : measureMail(url));
 } finally {
   for (const { child } of children) child.kill();
   await Promise.all(children.map(({ exited }) => exited));
