@@ -7,9 +7,11 @@ import dev.rollcall.broker.internal.http.Route;
 import dev.rollcall.broker.testing.TestBroker;
 import dev.rollcall.broker.testing.Wire;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Login;
 import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.projects.Posting;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -22,6 +24,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class OpenApiTest {
   private static final SigningKey ALICE = SigningKey.generate();
   private static final Address API = new Address(ALICE.pubkey(), "api");
+  private static final String SHOP_POST = "POST /api/projects/shop";
 
   @RegisterExtension final TestBroker broker = new TestBroker();
   private Description api;
@@ -49,6 +52,7 @@ class OpenApiTest {
     alice.bearer(api.call(alice, "POST /login", login).get("token").asText());
 
     useTheRelay(alice);
+    useAProject(alice);
     Stream.of("/healthz", "/metrics", "/openapi.json")
         .forEach(path -> api.call(alice, "GET " + path));
 
@@ -74,13 +78,82 @@ class OpenApiTest {
     api.call(alice, "POST /ack", "{'me':'%s','ack':%s}", API, page.get("cursor"));
   }
 
+  private void useAProject(Wire alice) {
+    api.call(alice, "POST /api/projects", "{'name':'shop','member':'alice'}");
+    String bot = "{'name':'ci','pubkey':'%s','role':'bot'}";
+    api.call(alice, SHOP_POST + "/invite", bot, SigningKey.generate().pubkey());
+    api.call(alice, SHOP_POST + "/remove", "{'name':'ci','bot':true}");
+    Wire asker = join(alice, "asker");
+    Wire worker = join(alice, "worker");
+    api.call(worker, "POST /api/heartbeat");
+    api.call(worker, "POST /api/presence", "{'status':'idle'}");
+    api.call(worker, "POST /api/author", "{'address':'%s'}", API);
+
+    String id = useThePool(asker, worker);
+    assertThat(api.call(alice, "GET /api/projects")).hasSize(1);
+    List<String> views =
+        List.of(
+            "",
+            "/members",
+            "/agents?after=asker",
+            "/agents/worker",
+            "/log?since=1",
+            "/requests?state=done&after=1",
+            "/requests/" + id,
+            "/events?since=1");
+    for (Wire reader : List.of(broker.connectAs(ALICE), worker)) {
+      views.forEach(view -> api.call(reader, "GET /api/projects/shop" + view));
+    }
+    api.call(alice, SHOP_POST + "/agents/worker/release");
+    api.call(alice, SHOP_POST + "/delete");
+  }
+
+  /** Returns the id of a request that is done. */
+  private String useThePool(Wire asker, Wire worker) {
+    String id = api.call(asker, "POST /api/requests", posting()).get("id").asText();
+    api.call(worker, "POST /api/wait", "{'as':'waiting','after':0,'wait_ms':0}");
+    JsonNode news = api.call(worker, "POST /api/news", "{'ack':0,'offered':['%s']}", id);
+    assertThat(news.get("notices")).hasSize(1);
+    for (String move : List.of("claim", "release", "claim", "renew")) {
+      api.call(worker, "POST /api/requests/" + id + "/" + move);
+    }
+    api.call(worker, "POST /api/requests/" + id + "/complete", "{'result':'ok','failed':false}");
+    String unwanted = api.call(asker, "POST /api/requests", posting()).get("id").asText();
+    api.call(asker, "POST /api/requests/" + unwanted + "/cancel");
+    return id;
+  }
+
+  private Wire join(Wire owner, String name) {
+    String joining =
+        "{'project':'shop','name':'%s','session':'s','caps':['review'],'card':'Hi','managed':true}";
+    String handle = api.call(owner, "POST /api/join", joining, name).get("handle").asText();
+    api.call(owner, "POST /api/resume", "{'handle':'%s'}", handle);
+    return broker.connect().bearer(handle);
+  }
+
+  private String posting() {
+    long now = broker.clock.millis();
+    return Json.string(
+        new Posting(
+                Hex.random(16),
+                "shop",
+                "asker",
+                ALICE.pubkey(),
+                "cap:review",
+                "Look",
+                now,
+                now + 1000)
+            .sign(ALICE));
+  }
+
   private static List<String> credentialsOf(Route route) {
     return switch (route.access()) {
       case PUBLIC -> List.of();
       case ACCESS_TOKEN -> List.of("accessToken");
       case ACCESS_TOKEN_OR_LOGIN -> List.of("accessToken", "login");
       case LOGIN -> List.of("login");
-      case OWN_CREDENTIAL -> List.of("handle");
+      case OWN_CREDENTIAL ->
+          route.method().equals("GET") ? List.of("handle", "login") : List.of("handle");
     };
   }
 }
