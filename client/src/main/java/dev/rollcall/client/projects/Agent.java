@@ -14,6 +14,7 @@ import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
+import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Posting;
@@ -29,6 +30,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -114,11 +116,35 @@ public final class Agent {
 
   /** The project's requests, oldest first, in one state or with null in all. */
   public List<WorkRequest> requests(WorkRequest.@Nullable State state) {
+    return requests(state, request -> true, Integer.MAX_VALUE);
+  }
+
+  /** The oldest of those that pass a test. It reads no further than it has to. */
+  public List<WorkRequest> requests(
+      WorkRequest.@Nullable State state, Predicate<WorkRequest> test, int limit) {
     Handles.Held held = line.held();
     return Project.requests(
         held.joined().project(),
         state,
+        test,
+        limit,
         path -> line.call(held, Relay.Call.get(path), WorkRequest.Page.class));
+  }
+
+  /** The oldest open requests of others that it may claim. */
+  public List<WorkRequest> offers(int limit) {
+    Handles.Held held = line.held();
+    Joined own = held.joined();
+    AgentInfo card =
+        line.call(
+            held,
+            Relay.Call.get("/api/projects/" + own.project() + "/agents/" + own.name()),
+            AgentInfo.class);
+    List<String> targets = AgentInfo.targets(card.owner(), card.caps());
+    return requests(
+        WorkRequest.State.OPEN,
+        request -> targets.contains(request.target()) && !request.from().equals(own.name()),
+        limit);
   }
 
   /** By its id, or a prefix of it, as in all the calls below. */

@@ -22,6 +22,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -123,7 +124,12 @@ public final class Project {
 
   /** Oldest first, in one state or with null in all. */
   public List<WorkRequest> requests(WorkRequest.@Nullable State state) {
-    return requests(name, state, path -> relay.call(Relay.Call.get(path), WorkRequest.Page.class));
+    return requests(
+        name,
+        state,
+        request -> true,
+        Integer.MAX_VALUE,
+        path -> relay.call(Relay.Call.get(path), WorkRequest.Page.class));
   }
 
   /** Hands over the events after this number, or with null all that are kept. */
@@ -159,9 +165,15 @@ public final class Project {
     return found;
   }
 
-  /** Reads every page. A request that its author did not sign fails the whole list. */
+  /**
+   * Reads pages until it has enough. A request that its author did not sign fails the whole list.
+   */
   static List<WorkRequest> requests(
-      String project, WorkRequest.@Nullable State state, Function<String, WorkRequest.Page> fetch) {
+      String project,
+      WorkRequest.@Nullable State state,
+      Predicate<WorkRequest> test,
+      int limit,
+      Function<String, WorkRequest.Page> fetch) {
     List<WorkRequest> all = new ArrayList<>();
     String path =
         "/api/projects/"
@@ -169,11 +181,16 @@ public final class Project {
             + "/requests?"
             + (state == null ? "" : "state=" + state + "&")
             + "after=";
-    WorkRequest.Page page;
-    do {
-      page = fetch.apply(path + (all.isEmpty() ? 0 : all.get(all.size() - 1).seq()));
-    } while (all.addAll(Cores.map(page.requests(), request -> Optional.of(request.verify(project))))
-        && page.more());
+    long after = 0;
+    boolean more = true;
+    while (more && all.size() < limit) {
+      WorkRequest.Page page = fetch.apply(path + after);
+      List<WorkRequest> wanted =
+          page.requests().stream().filter(test).limit((long) limit - all.size()).toList();
+      all.addAll(Cores.map(wanted, request -> Optional.of(request.verify(project))));
+      after = page.requests().stream().mapToLong(WorkRequest::seq).max().orElse(after);
+      more = page.more() && !page.requests().isEmpty();
+    }
     return all;
   }
 

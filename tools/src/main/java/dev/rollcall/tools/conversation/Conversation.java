@@ -42,6 +42,7 @@ public final class Conversation implements AutoCloseable {
   private final Rollcall client;
   private final Inbox inbox;
   private final Rouser rouser;
+  private final Membership membership;
   private final @Nullable Succession succession;
   private volatile boolean mailCame = true;
   private volatile boolean begun;
@@ -67,6 +68,7 @@ public final class Conversation implements AutoCloseable {
     client = plan.listed() ? builder.start() : builder.open();
     inbox = new Inbox(client);
     rouser = new Rouser(plan.id(), host, plan.wakeBudget(), clock, inbox::anythingWaits);
+    membership = new Membership(client, host, clock);
     boolean inherits = plan.listed() && plan.fixedSession() == null && !host.isScripted();
     succession = inherits ? new Succession(client, context.cwd(), clock) : null;
   }
@@ -84,6 +86,10 @@ public final class Conversation implements AutoCloseable {
 
   public Rollcall client() {
     return client;
+  }
+
+  public Membership membership() {
+    return membership;
   }
 
   public boolean isListed() {
@@ -120,6 +126,7 @@ public final class Conversation implements AutoCloseable {
     }
     noticeMail();
     String output = rouser.answer(event);
+    membership.follow(event, rouser.turnRuns());
     if (event.kind().endsTurn()) {
       timer.execute(this::upkeep);
     }
@@ -130,6 +137,8 @@ public final class Conversation implements AutoCloseable {
     wasAttended = true;
     lastAttendedMs = clock.millis();
     Runnable leave = rouser.attend(attendant);
+    // A waiting hook shows that hooks work, where the first one came before the server was up.
+    membership.follow(new HostEvent(Kind.OPENED, plan.id()), rouser.turnRuns());
     timer.execute(this::upkeep);
     return leave;
   }
@@ -146,8 +155,20 @@ public final class Conversation implements AutoCloseable {
 
   @Override
   public void close() {
+    // A subagent's server, or a host that the agent started, may share a session that the user
+    // named.
+    end((plan.listed() || membership.joinedHere()) && !client.sharesSession());
+  }
+
+  /** Makes way for a listed conversation of the same session, which keeps its project. */
+  void giveWay() {
+    end(false);
+  }
+
+  private void end(boolean leavesProject) {
     timer.shutdownNow();
     rouser.dismissAttendants();
+    membership.end(leavesProject);
     client.close();
     if (succession != null) {
       succession.end(exchangedMail);
@@ -166,7 +187,9 @@ public final class Conversation implements AutoCloseable {
       Kind missed = rouser.turnRuns() ? host.unreported(lastEventMs) : null;
       if (missed != null) {
         lastEventMs = clock.millis();
-        rouser.follow(new HostEvent(missed, plan.id()));
+        HostEvent event = new HostEvent(missed, plan.id());
+        rouser.follow(event);
+        membership.follow(event, rouser.turnRuns());
       }
       noticeMail();
       rouser.wakeIfDue();
@@ -174,6 +197,7 @@ public final class Conversation implements AutoCloseable {
         wakeable = !wakeable;
         client.setWakeable(wakeable);
       }
+      membership.upkeep(wakeable);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (RuntimeException e) {

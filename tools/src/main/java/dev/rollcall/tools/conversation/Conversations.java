@@ -109,6 +109,10 @@ public final class Conversations implements AutoCloseable {
       return known;
     }
     Address.requireSessionId(id);
+    if (known != null) {
+      open.remove(key);
+      known.giveWay();
+    }
     if (!host.holdsMany()) {
       List.copyOf(open.keySet()).forEach(this::end);
     }

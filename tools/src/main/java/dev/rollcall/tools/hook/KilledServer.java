@@ -1,6 +1,9 @@
 package dev.rollcall.tools.hook;
 
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.projects.Projects;
 import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.conversation.Membership;
 import dev.rollcall.tools.host.HookFormat;
 import dev.rollcall.tools.host.HostEvent;
 import java.io.IOException;
@@ -12,12 +15,16 @@ import java.util.Objects;
 final class KilledServer {
   private KilledServer() {}
 
-  /** At the session's end, leaves the roster as the server had no time to. */
+  /** At the session's end, leaves the project and the roster as the server had no time to. */
   static void clearUp(Context context, Link link) throws IOException {
     HostEvent event = HookFormat.read(context.in());
     if (link.isDead()) {
       String session = Objects.requireNonNullElse(context.session(), event.conversation());
-      context.client().session(session).start().close();
+      try (Rollcall client = context.client().session(session).start()) {
+        if (!client.sharesSession()) {
+          Membership.leave(Projects.of(client).agent());
+        }
+      }
       link.clear();
     }
   }

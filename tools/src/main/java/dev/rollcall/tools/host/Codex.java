@@ -54,6 +54,11 @@ public final class Codex implements Host {
   }
 
   @Override
+  public boolean runsOneTurn() {
+    return oneShot;
+  }
+
+  @Override
   public @Nullable String firstConversation() {
     return null;
   }

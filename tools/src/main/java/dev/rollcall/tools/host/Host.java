@@ -48,6 +48,11 @@ public interface Host {
     return false;
   }
 
+  /** Whether a turn runs for as long as this server does, even if no hook says so. */
+  default boolean runsOneTurn() {
+    return false;
+  }
+
   /** The conversation that is there from the start. Null if an event has to name it first. */
   default @Nullable String firstConversation() {
     return UUID.randomUUID().toString();

@@ -9,6 +9,10 @@ final class Advice {
   private Advice() {}
 
   static String on(RuntimeException failure) {
+    return on(failure, 1500);
+  }
+
+  static String on(RuntimeException failure, int maxCharacters) {
     RollcallException problem = Failures.asProblem(failure);
     String next =
         switch (problem.code()) {
@@ -21,8 +25,23 @@ final class Advice {
           case BAD_REQUEST, BAD_ADDRESS, BAD_KEY, BAD_NAME, TOO_LARGE ->
               "Change the call, then try again.";
           case RELAY_UNREACHABLE, RATE_LIMITED -> "Tell the user, or try again later.";
+          case HANDLE_EXPIRED -> "Use the join_project tool, not the command line.";
+          case HANDLE_REPLACED, HANDLE_RETIRED, ACCESS_REVOKED ->
+              "Stop work for this project and tell the user. Do not join again unless they ask.";
+          case UNKNOWN_AGENT,
+              UNKNOWN_MEMBER,
+              UNKNOWN_REQUEST,
+              NOT_ELIGIBLE,
+              ALREADY_CLAIMED,
+              CLAIM_LOST,
+              REQUEST_CLOSED ->
+              "The discover tool lists the agents and what is open.";
           default -> "Tell the user.";
         };
-    return problem.code() + ": " + Terminal.excerpt(problem.getMessage(), 1500) + " " + next;
+    return problem.code()
+        + ": "
+        + Terminal.excerpt(problem.getMessage(), maxCharacters)
+        + " "
+        + next;
   }
 }

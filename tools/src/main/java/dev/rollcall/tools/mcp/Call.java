@@ -77,6 +77,26 @@ final class Call {
     throw mustBe(name, "a string");
   }
 
+  @Nullable List<String> optionalTexts(String name) {
+    Object value = values.get(name);
+    if (value == null || value.equals("") || value.equals(List.of())) {
+      return null;
+    }
+    if (value instanceof List<?> items && items.stream().allMatch(String.class::isInstance)) {
+      return items.stream().map(String.class::cast).toList();
+    }
+    throw mustBe(name, "an array of strings");
+  }
+
+  /** False if absent. */
+  boolean flag(String name) {
+    return switch (Objects.toString(values.get(name), "")) {
+      case "true" -> true;
+      case "false", "" -> false;
+      default -> throw mustBe(name, "true or false");
+    };
+  }
+
   /** Zero if absent. */
   int count(String name) {
     Object value = values.get(name);

@@ -31,6 +31,7 @@ final class Discovering {
     if (lines.isEmpty()) {
       lines.add("No peer has a session listed.");
     }
+    lines.addAll(0, ProjectView.overview(conversation.membership()));
     if (strangers > 0) {
       lines.add(
           "Also listed: " + Units.count(strangers, "unpaired key") + ". Only the user can pair.");

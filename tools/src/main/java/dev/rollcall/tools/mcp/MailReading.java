@@ -2,6 +2,7 @@ package dev.rollcall.tools.mcp;
 
 import dev.rollcall.client.Handover;
 import dev.rollcall.client.Message;
+import dev.rollcall.client.projects.Agent;
 import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.conversation.Conversation;
 import dev.rollcall.tools.conversation.Inbox;
@@ -9,6 +10,7 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.WeakHashMap;
 
 /** {@code receive_messages}. A message is read once its last page has been written to the host. */
@@ -23,7 +25,17 @@ final class MailReading {
     this.clock = clock;
   }
 
-  synchronized String receive(Conversation conversation, Call call) {
+  String receive(Conversation conversation, Call call) {
+    Agent agent = conversation.membership().agent();
+    Optional<String> trouble = ProjectView.collect(agent);
+    String mail = read(conversation, call);
+    return trouble
+        .or(() -> ProjectView.reminder(agent))
+        .map(line -> mail + "\n" + line)
+        .orElse(mail);
+  }
+
+  private synchronized String read(Conversation conversation, Call call) {
     Inbox inbox = conversation.openInbox();
     List<String> lines = new ArrayList<>();
     while (true) {
@@ -82,8 +94,8 @@ final class MailReading {
         .formatted(
             message.kind() == Message.Kind.GOODBYE ? "Goodbye" : "Message",
             message.id(),
-            message.peer(),
-            message.from().pubkey().toString().substring(0, 16),
+            Quote.name(message.peer()),
+            Quote.key(message.from().pubkey()),
             message.from().sessionId(),
             ago,
             message.inReplyTo() == null ? "" : ", in reply to " + message.inReplyTo(),

@@ -30,6 +30,9 @@ public final class McpCommand implements Action {
       description = "claude, codex or other (default: as the client introduces itself).")
   Host.@Nullable Name host;
 
+  @Option(names = "--admin", description = "Also offer the revoke_bot tool.")
+  boolean admin;
+
   @Option(names = "--link", hidden = true)
   @Nullable String link;
 
@@ -38,7 +41,8 @@ public final class McpCommand implements Action {
     CountDownLatch over = new CountDownLatch(1);
     context.stop().watch().thenRun(over::countDown);
     Optional<Long> parent = parent();
-    try (Server server = new Server(context, new Server.Options(host, link, wakeBudget(context)))) {
+    try (Server server =
+        new Server(context, new Server.Options(host, link, wakeBudget(context), admin))) {
       server.serve(over::countDown);
       // A killed host sends no end of input, if one of its children holds the pipe.
       while (!over.await(1, TimeUnit.SECONDS) && parent().equals(parent)) {

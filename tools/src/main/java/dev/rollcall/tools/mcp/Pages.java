@@ -8,8 +8,10 @@ import java.util.List;
 
 /** Hosts cut a long result or move it to a file, so results come in pages, split between lines. */
 final class Pages {
-  /** Leaves room for a heading and a last line within 8 KB. */
-  static final int BYTES = 7400;
+  /** Leaves room for a heading and the last lines within 8 KB. */
+  static final int BYTES = 7000;
+
+  static final Tool.Parameter PARAMETER = Tool.Parameter.optional("page", "").ofType("integer");
 
   private Pages() {}
 

@@ -1,6 +1,7 @@
 package dev.rollcall.tools.mcp;
 
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.tools.cli.Terminal;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,6 +33,18 @@ final class Quote {
       } while (start < line.length());
     }
     return lines;
+  }
+
+  /** Enough of a key to tell senders apart. */
+  static String key(Pubkey key) {
+    return key.toString().substring(0, 16);
+  }
+
+  /**
+   * A sender's name. A project's members choose their own, so one that is no plain word is quoted.
+   */
+  static String name(String name) {
+    return name.matches("[\\p{L}\\p{N}._@/-]+") ? name : field(name, 130);
   }
 
   /** A short field, in quotation marks that it cannot close. */

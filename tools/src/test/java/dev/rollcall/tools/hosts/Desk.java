@@ -3,14 +3,18 @@ package dev.rollcall.tools.hosts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.tools.testing.Running;
+import dev.rollcall.tools.testing.Shop;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -57,6 +61,19 @@ final class Desk implements AutoCloseable {
       press("Enter");
       awaitScreen("mock default");
     }
+  }
+
+  /**
+   * Opens the host, has its agent join with these further arguments, and waits until it is idle.
+   */
+  void openAs(Shop shop, String agent, Map<String, Object> more) {
+    Map<String, Object> arguments = new HashMap<>(more);
+    arguments.putAll(Map.of("project", "shop", "name", agent));
+    model.on("Join the shop", prompt -> new MockModel.Call("join_project", arguments));
+    open(host.start);
+    prompt("Join the shop");
+    awaitHeard("You are shop/" + agent);
+    shop.awaitState(agent, AgentInfo.State.IDLE);
   }
 
   void type(String line) {

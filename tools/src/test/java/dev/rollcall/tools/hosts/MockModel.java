@@ -20,6 +20,8 @@ import java.util.regex.Pattern;
 
 /** A model on loopback that follows rules about what it was last told, in three vendors' APIs. */
 final class MockModel implements AutoCloseable {
+  static final String RESULT = "Looks right";
+
   private static final ObjectMapper JSON = new ObjectMapper();
 
   /** Claude Code only mentions MCP tools, until the model looks them up. */
@@ -49,6 +51,15 @@ final class MockModel implements AutoCloseable {
   /** The first rule that matches decides. With none, the model ends its turn. */
   void on(String regex, Function<MatchResult, Call> then) {
     rules.add(new Rule(Pattern.compile(regex, Pattern.DOTALL), then));
+  }
+
+  /** Reads its messages when told of them, and claims and completes each request that is open. */
+  void workOnRequests() {
+    on("claim_request: (\\w{32})", open -> new Call("claim_request", Map.of("id", open.group(1))));
+    on(
+        "You hold this request.*?Request (\\w{32})",
+        held -> new Call("complete_request", Map.of("id", held.group(1), "result", RESULT)));
+    on("\\[Rollcall notice", notice -> new Call("receive_messages", Map.of()));
   }
 
   /** What was new in each request. */

@@ -7,11 +7,13 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.rollcall.client.Message;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Status;
+import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.tools.testing.Checkout;
 import dev.rollcall.tools.testing.Correspondent;
 import dev.rollcall.tools.testing.McpHost;
 import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
+import dev.rollcall.tools.testing.Shop;
 import dev.rollcall.tools.testing.User;
 import io.modelcontextprotocol.client.McpClient;
 import io.modelcontextprotocol.client.McpSyncClient;
@@ -89,9 +91,11 @@ class McpIT {
 
   @Test
   void theLastHookUnlistsAServerThatWasKilled() throws IOException {
-    User ann = bob.peer("ann").with("CLAUDE_CODE_SESSION_ID", "one");
+    Shop shop = new Shop(bob);
+    User ann = shop.admit(bob.peer("ann")).with("CLAUDE_CODE_SESSION_ID", "one");
     McpHost host = new McpHost(ann.start("mcp"), "claude-code");
     bob.awaitSessions("ann", "one");
+    host.ok("join_project", "project", "shop", "name", "api");
     host.server().kill();
 
     byte[] end = Json.bytes(Map.of("hook_event_name", "SessionEnd", "session_id", "one"));
@@ -100,6 +104,7 @@ class McpIT {
         .exited(0);
 
     assertThat(bob.sessionsOf("ann")).isEmpty();
+    assertThat(shop.agent("api").state()).isEqualTo(AgentInfo.State.OFFLINE);
     assertThat(ann.folder().resolve(".cache/rollcall/links")).isEmptyDirectory();
   }
 

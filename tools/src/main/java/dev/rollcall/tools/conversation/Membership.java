@@ -1,0 +1,165 @@
+package dev.rollcall.tools.conversation;
+
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.projects.Agent;
+import dev.rollcall.client.projects.Follower;
+import dev.rollcall.client.projects.Projects;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.Attendance;
+import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.protocol.swarm.Activity;
+import dev.rollcall.tools.host.Host;
+import dev.rollcall.tools.host.HostEvent;
+import java.time.InstantSource;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A conversation's part in a project, whether a tool, a command or a controller joined it. It keeps
+ * the agent's lease and claims while it works, and keeps it reachable while it can be woken.
+ */
+public final class Membership {
+  private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
+
+  /** Leaving the roster comes next, and hosts kill a server that takes long. */
+  private static final long LEAVING_MS = 1000;
+
+  private final Projects projects;
+  private final Agent agent;
+  private final boolean oneTurn;
+  private final InstantSource clock;
+  private final Follower follower;
+  private final Reporter reporter;
+  private volatile boolean joinedHere;
+
+  // Guarded by this, which is never held while the broker is called.
+  private final Occupation occupation;
+  private boolean wakeable;
+  private @Nullable Joined joined;
+
+  Membership(Rollcall client, Host host, InstantSource clock) {
+    this.clock = clock;
+    projects = Projects.of(client);
+    agent = projects.agent();
+    oneTurn = host.runsOneTurn();
+    occupation = new Occupation(host.isScripted());
+    reporter =
+        new Reporter(
+            agent,
+            activity -> {
+              if (activity.kind() == Activity.Kind.IDLE) {
+                agent.idle();
+              } else {
+                agent.active();
+              }
+            });
+    // Losing the handle is not worth a turn: the next tool call says why.
+    follower = agent.follow(ended -> LOG.debug("The handle ended", ended));
+    attend();
+  }
+
+  public Projects projects() {
+    return projects;
+  }
+
+  public Agent agent() {
+    return agent;
+  }
+
+  /** Called once a tool has joined. */
+  public synchronized void noteJoined() {
+    joinedHere = true;
+    noticeHandle();
+  }
+
+  /** Every tool call is a heartbeat. */
+  public synchronized void seen() {
+    if (noticeHandle()) {
+      reporter.heartbeat();
+    }
+  }
+
+  /** Follows a host's event, after which the agent's own turn does or does not run. */
+  synchronized void follow(HostEvent event, boolean turnRuns) {
+    Activity change = occupation.follow(event, turnRuns, clock.millis());
+    attend();
+    if (change == null) {
+      seen();
+    } else {
+      report(change);
+    }
+  }
+
+  synchronized void upkeep(boolean canWake) {
+    wakeable = canWake;
+    Activity change = occupation.lapse(clock.millis());
+    attend();
+    if (change != null) {
+      report(change);
+    } else if (noticeHandle()) {
+      reporter.retry();
+    }
+  }
+
+  boolean joinedHere() {
+    return joinedHere;
+  }
+
+  /** Stops the workers first, so that none renews what has ended. */
+  void end(boolean leave) {
+    reporter.close();
+    follower.close();
+    if (leave) {
+      leave(agent);
+    }
+  }
+
+  /** Takes the agent offline if the broker answers in time. Otherwise its lease runs out. */
+  public static void leave(Agent agent) {
+    CompletableFuture.runAsync(() -> agent.joined().ifPresent(held -> agent.leave()))
+        .orTimeout(LEAVING_MS, TimeUnit.MILLISECONDS)
+        .exceptionally(
+            failure -> {
+              LOG.debug("The agent did not leave its project", failure);
+              return null;
+            })
+        .join();
+  }
+
+  private void report(Activity change) {
+    if (noticeHandle()) {
+      reporter.report(change);
+    }
+  }
+
+  /** Returns whether it is in a project. A new handle is told what the agent is doing. */
+  private boolean noticeHandle() {
+    Joined before = joined;
+    joined = held();
+    Activity current = occupation.current();
+    if (joined != null && !joined.equals(before) && current != null) {
+      reporter.report(current);
+    }
+    return joined != null;
+  }
+
+  private @Nullable Joined held() {
+    try {
+      return agent.joined().orElse(null);
+    } catch (RollcallException damaged) {
+      LOG.debug("Hooks go on without the handle", damaged);
+      return null;
+    }
+  }
+
+  private void attend() {
+    if (occupation.isIdle()) {
+      follower.attend(wakeable ? Attendance.WAITING : Attendance.LISTENING);
+    } else {
+      follower.attend(occupation.works() || oneTurn ? Attendance.WORKING : Attendance.LISTENING);
+    }
+  }
+}

@@ -1,0 +1,112 @@
+package dev.rollcall.tools.mcp;
+
+import dev.rollcall.client.projects.Agent;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.AgentInfo;
+import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.WorkRequest;
+import dev.rollcall.protocol.projects.WorkRequest.State;
+import dev.rollcall.tools.conversation.Membership;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What the mail tools say of the agent's project. They work without one, so trouble with it is a
+ * line of the result. Names come from the broker, and are checked or quoted.
+ */
+final class ProjectView {
+  private static final int LISTED_REQUESTS = 50;
+  private static final int REMINDED_REQUESTS = 3;
+
+  private ProjectView() {}
+
+  /** For {@code discover}: what it holds, what is open, and who else is there. */
+  static List<String> overview(Membership membership) {
+    Agent agent = membership.agent();
+    List<String> lines = new ArrayList<>();
+    try {
+      agent
+          .joined()
+          .ifPresent(
+              own -> {
+                List<WorkRequest> held =
+                    agent.requests(
+                        State.CLAIMED,
+                        request -> own.name().equals(request.holder()),
+                        LISTED_REQUESTS);
+                List<WorkRequest> open =
+                    agent.requests(State.OPEN, request -> true, LISTED_REQUESTS);
+                lines.add("You are the agent " + own + ".");
+                held.forEach(request -> lines.add(line(request, "yours")));
+                open.forEach(request -> lines.add(line(request, "open")));
+                if (open.size() == LISTED_REQUESTS) {
+                  lines.add("Only the oldest " + LISTED_REQUESTS + " open requests are listed.");
+                }
+                membership.projects().named(own.project()).agents().stream()
+                    .filter(other -> !other.name().equals(own.name()))
+                    .sorted(Comparator.comparing(AgentInfo::state))
+                    .forEach(other -> lines.add(line(own.project(), other)));
+              });
+    } catch (RollcallException e) {
+      lines.add(trouble(e));
+    }
+    return lines;
+  }
+
+  /** Brings the project's notices up to date, which withdraws the offers that others took. */
+  static Optional<String> collect(Agent agent) {
+    try {
+      agent.joined().ifPresent(own -> agent.collect());
+      return Optional.empty();
+    } catch (RollcallException e) {
+      return Optional.of(trouble(e));
+    }
+  }
+
+  /** Names the oldest requests that the agent could claim, if there are any. */
+  static Optional<String> reminder(Agent agent) {
+    try {
+      return agent
+          .joined()
+          .map(own -> agent.offers(REMINDED_REQUESTS).stream().map(WorkRequest::id).toList())
+          .filter(ids -> !ids.isEmpty())
+          .map(
+              ids ->
+                  "Open to you, oldest first, for claim_request: " + String.join(", ", ids) + ".");
+    } catch (RollcallException e) {
+      return Optional.of(trouble(e));
+    }
+  }
+
+  static String heading(WorkRequest request) {
+    return "Request %s for %s from %s (verified key %s)"
+        .formatted(
+            request.id(),
+            Quote.field(request.target(), 70),
+            ProjectNames.agent(request.from()),
+            Quote.key(request.pubkey()));
+  }
+
+  private static String line(WorkRequest request, String standing) {
+    return heading(request) + ", " + standing + ": " + Quote.field(request.text(), 200);
+  }
+
+  private static String line(String project, AgentInfo agent) {
+    StringBuilder line =
+        new StringBuilder(project + "/" + ProjectNames.agent(agent.name()) + ": " + agent.state());
+    line.append(", of ").append(Quote.field("@" + agent.owner(), 70));
+    if (!agent.caps().isEmpty()) {
+      line.append(", can ").append(Quote.field(String.join(" ", agent.caps()), 300));
+    }
+    if (!agent.card().isEmpty()) {
+      line.append(": ").append(Quote.field(agent.card(), 300));
+    }
+    return line.toString();
+  }
+
+  private static String trouble(RollcallException failure) {
+    return "Your project did not answer. " + Advice.on(failure, 200);
+  }
+}

@@ -1,0 +1,135 @@
+package dev.rollcall.tools.conversation;
+
+import static dev.rollcall.tools.testing.Correspondent.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rollcall.protocol.projects.AgentInfo;
+import dev.rollcall.protocol.projects.WorkRequest;
+import dev.rollcall.tools.testing.Correspondent;
+import dev.rollcall.tools.testing.FakeClaude;
+import dev.rollcall.tools.testing.McpHost;
+import dev.rollcall.tools.testing.Sandbox;
+import dev.rollcall.tools.testing.Shop;
+import dev.rollcall.tools.testing.User;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** What a host's hooks and its end mean for its agent in a project. */
+class MembershipTest {
+  private final Sandbox sandbox = Sandbox.inProcess();
+  @RegisterExtension final Correspondent bob = new Correspondent(sandbox);
+  private Shop shop;
+  private User ann;
+
+  @BeforeEach
+  void admit() {
+    shop = new Shop(bob);
+    ann = shop.admit(bob.peer("ann"));
+  }
+
+  @Test
+  void aFinishedTurnIsIdleAnEligibleRequestWakesAndTheEndIsOffline() throws IOException {
+    try (FakeClaude claude = joined(ann)) {
+      claude.hook("Stop");
+      shop.awaitState("api", AgentInfo.State.IDLE);
+
+      shop.lead().post("cap:deploy", "For others");
+      String id = shop.lead().post("cap:review", "Secret work").id();
+      claude.beWoken(1);
+      shop.awaitState("api", AgentInfo.State.ACTIVE);
+      assertThat(claude.wakes()).singleElement().asString().doesNotContain("Secret");
+      assertThat(claude.mcp().ok("receive_messages")).contains(id).doesNotContain("For others");
+    }
+    assertThat(shop.agent("api").state()).isEqualTo(AgentInfo.State.OFFLINE);
+  }
+
+  @Test
+  void aClaimIsRenewedThroughOneLongToolCallButNotOnceTheTurnIsOver() throws IOException {
+    try (FakeClaude claude = joined(ann)) {
+      String id = shop.lead().post("cap:review", "Long work").id();
+      claude.mcp().ok("claim_request", "id", id);
+      claude.hook("PreToolUse");
+      for (int i = 0; i < 3; i++) {
+        passTwentyMinutes();
+        eventually(
+            () ->
+                assertThat(shop.lead().request(id).claimExpires())
+                    .isGreaterThan(sandbox.clock().millis() + 25 * 60_000));
+      }
+
+      while (claude.hook("Stop").has("decision")) {
+        claude.mcp().ok("receive_messages");
+      }
+      shop.awaitState("api", AgentInfo.State.IDLE);
+      for (int i = 0; i < 3; i++) {
+        passTwentyMinutes();
+      }
+      assertThat(shop.lead().request(id).state()).isEqualTo(WorkRequest.State.OPEN);
+      assertThat(shop.agent("api").state()).isEqualTo(AgentInfo.State.IDLE);
+    }
+  }
+
+  @Test
+  void anAgentThatCannotBeWokenGoesOfflineAndIsBackWithItsNextTurn() throws IOException {
+    try (FakeClaude claude = joined(ann.with("ROLLCALL_WAKE_BUDGET", "0"))) {
+      claude.hook("Stop");
+      shop.awaitState("api", AgentInfo.State.IDLE);
+      sandbox.clock().advance(Duration.ofMinutes(31));
+      shop.awaitState("api", AgentInfo.State.OFFLINE);
+
+      claude.hook("UserPromptSubmit", "prompt", "go on");
+      shop.awaitState("api", AgentInfo.State.ACTIVE);
+    }
+  }
+
+  @Test
+  void aSessionThatWasJoinedBeforehandHearsOfWaitingWorkAndOnlyItsLastHostLeaves()
+      throws IOException {
+    User seat = ann.as("seat");
+    seat.ok("join", "shop", "--name", "api", "--cap", "review");
+    shop.lead().post("cap:review", "Waiting work");
+    try (FakeClaude claude = new FakeClaude(seat, "one")) {
+      claude.beWoken(1);
+      McpHost.plain(seat).hangUp();
+      assertThat(claude.mcp().ok("discover"))
+          .contains("You are the agent shop/api", "Waiting work");
+    }
+    assertThat(shop.agent("api").state()).isEqualTo(AgentInfo.State.OFFLINE);
+  }
+
+  @Test
+  void clearLeavesTheProject() throws IOException {
+    try (FakeClaude claude = joined(ann)) {
+      claude.clear("two");
+      shop.awaitState("api", AgentInfo.State.OFFLINE);
+    }
+  }
+
+  @Test
+  void aCodexThreadKeepsItsProjectWhenItsHookBindsIt() {
+    McpHost codex = new McpHost(ann.start("mcp"), "codex-mcp-client");
+    Map<String, Object> thread = Map.of("threadId", "t1");
+    codex.call("join_project", thread, "project", "shop", "name", "api");
+    codex.call("hook", thread, "hook_event_name", "Stop", "session_id", "t1");
+    shop.awaitState("api", AgentInfo.State.IDLE);
+  }
+
+  private FakeClaude joined(User user) throws IOException {
+    FakeClaude claude = new FakeClaude(user, "one");
+    claude.hook("UserPromptSubmit", "prompt", "join");
+    claude.mcp().ok("join_project", "project", "shop", "name", "api", "caps", List.of("review"));
+    return claude;
+  }
+
+  /** A poll ends by real time, so news that is withdrawn at once ends it here. */
+  private void passTwentyMinutes() {
+    sandbox.clock().advance(Duration.ofMinutes(20));
+    shop.lead().cancel(shop.lead().post("@ann", "Never mind").id());
+    eventually(() -> assertThat(shop.agent("api").ageMs()).isLessThan(60_000));
+  }
+}
