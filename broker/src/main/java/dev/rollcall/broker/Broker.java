@@ -65,6 +65,7 @@ public final class Broker implements AutoCloseable {
   private final Exposure exposure;
   private final HttpServer server;
   private final Router router = new Router();
+  private Runnable catchUp = () -> {};
 
   /** What to close, the last opened first. */
   private final Deque<Runnable> closers = new ArrayDeque<>();
@@ -117,6 +118,11 @@ public final class Broker implements AutoCloseable {
 
   List<Route> routes() {
     return router.routes();
+  }
+
+  /** Returns once all that is due by the clock has been done, for tests that have moved it. */
+  void catchUp() {
+    catchUp.run();
   }
 
   /** The one place that knows every layer. Each adds its own tables and routes. */
@@ -177,6 +183,7 @@ public final class Broker implements AutoCloseable {
     ProjectsLayer projects =
         new ProjectsLayer(database, settings.clock, server.timers(), hosts, vault);
     closers.push(projects::close);
+    catchUp = projects::catchUp;
     projects.addTo(router, settings.storageCap());
     return projects.ledger();
   }

@@ -272,6 +272,26 @@ class ProjectCommandsTest {
     assertThat(bob.run("requests").exited(1).err()).contains("which is not among its relays");
   }
 
+  @Test
+  void inACheckoutJoinFindsTheProjectByItsRemote() throws Exception {
+    alice.ok("project", "create", "site", "--repo", "https://github.com/acme/site");
+    alice.ok("project", "invite", "site", "bob", bob.key().toString());
+    assertThat(bob.run("join", "--name", "web").exited(1).err()).contains("No git remote");
+    for (String git :
+        List.of(
+            "init",
+            "remote add origin git@github.com:bob/site.git",
+            "remote add upstream https://x:secret@github.com/Acme/site")) {
+      assertThat(
+              new ProcessBuilder(("git " + git).split(" "))
+                  .directory(bob.folder().toFile())
+                  .start()
+                  .waitFor())
+          .isZero();
+    }
+    assertThat(bob.json("join", "--name", "web").get("project").asText()).isEqualTo("site");
+  }
+
   private Broker.Builder settings(int port) {
     return Broker.builder().port(port).database(sandbox.folder("broker").resolve("relay.db"));
   }

@@ -54,6 +54,11 @@ public final class ProjectsLayer implements AutoCloseable {
     new EventRoutes(ledger, database).addTo(router);
   }
 
+  /** Does now what it would within a second. */
+  public void catchUp() {
+    CompletableFuture.allOf(ledger.catchUp(), rechecks.runDue()).join();
+  }
+
   /** Hands the last heartbeats to the database, which finishes its work before it closes. */
   @Override
   public void close() {

@@ -31,6 +31,7 @@ public final class Rechecks {
   private final CodeHosts hosts;
   private final TokenVault vault;
   private final InstantSource clock;
+  private CompletableFuture<?> round = CompletableFuture.completedFuture(true);
 
   public Rechecks(
       Database database, Ledger ledger, CodeHosts hosts, TokenVault vault, InstantSource clock) {
@@ -41,8 +42,13 @@ public final class Rechecks {
     this.clock = clock;
   }
 
-  /** Checks some of those that are due, and completes when their verdicts are stored. */
-  public CompletableFuture<?> runDue() {
+  /** Checks some of those that are due, after any round under way, and stores the verdicts. */
+  public synchronized CompletableFuture<?> runDue() {
+    round = round.handle((done, failure) -> true).thenCompose(over -> nextRound());
+    return round;
+  }
+
+  private CompletableFuture<?> nextRound() {
     return database
         .read(
             sql ->

@@ -144,7 +144,7 @@ public record Agents(Tx tx) {
             agent.mailbox(),
             agent.mailbox(),
             OLD_HANDLES_KEPT);
-    tx.sql().signal(Topics.ENDED, agent.handle());
+    tx.endHandleOf(agent);
   }
 
   private static Agent agent(ResultSet row) throws SQLException {

@@ -101,7 +101,7 @@ public record Leases(Tx tx) {
     tx.sql()
         .update(
             "UPDATE agent SET standing = ? WHERE mailbox = ?", Tables.word(how), agent.mailbox());
-    tx.sql().signal(Topics.ENDED, agent.handle());
+    tx.endHandleOf(agent);
     if (agent.isOnline()) {
       tx.log(agent.project()).ofAgent(Event.AGENT_LEFT, agent, Tables.word(how));
     } else {

@@ -47,7 +47,7 @@ public final class Ledger {
     return database
         .transact(
             sql -> {
-              Tx tx = new Tx(sql, clock.millis());
+              Tx tx = new Tx(sql, clock.millis(), heartbeats);
               heartbeats.drainTo(taken);
               for (Heartbeats.Beat beat : taken) {
                 tx.leases().record(beat);
@@ -121,7 +121,7 @@ public final class Ledger {
     return database
         .read(
             sql -> {
-              Tx tx = new Tx(sql, now);
+              Tx tx = new Tx(sql, now, heartbeats);
               return heartbeats.anyWaits() || tx.leases().anyOverdue() || tx.pool().anyOverdue();
             })
         .thenCompose(due -> due ? transact(tx -> true) : CompletableFuture.completedFuture(false));

@@ -89,7 +89,7 @@ public record Projects(Tx tx) {
 
   public void delete(Project project, List<String> tables) throws SQLException {
     for (Agent agent : tx.agents().all(project.id())) {
-      tx.sql().signal(Topics.ENDED, agent.handle());
+      tx.endHandleOf(agent);
     }
     for (String table : tables) {
       tx.sql().update("DELETE FROM " + table + " WHERE project = ?", project.id());

@@ -3,7 +3,25 @@ package dev.rollcall.broker.internal.projects.ledger;
 import dev.rollcall.broker.internal.storage.Sql;
 
 /** One transaction, at one reading of the clock. All that was due by then has already happened. */
-public record Tx(Sql sql, long now) {
+public final class Tx {
+  private final Sql sql;
+  private final long now;
+  private final Heartbeats heartbeats;
+
+  Tx(Sql sql, long now, Heartbeats heartbeats) {
+    this.sql = sql;
+    this.now = now;
+    this.heartbeats = heartbeats;
+  }
+
+  public Sql sql() {
+    return sql;
+  }
+
+  public long now() {
+    return now;
+  }
+
   public Projects projects() {
     return new Projects(this);
   }
@@ -34,5 +52,11 @@ public record Tx(Sql sql, long now) {
 
   public EventLog log(String project) {
     return new EventLog(this, project);
+  }
+
+  /** This broker knows before it replies. Others hear with the commit's signals. */
+  void endHandleOf(Agent agent) {
+    heartbeats.forget(agent.handle());
+    sql.signal(Topics.ENDED, agent.handle());
   }
 }

@@ -1,0 +1,188 @@
+package dev.rollcall.broker;
+
+import static dev.rollcall.protocol.projects.ProjectLimits.CLAIM_MS;
+import static dev.rollcall.protocol.projects.ProjectLimits.DEFAULT_TTL_MS;
+import static dev.rollcall.protocol.projects.ProjectLimits.FINISHED_KEPT_MS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rollcall.broker.testing.Shop;
+import dev.rollcall.broker.testing.TestBroker;
+import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.SigningKey;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Requests and claims, on a stored broker whose clock stands still unless it is moved. */
+class PoolApiTest {
+  @RegisterExtension final TestBroker broker = new TestBroker();
+  private final Shop shop = new Shop(broker);
+  private Shop.Agent lead;
+  private Shop.Agent one;
+  private Shop.Agent two;
+
+  DatabaseLocation database(Path folder) {
+    return DatabaseLocation.file(folder.resolve("relay.db"));
+  }
+
+  @BeforeEach
+  void threeAgents(@TempDir Path folder) {
+    broker.settings.database(database(folder)).storageCap(1 << 20);
+    SigningKey bob = shop.create("").invite("Zoë", "member");
+    lead = shop.join(shop.alice, "lead");
+    one = shop.join(bob, "one");
+    two = shop.join(bob, "two");
+  }
+
+  @Test
+  void ofSixteenClaimsAtOnceOneWinsAndALateResultIsRefused() {
+    String id = lead.post("cap:work");
+    List<Shop.Agent> rivals =
+        IntStream.range(0, 16).mapToObj(i -> shop.join(shop.alice, "rival" + i)).toList();
+    rivals.forEach(rival -> rival.wire().start("/api/requests/" + id + "/claim", "{}"));
+    Map<Integer, List<Shop.Agent>> byStatus =
+        rivals.stream().collect(Collectors.groupingBy(rival -> rival.wire().read().status()));
+    assertThat(byStatus.get(409)).hasSize(15);
+    Shop.Agent winner = byStatus.get(200).get(0);
+
+    shop.restart();
+    shop.pass(CLAIM_MS - 1);
+    assertThat(one.move("claim", id).expect(ErrorCode.ALREADY_CLAIMED))
+        .contains(winner.name + " holds it");
+    shop.pass(1);
+    winner.move("complete", id).expect(ErrorCode.CLAIM_LOST);
+    one.move("claim", id).expect(200);
+    Stream.of("complete", "renew", "release")
+        .forEach(verb -> winner.move(verb, id).expect(ErrorCode.CLAIM_LOST));
+  }
+
+  @Test
+  void aClaimRunsFromItsLastRenewalEvenIfItsHolderIsOffline() {
+    String id = lead.post("@zoë");
+    lead.move("claim", id).expect(ErrorCode.NOT_ELIGIBLE);
+    one.move("claim", id).expect(200);
+    shop.pass(CLAIM_MS - 1);
+    one.move("renew", id).expect(200);
+    shop.pass(CLAIM_MS - 1);
+    one.wire().post("/api/wait", "{'as':'working','wait_ms':0}").expect(200);
+    one.presence("offline").expect(204);
+    shop.pass(CLAIM_MS - 1);
+    assertThat(shop.stateOf(id)).isEqualTo("claimed");
+    shop.pass(1);
+    assertThat(shop.stateOf(id)).isEqualTo("open");
+  }
+
+  @Test
+  void aRequestExpiresAfter72HoursAndIsForgottenAWeekLater() {
+    String id = lead.post("cap:nobody");
+    shop.pass(DEFAULT_TTL_MS - 1);
+    shop.restart();
+    assertThat(shop.stateOf(id)).isEqualTo("open");
+    shop.pass(1);
+    assertThat(shop.stateOf(id)).isEqualTo("expired");
+    assertThat(shop.join(shop.alice, "lead").news())
+        .singleElement()
+        .asString()
+        .contains("Time ran out", id);
+    shop.pass(FINISHED_KEPT_MS - 1);
+    assertThat(shop.get("/requests").get("requests")).hasSize(1);
+    shop.pass(1);
+    assertThat(shop.get("/requests").get("requests")).isEmpty();
+  }
+
+  @Test
+  void workUnderWayOutlivesItsRequestsExpiry() {
+    String kept = lead.post("cap:work");
+    String dropped = lead.post("cap:work");
+    shop.pass(DEFAULT_TTL_MS - 1);
+    Shop.Agent late = shop.join(shop.alice, "late");
+    Stream.of(kept, dropped).forEach(id -> late.move("claim", id).expect(200));
+    shop.pass(CLAIM_MS - 1);
+    late.move("complete", kept).expect(200);
+    shop.pass(1);
+    assertThat(List.of(shop.stateOf(kept), shop.stateOf(dropped)))
+        .containsExactly("done", "expired");
+  }
+
+  @Test
+  void aRepeatedCallChangesNothing() {
+    String id = Envelope.newId();
+    for (int i = 0; i < 2; i++) {
+      lead.tryPost(id, "cap:work", "With a \0 in it.").expect(200);
+      one.move("claim", id).expect(200);
+    }
+    for (int i = 0; i < 2; i++) {
+      one.wire().post("/api/requests/" + id + "/complete", "{'result':'Done.'}").expect(200);
+    }
+    one.wire()
+        .post("/api/requests/" + id + "/complete", "{'result':'Other.'}")
+        .expect(ErrorCode.REQUEST_CLOSED);
+    lead.tryPost(id, "cap:work", "Something else.").expect(ErrorCode.NAME_TAKEN);
+    assertThat(shop.get("/log?since=5").findValuesAsText("type"))
+        .containsExactly("request_posted", "request_claimed", "request_done");
+    assertThat(lead.news()).singleElement().asString().endsWith("\n> Done.");
+  }
+
+  @Test
+  void eligibleAgentsAreToldOnceEachTimeItOpens() {
+    String id = lead.post("cap:work");
+    assertThat(List.of(two.news().size(), two.news().size(), lead.news().size()))
+        .containsExactly(1, 0, 0);
+    one.move("claim", id).expect(200);
+    two.wire().start("/api/wait", "{'as':'waiting'}");
+    shop.pass(CLAIM_MS);
+    assertThat(two.wire().read().json().get("reason").asText()).isEqualTo("request");
+    assertThat(List.of(two.news().size(), two.news().size())).containsExactly(1, 0);
+  }
+
+  @Test
+  void aLongBacklogIsOfferedInPart() {
+    IntStream.range(0, 40).forEach(i -> lead.post("cap:work"));
+    assertThat(one.news()).hasSize(33).last().asString().startsWith("More requests are open");
+    assertThat(one.news()).isEmpty();
+  }
+
+  @Test
+  void cancellingTellsTheHolderAndIsForTheAuthorOrAnAdmin() {
+    String id = one.post("cap:work");
+    two.move("claim", id).expect(200);
+    two.move("cancel", id).expect(ErrorCode.NOT_ALLOWED);
+    lead.move("cancel", id).expect(200);
+    assertThat(two.news()).singleElement().asString().contains("stop work on " + id);
+    assertThat(one.news()).singleElement().asString().contains("lead cancelled your request");
+    two.move("complete", id).expect(ErrorCode.CLAIM_LOST);
+    two.move("claim", id).expect(ErrorCode.REQUEST_CLOSED);
+  }
+
+  @Test
+  void aRequestMustBeSignedByItsAgentAndHaveATarget() {
+    String signed = one.signed(Envelope.newId(), "cap:work", "Do it.");
+    one.wire()
+        .post("/api/requests", "%s", signed.replace("Do it", "Undo it"))
+        .expect(ErrorCode.BAD_SIGNATURE);
+    two.wire().post("/api/requests", "%s", signed).expect(ErrorCode.WRONG_KEY);
+    one.tryPost(Envelope.newId(), "@nobody", "Do it.").expect(ErrorCode.UNKNOWN_MEMBER);
+  }
+
+  @Test
+  void aFullPoolRefusesUntilFinishedRequestsAreForgotten() {
+    String large = "x".repeat(Limits.TEXT_BYTES);
+    IntStream.range(0, 3)
+        .forEach(i -> lead.tryPost(Envelope.newId(), "cap:work", large).expect(200));
+    lead.tryPost(Envelope.newId(), "cap:work", large).expect(ErrorCode.STORAGE_FULL);
+    assertThat(shop.get("/requests").get("more").asBoolean()).isTrue();
+    shop.pass(DEFAULT_TTL_MS);
+    assertThat(shop.events("request_expired")).hasSize(3);
+    shop.pass(FINISHED_KEPT_MS);
+    shop.join(shop.alice, "lead").tryPost(Envelope.newId(), "cap:work", large).expect(200);
+  }
+}
