@@ -6,16 +6,23 @@ import static org.awaitility.Awaitility.await;
 import dev.rollcall.broker.testing.postgres.TestPostgres;
 import dev.rollcall.client.Home;
 import dev.rollcall.client.Rollcall;
-import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.client.projects.Agent;
+import dev.rollcall.client.projects.Project;
+import dev.rollcall.client.projects.Projects;
+import dev.rollcall.client.projects.Watch;
+import dev.rollcall.protocol.projects.Event;
+import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
 import java.io.IOException;
+import java.net.URI;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
-import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.LongSupplier;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -27,17 +34,21 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("soak")
 class FailoverIT {
   private static final int ROUNDS = Integer.getInteger("rollcall.rounds", 10);
-  private static final Set<ErrorCode> OUTAGES =
-      Set.of(ErrorCode.RELAY_UNREACHABLE, ErrorCode.STORAGE_FAILED);
 
   @RegisterExtension final TestPostgres database = new TestPostgres();
   @RegisterExtension final Sandbox sandbox = Sandbox.processes();
   @RegisterExtension final Workload load = new Workload();
+  private final List<Rollcall> visits = new ArrayList<>();
   private ProxiedBrokers brokers;
 
   @BeforeEach
   void startBrokers() throws IOException {
     brokers = new ProxiedBrokers(sandbox, database);
+  }
+
+  @AfterEach
+  void endTheVisits() {
+    visits.forEach(Rollcall::close);
   }
 
   @AfterEach
@@ -49,7 +60,7 @@ class FailoverIT {
   @Test
   void nothingAcceptedIsLostAndOrderHolds() {
     List<BareMail> bare =
-        Stream.generate(() -> new BareMail(brokers.invite, OUTAGES)).limit(3).toList();
+        Stream.generate(() -> new BareMail(brokers.invite, Outages.CODES)).limit(3).toList();
     bare.forEach(mail -> Stream.<Runnable>of(mail::send, mail::receive).forEach(load::repeat));
     sandbox.user("alice").pairWith(sandbox.user("bob"));
     Queue<String> sent = new ConcurrentLinkedQueue<>();
@@ -72,6 +83,44 @@ class FailoverIT {
         ROUNDS, sent.size(), bare.stream().mapToLong(BareMail::acceptedCount).sum());
   }
 
+  @Test
+  void noClaimHasTwoHoldersAndStreamsMissNothing() {
+    Projects projects = Projects.of(visit("asker"));
+    projects.create("shop");
+    Agent asker = projects.join("shop", Joining.as("asker"));
+    ClaimRace race = new ClaimRace(asker, Stream.of("a", "b", "c", "d").map(this::rival).toList());
+    URI stream = URI.create(brokers.invite.url() + "/api/projects/shop/events");
+    RestlessReader restless = new RestlessReader(stream, asker.joined().orElseThrow().handle());
+    Queue<Event> watched = new ConcurrentLinkedQueue<>();
+    Project shop = projects.named("shop");
+
+    try (Watch watch = shop.watch(0, watched::add)) {
+      load.repeat(race::runOne);
+      load.repeat(restless::readSome);
+      breakThings(race::finished, watched::size, restless::lastId);
+      load.finish();
+
+      long last = Outages.through(shop::info).seq();
+      await()
+          .atMost(Running.PATIENCE)
+          .failFast(watch.ended()::isDone)
+          .until(() -> watched.size() >= last);
+      await()
+          .atMost(Running.PATIENCE)
+          .until(
+              () -> {
+                restless.readSome();
+                return restless.lastId() >= last;
+              });
+      List<Long> all = LongStream.rangeClosed(1, last).boxed().toList();
+      assertThat(watched.stream().map(Event::seq).toList()).isEqualTo(all);
+      assertThat(restless.ids()).isEqualTo(all);
+    }
+    race.assertRecordedIn(List.copyOf(watched));
+    System.out.printf(
+        "%d rounds: %d contested claims, %d events%n", ROUNDS, race.finished(), watched.size());
+  }
+
   /** Every counter must move after each blow, so the broker that is left serves alone. */
   private void breakThings(LongSupplier... counters) {
     Runnable awaitProgress = () -> Stream.of(counters).forEach(load::awaitProgress);
@@ -84,6 +133,16 @@ class FailoverIT {
       database.crashAndRestart();
     }
     awaitProgress.run();
+  }
+
+  private Agent rival(String name) {
+    return Projects.of(visit(name)).join("shop", Joining.as(name).withCaps(List.of("race")));
+  }
+
+  private Rollcall visit(String session) {
+    Rollcall visit = session("alice").session(session).open();
+    visits.add(visit);
+    return visit;
   }
 
   private Rollcall.Builder session(String user) {

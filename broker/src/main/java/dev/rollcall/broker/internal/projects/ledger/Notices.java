@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Notices(Tx tx) {
   private static final int PAGE = 64;
+  private static final int PAGE_CHARS = 1 << 19;
   private static final int OFFERS_AT_ONCE = 32;
   private static final int LOOSE_NOTICES_KEPT = 64;
   private static final int OFFER_CHARACTERS = 500;
@@ -74,7 +75,7 @@ public record Notices(Tx tx) {
       String text = stored.text() + resultOf(agent.project(), stored);
       notices.add(new News.Notice(stored.id(), stored.request(), text));
       chars += text.length();
-      if (notices.size() == PAGE || chars >= Requests.PAGE_CHARS) {
+      if (notices.size() == PAGE || chars >= PAGE_CHARS) {
         notices.addAll(offers(agent, told, stored.seq()));
         return new News(notices, List.of(), stored.seq(), true);
       }

@@ -2,7 +2,6 @@ package dev.rollcall.broker.internal.projects.ledger;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Pubkey;
@@ -14,15 +13,13 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the pool. */
 public record Requests(Tx tx) {
   private static final int PAGE = 1000;
-  static final int PAGE_CHARS = 1 << 19;
+  private static final int PAGE_BYTES = 1 << 20;
   private static final String SELECT =
       """
       SELECT project, author, holder, opened_seq, id, author_name, target, state, holder_name, due,
@@ -49,35 +46,24 @@ public record Requests(Tx tx) {
   /** Those posted after an event, in one state or all. */
   public WorkRequest.Page page(String project, @Nullable State state, long after)
       throws SQLException {
-    List<WorkRequest> page = new ArrayList<>();
-    AtomicLong chars = new AtomicLong();
-    Sql.RowVisitor adding =
-        row -> {
-          WorkRequest request = job(row).request();
-          page.add(request);
-          return chars.addAndGet(
-                  request.text().length() + Objects.toString(request.result(), "").length())
-              < PAGE_CHARS;
-        };
-    if (state == null) {
-      tx.sql()
-          .scan(
-              SELECT + "project = ? AND seq > ? ORDER BY seq LIMIT ?",
-              adding,
-              project,
-              after,
-              PAGE);
-    } else {
-      tx.sql()
-          .scan(
-              SELECT + "project = ? AND state = ? AND seq > ? ORDER BY seq LIMIT ?",
-              adding,
-              project,
-              Tables.word(state),
-              after,
-              PAGE);
+    String among = state == null ? "" : "state = '" + Tables.word(state) + "' AND ";
+    String following = among + "project = ? AND seq > ? ORDER BY seq LIMIT ?";
+    // Sizes first, since PostgreSQL sends every row of a query, however few are then read.
+    List<Long> sizes =
+        tx.sql()
+            .list(
+                "SELECT bytes FROM request WHERE " + following,
+                row -> row.getLong(1),
+                project,
+                after,
+                PAGE + 1);
+    int count = 0;
+    for (long bytes = 0; count < Math.min(sizes.size(), PAGE) && bytes < PAGE_BYTES; count++) {
+      bytes += sizes.get(count);
     }
-    return new WorkRequest.Page(page, page.size() == PAGE || chars.get() >= PAGE_CHARS);
+    return new WorkRequest.Page(
+        where(following, project, after, count).stream().map(Job::request).toList(),
+        count < sizes.size());
   }
 
   /** The first open requests of others that the agent may claim, and that opened after an event. */
