@@ -1,5 +1,6 @@
 package dev.rollcall.tools.doctor;
 
+import java.nio.file.Files;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.RollcallException;
@@ -32,7 +33,9 @@ public final class DoctorCommand implements Action {
   @Override
   public int run(Context context) {
     List<Check> checks = new ArrayList<>(new HomeChecks(context).run());
-    checks.addAll(relays(context));
+    if (Files.isDirectory(context.home().folder())) {
+      checks.addAll(relays(context));
+    }
     checks.addAll(new HostChecks(context).run());
     long failed = checks.stream().filter(Check::failed).count();
     if (failed == 0) {

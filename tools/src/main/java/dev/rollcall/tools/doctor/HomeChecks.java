@@ -17,6 +17,8 @@ import java.util.List;
 record HomeChecks(Context context) {
   private static final long LOW_SPACE_BYTES = 64L << 20;
 
+  private static final String MEND_FOLDER = " Make it a folder of your own, or set ROLLCALL_HOME to one.";
+
   /** The files with a key, a token or mail in them. */
   private static final String SECRET_FILES = "{identity.pem,settings.json,*.db}";
 
@@ -24,7 +26,9 @@ record HomeChecks(Context context) {
   List<Check> run() {
     Check identity = Check.attempt("identity", this::identity);
     if (identity.failed()) {
-      return List.of(identity);
+      Path folder = context.home().folder();
+      boolean usable = Files.isDirectory(folder) && Files.isWritable(folder);
+      return List.of(usable ? identity : Check.fail("home", identity.detail() + MEND_FOLDER));
     }
     return List.of(
         Check.attempt("home", this::folder),
@@ -43,7 +47,7 @@ record HomeChecks(Context context) {
     Path folder = context.home().folder();
     if (!Files.isWritable(folder)) {
       return Check.fail(
-          "home", "Cannot write to " + folder + ". Mend its owner or mode, or set ROLLCALL_HOME.");
+          "home", "Cannot write to " + folder + "." + MEND_FOLDER);
     }
     List<String> exposed = exposedSecrets(folder);
     if (!exposed.isEmpty()) {

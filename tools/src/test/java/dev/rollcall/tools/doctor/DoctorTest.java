@@ -1,5 +1,6 @@
 package dev.rollcall.tools.doctor;
 
+import java.nio.file.Path;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -128,6 +129,14 @@ class DoctorTest {
     Files.writeString(ann.home().resolve(file), "damaged ".repeat(1000));
 
     assertThat(failure(ann, check)).contains(file);
+  }
+
+  @Test
+  void aHomeThatCannotBeMadeFailsOnce() throws IOException {
+    Path file = Files.createFile(ann.folder().resolve("file"));
+
+    assertThat(failure(ann.with("ROLLCALL_HOME", file.resolve("home").toString()), "home"))
+        .contains(file.toString(), "ROLLCALL_HOME");
   }
 
   @Test

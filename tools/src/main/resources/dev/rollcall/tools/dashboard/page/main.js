@@ -131,8 +131,6 @@ if (localStorage.getItem("theme")) {
 }
 addEventListener("hashchange", () => enter().then(redraw));
 addEventListener("keydown", focusSearch);
-addEventListener("resize", redraw);
-addEventListener("scroll", redraw);
 document.addEventListener("visibilitychange", refresh);
 await enter();
 drawWith(() => {

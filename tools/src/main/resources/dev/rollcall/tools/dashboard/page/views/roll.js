@@ -11,9 +11,9 @@ const STATES = {
   away: "Asleep, cut off or crashed",
   stale: "Silent for a day or more",
 };
-const SPARE_ROWS = 12;
+const STEP_ROWS = 10;
 
-const state = { words: "", only: null };
+const state = { words: "", only: null, first: 0 };
 let listing = {};
 
 export function rollView({ roll }) {
@@ -97,13 +97,26 @@ const nobody = (sessions) =>
         "rollcall listen",
       );
 
-function windowOn(rows, roll) {
-  const box = document.querySelector(".rows")?.getBoundingClientRect();
-  if (!box) requestAnimationFrame(redraw);
+/** The rows to draw. They change in steps, so that most frames of scrolling draw nothing. */
+function nearRows() {
   const height = Number.parseFloat(getComputedStyle(document.body).getPropertyValue("--row"));
-  const above = Math.min(-(box?.top ?? 0), rows.length * height - innerHeight);
-  const first = Math.max(0, Math.floor(above / height) - SPARE_ROWS);
-  const near = rows.slice(first, first + Math.ceil(innerHeight / height) + 2 * SPARE_ROWS);
+  const fitting = Math.ceil(innerHeight / height);
+  const scrolled = -(document.querySelector(".rows")?.getBoundingClientRect().top ?? 0) / height;
+  const steps = Math.floor(Math.min(scrolled, listing.rows.length - fitting) / STEP_ROWS);
+  return { first: Math.max(0, steps - 1) * STEP_ROWS, length: fitting + 3 * STEP_ROWS };
+}
+
+function followScrolling() {
+  if (document.querySelector(".rows") && nearRows().first !== state.first) redraw();
+}
+
+addEventListener("scroll", followScrolling);
+addEventListener("resize", redraw);
+
+function windowOn(rows, roll) {
+  const { first, length } = nearRows();
+  const near = rows.slice(first, first + length);
+  state.first = first;
   return h(
     "ul.rows.card",
     { class: roll.problem && "outdated", vars: { rows: rows.length, first } },
