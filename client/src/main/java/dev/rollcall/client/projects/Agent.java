@@ -264,7 +264,7 @@ public final class Agent {
     return line.call(held, call, WorkRequest.class).verify(held.joined().project());
   }
 
-  private static String checked(String id) {
+  static String checked(String id) {
     String folded = ProjectNames.fold(id);
     if (!folded.matches("[0-9a-f]{1,32}")) {
       throw ErrorCode.UNKNOWN_REQUEST.because(

@@ -29,12 +29,7 @@ final class DirectMessage {
 
   DirectMessage(Rollcall client, Projects projects, Draft draft) {
     String[] parts = draft.to().split("/", 2);
-    if (parts[1].startsWith("@")) {
-      throw ErrorCode.UNKNOWN_AGENT.because(
-          "A direct message goes to an agent, and "
-              + parts[1]
-              + " is a member. `rollcall agents` lists theirs.");
-    }
+
     if (draft.session() != null) {
       throw ErrorCode.BAD_REQUEST.because(
           "Mail for an agent goes to whichever session has its name, so it takes no session.");
@@ -43,7 +38,8 @@ final class DirectMessage {
     this.projects = projects;
     this.draft = draft;
     this.project = ProjectNames.project(parts[0]);
-    this.name = ProjectNames.agent(parts[1]);
+    this.name =
+        parts[1].startsWith("@") ? ProjectNames.target(parts[1]) : ProjectNames.agent(parts[1]);
     this.known = new Acquaintances(client.foundation().files(), project);
   }
 
@@ -54,6 +50,9 @@ final class DirectMessage {
     try {
       if (own != null) {
         noteWork();
+      }
+      if (name.startsWith("@")) {
+        return post(new Answers(client, projects).addressFor(project, draft), own);
       }
       target = projects.named(project).trustedAgent(name);
     } catch (RollcallException e) {

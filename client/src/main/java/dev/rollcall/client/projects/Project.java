@@ -122,6 +122,15 @@ public final class Project {
     return all;
   }
 
+  public AgentInfo agent(String agent) {
+    return get("/agents/" + ProjectNames.agent(agent), AgentInfo.class);
+  }
+
+  /** By its id, or a prefix of it. */
+  public WorkRequest request(String id) {
+    return get("/requests/" + Agent.checked(id), WorkRequest.class).verify(name);
+  }
+
   /** Oldest first, in one state or with null in all. */
   public List<WorkRequest> requests(WorkRequest.@Nullable State state) {
     return requests(
@@ -158,7 +167,7 @@ public final class Project {
   }
 
   AgentInfo trustedAgent(String agent) {
-    AgentInfo found = get("/agents/" + agent, AgentInfo.class);
+    AgentInfo found = agent(agent);
     if (!known.meet(info().id(), Map.of(found.owner(), found.address().pubkey())).isEmpty()) {
       throw known.changeOf(found.owner());
     }

@@ -134,12 +134,21 @@ public final class Projects {
 
   /**
    * Sends to {@code PROJECT/AGENT}, and anything else as {@link Rollcall#send} does. A direct
-   * message waits for the name, 72 hours unless the draft says otherwise.
+   * message waits for the name, 72 hours unless the draft says otherwise. {@code PROJECT/@MEMBER}
+   * answers a member who wrote without joining.
    */
   public Sent send(Draft draft) {
     return draft.to().contains("/")
         ? new DirectMessage(client, this, draft).send()
         : client.send(draft);
+  }
+
+  /**
+   * Has one of the home's mailboxes take mail from the agents that the home has written to, so that
+   * a member who has not joined can be answered without pairing. The session then reads it too.
+   */
+  public void takeAnswers(String sessionId) {
+    client.mailboxes().attach(sessionId, new Answers(client, this)::nameOf);
   }
 
   private Agent join(Agent joiner, String field, String value, Joining joining) {

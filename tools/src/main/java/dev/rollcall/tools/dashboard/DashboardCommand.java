@@ -1,6 +1,7 @@
 package dev.rollcall.tools.dashboard;
 
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.projects.Projects;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
@@ -48,7 +49,7 @@ public final class DashboardCommand implements Action {
     CompletableFuture<Void> stop = context.stop().watch();
     Admission admission = new Admission();
     try (Rollcall client = context.client().session(SESSION).open();
-        PageServer server = new PageServer(port, admission, calls(client));
+        PageServer server = new PageServer(port, admission, calls(client, context));
         BrowserStart browser = new BrowserStart(context)) {
       printLink(server, admission, context);
       context.hint("Each link lets one browser in. Ctrl-C stops the dashboard.");
@@ -60,9 +61,11 @@ public final class DashboardCommand implements Action {
     return Exit.OK;
   }
 
-  private static Map<String, Call> calls(Rollcall client) {
+  private static Map<String, Call> calls(Rollcall client, Context context) {
+    Projects projects = Projects.of(client);
     Map<String, Call> calls = new HashMap<>(new RelayCalls(client).all());
-    calls.putAll(new MailCalls(client).all());
+    calls.putAll(new MailCalls(client, projects).all());
+    calls.putAll(new ProjectCalls(projects, context.clock()).all());
     return calls;
   }
 

@@ -9,10 +9,13 @@ import dev.rollcall.client.Mail;
 import dev.rollcall.client.Message;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.Sent;
+import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.Status;
+import dev.rollcall.protocol.projects.ProjectNames;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -21,7 +24,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,9 +36,11 @@ final class MailCalls {
   private static final int SHOWN_CHARS = 2000;
 
   /**
+   * @param id the other side's key, or its name in a project
    * @param unread how many messages wait for the person
    */
-  record Conversation(Pubkey key, @Nullable String peer, String preview, long ts, int unread) {}
+  record Conversation(
+      String id, Pubkey key, @Nullable String peer, String preview, long ts, int unread) {}
 
   /**
    * @param unseen whether it waits for the person, and not for an agent
@@ -49,12 +53,18 @@ final class MailCalls {
 
   record Page(List<Shown> messages, boolean more) {}
 
+  private record Latest(Pubkey key, @Nullable String peer, String preview, long ts) {}
+
   private final Rollcall client;
 
-  MailCalls(Rollcall client) {
+  private final Projects projects;
+
+  MailCalls(Rollcall client, Projects projects) {
     this.client = client;
+    this.projects = projects;
+    projects.takeAnswers(client.address().sessionId());
     // Answers to `rollcall send` have no running session to fetch them.
-    client.mailboxes().attach(Rollcall.SHARED_SESSION);
+    projects.takeAnswers(Rollcall.SHARED_SESSION);
   }
 
   Map<String, Call> all() {
@@ -68,27 +78,32 @@ final class MailCalls {
 
   /** Every peer, and everyone in the recent mail; the latest first. */
   private List<Conversation> conversations() {
-    Map<Pubkey, Integer> unread = new HashMap<>();
-    Map<Pubkey, Conversation> all = new LinkedHashMap<>();
+    Map<Pubkey, String> names = client.home().peers().names();
+    Map<String, Integer> unread = new HashMap<>();
+    Map<String, Latest> latest = new HashMap<>();
+    names.forEach((key, name) -> latest.put(key.toString(), new Latest(key, name, "", 0)));
     for (Message waiting : client.peek()) {
       if (isOurs(waiting.to())) {
-        unread.merge(waiting.from().pubkey(), 1, Integer::sum);
+        unread.merge(conversationOf(waiting), 1, Integer::sum);
+        latest.put(
+            conversationOf(waiting), new Latest(waiting.from().pubkey(), waiting.peer(), "", 0));
       }
     }
-    Map<Pubkey, String> names = client.home().peers().names();
-    Stream.concat(names.keySet().stream(), unread.keySet().stream())
-        .forEach(
-            key ->
-                all.put(
-                    key,
-                    new Conversation(key, names.get(key), "", 0, unread.getOrDefault(key, 0))));
     for (Mail mail : client.history(null, "", RECENT_MESSAGES)) {
-      Pubkey key = (mail.outgoing() ? mail.to() : mail.from()).pubkey();
-      String name = names.getOrDefault(key, mail.peer());
-      String preview = start(mail, PREVIEW_CHARS);
-      all.put(key, new Conversation(key, name, preview, mail.ts(), unread.getOrDefault(key, 0)));
+      latest.put(
+          conversationOf(mail),
+          new Latest(otherSide(mail), mail.peer(), start(mail, PREVIEW_CHARS), mail.ts()));
     }
-    return all.values().stream()
+    List<Conversation> all = new ArrayList<>();
+    latest.forEach(
+        (id, last) -> {
+          String name = isInProject(id) ? last.peer() : names.getOrDefault(last.key(), last.peer());
+          all.add(
+              new Conversation(
+                  id, last.key(), name, last.preview(), last.ts(), unread.getOrDefault(id, 0)));
+        });
+    return all.stream()
+        .filter(conversation -> !isEcho(conversation))
         .sorted(
             Comparator.comparingLong(Conversation::ts)
                 .reversed()
@@ -96,16 +111,22 @@ final class MailCalls {
         .toList();
   }
 
+  /** What passes between a member and their own agent also stands under the agent's name. */
+  private boolean isEcho(Conversation conversation) {
+    return conversation.id().contains("/@") && conversation.key().equals(client.address().pubkey());
+  }
+
   private Page messages(JsonNode request) {
-    int limit = Math.max(1, request.path("limit").asInt());
-    List<Mail> history =
-        client.history(Json.text(request, "key"), request.path("words").asText(), limit);
+    int limit = Selection.limit(request);
+    String conversation = Json.text(request, "conversation");
+    List<Mail> history = client.history(conversation, request.path("words").asText(), limit);
     Set<String> whole = texts(request.path("whole"));
     // Mail between two of the home's sessions stands in the history as sent and as received.
     Map<String, Shown> once = new LinkedHashMap<>();
     for (Mail mail : history) {
       String name = mail.from().pubkey() + mail.id();
-      if (!once.containsKey(name) || mail.outgoing() == isOurs(mail.from())) {
+      if (conversationOf(mail).equals(conversation)
+          && (!once.containsKey(name) || mail.outgoing() == isOurs(mail.from()))) {
         once.put(name, show(mail, whole.contains(mail.id()) ? Integer.MAX_VALUE : SHOWN_CHARS));
       }
     }
@@ -119,24 +140,46 @@ final class MailCalls {
   }
 
   private Object markSeen(JsonNode request) {
-    Pubkey sender = Pubkey.parse(Json.text(request, "key"));
+    String conversation = Json.text(request, "conversation");
     Set<String> ids = texts(request.path("ids"));
     try (Handover seen =
         client.take(
-            m -> isOurs(m.to()) && m.from().pubkey().equals(sender) && ids.contains(m.id()))) {
+            m ->
+                isOurs(m.to()) && conversationOf(m).equals(conversation) && ids.contains(m.id()))) {
       seen.confirm();
       return Map.of("read", seen.messages().size());
     }
   }
 
   private Sent send(JsonNode request) {
-    return client.send(
+    return projects.send(
         Draft.of(Json.text(request, "to"), Json.text(request, "text"))
             .replyingTo(Json.optionalText(request, "reply_to")));
   }
 
   private boolean isOurs(Address address) {
     return address.equals(client.address());
+  }
+
+  private static Pubkey otherSide(Mail mail) {
+    return (mail.outgoing() ? mail.to() : mail.from()).pubkey();
+  }
+
+  private static String conversationOf(Mail mail) {
+    return conversationOf(otherSide(mail), mail.peer());
+  }
+
+  private static String conversationOf(Message message) {
+    return conversationOf(message.from().pubkey(), message.peer());
+  }
+
+  private static String conversationOf(Pubkey key, @Nullable String peer) {
+    return peer != null && isInProject(peer) ? ProjectNames.fold(peer) : key.toString();
+  }
+
+  /** No peer's name has a slash. */
+  private static boolean isInProject(String name) {
+    return name.contains("/");
   }
 
   private static String start(Mail mail, int maxChars) {

@@ -1,6 +1,5 @@
 package dev.rollcall.tools.doctor;
 
-import java.nio.file.Files;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.RollcallException;
@@ -9,6 +8,7 @@ import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

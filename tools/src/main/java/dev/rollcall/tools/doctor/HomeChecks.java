@@ -17,7 +17,8 @@ import java.util.List;
 record HomeChecks(Context context) {
   private static final long LOW_SPACE_BYTES = 64L << 20;
 
-  private static final String MEND_FOLDER = " Make it a folder of your own, or set ROLLCALL_HOME to one.";
+  private static final String MEND_FOLDER =
+      " Make it a folder of your own, or set ROLLCALL_HOME to one.";
 
   /** The files with a key, a token or mail in them. */
   private static final String SECRET_FILES = "{identity.pem,settings.json,*.db}";
@@ -46,8 +47,7 @@ record HomeChecks(Context context) {
   private Check folder() throws IOException {
     Path folder = context.home().folder();
     if (!Files.isWritable(folder)) {
-      return Check.fail(
-          "home", "Cannot write to " + folder + "." + MEND_FOLDER);
+      return Check.fail("home", "Cannot write to " + folder + "." + MEND_FOLDER);
     }
     List<String> exposed = exposedSecrets(folder);
     if (!exposed.isEmpty()) {

@@ -45,7 +45,7 @@ public final class ProjectMail implements MailLayer {
   /** The session's own mail needs no handle, so trouble with one is only mentioned. */
   @Override
   public void collect(Rollcall client, Context context) {
-    Agent agent = Projects.of(client).agent();
+    Agent agent = agentOf(client);
     try {
       if (agent.joined().isPresent()) {
         agent.collect();
@@ -60,6 +60,12 @@ public final class ProjectMail implements MailLayer {
 
   @Override
   public void follow(Rollcall client, Context context) {
-    Projects.of(client).agent().follow(ended -> context.note(ended.getMessage()));
+    agentOf(client).follow(ended -> context.note(ended.getMessage()));
+  }
+
+  private static Agent agentOf(Rollcall client) {
+    Projects projects = Projects.of(client);
+    projects.takeAnswers(client.address().sessionId());
+    return projects.agent();
   }
 }

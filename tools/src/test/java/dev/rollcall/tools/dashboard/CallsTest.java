@@ -102,7 +102,7 @@ class CallsTest {
     ann.as("agent").ok("send", "self#dashboard", "Stopped");
     page.call("sync");
 
-    JsonNode shown = page.call("messages", Map.of("key", ann.key(), "limit", 10));
+    JsonNode shown = page.call("messages", Map.of("conversation", ann.key(), "limit", 10));
 
     assertThat(shown.findValuesAsText("text")).containsExactly("Stop", "Stopped");
     assertThat(shown.findValuesAsText("outgoing")).containsExactly("true", "false");
@@ -116,7 +116,7 @@ class CallsTest {
     assertThat(messages().at("/0/text").asText()).hasSize(1999).endsWith("🙂");
     assertThat(messages().at("/0/shortened").asBoolean()).isTrue();
     assertThat(
-            page.call("messages", Map.of("key", bob.key(), "whole", List.of(id)))
+            page.call("messages", Map.of("conversation", bob.key(), "whole", List.of(id)))
                 .findValuesAsText("text"))
         .containsExactly(text);
     assertThat(page.attempt("send", Map.of("to", "bob#cli", "text", "x".repeat(300_000))).status())
@@ -155,10 +155,10 @@ class CallsTest {
   }
 
   private JsonNode messages() {
-    return page.call("messages", Map.of("key", bob.key(), "limit", 10)).path("messages");
+    return page.call("messages", Map.of("conversation", bob.key(), "limit", 10)).path("messages");
   }
 
   private int markSeen(String... ids) {
-    return page.call("seen", Map.of("key", bob.key(), "ids", ids)).path("read").asInt();
+    return page.call("seen", Map.of("conversation", bob.key(), "ids", ids)).path("read").asInt();
   }
 }

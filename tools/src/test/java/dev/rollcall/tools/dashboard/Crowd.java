@@ -15,6 +15,7 @@ import java.nio.file.Files;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /** Lists sessions that then send no heartbeat, so that moving the clock ages them. */
 record Crowd(Broker broker, InstantSource clock) {
@@ -39,6 +40,14 @@ record Crowd(Broker broker, InstantSource clock) {
                     address, name, folder, folder, summary, clock.millis(), host, branch, true)
                 .sign(key));
       }
+    }
+  }
+
+  /** 4096 sessions on 256 machines. */
+  void fillTheRoster() {
+    List<String> sessions = IntStream.range(10, 26).mapToObj(n -> "seat-" + n).toList();
+    for (int n = 100; n < 356; n++) {
+      announce(SigningKey.generate(), "runner-" + n, sessions, "/srv/shop", "main", "Shard " + n);
     }
   }
 

@@ -16,7 +16,6 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -189,11 +188,7 @@ class PageTest {
 
   @Test
   void aFullRosterKeepsFewRowsInTheDocumentAndReachesTheLast() {
-    List<String> sessions = IntStream.range(10, 26).mapToObj(n -> "seat-" + n).toList();
-    for (int n = 100; n < 356; n++) {
-      crowd.announce(
-          SigningKey.generate(), "runner-" + n, sessions, "/srv/shop", "main", "Shard " + n);
-    }
+    crowd.fillTheRoster();
     Page page = CHROMIUM.open(dashboard.link());
     assertThat(page.locator(".heading")).containsText("4,096 sessions on 256 machines");
     photograph(page, "full");

@@ -41,7 +41,7 @@ public record Ledger(Self self, Store store, Peers peers) {
     List<String> wanted = List.of(Names.fold(words).split("\\s+"));
     BiPredicate<@Nullable String, @Nullable String> matches =
         (name, text) ->
-            (label == null || label.equals(name))
+            (label == null || (name != null && label.equals(Names.fold(name))))
                 && (words.isBlank()
                     || (text != null && wanted.stream().allMatch(Names.fold(text)::contains)));
     List<Outbox.Entry> sent = new ArrayList<>();

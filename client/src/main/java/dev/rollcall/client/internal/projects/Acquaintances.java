@@ -12,6 +12,7 @@ import dev.rollcall.protocol.projects.ProjectNames;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,18 @@ public final class Acquaintances {
   public Acquaintances(PrivateFolder home, String project) {
     this.project = project;
     this.file = JsonFile.versioned(home.child("projects"), project + ".json", 1);
+  }
+
+  public static List<Acquaintances> all(PrivateFolder home) {
+    return Stream.ofNullable(home.child("projects").path().toFile().list())
+        .flatMap(Stream::of)
+        .filter(name -> name.endsWith(".json"))
+        .map(name -> new Acquaintances(home, name.substring(0, name.lastIndexOf('.'))))
+        .toList();
+  }
+
+  public String project() {
+    return project;
   }
 
   /** Remembers the keys of members that are new here, and returns those whose key has changed. */
@@ -62,6 +75,16 @@ public final class Acquaintances {
   public Optional<Address> addressOf(String agent) {
     return Optional.ofNullable(file.parse(json -> Json.optionalText(json.path("addresses"), agent)))
         .map(Address::parse);
+  }
+
+  public Optional<String> agentAt(Address address) {
+    return file.parse(
+        json ->
+            json.path("addresses")
+                .propertyStream()
+                .filter(noted -> noted.getValue().asText().equals(address.toString()))
+                .map(Map.Entry::getKey)
+                .findAny());
   }
 
   public void noteAddress(String agent, Address address) {

@@ -6,12 +6,14 @@ import { drawWith, redraw } from "./redraw.js";
 import { dropUnwatched, enter, link, refresh, watch } from "./server.js";
 import { mailView } from "./views/mail.js";
 import { pairingView } from "./views/pairing.js";
+import { projectView } from "./views/project.js";
 import { rollView } from "./views/roll.js";
 
 const VIEWS = new Map([
   ["roll", rollView],
   ["mail", mailView],
   ["pairing", pairingView],
+  ["project", projectView],
 ]);
 
 function page() {
@@ -19,17 +21,20 @@ function page() {
     standing: watch("sync"),
     roll: watch("roll", {}, { everyMs: 3000 }),
     conversations: watch("conversations"),
+    projects: watch("projects", {}, { everyMs: 3000 }),
   };
   if (link.state === "locked") return h("main.alone", locked());
-  const [, name, ...path] = location.hash.split("/");
+  const [, name, ...path] = location.hash.split("/").map(decoded);
   const current = VIEWS.has(name) ? name : "roll";
   const unread = (home.conversations.value ?? []).reduce((sum, each) => sum + each.unread, 0);
   const requests = home.standing.value?.requests.length ?? 0;
   document.title = unread + requests > 0 ? `(${unread + requests}) Rollcall` : "Rollcall";
+  const place = current === "project" && path[0] ? `project/${path[0]}` : current;
+  const projects = home.projects.value ?? [];
   const entry = (view, title, picture, waiting) =>
     h(
       "a",
-      { href: `#/${view}`, "aria-current": view === current ? "page" : null },
+      { href: `#/${view}`, "aria-current": view === place ? "page" : null },
       icon(picture),
       h("span.name", title),
       waiting > 0 && h("span.badge", waiting),
@@ -44,6 +49,12 @@ function page() {
         entry("roll", "Roll", "roll"),
         entry("mail", "Mail", "mail", unread),
         entry("pairing", "Pairing", "key", requests),
+        projects.length > 0
+          ? [
+              h("h2", "Projects"),
+              projects.map(({ name }) => entry(`project/${name}`, name, "project")),
+            ]
+          : entry("project", "Projects", "project"),
       ),
       footer(home.standing.value),
     ),
@@ -54,6 +65,14 @@ function page() {
       VIEWS.get(current)(home, ...path),
     ),
   ];
+}
+
+function decoded(part) {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part;
+  }
 }
 
 const locked = () =>

@@ -31,7 +31,11 @@ export const tag = (text, tone) => h("span.tag", { class: tone }, text);
 /** Coloured by the key, so that a look-alike name seldom gets the same colour. */
 export function avatar(name, key) {
   const hue = Number.parseInt(key.slice(0, 4), 16) % 360;
-  return h("span.avatar", { vars: { hue }, "aria-hidden": true }, [...name][0]?.toUpperCase());
+  return h(
+    "span.avatar",
+    { vars: { hue }, "aria-hidden": true },
+    [...name.split("/").at(-1)][0]?.toUpperCase(),
+  );
 }
 
 /** In groups of eight digits, to compare by eye; it is copied as one word. */
@@ -46,6 +50,44 @@ export const advice = (text) => text.split("`").map((part, n) => (n % 2 ? h("cod
 
 export const heading = (title, about, ...more) =>
   h("header.heading", h("div", h("h1", title), h("p.muted", about)), more);
+
+export const panel = (title, beside, ...content) =>
+  h("section.card.panel", h("header", h("h2", title), beside), content);
+
+export const choice = (options) =>
+  h(
+    "div.choice",
+    options.map(({ key, label, chosen, choose }) =>
+      h("button", { key, "aria-pressed": chosen, onclick: choose }, label),
+    ),
+  );
+
+/** A view has one at most. */
+export const dialog = (props, title, ...content) =>
+  h(
+    "dialog.card",
+    { closedby: "any", ...props },
+    h(
+      "header",
+      title,
+      h(
+        "button.quiet.square",
+        { "aria-label": "Close", onclick: () => document.querySelector("dialog").close() },
+        icon("close"),
+      ),
+    ),
+    content,
+  );
+
+/** After the drawing that is due, which fills it. */
+export const openDialog = () => queueMicrotask(() => document.querySelector("dialog").showModal());
+
+/** Pairs of a term and its fact, without those that have none. */
+export const facts = (pairs) =>
+  h(
+    "dl",
+    pairs.map(([term, fact]) => fact && [h("dt.muted", term), h("dd", fact)]),
+  );
 
 export const searchBox = (state, label) =>
   h(

@@ -2,6 +2,12 @@
 
 const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const DAY = new Intl.DateTimeFormat(undefined, { weekday: "long", month: "long", day: "numeric" });
+const MOMENT = new Intl.DateTimeFormat(undefined, {
+  month: "short",
+  day: "numeric",
+  hour: "numeric",
+  minute: "numeric",
+});
 
 export function age(ms) {
   const seconds = Math.floor(Math.max(0, ms) / 1000);
@@ -21,10 +27,19 @@ export function day(ts) {
   return name === DAY.format(Date.now()) ? "Today" : name;
 }
 
+/** The time, and the date too unless it is today's. */
+export const moment = (ts) => (day(ts) === "Today" ? time(ts) : MOMENT.format(ts));
+
 export const count = (number, noun) =>
   `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 
-/** A UUID's first group tells it from its siblings. */
-export const shortId = (id) => id.replace(/^([0-9a-f]{8})(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/, "$1");
+/** A UUID's first group tells it from its siblings, and an agent's mailbox needs no random end. */
+export const shortId = (id) =>
+  id
+    .replace(/^([0-9a-f]{8})(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/, "$1")
+    .replace(/^(.+\..+)\.[0-9a-f]{6}$/, "$1");
+
+/** To the conversation with a key, or with PROJECT/AGENT. */
+export const mailLink = (id) => `#/mail/${encodeURIComponent(id)}`;
 
 export const sessionOf = (address) => address.split("#")[1];

@@ -8,10 +8,10 @@ import { ago, sessionOf, shortId } from "../words.js";
 
 export const newDraft = () => ({ text: "", session: "", replyTo: null, sent: null });
 
-export function composer(draft, key, name, sessions) {
+export function composer(draft, id, name, sessions) {
   const submit = (event) => {
     event.preventDefault();
-    send(draft, key);
+    send(draft, id);
   };
   const onkeydown = (event) => {
     if (event.key === "Enter" && !event.shiftKey && !event.isComposing) submit(event);
@@ -34,7 +34,11 @@ export function composer(draft, key, name, sessions) {
       }),
       h(
         "div.controls",
-        draft.replyTo ? replying(draft) : recipient(draft, sessions),
+        draft.replyTo
+          ? replying(draft)
+          : id.includes("/")
+            ? h("span.recipient")
+            : recipient(draft, sessions),
         h("span.muted.keys", "Shift+Enter for a new line"),
         h(
           "button.primary.square",
@@ -46,11 +50,11 @@ export function composer(draft, key, name, sessions) {
   );
 }
 
-async function send(draft, key) {
+async function send(draft, id) {
   const { text, session, replyTo } = draft;
   if (!text.trim()) return;
   draft.sent = null;
-  const to = session && !replyTo ? `${key}#${session}` : key;
+  const to = session && !replyTo ? `${id}#${session}` : id;
   const sent = await act(draft, "send", { to, text, reply_to: replyTo?.id });
   if (sent) {
     // The person may have typed on meanwhile.

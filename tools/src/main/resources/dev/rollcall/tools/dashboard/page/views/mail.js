@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { avatar, awaiting, complaint, dot, empty, icon, searchBox, tag } from "../parts.js";
 import { set } from "../redraw.js";
 import { act, watch } from "../server.js";
-import { age, day, sessionOf, shortId, time } from "../words.js";
+import { age, day, mailLink, sessionOf, shortId, time } from "../words.js";
 import { composer, newDraft } from "./composer.js";
 import { markWhenSeen } from "./seen.js";
 
@@ -21,7 +21,7 @@ const STATUSES = {
 /** What the person was doing in each conversation, drafts included. */
 const threads = new Map();
 
-export function mailView({ standing, conversations, roll }, key, session) {
+export function mailView({ standing, conversations, roll }, id, session) {
   if (!conversations.value) return awaiting(conversations, "your mail");
   const listed = new Map(roll.value?.identities.map((each) => [each.key, each.sessions]));
   const named = conversations.value.map((each) => ({
@@ -29,7 +29,7 @@ export function mailView({ standing, conversations, roll }, key, session) {
     title: title(each, standing.value),
   }));
   const sessionsOf = (whose) => (roll.problem ? [] : (listed.get(whose) ?? []));
-  const chosen = named.find((each) => each.key === key);
+  const chosen = named.find((each) => each.id === id) ?? unwritten(id);
   return h(
     "div.panes",
     { class: chosen && "chosen" },
@@ -38,14 +38,14 @@ export function mailView({ standing, conversations, roll }, key, session) {
       h("h1", "Mail"),
       h(
         "ul",
-        named.map((each) => entry(each, sessionsOf(each.key), each === chosen)),
+        named.map((each) => entry(each, sessionsOf(each.id), each === chosen)),
       ),
     ),
-    chosen
-      ? thread(chosen, sessionsOf(key), session)
-      : h("section.thread", unchosen(conversations)),
+    chosen ? thread(chosen, sessionsOf(id), session) : h("section.thread", unchosen(conversations)),
   );
 }
+
+const unwritten = (id) => id?.includes("/") && { id, title: id };
 
 const title = ({ key, peer }, home) =>
   peer === "self" && home ? `${home.name} (here)` : (peer ?? key.slice(0, 8));
@@ -66,10 +66,10 @@ const unchosen = (conversations) =>
 const entry = (conversation, sessions, current) =>
   h(
     "li",
-    { key: conversation.key },
+    { key: conversation.id },
     h(
       "a",
-      { href: `#/mail/${conversation.key}`, "aria-current": current ? "page" : null },
+      { href: mailLink(conversation.id), "aria-current": current ? "page" : null },
       h(
         "span.face",
         avatar(conversation.title, conversation.key),
@@ -83,25 +83,26 @@ const entry = (conversation, sessions, current) =>
   );
 
 function thread(conversation, sessions, session) {
-  const { key } = conversation;
-  const state = threads.get(key) ?? {
+  const { id } = conversation;
+  const agent = agentBehind(id);
+  const state = threads.get(id) ?? {
     words: "",
     limit: PAGE,
     whole: [],
     draft: newDraft(),
     resending: {},
   };
-  threads.set(key, state);
+  threads.set(id, state);
   if (session !== state.linked) {
     state.linked = session;
     state.draft.session = session ?? state.draft.session;
   }
   const { words, limit, whole } = state;
-  const feed = watch("messages", { key, words, limit, whole }, { subject: key });
-  markWhenSeen(key);
+  const feed = watch("messages", { conversation: id, words, limit, whole }, { subject: id });
+  markWhenSeen(id);
   return h(
     "section.thread",
-    { key },
+    { key: id },
     h(
       "header",
       h(
@@ -109,8 +110,12 @@ function thread(conversation, sessions, session) {
         { href: "#/mail", "aria-label": "All conversations" },
         icon("back"),
       ),
-      avatar(conversation.title, key),
-      h("div", h("h2.name", conversation.title), h("p.muted.name", presence(sessions))),
+      avatar(conversation.title, conversation.key ?? agent?.value?.address ?? "0"),
+      h(
+        "div",
+        h("h2.name", conversation.title),
+        h("p.muted.name", id.includes("/") ? standingOf(agent) : presence(sessions)),
+      ),
       searchBox(state, "Search this mail"),
     ),
     h(
@@ -119,8 +124,22 @@ function thread(conversation, sessions, session) {
       messages(feed, state),
     ),
     complaint(state.resending.problem),
-    composer(state.draft, key, conversation.title, sessions),
+    composer(state.draft, id, conversation.title, sessions),
   );
+}
+
+function agentBehind(id) {
+  const [project, agent] = id.split("/");
+  return agent && !agent.startsWith("@")
+    ? watch("project/agent", { project, agent }, { subject: id, everyMs: 3000 })
+    : null;
+}
+
+function standingOf(agent) {
+  if (!agent) return "A member, who wrote without joining";
+  if (!agent.value) return agent.problem?.detail;
+  const { state, owner, card } = agent.value;
+  return [state, owner, card].filter(Boolean).join(" · ");
 }
 
 function presence(sessions) {
@@ -133,7 +152,7 @@ function presence(sessions) {
 function messages(feed, state) {
   if (!feed.value) return awaiting(feed, "the messages");
   const { messages: all, more } = feed.value;
-  if (all.length === 0) {
+  if (all.length === 0 && !more) {
     return state.words
       ? empty("search", "No message matches", "A message must hold every word.")
       : empty("mail", "Nothing yet", "What you write is sealed: the relay cannot read it.");

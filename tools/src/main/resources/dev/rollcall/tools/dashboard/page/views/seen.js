@@ -5,12 +5,12 @@ import { act } from "../server.js";
 const GLANCE_MS = 600;
 
 const marking = {};
-let sender = null;
+let conversation = null;
 let glimpsed = [];
 
 /** Names whose messages the open conversation holds. */
-export function markWhenSeen(key) {
-  sender = key;
+export function markWhenSeen(id) {
+  conversation = id;
 }
 
 function inView() {
@@ -28,5 +28,5 @@ setInterval(() => {
   const now = inView();
   const ids = now.filter((id) => glimpsed.includes(id));
   glimpsed = now;
-  if (ids.length > 0) act(marking, "seen", { key: sender, ids });
+  if (ids.length > 0) act(marking, "seen", { conversation, ids });
 }, GLANCE_MS);

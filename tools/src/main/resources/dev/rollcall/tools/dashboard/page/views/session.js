@@ -1,7 +1,7 @@
 // All that one session says of itself.
 
 import { h } from "../dom.js";
-import { dot, fullKey, icon } from "../parts.js";
+import { dialog, dot, facts, fullKey, openDialog } from "../parts.js";
 import { set } from "../redraw.js";
 import { ago } from "../words.js";
 
@@ -9,28 +9,21 @@ const state = { key: null, id: null };
 
 export function showSession(key, id) {
   set(state, { key, id });
-  queueMicrotask(() => document.querySelector("dialog").showModal());
+  openDialog();
 }
 
 export function sessionDialog(roll) {
   const identity = roll.value.identities.find(({ key }) => key === state.key);
   const session = identity?.sessions.find(({ session_id }) => session_id === state.id);
-  const close = () => document.querySelector("dialog").close();
-  return h(
-    "dialog.card",
-    { "aria-label": "Session", closedby: "any" },
-    h(
-      "header",
-      dot(session?.presence ?? "unlisted"),
-      h("h2", state.id),
-      h("button.quiet.square", { "aria-label": "Close", onclick: close }, icon("close")),
-    ),
+  return dialog(
+    { "aria-label": "Session" },
+    [dot(session?.presence ?? "unlisted"), h("h2", state.id)],
     session ? details(identity, session) : h("p.muted", "This session is no longer listed."),
   );
 }
 
 function details({ key, name, peer }, session) {
-  const facts = [
+  const said = [
     ["Summary", session.summary],
     ["Last heard", `${ago(session.age_ms)} (${session.presence})`],
     ["Folder", session.cwd],
@@ -42,10 +35,7 @@ function details({ key, name, peer }, session) {
     ["Key", fullKey(key)],
   ];
   return [
-    h(
-      "dl",
-      facts.map(([term, fact]) => fact && [h("dt.muted", term), h("dd", fact)]),
-    ),
+    facts(said),
     peer
       ? h(
           "a.button.primary",

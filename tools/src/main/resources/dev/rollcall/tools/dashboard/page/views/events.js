@@ -1,0 +1,51 @@
+// A project's log, the latest first.
+
+import { h } from "../dom.js";
+import { panel } from "../parts.js";
+import { moment } from "../words.js";
+import { items, nothing, pending } from "./listing.js";
+
+const DEEDS = {
+  agent_joined: "joined",
+  agent_left: "left",
+  agent_released: "is a free name again",
+  member_added: "became a member",
+  member_changed: "has a new role or key",
+  member_removed: "is no longer a member",
+  request_posted: "asked",
+  request_claimed: "claimed",
+  request_released: "gave back",
+  request_done: "completed",
+  request_failed: "failed at",
+  request_cancelled: "cancelled",
+  request_expired: "expired",
+  claim_lapsed: "lost its claim to",
+};
+
+export function eventsPanel(feed, listing) {
+  if (!feed.value) return panel("Events", null, pending(feed));
+  const { events, more } = feed.value;
+  return panel(
+    "Events",
+    null,
+    events.length > 0
+      ? items("Events", listing, more, events.map(row))
+      : nothing("Nothing has happened yet."),
+  );
+}
+
+function row({ seq, type, agent, member, request, about, detail, ts }) {
+  const deed = DEEDS[type] ?? type.replaceAll("_", " ");
+  const remark = request ? (about ?? request.slice(0, 8)) : detail !== deed && detail;
+  return h(
+    "li.line.event",
+    { key: `${seq} ${type}` },
+    h(
+      "span.name",
+      h("strong", h("bdi", agent ?? member ?? (request && "A request"))),
+      ` ${deed} `,
+      remark && h("bdi.muted", { title: remark }, remark),
+    ),
+    h("time.muted.when", moment(ts)),
+  );
+}

@@ -1,0 +1,83 @@
+// A project's requests, and the whole of the chosen one.
+
+import { h } from "../dom.js";
+import { dialog, facts, openDialog, panel, tag } from "../parts.js";
+import { set } from "../redraw.js";
+import { watch } from "../server.js";
+import { moment, since } from "../words.js";
+import { items, nothing, pending, stateChoice } from "./listing.js";
+
+const STATES = ["claimed", "open", "done", "failed", "cancelled", "expired"];
+
+const chosen = { project: null, id: null };
+
+export function poolPanel(project, feed, listing, words) {
+  if (!feed.value) return panel("Pool", null, pending(feed));
+  const { counts, shown, more } = feed.value;
+  const none =
+    words || listing.state
+      ? nothing("No request matches.")
+      : nothing(
+          "No work is asked for. An agent posts some with:",
+          "rollcall request cap:review 'Look at the refunds change'",
+        );
+  const rows = shown.map((request) => row(project, request));
+  return h(
+    "div.pool",
+    panel(
+      "Pool",
+      stateChoice(listing, STATES, counts),
+      rows.length > 0 ? items("Requests", listing, more, rows) : none,
+    ),
+    requestDialog(project),
+  );
+}
+
+function row(project, { id, from, target, text, state, holder, ts }) {
+  const onclick = () => {
+    set(chosen, { project, id });
+    openDialog();
+  };
+  return h(
+    "li",
+    { key: id },
+    h(
+      "button.item.request",
+      { onclick },
+      tag(state, state),
+      h("span.clamped", { dir: "auto" }, text),
+      h("span.muted.when", since(ts)),
+      h(
+        "span.muted.name.route",
+        h("bdi", from),
+        " asks ",
+        h("bdi", target),
+        holder && ` · ${holder}`,
+      ),
+    ),
+  );
+}
+
+function requestDialog(project) {
+  const feed =
+    chosen.project === project && watch("project/request", { ...chosen }, { subject: chosen.id });
+  const request = feed?.value;
+  return dialog(
+    { "aria-label": "Request", onclose: () => set(chosen, { project: null }) },
+    [request && tag(request.state, request.state), h("h2", `Request ${chosen.id?.slice(0, 8)}`)],
+    request ? details(request) : feed && pending(feed),
+  );
+}
+
+const details = (request) =>
+  facts([
+    ["Asks", request.text],
+    ["Result", request.result],
+    ["From", request.from],
+    ["For", request.target],
+    ["Taken by", request.holder],
+    ["Posted", moment(request.ts)],
+    ["Claim lapses", request.claim_expires && moment(request.claim_expires)],
+    ["Expires", request.state === "open" && moment(request.expires)],
+    ["Id", h("code", request.id)],
+  ]);
