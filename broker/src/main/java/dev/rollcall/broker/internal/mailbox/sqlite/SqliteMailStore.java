@@ -1,6 +1,9 @@
 package dev.rollcall.broker.internal.mailbox.sqlite;
 
+import java.util.concurrent.ScheduledFuture;
+
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.rollcall.broker.internal.mailbox.Letter;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
@@ -35,7 +38,7 @@ public final class SqliteMailStore implements MailStore {
   private static final List<String> SCHEMA =
       List.of(Journal.SCHEMA + Archive.SCHEMA + Cursors.SCHEMA);
   private static final long SAVE_ACKNOWLEDGEMENTS_MS = 200;
-  private static final long GATHER_ARRIVALS_NANOS = MILLISECONDS.toNanos(2);
+  
   private static final long SPARE_BYTES_WHEN_QUIET = 1 << 20;
 
   private final SqliteDatabase database;
@@ -52,8 +55,8 @@ public final class SqliteMailStore implements MailStore {
   private @Nullable Tiers tiers;
 
   private final Map<Address, Long> unsavedAcknowledgements = new HashMap<>();
-  private final Set<Address> arrivals = new LinkedHashSet<>();
-  private long arrivalsToldNanos = System.nanoTime();
+  private final Arrivals arrivals = new Arrivals(System.nanoTime());
+ private @Nullable ScheduledFuture<?> arrivalsAlarm;
   private boolean saveScheduled;
   private long lastSeq;
   private long evicted;
@@ -92,8 +95,7 @@ public final class SqliteMailStore implements MailStore {
           long acknowledged = ack == null ? 0 : acknowledge(current, mailbox, ack);
           Page.Builder page = new Page.Builder(max, acknowledged);
           current.read(mailbox, page, clock.millis());
-          return page.build(seq -> cursors.write(mailbox.checksum, seq));
-        });
+          return page.build(seq -> cursors.write(mailbox.checksum, seq)); }, true);
   }
 
   @Override
@@ -175,21 +177,27 @@ public final class SqliteMailStore implements MailStore {
     }
   }
 
-  /**
-   * While one quick commit follows another, receivers are woken only every few, so that each takes
-   * several messages in one round trip. A broker that keeps up wakes them at once.
-   */
-  private void tellArrivals() {
+  private void tellArrivalsWhenDue() {
     long now = System.nanoTime();
-    if (now - arrivalsToldNanos >= GATHER_ARRIVALS_NANOS || !hasOpenBatch()) {
-      arrivalsToldNanos = now;
-      arrivals.forEach(onArrival);
-      arrivals.clear();
+    long left = arrivals.nanosLeft(now);
+    if (left == 0) {
+      cancelArrivalsAlarm();
+      arrivals.take(now).forEach(onArrival);
+    } else if (arrivalsAlarm == null) {
+      arrivalsAlarm = timers.schedule(() -> database.execute(this::ring), left, NANOSECONDS);
     }
   }
 
-  private synchronized boolean hasOpenBatch() {
-    return open != null;
+  private void ring() {
+    cancelArrivalsAlarm();
+    tellArrivalsWhenDue();
+  }
+
+  private void cancelArrivalsAlarm() {
+    if (arrivalsAlarm != null) {
+      arrivalsAlarm.cancel(false);
+      arrivalsAlarm = null;
+    }
   }
 
   /** Adds to the batch that has not yet been written, opening one if there is none. */
@@ -198,7 +206,7 @@ public final class SqliteMailStore implements MailStore {
     addition.accept(batch);
     if (open == null) {
       open = batch;
-      database.transact(batch::write).whenComplete(batch::complete);
+      database.transact(batch::write, !batch.sweeps).whenComplete(batch::complete);
     }
     return batch;
   }
@@ -213,8 +221,8 @@ public final class SqliteMailStore implements MailStore {
     final String sender;
     final List<Letter> letters;
     final CompletableFuture<Integer> result = new CompletableFuture<>();
-    int evicted;
-    @Nullable RollcallException refusal;
+    final List<Address> recipients = new ArrayList<>(1);
+ int evicted; @Nullable RollcallException refusal;
 
     Send(String sender, List<Letter> letters) {
       this.sender = sender;
@@ -251,7 +259,7 @@ public final class SqliteMailStore implements MailStore {
         Sender sender = changing.sender(send.sender);
         send.refusal = changing.refusal(sender, send.letters, now);
         if (send.refusal == null) {
-          send.evicted = changing.append(sender, send.letters, now, arrivals);
+          send.evicted = changing.append(sender, send.letters, now, send.recipients);
         }
       }
       changing.finish();
@@ -271,7 +279,6 @@ public final class SqliteMailStore implements MailStore {
     void complete(Tiers changed, @Nullable Throwable failure) {
       if (failure != null) {
         seal(this);
-        tellArrivals();
         sends.forEach(send -> send.result.completeExceptionally(failure));
         done.completeExceptionally(failure);
         return;
@@ -279,10 +286,20 @@ public final class SqliteMailStore implements MailStore {
       tiers = changed;
       lastSeq = changed.lastSeq();
       unsavedAcknowledgements.clear();
-      sends.forEach(send -> evicted += send.evicted);
-      tellArrivals();
-      // Queued behind the reads that the arrivals started: receivers wait for mail, not for a 202.
-      database.execute(() -> sends.forEach(Send::complete));
+      long now = System.nanoTime();
+      for (Send send : sends) {
+        evicted += send.evicted;
+        arrivals.add(send.recipients, now);
+      }
+      if (sends.size() > 1) {
+        // Senders first, so that their next sends are in by the time the receivers are served.
+        sends.forEach(Send::complete);
+        tellArrivalsWhenDue();
+      } else {
+        // Queued behind the reads that the arrivals start: a lone message waits for no 202.
+        tellArrivalsWhenDue();
+        database.execute(() -> sends.forEach(Send::complete));
+      }
       done.complete(null);
     }
   }

@@ -163,15 +163,15 @@ final class Tiers implements Journal.Replay {
     return weight > 0 && !fitsSender(sender, weight) ? limits.senderIsFull() : null;
   }
 
-  /** Adds the recipients to {@code arrivals}, and returns how many messages it evicted. */
-  int append(Sender sender, List<Letter> letters, long now, Set<Address> arrivals)
+  /** Fills in {@code recipients}, and returns how many messages it evicted. */
+  int append(Sender sender, List<Letter> letters, long now, List<Address> recipients)
       throws SQLException {
     int evicted = 0;
     Mailbox mailbox = null;
     for (Letter letter : letters) {
       if (mailbox == null || !mailbox.address.equals(letter.to())) {
         mailbox = mailbox(letter.to());
-        arrivals.add(mailbox.address);
+        recipients.add(mailbox.address);
       }
       if (isNew(mailbox, sender, letter, now)) {
         Payload payload = letter.payload();
