@@ -3,7 +3,8 @@
 //
 //   tools/src/bench/compare.mjs [SHAPE...]      from the project's root
 //
-// A SHAPE is PAIRS,BATCH,BYTES,WINDOW (see mailload.c). ROUNDS, WARM_S and RUN_S set the lengths.
+// A SHAPE is PAIRS,BATCH,BYTES,WINDOW (see mailload.c). ROUNDS, WARM_S and RUN_S set the lengths;
+// PEERS=valkey leaves NATS out. It installs the peers under ~/.cache, with micromamba and apt-get.
 // Valkey syncs every write before it answers (appendfsync always), as Rollcall must for a send; it also
 // syncs acknowledgements first, which Rollcall need not. NATS 2.9 answers before syncing, so it does
 // less work and is left out of the latency ratio. The last line is JSON, a result per shape.
@@ -15,7 +16,7 @@ import net from 'node:net';
 import os from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const { ROUNDS = 3, WARM_S = 8, RUN_S = 4 } = process.env;
+const { ROUNDS = 3, WARM_S = 8, RUN_S = 4, PEERS = 'valkey,nats' } = process.env;
 const shapes = process.argv.length > 2 ? process.argv.slice(2) : ['64,1,512,512', '16,32,512,512', '1000,1,512,512', '1,1,512,1'];
 const cache = `${os.homedir()}/.cache/rollcall-bench`;
 const median = (xs) => xs.toSorted((a, b) => a - b)[xs.length >> 1];
@@ -82,6 +83,7 @@ async function measure(name, shape) {
   }
 }
 
+if (!PEERS.includes('nats')) delete servers.nats;
 install();
 const results = {};
 for (const shape of shapes) {
@@ -97,7 +99,7 @@ for (const shape of shapes) {
   }
   const ratio = (f) => Number(median(rounds.map(f)).toFixed(2));
   results[shape] = {
-    rate_over_best_peer: ratio((r) => r.rollcall.per_s / Math.max(r.valkey.per_s, r.nats.per_s)),
+    rate_over_best_peer: ratio((r) => r.rollcall.per_s / Math.max(r.valkey.per_s, r.nats?.per_s ?? 0)),
     p50_over_valkey: ratio((r) => r.rollcall.p50_us / r.valkey.p50_us),
   };
 }

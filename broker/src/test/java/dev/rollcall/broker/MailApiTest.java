@@ -11,6 +11,8 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.SigningKey;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -61,6 +63,35 @@ class MailApiTest {
 
     assertThat(one.read().payloads()).containsExactly("1");
     assertThat(other.read().payloads()).containsExactly("1");
+  }
+
+  @Test
+  void aCrowdThatThinsOutLeavesNoSendOrPollWaiting() {
+    List<Wire> senders = Stream.generate(() -> broker.connectAs(BOB)).limit(16).toList();
+    List<Wire> polls = Stream.generate(() -> broker.connectAs(BOB)).limit(16).toList();
+    for (int count = 16; count > 0; count--) {
+      String to = TO + "-" + count + "-";
+      for (int i = 0; i < count; i++) {
+        polls.get(i).start("/recv", "{'me':'%s','wait_ms':60000}", to + i);
+      }
+      for (int i = 0; i < count; i++) {
+        senders.get(i).start("/send", "{'to':'%s','payload':%d}", to + i, i);
+      }
+      for (int i = 0; i < count; i++) {
+        senders.get(i).read().expect(202);
+        assertThat(polls.get(i).read().payloads()).containsExactly(String.valueOf(i));
+      }
+    }
+  }
+
+  @Test
+  void aBatchTellsSimilarAddressesApart() {
+    send("[{'to':'%s','payload':1},{'to':'%1$s2','payload':2},{'payload':3,'to':'%1$s'}]")
+        .expect(202);
+
+    Wire bob = broker.connectAs(BOB);
+    assertThat(bob.post("/recv", "{'me':'%s'}", TO).payloads()).containsExactly("1", "3");
+    assertThat(bob.post("/recv", "{'me':'%s2'}", TO).payloads()).containsExactly("2");
   }
 
   @Test

@@ -1,12 +1,14 @@
 package dev.rollcall.tools.broker;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.rollcall.tools.testing.Result;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.NetworkInterface;
 import java.net.ServerSocket;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -26,6 +28,20 @@ class BrokerCommandTest {
     assertThat(server.json("discover")).isEmpty();
     assertThat(server.json("send", "self#other", "hello").get("status").asText())
         .isEqualTo("bus_accepted");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"127.0.0.1, localhost", "localhost, localhost", "[::1], [::1]"})
+  void loopbackWorksByEachOfItsNames(String listened, String dialled) throws IOException {
+    assumeTrue(
+        NetworkInterface.getByInetAddress(InetAddress.getByName(listened)) != null,
+        "this machine has no " + listened);
+    int port = OpenRelay.portOf(server.start("broker", "--json", "--listen", listened + ":0"));
+    User guest = sandbox.user("guest").with("ROLLCALL_URL", "http://" + dialled + ":" + port);
+
+    guest.json("send", "self#other", "hello");
+
+    assertThat(guest.run("inbox", "--as", "other").exited(0).out()).contains("hello");
   }
 
   @Test

@@ -23,18 +23,23 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What only a real broker process can show: its system calls, its disk, its heap and its locks. */
 class BrokerIT {
   @RegisterExtension final Sandbox sandbox = Sandbox.processes();
   private final User server = sandbox.user("server");
 
-  @Test
-  void nobodyHearsOfMailBeforeItIsSynced() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {"1us", "50ms"})
+  void nobodyHearsOfMailBeforeItIsSynced(String syncDelay) throws IOException {
     assumeTrue(server.shell("strace -o /dev/null true").exit() == 0, "strace cannot be used here");
     // Each sync is held back, so that a reply that did not wait for it would come first.
+    // Quick and slow disks commit on different threads.
     String strace =
-        "strace -f --seccomp-bpf -o trace -s 300 -e trace=fsync,fdatasync,read,recvfrom,write,sendto -e inject=fsync,fdatasync:delay_enter=50ms rollcall";
+        "strace -f --seccomp-bpf -o trace -s 300 -e trace=fsync,fdatasync,read,recvfrom,write,sendto -e inject=fsync,fdatasync:delay_enter=%s rollcall"
+            .formatted(syncDelay);
     OpenRelay relay =
         new OpenRelay(server.startProgram(OpenRelay.command("relay.db", strace.split(" "))));
 
@@ -110,6 +115,19 @@ class BrokerIT {
     await().until(() -> relay.send(4, Limits.PAYLOAD_BYTES - 100).statusCode() == 202);
     assertThat(relay.drain()).containsExactly(1, 3, 4);
     assertThat(broker.stop().exited(0).err()).doesNotContain("ERROR", "WARN");
+  }
+
+  @Test
+  void aBacklogLargerThanTheHeapOutlivesAKill() {
+    User small = server.with("ROLLCALL_JAVA_OPTS", "-Xmx80m");
+    Running first = small.start(OpenRelay.command("relay.db"));
+    OpenRelay relay = new OpenRelay(first);
+    List<Integer> numbers = IntStream.range(0, 120).boxed().toList();
+    numbers.forEach(number -> assertThat(relay.send(number, 1 << 20).statusCode()).isEqualTo(202));
+    first.kill();
+
+    assertThat(new OpenRelay(small.start(OpenRelay.command("relay.db"))).drain())
+        .isEqualTo(numbers);
   }
 
   @Test

@@ -28,7 +28,11 @@ final class OpenRelay {
   private final int port;
 
   OpenRelay(Running broker) {
-    port = Json.parse(broker.awaitOut("}").out()).get("port").asInt();
+    port = portOf(broker);
+  }
+
+  static int portOf(Running broker) {
+    return Json.parse(broker.awaitOut("}").out()).get("port").asInt();
   }
 
   /** The broker's arguments, after those of a program that runs it. */

@@ -95,6 +95,14 @@ public final class JsonScanner {
     return peek() == 'n' && skipWord("null");
   }
 
+  /** Takes the next string, if it is spelled like an earlier one that stood in this range. */
+  public boolean takeRepeatOf(int from, int to) {
+    int end = start() + (to - from);
+    boolean same = end <= json.length && Arrays.equals(json, position, end, json, from, to);
+    position = same ? end : position;
+    return same;
+  }
+
   public String text(String field) {
     if (peek() != '"') {
       throw ErrorCode.BAD_REQUEST.because("\"" + field + "\" must be a string.");

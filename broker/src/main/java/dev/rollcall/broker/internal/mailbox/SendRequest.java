@@ -18,7 +18,8 @@ public final class SendRequest {
   private final JsonScanner json;
 
   // A batch mostly goes to one address, which then is parsed once.
-  private String lastTo = "";
+  private int lastToStart;
+  private int lastToEnd;
   private @Nullable Address lastAddress;
 
   private SendRequest(byte[] body) {
@@ -55,7 +56,7 @@ public final class SendRequest {
     Fields fields = new Fields(json, FIELDS);
     for (String name = fields.next(); name != null; name = fields.next()) {
       switch (name) {
-        case "to" -> to = address(json.text(name));
+        case "to" -> to = address(name);
         case "payload" -> payload = payload();
         case "id" -> id = json.takeNull() ? null : id(json.text(name));
         default -> expires = json.takeNull() ? Letter.NEVER : json.count(name);
@@ -67,10 +68,11 @@ public final class SendRequest {
     return new Letter(to, payload, id, expires);
   }
 
-  private Address address(String to) {
-    if (lastAddress == null || !to.equals(lastTo)) {
-      lastAddress = Address.parse(to);
-      lastTo = to;
+  private Address address(String field) {
+    if (lastAddress == null || !json.takeRepeatOf(lastToStart, lastToEnd)) {
+      lastToStart = json.start();
+      lastAddress = Address.parse(json.text(field));
+      lastToEnd = json.end();
     }
     return lastAddress;
   }

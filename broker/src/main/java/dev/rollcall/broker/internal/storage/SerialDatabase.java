@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -23,7 +22,8 @@ public abstract class SerialDatabase implements Database, Executor {
   private final String name;
   private final CommitTimes commitTimes;
   private final Listeners listeners = new Listeners();
-  private final Turns<Job<?>> turns = new Turns<>(this::commit, this::releaseOrLog);
+  private final Turns<Job<?>> turns =
+      new Turns<>(this::commit, this::releaseOrLog, System::nanoTime);
 
   private volatile long quietUntilNanos = System.nanoTime();
 
@@ -72,7 +72,9 @@ public abstract class SerialDatabase implements Database, Executor {
   /** See {@link #transact(Work, boolean)}. */
   public <T extends @Nullable Object> CompletableFuture<T> read(Work<T> work, boolean brief) {
     Job<T> job = new Job<>(work);
-    return turns.offerTask(job::read, brief) ? job.future : CompletableFuture.failedFuture(stopping());
+    return turns.offerTask(job::read, brief)
+        ? job.future
+        : CompletableFuture.failedFuture(stopping());
   }
 
   /** Runs a brief task between commits; once closed, on the caller's thread. */

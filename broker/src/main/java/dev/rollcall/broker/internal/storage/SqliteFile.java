@@ -26,7 +26,7 @@ record SqliteFile(String name, Connection connection, @Nullable Connection lock)
 
   // Page size and vacuum mode only take effect in a new file, and before it enters WAL mode.
   private static final String LAYOUT =
-      "PRAGMA page_size = "+Integer.getInteger("page",16384)+"; PRAGMA auto_vacuum = "+System.getProperty("av","INCREMENTAL")+"; PRAGMA application_id = "
+      "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA application_id = "
           + APPLICATION_ID;
 
   // The log is kept at about its working size, since a sync is quicker when a file does not grow.
@@ -35,8 +35,8 @@ record SqliteFile(String name, Connection connection, @Nullable Connection lock)
       PRAGMA journal_mode = WAL;
       PRAGMA synchronous = FULL;
       PRAGMA fullfsync = ON;
-      PRAGMA wal_autocheckpoint = 512;
-      PRAGMA journal_size_limit = 16777216;
+      PRAGMA wal_autocheckpoint = 2048;
+      PRAGMA journal_size_limit = 50331648;
       PRAGMA cache_size = -16384;
       PRAGMA temp_store = MEMORY;
       PRAGMA foreign_keys = ON;
@@ -73,7 +73,7 @@ record SqliteFile(String name, Connection connection, @Nullable Connection lock)
       } else if (sql.number("PRAGMA application_id") != APPLICATION_ID) {
         throw new SQLException("it holds another program's data");
       }
-      sql.script(SETTINGS); sql.script("PRAGMA journal_size_limit=100000000; PRAGMA wal_autocheckpoint="+(Integer.getInteger("wal",8)<<20)/Integer.getInteger("page",16384)); sql.script(System.getProperty("sql","select 1").replace("+"," "));
+      sql.script(SETTINGS);
       return new SqliteFile(name, connection, lock);
     } catch (SQLException e) {
       throw unusable(name, abandon(e, connection, lock));

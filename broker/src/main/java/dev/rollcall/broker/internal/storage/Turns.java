@@ -1,11 +1,12 @@
 package dev.rollcall.broker.internal.storage;
 
-import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 
 /**
  * Work that is done in turns, one turn at a time: the waiting tasks, and then one commit of all the
@@ -16,7 +17,7 @@ import java.util.function.Consumer;
  * an event loop that brought only brief work takes the turn itself.
  */
 final class Turns<J> {
-  private static final long QUICK_COMMIT_NANOS = MICROSECONDS.toNanos(Long.getLong("quick", 2000));
+  private static final long QUICK_COMMIT_NANOS = MILLISECONDS.toNanos(2);
 
   /** One slow commit is a checkpoint; this many in a row are a slow disk. */
   private static final int SLOW_COMMITS = 2;
@@ -30,6 +31,7 @@ final class Turns<J> {
   }
 
   private final Consumer<List<J>> commit;
+  private final LongSupplier nanoTime;
   private final Thread thread;
 
   private List<Runnable> tasks = new ArrayList<>();
@@ -41,7 +43,8 @@ final class Turns<J> {
   private volatile int slowCommitsInARow = SLOW_COMMITS;
 
   /** {@code release} runs after the last turn. */
-  Turns(Consumer<List<J>> commit, Runnable release) {
+  Turns(Consumer<List<J>> commit, Runnable release, LongSupplier nanoTime) {
+    this.nanoTime = nanoTime;
     this.commit = commit;
     this.thread =
         new Thread(
@@ -185,9 +188,9 @@ final class Turns<J> {
       taken = jobs;
       jobs = new ArrayList<>();
     }
-    long started = System.nanoTime();
+    long started = nanoTime.getAsLong();
     commit.accept(taken);
-    boolean quick = System.nanoTime() - started < QUICK_COMMIT_NANOS;
- slowCommitsInARow = quick ? 0 : Math.min(SLOW_COMMITS, slowCommitsInARow + 1);
+    boolean quick = nanoTime.getAsLong() - started < QUICK_COMMIT_NANOS;
+    slowCommitsInARow = quick ? 0 : Math.min(SLOW_COMMITS, slowCommitsInARow + 1);
   }
 }

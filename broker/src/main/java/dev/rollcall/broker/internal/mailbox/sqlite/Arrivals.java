@@ -16,8 +16,8 @@ import java.util.Set;
  * wait for an answer, so a wait that gained nothing is not repeated for a while.
  */
 final class Arrivals {
-  private static final int CROWD_SENDS = 4;
-  private static final int WANTED_PER_MAILBOX = Integer.getInteger("k", 2);
+
+  private static final int WANTED_PER_MAILBOX = 2;
   private static final long WAIT_NANOS_PER_SEND = MICROSECONDS.toNanos(100);
   private static final long LONGEST_WAIT_NANOS = MILLISECONDS.toNanos(50);
   private static final int PAUSE_PER_WASTED_WAIT = 20;
@@ -61,7 +61,7 @@ final class Arrivals {
   }
 
   private boolean mayWait() {
-    return sends >= CROWD_SENDS && firstAt - pausedUntil >= 0;
+    return sends >= Crowd.LEAST_SENDS && firstAt - pausedUntil >= 0;
   }
 
   private long patience() {

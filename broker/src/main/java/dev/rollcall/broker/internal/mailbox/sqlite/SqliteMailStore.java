@@ -1,9 +1,6 @@
 package dev.rollcall.broker.internal.mailbox.sqlite;
 
-import java.util.concurrent.ScheduledFuture;
-
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.rollcall.broker.internal.mailbox.Letter;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
@@ -12,15 +9,12 @@ import dev.rollcall.broker.internal.mailbox.Page;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.broker.internal.storage.SqliteDatabase;
 import dev.rollcall.protocol.Address;
-import dev.rollcall.protocol.RollcallException;
 import java.sql.SQLException;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
@@ -28,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The {@link MailStore} on SQLite. It gathers waiting sends into one transaction, and serves reads
- * between transactions, so that a reader only ever sees what is synced. All but the open batch is
- * owned by the database's thread.
+ * between transactions, so that a reader only ever sees what is synced. All but the open batch and
+ * its crowd is owned by the database's turns.
  */
 public final class SqliteMailStore implements MailStore {
   public static final long DEFAULT_JOURNAL_HEAP_BYTES =
@@ -37,18 +31,21 @@ public final class SqliteMailStore implements MailStore {
 
   private static final List<String> SCHEMA =
       List.of(Journal.SCHEMA + Archive.SCHEMA + Cursors.SCHEMA);
-  private static final long SAVE_ACKNOWLEDGEMENTS_MS = 200;
-  
+  private static final long SAVE_ACKNOWLEDGEMENTS_NANOS = MILLISECONDS.toNanos(200);
+
   private static final long SPARE_BYTES_WHEN_QUIET = 1 << 20;
 
   private final SqliteDatabase database;
   private final MailLimits limits;
   private final long journalHeapBytes;
   private final InstantSource clock;
-  private final ScheduledExecutorService timers;
   private final Cursors cursors;
+  private final Alarm crowdAlarm;
+  private final Alarm arrivalsAlarm;
+  private final Alarm acknowledgementsAlarm;
 
   private volatile Consumer<Address> onArrival = address -> {};
+  private final Crowd crowd = new Crowd();
   private @Nullable Batch open;
 
   /** Null after a failed transaction, until it is loaded again from what the disk holds. */
@@ -56,8 +53,7 @@ public final class SqliteMailStore implements MailStore {
 
   private final Map<Address, Long> unsavedAcknowledgements = new HashMap<>();
   private final Arrivals arrivals = new Arrivals(System.nanoTime());
- private @Nullable ScheduledFuture<?> arrivalsAlarm;
-  private boolean saveScheduled;
+
   private long lastSeq;
   private long evicted;
   private long seqAtLastSweep;
@@ -74,7 +70,9 @@ public final class SqliteMailStore implements MailStore {
     this.limits = limits;
     this.journalHeapBytes = journalHeapBytes;
     this.clock = clock;
-    this.timers = timers;
+    crowdAlarm = new Alarm(timers, this::submit);
+    arrivalsAlarm = new Alarm(timers, () -> database.execute(this::tellArrivalsWhenDue));
+    acknowledgementsAlarm = new Alarm(timers, () -> database.execute(this::saveAcknowledgements));
     database.migrate("mail", SCHEMA);
     cursors = database.transactNow(this::startRun);
   }
@@ -82,7 +80,13 @@ public final class SqliteMailStore implements MailStore {
   @Override
   public synchronized CompletableFuture<Integer> append(String sender, List<Letter> letters) {
     Send send = new Send(sender, letters);
-    join(batch -> batch.sends.add(send));
+    List<Send> waiting = openBatch().sends;
+    waiting.add(send);
+    if (crowd.isComplete(waiting.size())) {
+      submit();
+    } else {
+      crowdAlarm.setUnlessSet(Crowd.LONGEST_WAIT_NANOS);
+    }
     return send.result;
   }
 
@@ -95,7 +99,9 @@ public final class SqliteMailStore implements MailStore {
           long acknowledged = ack == null ? 0 : acknowledge(current, mailbox, ack);
           Page.Builder page = new Page.Builder(max, acknowledged);
           current.read(mailbox, page, clock.millis());
-          return page.build(seq -> cursors.write(mailbox.checksum, seq)); }, true);
+          return page.build(seq -> cursors.write(mailbox.checksum, seq));
+        },
+        true);
   }
 
   @Override
@@ -113,7 +119,7 @@ public final class SqliteMailStore implements MailStore {
   /** Also archives the mail that was already waiting at the previous sweep. */
   @Override
   public CompletableFuture<Void> sweep() {
-    Batch step = join(batch -> batch.sweeps = true);
+    Batch step = commitSoon(true);
     return step.done.thenCompose(
         done -> step.sweepUnfinished ? sweep() : database.reclaim(step.spareBytes));
   }
@@ -126,7 +132,7 @@ public final class SqliteMailStore implements MailStore {
   @Override
   public void close() {
     // A failure was logged by the database, and only means that some mail is served again.
-    join(batch -> {}).done.exceptionally(failure -> null).join();
+    commitSoon(false).done.exceptionally(failure -> null).join();
   }
 
   private Cursors startRun(Sql sql) throws SQLException {
@@ -154,26 +160,15 @@ public final class SqliteMailStore implements MailStore {
     long seq = Math.min(cursors.read(mailbox.checksum, cursor), lastSeq);
     if (current.removeThrough(mailbox, seq)) {
       unsavedAcknowledgements.put(mailbox.address, seq);
-      saveAcknowledgementsSoon();
+      acknowledgementsAlarm.setUnlessSet(SAVE_ACKNOWLEDGEMENTS_NANOS);
     }
     return seq;
   }
 
   /** Under load they ride along with the next send, and the timer finds nothing to do. */
-  private void saveAcknowledgementsSoon() {
-    if (!saveScheduled) {
-      saveScheduled = true;
-      timers.schedule(
-          () -> database.execute(this::saveAcknowledgements),
-          SAVE_ACKNOWLEDGEMENTS_MS,
-          MILLISECONDS);
-    }
-  }
-
   private void saveAcknowledgements() {
-    saveScheduled = false;
     if (!unsavedAcknowledgements.isEmpty()) {
-      join(batch -> {});
+      commitSoon(false);
     }
   }
 
@@ -181,60 +176,41 @@ public final class SqliteMailStore implements MailStore {
     long now = System.nanoTime();
     long left = arrivals.nanosLeft(now);
     if (left == 0) {
-      cancelArrivalsAlarm();
+      arrivalsAlarm.cancel();
       arrivals.take(now).forEach(onArrival);
-    } else if (arrivalsAlarm == null) {
-      arrivalsAlarm = timers.schedule(() -> database.execute(this::ring), left, NANOSECONDS);
+    } else {
+      arrivalsAlarm.setUnlessSet(left);
     }
   }
 
-  private void ring() {
-    cancelArrivalsAlarm();
-    tellArrivalsWhenDue();
-  }
-
-  private void cancelArrivalsAlarm() {
-    if (arrivalsAlarm != null) {
-      arrivalsAlarm.cancel(false);
-      arrivalsAlarm = null;
-    }
-  }
-
-  /** Adds to the batch that has not yet been written, opening one if there is none. */
-  private synchronized Batch join(Consumer<Batch> addition) {
-    Batch batch = open == null ? new Batch() : open;
-    addition.accept(batch);
+  /** The batch that has not yet been written. It takes more until its turn comes. */
+  private synchronized Batch openBatch() {
     if (open == null) {
-      open = batch;
+      open = new Batch();
+    }
+    return open;
+  }
+
+  private synchronized Batch commitSoon(boolean withSweep) {
+    Batch batch = openBatch();
+    batch.sweeps |= withSweep;
+    submit();
+    return batch;
+  }
+
+  private synchronized void submit() {
+    Batch batch = open;
+    if (batch != null && !batch.submitted) {
+      batch.submitted = true;
       database.transact(batch::write, !batch.sweeps).whenComplete(batch::complete);
     }
-    return batch;
   }
 
   private synchronized void seal(Batch batch) {
     if (batch.equals(open)) {
       open = null;
-    }
-  }
-
-  private static final class Send {
-    final String sender;
-    final List<Letter> letters;
-    final CompletableFuture<Integer> result = new CompletableFuture<>();
-    final List<Address> recipients = new ArrayList<>(1);
- int evicted; @Nullable RollcallException refusal;
-
-    Send(String sender, List<Letter> letters) {
-      this.sender = sender;
-      this.letters = letters;
-    }
-
-    void complete() {
-      if (refusal == null) {
-        result.complete(evicted);
-      } else {
-        result.completeExceptionally(refusal);
-      }
+      crowdAlarm.cancel();
+      crowd.committed(batch.sends.size());
     }
   }
 
@@ -242,6 +218,7 @@ public final class SqliteMailStore implements MailStore {
   private final class Batch {
     final List<Send> sends = new ArrayList<>();
     final CompletableFuture<Void> done = new CompletableFuture<>();
+    boolean submitted;
     boolean sweeps;
     boolean sweepUnfinished;
     long spareBytes;
@@ -256,11 +233,7 @@ public final class SqliteMailStore implements MailStore {
         sweep(changing, now);
       }
       for (Send send : sends) {
-        Sender sender = changing.sender(send.sender);
-        send.refusal = changing.refusal(sender, send.letters, now);
-        if (send.refusal == null) {
-          send.evicted = changing.append(sender, send.letters, now, send.recipients);
-        }
+        send.write(changing, now);
       }
       changing.finish();
       return changing;

@@ -23,6 +23,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SqliteMailStoreTest {
   private abstract static class OnSqlite extends MailStoreContract {
@@ -129,11 +131,29 @@ class SqliteMailStoreTest {
         store.acknowledge(BOB, store.read(BOB, null, 64).join().cursor()).join();
       }
 
-      store.sweep().join();
-      store.sweep().join();
+      sweepTwice();
 
-      assertThat(Files.size(file()) + Files.size(Path.of(file() + "-wal"))).isLessThan(2 << 20);
+      assertThat(bytesOnDisk()).isLessThan(2 << 20);
       assertThat(queued(BOBS_OTHER)).containsExactly(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void expiredMailGivesItsSpaceBack(boolean archived) throws IOException {
+      store = open(ROOMY);
+      for (int i = 0; i < 8; i++) {
+        send(ALICE, new Letter(BOB, padded(BOB, i, 1 << 20).payload(), null, clock.millis()));
+      }
+      if (archived) {
+        sweepTwice();
+        assertThat(rowsIn("mail")).isEqualTo(8);
+      }
+      assertThat(bytesOnDisk()).isGreaterThan(8 << 20);
+
+      clock.advance(1);
+      sweepTwice();
+
+      assertThat(bytesOnDisk()).isLessThan(2 << 20);
     }
 
     @Test
@@ -159,6 +179,15 @@ class SqliteMailStoreTest {
 
       assertThat(send(ALICE, letter(BOB, 9))).isEqualTo(8);
       assertThat(queued(BOB)).containsExactly(8, 9);
+    }
+
+    private void sweepTwice() {
+      store.sweep().join();
+      store.sweep().join();
+    }
+
+    private long bytesOnDisk() throws IOException {
+      return Files.size(file()) + Files.size(Path.of(file() + "-wal"));
     }
 
     private long rowsIn(String table) {
