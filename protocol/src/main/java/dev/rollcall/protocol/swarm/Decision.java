@@ -30,6 +30,10 @@ public record Decision(
       Objects.requireNonNull(agent, "agent is missing");
       Objects.requireNonNull(reason, "reason is missing");
     }
+
+    public boolean endsAgent() {
+      return action == Kind.RETIRE || action == Kind.STOP;
+    }
   }
 
   /**

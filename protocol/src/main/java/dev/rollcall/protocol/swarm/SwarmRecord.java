@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record SwarmRecord(
     SwarmSettings settings,
-    Snapshot.Lease lease,
+    Snapshot.Lease lease, boolean held,
     @Nullable SwarmStatus status,
     List<Sample> history) {
   public static final int SAMPLES = 1440;

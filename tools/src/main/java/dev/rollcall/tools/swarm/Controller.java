@@ -1,0 +1,65 @@
+package dev.rollcall.tools.swarm;
+
+import dev.rollcall.protocol.swarm.Decision.Kind;
+
+/** A home's passes, each of which covers every swarm that was set up there. */
+final class Controller {
+  record Act(Kind action, String agent, String reason, String swarm) {}
+
+  record Found(String code, @Nullable String agent, String reason, String swarm) {}
+
+  record Note(String swarm, String text) {}
+
+  /** What one pass did and found, as it is printed. */
+  record Report(List<Act> actions, List<Found> findings, List<Note> notes) {}
+
+  /** A report, and what kept the pass from a swarm. One swarm's failure stops no other. */
+  record Outcome(Report report, Map<String, RollcallException> failures) {}
+
+  private final Swarms swarms;
+  private final Context context;
+  private final Duration interval;
+
+  Controller(Swarms swarms, Context context, Duration interval) {
+    this.swarms = swarms;
+    this.context = context;
+    this.interval = interval;
+  }
+
+  Outcome pass(boolean dryRun) throws IOException, InterruptedException {
+    Report report = new Report(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+    Map<String, RollcallException> failures = new LinkedHashMap<>();
+    for (SwarmFolder folder : SwarmFolder.in(context.home())) {
+      Pass pass = new Pass(swarms, folder, context, interval);
+      try {
+        add(report, folder.project(), dryRun ? pass.rehearse() : pass.run());
+      } catch (IOException | RollcallException e) {
+        failures.put(folder.project(), Failures.asProblem(e));
+      }
+    }
+    return new Outcome(report, failures);
+  }
+
+  /** Lets a controller that stands by take over without waiting for the leases to end. */
+  void standDown() throws IOException {
+    for (SwarmFolder folder : SwarmFolder.in(context.home())) {
+      try {
+        swarms.named(folder.project()).releaseLease(folder.controller());
+      } catch (RollcallException e) {
+        context.note(folder.project() + ": its lease is left to run out. " + e.getMessage());
+      }
+    }
+  }
+
+  private static void add(Report report, String swarm, Pass.Result result) {
+    for (Decision.Step step : result.actions()) {
+      report.actions().add(new Act(step.action(), step.agent(), step.reason(), swarm));
+    }
+    for (SwarmStatus.Finding finding : result.findings()) {
+      report.findings().add(new Found(finding.code(), finding.agent(), finding.reason(), swarm));
+    }
+    if (result.note() != null) {
+      report.notes().add(new Note(swarm, result.note()));
+    }
+  }
+}

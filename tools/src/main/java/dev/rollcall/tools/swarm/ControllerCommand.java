@@ -1,0 +1,73 @@
+package dev.rollcall.tools.swarm;
+
+import java.time.temporal.ChronoUnit;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "controller",
+    header = "Look after this home's swarms until stopped.",
+    subcommands = ControllerCommand.Run.class,
+    footer = {
+      "  rollcall controller run",
+      "  ROLLCALL_CONTROLLER_TICK_SECONDS=180 rollcall controller run --json"
+    })
+public final class ControllerCommand {
+  @Command(
+      name = "run",
+      header = "Make a pass every ROLLCALL_CONTROLLER_TICK_SECONDS (60).",
+      description = "Seats outlive it, and it finds them again. `swarm NAME stop` ends them.")
+  static final class Run implements Action {
+    // People hear of a finding or a trouble when it begins, not at every pass.
+    private Set<String> told = Set.of();
+
+    @Override
+    public int run(Context context) throws IOException, InterruptedException {
+      Duration interval = Settings.interval(context);
+      Settings.thresholds(context);
+      CountDownLatch stop = new CountDownLatch(1);
+      context.stop().watch().thenRun(stop::countDown);
+      List<String> names = SwarmFolder.in(context.home()).stream().map(SwarmFolder::project).toList();
+      context.hint(
+          names.isEmpty()
+              ? Words.NO_SWARMS
+              : "Looking after %s, with a pass every %d s."
+                  .formatted(String.join(", ", names), interval.toSeconds()));
+      try (Rollcall client = context.client().open()) {
+        Controller controller = new Controller(Swarms.of(client), context, interval);
+        long next;
+        do {
+          next = System.nanoTime() + interval.toNanos();
+          tell(controller.pass(false), context);
+        } while (!stop.await(next - System.nanoTime(), TimeUnit.NANOSECONDS));
+        controller.standDown();
+      }
+      return Exit.OK;
+    }
+
+    private void tell(Controller.Outcome outcome, Context context) {
+      Controller.Report report = outcome.report();
+      outcome
+          .failures()
+          .forEach((swarm, why) -> report.notes().add(new Controller.Note(swarm, why.getMessage())));
+      String time = context.clock().instant().truncatedTo(ChronoUnit.SECONDS) + " ";
+      Set<String> standing = new HashSet<>();
+      for (Controller.Note note : report.notes()) {
+        String text = note.swarm() + ": " + note.text();
+        if (standing.add(text) && !told.contains(text)) {
+          context.note(time + text);
+        }
+      }
+      List<String> lines = new ArrayList<>();
+      report.actions().forEach(act -> lines.add(time + Words.action(act)));
+      for (Controller.Found found : report.findings()) {
+        String subject = found.swarm() + " " + found.code() + " " + found.agent();
+        standing.add(subject);
+        if (!told.contains(subject)) {
+          lines.add(time + Words.finding(found));
+        }
+      }
+      told = standing;
+      context.print(report, String.join("\n", lines));
+    }
+  }
+}

@@ -1,0 +1,80 @@
+package dev.rollcall.tools.swarm;
+
+import dev.rollcall.protocol.swarm.Memory.Seat;
+
+/** The seats of one swarm that run on this machine. */
+final class LocalSeats {
+  private static final Duration GRACE = Duration.ofSeconds(10);
+
+  private final SwarmFolder folder;
+  private final Context context;
+
+  LocalSeats(SwarmFolder folder, Context context) {
+    this.folder = folder;
+    this.context = context;
+  }
+
+  List<Seat> running() {
+    String controller = folder.controller();
+    return folder.seats().stream()
+        .filter(LocalSeats::isRunning)
+        .map(
+            seat ->
+                new Seat(
+                    seat.name(),
+                    seat.session(),
+                    controller,
+                    seat.launchedAt(),
+                    false,
+                    seat.stopFailedAt()))
+        .toList();
+  }
+
+  void launch(Seat seat) throws IOException {
+    SeatCommand command = folder.command();
+    Launch.start(
+        command.command(),
+        Path.of(command.folder()),
+        environmentOf(seat),
+        folder.newLog(seat.name()),
+        process -> {
+          List<SeatProcess> seats = new ArrayList<>(folder.seats());
+          seats.add(new SeatProcess(seat.name(), seat.session(), seat.launchedAt(), process, 0));
+          folder.setSeats(seats);
+        });
+  }
+
+  /** Call it before their handles end, since a seat may then exit and leave its children behind. */
+  List<Family> families(Predicate<SeatProcess> which) {
+    return folder.seats().stream().filter(which).map(Family::new).toList();
+  }
+
+  /** Stops these, forgets every seat that has ended, and returns the names of any that resisted. */
+  List<String> stop(List<Family> families, long now) throws InterruptedException {
+    Family.stop(families, GRACE);
+    List<SeatProcess> stopped = families.stream().map(Family::seat).toList();
+    List<SeatProcess> resisted =
+        families.stream().filter(Family::isAlive).map(it -> it.seat().failedToStop(now)).toList();
+    Stream<SeatProcess> others =
+        folder.seats().stream().filter(seat -> !stopped.contains(seat) && isRunning(seat));
+    folder.setSeats(Stream.concat(others, resisted.stream()).toList());
+    return resisted.stream().map(SeatProcess::name).toList();
+  }
+
+  private static boolean isRunning(SeatProcess seat) {
+    return seat.process().isAlive() || (seat.stopFailedAt() != 0 && new Family(seat).isAlive());
+  }
+
+  private Map<String, String> environmentOf(Seat seat) {
+    Map<String, String> environment = new HashMap<>(context.env());
+    Settings.ALL.forEach(environment::remove);
+    environment.put("ROLLCALL_HOME", context.home().folder().toString());
+    environment.put("ROLLCALL_PROJECT", folder.project());
+    environment.put("ROLLCALL_AGENT", seat.name());
+    environment.put("ROLLCALL_SESSION", seat.session());
+    // A scheduler's PATH is bare, and a seat can do nothing without `rollcall`.
+    String launchers = String.valueOf(context.launcher().getParent());
+    environment.computeIfPresent("PATH", (name, path) -> path + java.io.File.pathSeparator + launchers);
+    return environment;
+  }
+}

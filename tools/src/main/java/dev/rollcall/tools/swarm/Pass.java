@@ -1,0 +1,176 @@
+package dev.rollcall.tools.swarm;
+
+import dev.rollcall.protocol.swarm.Decision.Kind;
+import dev.rollcall.protocol.swarm.Decision.Step;
+import dev.rollcall.protocol.swarm.Memory.Seat;
+import dev.rollcall.protocol.swarm.Memory.Streaks;
+import dev.rollcall.protocol.swarm.SwarmStatus.Finding;
+import dev.rollcall.tools.swarm.rules.Machine;
+
+/**
+ * One swarm's part in a pass: observe, decide, act.
+ *
+ * <p>The broker takes the decision before any process is touched. So a controller that has lost its
+ * lease or its broker touches none, and the next pass can finish what a killed one began.
+ */
+final class Pass {
+  private static final Duration SLOW = Duration.ofSeconds(5);
+
+  /**
+   * What came of it.
+   *
+   * @param note why it did less than a full pass
+   */
+  record Result(List<Step> actions, List<Finding> findings, @Nullable String note) {
+    static Result idle(String note) {
+      return new Result(List.of(), List.of(), note);
+    }
+  }
+
+  private final Swarms swarms;
+  private final Swarm swarm;
+  private final SwarmFolder folder;
+  private final LocalSeats seats;
+  private final Thresholds thresholds;
+  private final Duration interval;
+
+  Pass(Swarms swarms, SwarmFolder folder, Context context, Duration interval) {
+    this.swarms = swarms;
+    this.swarm = swarms.named(folder.project());
+    this.folder = folder;
+    this.seats = new LocalSeats(folder, context);
+    this.thresholds = Settings.thresholds(context);
+    this.interval = interval;
+  }
+
+  Result run() throws IOException, InterruptedException {
+    return folder.alone(
+        () -> {
+          try {
+            return observeDecideAct();
+          } catch (RollcallException e) {
+            if (e.code() == ErrorCode.LEASE_LOST) {
+              return Result.idle(e.getMessage());
+            }
+            folder.setCutOff(true);
+            throw e;
+          }
+        });
+  }
+
+  /** What {@link #run} would do. */
+  Result rehearse() {
+    Snapshot snapshot = swarm.observe();
+    if (isStandingBy(snapshot)) {
+      return standingBy(snapshot);
+    }
+    Decision decision = decide(snapshot, false);
+    return result(decision, decision.actions(), null);
+  }
+
+  /** How the swarm stands now, as near as this home can tell. It is no pass, and ends no streak. */
+  SwarmStatus look() {
+    Snapshot snapshot = swarm.observe();
+    Memory memory = snapshot.memory();
+    boolean ours =
+        folder.isSetUp()
+            && (memory.lastPass().at() == 0
+                || memory.lastPass().controller().equals(folder.controller()));
+    Machine machine =
+        ours ? machine(snapshot, Survey.of(folder), memory.streaks()) : Machine.lastKnown(memory);
+    return Rules.decide(snapshot, machine, thresholds).status();
+  }
+
+  private Result observeDecideAct() throws InterruptedException {
+    long began = System.nanoTime();
+    Snapshot snapshot = swarm.beginPass(new PassRequest(folder.controller(), interval.toMillis()));
+    boolean slow = System.nanoTime() - began > SLOW.toNanos();
+    Set<String> retired = sessions(snapshot, Observation::retired);
+    if (isStandingBy(snapshot)) {
+      // The controller that acts can end our seats' handles, but not their processes.
+      seats.stop(seats.families(seat -> retired.contains(seat.session())), snapshot.now());
+      folder.setCutOff(false);
+      return standingBy(snapshot);
+    }
+
+    Decision decision = decide(snapshot, slow);
+    Set<String> ending = new HashSet<>();
+    decision.actions().stream().filter(Step::endsAgent).forEach(step -> ending.add(step.agent()));
+    retired.addAll(sessions(snapshot, agent -> ending.contains(agent.name())));
+    List<Family> families = seats.families(seat -> retired.contains(seat.session()));
+
+    Set<String> spared = Set.copyOf(swarm.commit(decision).spared());
+    folder.setCutOff(false);
+    List<Step> taken = new ArrayList<>(decision.actions());
+    taken.removeIf(step -> step.endsAgent() && spared.contains(step.agent()));
+    String trouble = launch(decision, snapshot.settings(), taken);
+    seats.stop(
+        families.stream().filter(it -> !spared.contains(it.seat().name())).toList(), snapshot.now());
+    return result(decision, taken, trouble);
+  }
+
+  /** Takes a launch that fails out of the steps, and says why. The next pass finds its seat dead. */
+  private @Nullable String launch(Decision decision, SwarmSettings settings, List<Step> steps) {
+    String trouble = null;
+    for (Seat seat : decision.memory().seats()) {
+      Predicate<Step> its = step -> step.action() == Kind.LAUNCH && step.agent().equals(seat.name());
+      try {
+        if (steps.stream().anyMatch(its)) {
+          swarm.joinSeat(seat, settings.caps());
+          seats.launch(seat);
+        }
+      } catch (IOException | RollcallException e) {
+        steps.removeIf(its);
+        trouble = seat.name() + " was not launched. " + Failures.asProblem(e).getMessage();
+      }
+    }
+    return trouble;
+  }
+
+  private Decision decide(Snapshot snapshot, boolean slow) {
+    Survey survey = Survey.of(folder);
+    Streaks streaks = snapshot.memory().streaks().after(slow, survey.missing());
+    return Rules.decide(snapshot, machine(snapshot, survey, streaks), thresholds);
+  }
+
+  private Machine machine(Snapshot snapshot, Survey survey, Streaks streaks) {
+    Map<String, Duration> lost = swarms.lostReports();
+    Set<String> unheard =
+        sessions(
+            snapshot,
+            agent -> {
+              Duration ago = lost.get(agent.session());
+              return ago != null && snapshot.now() - ago.toMillis() >= agent.turns().finishedAt();
+            });
+    return new Machine(
+        folder.controller(),
+        interval.toMillis(),
+        seats.running(),
+        unheard,
+        survey.spareSeats(),
+        folder.wasCutOff(),
+        streaks);
+  }
+
+  private boolean isStandingBy(Snapshot snapshot) {
+    return snapshot.lease().excludes(folder.controller(), snapshot.now());
+  }
+
+  private static Result standingBy(Snapshot snapshot) {
+    return Result.idle(
+        "Standing by: another controller, run by " + snapshot.lease().member() + ", holds the lease.");
+  }
+
+  private static Result result(Decision decision, List<Step> steps, @Nullable String trouble) {
+    String missing = decision.memory().streaks().missing();
+    String note = missing == null ? trouble : "The pass ended early, without " + missing + ".";
+    return new Result(steps, decision.status().findings(), note);
+  }
+
+  private static Set<String> sessions(Snapshot snapshot, Predicate<Observation> which) {
+    return snapshot.agents().stream()
+        .filter(agent -> agent.mine() && which.test(agent))
+        .map(Observation::session)
+        .collect(Collectors.toCollection(HashSet::new));
+  }
+}

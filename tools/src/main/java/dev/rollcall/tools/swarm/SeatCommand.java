@@ -1,0 +1,20 @@
+package dev.rollcall.tools.swarm;
+
+/**
+ * How a home launches a swarm's seats. It never leaves the home.
+ *
+ * @param folder where the command runs
+ * @param seatMemory the bytes that each seat is taken to need
+ */
+record SeatCommand(List<String> command, String folder, long seatMemory) {
+  SeatCommand {
+    if (command == null || command.isEmpty() || folder == null || seatMemory < 1) {
+      throw new IllegalArgumentException("it needs a command, a folder and a seat_memory");
+    }
+  }
+
+  /** How many more seats this much memory holds. */
+  int seatsIn(long bytes) {
+    return (int) Math.min(bytes / seatMemory, SwarmSettings.MAX_QUOTA);
+  }
+}

@@ -1,0 +1,71 @@
+package dev.rollcall.tools.swarm;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "init",
+    header = "Make this home a controller of the project's swarm.",
+    description = "Seats run the command in this folder. Run it again to change any of this.",
+    customSynopsis = "rollcall swarm NAME init --quota N [OPTIONS] -- COMMAND...",
+    footer = "  rollcall swarm web init --quota 4 --cap build --master lead -- ./worker.sh")
+final class SetUpCommand extends SwarmCommand.OnSwarm {
+  @Option(
+      names = "--quota",
+      required = true,
+      paramLabel = "N",
+      description = "How many seats may run.")
+  private int quota;
+
+  @Option(names = "--cap", paramLabel = "NAME", description = "A capability of each seat; repeatable.")
+  private List<String> caps = new ArrayList<>();
+
+  @Option(names = "--master", paramLabel = "AGENT", description = "Never retired or stopped.")
+  private @Nullable String master;
+
+  @Option(names = "--dispatcher", paramLabel = "AGENT", description = "Woken for a bottleneck.")
+  private @Nullable String dispatcher;
+
+  @Option(
+      names = "--seat-memory",
+      paramLabel = "SIZE",
+      converter = SizeConverter.class,
+      description = "The free memory that one more seat needs (default: 1GiB).")
+  private long seatMemory = 1L << 30;
+
+  @Parameters(arity = "1..*", paramLabel = "COMMAND", description = "A seat's program and arguments.")
+  private List<String> command;
+
+  @Override
+  void run(Context context, Swarms swarms, SwarmFolder folder) {
+    if (seatMemory < 1 << 20) {
+      throw new UsageException("--seat-memory must be 1MiB or more. Give its unit, as in 2GiB.");
+    }
+    String program = command.get(0);
+    if (program.isBlank() || program.startsWith("-")) {
+      throw new UsageException("'" + program + "' is not a program. Options go before the `--`.");
+    }
+    SwarmRecord swarm =
+        swarms.named(folder.project()).configure(new SwarmSettings(quota, caps, master, dispatcher));
+    folder.setUp(new SeatCommand(command, context.cwd().toString(), seatMemory));
+    context.print(
+        swarm.settings(),
+        "%s may run %s here. Start `rollcall controller run`, or run `rollcall swarm tick` each minute."
+            .formatted(folder.project(), Units.count(quota, "seat")));
+    if (!isRunnable(program, context)) {
+      context.note(
+          "There is no program '" + program + "' here, so seats will die at launch. No shell splits or expands the command.");
+    }
+    if (swarm.held()) {
+      context.note("The swarm is on hold until `rollcall swarm " + folder.project() + " resume`.");
+    }
+  }
+
+  private static boolean isRunnable(String program, Context context) {
+    String path = program.contains("/") ? "" : context.env().getOrDefault("PATH", "");
+    return program.equals("rollcall")
+        || Stream.of(path.split(java.io.File.pathSeparator))
+            .anyMatch(folder -> Files.isExecutable(context.cwd().resolve(folder).resolve(program)));
+  }
+}

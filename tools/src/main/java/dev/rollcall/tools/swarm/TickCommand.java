@@ -1,0 +1,57 @@
+package dev.rollcall.tools.swarm;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParentCommand;
+
+@Command(
+    name = "tick",
+    header = "Make one pass over every swarm of this home.",
+    description = "For a scheduler that runs it each minute. `controller run` keeps time itself.")
+final class TickCommand implements Action {
+  @ParentCommand private SwarmCommand parent;
+
+  @Option(names = "--dry-run", description = "Say what the pass would do, and change nothing.")
+  private boolean dryRun;
+
+  @Override
+  public int run(Context context) throws IOException, InterruptedException {
+    if (context.variable(Settings.TICK_SECONDS) != null) {
+      throw new UsageException(
+          Settings.TICK_SECONDS
+              + " is for `controller run`. `swarm tick` makes one pass, so unset it.");
+    }
+    if (parent.hasName()) {
+      throw new UsageException("A pass covers every swarm of this home: run `rollcall swarm tick`.");
+    }
+    Settings.thresholds(context);
+    Controller.Outcome outcome;
+    try (Rollcall client = context.client().open()) {
+      outcome = new Controller(Swarms.of(client), context, Settings.USUAL_INTERVAL).pass(dryRun);
+    }
+    Controller.Report report = outcome.report();
+    report.notes().forEach(note -> context.note(note.swarm() + ": " + note.text()));
+    String lines =
+        Stream.concat(
+                report.actions().stream().map(Words::action),
+                report.findings().stream().map(Words::finding))
+            .collect(Collectors.joining("\n"));
+    if (!outcome.failures().isEmpty()) {
+      context.print(context.json() ? "" : lines);
+      throw failure(outcome).with("actions", report.actions());
+    }
+    context.print(report, lines);
+    if (SwarmFolder.in(context.home()).isEmpty()) {
+      context.note(Words.NO_SWARMS);
+    } else if (dryRun) {
+      context.hint(lines.isEmpty() ? "A pass would do nothing now." : "Nothing was changed.");
+    }
+    return Exit.OK;
+  }
+
+  private static RollcallException failure(Controller.Outcome outcome) {
+    List<String> reasons = new ArrayList<>();
+    outcome.failures().forEach((swarm, why) -> reasons.add(swarm + ": " + why.getMessage()));
+    return outcome.failures().values().iterator().next().code().because(String.join("\n", reasons));
+  }
+}

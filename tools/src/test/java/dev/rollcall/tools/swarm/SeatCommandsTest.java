@@ -1,0 +1,214 @@
+package dev.rollcall.tools.swarm;
+
+import dev.rollcall.tools.testing.Running;
+import dev.rollcall.tools.testing.Sandbox;
+import dev.rollcall.tools.testing.User;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Autoscaling and the lease, with seats that are real processes. */
+class SeatCommandsTest {
+  @RegisterExtension final Sandbox sandbox = Sandbox.inProcess();
+  private Broker broker;
+  private Team team;
+
+  @BeforeEach
+  void setUp() {
+    broker = sandbox.startBroker();
+    team = new Team(sandbox);
+    team.init(team.admin, "--quota 2");
+  }
+
+  @AfterEach
+  void endSeats() throws InterruptedException {
+    Team.endSeats(team.admin, sandbox.user("bob"));
+  }
+
+  @Test
+  void lookingStartsNoRaiseAndLaunchesNothing() {
+    team.post(3);
+    team.admin.as("boss").ok("request", "cap:other", "not for seats");
+    team.admin.as("boss").ok("request", "@alice", "for any of her agents");
+    assertThat(autoscale().path("reason").asText()).contains("bound by quota", "4 open");
+    team.admin.ok("swarm", "tick", "--dry-run");
+    team.admin.ok("swarm", "web", "status");
+    assertThat(autoscale().path("pending_since").isNull()).isTrue();
+    assertThat(team.tickAfter(120)).isEmpty();
+
+    sandbox.clock().advance(Duration.ofSeconds(120));
+    assertThat(Team.actions(team.admin.json("swarm", "tick", "--dry-run"))).hasSize(2);
+    assertThat(autoscale().path("pending_since").isNumber()).isTrue();
+    assertThat(autoscale().path("seats").asInt()).isZero();
+    assertThat(team.tickAfter(0)).containsExactly("launch seat-1", "launch seat-2");
+  }
+
+  @Test
+  void aDropStopsTheIdleSeatAndSparesTheWorkingOneAndAnyMemberCanSeeIt() {
+    List<String> requests = launchTwo();
+    team.seat("seat-1").ok("claim", requests.get(0));
+    team.seat("seat-2").ok("presence", "idle");
+    team.admin.ok("swarm", "web", "quota", "0");
+    assertThat(team.tickAfter(120)).containsExactly("stop seat-2");
+    team.awaitEnd("seat-2");
+    assertThat(team.tickAfter(60)).isEmpty();
+    assertThat(team.runs("seat-1")).isTrue();
+
+    User bob = team.invite("bob");
+    assertThat(bob.json("swarm", "web", "autoscale")).isEqualTo(autoscale());
+    try (Rollcall client = team.open(bob)) {
+      SwarmRecord record = Swarms.of(client).named("web").record();
+      assertThat(record.history())
+          .extracting(sample -> sample.seats() + "/" + sample.target())
+          .containsExactly("0/2", "2/2", "1/0");
+      assertThat(record.status().agents()).anyMatch(SwarmStatus.Agent::seat);
+    }
+  }
+
+  @Test
+  void aRequestThatHasCostThreeSeatsNoLongerCounts() {
+    String request = team.post(1).get(0);
+    for (int seat = 0; seat < 3; seat++) {
+      assertThat(team.tickAfter(0)).isEmpty();
+      assertThat(team.tickAfter(120)).containsExactly("launch seat-1");
+      team.seat("seat-1").ok("claim", request);
+      team.kill("seat-1");
+      team.tickAfter(0);
+    }
+    assertThat(autoscale().path("target").asInt()).isZero();
+    assertThat(Team.findings(team.admin)).containsExactly("REQUEST_COSTLY");
+    team.admin.as("boss").ok("cancel", request);
+    assertThat(Team.findings(team.admin)).isEmpty();
+  }
+
+  @Test
+  void seatsThatDieAtLaunchAreReportedUntilTheCommandIsMended() {
+    launchTwo();
+    team.kill("seat-1");
+    team.kill("seat-2");
+    team.tickAfter(0);
+    assertThat(team.tickAfter(120)).isEmpty();
+    assertThat(Team.findings(team.admin)).containsExactly("SEAT_DYING");
+    assertThat(team.admin.ok("swarm", "web", "log", "seat-2").out()).contains("web-seat-2");
+    team.init(team.admin, "--quota 2");
+    assertThat(team.tickAfter(0)).hasSize(2);
+  }
+
+  @Test
+  void aPassWithoutItsCommandEndsEarly() throws IOException {
+    team.post(1);
+    Files.delete(team.admin.home().resolve("swarms/web/command.json"));
+    assertThat(team.admin.ok("swarm", "tick").err()).contains("ended early, without a command");
+    assertThat(team.tickAfter(120)).isEmpty();
+    assertThat(Team.findings(team.admin)).isEmpty();
+    assertThat(Team.findings(team.admin.with(Settings.EARLY_ENDS, "2"))).containsExactly("EARLY_ENDS");
+    team.tickAfter(0);
+    assertThat(Team.findings(team.admin)).containsExactly("EARLY_ENDS");
+    team.init(team.admin, "--quota 2");
+    team.tickAfter(0);
+    assertThat(Team.findings(team.admin)).isEmpty();
+  }
+
+  @Test
+  void withTheBrokerDownNoPassStopsAnything() {
+    launchTwo();
+    team.seat("seat-1").ok("presence", "idle");
+    team.admin.ok("swarm", "web", "quota", "0");
+    broker.close();
+    sandbox.clock().advance(Duration.ofHours(1));
+    assertThat(Team.failure(team.admin, "swarm", "tick")).isEqualTo("RELAY_UNREACHABLE");
+    Running controller = team.admin.start("controller", "run", "--json").awaitOut("\n");
+    assertThat(Team.actions(controller.stop().exited(0).json())).isEmpty();
+    assertThat(team.runs("seat-1")).isTrue();
+  }
+
+  @Test
+  void stopEndsEverySeatAndLaunchesNoMore() {
+    List<String> requests = launchTwo();
+    team.seat("seat-1").ok("claim", requests.get(0));
+    assertThat(Team.failure(team.admin, "swarm", "web", "forget")).isEqualTo("SEATS_RUNNING");
+    assertThat(Team.actions(team.admin.json("swarm", "web", "stop"))).hasSize(2);
+    team.awaitEnd("seat-1");
+    team.awaitEnd("seat-2");
+    assertThat(team.tickAfter(0)).isEmpty();
+    assertThat(team.tickAfter(120)).isEmpty();
+    assertThat(autoscale().path("reason").asText()).contains("2 open", "resume");
+    team.admin.ok("swarm", "web", "forget");
+    assertThat(team.admin.ok("swarm", "tick").err()).contains("No swarm is set up");
+  }
+
+  @Test
+  void aSecondControllerStandsByAndTakesOverWithTheFirstOnesSeats() {
+    User bob = team.invite("bob", "--admin");
+    team.init(bob, "--quota 2");
+    launchTwo();
+    assertThat(bob.ok("swarm", "tick").err()).contains("Standing by", "alice");
+
+    team.seat("seat-2").ok("presence", "idle");
+    bob.ok("swarm", "web", "quota", "1");
+    sandbox.clock().advance(Duration.ofSeconds(186));
+    assertThat(Team.tick(bob)).containsExactly("stop seat-2");
+    assertThat(team.runs("seat-2")).isTrue();
+    assertThat(team.admin.ok("swarm", "tick").err()).contains("Standing by", "bob");
+    team.awaitEnd("seat-2");
+    assertThat(team.runs("seat-1")).isTrue();
+  }
+
+  @Test
+  void aControllerThatIsStoppedHandsOverAtOnce() {
+    User bob = team.invite("bob", "--admin");
+    team.init(bob, "--quota 2");
+    team.admin.start("controller", "run", "--json").awaitOut("\n").stop().exited(0);
+    assertThat(bob.ok("swarm", "tick").err()).doesNotContain("Standing by");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aControllerKilledAfterItsDecisionLaunchesEachSeatOnce(boolean joined) {
+    team.post(2);
+    team.tickAfter(0);
+    sandbox.clock().advance(Duration.ofSeconds(120));
+    try (Rollcall client = team.open(team.admin)) {
+      Swarm swarm = Swarms.of(client).named("web");
+      Decision decision = decideOnly(swarm);
+      swarm.commit(decision);
+      if (joined) {
+        swarm.joinSeat(decision.memory().seats().get(0), List.of("build"));
+      }
+    }
+    assertThat(team.tickAfter(0)).isEmpty();
+    assertThat(team.tickAfter(240)).containsExactly("launch seat-1", "launch seat-2");
+    assertThat(team.tickAfter(60)).isEmpty();
+  }
+
+  @Test
+  void aControllerKilledAfterEndingAHandleStillStopsTheProcess() {
+    launchTwo();
+    team.seat("seat-1").ok("presence", "idle");
+    team.admin.ok("swarm", "web", "quota", "1");
+    sandbox.clock().advance(Duration.ofSeconds(120));
+    try (Rollcall client = team.open(team.admin)) {
+      Swarm swarm = Swarms.of(client).named("web");
+      swarm.commit(decideOnly(swarm));
+    }
+    assertThat(team.runs("seat-1")).isTrue();
+    team.tickAfter(0);
+    team.awaitEnd("seat-1");
+    assertThat(team.runs("seat-2")).isTrue();
+  }
+
+  private Decision decideOnly(Swarm swarm) {
+    String controller = new SwarmFolder(Home.at(team.admin.home()), "web").controller();
+    Snapshot seen = swarm.beginPass(new PassRequest(controller, 60_000));
+    return Rules.decide(seen, dev.rollcall.tools.swarm.rules.Machine.lastKnown(seen.memory()), Thresholds.DEFAULT);
+  }
+
+  private List<String> launchTwo() {
+    List<String> requests = team.post(2);
+    assertThat(team.tickAfter(0)).isEmpty();
+    assertThat(team.tickAfter(120)).containsExactly("launch seat-1", "launch seat-2");
+    return requests;
+  }
+
+  private JsonNode autoscale() {
+    return team.admin.json("swarm", "web", "autoscale");
+  }
+}
