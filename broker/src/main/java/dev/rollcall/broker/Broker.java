@@ -26,6 +26,7 @@ import dev.rollcall.broker.internal.roster.RosterRoutes;
 import dev.rollcall.broker.internal.storage.CommitTimes;
 import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.SerialDatabase;
+import dev.rollcall.broker.internal.swarm.SwarmLayer;
 import dev.rollcall.broker.internal.trust.LoginTokens;
 import dev.rollcall.broker.internal.trust.Tls;
 import dev.rollcall.broker.internal.trust.Trust;
@@ -60,7 +61,10 @@ public final class Broker implements AutoCloseable {
 
   /** The tables that are the same in every database, by layer. Backups copy these and the mail. */
   static final List<Map.Entry<String, List<String>>> PORTABLE_SCHEMAS =
-      List.of(Map.entry("login", LoginTokens.SCHEMA), Map.entry(Tables.LAYER, Tables.VERSIONS));
+      List.of(
+          Map.entry("login", LoginTokens.SCHEMA),
+          Map.entry(Tables.LAYER, Tables.VERSIONS),
+          Map.entry(SwarmLayer.LAYER, SwarmLayer.SCHEMA));
 
   private final Exposure exposure;
   private final HttpServer server;
@@ -134,7 +138,7 @@ public final class Broker implements AutoCloseable {
     database.wakeThrough(server::afterReading);
 
     addRelay(storage, settings);
-    addProjects(database, settings);
+    SwarmLayer.addTo(router, database, addProjects(database, settings), clock);
 
     LoginTokens tokens = LoginTokens.storedIn(database);
     Trust trust =

@@ -67,6 +67,11 @@ public enum ErrorCode {
   CLAIM_LOST(409, "The agent does not hold the request"),
   REQUEST_CLOSED(409, "The request is no longer in the pool"),
 
+  // Swarms
+  NO_SWARM(404, "The project has no swarm"),
+  LEASE_LOST(409, "The controller may not act on the swarm"),
+  SEATS_RUNNING(409, "Seats are still running"),
+
   // The home
   BAD_NAME(400, "That name cannot be used"),
   NAME_TAKEN(409, "The name belongs to someone else"),

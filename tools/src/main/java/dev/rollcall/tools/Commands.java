@@ -34,6 +34,9 @@ import dev.rollcall.tools.relay.SendCommand;
 import dev.rollcall.tools.relay.StatusCommand;
 import dev.rollcall.tools.relay.WhoamiCommand;
 import dev.rollcall.tools.startup.PrepareCommand;
+import dev.rollcall.tools.swarm.ControllerCommand;
+import dev.rollcall.tools.swarm.PresenceCommand;
+import dev.rollcall.tools.swarm.SwarmCommand;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -77,6 +80,9 @@ enum Commands {
   WATCH(Topic.PROJECTS),
 
   // Swarms
+  SWARM(Topic.SWARMS),
+  CONTROLLER(Topic.SWARMS),
+  PRESENCE(Topic.SWARMS),
 
   // Operating
   BROKER(Topic.OPERATING),
@@ -153,6 +159,9 @@ enum Commands {
       case WATCH -> new EventsCommand.Live();
 
       // Swarms
+      case SWARM -> new SwarmCommand();
+      case CONTROLLER -> new ControllerCommand();
+      case PRESENCE -> new PresenceCommand();
 
       // Operating
       case BROKER -> new BrokerCommand();

@@ -1,5 +1,7 @@
 package dev.rollcall.protocol.swarm;
 
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.projects.ProjectNames;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -93,7 +95,13 @@ public record Memory(
       String controller,
       long launchedAt,
       boolean proven,
-      long stopFailedAt) {}
+      long stopFailedAt) {
+    public Seat {
+      name = ProjectNames.agent(Objects.requireNonNull(name, "name is missing"));
+      Address.requireSessionId(Objects.requireNonNull(session, "session is missing"));
+      Objects.requireNonNull(controller, "controller is missing");
+    }
+  }
 
   /** Seats in a row that died at launch, and the last of them. */
   public record Deaths(int count, long at, @Nullable String seat) {

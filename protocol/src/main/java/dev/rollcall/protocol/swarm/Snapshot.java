@@ -1,5 +1,6 @@
 package dev.rollcall.protocol.swarm;
 
+import dev.rollcall.protocol.ErrorCode;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +51,16 @@ public record Snapshot(
   public record Bottleneck(String name, long firstAt, long latestAt) {
     public static final int NAME_CHARACTERS = 200;
     private static final long CURRENT_MS = 15 * 60_000;
+
+    /** On one line, so that two reports are the same however they were spaced. */
+    public static String requireName(String typed) {
+      String name = typed.replaceAll("(?U)\\s+", " ").strip();
+      if (name.isEmpty() || name.codePointCount(0, name.length()) > NAME_CHARACTERS) {
+        throw ErrorCode.BAD_REQUEST.because(
+            "Name the bottleneck in 1 to " + NAME_CHARACTERS + " characters.");
+      }
+      return name;
+    }
 
     public boolean isCurrent(long now) {
       return now - latestAt <= CURRENT_MS;

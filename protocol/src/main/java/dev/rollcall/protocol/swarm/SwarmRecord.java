@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record SwarmRecord(
     SwarmSettings settings,
-    Snapshot.Lease lease, boolean held,
+    Snapshot.Lease lease,
+    boolean held,
     @Nullable SwarmStatus status,
     List<Sample> history) {
   public static final int SAMPLES = 1440;

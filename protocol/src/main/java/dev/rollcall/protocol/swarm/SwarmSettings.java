@@ -1,7 +1,12 @@
 package dev.rollcall.protocol.swarm;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.projects.Joining;
+import dev.rollcall.protocol.projects.ProjectNames;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +22,23 @@ public record SwarmSettings(
 
   public SwarmSettings {
     caps = caps == null ? List.of() : List.copyOf(caps);
+  }
+
+  /** Checks each field, and spells names as the project does. */
+  public static SwarmSettings fromJson(JsonNode json) {
+    String master = Json.optionalText(json, "master");
+    String dispatcher = Json.optionalText(json, "dispatcher");
+    Joining seat =
+        Joining.fromJson(Json.object().put("name", "seat").set("caps", json.get("caps")));
+    return new SwarmSettings(
+        requireQuota(Json.integer(json, "quota")),
+        Objects.requireNonNullElse(seat.caps(), List.of()),
+        master == null ? null : ProjectNames.agent(master),
+        dispatcher == null ? null : ProjectNames.agent(dispatcher));
+  }
+
+  public SwarmSettings withQuota(int seats) {
+    return new SwarmSettings(seats, caps, master, dispatcher);
   }
 
   public static int requireQuota(long quota) {

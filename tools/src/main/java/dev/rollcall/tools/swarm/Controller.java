@@ -1,6 +1,19 @@
 package dev.rollcall.tools.swarm;
 
+import dev.rollcall.client.swarm.Swarms;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.swarm.Decision;
 import dev.rollcall.protocol.swarm.Decision.Kind;
+import dev.rollcall.protocol.swarm.SwarmStatus;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Failures;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A home's passes, each of which covers every swarm that was set up there. */
 final class Controller {

@@ -1,6 +1,19 @@
 package dev.rollcall.tools.swarm;
 
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.swarm.Swarms;
+import dev.rollcall.tools.cli.Action;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Exit;
+import java.io.IOException;
+import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import picocli.CommandLine.Command;
 
 @Command(
@@ -26,7 +39,8 @@ public final class ControllerCommand {
       Settings.thresholds(context);
       CountDownLatch stop = new CountDownLatch(1);
       context.stop().watch().thenRun(stop::countDown);
-      List<String> names = SwarmFolder.in(context.home()).stream().map(SwarmFolder::project).toList();
+      List<String> names =
+          SwarmFolder.in(context.home()).stream().map(SwarmFolder::project).toList();
       context.hint(
           names.isEmpty()
               ? Words.NO_SWARMS
@@ -48,7 +62,8 @@ public final class ControllerCommand {
       Controller.Report report = outcome.report();
       outcome
           .failures()
-          .forEach((swarm, why) -> report.notes().add(new Controller.Note(swarm, why.getMessage())));
+          .forEach(
+              (swarm, why) -> report.notes().add(new Controller.Note(swarm, why.getMessage())));
       String time = context.clock().instant().truncatedTo(ChronoUnit.SECONDS) + " ";
       Set<String> standing = new HashSet<>();
       for (Controller.Note note : report.notes()) {

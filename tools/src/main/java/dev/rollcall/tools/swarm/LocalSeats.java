@@ -1,6 +1,20 @@
 package dev.rollcall.tools.swarm;
 
 import dev.rollcall.protocol.swarm.Memory.Seat;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.swarm.seats.Family;
+import dev.rollcall.tools.swarm.seats.Launch;
+import dev.rollcall.tools.swarm.seats.SeatProcess;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** The seats of one swarm that run on this machine. */
 final class LocalSeats {
@@ -74,7 +88,7 @@ final class LocalSeats {
     environment.put("ROLLCALL_SESSION", seat.session());
     // A scheduler's PATH is bare, and a seat can do nothing without `rollcall`.
     String launchers = String.valueOf(context.launcher().getParent());
-    environment.computeIfPresent("PATH", (name, path) -> path + java.io.File.pathSeparator + launchers);
+    environment.computeIfPresent("PATH", (name, path) -> path + File.pathSeparator + launchers);
     return environment;
   }
 }

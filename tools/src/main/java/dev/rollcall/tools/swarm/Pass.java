@@ -1,11 +1,36 @@
 package dev.rollcall.tools.swarm;
 
+import dev.rollcall.client.swarm.Swarm;
+import dev.rollcall.client.swarm.Swarms;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.swarm.Decision;
 import dev.rollcall.protocol.swarm.Decision.Kind;
 import dev.rollcall.protocol.swarm.Decision.Step;
+import dev.rollcall.protocol.swarm.Memory;
 import dev.rollcall.protocol.swarm.Memory.Seat;
 import dev.rollcall.protocol.swarm.Memory.Streaks;
+import dev.rollcall.protocol.swarm.Observation;
+import dev.rollcall.protocol.swarm.PassRequest;
+import dev.rollcall.protocol.swarm.Snapshot;
+import dev.rollcall.protocol.swarm.SwarmStatus;
 import dev.rollcall.protocol.swarm.SwarmStatus.Finding;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Failures;
 import dev.rollcall.tools.swarm.rules.Machine;
+import dev.rollcall.tools.swarm.rules.Rules;
+import dev.rollcall.tools.swarm.rules.Thresholds;
+import dev.rollcall.tools.swarm.seats.Family;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One swarm's part in a pass: observe, decide, act.
@@ -103,20 +128,24 @@ final class Pass {
     folder.setCutOff(false);
     List<Step> taken = new ArrayList<>(decision.actions());
     taken.removeIf(step -> step.endsAgent() && spared.contains(step.agent()));
-    String trouble = launch(decision, snapshot.settings(), taken);
+    String trouble = launch(decision, taken);
     seats.stop(
-        families.stream().filter(it -> !spared.contains(it.seat().name())).toList(), snapshot.now());
+        families.stream().filter(it -> !spared.contains(it.seat().name())).toList(),
+        snapshot.now());
     return result(decision, taken, trouble);
   }
 
-  /** Takes a launch that fails out of the steps, and says why. The next pass finds its seat dead. */
-  private @Nullable String launch(Decision decision, SwarmSettings settings, List<Step> steps) {
+  /**
+   * Takes a launch that fails out of the steps, and says why. The next pass finds its seat dead.
+   */
+  private @Nullable String launch(Decision decision, List<Step> steps) {
     String trouble = null;
     for (Seat seat : decision.memory().seats()) {
-      Predicate<Step> its = step -> step.action() == Kind.LAUNCH && step.agent().equals(seat.name());
+      Predicate<Step> its =
+          step -> step.action() == Kind.LAUNCH && step.agent().equals(seat.name());
       try {
         if (steps.stream().anyMatch(its)) {
-          swarm.joinSeat(seat, settings.caps());
+          swarm.joinSeat(seat);
           seats.launch(seat);
         }
       } catch (IOException | RollcallException e) {
@@ -158,7 +187,9 @@ final class Pass {
 
   private static Result standingBy(Snapshot snapshot) {
     return Result.idle(
-        "Standing by: another controller, run by " + snapshot.lease().member() + ", holds the lease.");
+        "Standing by: another controller, run by "
+            + snapshot.lease().member()
+            + ", holds the lease.");
   }
 
   private static Result result(Decision decision, List<Step> steps, @Nullable String trouble) {

@@ -1,5 +1,13 @@
 package dev.rollcall.tools.swarm;
 
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.swarm.Swarms;
+import dev.rollcall.protocol.swarm.Activity;
+import dev.rollcall.tools.cli.Action;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Exit;
+import java.time.Duration;
+import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 

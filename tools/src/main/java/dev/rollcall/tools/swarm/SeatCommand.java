@@ -1,5 +1,8 @@
 package dev.rollcall.tools.swarm;
 
+import dev.rollcall.protocol.swarm.SwarmSettings;
+import java.util.List;
+
 /**
  * How a home launches a swarm's seats. It never leaves the home.
  *

@@ -1,6 +1,22 @@
 package dev.rollcall.tools.swarm;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rollcall.client.swarm.Swarm;
+import dev.rollcall.client.swarm.Swarms;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.swarm.Decision;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Units;
+import dev.rollcall.tools.swarm.seats.Family;
+import java.io.IOException;
 import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -50,7 +66,9 @@ final class SeatCommands {
     private static void requireStopped(List<String> resisted) {
       if (!resisted.isEmpty()) {
         throw ErrorCode.SEATS_RUNNING.because(
-            "Some processes of " + String.join(", ", resisted) + " could not be stopped. Look for ones that another user owns.");
+            "Some processes of "
+                + String.join(", ", resisted)
+                + " could not be stopped. Look for ones that another user owns.");
       }
     }
   }
@@ -65,13 +83,16 @@ final class SeatCommands {
           () -> {
             if (!new LocalSeats(folder, context).running().isEmpty()) {
               throw ErrorCode.SEATS_RUNNING.because(
-                  "Seats still run here. End them with `rollcall swarm " + folder.project() + " stop`.");
+                  "Seats still run here. End them with `rollcall swarm "
+                      + folder.project()
+                      + " stop`.");
             }
             folder.delete();
             return folder;
           });
       context.print(
-          Map.of("forgotten", folder.project()), "This home no longer looks after " + folder.project() + ".");
+          Map.of("forgotten", folder.project()),
+          "This home no longer looks after " + folder.project() + ".");
     }
   }
 
@@ -98,7 +119,9 @@ final class SeatCommands {
   private static void requireSetUp(SwarmFolder folder) {
     if (!folder.isSetUp()) {
       throw ErrorCode.NO_SWARM.because(
-          "This home is no controller of " + folder.project() + ". Run this where `swarm init` was run.");
+          "This home is no controller of "
+              + folder.project()
+              + ". Run this where `swarm init` was run.");
     }
   }
 }

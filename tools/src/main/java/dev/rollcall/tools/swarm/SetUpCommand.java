@@ -1,5 +1,18 @@
 package dev.rollcall.tools.swarm;
 
+import dev.rollcall.client.swarm.Swarms;
+import dev.rollcall.protocol.swarm.SwarmRecord;
+import dev.rollcall.protocol.swarm.SwarmSettings;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.SizeConverter;
+import dev.rollcall.tools.cli.Units;
+import dev.rollcall.tools.cli.UsageException;
+import java.io.File;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -18,7 +31,10 @@ final class SetUpCommand extends SwarmCommand.OnSwarm {
       description = "How many seats may run.")
   private int quota;
 
-  @Option(names = "--cap", paramLabel = "NAME", description = "A capability of each seat; repeatable.")
+  @Option(
+      names = "--cap",
+      paramLabel = "NAME",
+      description = "A capability of each seat; repeatable.")
   private List<String> caps = new ArrayList<>();
 
   @Option(names = "--master", paramLabel = "AGENT", description = "Never retired or stopped.")
@@ -34,7 +50,10 @@ final class SetUpCommand extends SwarmCommand.OnSwarm {
       description = "The free memory that one more seat needs (default: 1GiB).")
   private long seatMemory = 1L << 30;
 
-  @Parameters(arity = "1..*", paramLabel = "COMMAND", description = "A seat's program and arguments.")
+  @Parameters(
+      arity = "1..*",
+      paramLabel = "COMMAND",
+      description = "A seat's program and arguments.")
   private List<String> command;
 
   @Override
@@ -47,7 +66,9 @@ final class SetUpCommand extends SwarmCommand.OnSwarm {
       throw new UsageException("'" + program + "' is not a program. Options go before the `--`.");
     }
     SwarmRecord swarm =
-        swarms.named(folder.project()).configure(new SwarmSettings(quota, caps, master, dispatcher));
+        swarms
+            .named(folder.project())
+            .configure(new SwarmSettings(quota, caps, master, dispatcher));
     folder.setUp(new SeatCommand(command, context.cwd().toString(), seatMemory));
     context.print(
         swarm.settings(),
@@ -55,7 +76,9 @@ final class SetUpCommand extends SwarmCommand.OnSwarm {
             .formatted(folder.project(), Units.count(quota, "seat")));
     if (!isRunnable(program, context)) {
       context.note(
-          "There is no program '" + program + "' here, so seats will die at launch. No shell splits or expands the command.");
+          "There is no program '"
+              + program
+              + "' here, so seats will die at launch. No shell splits or expands the command.");
     }
     if (swarm.held()) {
       context.note("The swarm is on hold until `rollcall swarm " + folder.project() + " resume`.");
@@ -65,7 +88,7 @@ final class SetUpCommand extends SwarmCommand.OnSwarm {
   private static boolean isRunnable(String program, Context context) {
     String path = program.contains("/") ? "" : context.env().getOrDefault("PATH", "");
     return program.equals("rollcall")
-        || Stream.of(path.split(java.io.File.pathSeparator))
+        || Stream.of(path.split(File.pathSeparator))
             .anyMatch(folder -> Files.isExecutable(context.cwd().resolve(folder).resolve(program)));
   }
 }

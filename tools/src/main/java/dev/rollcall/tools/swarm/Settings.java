@@ -1,6 +1,10 @@
 package dev.rollcall.tools.swarm;
 
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.UsageException;
 import dev.rollcall.tools.swarm.rules.Thresholds;
+import java.time.Duration;
+import java.util.List;
 
 /** The three settings, each of which holds for one invocation. */
 final class Settings {

@@ -1,6 +1,11 @@
 package dev.rollcall.tools.swarm;
 
-import dev.rollcall.protocol.swarm.Memory.Streaks;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.tools.swarm.seats.FreeMemory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Whether this machine can launch a swarm's seats, and how many.

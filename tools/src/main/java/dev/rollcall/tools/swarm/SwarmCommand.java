@@ -1,6 +1,21 @@
 package dev.rollcall.tools.swarm;
 
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.swarm.Swarms;
+import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.swarm.Snapshot;
+import dev.rollcall.protocol.swarm.SwarmStatus;
+import dev.rollcall.tools.cli.Action;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.Units;
+import dev.rollcall.tools.cli.UsageException;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.Stack;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IParameterPreprocessor;
 import picocli.CommandLine.Model.ArgSpec;
@@ -11,7 +26,10 @@ import picocli.CommandLine.ParentCommand;
 @Command(
     name = "swarm",
     header = "Set up a project's swarm, look at it, and steer it.",
-    customSynopsis = {"rollcall swarm NAME COMMAND [OPTIONS]", "       rollcall swarm tick [--dry-run]"},
+    customSynopsis = {
+      "rollcall swarm NAME COMMAND [OPTIONS]",
+      "       rollcall swarm tick [--dry-run]"
+    },
     preprocessor = SwarmCommand.NameFirst.class,
     subcommands = {
       SetUpCommand.class,
@@ -113,7 +131,8 @@ public final class SwarmCommand {
     @Override
     void run(Context context, Swarms swarms, SwarmFolder folder) {
       Snapshot.Bottleneck run = swarms.named(folder.project()).reportBottleneck(bottleneck);
-      context.print(run, "Noted. It was first reported " + Units.ago(run.latestAt() - run.firstAt()) + ".");
+      context.print(
+          run, "Noted. It was first reported " + Units.ago(run.latestAt() - run.firstAt()) + ".");
     }
   }
 

@@ -1,7 +1,24 @@
 package dev.rollcall.tools.swarm;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rollcall.client.Home;
 import dev.rollcall.client.internal.home.JsonFile;
 import dev.rollcall.client.internal.home.PrivateFolder;
+import dev.rollcall.protocol.Hex;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.tools.cli.Folders;
+import dev.rollcall.tools.swarm.seats.SeatProcess;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
 
 /** What a home keeps of one swarm: its command, its seats' processes and their logs. */
 final class SwarmFolder {

@@ -1,5 +1,17 @@
 package dev.rollcall.tools.swarm;
 
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.swarm.Swarms;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.tools.cli.Action;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.UsageException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParentCommand;
@@ -22,7 +34,8 @@ final class TickCommand implements Action {
               + " is for `controller run`. `swarm tick` makes one pass, so unset it.");
     }
     if (parent.hasName()) {
-      throw new UsageException("A pass covers every swarm of this home: run `rollcall swarm tick`.");
+      throw new UsageException(
+          "A pass covers every swarm of this home: run `rollcall swarm tick`.");
     }
     Settings.thresholds(context);
     Controller.Outcome outcome;

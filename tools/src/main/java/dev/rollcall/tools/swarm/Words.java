@@ -1,5 +1,14 @@
 package dev.rollcall.tools.swarm;
 
+import dev.rollcall.protocol.swarm.SwarmStatus;
+import dev.rollcall.tools.cli.Table;
+import dev.rollcall.tools.cli.Terminal;
+import dev.rollcall.tools.cli.Units;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
 /** Passes and statuses, for people. */
 final class Words {
   static final String NO_SWARMS =
@@ -19,7 +28,9 @@ final class Words {
     SwarmStatus.Capacity capacity = status.capacity();
     Long since = capacity.pendingSince();
     return Terminal.oneLine(Units.count(capacity.seats(), "seat") + "; " + capacity.reason() + ".")
-        + (since == null ? "" : "\nThe raise was first asked for " + Units.ago(status.at() - since) + ".");
+        + (since == null
+            ? ""
+            : "\nThe raise was first asked for " + Units.ago(status.at() - since) + ".");
   }
 
   static String status(SwarmStatus status) {
@@ -44,7 +55,8 @@ final class Words {
   }
 
   private static String line(String swarm, String what, @Nullable String agent, String reason) {
-    return Terminal.oneLine(swarm + ": " + what + (agent == null ? "" : " " + agent) + ": " + reason);
+    return Terminal.oneLine(
+        swarm + ": " + what + (agent == null ? "" : " " + agent) + ": " + reason);
   }
 
   private static String word(Enum<?> constant) {

@@ -1,8 +1,31 @@
 package dev.rollcall.tools.swarm;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.broker.Broker;
+import dev.rollcall.client.Home;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.swarm.Swarm;
+import dev.rollcall.client.swarm.Swarms;
+import dev.rollcall.protocol.swarm.Activity;
+import dev.rollcall.protocol.swarm.Decision;
+import dev.rollcall.protocol.swarm.PassRequest;
+import dev.rollcall.protocol.swarm.Snapshot;
+import dev.rollcall.tools.swarm.rules.Machine;
+import dev.rollcall.tools.swarm.rules.Rules;
+import dev.rollcall.tools.swarm.rules.Thresholds;
 import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Nudges, retirements and findings, from real reports through a real broker. */
@@ -20,6 +43,11 @@ class CareCommandsTest {
     ada = team.managed("ada");
   }
 
+  @AfterEach
+  void timeOutTheWaiters() {
+    sandbox.clock().advance(Duration.ofHours(12));
+  }
+
   @Test
   void anIdleAgentIsNudgedAndThenRetiredAndItsClaimReturns() {
     String request = team.post(1).get(0);
@@ -33,21 +61,23 @@ class CareCommandsTest {
     assertThat(team.tickAfter(510)).containsExactly("retire ada");
 
     assertThat(Team.failure(ada, "presence", "active")).isEqualTo("HANDLE_RETIRED");
-    assertThat(team.admin.as("boss").json("requests").findValuesAsText("state")).containsExactly("open");
+    assertThat(team.admin.as("boss").json("requests").findValuesAsText("state"))
+        .containsExactly("open");
     assertThat(team.tickAfter(60)).isEmpty();
   }
 
   @Test
   void aNudgeWakesAWaiterWhoseCountThenGoesOn() {
     ada.ok("presence", "active");
-    Running waiting = startWaiting();
+    waitAfter(0);
     assertThat(team.tickAfter(0)).isEmpty();
-    assertThat(team.tickAfter(120)).containsExactly("nudge ada");
+    Running waiting = waitAfter(120);
+    assertThat(team.tickAfter(0)).containsExactly("nudge ada");
     assertThat(waiting.finish().exited(0).json().path("reason").asText()).isEqualTo("mail");
     assertThat(ada.ok("inbox", "--json").out()).contains("\"notice\"", "idle for 2 min");
 
     ada.ok("presence", "active");
-    startWaiting();
+    waitAfter(0);
     assertThat(team.tickAfter(0)).isEmpty();
     assertThat(team.status("ada").path("idle_ticks").asInt()).isGreaterThanOrEqualTo(3);
   }
@@ -67,11 +97,23 @@ class CareCommandsTest {
     ada.ok("presence", "idle");
     team.tickAfter(0);
     report(Activity.turn());
-    ada.start("wait");
     for (int minute = 0; minute < 27; minute += 9) {
-      assertThat(team.tickAfter(9 * 60)).isSubsetOf("stale_nudge ada");
+      waitAfter(9 * 60);
+      assertThat(team.tickAfter(0)).isEmpty();
+      assertThat(team.status("ada").path("idle_ticks").asInt()).isZero();
     }
-    assertThat(team.status("ada").path("idle_ticks").asInt()).isZero();
+  }
+
+  @Test
+  void silenceInATurnEarnsOneStaleNudgeAndNoMore() {
+    report(Activity.turn());
+
+    List<String> actions = new ArrayList<>();
+    for (int minute = 0; minute < 45; minute += 9) {
+      actions.addAll(team.tickAfter(9 * 60));
+    }
+
+    assertThat(actions).containsExactly("stale_nudge ada");
   }
 
   @Test
@@ -82,8 +124,11 @@ class CareCommandsTest {
     sandbox.clock().advance(Duration.ofSeconds(570));
     try (Rollcall client = team.open(team.admin)) {
       Swarm swarm = Swarms.of(client).named("web");
-      Snapshot seen = swarm.beginPass(new PassRequest("0".repeat(32), 60_000));
-      Decision decision = Rules.decide(seen, dev.rollcall.tools.swarm.rules.Machine.lastKnown(seen.memory()), Thresholds.DEFAULT);
+      Snapshot seen =
+          swarm.beginPass(
+              new PassRequest(
+                  new SwarmFolder(Home.at(team.admin.home()), "web").controller(), 60_000));
+      Decision decision = Rules.decide(seen, Machine.lastKnown(seen.memory()), Thresholds.DEFAULT);
       assertThat(decision.endings()).hasSize(1);
       ada.ok("presence", "active");
       assertThat(swarm.commit(decision).spared()).containsExactly("ada");
@@ -167,8 +212,7 @@ class CareCommandsTest {
   void aLastingBottleneckWakesTheDispatcherOnce() {
     User bob = team.invite("bob");
     bob.ok("swarm", "web", "report", "code review");
-    Running waiting = startWaiting();
-    sandbox.clock().advance(Duration.ofSeconds(120));
+    Running waiting = waitAfter(120);
     bob.ok("swarm", "web", "report", " Code Review ");
     assertThat(team.tickAfter(0)).containsExactly("dispatch ada");
     waiting.finish().exited(0);
@@ -200,12 +244,17 @@ class CareCommandsTest {
     assertThat(team.status("ada").path("hold").asText()).isEqualTo(hold);
   }
 
-  private Running startWaiting() {
+  // A poll that is already parked would not notice that the clock has moved.
+  private Running waitAfter(long seconds) {
+    sandbox.clock().advance(Duration.ofSeconds(seconds));
     Running waiting = ada.start("wait", "--json");
-    await()
-        .atMost(Running.PATIENCE)
-        .until(() -> team.status("ada").path("next").asText().matches("(nudge|retire) .*"));
+    await().atMost(Running.PATIENCE).pollInterval(Duration.ofMillis(10)).until(this::isWaiting);
     return waiting;
+  }
+
+  private boolean isWaiting() {
+    JsonNode listed = team.admin.json("agents", "web").get(0);
+    return listed.path("state").asText().equals("idle") && listed.path("age_ms").asLong() < 60_000;
   }
 
   private void report(Activity activity) {

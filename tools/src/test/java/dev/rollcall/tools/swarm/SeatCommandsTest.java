@@ -1,9 +1,34 @@
 package dev.rollcall.tools.swarm;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.broker.Broker;
+import dev.rollcall.client.Home;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.swarm.Swarm;
+import dev.rollcall.client.swarm.Swarms;
+import dev.rollcall.protocol.swarm.Decision;
+import dev.rollcall.protocol.swarm.PassRequest;
+import dev.rollcall.protocol.swarm.Snapshot;
+import dev.rollcall.protocol.swarm.SwarmRecord;
+import dev.rollcall.protocol.swarm.SwarmStatus;
+import dev.rollcall.tools.swarm.rules.Machine;
+import dev.rollcall.tools.swarm.rules.Rules;
+import dev.rollcall.tools.swarm.rules.Thresholds;
 import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Autoscaling and the lease, with seats that are real processes. */
 class SeatCommandsTest {
@@ -99,7 +124,8 @@ class SeatCommandsTest {
     assertThat(team.admin.ok("swarm", "tick").err()).contains("ended early, without a command");
     assertThat(team.tickAfter(120)).isEmpty();
     assertThat(Team.findings(team.admin)).isEmpty();
-    assertThat(Team.findings(team.admin.with(Settings.EARLY_ENDS, "2"))).containsExactly("EARLY_ENDS");
+    assertThat(Team.findings(team.admin.with(Settings.EARLY_ENDS, "2")))
+        .containsExactly("EARLY_ENDS");
     team.tickAfter(0);
     assertThat(Team.findings(team.admin)).containsExactly("EARLY_ENDS");
     team.init(team.admin, "--quota 2");
@@ -171,7 +197,7 @@ class SeatCommandsTest {
       Decision decision = decideOnly(swarm);
       swarm.commit(decision);
       if (joined) {
-        swarm.joinSeat(decision.memory().seats().get(0), List.of("build"));
+        swarm.joinSeat(decision.memory().seats().get(0));
       }
     }
     assertThat(team.tickAfter(0)).isEmpty();
@@ -198,7 +224,7 @@ class SeatCommandsTest {
   private Decision decideOnly(Swarm swarm) {
     String controller = new SwarmFolder(Home.at(team.admin.home()), "web").controller();
     Snapshot seen = swarm.beginPass(new PassRequest(controller, 60_000));
-    return Rules.decide(seen, dev.rollcall.tools.swarm.rules.Machine.lastKnown(seen.memory()), Thresholds.DEFAULT);
+    return Rules.decide(seen, Machine.lastKnown(seen.memory()), Thresholds.DEFAULT);
   }
 
   private List<String> launchTwo() {

@@ -1,8 +1,20 @@
 package dev.rollcall.tools.swarm;
 
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.client.Home;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.tools.swarm.seats.Family;
 import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The project "web" and its admin, whose seats do nothing but are real processes. */
 final class Team {
@@ -14,13 +26,15 @@ final class Team {
   Team(Sandbox sandbox) {
     this.sandbox = sandbox;
     this.admin = sandbox.user("alice");
+    admin.ok("whoami", "--name", "alice");
     admin.ok("project", "create", "web");
   }
 
   /** Sets up the swarm in a home. */
   void init(User controller, String options) {
     String line = "swarm web init --cap build --seat-memory 1MiB " + options + " --";
-    controller.ok(Stream.concat(Stream.of(line.split(" ")), Stream.of(SEAT)).toArray(String[]::new));
+    controller.ok(
+        Stream.concat(Stream.of(line.split(" ")), Stream.of(SEAT)).toArray(String[]::new));
   }
 
   User invite(String name, String... options) {
@@ -91,7 +105,9 @@ final class Team {
   }
 
   boolean runs(String seat) {
-    return ProcessHandle.of(Long.parseLong(announced(seat)[0])).filter(ProcessHandle::isAlive).isPresent();
+    return ProcessHandle.of(Long.parseLong(announced(seat)[0]))
+        .filter(ProcessHandle::isAlive)
+        .isPresent();
   }
 
   void awaitEnd(String seat) {

@@ -95,7 +95,7 @@ record AgentRoutes(Ledger ledger, Doorway doorway) {
               : ledger.asAgent(
                   request,
                   (tx, agent) -> {
-                    tx.leases().work(agent);
+                    ledger.notePresence(tx, agent, false);
                     ledger.see(tx, tx.agents().at(agent.mailbox()).orElseThrow());
                     return Reply.noContent();
                   });
@@ -103,7 +103,7 @@ record AgentRoutes(Ledger ledger, Doorway doorway) {
           ledger.asAgent(
               request,
               (tx, agent) -> {
-                tx.leases().rest(agent);
+                ledger.notePresence(tx, agent, true);
                 return Reply.noContent();
               });
       case OFFLINE ->

@@ -28,10 +28,18 @@ public final class Ledger {
     T run(Tx tx, Agent caller) throws SQLException;
   }
 
+  /** Hears what hosts say through {@code /api/presence}, in the transaction that stores it. */
+  @FunctionalInterface
+  public interface PresenceListener {
+    void hear(Tx tx, String handle, boolean idle) throws SQLException;
+  }
+
   private final Database database;
   private final InstantSource clock;
   private final Heartbeats heartbeats = new Heartbeats();
   private final List<String> tablesOfAProject = new CopyOnWriteArrayList<>(Tables.OF_A_PROJECT);
+
+  private volatile PresenceListener presence = (tx, handle, idle) -> {};
 
   public Ledger(Database database, InstantSource clock) {
     this.database = database;
@@ -51,6 +59,9 @@ public final class Ledger {
               heartbeats.drainTo(taken);
               for (Heartbeats.Beat beat : taken) {
                 tx.leases().record(beat);
+                if (beat.activeAt() != 0) {
+                  presence.hear(tx, beat.handle(), false);
+                }
               }
               tx.leases().lapseOverdue();
               tx.pool().settleOverdue();
@@ -112,6 +123,20 @@ public final class Ledger {
    */
   public boolean seeAtOnce(Request request, boolean active) {
     return heartbeats.tryBeat(Handle.of(request).hash(), clock.millis(), active);
+  }
+
+  /** The host says that a turn has finished, or that its agent works. */
+  public void notePresence(Tx tx, Agent agent, boolean idle) throws SQLException {
+    if (idle) {
+      tx.leases().rest(agent);
+    } else {
+      tx.leases().work(agent);
+    }
+    presence.hear(tx, agent.handle(), idle);
+  }
+
+  public void onPresence(PresenceListener higherLayer) {
+    presence = higherLayer;
   }
 
   /** Stores waiting heartbeats, and lets deadlines pass although nobody asks. */

@@ -189,7 +189,7 @@ public record Notices(Tx tx) {
   }
 
   /** Marks every line, so that no agent's words can pass for the broker's. */
-  private static String quoted(String words) {
+  public static String quoted(String words) {
     return ("\n" + words).replaceAll("\\R", "\n> ");
   }
 }

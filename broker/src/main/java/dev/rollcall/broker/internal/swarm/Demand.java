@@ -1,0 +1,70 @@
+package dev.rollcall.broker.internal.swarm;
+
+import dev.rollcall.broker.internal.projects.ledger.Tx;
+import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.swarm.Snapshot.Pool;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A project's pool as it bears on seats. */
+record Demand(Tx tx, String project) {
+  private static final String READY =
+      """
+      FROM request r WHERE project = ? AND state = 'open' AND target IN (%s) AND NOT EXISTS
+        (SELECT 1 FROM swarm_cost c WHERE c.project = r.project AND c.request = r.id AND seats >= ?)""";
+
+  /** What waits for agents that answer to these targets. */
+  Pool of(List<String> targets) throws SQLException {
+    String ready = READY.formatted(String.join(", ", Collections.nCopies(targets.size(), "?")));
+    Object[] arguments =
+        Stream.of(List.of(project), targets, List.of(Pool.SEATS_PER_REQUEST))
+            .flatMap(List::stream)
+            .toArray();
+    long open = tx.sql().number("SELECT count(*) " + ready, arguments);
+    Optional<String> oldest =
+        tx.sql()
+            .first(
+                "SELECT id " + ready + " ORDER BY seq LIMIT 1", row -> row.getString(1), arguments);
+    List<String> spent =
+        tx.sql()
+            .list(
+                """
+            SELECT id FROM swarm_cost c JOIN request r ON r.project = c.project AND r.id = c.request
+            WHERE c.project = ? AND seats >= ? AND state IN ('open', 'claimed') ORDER BY id""",
+                row -> row.getString(1),
+                project,
+                Pool.SEATS_PER_REQUEST);
+    return new Pool((int) open, oldest.orElse(null), spent);
+  }
+
+  /** The ids of claimed requests, by their holder's mailbox. */
+  Map<String, List<String>> claims() throws SQLException {
+    Map<String, List<String>> claims = new HashMap<>();
+    tx.sql()
+        .scan(
+            "SELECT holder, id FROM request WHERE project = ? AND state = 'claimed' ORDER BY seq",
+            row ->
+                claims
+                    .computeIfAbsent(row.getString(1), holder -> new ArrayList<>())
+                    .add(row.getString(2)),
+            project);
+    return claims;
+  }
+
+  /** Notes that a request has cost one more seat, if it is still known. */
+  void charge(String request) throws SQLException {
+    tx.sql()
+        .update(
+            """
+        INSERT INTO swarm_cost SELECT project, id, 1 FROM request WHERE project = ? AND id = ?
+        ON CONFLICT (project, request) DO UPDATE SET seats = swarm_cost.seats + 1""",
+            project,
+            Envelope.requireId(request));
+  }
+}

@@ -1,0 +1,203 @@
+package dev.rollcall.broker.internal.swarm;
+
+import dev.rollcall.broker.internal.projects.ledger.Agent;
+import dev.rollcall.broker.internal.projects.ledger.Handle;
+import dev.rollcall.broker.internal.projects.ledger.Membership;
+import dev.rollcall.broker.internal.projects.ledger.Notices;
+import dev.rollcall.broker.internal.projects.ledger.Standing;
+import dev.rollcall.broker.internal.projects.ledger.Tx;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Text;
+import dev.rollcall.protocol.projects.AgentInfo;
+import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.protocol.projects.Joining;
+import dev.rollcall.protocol.swarm.Decision;
+import dev.rollcall.protocol.swarm.Decision.Ending;
+import dev.rollcall.protocol.swarm.Decision.Step;
+import dev.rollcall.protocol.swarm.Memory.Seat;
+import dev.rollcall.protocol.swarm.PassRequest;
+import dev.rollcall.protocol.swarm.Snapshot;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+
+/**
+ * The broker's part in a pass: it shows how things stand, and carries out what the lease's holder
+ * decides.
+ */
+final class Passes {
+  private static final int REASON_CHARACTERS = 400;
+
+  private final Tx tx;
+  private final Membership caller;
+  private final String project;
+  private final SwarmStore store;
+
+  Passes(Tx tx, Membership caller) {
+    this.tx = tx;
+    this.caller = caller;
+    this.project = caller.project().id();
+    this.store = new SwarmStore(tx, caller.project());
+  }
+
+  Snapshot observe(long upSince) throws SQLException {
+    SwarmState state = store.state();
+    List<String> targets = AgentInfo.targets(state.lease().member(), state.settings().caps());
+    return new Snapshot(
+        caller.project().name(),
+        tx.now(),
+        upSince,
+        state.settings(),
+        state.lease(),
+        state.held(),
+        state.resumedAt(),
+        new Census(tx, caller).observations(),
+        new Demand(tx, project).of(targets),
+        state.bottleneck(),
+        store.memory());
+  }
+
+  /** Takes or renews the lease, unless another controller has it. */
+  Snapshot begin(PassRequest bid, long upSince) throws SQLException {
+    SwarmState before = store.state();
+    SwarmState after = before.afterBid(bid, caller.member(), tx.now());
+    store.put(after);
+    if (!after.lease().controller().equals(before.lease().controller())) {
+      tx.log(project).ofMember("swarm_controller", caller.member().name(), null);
+    }
+    return observe(upSince);
+  }
+
+  Decision.Outcome commit(Decision decision) throws SQLException {
+    SwarmState state = requireLease(decision.memory().lastPass().controller());
+    if (decision.fence() != state.lease().fence()) {
+      throw ErrorCode.LEASE_LOST.because(
+          "The swarm changed during this pass, which therefore did nothing. The next one starts afresh.");
+    }
+    store.put(state.fenced());
+    Census census = new Census(tx, caller);
+    Set<String> ended = new HashSet<>();
+    List<String> spared = new ArrayList<>();
+    for (Ending ending : decision.endings()) {
+      if (ended.contains(ending.agent()) || end(ending, census)) {
+        ended.add(ending.agent());
+      } else {
+        spared.add(ending.agent());
+      }
+    }
+    for (Step step : decision.actions()) {
+      Agent agent = census.named(step.agent());
+      if (agent != null && (!step.endsAgent() || ended.contains(agent.name()))) {
+        announce(step, agent);
+      }
+    }
+    long seats =
+        decision.memory().seats().stream().filter(seat -> !ended.contains(seat.name())).count();
+    store.putPass(decision, seats);
+    return new Decision.Outcome(spared);
+  }
+
+  /** Joins a seat that a decision put on record, with the swarm's capabilities. */
+  Joined joinSeat(String name) throws SQLException {
+    SwarmState state = store.state();
+    Seat seat =
+        store.memory().seats().stream()
+            .filter(recorded -> recorded.name().equals(name))
+            .findFirst()
+            .orElseThrow(
+                () -> ErrorCode.LEASE_LOST.because("No pass has decided to launch " + name + "."));
+    requireLease(seat.controller());
+    if (state.held()) {
+      throw ErrorCode.LEASE_LOST.because("The swarm was put on hold during this pass.");
+    }
+
+    if (tx.agents()
+        .withName(project, name)
+        .filter(it -> it.isOnline() && !isSeated(it, seat))
+        .isPresent()) {
+      throw ErrorCode.NAME_TAKEN.because(
+          "Another session joined as " + name + " during this pass.");
+    }
+    Handle handle = Handle.generate();
+    Joining joining = Joining.as(name).withCaps(state.settings().caps()).withManaged(true);
+    Agent agent = tx.agents().join(caller, joining, seat.session(), handle);
+    tx.log(project).ofAgent("swarm_launch", agent, null);
+    return new Joined(caller.project().name(), name, handle.secret(), agent.address(), project);
+  }
+
+  /** Ends the handle of every seat, and returns their names. */
+  List<String> endSeats() throws SQLException {
+    List<String> ended = new ArrayList<>();
+    for (Seat seat : store.memory().seats()) {
+      Agent agent = tx.agents().withName(project, seat.name()).orElse(null);
+      if (agent != null && isSeated(agent, seat) && agent.standing() != Standing.RETIRED) {
+        tx.leases().dismiss(agent, Standing.RETIRED);
+        tx.log(project).ofAgent("swarm_stop", agent, null);
+        ended.add(agent.name());
+      }
+    }
+    return ended;
+  }
+
+  /** Returns whether the controller had the lease. */
+  boolean release(String controller) throws SQLException {
+    SwarmState state = store.state();
+    boolean had = state.isLeasedTo(controller, caller.member(), tx.now());
+    if (had) {
+      store.put(state.leasedUntil(tx.now()));
+    }
+    return had;
+  }
+
+  private SwarmState requireLease(String controller) throws SQLException {
+    SwarmState state = store.state();
+    if (!state.isLeasedTo(controller, caller.member(), tx.now())) {
+      throw ErrorCode.LEASE_LOST.because(
+          "This controller does not hold the lease, so its pass changed nothing. The next one asks for it again.");
+    }
+    return state;
+  }
+
+  private boolean end(Ending ending, Census census) throws SQLException {
+    Agent agent = census.named(ending.agent());
+    if (agent == null || !ending.appliesTo(census.observe(agent))) {
+      return false;
+    }
+    tx.leases().dismiss(agent, Standing.RETIRED);
+    for (String request : ending.costs()) {
+      new Demand(tx, project).charge(request);
+    }
+    return true;
+  }
+
+  private void announce(Step step, Agent agent) throws SQLException {
+    if (step.action() == Decision.Kind.LAUNCH) {
+      return;
+    }
+    long seq =
+        tx.log(project)
+            .ofAgent("swarm_" + step.action().name().toLowerCase(Locale.ROOT), agent, null);
+    String advice =
+        switch (step.action()) {
+          case NUDGE ->
+              "The swarm's controller finds you idle. Finish or release what you hold, claim an open request, or declare what you wait for. With nothing to do, end your turn.";
+          case STALE_NUDGE ->
+              "The swarm's controller has heard nothing from you. If you are working, go on. If not, finish or release what you hold, and end your turn.";
+          case DISPATCH ->
+              "The swarm's controller wakes you as its dispatcher. Members have reported a bottleneck, in their own words.";
+          default -> null;
+        };
+    if (advice != null) {
+      tx.notices()
+          .tell(
+              agent, seq, advice + Notices.quoted(Text.excerpt(step.reason(), REASON_CHARACTERS)));
+    }
+  }
+
+  private static boolean isSeated(Agent agent, Seat seat) {
+    return agent.session().equals(seat.session());
+  }
+}

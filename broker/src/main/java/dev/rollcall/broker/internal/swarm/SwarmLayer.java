@@ -1,0 +1,44 @@
+package dev.rollcall.broker.internal.swarm;
+
+import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.projects.ledger.Ledger;
+import dev.rollcall.broker.internal.storage.Database;
+import dev.rollcall.protocol.swarm.Activity;
+import java.time.InstantSource;
+import java.util.List;
+
+/** Wires swarms into a broker. */
+public final class SwarmLayer {
+  public static final String LAYER = "swarm";
+
+  /** A row goes when the project, handle or request that it belongs to does. Blobs hold JSON. */
+  public static final List<String> SCHEMA =
+      List.of(
+          """
+      CREATE TABLE swarm (
+        project TEXT PRIMARY KEY REFERENCES project (id) ON DELETE CASCADE, state BLOB NOT NULL);
+      CREATE TABLE swarm_pass (
+        project TEXT PRIMARY KEY REFERENCES project (id) ON DELETE CASCADE,
+        memory BLOB NOT NULL, status BLOB NOT NULL);
+      CREATE TABLE swarm_sample (
+        project TEXT NOT NULL REFERENCES project (id) ON DELETE CASCADE, fence BIGINT NOT NULL,
+        ts BIGINT NOT NULL, seats BIGINT NOT NULL, target BIGINT NOT NULL,
+        PRIMARY KEY (project, fence));
+      CREATE TABLE swarm_cost (
+        project TEXT NOT NULL, request TEXT NOT NULL, seats BIGINT NOT NULL,
+        PRIMARY KEY (project, request),
+        FOREIGN KEY (project, request) REFERENCES request (project, id) ON DELETE CASCADE);
+      CREATE TABLE activity (
+        handle TEXT PRIMARY KEY REFERENCES agent (handle) ON DELETE CASCADE, reported BLOB NOT NULL)
+      """);
+
+  private SwarmLayer() {}
+
+  public static void addTo(Router router, Database database, Ledger ledger, InstantSource clock) {
+    database.migrate(LAYER, SCHEMA);
+    ledger.onPresence(
+        (tx, handle, idle) ->
+            new Activities(tx).note(handle, idle ? Activity.idle() : Activity.active()));
+    new SwarmRoutes(ledger, clock.millis()).addTo(router);
+  }
+}

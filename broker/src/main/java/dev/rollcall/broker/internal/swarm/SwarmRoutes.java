@@ -1,0 +1,134 @@
+package dev.rollcall.broker.internal.swarm;
+
+import dev.rollcall.broker.internal.http.Access;
+import dev.rollcall.broker.internal.http.Handler;
+import dev.rollcall.broker.internal.http.Reply;
+import dev.rollcall.broker.internal.http.Request;
+import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.projects.ledger.Handle;
+import dev.rollcall.broker.internal.projects.ledger.Ledger;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.swarm.Activity;
+import dev.rollcall.protocol.swarm.Decision;
+import dev.rollcall.protocol.swarm.PassRequest;
+import dev.rollcall.protocol.swarm.Snapshot;
+import dev.rollcall.protocol.swarm.SwarmSettings;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.concurrent.CompletionStage;
+
+/**
+ * Members look at a swarm and report to it. Admins steer it and run its controllers.
+ *
+ * @param upSince when this broker started
+ */
+record SwarmRoutes(Ledger ledger, long upSince) {
+  private static final String SWARM = "/api/projects/{project}/swarm";
+  private static final int SMALL_BYTES = 32 * 1024;
+
+  /** Room for an action on each agent of a full project. */
+  private static final int DECISION_BYTES = 16 << 20;
+
+  void addTo(Router router) {
+    router
+        .post("/api/activity", Access.OWN_CREDENTIAL, SMALL_BYTES, this::activity)
+        .get(SWARM, Access.LOGIN, this::record)
+        .get(SWARM + "/snapshot", Access.LOGIN, this::snapshot)
+        .post(SWARM + "/decision", Access.LOGIN, DECISION_BYTES, this::commit);
+    Map<String, Handler> posts =
+        Map.of(
+            "/bottleneck", this::bottleneck,
+            "/settings", this::configure,
+            "/quota", this::quota,
+            "/hold", request -> steer(request, Steering::hold),
+            "/resume", request -> steer(request, Steering::resume),
+            "/stop", request -> steer(request, swarm -> Map.of("ended", swarm.stop())),
+            "/pass", this::begin,
+            "/seats", this::joinSeat,
+            "/release", this::release);
+    posts.forEach((path, handler) -> router.post(SWARM + path, Access.LOGIN, SMALL_BYTES, handler));
+  }
+
+  @FunctionalInterface
+  private interface Use<T> {
+    Object of(T swarm) throws SQLException;
+  }
+
+  private CompletionStage<Reply> activity(Request request) {
+    Handle.of(request);
+    Activity activity = request.json(Activity.class).checked();
+    return ledger.asAgent(
+        request,
+        (tx, agent) -> {
+          new Activities(tx).report(agent, activity);
+          return Reply.noContent();
+        });
+  }
+
+  private CompletionStage<Reply> record(Request request) {
+    return asMember(request, (tx, caller) -> new SwarmStore(tx, caller.project()).record());
+  }
+
+  private CompletionStage<Reply> snapshot(Request request) {
+    return asMember(request, (tx, caller) -> new Passes(tx, caller).observe(upSince));
+  }
+
+  private CompletionStage<Reply> bottleneck(Request request) {
+    String name = Snapshot.Bottleneck.requireName(Json.text(request.json(), "name"));
+    return asMember(request, (tx, caller) -> new Steering(tx, caller).report(name));
+  }
+
+  private CompletionStage<Reply> configure(Request request) {
+    SwarmSettings settings = SwarmSettings.fromJson(request.json());
+    return steer(request, swarm -> swarm.configure(settings));
+  }
+
+  private CompletionStage<Reply> quota(Request request) {
+    int quota = SwarmSettings.requireQuota(Json.integer(request.json(), "quota"));
+    return steer(request, swarm -> swarm.setQuota(quota));
+  }
+
+  private CompletionStage<Reply> begin(Request request) {
+    PassRequest bid = request.json(PassRequest.class).checked();
+    return control(request, passes -> passes.begin(bid, upSince));
+  }
+
+  private CompletionStage<Reply> commit(Request request) {
+    Decision decision = request.json(Decision.class);
+    return control(request, passes -> passes.commit(decision));
+  }
+
+  private CompletionStage<Reply> joinSeat(Request request) {
+    String name = ProjectNames.agent(Json.text(request.json(), "name"));
+    return control(request, passes -> passes.joinSeat(name))
+        .thenApply(reply -> reply.withHeader("Cache-Control", "no-store"));
+  }
+
+  private CompletionStage<Reply> release(Request request) {
+    String controller = Json.text(request.json(), "controller");
+    return control(request, passes -> Map.of("released", passes.release(controller)));
+  }
+
+  private CompletionStage<Reply> steer(Request request, Use<Steering> change) {
+    return asMember(
+        request,
+        (tx, caller) -> {
+          caller.requireAdmin("set up or steer its swarm");
+          return change.of(new Steering(tx, caller));
+        });
+  }
+
+  private CompletionStage<Reply> control(Request request, Use<Passes> step) {
+    return asMember(
+        request,
+        (tx, caller) -> {
+          caller.requireAdmin("run a controller for it");
+          return step.of(new Passes(tx, caller));
+        });
+  }
+
+  private CompletionStage<Reply> asMember(Request request, Ledger.MemberWork<Object> work) {
+    return ledger.asMember(request, work).thenApply(Reply::json);
+  }
+}

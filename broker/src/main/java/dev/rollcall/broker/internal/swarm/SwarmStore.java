@@ -1,0 +1,110 @@
+package dev.rollcall.broker.internal.swarm;
+
+import dev.rollcall.broker.internal.projects.ledger.Project;
+import dev.rollcall.broker.internal.projects.ledger.Tx;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.swarm.Decision;
+import dev.rollcall.protocol.swarm.Memory;
+import dev.rollcall.protocol.swarm.SwarmRecord;
+import dev.rollcall.protocol.swarm.SwarmRecord.Sample;
+import dev.rollcall.protocol.swarm.SwarmStatus;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+
+/** One swarm's rows. */
+record SwarmStore(Tx tx, Project project) {
+  Optional<SwarmState> find() throws SQLException {
+    return read("SELECT state FROM swarm WHERE project = ?", SwarmState.class);
+  }
+
+  SwarmState state() throws SQLException {
+    return find()
+        .orElseThrow(
+            () ->
+                ErrorCode.NO_SWARM.because(
+                    "%1$s has no swarm. An admin sets one up with `rollcall swarm %1$s init`."
+                        .formatted(project.name())));
+  }
+
+  void put(SwarmState state) throws SQLException {
+    tx.sql()
+        .update(
+            "INSERT INTO swarm VALUES (?, ?) ON CONFLICT (project) DO UPDATE SET state = excluded.state",
+            project.id(),
+            Json.bytes(state));
+  }
+
+  Memory memory() throws SQLException {
+    return read("SELECT memory FROM swarm_pass WHERE project = ?", Memory.class)
+        .orElse(Memory.EMPTY);
+  }
+
+  /** Ends the back-off, since an admin may have mended the command. */
+  void forgiveDeaths() throws SQLException {
+    tx.sql()
+        .update(
+            "UPDATE swarm_pass SET memory = ? WHERE project = ?",
+            Json.bytes(memory().withoutDeaths()),
+            project.id());
+  }
+
+  /**
+   * @param seats how many the decision leaves running
+   */
+  void putPass(Decision decision, long seats) throws SQLException {
+    tx.sql()
+        .update(
+            """
+        INSERT INTO swarm_pass VALUES (?, ?, ?)
+        ON CONFLICT (project) DO UPDATE SET memory = excluded.memory, status = excluded.status""",
+            project.id(),
+            Json.bytes(decision.memory()),
+            Json.bytes(decision.status()));
+    int target = decision.status().capacity().target();
+    if (latestSamples(1).stream()
+        .noneMatch(last -> last.seats() == seats && last.target() == target)) {
+      tx.sql()
+          .update(
+              "INSERT INTO swarm_sample VALUES (?, ?, ?, ?, ?)",
+              project.id(),
+              decision.fence(),
+              tx.now(),
+              seats,
+              target);
+      tx.sql()
+          .update(
+              """
+          DELETE FROM swarm_sample WHERE project = ? AND fence <=
+            (SELECT fence FROM swarm_sample WHERE project = ? ORDER BY fence DESC LIMIT 1 OFFSET ?)""",
+              project.id(),
+              project.id(),
+              SwarmRecord.SAMPLES);
+    }
+  }
+
+  SwarmRecord record() throws SQLException {
+    SwarmState state = state();
+    SwarmStatus status =
+        read("SELECT status FROM swarm_pass WHERE project = ?", SwarmStatus.class).orElse(null);
+    List<Sample> history = new ArrayList<>(latestSamples(SwarmRecord.SAMPLES));
+    Collections.reverse(history);
+    return new SwarmRecord(state.settings(), state.lease(), state.held(), status, history);
+  }
+
+  private List<Sample> latestSamples(int most) throws SQLException {
+    return tx.sql()
+        .list(
+            "SELECT ts, seats, target FROM swarm_sample WHERE project = ? ORDER BY fence DESC LIMIT ?",
+            row -> new Sample(row.getLong(1), row.getInt(2), row.getInt(3)),
+            project.id(),
+            most);
+  }
+
+  private <T> Optional<T> read(String query, Class<T> type) throws SQLException {
+    return tx.sql().first(query, row -> Json.parse(row.getBytes(1), type), project.id());
+  }
+}
