@@ -132,6 +132,7 @@ final class Http {
                 List.of(url.tls() ? ConnectionSpec.MODERN_TLS : ConnectionSpec.CLEARTEXT))
             .protocols(List.of(Protocol.HTTP_1_1))
             .connectionPool(new ConnectionPool(8, 40, TimeUnit.SECONDS))
+            .socketFactory(new PromptSockets())
             .followRedirects(false)
             .connectTimeout(CONNECT)
             .readTimeout(SILENCE)
