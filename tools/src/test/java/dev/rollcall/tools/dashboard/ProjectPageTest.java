@@ -63,6 +63,20 @@ class ProjectPageTest {
   }
 
   @Test
+  void aRowKeepsTheFocusWhileOthersChangePlaces() {
+    User lead = Shop.join(shop.alice(), "lead", "");
+    String first = Shop.post(lead, "@bob", "first");
+    Shop.post(lead, "@bob", "second");
+    Page page = openShop();
+    page.locator(".request").nth(1).focus();
+
+    lead.ok("cancel", first);
+
+    assertThat(page.locator(".request").first()).containsText("second");
+    assertThat(page.locator(".request").first()).isFocused();
+  }
+
+  @Test
   void anAgentIsWrittenToAndAnswers() {
     User reviewer = work();
     reviewer.ok("inbox");
@@ -108,6 +122,7 @@ class ProjectPageTest {
     assertThat(page.locator(".request")).hasCount(50);
     page.locator(".pool").getByText("Show more").press("Enter");
     assertThat(page.locator(".request")).hasCount(100);
+    assertThat(page.locator(".request").nth(49)).isFocused();
 
     broker.close();
     assertThat(page.locator(".heading")).containsText("As it was at");

@@ -153,6 +153,9 @@ addEventListener("keydown", focusSearch);
 document.addEventListener("visibilitychange", refresh);
 await enter();
 drawWith(() => {
+  const focused = document.activeElement;
   patch(document.getElementById("app"), [page()]);
+  // A row that changes its place loses the focus on the way.
+  if (document.activeElement === document.body) focused.focus({ preventScroll: true });
   dropUnwatched();
 });

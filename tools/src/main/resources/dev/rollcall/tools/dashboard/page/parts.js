@@ -52,7 +52,12 @@ export const heading = (title, about, ...more) =>
   h("header.heading", h("div", h("h1", title), h("p.muted", about)), more);
 
 export const panel = (title, beside, ...content) =>
-  h("section.card.panel", h("header", h("h2", title), beside), content);
+  h(
+    "section.card.panel",
+    { class: title.toLowerCase() },
+    h("header", h("h2", title), beside),
+    content,
+  );
 
 export const choice = (options) =>
   h(

@@ -39,7 +39,7 @@ const row = (project, { name, owner, state, age_ms, caps, card }, care, elapsedM
         h("span.muted.name", care?.seat ? `a seat of ${owner}` : owner),
         h("span.muted.when", ago(age_ms + elapsedMs)),
       ),
-      card && h("p.clamped", { dir: "auto" }, card),
+      card && h("p.clamped", { dir: "auto", title: card }, card),
       caps.length > 0 &&
         h(
           "div.line.wrapping",

@@ -9,7 +9,7 @@ const DEEDS = {
   agent_joined: "joined",
   agent_left: "left",
   agent_released: "is a free name again",
-  member_added: "became a member",
+  member_added: "was added as",
   member_changed: "has a new role or key",
   member_removed: "is no longer a member",
   request_posted: "asked",

@@ -33,15 +33,15 @@ export const items = (label, listing, more, rows) =>
     { key: listing.state ?? "all", tabindex: 0, "aria-label": label },
     rows,
     more &&
-      h(
-        "li.more",
-        h(
-          "button.link",
-          { onclick: () => set(listing, { limit: listing.limit + PAGE }) },
-          "Show more",
-        ),
-      ),
+      h("li.more", h("button.link", { onclick: (event) => showMore(event, listing) }, "Show more")),
   );
+
+/** The button moves past the new rows, so the focus goes to the row before them. */
+function showMore({ target }, listing) {
+  const last = target.closest("li").previousElementSibling;
+  (last.querySelector("a, button") ?? last.parentElement).focus({ preventScroll: true });
+  set(listing, { limit: listing.limit + PAGE });
+}
 
 export const nothing = (about, command) =>
   h("div.nothing", h("p.muted", about), command && h("code.command", command));

@@ -18,18 +18,14 @@ export function poolPanel(project, feed, listing, words) {
     words || listing.state
       ? nothing("No request matches.")
       : nothing(
-          "No work is asked for. An agent posts some with:",
+          "The pool is empty. An agent asks for work like this:",
           "rollcall request cap:review 'Look at the refunds change'",
         );
   const rows = shown.map((request) => row(project, request));
-  return h(
-    "div.pool",
-    panel(
-      "Pool",
-      stateChoice(listing, STATES, counts),
-      rows.length > 0 ? items("Requests", listing, more, rows) : none,
-    ),
-    requestDialog(project),
+  return panel(
+    "Pool",
+    stateChoice(listing, STATES, counts),
+    rows.length > 0 ? items("Requests", listing, more, rows) : none,
   );
 }
 
@@ -52,13 +48,13 @@ function row(project, { id, from, target, text, state, holder, ts }) {
         h("bdi", from),
         " asks ",
         h("bdi", target),
-        holder && ` · ${holder}`,
+        holder && ` · taken by ${holder}`,
       ),
     ),
   );
 }
 
-function requestDialog(project) {
+export function requestDialog(project) {
   const feed =
     chosen.project === project && watch("project/request", { ...chosen }, { subject: chosen.id });
   const request = feed?.value;

@@ -7,7 +7,7 @@ import { time } from "../words.js";
 import { agentsPanel } from "./agents.js";
 import { eventsPanel } from "./events.js";
 import { newListing } from "./listing.js";
-import { poolPanel } from "./pool.js";
+import { poolPanel, requestDialog } from "./pool.js";
 import { swarmPanels } from "./swarm.js";
 
 const ROLES = { admin: "an admin", member: "a member", bot: "a bot" };
@@ -30,6 +30,7 @@ export function projectView({ projects }, name) {
     watch(`project/${what}`, { project: name, ...request }, { subject: name, everyMs });
   const { words } = state;
   const pool = ask("pool", { words, ...state.pool });
+  const agents = ask("agents", { words, ...state.agents }, 2000);
   const swarm = ask("swarm", {}, 3000).value?.swarm;
   return [
     heading(
@@ -44,21 +45,13 @@ export function projectView({ projects }, name) {
       { key: name, class: pool.problem && pool.value && "outdated" },
       swarm && !words && swarmPanels(swarm, state.findings),
       h(
-        "div.columns",
+        "div.columns.work",
         poolPanel(name, pool, state.pool, words),
-        h(
-          "div.stack",
-          agentsPanel(
-            name,
-            ask("agents", { words, ...state.agents }, 2000),
-            state.agents,
-            words,
-            swarm,
-          ),
-          eventsPanel(ask("events", state.events), state.events),
-        ),
+        agentsPanel(name, agents, state.agents, words, swarm),
+        eventsPanel(ask("events", state.events), state.events),
       ),
     ),
+    requestDialog(name),
   ];
 }
 

@@ -1,0 +1,102 @@
+package dev.rollcall.tools.dashboard;
+
+import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
+
+import com.microsoft.playwright.Page;
+import dev.rollcall.tools.testing.Sandbox;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Times the page with a full roster and a large project. It runs only when it is named. */
+@Tag("browser")
+class PageBenchmark {
+  @RegisterExtension static final Chromium CHROMIUM = new Chromium();
+
+  private static final Duration REST = Duration.ofSeconds(10);
+
+  /** Scrolls for five seconds, and gives the time between frames. */
+  private static final String SCROLL =
+      """
+      async (selector) => {
+        const frame = () => new Promise(requestAnimationFrame);
+        const list = document.querySelector(selector);
+        const gaps = [];
+        for (let last = await frame(), end = last + 5000, step = 40; last < end; ) {
+          const before = list.scrollTop;
+          list.scrollBy(0, step);
+          if (list.scrollTop === before) step = -step;
+          const now = await frame();
+          gaps.push(Math.round(now - last));
+          last = now;
+        }
+        gaps.sort((a, b) => a - b);
+        const at = (share) => gaps[Math.floor(share * (gaps.length - 1))];
+        return `median ${at(0.5)} ms, 99th percentile ${at(0.99)} ms, longest ${at(1)} ms`;
+      }""";
+
+  /** Types into the search box, and gives the time to the frame that shows so many rows. */
+  private static final String SEARCH =
+      """
+      async ([words, selector, rows]) => {
+        const start = performance.now();
+        const box = document.querySelector("input[type=search]");
+        box.value = words;
+        box.dispatchEvent(new Event("input"));
+        do await new Promise(requestAnimationFrame);
+        while (document.querySelectorAll(selector).length !== rows);
+        return `${Math.round(performance.now() - start)} ms`;
+      }""";
+
+  @RegisterExtension final Sandbox sandbox = Sandbox.processes();
+
+  @Test
+  void fullRoster() {
+    new Crowd(sandbox.startBroker(), sandbox.clock()).fillTheRoster();
+    Dashboard dashboard = Dashboard.of(sandbox.user("alice"));
+
+    Page page = open(dashboard, ".session", "");
+    report("frames", page.evaluate(SCROLL, "html"));
+    report("search", page.evaluate(SEARCH, List.of("runner-355 seat-25", ".session", 1)));
+    rest(page, dashboard);
+  }
+
+  @Test
+  void largeProject() {
+    sandbox.startBroker();
+    Shop shop = Shop.in(sandbox);
+    shop.fill(1000, 10_000);
+    Dashboard dashboard = Dashboard.of(shop.alice());
+
+    Page page = open(dashboard, ".request", "#/project/shop");
+    assertThat(page.locator(".pool .choice")).containsText("10,000");
+    report("frames", page.evaluate(SCROLL, ".pool .items"));
+    report("search", page.evaluate(SEARCH, List.of("case 9999.", ".request", 1)));
+    page.locator("input[type=search]").clear();
+    rest(page, dashboard);
+  }
+
+  private static Page open(Dashboard dashboard, String row, String view) {
+    Page page = CHROMIUM.open(dashboard.link());
+    page.locator("nav").waitFor();
+    page.evaluate("(view) => { location.hash = view; }", view);
+    page.waitForFunction("(row) => document.querySelector(row)", row);
+    report(row + " first shown after", page.evaluate("`${Math.round(performance.now())} ms`"));
+    return page;
+  }
+
+  private static void rest(Page page, Dashboard dashboard) {
+    ProcessHandle process = dashboard.command().process();
+    page.waitForTimeout(REST.toMillis());
+    Duration before = process.info().totalCpuDuration().orElseThrow();
+    page.waitForTimeout(REST.toMillis());
+    Duration used = process.info().totalCpuDuration().orElseThrow().minus(before);
+    report("the command's share of a core", 100 * used.toMillis() / REST.toMillis() + "%");
+  }
+
+  private static void report(String what, Object figure) {
+    System.out.println("PAGE " + what + ": " + figure);
+  }
+}
