@@ -11,9 +11,15 @@ import { setTimeout as pause } from "node:timers/promises";
 const rollcall = resolve(process.argv[2]);
 const idleSeconds = Number(process.argv[3] ?? 30);
 const scratch = mkdtempSync(join(tmpdir(), "rollcall-bench"));
-const env = { PATH: process.env.PATH, HOME: scratch, CLAUDE_PID: `${process.pid}` };
+const env = {
+  PATH: process.env.PATH,
+  HOME: scratch,
+  ROLLCALL_HOME: join(scratch, "home"),
+  CLAUDE_PID: `${process.pid}`,
+};
 
 const clientInfo = { name: "bench", version: "1" };
+const JOINING = { project: "bench", name: "bench", caps: ["bench"] };
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
@@ -35,12 +41,17 @@ async function stop({ child }, signal) {
 }
 
 function server() {
-  const { child, next } = start("mcp", "--host", "claude", "--as", "bench");
+  const { child, next } = start("mcp", "--admin", "--host", "claude", "--as", "bench");
   const write = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
   const ask = (method, params) => (write({ id: 1, method, params }), next());
   const ready = ask("initialize", { protocolVersion: "2025-11-25", capabilities: {}, clientInfo });
   write({ method: "notifications/initialized" });
-  return { child, ready, ask, call: (name, args) => ask("tools/call", { name, arguments: args }) };
+  async function call(name, args) {
+    const { result } = await ask("tools/call", { name, arguments: args });
+    if (result.isError) throw new Error(result.content[0].text);
+    return result.content[0].text;
+  }
+  return { child, ready, ask, call };
 }
 
 async function lifetimes() {
@@ -48,7 +59,7 @@ async function lifetimes() {
   for (let run = 0; run < 7; run++) {
     let mcp;
     starts.push(await timed(() => (mcp = server()).ready));
-    await mcp.call("discover");
+    await mcp.call("join_project", JOINING);
     ends.push(await timed(() => stop(mcp, "SIGINT")));
   }
   return { initialize_ms: median(starts), sigint_to_exit_ms: median(ends) };
@@ -75,6 +86,12 @@ async function hooks() {
 async function inUse() {
   const mcp = server();
   const { result } = await mcp.ready.then(() => mcp.ask("tools/list"));
+  await mcp.call("join_project", JOINING);
+  const [, id] = (await mcp.call("post_request", { target: "cap:bench", text: "work" })).split(" ");
+  await mcp.call("discover");
+  await mcp.call("claim_request", { id });
+  await mcp.call("complete_request", { id });
+  await mcp.call("receive_messages");
   const sends = [];
   for (let run = 0; run < 51; run++) {
     sends.push(await timed(() => mcp.call("send_message", { to: "self#other", text: "hello" })));
@@ -91,10 +108,11 @@ async function inUse() {
   };
 }
 
-execFileSync(rollcall, ["prepare"], { env });
 const broker = start("broker", "--listen", "127.0.0.1:0", "--json");
 try {
   env.ROLLCALL_URL = (await broker.next()).url;
+  execFileSync(rollcall, ["prepare"], { env });
+  execFileSync(rollcall, ["project", "create", "bench"], { env });
   for (const [name, value] of Object.entries({ ...(await lifetimes()), ...(await inUse()) })) {
     console.log(name.padEnd(24), Number(value.toFixed(2)));
   }

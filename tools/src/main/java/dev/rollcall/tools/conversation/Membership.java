@@ -4,6 +4,7 @@ import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Follower;
 import dev.rollcall.client.projects.Projects;
+import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Attendance;
 import dev.rollcall.protocol.projects.Joined;
@@ -46,16 +47,7 @@ public final class Membership {
     agent = projects.agent();
     oneTurn = host.runsOneTurn();
     occupation = new Occupation(host.isScripted());
-    reporter =
-        new Reporter(
-            agent,
-            activity -> {
-              if (activity.kind() == Activity.Kind.IDLE) {
-                agent.idle();
-              } else {
-                agent.active();
-              }
-            });
+    reporter = new Reporter(agent, Swarms.of(client));
     // Losing the handle is not worth a turn: the next tool call says why.
     follower = agent.follow(ended -> LOG.debug("The handle ended", ended));
     attend();

@@ -2,6 +2,7 @@ package dev.rollcall.tools.conversation;
 
 import dev.rollcall.client.internal.projects.Brokers;
 import dev.rollcall.client.projects.Agent;
+import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.swarm.Activity;
@@ -12,7 +13,6 @@ import java.util.concurrent.LinkedBlockingDeque;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -25,7 +25,7 @@ final class Reporter implements AutoCloseable {
   private static final int WAITING_REPORTS = 32;
 
   private final Agent agent;
-  private final Consumer<Activity> broker;
+  private final Swarms swarms;
   private final BlockingDeque<Activity> waiting = new LinkedBlockingDeque<>(WAITING_REPORTS);
   private final AtomicBoolean seen = new AtomicBoolean();
 
@@ -39,9 +39,9 @@ final class Reporter implements AutoCloseable {
           new ArrayBlockingQueue<>(1),
           new ThreadPoolExecutor.DiscardPolicy());
 
-  Reporter(Agent agent, Consumer<Activity> broker) {
+  Reporter(Agent agent, Swarms swarms) {
     this.agent = agent;
-    this.broker = broker;
+    this.swarms = swarms;
   }
 
   synchronized void report(Activity activity) {
@@ -85,13 +85,13 @@ final class Reporter implements AutoCloseable {
     return attempt(
         () -> {
           try {
-            broker.accept(activity);
+            swarms.report(activity);
           } catch (RollcallException e) {
             if (!Joined.hasLapsed(e)) {
               throw e;
             }
             agent.resume();
-            broker.accept(activity);
+            swarms.report(activity);
           }
         });
   }

@@ -97,6 +97,13 @@ final class Call {
     };
   }
 
+  int requiredCount(String name) {
+    if (values.get(name) == null) {
+      throw mustBe(name, "given");
+    }
+    return count(name);
+  }
+
   /** Zero if absent. */
   int count(String name) {
     Object value = values.get(name);

@@ -6,6 +6,7 @@ import static dev.rollcall.tools.mcp.Tool.Parameter.required;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.Repository;
 import dev.rollcall.protocol.projects.WorkRequest;
@@ -160,11 +161,16 @@ final class ProjectTools {
   /**
    * The library's own refusal would send the model to the command line, and so to another session.
    */
-  static Agent agentOf(Conversation conversation) {
-    Agent agent = conversation.membership().agent();
-    if (agent.joined().isEmpty()) {
-      throw ErrorCode.HANDLE_EXPIRED.because("You are in no project.");
-    }
-    return agent;
+  static Joined joinedAs(Conversation conversation) {
+    return conversation
+        .membership()
+        .agent()
+        .joined()
+        .orElseThrow(() -> ErrorCode.HANDLE_EXPIRED.because("You are in no project."));
+  }
+
+  private static Agent agentOf(Conversation conversation) {
+    joinedAs(conversation);
+    return conversation.membership().agent();
   }
 }

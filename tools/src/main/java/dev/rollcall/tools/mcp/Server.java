@@ -103,6 +103,7 @@ final class Server implements AutoCloseable {
   private List<Tool> tools() {
     List<Tool> tools = new ArrayList<>(MailTools.all(context.clock()));
     tools.addAll(ProjectTools.all(context));
+    tools.addAll(SwarmTools.all());
     if (options.admin()) {
       tools.add(ProjectTools.revokeBot());
     }

@@ -41,6 +41,8 @@ final class AgentRehearsal {
             return read();
           }
         };
+    run(stage, input(""), "project create hosted");
+    run(stage, input(""), "join hosted --name a --as a");
     run(stage, new SequenceInputStream(input(REQUESTS), hookAtTheEnd), "mcp");
   }
 

@@ -133,17 +133,22 @@ final class Desk implements AutoCloseable {
 
   @Override
   public void close() {
-    // A host writes to its home as it ends, and the sandbox is about to delete that.
+    // A host and our server write to the home as they end, and the sandbox is about to delete that.
     List<ProcessHandle> terminal =
         tmux("list-panes", "-a", "-F", "#{pane_pid}")
             .lines()
             .flatMap(pid -> ProcessHandle.of(Long.parseLong(pid)).stream())
-            .flatMap(pane -> Stream.concat(Stream.of(pane), pane.descendants()))
+            .flatMap(
+                pane -> Stream.concat(Stream.of(pane), pane.descendants().filter(Desk::isJava)))
             .toList();
     tmux("kill-server");
     user.shell(host.stopDaemon);
     eventually(() -> assertThat(terminal).noneMatch(ProcessHandle::isAlive));
     model.close();
+  }
+
+  private static boolean isJava(ProcessHandle process) {
+    return process.info().command().orElse("").endsWith("/java");
   }
 
   private String tmux(String... arguments) {
