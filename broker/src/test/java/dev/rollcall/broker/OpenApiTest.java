@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.broker.internal.http.Route;
+import dev.rollcall.broker.testing.Decisions;
 import dev.rollcall.broker.testing.TestBroker;
 import dev.rollcall.broker.testing.Wire;
 import dev.rollcall.protocol.Address;
@@ -90,6 +91,7 @@ class OpenApiTest {
     api.call(worker, "POST /api/author", "{'address':'%s'}", API);
 
     String id = useThePool(asker, worker);
+    useASwarm(alice, worker);
     assertThat(api.call(alice, "GET /api/projects")).hasSize(1);
     List<String> views =
         List.of(
@@ -106,6 +108,24 @@ class OpenApiTest {
     }
     api.call(alice, SHOP_POST + "/agents/worker/release");
     api.call(alice, SHOP_POST + "/delete");
+  }
+
+  private void useASwarm(Wire admin, Wire worker) {
+    String swarm = SHOP_POST + "/swarm";
+    String controller = Hex.random(16);
+    api.call(admin, swarm + "/settings", "{'quota':1,'caps':['review'],'dispatcher':'asker'}");
+    api.call(admin, swarm + "/quota", "{'quota':2}");
+    api.call(admin, swarm + "/bottleneck", "{'name':'review'}");
+    api.call(worker, "POST /api/activity", "{'kind':'input','prompt':'Push?'}");
+    JsonNode seen =
+        api.call(admin, swarm + "/pass", "{'controller':'%s','interval_ms':1000}", controller);
+    api.call(
+        admin, swarm + "/decision", new Decisions(seen).retire("asker").launch("seat-1").json());
+    api.call(admin, swarm + "/seats", "{'name':'seat-1'}");
+    api.call(admin, swarm + "/release", "{'controller':'%s'}", controller);
+    Stream.of("/hold", "/resume", "/stop").forEach(verb -> api.call(admin, swarm + verb));
+    api.call(admin, "GET /api/projects/shop/swarm");
+    api.call(admin, "GET /api/projects/shop/swarm/snapshot");
   }
 
   /** Returns the id of a request that is done. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.broker.internal.http.Route;
+import dev.rollcall.broker.testing.Decisions;
 import dev.rollcall.broker.testing.Response;
 import dev.rollcall.broker.testing.Shop;
 import dev.rollcall.broker.testing.TestBroker;
@@ -35,6 +36,7 @@ class ProjectIsolationTest {
   void aProjectWithWork() {
     lead = shop.create("").join(shop.alice, "lead");
     request = lead.post("cap:work");
+    shop.as(shop.alice).post("/api/projects/shop/swarm/settings", "{'quota':1}").expect(200);
   }
 
   @Test
@@ -135,7 +137,15 @@ class ProjectIsolationTest {
                 .put("status", "active")
                 .put("as", "waiting")
                 .put("wait_ms", 0)
+                .put("kind", "idle")
+                .put("quota", 2)
+                .put("controller", "a".repeat(32))
+                .put("interval_ms", 1)
                 .put("address", shop.get("/agents/lead").get("address").asText());
+    if (path.endsWith("/decision")) {
+      body =
+          (ObjectNode) Json.parse(new Decisions(shop.get("/swarm/snapshot")).retire("lead").json());
+    }
     try (caller) {
       return route.method().equals("GET") ? caller.get(path) : caller.post(path, "%s", body);
     }
@@ -144,6 +154,9 @@ class ProjectIsolationTest {
   private JsonNode everything() {
     return Json.object()
         .arrayNode()
-        .addAll(Stream.of("", "/members", "/agents", "/requests", "/log").map(shop::get).toList());
+        .addAll(
+            Stream.of("", "/members", "/agents", "/requests", "/log", "/swarm")
+                .map(shop::get)
+                .toList());
   }
 }

@@ -1,7 +1,12 @@
 package dev.rollcall.protocol.swarm;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Json;
 import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,11 +64,25 @@ public record Activity(Kind kind, @Nullable String prompt, long forMs) {
     return new Activity(Kind.CLEANUP, null, atMost.toMillis());
   }
 
+  public static Activity fromJson(JsonNode json) {
+    String word = Json.text(json, "kind");
+    Kind kind =
+        Stream.of(Kind.values())
+            .filter(known -> known.name().equalsIgnoreCase(word))
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    ErrorCode.BAD_REQUEST.because(
+                        "\"kind\" must be one of "
+                            + List.of(Kind.values()).toString().toLowerCase(Locale.ROOT)
+                            + "."));
+    return new Activity(kind, Json.optionalText(json, "prompt"), Json.integer(json, "for_ms", 0))
+        .checked();
+  }
+
   /** Refuses one that is incomplete or past a limit. */
   public Activity checked() {
-    if (kind == null) {
-      throw ErrorCode.BAD_REQUEST.because("\"kind\" is missing.");
-    }
+
     if (kind == Kind.INPUT && (prompt == null || prompt.isBlank())) {
       throw ErrorCode.BAD_REQUEST.because("Say what the prompt asks.");
     }

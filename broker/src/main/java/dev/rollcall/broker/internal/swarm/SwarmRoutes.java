@@ -57,7 +57,7 @@ record SwarmRoutes(Ledger ledger, long upSince) {
 
   private CompletionStage<Reply> activity(Request request) {
     Handle.of(request);
-    Activity activity = request.json(Activity.class).checked();
+    Activity activity = Activity.fromJson(request.json());
     return ledger.asAgent(
         request,
         (tx, agent) -> {
