@@ -12,6 +12,7 @@ import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.LaterRelease;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Status;
 import java.io.IOException;
@@ -102,7 +103,8 @@ class DeliveryTest {
             other.sign(world.bob.key()),
             damaged.sign(world.alice.key()),
             expired.sign(world.alice.key()),
-            misdirected)
+            misdirected,
+            LaterRelease.message(world.alice.key(), good.to(), world.clock.millis()))
         .forEach(payload -> world.post(good.to(), payload));
     world.post(world.home("mallory"), world.bob, "api", new Content.Note("bad", null, null));
     Sent thrown = alice.send("bob#api", "throw");

@@ -9,7 +9,11 @@ import java.util.List;
 
 /** The table {@code mail}: a row for each message that stayed unread for a while. */
 final class Archive {
-  /** Triggers keep {@code mail_usage}, so that starting and checking a quota need no scan. */
+  /**
+   * Triggers keep {@code mail_usage}, so that starting and checking a quota need no scan. {@code OR
+   * FAIL} spares SQLite a copy of every page that a statement touches; a failure undoes the whole
+   * batch in any case.
+   */
   static final String SCHEMA =
       """
       CREATE TABLE mail (
@@ -30,11 +34,13 @@ final class Archive {
         messages BIGINT NOT NULL,
         bytes BIGINT NOT NULL) WITHOUT ROWID;
       CREATE TRIGGER mail_added AFTER INSERT ON mail BEGIN
-        INSERT INTO mail_usage VALUES (new.sender, 1, new.weight)
-          ON CONFLICT DO UPDATE SET messages = messages + 1, bytes = bytes + new.weight;
+        INSERT OR FAIL INTO mail_usage SELECT new.sender, 0, 0
+          WHERE NOT EXISTS (SELECT 1 FROM mail_usage WHERE sender = new.sender);
+        UPDATE OR FAIL mail_usage SET messages = messages + 1, bytes = bytes + new.weight
+          WHERE sender = new.sender;
       END;
       CREATE TRIGGER mail_removed AFTER DELETE ON mail BEGIN
-        UPDATE mail_usage SET messages = messages - 1, bytes = bytes - old.weight
+        UPDATE OR FAIL mail_usage SET messages = messages - 1, bytes = bytes - old.weight
           WHERE sender = old.sender;
         DELETE FROM mail_usage WHERE sender = old.sender AND messages = 0;
       END;
@@ -85,7 +91,7 @@ final class Archive {
 
   void add(Mail mail) throws SQLException {
     sql.update(
-        "INSERT INTO mail VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT OR FAIL INTO mail VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         mail.seq,
         mail.mailbox.address,
         mail.sender.key,
