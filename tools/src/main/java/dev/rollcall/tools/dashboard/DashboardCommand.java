@@ -2,6 +2,7 @@ package dev.rollcall.tools.dashboard;
 
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Projects;
+import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
@@ -65,7 +66,7 @@ public final class DashboardCommand implements Action {
     Projects projects = Projects.of(client);
     Map<String, Call> calls = new HashMap<>(new RelayCalls(client).all());
     calls.putAll(new MailCalls(client, projects).all());
-    calls.putAll(new ProjectCalls(projects, context.clock()).all());
+    calls.putAll(new ProjectCalls(projects, Swarms.of(client), context.clock()).all());
     return calls;
   }
 

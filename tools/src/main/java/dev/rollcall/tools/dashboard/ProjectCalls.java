@@ -4,10 +4,14 @@ import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
+import dev.rollcall.client.swarm.Swarms;
+import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.ProjectLimits;
+import dev.rollcall.protocol.swarm.SwarmRecord;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -27,11 +31,13 @@ final class ProjectCalls {
   record Log(List<Happening> events, boolean more) {}
 
   private final Projects projects;
+  private final Swarms swarms;
   private final InstantSource clock;
   private final Map<String, PoolCopy> pools = new ConcurrentHashMap<>();
 
-  ProjectCalls(Projects projects, InstantSource clock) {
+  ProjectCalls(Projects projects, Swarms swarms, InstantSource clock) {
     this.projects = projects;
+    this.swarms = swarms;
     this.clock = clock;
   }
 
@@ -48,7 +54,9 @@ final class ProjectCalls {
         "project/request",
         request -> project(request).request(Json.text(request, "id")),
         "project/events",
-        this::events);
+        this::events,
+        "project/swarm",
+        this::swarm);
   }
 
   private Selection<AgentInfo> agents(JsonNode request) {
@@ -84,6 +92,17 @@ final class ProjectCalls {
     project.events(since, event -> events.add(new Happening(event, pool.textOf(event.request()))));
     Collections.reverse(events);
     return new Log(events, since > 0 && limit < ProjectLimits.LOG_EVENTS);
+  }
+
+  private Map<String, SwarmRecord> swarm(JsonNode request) {
+    try {
+      return Map.of("swarm", swarms.named(Json.text(request, "project")).record());
+    } catch (RollcallException e) {
+      if (e.code() != ErrorCode.NO_SWARM) {
+        throw e;
+      }
+      return Map.of();
+    }
   }
 
   private Project project(JsonNode request) {

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 
 @Command(
@@ -34,7 +35,11 @@ public final class DoctorCommand implements Action {
   public int run(Context context) {
     List<Check> checks = new ArrayList<>(new HomeChecks(context).run());
     if (Files.isDirectory(context.home().folder())) {
-      checks.addAll(relays(context));
+      List<Check> relays = relays(context);
+      if (Stream.concat(checks.stream(), relays.stream()).noneMatch(Check::failed)) {
+        new SessionCheck(context).run().ifPresent(checks::add);
+      }
+      checks.addAll(relays);
     }
     checks.addAll(new HostChecks(context).run());
     long failed = checks.stream().filter(Check::failed).count();
@@ -58,8 +63,8 @@ public final class DoctorCommand implements Action {
     List<Invite> relays;
     try {
       relays = context.home().relays();
-    } catch (RollcallException e) {
-      return List.of(Check.fail("relays", e.getMessage()));
+    } catch (RollcallException namedByTheHomesChecks) {
+      return List.of();
     }
     Executor ownThread = task -> new Thread(task, "rollcall-doctor").start();
     List<CompletableFuture<List<Check>>> visits =

@@ -3,6 +3,7 @@ package dev.rollcall.tools.doctor;
 import dev.rollcall.client.Home;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Units;
 import java.io.IOException;
@@ -35,7 +36,7 @@ record HomeChecks(Context context) {
         Check.attempt("home", this::folder),
         identity,
         Check.attempt("peers", this::peers),
-        Check.attempt("mail", this::mail));
+        mailUnlessRelaysFail());
   }
 
   private Check identity() {
@@ -84,14 +85,29 @@ record HomeChecks(Context context) {
         "peers", peers == 0 ? "None yet. `rollcall pair` adds one." : Units.count(peers, "peer"));
   }
 
+  /** The store opens only with its relays, though it asks them nothing. */
+  private Check mailUnlessRelaysFail() {
+    try {
+      context.home().relays();
+    } catch (RollcallException e) {
+      return Check.fail("relays", e.getMessage() + " Check ROLLCALL_URL and settings.json.");
+    }
+    return Check.attempt("mail", this::mail);
+  }
+
   private Check mail() {
-    try (Rollcall client = context.client().open()) {
+    try (Rollcall client = context.client().session(Rollcall.SHARED_SESSION).open()) {
       int unread = client.undelivered().size();
       return Check.ok(
           "mail",
           unread == 0
               ? "Nothing that was sent is unread."
               : Units.count(unread, "sent message") + " not read yet. See `rollcall status`.");
+    } catch (RollcallException e) {
+      return Check.fail(
+          "mail",
+          e.getMessage()
+              + ". If it is damaged, move it aside: the key and the peers stay, and stored mail is lost.");
     }
   }
 }

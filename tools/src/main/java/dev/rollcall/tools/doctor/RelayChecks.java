@@ -57,6 +57,8 @@ record RelayChecks(Context context, Invite relay) {
       Path scratch = Files.createTempDirectory("rollcall-doctor");
       Map<String, String> env = new HashMap<>(context.env());
       env.put("ROLLCALL_HOME", scratch.toString());
+      // A bot's token holds its real key.
+      env.remove("ROLLCALL_BOT_TOKEN");
       Rollcall.Builder visitor = context.client().home(Home.from(env)).relay(relay).inMemory();
       try (Rollcall sender = visitor.session("doctor").open();
           Rollcall receiver = visitor.session("patient").open()) {

@@ -66,7 +66,7 @@ class PageBenchmark {
   @Test
   void largeProject() {
     sandbox.startBroker();
-    Shop shop = Shop.in(sandbox);
+    Workshop shop = Workshop.in(sandbox);
     shop.fill(1000, 10_000);
     Dashboard dashboard = Dashboard.of(shop.alice());
 

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class ProjectCallsTest {
   @RegisterExtension final Sandbox sandbox = Sandbox.inProcess();
 
-  private Shop shop;
+  private Workshop shop;
   private User lead;
   private User api;
   private Dashboard.Visit page;
@@ -28,9 +28,9 @@ class ProjectCallsTest {
   @BeforeEach
   void openShop() {
     sandbox.startBroker();
-    shop = Shop.in(sandbox);
-    lead = Shop.join(shop.alice(), "lead", "Plans the work");
-    api = Shop.join(shop.bob(), "api", "Knows the API", "review");
+    shop = Workshop.in(sandbox);
+    lead = Workshop.join(shop.alice(), "lead", "Plans the work");
+    api = Workshop.join(shop.bob(), "api", "Knows the API", "review");
     // Started from an agent's shell, which must not make it that agent.
     page = Dashboard.of(lead).visit();
   }
@@ -48,10 +48,10 @@ class ProjectCallsTest {
 
   @Test
   void thePoolFollowsEveryChangeWithWorkInHandFirst() {
-    String first = Shop.post(lead, "cap:review", "first");
+    String first = Workshop.post(lead, "cap:review", "first");
     assertThat(pool()).containsExactly("open first");
 
-    String second = Shop.post(lead, "cap:review", "second");
+    String second = Workshop.post(lead, "cap:review", "second");
     api.ok("claim", second);
     assertThat(pool()).containsExactly("claimed second", "open first");
 
@@ -83,13 +83,26 @@ class ProjectCallsTest {
 
   @Test
   void aProjectMadeAgainUnderItsNameShowsNothingOfTheOld() {
-    Shop.post(lead, "cap:review", "old");
+    Workshop.post(lead, "cap:review", "old");
     assertThat(pool()).hasSize(1);
     try (Rollcall client = shop.open(shop.alice())) {
       Projects.of(client).named("shop").delete();
       Projects.of(client).create("shop");
     }
     assertThat(pool()).isEmpty();
+  }
+
+  @Test
+  void aSwarmIsShownOnceThereIsOne() {
+    assertThat(look("swarm")).isEmpty();
+    shop.alice().ok("swarm", "shop", "init", "--quota", "0", "--", "true");
+    api.ok("presence", "input", "Push to main?");
+    shop.alice().ok("swarm", "tick");
+    sandbox.clock().advance(Duration.ofMinutes(2));
+    shop.alice().ok("swarm", "tick");
+
+    assertThat(look("swarm").at("/swarm/status/findings/0/reason").asText())
+        .endsWith("Push to main?");
   }
 
   @Test
@@ -126,7 +139,7 @@ class ProjectCallsTest {
   @Test
   void onlyAnAgentThatWasWrittenToAndWhoseOwnerIsAMemberIsHeard() {
     String person = shop.alice().key() + "#dashboard";
-    User other = Shop.join(shop.bob(), "other", "");
+    User other = Workshop.join(shop.bob(), "other", "");
     assertThat(other.run("send", "shop/@alice", "Unasked").exited(1).err())
         .contains("nothing from a member");
     page.call("send", Map.of("to", "shop/api", "text", "Merged?"));

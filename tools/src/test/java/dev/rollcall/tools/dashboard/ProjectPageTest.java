@@ -20,7 +20,7 @@ class ProjectPageTest {
   @RegisterExtension final Sandbox sandbox = Sandbox.inProcess();
 
   private final Broker broker = sandbox.startBroker();
-  private final Shop shop = Shop.in(sandbox);
+  private final Workshop shop = Workshop.in(sandbox);
 
   @Test
   void emptyPlacesSayWhatToRun() {
@@ -29,7 +29,7 @@ class ProjectPageTest {
     assertThat(stranger.locator("main")).containsText("rollcall project create");
     photograph(stranger, "no-project");
 
-    Page page = openShop();
+    Page page = shop.openIn(CHROMIUM);
     assertThat(page.locator("main")).containsText("rollcall join shop");
     assertThat(page.locator("main")).containsText("rollcall request");
     photograph(page, "empty-project");
@@ -38,13 +38,13 @@ class ProjectPageTest {
   @Test
   void workIsFollowedLiveAndOpenedByKeyboard() {
     User reviewer = work();
-    Page page = openShop();
+    Page page = shop.openIn(CHROMIUM);
     assertThat(page.locator(".pool .choice button"))
         .hasText(new String[] {"all7", "claimed2", "open2", "done2", "failed1"});
     assertThat(page.locator(".agent strong")).hasCount(5);
     photograph(page, "project");
 
-    String id = Shop.post(shop.alice().as("lead"), "cap:review", "Check the VAT rounding");
+    String id = Workshop.post(shop.alice().as("lead"), "cap:review", "Check the VAT rounding");
     reviewer.ok("claim", id);
     reviewer.ok("complete", id, "It rounds each line.\nIt should round the total.");
     assertThat(page.locator(".event").first()).containsText("reviewer completed Check the VAT");
@@ -64,10 +64,10 @@ class ProjectPageTest {
 
   @Test
   void aRowKeepsTheFocusWhileOthersChangePlaces() {
-    User lead = Shop.join(shop.alice(), "lead", "");
-    String first = Shop.post(lead, "@bob", "first");
-    Shop.post(lead, "@bob", "second");
-    Page page = openShop();
+    User lead = Workshop.join(shop.alice(), "lead", "");
+    String first = Workshop.post(lead, "@bob", "first");
+    Workshop.post(lead, "@bob", "second");
+    Page page = shop.openIn(CHROMIUM);
     page.locator(".request").nth(1).focus();
 
     lead.ok("cancel", first);
@@ -80,7 +80,7 @@ class ProjectPageTest {
   void anAgentIsWrittenToAndAnswers() {
     User reviewer = work();
     reviewer.ok("inbox");
-    Page page = openShop();
+    Page page = shop.openIn(CHROMIUM);
     page.getByTitle("Write to shop/reviewer").press("Enter");
     assertThat(page.locator(".thread header")).containsText("active · bob");
     page.locator("textarea").fill("How far are you with the refunds?");
@@ -99,12 +99,12 @@ class ProjectPageTest {
     String markup = "<img src=x onerror=alert(1)><b>bold</b>`code`";
     String words =
         markup + "\u202e" + "W".repeat(600) + "\n".repeat(50) + "Z" + "\u0301".repeat(200);
-    User lead = Shop.join(shop.alice(), "lead", "");
-    User odd = Shop.join(shop.bob(), "w".repeat(56), words, "w".repeat(63));
-    String id = Shop.post(lead, "@bob", words);
+    User lead = Workshop.join(shop.alice(), "lead", "");
+    User odd = Workshop.join(shop.bob(), "w".repeat(56), words, "w".repeat(63));
+    String id = Workshop.post(lead, "@bob", words);
     odd.ok("claim", id);
     odd.ok("complete", id, words);
-    Page page = openShop();
+    Page page = shop.openIn(CHROMIUM);
 
     for (String place : List.of(".request", ".agent:has(p)", ".event:first-child")) {
       assertThat(page.locator(place)).containsText(markup + "\\u202e");
@@ -118,7 +118,7 @@ class ProjectPageTest {
   @Test
   void longListsComeInPagesAndAnOutageKeepsThem() {
     shop.fill(60, 120);
-    Page page = openShop();
+    Page page = shop.openIn(CHROMIUM);
     assertThat(page.locator(".request")).hasCount(50);
     page.locator(".pool").getByText("Show more").press("Enter");
     assertThat(page.locator(".request")).hasCount(100);
@@ -131,31 +131,25 @@ class ProjectPageTest {
     photograph(page, "project-disconnected");
   }
 
-  private Page openShop() {
-    Page page = CHROMIUM.open(Dashboard.of(shop.alice()).link());
-    page.locator("nav").getByText("shop").click();
-    return page;
-  }
-
   /** A morning's work. Returns the reviewer. */
   private User work() {
-    Shop.join(shop.bob(), "nightly", "Watches the nightly build", "test").ok("leave");
-    User lead = Shop.join(shop.alice(), "lead", "Splits the release into requests");
+    Workshop.join(shop.bob(), "nightly", "Watches the nightly build", "test").ok("leave");
+    User lead = Workshop.join(shop.alice(), "lead", "Splits the release into requests");
     User reviewer =
-        Shop.join(
+        Workshop.join(
             shop.bob(), "reviewer", "Reads every change that touches money", "review", "security");
     User api =
-        Shop.join(shop.alice(), "api", "Knows the orders and payments services", "java", "sql");
-    User web = Shop.join(shop.bob(), "web", "Builds the basket and checkout screens", "css");
-    finish(api, Shop.post(lead, "cap:sql", "Add an index for the orders-by-customer query"));
-    finish(web, Shop.post(lead, "cap:css", "Dark mode for the basket screen"));
-    finish(api, Shop.post(lead, "cap:java", "Upgrade the card gateway's client"), "--failed");
+        Workshop.join(shop.alice(), "api", "Knows the orders and payments services", "java", "sql");
+    User web = Workshop.join(shop.bob(), "web", "Builds the basket and checkout screens", "css");
+    finish(api, Workshop.post(lead, "cap:sql", "Add an index for the orders-by-customer query"));
+    finish(web, Workshop.post(lead, "cap:css", "Dark mode for the basket screen"));
+    finish(api, Workshop.post(lead, "cap:java", "Upgrade the card gateway's client"), "--failed");
     reviewer.ok(
         "claim",
-        Shop.post(lead, "cap:review", "Review the refunds change, partial refunds above all"));
-    api.ok("claim", Shop.post(lead, "cap:java", "Retry failed card payments, with a back-off"));
-    Shop.post(api, "cap:test", "Find out why the checkout test fails around midnight");
-    Shop.post(lead, "@bob", "Write the release notes");
+        Workshop.post(lead, "cap:review", "Review the refunds change, partial refunds above all"));
+    api.ok("claim", Workshop.post(lead, "cap:java", "Retry failed card payments, with a back-off"));
+    Workshop.post(api, "cap:test", "Find out why the checkout test fails around midnight");
+    Workshop.post(lead, "@bob", "Write the release notes");
     web.ok("leave");
     return reviewer;
   }

@@ -57,6 +57,41 @@ class DoctorTest {
   }
 
   @Test
+  void aBotsReceiptsAreLeftForIt() {
+    sandbox.startBroker();
+    ann.ok("project", "create", "shop");
+    ann.ok("join", "shop", "--name", "lead");
+    User bot =
+        ann.with(
+            "ROLLCALL_BOT_TOKEN", ann.json("bot", "create", "shop", "ci").path("token").asText());
+    String id = bot.json("send", "shop/lead", "Built").path("id").asText();
+    ann.ok("inbox");
+
+    bot.ok("doctor");
+
+    assertThat(bot.json("status", id).path("status").asText()).isEqualTo("read");
+  }
+
+  @Test
+  void aHandleIsNotRenewedAndItsEndIsAWarning() {
+    sandbox.startBroker();
+    ann.ok("project", "create", "shop");
+    ann.ok("join", "shop", "--name", "lead");
+    sandbox.clock().advance(Duration.ofMinutes(20));
+    assertThat(ann.ok("doctor").out()).containsPattern("ok +session +It is shop/lead");
+
+    sandbox.clock().advance(Duration.ofMinutes(20));
+    assertThat(ann.ok("doctor").out()).containsPattern("WARN +session .*rollcall join");
+  }
+
+  @Test
+  void aBadVariableFailsItsOwnCheckAlone() {
+    sandbox.startBroker();
+    assertThat(failure(ann.with("ROLLCALL_URL", "ht!tp:/"), "relays")).contains("ROLLCALL_URL");
+    assertThat(failure(ann.as("a b"), "session")).contains("A session id is");
+  }
+
+  @Test
   void eachRelayIsJudgedByItself() {
     String good = sandbox.startBroker().url().toString();
     User both = ann.with("ROLLCALL_URL", good + "," + sandbox.unreachableUrl());

@@ -47,6 +47,6 @@ const row = (project, { name, owner, state, age_ms, caps, card }, care, elapsedM
         ),
       care &&
         !care.next.startsWith("nothing") &&
-        h("div.line.muted", icon("clock"), h("p", `Next: ${care.next}`)),
+        h("div.line.muted", icon("clock"), h("p", `At the last pass: ${care.next}`)),
     ),
   );

@@ -20,6 +20,14 @@ const DEEDS = {
   request_cancelled: "cancelled",
   request_expired: "expired",
   claim_lapsed: "lost its claim to",
+  swarm_changed: "changed the swarm",
+  swarm_controller: "runs the controller",
+  swarm_launch: "was launched",
+  swarm_stop: "was stopped",
+  swarm_retire: "was retired",
+  swarm_nudge: "was nudged",
+  swarm_stale_nudge: "was nudged",
+  swarm_dispatch: "was woken",
 };
 
 export function eventsPanel(feed, listing) {

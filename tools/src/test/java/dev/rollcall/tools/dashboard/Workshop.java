@@ -1,5 +1,6 @@
 package dev.rollcall.tools.dashboard;
 
+import com.microsoft.playwright.Page;
 import dev.rollcall.client.Home;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Agent;
@@ -12,9 +13,9 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** The project {@code shop}, which alice made and bob is in. The two are not paired. */
-record Shop(Sandbox sandbox, User alice, User bob) {
-  static Shop in(Sandbox sandbox) {
-    Shop shop = new Shop(sandbox, sandbox.user("alice"), sandbox.user("bob"));
+record Workshop(Sandbox sandbox, User alice, User bob) {
+  static Workshop in(Sandbox sandbox) {
+    Workshop shop = new Workshop(sandbox, sandbox.user("alice"), sandbox.user("bob"));
     shop.alice.ok("whoami", "--name", "alice");
     shop.alice.ok("project", "create", "shop");
     shop.alice.ok("project", "invite", "shop", "bob", shop.bob.key().toString());
@@ -48,6 +49,13 @@ record Shop(Sandbox sandbox, User alice, User bob) {
         planner.post("cap:test", "Run case " + n + ". " + "Say what fails, and why. ".repeat(8));
       }
     }
+  }
+
+  /** Alice's dashboard, at the project. */
+  Page openIn(Chromium chromium) {
+    Page page = chromium.open(Dashboard.of(alice).link());
+    page.locator("nav").getByText("shop").click();
+    return page;
   }
 
   Rollcall open(User user) {
