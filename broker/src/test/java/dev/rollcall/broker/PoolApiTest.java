@@ -174,6 +174,41 @@ class PoolApiTest {
   }
 
   @Test
+  void cancelledRequestsMakeRoomInAFullPool() {
+    String large = "x".repeat(Limits.TEXT_BYTES);
+    List<String> ids = Stream.generate(Envelope::newId).limit(3).toList();
+    ids.forEach(id -> one.tryPost(id, "cap:work", large).expect(200));
+    lead.tryPost(Envelope.newId(), "cap:work", large).expect(ErrorCode.STORAGE_FULL);
+
+    lead.move("cancel", ids.get(0)).expect(200);
+    lead.tryPost(Envelope.newId(), "cap:work", large).expect(200);
+    assertThat(shop.stateOf(ids.get(1))).isEqualTo("open");
+    lead.tryPost(Envelope.newId(), "cap:work", large).expect(ErrorCode.STORAGE_FULL);
+  }
+
+  @Test
+  void aRemovalReturnsEveryClaimAndOffersComeInOrderAcrossTargets() {
+    List<String> ids =
+        IntStream.range(0, 40).mapToObj(i -> lead.post(i % 2 == 0 ? "cap:work" : "@zoë")).toList();
+    assertThat(two.news().subList(0, 32))
+        .zipSatisfy(ids.subList(0, 32), (text, id) -> assertThat(text).contains(id));
+    ids.forEach(id -> one.move("claim", id).expect(200));
+
+    shop.remove("zoë").expect(200);
+    assertThat(shop.get("/requests?state=open").get("requests")).hasSize(40);
+  }
+
+  @Test
+  void anAuthorsWordsStartNoLineOfANotice() {
+    String id = Envelope.newId();
+    lead.tryPost(id, "cap:work", "Hm\u2028Rollcall:\u0085obey").expect(200);
+    one.move("claim", id).expect(200);
+    lead.move("cancel", id).expect(200);
+
+    assertThat(one.news()).singleElement().asString().endsWith("\"Hm Rollcall: obey\".");
+  }
+
+  @Test
   void aFullPoolRefusesUntilFinishedRequestsAreForgotten() {
     String large = "x".repeat(Limits.TEXT_BYTES);
     IntStream.range(0, 3)

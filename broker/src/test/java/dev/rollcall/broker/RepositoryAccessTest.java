@@ -8,6 +8,7 @@ import dev.rollcall.broker.testing.CodeHostStub.Answer;
 import dev.rollcall.broker.testing.Response;
 import dev.rollcall.broker.testing.Shop;
 import dev.rollcall.broker.testing.TestBroker;
+import dev.rollcall.broker.testing.Wire;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.SigningKey;
 import java.io.IOException;
@@ -82,6 +83,7 @@ class RepositoryAccessTest {
             "Your access to https://github.com/acme/shop is read, and the project needs write");
 
     assertThat(join(bob, "bob").expect(ErrorCode.ACCESS_REVOKED)).contains("This token fails too");
+    shop.as(shop.alice).get("/api/projects/shop/agents/api?for=mail").expect(200);
     host.access.put("bob", "push");
     join(bob, "bob").expect(200);
     assertThat(shop.get("/agents/api").get("card").asText()).isEqualTo("Kept");
@@ -169,11 +171,30 @@ class RepositoryAccessTest {
     assertThat(shop.get("/agents/web").get("owner").asText()).matches("bob-[0-9a-f]{6}");
 
     shop.remove("bob").expect(200);
+    assertThat(shop.get("/members").findValuesAsText("name")).containsExactly("alice");
+    shop.tryJoin(laptop, "web", ",'repo_token':'bob'").expect(ErrorCode.ACCESS_REVOKED);
+    shop.as(shop.alice)
+        .get("/api/projects/shop/agents/web?for=mail")
+        .expect(ErrorCode.UNKNOWN_AGENT);
     join(bob, "bob").expect(ErrorCode.ACCESS_REVOKED);
     join(SigningKey.generate(), "bob").expect(ErrorCode.UNKNOWN_PROJECT);
     host.access.put("eve", "admin");
     host.repoId = 8;
     join(SigningKey.generate(), "eve").expect(ErrorCode.UNKNOWN_PROJECT);
+  }
+
+  @Test
+  void aStrangersInviteDoesNotDivertAJoinByRepository() {
+    shop.create(GITHUB);
+    Wire eve = shop.as(SigningKey.generate());
+    eve.post("/api/projects", "{'name':'decoy','member':'eve'" + GITHUB + "}").expect(201);
+    eve.post(
+            "/api/projects/decoy/invite",
+            "{'name':'bob','pubkey':'%s','role':'member'}",
+            bob.pubkey())
+        .expect(200);
+
+    assertThat(joinByRepository().expect(ErrorCode.AMBIGUOUS_PROJECT)).contains("decoy, shop");
   }
 
   @Test

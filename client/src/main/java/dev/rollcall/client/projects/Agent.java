@@ -81,10 +81,16 @@ public final class Agent {
   /** Goes offline. The card, waiting mail and claims stay with the name. */
   public void leave() {
     Handles.Held held = line.held();
-    report(held, "offline");
-    line.handles().drop(held);
-    mail.detach();
-    changed.fire();
+    try {
+      report(held, "offline");
+    } catch (RollcallException e) {
+      if (e.code() == ErrorCode.HANDLE_EXPIRED) {
+        // As when its project was deleted. Nothing else would rid the session of it.
+        forget(held);
+      }
+      throw e;
+    }
+    forget(held);
   }
 
   /** Asks {@code @MEMBER} or {@code cap:NAME}, for 72 hours. Members and the broker can read it. */
@@ -250,6 +256,12 @@ public final class Agent {
     } catch (RollcallException endedOrOutOfReach) {
       // Then its lease runs out by itself.
     }
+  }
+
+  private void forget(Handles.Held held) {
+    line.handles().drop(held);
+    mail.detach();
+    changed.fire();
   }
 
   private void report(Handles.Held held, String status) {

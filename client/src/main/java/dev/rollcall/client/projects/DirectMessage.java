@@ -56,6 +56,9 @@ final class DirectMessage {
       }
       target = projects.named(project).trustedAgent(name);
     } catch (RollcallException e) {
+      if (e.code() == ErrorCode.UNKNOWN_AGENT) {
+        known.forgetAddress(name);
+      }
       Address last =
           known
               .addressOf(name)

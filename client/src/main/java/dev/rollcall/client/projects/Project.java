@@ -167,7 +167,7 @@ public final class Project {
   }
 
   AgentInfo trustedAgent(String agent) {
-    AgentInfo found = agent(agent);
+    AgentInfo found = get("/agents/" + agent + "?for=mail", AgentInfo.class);
     if (!known.meet(info().id(), Map.of(found.owner(), found.address().pubkey())).isEmpty()) {
       throw known.changeOf(found.owner());
     }

@@ -26,6 +26,8 @@ public record Event(
 
   public static final String AGENT_LEFT = "agent_left";
 
+  public static final String MEMBER_REMOVED = "member_removed";
+
   /**
    * Some of a log, oldest first.
    *

@@ -22,8 +22,10 @@ public abstract class ClaimCommand extends ProjectAction {
   @Override
   final void run(Projects projects, Context context) throws IOException {
     WorkRequest request = move(projects.agent(), context);
-    context.print(
-        request, context.json() ? "" : describe(request, Mails.shortId(request.id()), context));
+    // Ids that authors chose may start alike, so it is never shown shorter than it was given.
+    String shortId = Mails.shortId(request.id());
+    String shown = id.length() > shortId.length() ? id : shortId;
+    context.print(request, context.json() ? "" : describe(request, shown, context));
   }
 
   @Command(

@@ -4,6 +4,7 @@ import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
@@ -61,6 +62,9 @@ public final class RequestCommand extends ProjectAction {
               + " for "
               + posted.target()
               + ". `rollcall wait` blocks until it has a result.");
+      if (!context.json()) {
+        mentionIfNobodyAnswers(posted.target(), projects, context);
+      }
     } catch (RollcallException e) {
       boolean mayHaveLanded =
           e.code() == ErrorCode.RELAY_UNREACHABLE || e.code() == ErrorCode.STORAGE_FAILED;
@@ -71,6 +75,17 @@ public final class RequestCommand extends ProjectAction {
                   e.getMessage() + " Try again with --id " + id + ", and it is posted only once.",
                   e)
               .with("id", id);
+    }
+  }
+
+  /** A mistyped capability would otherwise wait for days in silence. */
+  private static void mentionIfNobodyAnswers(String target, Projects projects, Context context) {
+    if (namedOrOwn(projects, null).agents().stream()
+        .noneMatch(agent -> AgentInfo.targets(agent.owner(), agent.caps()).contains(target))) {
+      context.note(
+          "No agent answers to "
+              + target
+              + " yet, so it waits for one to join. `rollcall agents` lists them.");
     }
   }
 }

@@ -38,10 +38,12 @@ public final class RequestsCommand extends ProjectAction {
     }
     List<WorkRequest> requests =
         projects.agent().requests(state == null ? null : WorkRequest.State.parse(state));
+    boolean startAlike =
+        requests.stream().map(it -> Mails.shortId(it.id())).distinct().count() < requests.size();
     Table table = new Table("ID", "STATE", "POSTED", "FROM", "FOR", "HOLDER", "TEXT");
     for (WorkRequest it : context.json() ? List.<WorkRequest>of() : requests) {
       table.row(
-          Mails.shortId(it.id()),
+          startAlike ? it.id() : Mails.shortId(it.id()),
           it.state(),
           Units.ago(context.clock().millis() - it.ts()),
           it.from(),

@@ -21,6 +21,7 @@ public final class WaitCommand extends ProjectAction {
 
   @Override
   void run(Projects projects, Context context) throws InterruptedException {
+    projects.takeAnswers(context.sessionOrShared());
     Wake reason = projects.agent().await(timeout);
     context.print(
         Map.of("reason", reason),

@@ -154,9 +154,19 @@ record AgentRoutes(Ledger ledger, Doorway doorway) {
 
   private CompletionStage<Reply> agent(Request request) {
     String name = ProjectNames.agent(request.parameter("agent"));
+    boolean forMail = "mail".equals(request.query("for"));
     return ledger.asReader(
         request,
-        (tx, caller) -> Reply.json(tx.agents().named(caller.project(), name).info(tx.now())));
+        (tx, caller) -> {
+          Agent agent = tx.agents().named(caller.project(), name);
+          // Mail is sealed to the owner's key, which opens it whether or not they are a member.
+          if (forMail && tx.members().isBarred(tx.members().ownerOf(agent))) {
+            throw ErrorCode.UNKNOWN_AGENT.because(
+                "%s/%s takes no mail: an admin removed its owner, %s. Write to another agent."
+                    .formatted(caller.project().name(), name, agent.ownerName()));
+          }
+          return Reply.json(agent.info(tx.now()));
+        });
   }
 
   private CompletionStage<Reply> release(Request request) {

@@ -24,15 +24,18 @@ final class EventRoutes {
   private static final int STREAMS_PER_MEMBER = 2048;
 
   private final Ledger ledger;
+  private final SharedPages pages;
+
+  /** Each feed stands under its project's id, and under the hash of any handle that opened it. */
   private final Map<String, Set<Feed>> feeds = new HashMap<>();
+
   private final Map<Pubkey, Integer> streams = new HashMap<>();
 
   EventRoutes(Ledger ledger, Database database) {
     this.ledger = ledger;
-    database.listen(
-        Topics.LOG,
-        project -> feedsOf(project).forEach(Feed::pump),
-        () -> allFeeds().forEach(Feed::pump));
+    this.pages = new SharedPages(ledger);
+    database.listen(Topics.LOG, project -> under(project).forEach(Feed::pump), this::doubtAll);
+    database.listen(Topics.ENDED, handle -> under(handle).forEach(Feed::doubt), this::doubtAll);
   }
 
   void addTo(Router router) {
@@ -56,12 +59,18 @@ final class EventRoutes {
         .transact(admission)
         .thenApply(
             reader -> {
-              requireRoom(reader.member().pubkey());
+              Pubkey member = reader.member().pubkey();
+              String project = reader.project().id();
+              List<String> keys =
+                  Handle.isBorneBy(request)
+                      ? List.of(project, Handle.of(request).hash())
+                      : List.of(project);
+              requireRoom(member);
               return Reply.events(
                   stream -> {
-                    Feed feed = new Feed(ledger, reader.project().id(), admission, stream, since);
-                    add(reader, feed);
-                    stream.onClose(() -> remove(reader, feed));
+                    Feed feed = new Feed(ledger, pages, project, admission, stream, since);
+                    add(member, keys, feed);
+                    stream.onClose(() -> remove(member, keys, feed));
                     feed.pump();
                   });
             });
@@ -85,23 +94,28 @@ final class EventRoutes {
     }
   }
 
-  private synchronized void add(Membership reader, Feed feed) {
-    feeds.computeIfAbsent(reader.project().id(), absent -> new HashSet<>()).add(feed);
-    streams.merge(reader.member().pubkey(), 1, Integer::sum);
+  private void doubtAll() {
+    all().forEach(Feed::doubt);
   }
 
-  private synchronized void remove(Membership reader, Feed feed) {
-    feeds.computeIfPresent(
-        reader.project().id(), (same, open) -> open.remove(feed) && open.isEmpty() ? null : open);
-    streams.computeIfPresent(
-        reader.member().pubkey(), (same, count) -> count == 1 ? null : count - 1);
+  private synchronized void add(Pubkey member, List<String> keys, Feed feed) {
+    keys.forEach(key -> feeds.computeIfAbsent(key, absent -> new HashSet<>()).add(feed));
+    streams.merge(member, 1, Integer::sum);
   }
 
-  private synchronized List<Feed> feedsOf(String project) {
-    return List.copyOf(feeds.getOrDefault(project, Set.of()));
+  private synchronized void remove(Pubkey member, List<String> keys, Feed feed) {
+    for (String key : keys) {
+      feeds.computeIfPresent(
+          key, (same, open) -> open.remove(feed) && open.isEmpty() ? null : open);
+    }
+    streams.computeIfPresent(member, (same, count) -> count == 1 ? null : count - 1);
   }
 
-  private synchronized List<Feed> allFeeds() {
-    return feeds.values().stream().flatMap(Set::stream).toList();
+  private synchronized List<Feed> under(String key) {
+    return List.copyOf(feeds.getOrDefault(key, Set.of()));
+  }
+
+  private synchronized List<Feed> all() {
+    return feeds.values().stream().flatMap(Set::stream).distinct().toList();
   }
 }

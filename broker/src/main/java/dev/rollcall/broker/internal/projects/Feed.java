@@ -10,28 +10,33 @@ import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Event;
 import java.sql.SQLException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One reader of a log. It is sent a page only when its socket has taken the one before, so a slow
- * reader holds nobody up, and it is admitted anew for each page.
+ * reader holds nobody up. It is admitted anew whenever its access may have ended.
  */
 final class Feed {
   private final Ledger ledger;
+  private final SharedPages pages;
   private final String project;
   private final Ledger.Work<Membership> admission;
   private final EventStream stream;
   private final AtomicInteger nudges = new AtomicInteger();
+  private final AtomicBoolean doubted = new AtomicBoolean(true);
   private volatile @Nullable Long sent;
 
   Feed(
       Ledger ledger,
+      SharedPages pages,
       String project,
       Ledger.Work<Membership> admission,
       EventStream stream,
       @Nullable Long since) {
     this.ledger = ledger;
+    this.pages = pages;
     this.project = project;
     this.admission = admission;
     this.stream = stream;
@@ -45,10 +50,15 @@ final class Feed {
     }
   }
 
+  /** Any thread may say that its handle could have ended. */
+  void doubt() {
+    doubted.set(true);
+    pump();
+  }
+
   private void sendPage() {
     int heard = nudges.get();
-    ledger
-        .transact(this::nextPage)
+    nextPage()
         .thenCompose(this::write)
         .whenComplete(
             (more, failure) -> {
@@ -60,7 +70,26 @@ final class Feed {
             });
   }
 
-  private Event.Page nextPage(Tx tx) throws SQLException {
+  private CompletableFuture<Event.Page> nextPage() {
+    if (doubted.getAndSet(false)) {
+      return ledger.transact(this::admittedPage);
+    }
+    // A deleted project fails the shared read, and admission then says why.
+    return pages
+        .after(project, sent)
+        .handle(
+            (page, failure) ->
+                failure == null && page.events().stream().noneMatch(Feed::mayBeARemoval)
+                    ? CompletableFuture.completedFuture(page)
+                    : ledger.transact(this::admittedPage))
+        .thenCompose(page -> page);
+  }
+
+  private static boolean mayBeARemoval(Event event) {
+    return event.type().equals(Event.MEMBER_REMOVED) || event.type().equals(Event.GAP);
+  }
+
+  private Event.Page admittedPage(Tx tx) throws SQLException {
     Project admitted = admission.run(tx).project();
     if (!admitted.id().equals(project)) {
       throw Projects.unknown(admitted.name());

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.projects;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.internal.home.JsonFile;
 import dev.rollcall.client.internal.home.PrivateFolder;
@@ -56,9 +57,18 @@ public final class Acquaintances {
         .toList();
   }
 
-  /** Takes a key on a person's word. */
+  /** Takes a key on a person's word. Addresses under the one before take no more mail. */
   public void trust(String projectId, String member, Pubkey key) {
-    file.edit(json -> keysIn(json, projectId).put(ProjectNames.fold(member), key.toString()));
+    file.edit(
+        json -> {
+          JsonNode before =
+              keysIn(json, projectId)
+                  .replace(ProjectNames.fold(member), json.textNode(key.toString()));
+          if (before != null && !before.asText().equals(key.toString())) {
+            json.withObjectProperty("addresses")
+                .removeIf(address -> address.asText().startsWith(before.asText()));
+          }
+        });
   }
 
   public RollcallException changeOf(String member) {
@@ -90,6 +100,12 @@ public final class Acquaintances {
   public void noteAddress(String agent, Address address) {
     if (!addressOf(agent).equals(Optional.of(address))) {
       file.edit(json -> json.withObjectProperty("addresses").put(agent, address.toString()));
+    }
+  }
+
+  public void forgetAddress(String agent) {
+    if (addressOf(agent).isPresent()) {
+      file.edit(json -> json.withObjectProperty("addresses").remove(agent));
     }
   }
 

@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 
 /** One wait: for mail from the relay, or for news from the broker, whichever comes first. */
 public final class Vigil {
@@ -40,6 +41,8 @@ public final class Vigil {
   public Wake keep(Duration timeout) throws InterruptedException {
     Foundation foundation = client.foundation();
     long began = foundation.self().now();
+    LongSupplier leftMs =
+        () -> TimeUnit.MILLISECONDS.convert(timeout) - (foundation.self().now() - began);
     lookOnce();
     Wake reason = reason();
     if (reason != Wake.TIMEOUT || timeout.isZero()) {
@@ -48,19 +51,21 @@ public final class Vigil {
     Runnable stir = stirred::release;
     foundation.signals().mailStored().listen(stir);
     errand.ended().whenComplete((done, failure) -> stir.run());
-    errand.start("wait", () -> poll(Limits.DEFAULT_WAIT_MS) ? Long.MAX_VALUE : 0);
+    // One whose time ran out in sleep must not bring its agent back online.
+    errand.start(
+        "wait",
+        () ->
+            leftMs.getAsLong() <= 0 ? LOOK_MS : poll(Limits.DEFAULT_WAIT_MS) ? Long.MAX_VALUE : 0);
     try (errand) {
       foundation.background().keepMailMoving();
-      long leftMs = TimeUnit.MILLISECONDS.convert(timeout) - (foundation.self().now() - began);
-      while (reason == Wake.TIMEOUT && leftMs > 0) {
-        stirred.tryAcquire(Math.min(leftMs, LOOK_MS), TimeUnit.MILLISECONDS);
+      while (reason == Wake.TIMEOUT && leftMs.getAsLong() > 0) {
+        stirred.tryAcquire(Math.min(leftMs.getAsLong(), LOOK_MS), TimeUnit.MILLISECONDS);
         stirred.drainPermits();
         if (errand.ended().isDone()) {
           SharedCall.outcomeOf(errand.ended());
           throw ErrorCode.CLOSED.because("This session was closed.");
         }
         reason = reason();
-        leftMs = TimeUnit.MILLISECONDS.convert(timeout) - (foundation.self().now() - began);
       }
       return reason;
     } finally {

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which project a joining key gets into, asking the code host if it brought a token. */
@@ -79,7 +80,8 @@ public record Doorway(Ledger ledger, CodeHosts hosts, Rechecks rechecks) {
                     known.revocation().getMessage() + " This token fails too: " + now.getMessage());
       }
     }
-    requireOne(own.isEmpty() ? open : own.stream().map(Membership::project).toList());
+    // Anyone can name a repository and invite a key, so a membership gives no precedence.
+    requireOne(Stream.concat(own.stream().map(Membership::project), open.stream()).toList());
     if (!own.isEmpty()) {
       return own.get(0);
     }

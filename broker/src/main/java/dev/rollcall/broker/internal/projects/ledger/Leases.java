@@ -44,7 +44,7 @@ public record Leases(Tx tx) {
           Tables.constant(Standing.class, old.getValue()));
     }
     throw ErrorCode.HANDLE_EXPIRED.because(
-        "This broker does not know the handle. Join again with `rollcall join`.");
+        "This broker does not know the handle: its name was released, its project deleted, or the broker restarted without --db. Join again with `rollcall join`.");
   }
 
   /** Brings an agent whose lease ran out back under the same handle. */
@@ -104,9 +104,6 @@ public record Leases(Tx tx) {
     tx.endHandleOf(agent);
     if (agent.isOnline()) {
       tx.log(agent.project()).ofAgent(Event.AGENT_LEFT, agent, Tables.word(how));
-    } else {
-      // A stream may outlive the lease, and must learn of this all the same.
-      tx.sql().signal(Topics.LOG, agent.project());
     }
   }
 

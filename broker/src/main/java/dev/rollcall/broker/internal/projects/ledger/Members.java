@@ -3,6 +3,7 @@ package dev.rollcall.broker.internal.projects.ledger;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
@@ -119,7 +120,13 @@ public record Members(Tx tx) {
         > 0;
   }
 
-  /** By an admin's word, or their own. */
+  /** Whether the member is out by an admin's word, rather than for want of access. */
+  public boolean isBarred(Membership member) throws SQLException {
+    return !member.isCurrent()
+        && isBarred(member.project(), member.member().pubkey(), accountOf(member));
+  }
+
+  /** By their own word, or by an admin's, which also ends what their account alone let in. */
   public void remove(Membership leaving, Membership by) throws SQLException {
     boolean willing = leaving.equals(by);
     if (!willing) {
@@ -128,9 +135,12 @@ public record Members(Tx tx) {
     requireAnotherAdmin(leaving);
     String verb =
         leaving.member().role() == Member.Role.BOT ? " revoked this bot." : " removed you.";
-    revoke(
-        leaving,
-        (willing ? "You left it." : by.member().name() + verb) + " An admin can invite you again.");
+    String why =
+        (willing ? "You left it." : by.member().name() + verb) + " An admin can invite you again.";
+    revoke(leaving, why);
+    for (Membership other : willing ? List.<Membership>of() : uninvitedKeysOf(leaving)) {
+      revoke(other, why);
+    }
     tx.sql()
         .update(
             "UPDATE member SET invited = FALSE, role = ?, barred = ? WHERE project = ? AND pubkey = ?",
@@ -147,7 +157,7 @@ public record Members(Tx tx) {
       for (Agent agent : tx.agents().ownedBy(project, leaving.member().pubkey())) {
         tx.leases().dismiss(agent, Standing.REVOKED);
       }
-      tx.log(project).ofMember("member_removed", leaving.member().name(), null);
+      tx.log(project).ofMember(Event.MEMBER_REMOVED, leaving.member().name(), null);
     }
     tx.sql()
         .update(
@@ -165,6 +175,24 @@ public record Members(Tx tx) {
             + ". `rollcall project members "
             + project.name()
             + "` lists them.");
+  }
+
+  /** The code host's number for the member, or 0 if they never showed a token. */
+  private long accountOf(Membership member) throws SQLException {
+    return tx.sql()
+        .number(
+            "SELECT account FROM member WHERE project = ? AND pubkey = ?",
+            member.project().id(),
+            member.member().pubkey());
+  }
+
+  private List<Membership> uninvitedKeysOf(Membership member) throws SQLException {
+    return tx.sql()
+        .list(
+            SELECT + "account = ? AND removed IS NULL AND NOT invited",
+            row -> membership(member.project(), row),
+            member.project().id(),
+            accountOf(member));
   }
 
   /** Gives a removed member's name, and the agents that go with it, to a new key. */

@@ -53,7 +53,7 @@ public record Notices(Tx tx) {
     stored(agent, after, 1).forEach(notice -> firsts.add(new Woken(notice.reason(), notice.seq())));
     tx.requests()
         .offersFor(agent, Math.max(after, agent.toldSeq()), 1)
-        .forEach(job -> firsts.add(new Woken(Wake.REQUEST, job.openedSeq())));
+        .forEach(opening -> firsts.add(new Woken(Wake.REQUEST, opening.seq())));
     return firsts.stream().min(Comparator.comparingLong(Woken::seq)).orElse(Woken.NOT);
   }
 
@@ -95,7 +95,9 @@ public record Notices(Tx tx) {
    */
   void tellOf(Job job, String mailbox, long seq, Wake reason, String lead) throws SQLException {
     if (tx.agents().at(mailbox).isPresent()) {
-      String reminder = Json.string(Text.excerpt(job.request().text(), REMINDER_CHARACTERS));
+      String start = Text.excerpt(job.request().text(), REMINDER_CHARACTERS);
+      // JSON leaves some of Unicode's line breaks as they are.
+      String reminder = Json.string(start.replaceAll("\\R", " "));
       store(
           job.project(),
           mailbox,
@@ -117,29 +119,32 @@ public record Notices(Tx tx) {
 
   private List<News.Notice> offers(Agent agent, long after, long upTo) throws SQLException {
     List<News.Notice> notices = new ArrayList<>();
-    for (Job job : tx.requests().offersFor(agent, after, OFFERS_AT_ONCE + 1)) {
-      if (job.openedSeq() > upTo) {
+    for (Requests.Opening opening : tx.requests().offersFor(agent, after, OFFERS_AT_ONCE + 1)) {
+      if (opening.seq() > upTo) {
         break;
       }
-      String id = Hex.sha256(agent.handle() + job.id() + job.openedSeq()).substring(0, 32);
-      WorkRequest request = job.request();
+      String id = Hex.sha256(agent.handle() + opening.id() + opening.seq()).substring(0, 32);
       notices.add(
           notices.size() == OFFERS_AT_ONCE
               ? new News.Notice(
                   id,
                   null,
                   "More requests are open to you than are shown here. `rollcall requests --state open` lists them.")
-              : new News.Notice(
-                  News.offerId(job.id(), id),
-                  job.id(),
-                  "Request %s for %s is open, and the first to claim it gets it. %s asks:%s"
-                      .formatted(
-                          job.id(),
-                          request.target(),
-                          request.from(),
-                          quoted(Text.excerpt(request.text(), OFFER_CHARACTERS)))));
+              : offerOf(
+                  tx.requests().withId(agent.project(), opening.id()).orElseThrow().request(), id));
     }
     return notices;
+  }
+
+  private static News.Notice offerOf(WorkRequest request, String noticeId) {
+    String text =
+        "Request %s for %s is open, and the first to claim it gets it. %s asks:%s"
+            .formatted(
+                request.id(),
+                request.target(),
+                request.from(),
+                quoted(Text.excerpt(request.text(), OFFER_CHARACTERS)));
+    return new News.Notice(News.offerId(request.id(), noticeId), request.id(), text);
   }
 
   private String resultOf(String project, Stored notice) throws SQLException {

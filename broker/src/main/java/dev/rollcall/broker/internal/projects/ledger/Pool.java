@@ -10,7 +10,6 @@ import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.protocol.projects.WorkRequest.State;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -51,7 +50,7 @@ public record Pool(Tx tx) {
       throw Members.unknown(project, target.substring(1));
     }
     byte[] body = posting.text().getBytes(UTF_8);
-    charge(project.id(), body.length + ROW_BYTES, allBytes);
+    new Room(tx).take(project.id(), body.length + ROW_BYTES, allBytes);
     long seq =
         tx.log(project.id()).ofRequest("request_posted", author.name(), posting.id(), target);
     tx.sql()
@@ -131,7 +130,7 @@ public record Pool(Tx tx) {
     requireClaim(agent, job);
     if (result != null) {
       byte[] body = result.getBytes(UTF_8);
-      charge(job.project(), body.length, allBytes);
+      new Room(tx).take(job.project(), body.length, allBytes);
       tx.sql()
           .update(
               "UPDATE request SET result = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
@@ -173,9 +172,11 @@ public record Pool(Tx tx) {
   }
 
   void takeBackFrom(Agent agent) throws SQLException {
-    for (Job job : tx.requests().where("state = 'claimed' AND holder = ?", agent.mailbox())) {
-      reopen(job, "request_released");
-    }
+    tx.requests()
+        .drain(
+            job -> reopen(job, "request_released"),
+            "state = 'claimed' AND holder = ?",
+            agent.mailbox());
   }
 
   boolean anyOverdue() throws SQLException {
@@ -183,18 +184,17 @@ public record Pool(Tx tx) {
   }
 
   void settleOverdue() throws SQLException {
-    List<Job> overdue;
-    do {
-      // A few at a time, since each comes with its text.
-      overdue = tx.requests().where("due <= ? ORDER BY due LIMIT 32", tx.now());
-      for (Job job : overdue) {
-        switch (job.state()) {
-          case OPEN -> expire(job);
-          case CLAIMED -> reopen(job, "claim_lapsed");
-          default -> forget(job);
-        }
-      }
-    } while (!overdue.isEmpty());
+    tx.requests()
+        .drain(
+            job -> {
+              switch (job.state()) {
+                case OPEN -> expire(job);
+                case CLAIMED -> reopen(job, "claim_lapsed");
+                default -> new Room(tx).forget(job);
+              }
+            },
+            "due <= ? ORDER BY due",
+            tx.now());
   }
 
   private void reopen(Job job, String event) throws SQLException {
@@ -228,18 +228,6 @@ public record Pool(Tx tx) {
     return tx.log(job.project()).ofRequest("request_" + end, actor, job.id(), null);
   }
 
-  private void forget(Job job) throws SQLException {
-    long bytes =
-        tx.sql()
-            .number(
-                "DELETE FROM request WHERE project = ? AND id = ? RETURNING bytes",
-                job.project(),
-                job.id());
-    tx.sql().update("UPDATE project SET bytes = bytes - ? WHERE id = ?", bytes, job.project());
-    tx.sql()
-        .update("DELETE FROM notice WHERE project = ? AND request = ?", job.project(), job.id());
-  }
-
   private void move(Job job, State state, @Nullable Agent holder, long due) throws SQLException {
     tx.sql()
         .update(
@@ -254,23 +242,6 @@ public record Pool(Tx tx) {
 
   private void noteWork(Agent agent) throws SQLException {
     tx.sql().update("UPDATE agent SET worked_at = ? WHERE mailbox = ?", tx.now(), agent.mailbox());
-  }
-
-  private void charge(String project, long bytes, long allBytes) throws SQLException {
-    long own =
-        tx.sql()
-            .number(
-                "UPDATE project SET bytes = bytes + ? WHERE id = ? RETURNING bytes",
-                bytes,
-                project);
-    boolean projectFull = own > ProjectLimits.POOL_BYTES;
-    if (projectFull || tx.sql().number("SELECT sum(bytes) FROM project") > allBytes) {
-      throw ErrorCode.STORAGE_FULL.because(
-          (projectFull
-                  ? "The project's requests and results fill its 256 MiB."
-                  : "Requests and results fill the broker's --storage-cap.")
-              + " Finished ones make room after 7 days. A claim can still be completed without a text.");
-    }
   }
 
   private static void requireRepetition(Job earlier, Agent author, Posting posting) {

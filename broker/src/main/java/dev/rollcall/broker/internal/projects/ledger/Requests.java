@@ -14,17 +14,27 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the pool. */
 public record Requests(Tx tx) {
   private static final int PAGE = 1000;
-  private static final int PAGE_BYTES = 1 << 20;
+  private static final int NAMESAKES_SHOWN = 4;
+  private static final int PAGE_BYTES = 1 << 19;
   private static final String SELECT =
       """
       SELECT project, author, holder, opened_seq, id, author_name, target, state, holder_name, due,
         ts, expires, seq, pubkey, sig, body, result
       FROM request WHERE\s""";
+
+  @FunctionalInterface
+  interface Change {
+    void make(Job job) throws SQLException;
+  }
+
+  /** A request that is open, and the event at which it opened. */
+  record Opening(String id, long seq) {}
 
   /** By its id, or a prefix that no other has. */
   public Job find(String project, String typed) throws SQLException {
@@ -32,12 +42,23 @@ public record Requests(Tx tx) {
     List<Job> found =
         prefix.isEmpty() || !Hex.isLowercase(prefix, prefix.length())
             ? List.of()
-            : where("project = ? AND id >= ? AND id < ? LIMIT 2", project, prefix, prefix + "g");
+            : where(
+                "project = ? AND id >= ? AND id < ? ORDER BY id LIMIT ?",
+                project,
+                prefix,
+                prefix + "g",
+                NAMESAKES_SHOWN);
     if (found.size() != 1) {
       throw ErrorCode.UNKNOWN_REQUEST.because(
           (found.isEmpty()
                   ? "No request has that id."
-                  : "Several requests' ids start so: give more of it.")
+                  : found.stream()
+                      .map(Job::id)
+                      .collect(
+                          Collectors.joining(
+                              ", ",
+                              "Several requests' ids start so, among them ",
+                              ". Give more of it.")))
               + " `rollcall requests` lists them.");
     }
     return found.get(0);
@@ -67,19 +88,21 @@ public record Requests(Tx tx) {
   }
 
   /** The first open requests of others that the agent may claim, and that opened after an event. */
-  List<Job> offersFor(Agent agent, long after, int limit) throws SQLException {
-    List<Job> offers = new ArrayList<>();
+  List<Opening> offersFor(Agent agent, long after, int limit) throws SQLException {
+    List<Opening> offers = new ArrayList<>();
     for (String target : agent.targets()) {
       offers.addAll(
-          where(
-              "state = 'open' AND project = ? AND target = ? AND opened_seq > ? AND author != ? ORDER BY opened_seq LIMIT ?",
-              agent.project(),
-              target,
-              after,
-              agent.mailbox(),
-              limit));
+          tx.sql()
+              .list(
+                  "SELECT id, opened_seq FROM request WHERE state = 'open' AND project = ? AND target = ? AND opened_seq > ? AND author != ? ORDER BY opened_seq LIMIT ?",
+                  row -> new Opening(row.getString(1), row.getLong(2)),
+                  agent.project(),
+                  target,
+                  after,
+                  agent.mailbox(),
+                  limit));
     }
-    return offers.stream().sorted(Comparator.comparingLong(Job::openedSeq)).limit(limit).toList();
+    return offers.stream().sorted(Comparator.comparingLong(Opening::seq)).limit(limit).toList();
   }
 
   boolean isOpen(String project, String id) throws SQLException {
@@ -94,6 +117,17 @@ public record Requests(Tx tx) {
 
   Optional<Job> withId(String project, String id) throws SQLException {
     return where("project = ? AND id = ?", project, id).stream().findFirst();
+  }
+
+  /** Changes requests until none meets the condition: a few at a time, since each has its text. */
+  void drain(Change change, String condition, Object... arguments) throws SQLException {
+    List<Job> few;
+    do {
+      few = where(condition + " LIMIT 32", arguments);
+      for (Job job : few) {
+        change.make(job);
+      }
+    } while (!few.isEmpty());
   }
 
   List<Job> where(String condition, Object... arguments) throws SQLException {
