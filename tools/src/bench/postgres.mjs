@@ -1,12 +1,13 @@
 #!/usr/bin/env node
-// Durable mail through one broker on SQLite, and through one and two on PostgreSQL. Debian only.
+// One broker on SQLite, against one and two on PostgreSQL. Debian only. From the project's root:
 //
-//   tools/src/bench/postgres.mjs [SHAPE...]      from the project's root
-//   tools/src/bench/postgres.mjs copies MESSAGES  times backup and migrate instead
+//   tools/src/bench/postgres.mjs mail PAIRS,BATCH,BYTES,WINDOW...    see mailload.c
+//   tools/src/bench/postgres.mjs claims AGENTS,READERS...            see claimload.mjs
+//   tools/src/bench/postgres.mjs copies MESSAGES                     backup and migrate
 //
-// A SHAPE is PAIRS,BATCH,BYTES,WINDOW (see mailload.c). ROUNDS, WARM_S and RUN_S set the lengths.
-// It starts a scratch server with PostgreSQL's default settings, so every commit is synced. With two
-// brokers, every message is sent through one and received through the other.
+// ROUNDS, WARM_S and RUN_S set the lengths. It starts a scratch server with PostgreSQL's default
+// settings, so every commit is synced. With two brokers, every message is sent through one and
+// received through the other.
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import crypto from 'node:crypto';
@@ -14,10 +15,12 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import os from 'node:os';
+import { claimLoad } from './claimload.mjs';
 
 const { ROUNDS = 3, WARM_S = 10, RUN_S = 4 } = process.env;
-const given = process.argv.slice(2);
-const shapes = given.length > 0 ? given : ['1,1,512,1', '64,1,512,512', '4096,1,512,512', '16,32,512,512'];
+const [subject, ...given] = process.argv.slice(2);
+const measurement = { mail: measureMail, claims: measureClaims, copies: measureCopies }[subject];
+assert(measurement && given.length > 0, 'The top of this file says how to run it.');
 const median = (xs) => xs.toSorted((a, b) => a - b)[xs.length >> 1];
 const folder = fs.mkdtempSync(`${os.tmpdir()}/rollcall-bench-`);
 const password = crypto.randomUUID();
@@ -82,29 +85,41 @@ function load(brokers, shape, seconds) {
   return { ...result, broker_cpu_us: each(used(own) - before[0]), server_cpu_us: each(used(server) - before[1]) };
 }
 
-async function measureMail(url) {
-  execFileSync('gcc', ['-O2', '-o', `${folder}/mailload`, `${import.meta.dirname}/mailload.c`]);
+// Takes turns between the set-ups, so that a busy moment does not fall on one alone.
+async function compare(url, shapes, warmUp, measure) {
   const shared = [await startBroker(url), await startBroker(url)];
   const setUps = {
     SQLite: [await startBroker(`${folder}/relay.db`)],
     'PostgreSQL, 1 broker': shared.slice(0, 1),
     'PostgreSQL, 2 brokers': shared,
   };
-  for (const brokers of [setUps.SQLite, shared]) load(brokers, [16, 4, 512, 512], WARM_S);
+  for (const brokers of [setUps.SQLite, shared]) await measure(brokers, warmUp, WARM_S);
   const table = {};
   for (const shape of shapes) {
-    const rounds = Array.from({ length: ROUNDS }, () =>
-      Object.values(setUps).map((brokers) => load(brokers, shape.split(','), RUN_S)),
-    );
-    Object.keys(setUps).forEach((name, i) => {
-      const middle = Object.keys(rounds[0][i]).map((key) => [key, median(rounds.map((round) => round[i][key]))]);
+    const rounds = Object.fromEntries(Object.keys(setUps).map((name) => [name, []]));
+    for (let round = 0; round < ROUNDS; round++) {
+      for (const name in setUps) rounds[name].push(await measure(setUps[name], shape.split(',').map(Number), RUN_S));
+    }
+    for (const [name, results] of Object.entries(rounds)) {
+      const middle = Object.keys(results[0]).map((key) => [key, median(results.map((result) => result[key]))]);
       table[`${shape} ${name}`] = Object.fromEntries(middle);
-    });
+    }
   }
   console.table(table);
 }
 
-async function measureCopies(url, messages) {
+function measureMail(url, shapes) {
+  execFileSync('gcc', ['-O2', '-o', `${folder}/mailload`, `${import.meta.dirname}/mailload.c`]);
+  return compare(url, shapes, [16, 4, 512, 512], load);
+}
+
+function measureClaims(url, shapes) {
+  return compare(url, shapes, [16, 2], (brokers, shape, seconds) =>
+    claimLoad(brokers.map((broker) => broker.port), ...shape, seconds),
+  );
+}
+
+async function measureCopies(url, [messages]) {
   const { port } = await startBroker(`${folder}/relay.db`);
   for (let sent = 0; sent < messages; sent += 250) {
     const to = `${'b'.repeat(64)}#${sent}`;
@@ -125,8 +140,7 @@ async function measureCopies(url, messages) {
 }
 
 try {
-  const url = await startPostgres();
-  await (given[0] === 'copies' ? measureCopies(url, Number(given[1])) : measureMail(url));
+  await measurement(await startPostgres(), given);
 } finally {
   for (const { child } of children) child.kill();
   await Promise.all(children.map(({ exited }) => exited));
