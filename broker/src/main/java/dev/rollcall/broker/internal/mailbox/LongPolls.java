@@ -1,5 +1,7 @@
 package dev.rollcall.broker.internal.mailbox;
 
+import java.util.concurrent.atomic.AtomicInteger;
+
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
@@ -74,6 +76,7 @@ public final class LongPolls {
   final class Poll {
     private final RecvRequest request;
     private final CompletableFuture<Page> answer = new CompletableFuture<>();
+    private final AtomicInteger looksWanted = new AtomicInteger();
     private volatile boolean patient = true;
 
     private Poll(RecvRequest request) {
@@ -84,24 +87,35 @@ public final class LongPolls {
       return answer;
     }
 
-    /** Answers after one last look, whatever that finds. */
+    /** Answers with whatever the next look to finish finds. */
     void giveUp() {
       patient = false;
       look();
     }
 
-    // Every look carries the acknowledgement, since any of them may be the first to run.
+    /** One at a time, or a busy sender would queue reads faster than a slow store answers them. */
     private void look() {
-      store.read(request.me(), request.ack(), request.max()).whenComplete(this::consider);
+      if (looksWanted.getAndIncrement() == 0) {
+        read();
+      }
     }
 
-    private void consider(Page page, @Nullable Throwable failure) {
+    private void read() {
+      int covered = looksWanted.get();
+      store
+          .read(request.me(), request.ack(), request.max())
+          .whenComplete((page, failure) -> consider(page, failure, covered));
+    }
+
+    private void consider(Page page, @Nullable Throwable failure, int covered) {
       if (failure != null) {
         unpark(this);
         answer.completeExceptionally(failure);
       } else if (!patient || !page.messages().isEmpty()) {
         unpark(this);
         answer.complete(page);
+      } else if (looksWanted.addAndGet(-covered) > 0) {
+        read();
       }
     }
   }

@@ -1,5 +1,11 @@
 package dev.rollcall.broker.internal.mailbox;
 
+import java.util.ArrayList;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.List;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -36,6 +42,63 @@ class LongPollsTest {
     assertThat(first.answer().toCompletableFuture().join().messages()).isEmpty();
     polls.start(pollOf(BOB));
     assertThat(polls.count()).isEqualTo(3);
+  }
+
+  @Test
+  void arrivalsDuringALookShareTheNextOne() {
+    SlowStore store = new SlowStore();
+    LongPolls.Poll poll = new LongPolls(store, 1).start(pollOf(BOB));
+    Page empty = new Page.Builder(1, 0).build(seq -> "");
+
+    IntStream.range(0, 100).forEach(i -> store.listener.accept(BOB));
+    assertThat(store.reads).hasSize(1);
+    store.reads.get(0).complete(empty);
+    store.reads.get(1).complete(empty);
+    assertThat(store.reads).hasSize(2);
+
+    poll.giveUp();
+    store.reads.get(2).complete(empty);
+    assertThat(poll.answer()).isCompletedWithValue(empty);
+  }
+
+  /** Its reads end when the test says so. */
+  private static final class SlowStore implements MailStore {
+    final List<CompletableFuture<Page>> reads = new ArrayList<>();
+    Consumer<Address> listener;
+
+    @Override
+    public CompletableFuture<Page> read(Address mailbox, String ack, int max) {
+      reads.add(new CompletableFuture<>());
+      return reads.get(reads.size() - 1);
+    }
+
+    @Override
+    public void onArrival(Consumer<Address> listener) {
+      this.listener = listener;
+    }
+
+    @Override
+    public CompletableFuture<Integer> append(String sender, List<Letter> letters) {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public CompletableFuture<Void> acknowledge(Address mailbox, String cursor) {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public CompletableFuture<Void> sweep() {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public CompletableFuture<Usage> usage() {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public void close() {}
   }
 
   private static RecvRequest pollOf(Address address) {
