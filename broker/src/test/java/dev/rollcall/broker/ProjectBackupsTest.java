@@ -3,6 +3,7 @@ package dev.rollcall.broker;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.broker.testing.Decisions;
 import dev.rollcall.broker.testing.Response;
 import dev.rollcall.broker.testing.TestBroker;
 import dev.rollcall.broker.testing.Wire;
@@ -20,11 +21,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A project is the same after every kind of copy, and work on it goes on. */
+/** A project and its swarm are the same after every kind of copy, and work goes on. */
 class ProjectBackupsTest {
   private static final SigningKey ALICE = SigningKey.generate();
   private static final String SHOP = "/api/projects/shop";
-  private static final List<String> VIEWS = List.of("", "/members", "/agents", "/requests", "/log");
+  private static final List<String> VIEWS =
+      List.of("", "/members", "/agents", "/requests", "/log", "/swarm", "/swarm/snapshot");
 
   @RegisterExtension final TestBroker broker = new TestBroker();
   @TempDir Path folder;
@@ -48,6 +50,16 @@ class ProjectBackupsTest {
     claimed = post();
     move(worker, claimed, "claim").expect(200);
     as(asker).post("/api/presence", "{'status':'idle'}").expect(204);
+    makeASwarm();
+  }
+
+  private void makeASwarm() {
+    Wire alice = broker.connectAs(ALICE);
+    alice.post(SHOP + "/swarm/settings", "{'quota':2,'caps':['c++']}").expect(200);
+    as(worker).post("/api/activity", "{'kind':'input','prompt':'Push?'}").expect(204);
+    String pass = "{'controller':'%s','interval_ms':60000}".formatted(Hex.random(16));
+    Decisions decided = new Decisions(alice.post(SHOP + "/swarm/pass", pass).expect(200).json());
+    alice.post(SHOP + "/swarm/decision", decided.launch("seat-1").json()).expect(200);
   }
 
   @Test

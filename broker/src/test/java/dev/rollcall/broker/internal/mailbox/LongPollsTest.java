@@ -1,11 +1,5 @@
 package dev.rollcall.broker.internal.mailbox;
 
-import java.util.ArrayList;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import java.util.stream.IntStream;
-import java.util.List;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -13,8 +7,13 @@ import dev.rollcall.broker.internal.mailbox.sqlite.SqliteMailStore;
 import dev.rollcall.broker.internal.storage.SqliteDatabase;
 import dev.rollcall.broker.testing.TestClock;
 import dev.rollcall.protocol.Address;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
