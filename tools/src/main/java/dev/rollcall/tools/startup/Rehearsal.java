@@ -38,6 +38,12 @@ final class Rehearsal {
           "status",
           "history --json",
           "pair list",
+          "project create crew",
+          "join crew --name d --managed --as d",
+          "presence idle --as d",
+          "swarm crew init --quota 0 -- rollcall",
+          "swarm tick --json",
+          "swarm crew status",
           "--help");
 
   private Rehearsal() {}

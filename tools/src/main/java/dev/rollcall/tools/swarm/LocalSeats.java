@@ -1,9 +1,11 @@
 package dev.rollcall.tools.swarm;
 
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.swarm.Memory.Seat;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.swarm.seats.Family;
 import dev.rollcall.tools.swarm.seats.Launch;
+import dev.rollcall.tools.swarm.seats.ProcessId;
 import dev.rollcall.tools.swarm.seats.SeatProcess;
 import java.io.File;
 import java.io.IOException;
@@ -11,9 +13,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The seats of one swarm that run on this machine. */
@@ -44,18 +49,30 @@ final class LocalSeats {
         .toList();
   }
 
+  /** The sessions of the seats that were started here, other than these. */
+  Set<String> endedBesides(List<Seat> running) {
+    Set<String> sessions =
+        folder.seats().stream()
+            .map(SeatProcess::session)
+            .collect(Collectors.toCollection(HashSet::new));
+    running.forEach(seat -> sessions.remove(seat.session()));
+    return sessions;
+  }
+
+  /** One that cannot be started is recorded too, so that the next pass counts its death. */
   void launch(Seat seat) throws IOException {
     SeatCommand command = folder.command();
-    Launch.start(
-        command.command(),
-        Path.of(command.folder()),
-        environmentOf(seat),
-        folder.newLog(seat.name()),
-        process -> {
-          List<SeatProcess> seats = new ArrayList<>(folder.seats());
-          seats.add(new SeatProcess(seat.name(), seat.session(), seat.launchedAt(), process, 0));
-          folder.setSeats(seats);
-        });
+    try {
+      Launch.start(
+          command.command(),
+          Path.of(command.folder()),
+          environmentOf(seat),
+          folder.newLog(seat.name()),
+          process -> record(seat, process));
+    } catch (IOException | RollcallException e) {
+      record(seat, ProcessId.NONE);
+      throw e;
+    }
   }
 
   /** Call it before their handles end, since a seat may then exit and leave its children behind. */
@@ -63,16 +80,21 @@ final class LocalSeats {
     return folder.seats().stream().filter(which).map(Family::new).toList();
   }
 
-  /** Stops these, forgets every seat that has ended, and returns the names of any that resisted. */
+  /** Stops and forgets these, and returns the names of any that resisted. */
   List<String> stop(List<Family> families, long now) throws InterruptedException {
     Family.stop(families, GRACE);
     List<SeatProcess> stopped = families.stream().map(Family::seat).toList();
     List<SeatProcess> resisted =
         families.stream().filter(Family::isAlive).map(it -> it.seat().failedToStop(now)).toList();
-    Stream<SeatProcess> others =
-        folder.seats().stream().filter(seat -> !stopped.contains(seat) && isRunning(seat));
+    Stream<SeatProcess> others = folder.seats().stream().filter(seat -> !stopped.contains(seat));
     folder.setSeats(Stream.concat(others, resisted.stream()).toList());
     return resisted.stream().map(SeatProcess::name).toList();
+  }
+
+  private void record(Seat seat, ProcessId process) {
+    List<SeatProcess> seats = new ArrayList<>(folder.seats());
+    seats.add(new SeatProcess(seat.name(), seat.session(), seat.launchedAt(), process, 0));
+    folder.setSeats(seats);
   }
 
   private static boolean isRunning(SeatProcess seat) {

@@ -122,7 +122,12 @@ final class Pass {
     Set<String> ending = new HashSet<>();
     decision.actions().stream().filter(Step::endsAgent).forEach(step -> ending.add(step.agent()));
     retired.addAll(sessions(snapshot, agent -> ending.contains(agent.name())));
-    List<Family> families = seats.families(seat -> retired.contains(seat.session()));
+    Set<String> seated =
+        decision.memory().seats().stream().map(Seat::session).collect(Collectors.toSet());
+    // A seat that has died is among these, for the sake of the children that it left.
+    List<Family> families =
+        seats.families(
+            seat -> retired.contains(seat.session()) || !seated.contains(seat.session()));
 
     Set<String> spared = Set.copyOf(swarm.commit(decision).spared());
     folder.setCutOff(false);
@@ -136,7 +141,7 @@ final class Pass {
   }
 
   /**
-   * Takes a launch that fails out of the steps, and says why. The next pass finds its seat dead.
+   * Takes a launch that fails out of the steps, and says why. The next pass writes its seat off.
    */
   private @Nullable String launch(Decision decision, List<Step> steps) {
     String trouble = null;
@@ -171,10 +176,12 @@ final class Pass {
               Duration ago = lost.get(agent.session());
               return ago != null && snapshot.now() - ago.toMillis() >= agent.turns().finishedAt();
             });
+    List<Seat> running = seats.running();
     return new Machine(
         folder.controller(),
         interval.toMillis(),
-        seats.running(),
+        running,
+        seats.endedBesides(running),
         unheard,
         survey.spareSeats(),
         folder.wasCutOff(),

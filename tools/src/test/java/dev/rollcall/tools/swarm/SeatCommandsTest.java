@@ -1,6 +1,7 @@
 package dev.rollcall.tools.swarm;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.broker.Broker;
@@ -26,6 +27,8 @@ import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -118,6 +121,46 @@ class SeatCommandsTest {
   }
 
   @Test
+  void seatsThatCannotBeStartedAreBackedOffToo() throws IOException {
+    Files.createFile(team.admin.home().resolve("swarms/web/logs"));
+    team.post(2);
+    team.tickAfter(0);
+    sandbox.clock().advance(Duration.ofSeconds(120));
+
+    assertThat(team.admin.ok("swarm", "tick").err()).contains("was not launched", "logs is a file");
+
+    assertThat(team.admin.ok("swarm", "tick").out()).contains("SEAT_DYING");
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void whatADeadSeatLeftRunningIsStopped() {
+    team.admin.ok(
+        "swarm",
+        "web",
+        "init",
+        "--quota",
+        "1",
+        "--seat-memory",
+        "1MiB",
+        "--cap",
+        "build",
+        "--",
+        "sh",
+        "-c",
+        "sleep 900 & echo $! $ROLLCALL_SESSION");
+    team.post(1);
+    team.tickAfter(0);
+    team.tickAfter(120);
+    await().atMost(Running.PATIENCE).until(() -> autoscale().path("seats").asInt() == 0);
+    assertThat(team.runs("seat-1")).isTrue();
+
+    team.tickAfter(0);
+
+    team.awaitEnd("seat-1");
+  }
+
+  @Test
   void aPassWithoutItsCommandEndsEarly() throws IOException {
     team.post(1);
     Files.delete(team.admin.home().resolve("swarms/web/command.json"));
@@ -200,8 +243,9 @@ class SeatCommandsTest {
         swarm.joinSeat(decision.memory().seats().get(0));
       }
     }
-    assertThat(team.tickAfter(0)).isEmpty();
-    assertThat(team.tickAfter(240)).containsExactly("launch seat-1", "launch seat-2");
+    assertThat(team.tickAfter(0))
+        .containsExactlyInAnyOrder("launch seat-2", joined ? "launch seat-3" : "launch seat-1");
+    assertThat(Team.findings(team.admin)).isEmpty();
     assertThat(team.tickAfter(60)).isEmpty();
   }
 

@@ -10,6 +10,7 @@ import java.util.Set;
  * What a controller observes of its own side.
  *
  * @param running its seats whose process is alive
+ * @param ended the sessions of its seats whose process was started, and is gone
  * @param unheard the sessions of its home whose last report never reached the broker
  * @param spareSeats how many more seats free memory holds
  * @param wasCutOff whether it found the broker unreachable since its last pass
@@ -19,6 +20,7 @@ public record Machine(
     String controller,
     long intervalMs,
     List<Seat> running,
+    Set<String> ended,
     Set<String> unheard,
     int spareSeats,
     boolean wasCutOff,
@@ -31,6 +33,7 @@ public record Machine(
         controller,
         memory.lastPass().intervalMs(),
         memory.seats().stream().filter(seat -> seat.controller().equals(controller)).toList(),
+        Set.of(),
         Set.of(),
         memory.lastPass().spareSeats(),
         false,

@@ -49,7 +49,7 @@ record Scaling(int target, int launches, List<Care> stops, long raiseSince, Stri
       return new Scaling(target.seats(), 0, List.of(), 0, reason);
     }
     return target.seats() > running.size()
-        ? raise(swarm, target, running.size(), seating.deaths())
+        ? raise(swarm, target, seating)
         : drop(target, seating, cared);
   }
 
@@ -60,9 +60,10 @@ record Scaling(int target, int launches, List<Care> stops, long raiseSince, Stri
         : Math.min(LONGEST_BACKOFF, MINUTE << Math.min(deaths.count(), 10));
   }
 
-  private static Scaling raise(Snapshot swarm, Target target, int seats, Deaths deaths) {
+  private static Scaling raise(Snapshot swarm, Target target, Seating seating) {
+    Deaths deaths = seating.deaths();
     long now = swarm.now();
-    long since = swarm.memory().raiseSince() == 0 ? now : swarm.memory().raiseSince();
+    long since = raiseSince(swarm, seating);
     String delay;
     if (swarm.held()) {
       delay = "launches are held until `swarm " + swarm.project() + " resume`";
@@ -73,13 +74,21 @@ record Scaling(int target, int launches, List<Care> stops, long raiseSince, Stri
     } else if (!Elapsed.reached(now - since, RAISE)) {
       delay = "a raise is held for 2 min, and applies " + Elapsed.until(now - since, RAISE);
     } else {
-      int lacking = target.seats() - seats;
+      int lacking = target.seats() - seating.seats().size();
       int launches = Math.min(lacking, LAUNCHES_PER_PASS);
       String reason = target.reason() + "; asked for " + Units.ago(now - since);
       return new Scaling(
           target.seats(), launches, List.of(), launches == lacking ? 0 : since, reason);
     }
     return new Scaling(target.seats(), 0, List.of(), since, target.reason() + "; " + delay);
+  }
+
+  // A raise whose last seats were never launched is unbroken, and has had its wait.
+  private static long raiseSince(Snapshot swarm, Seating seating) {
+    if (swarm.memory().raiseSince() != 0) {
+      return swarm.memory().raiseSince();
+    }
+    return seating.unlaunchedAt() == 0 ? swarm.now() : seating.unlaunchedAt() - RAISE;
   }
 
   private static Scaling drop(Target target, Seating seating, Map<String, Care> cared) {

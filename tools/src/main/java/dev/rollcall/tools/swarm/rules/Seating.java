@@ -26,6 +26,7 @@ final class Seating {
   private final List<Seat> seats = new ArrayList<>();
   private final List<Ending> endings = new ArrayList<>();
   private Deaths deaths;
+  private long unlaunchedAt;
 
   Seating(Snapshot swarm, Machine machine) {
     this.swarm = swarm;
@@ -40,7 +41,7 @@ final class Seating {
       if (process != null) {
         keep(recorded, process.stopFailedAt());
       } else if (isLocal(recorded)) {
-        bury(recorded);
+        bury(recorded, machine.ended().contains(recorded.session()));
       } else if (showsLife(recorded)) {
         keep(recorded, 0);
       }
@@ -60,6 +61,11 @@ final class Seating {
 
   Deaths deaths() {
     return deaths;
+  }
+
+  /** When a pass decided on a seat that it did not live to launch, or 0. */
+  long unlaunchedAt() {
+    return unlaunchedAt;
   }
 
   /** Its agent, unless it has not joined yet or another session took the name. */
@@ -131,12 +137,14 @@ final class Seating {
             stopFailedAt));
   }
 
-  private void bury(Seat seat) {
+  private void bury(Seat seat, boolean wasStarted) {
     if (isRetired(seat)) {
       return;
     }
     if (hasWorked(seat)) {
       deaths = Deaths.NONE;
+    } else if (!wasStarted) {
+      unlaunchedAt = seat.launchedAt();
     } else if (!seat.proven() && swarm.pool().open() > 0) {
       // With no work left, a seat that ends at once has only come too late.
       deaths = new Deaths(deaths.count() + 1, swarm.now(), seat.name());

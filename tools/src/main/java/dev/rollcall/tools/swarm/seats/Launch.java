@@ -53,7 +53,7 @@ public final class Launch {
     builder.environment().putAll(environment);
     Process process = builder.start();
     try (OutputStream gate = process.getOutputStream()) {
-      ProcessId.of(process.pid()).ifPresent(record);
+      record.accept(ProcessId.of(process.pid()).orElse(ProcessId.NONE));
       if (gated) {
         gate.write('\n');
       }

@@ -9,6 +9,9 @@ import java.util.Optional;
  * @param start when it started, in a form that is only compared
  */
 public record ProcessId(long pid, String start) {
+  /** Stands for one that could not be started, or ended before it was seen. */
+  public static final ProcessId NONE = new ProcessId(-1, "");
+
   /** Empty if no such process runs. */
   static Optional<ProcessId> of(long pid) {
     Optional<String> start =

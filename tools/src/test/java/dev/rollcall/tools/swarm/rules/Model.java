@@ -28,6 +28,7 @@ final class Model {
   final Map<String, Worker> agents = new TreeMap<>();
   final Map<String, Seat> processes = new LinkedHashMap<>();
   final Set<String> unheard = new HashSet<>();
+  final Set<String> ended = new HashSet<>();
   Memory memory = Memory.EMPTY;
   Thresholds thresholds = Thresholds.DEFAULT;
   String controller = "here";
@@ -136,7 +137,7 @@ final class Model {
   }
 
   void kill(String seat) {
-    processes.remove(seat);
+    ended.add(processes.remove(seat).session());
   }
 
   /** Decides, and changes nothing. */
@@ -156,12 +157,12 @@ final class Model {
     memory = Json.parse(Json.bytes(decision.memory()), Memory.class);
     cutOff = false;
     for (Ending ending : decision.endings()) {
-      Worker ended = agents.get(ending.agent());
-      ended.retired = true;
-      open += ended.claims.size();
-      ended.claims.clear();
+      Worker leaving = agents.get(ending.agent());
+      leaving.retired = true;
+      open += leaving.claims.size();
+      leaving.claims.clear();
       processes.computeIfPresent(
-          ended.name, (name, seat) -> seat.stopFailedAt() == 0 ? null : seat);
+          leaving.name, (name, seat) -> seat.stopFailedAt() == 0 ? null : seat);
     }
     for (Seat seat : memory.seats()) {
       if (decision.actions().stream()
@@ -212,7 +213,8 @@ final class Model {
             memory);
     List<Seat> running =
         processes.values().stream().filter(seat -> seat.controller().equals(controller)).toList();
-    Machine machine = new Machine(controller, intervalMs, running, unheard, spare, cutOff, streaks);
+    Machine machine =
+        new Machine(controller, intervalMs, running, ended, unheard, spare, cutOff, streaks);
     return Rules.decide(snapshot, machine, thresholds);
   }
 }
