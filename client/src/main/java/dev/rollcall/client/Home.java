@@ -16,8 +16,10 @@ import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.SigningKey;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +28,9 @@ import org.jspecify.annotations.Nullable;
  * one. Nothing is created until it is needed.
  */
 public final class Home {
+  private static final String RELAYS = "relays";
+  private static final String OWN_BROKER = "own_broker";
+
   private final Path folder;
   private final Map<String, String> environment;
   private final PrivateFolder files;
@@ -79,8 +84,10 @@ public final class Home {
   public String name() {
     String name = settings.parse(json -> Json.optionalText(json, "name"));
     if (name == null) {
-      name = bot == null ? Names.ofThisMachine() : bot.name();
-      rename(name);
+      String first = Names.require(bot == null ? Names.ofThisMachine() : bot.name());
+      // Another process may have chosen a name meanwhile.
+      settings.edit(json -> json.put("name", json.path("name").asText(first)));
+      return name();
     }
     return name;
   }
@@ -110,22 +117,27 @@ public final class Home {
     }
     List<Invite> added = added();
     if (!added.isEmpty()) {
-      return added;
+      return added.stream().map(invite -> accessTo(invite.url())).toList();
     }
-    List<Invite> own = stored("own_broker");
+    List<Invite> own = stored(OWN_BROKER);
     return List.of(own.isEmpty() ? Invite.to(RelayUrl.LOCAL) : own.get(0));
   }
 
   /** Stores a relay, or a new token and fingerprint for one that is stored. */
   public void addRelay(Invite invite) {
-    settings.edit(json -> without(json, invite.url()).add(invite.toJson()));
+    settings.edit(
+        json -> {
+          without(json, invite.url()).add(invite.toJson());
+          // This home's own broker may once have run where a tunnel to another one ends.
+          listIn(json, OWN_BROKER).removeIf(way -> isOutdated(Invite.fromJson(way), invite));
+        });
   }
 
   /** Returns whether it was stored. */
   public boolean removeRelay(RelayUrl url) {
-    int before = stored("relays").size();
+    int before = stored(RELAYS).size();
     settings.edit(json -> without(json, url));
-    return stored("relays").size() < before;
+    return stored(RELAYS).size() < before;
   }
 
   /**
@@ -134,21 +146,18 @@ public final class Home {
    */
   public void setOwnBroker(List<Invite> ways) {
     settings.edit(
-        json -> json.putArray("own_broker").addAll(ways.stream().map(Invite::toJson).toList()));
+        json -> json.putArray(OWN_BROKER).addAll(ways.stream().map(Invite::toJson).toList()));
   }
 
   /** A relay with the token and fingerprint that are stored for it, under any loopback name. */
   Invite accessTo(RelayUrl url) {
-    List<Invite> known = new ArrayList<>(stored("own_broker"));
+    List<Invite> known = new ArrayList<>(stored(OWN_BROKER));
     known.addAll(added());
-    for (Invite invite : known) {
-      RelayUrl other = invite.url();
-      String host = url.isLoopback() && other.isLoopback() ? other.host() : url.host();
-      if (other.equals(new RelayUrl(url.tls(), host, url.port(), url.path()))) {
-        return new Invite(url, invite.token(), invite.fingerprint());
-      }
-    }
-    return Invite.to(url);
+    known.removeIf(invite -> !isSameRelay(invite.url(), url));
+    known.sort(Comparator.comparing(invite -> invite.token() == null));
+    return known.isEmpty()
+        ? Invite.to(url)
+        : new Invite(url, known.get(0).token(), known.get(0).fingerprint());
   }
 
   SigningKey key() {
@@ -183,17 +192,32 @@ public final class Home {
   }
 
   private List<Invite> added() {
-    List<Invite> added = stored("relays");
+    List<Invite> added = stored(RELAYS);
     return added.isEmpty() && bot != null ? List.of(bot.invite()) : added;
   }
 
   private List<Invite> stored(String list) {
-    return settings.parse(json -> json.path(list).valueStream().map(Invite::fromJson).toList());
+    return settings.parse(
+        json -> listIn(json.deepCopy(), list).valueStream().map(Invite::fromJson).toList());
   }
 
   private static ArrayNode without(ObjectNode settings, RelayUrl url) {
-    return settings
-        .withArrayProperty("relays")
-        .removeIf(relay -> Invite.fromJson(relay).url().equals(url));
+    return listIn(settings, RELAYS).removeIf(relay -> Invite.fromJson(relay).url().equals(url));
+  }
+
+  private static ArrayNode listIn(ObjectNode settings, String list) {
+    if (settings.hasNonNull(list) && !settings.get(list).isArray()) {
+      throw ErrorCode.BAD_FILE.because("\"" + list + "\" must be a list, in [ and ].");
+    }
+    return settings.withArrayProperty(list);
+  }
+
+  private static boolean isOutdated(Invite old, Invite fresh) {
+    return isSameRelay(old.url(), fresh.url()) && !Objects.equals(old.token(), fresh.token());
+  }
+
+  private static boolean isSameRelay(RelayUrl one, RelayUrl other) {
+    String host = one.isLoopback() && other.isLoopback() ? other.host() : one.host();
+    return other.equals(new RelayUrl(one.tls(), host, one.port(), one.path()));
   }
 }

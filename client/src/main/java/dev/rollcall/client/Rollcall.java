@@ -4,28 +4,17 @@ import dev.rollcall.client.internal.Foundation;
 import dev.rollcall.client.internal.Self;
 import dev.rollcall.client.internal.presence.Announcer;
 import dev.rollcall.client.internal.presence.Profile;
-import dev.rollcall.client.internal.relay.HttpRelay;
-import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.running.Background;
 import dev.rollcall.client.internal.running.Departure;
 import dev.rollcall.protocol.Address;
-import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.RelayUrl;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Instant;
-import java.time.InstantSource;
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,35 +42,19 @@ public final class Rollcall implements AutoCloseable {
   private final Foundation foundation;
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  private Rollcall(Builder settings, String defaultSession) {
-    home = settings.home != null ? settings.home : Home.standard();
-    String session =
-        settings.session != null
-            ? settings.session
-            : home.variable("ROLLCALL_SESSION").orElse(defaultSession);
-    Self self = new Self(home.key(), session, settings.clock);
-    List<Relay> relays = new ArrayList<>();
-    for (Invite invite : settings.relaysOf(home)) {
-      relays.add(
-          settings.transport.apply(
-              new HttpRelay(invite, home.key(), settings.clock, home.environment())));
-    }
-    parts = new Parts(home, self, relays, settings.inMemory);
-    announcer = new Announcer(self, home::name, settings.profile, parts.store, parts.announcers);
+  Rollcall(Home home, Parts parts, Profile profile, @Nullable RelayListener listener) {
+    this.home = home;
+    this.parts = parts;
+    Self self = parts.self;
+    announcer = new Announcer(self, home::name, profile, parts.store, parts.announcers);
     background =
         new Background(
-            self,
-            parts.relays,
-            announcer,
-            parts.courier,
-            parts.reader,
-            parts.signals,
-            settings.listener);
+            self, parts.relays, announcer, parts.courier, parts.reader, parts.signals, listener);
     foundation = new Foundation(self, parts.relays, home.files(), parts.signals, background);
   }
 
-  public static Builder builder() {
-    return new Builder();
+  public static RollcallBuilder builder() {
+    return new RollcallBuilder();
   }
 
   public Address address() {
@@ -150,8 +123,8 @@ public final class Rollcall implements AutoCloseable {
   }
 
   /**
-   * As {@link Builder#onMessage}, for a handler that needs this object to reply. Until then mail
-   * waits.
+   * As {@link RollcallBuilder#onMessage}, for a handler that needs this object to reply. Until then
+   * mail waits.
    */
   public void onMessage(MessageHandler handler) {
     background.handleWith(handler);
@@ -248,6 +221,17 @@ public final class Rollcall implements AutoCloseable {
     }
   }
 
+  Rollcall start(@Nullable MessageHandler handler, @Nullable Runnable onArrival) {
+    try {
+      background.handleWith(handler);
+      background.start(onArrival);
+      return this;
+    } catch (RuntimeException e) {
+      parts.close();
+      throw e;
+    }
+  }
+
   private void end() {
     try (parts) {
       foundation.closing().fire();
@@ -256,141 +240,6 @@ public final class Rollcall implements AutoCloseable {
       } else {
         parts.courier.finishVisit();
       }
-    }
-  }
-
-  /** Settings for a session. None is required. */
-  public static final class Builder {
-    private final List<Function<Home, Invite>> relays = new ArrayList<>();
-    private @Nullable Home home;
-    private @Nullable String session;
-    private Profile profile = new Profile(Path.of("").toAbsolutePath(), "", null, false);
-    private InstantSource clock = InstantSource.system();
-    private boolean inMemory;
-    private @Nullable MessageHandler handler;
-    private @Nullable Runnable onArrival;
-    private @Nullable RelayListener listener;
-    private UnaryOperator<Relay> transport = relay -> relay;
-
-    private Builder() {}
-
-    /** By default {@link Home#standard}. */
-    public Builder home(Home home) {
-      this.home = home;
-      return this;
-    }
-
-    /**
-     * By default {@code ROLLCALL_SESSION}; else a new UUID for {@link #start}, and {@code cli} for
-     * {@link #open}.
-     */
-    public Builder session(String id) {
-      this.session = id;
-      return this;
-    }
-
-    /** Uses this relay in place of the home's. Call it again for several. */
-    public Builder relay(String url) {
-      RelayUrl parsed = RelayUrl.parse(url);
-      relays.add(owner -> owner.accessTo(parsed));
-      return this;
-    }
-
-    public Builder relay(Invite invite) {
-      relays.add(owner -> invite);
-      return this;
-    }
-
-    /** What the session is working on. Like the folder, everyone on the relay can read it. */
-    public Builder summary(String summary) {
-      profile = profile.withSummary(summary);
-      return this;
-    }
-
-    /** Where the session works; by default the current folder. */
-    public Builder folder(Path folder) {
-      profile =
-          new Profile(
-              folder.toAbsolutePath(), profile.summary(), profile.host(), profile.wakeable());
-      return this;
-    }
-
-    /** The program that the agent runs in, and whether mail wakes it there. */
-    public Builder host(String host, boolean wakeable) {
-      profile = new Profile(profile.folder(), profile.summary(), host, wakeable);
-      return this;
-    }
-
-    public Builder clock(InstantSource clock) {
-      this.clock = clock;
-      return this;
-    }
-
-    /**
-     * Keeps mail, seen ids and remembered sessions in memory, so that they end with this object.
-     */
-    public Builder inMemory() {
-      this.inMemory = true;
-      return this;
-    }
-
-    /**
-     * Takes each message of a started session, in order, on one thread. A message on which it
-     * throws stays unread for the session's next process, and the rest go on.
-     */
-    public Builder onMessage(MessageHandler handler) {
-      this.handler = handler;
-      return this;
-    }
-
-    /** Runs when a started session has new unread mail, without taking it. */
-    public Builder onArrival(Runnable onArrival) {
-      this.onArrival = onArrival;
-      return this;
-    }
-
-    /** By default trouble is logged. */
-    public Builder listener(RelayListener listener) {
-      this.listener = listener;
-      return this;
-    }
-
-    /** Lets a test stand between the client and each relay. */
-    Builder transport(UnaryOperator<Relay> transport) {
-      this.transport = transport;
-      return this;
-    }
-
-    /**
-     * Becomes present: announces itself and takes mail until it is closed. It waits briefly to be
-     * listed, and starts even if no relay answers.
-     */
-    public Rollcall start() {
-      Rollcall started = new Rollcall(this, UUID.randomUUID().toString());
-      try {
-        started.background.handleWith(handler);
-        started.background.start(onArrival);
-      } catch (RuntimeException e) {
-        started.parts.close();
-        throw e;
-      }
-      return started;
-    }
-
-    /** Visits, as a command does: it is never listed, and talks to relays only when called. */
-    public Rollcall open() {
-      return new Rollcall(this, SHARED_SESSION);
-    }
-
-    private Collection<Invite> relaysOf(Home owner) {
-      Map<String, Invite> distinct = new LinkedHashMap<>();
-      for (Invite invite :
-          relays.isEmpty()
-              ? owner.relays()
-              : relays.stream().map(relay -> relay.apply(owner)).toList()) {
-        distinct.putIfAbsent(invite.url().toString(), invite);
-      }
-      return distinct.values();
     }
   }
 }

@@ -104,6 +104,32 @@ class HomeTest {
   }
 
   @Test
+  void theLatestTokenHoldsWhereAnInviteAndTheOwnBrokerShareAUrl() {
+    RelayUrl url = RelayUrl.parse("http://127.0.0.1:9");
+    Invite tunnel = new Invite(url, "tunnel", null);
+    Invite rotated = new Invite(url, "rotated", null);
+    Home home = Home.at(folder);
+
+    home.addRelay(tunnel);
+    home.setOwnBroker(List.of(Invite.to(url)));
+    assertThat(home.accessTo(url)).isEqualTo(tunnel);
+
+    home.setOwnBroker(List.of(rotated));
+    assertThat(home.relays()).containsExactly(rotated);
+
+    home.addRelay(tunnel);
+    assertThat(home.relays()).containsExactly(tunnel);
+  }
+
+  @Test
+  void relaysThatAreNoListAreAnErrorRatherThanTheLocalRelay() throws IOException {
+    Files.writeString(folder.resolve("settings.json"), "{\"relays\": \"https://relay.example\"}");
+
+    assertThatThrownBy(Home.at(folder)::relays)
+        .hasMessageContainingAll("settings.json", "must be a list");
+  }
+
+  @Test
   void aStoredTokenAppliesHoweverItsRelayIsNamed() {
     Invite far = new Invite(RelayUrl.parse("https://relay.example/mail"), "far", null);
     Invite own = new Invite(RelayUrl.parse("https://127.0.0.1:9"), "own", "ab".repeat(32));

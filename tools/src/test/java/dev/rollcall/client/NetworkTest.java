@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -148,8 +149,10 @@ class NetworkTest {
     assertThat(alice.undelivered()).isEmpty();
   }
 
-  @Test
-  void aMessageThatAProxyWillNeverPassIsRejectedAndBlocksNoOther() {
+  @ParameterizedTest
+  @CsvSource({"1,1,REJECTED", "2,2,REJECTED", "2,1,BUS_ACCEPTED"})
+  void aMessageThatEveryProxyRefusesIsRejectedAndBlocksNoOther(
+      int relays, int refusing, Status expected) {
     Intercept smallBodies =
         (route, arguments, proceed) -> {
           if (route.equals("send") && arguments[0].toString().length() > 10_000) {
@@ -157,11 +160,43 @@ class NetworkTest {
           }
           return proceed.get();
         };
+    AtomicInteger connected = new AtomicInteger();
+    RollcallBuilder builder =
+        world
+            .builder(world.alice, "cli")
+            .transport(
+                relay ->
+                    connected.incrementAndGet() <= refusing ? smallBodies.around(relay) : relay);
     Rollcall alice =
-        world.closeLater(world.builder(world.alice, "cli").transport(smallBodies::around).open());
+        world.closeLater((relays == 1 ? builder : builder.relay(world.newRelay().url())).open());
 
-    assertThat(alice.send("bob#api", "x".repeat(10_000)).status()).isEqualTo(Status.REJECTED);
+    assertThat(alice.send("bob#api", "x".repeat(10_000)).status()).isEqualTo(expected);
     assertThat(alice.send("bob#api", "small").status()).isEqualTo(Status.BUS_ACCEPTED);
+  }
+
+  @Test
+  void aDistantRelayGetsTheMailOfACommandThatANearOneServedFirst() {
+    Intercept distant =
+        (route, arguments, proceed) -> {
+          if (route.equals("send")) {
+            LockSupport.parkNanos(Duration.ofMillis(1300).toNanos());
+          }
+          return proceed.get();
+        };
+    try (Rollcall alice =
+        world
+            .builder(world.alice, "cli")
+            .relay(world.newRelay().url())
+            .transport(
+                relay ->
+                    relay.url().toString().equals(world.relay.url())
+                        ? distant.around(relay)
+                        : relay)
+            .open()) {
+      alice.send("bob#api", "from afar");
+    }
+
+    assertThat(texts(inbox(world.open(world.bob, "api")))).containsExactly("from afar");
   }
 
   @Test

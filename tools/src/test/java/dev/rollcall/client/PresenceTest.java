@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
@@ -18,7 +19,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -130,6 +133,42 @@ class PresenceTest {
     assertThat(alice.send("bob", "next").to().sessionId())
         .as("a goodbye overrides a refilling roster")
         .isEqualTo("web");
+  }
+
+  @Test
+  void aHeartbeatThatASlowRelayHeldUpDoesNotRestoreAClosedSession() {
+    AtomicBoolean slow = new AtomicBoolean();
+    CompletableFuture<Thread> heartbeat = new CompletableFuture<>();
+    CompletableFuture<Boolean> unregistered = new CompletableFuture<>();
+    Intercept overtaking =
+        (route, arguments, proceed) -> {
+          Object reply = proceed.get();
+          if (route.equals("roster") && slow.get()) {
+            heartbeat.complete(Thread.currentThread());
+            unregistered.join();
+          } else if (route.equals("unregister")) {
+            unregistered.complete(true);
+            await().until(() -> !heartbeat.join().isAlive());
+          }
+          return reply;
+        };
+    Rollcall bob = world.start(world.builder(world.bob, "api").transport(overtaking::around));
+    slow.set(true);
+    bob.setSummary("last words");
+    await().until(heartbeat::isDone);
+
+    bob.close();
+
+    assertThat(listed(alice)).isEmpty();
+  }
+
+  @Test
+  void aGoodbyeNeitherSetsNorClearsTheRememberedSession() {
+    world.open(world.bob, "api").send("alice#cli", "from api");
+    world.post(world.bob, world.alice, "cli", new Content.Goodbye("from another session"));
+
+    assertThat(texts(inbox(alice))).containsExactly("from api", "from another session");
+    assertThat(alice.send("bob", "answer").to()).isEqualTo(api);
   }
 
   @Test

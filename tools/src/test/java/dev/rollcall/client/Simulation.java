@@ -81,7 +81,7 @@ final class Simulation implements AutoCloseable {
     }
 
     void open() {
-      Rollcall.Builder builder =
+      RollcallBuilder builder =
           Rollcall.builder().home(home).session(address.sessionId()).clock(clock(skewMs));
       sites.forEach(site -> builder.relay(site.relay.url()));
       Iterator<Site> inOrder = sites.iterator();

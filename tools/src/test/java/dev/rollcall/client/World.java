@@ -55,7 +55,7 @@ final class World implements AfterEachCallback {
     return closeLater(new TestRelay(clock));
   }
 
-  Rollcall.Builder builder(Home home, String session) {
+  RollcallBuilder builder(Home home, String session) {
     return Rollcall.builder().home(home).session(session).clock(clock).relay(relay.url());
   }
 
@@ -63,7 +63,7 @@ final class World implements AfterEachCallback {
     return closeLater(builder(home, session).open());
   }
 
-  Rollcall start(Rollcall.Builder builder) {
+  Rollcall start(RollcallBuilder builder) {
     Rollcall started = closeLater(builder.start());
     await().until(() -> listed(started).containsKey(started.address()));
     return started;

@@ -3,6 +3,7 @@ package dev.rollcall.tools.bench;
 import dev.rollcall.client.Home;
 import dev.rollcall.client.Message;
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.RollcallBuilder;
 import dev.rollcall.client.Sent;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Invite;
@@ -25,7 +26,7 @@ final class LibraryLoad implements Load {
   private final Meter meter;
   private final int senders;
   private final Window window;
-  private final List<Rollcall.Builder> sessions = new ArrayList<>();
+  private final List<RollcallBuilder> sessions = new ArrayList<>();
   private final Rollcall sender;
   private final Rollcall receiver;
 
@@ -51,7 +52,7 @@ final class LibraryLoad implements Load {
     receiver.close();
     sender.close();
     // The receiver's last mail makes receipts, which the sender then takes.
-    for (Rollcall.Builder session : List.of(sessions.get(1), sessions.get(0))) {
+    for (RollcallBuilder session : List.of(sessions.get(1), sessions.get(0))) {
       try (Rollcall last = session.open()) {
         last.fetch();
       }
@@ -79,12 +80,12 @@ final class LibraryLoad implements Load {
     }
   }
 
-  private Rollcall.Builder session(Context context, Invite access, String name) {
+  private RollcallBuilder session(Context context, Invite access, String name) {
     Map<String, String> env = new HashMap<>(context.env());
     env.put("ROLLCALL_HOME", scratch.resolve(name).toString());
     Home home = Home.from(env);
     home.rename("bench-" + name);
-    Rollcall.Builder session =
+    RollcallBuilder session =
         Rollcall.builder()
             .home(home)
             .relay(access)

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.client.Home;
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.RollcallBuilder;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
@@ -102,7 +103,7 @@ public record Context(
   }
 
   /** A client in these surroundings, to {@code open} or {@code start}. */
-  public Rollcall.Builder client() {
+  public RollcallBuilder client() {
     return Rollcall.builder().home(home()).clock(clock).folder(cwd);
   }
 

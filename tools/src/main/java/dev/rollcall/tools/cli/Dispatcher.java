@@ -32,6 +32,12 @@ public final class Dispatcher {
    * @param afterParsing runs before the command does
    */
   public static int run(Object command, Context context, List<String> args, Runnable afterParsing) {
+    if (lostCharacters(args)) {
+      return misused(
+          parser(command),
+          "An argument has characters that the locale lacks, or the locale is not installed. Set LC_ALL=C.UTF-8.",
+          context);
+    }
     PlainLine plain = PlainLine.of(args);
     if (plain != null && command instanceof Shortcut shortcut && shortcut.take(plain.words())) {
       afterParsing.run();
@@ -58,6 +64,14 @@ public final class Dispatcher {
         .setOverwrittenOptionsAllowed(true)
         .setCaseInsensitiveEnumValuesAllowed(true)
         .registerConverter(Duration.class, new DurationConverter());
+  }
+
+  /**
+   * Java puts this character for bytes that it cannot decode, and only in UTF-8 can one type it.
+   */
+  private static boolean lostCharacters(List<String> args) {
+    return String.join("", args).contains("\uFFFD")
+        && !"UTF-8".equals(System.getProperty("sun.jnu.encoding"));
   }
 
   /** Text such as "- first item" or "--force is broken" is no option. */

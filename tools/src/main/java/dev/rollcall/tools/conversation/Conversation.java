@@ -1,6 +1,7 @@
 package dev.rollcall.tools.conversation;
 
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.RollcallBuilder;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.host.Host;
 import dev.rollcall.tools.host.HostEvent;
@@ -58,7 +59,7 @@ public final class Conversation implements AutoCloseable {
     clock = context.clock();
     lastEventMs = clock.millis();
     wakeable = plan.wakeBudget() > 0 && host.waker(plan.id()) != null;
-    Rollcall.Builder builder =
+    RollcallBuilder builder =
         context
             .client()
             .session(plan.fixedSession() == null ? plan.id() : plan.fixedSession())

@@ -3,6 +3,7 @@ package dev.rollcall.tools.doctor;
 import dev.rollcall.client.Draft;
 import dev.rollcall.client.Home;
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.RollcallBuilder;
 import dev.rollcall.client.Sent;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Invite;
@@ -59,7 +60,7 @@ record RelayChecks(Context context, Invite relay) {
       env.put("ROLLCALL_HOME", scratch.toString());
       // A bot's token holds its real key.
       env.remove("ROLLCALL_BOT_TOKEN");
-      Rollcall.Builder visitor = context.client().home(Home.from(env)).relay(relay).inMemory();
+      RollcallBuilder visitor = context.client().home(Home.from(env)).relay(relay).inMemory();
       try (Rollcall sender = visitor.session("doctor").open();
           Rollcall receiver = visitor.session("patient").open()) {
         return examine(sender, receiver).stream().map(check -> check.about(relay.url())).toList();

@@ -1,16 +1,21 @@
 package dev.rollcall.tools.relay;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.rollcall.client.Home;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RelayUrl;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.UsageException;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -29,6 +34,8 @@ import picocli.CommandLine.Parameters;
       "  rollcall init --forget https://relay.example:7655"
     })
 public final class InitCommand implements Action {
+  private static final int INPUT_BYTES = 8192;
+
   @Parameters(
       arity = "0..1",
       paramLabel = "INVITE",
@@ -41,7 +48,7 @@ public final class InitCommand implements Action {
   @Override
   public int run(Context context) throws IOException {
     if (forget == null) {
-      join(context.textOrInput(given).strip(), context);
+      join(given == null || given.equals("-") ? read(context) : parse(given), context);
     } else if (given == null) {
       leave(RelayUrl.parse(forget), context);
     } else {
@@ -50,8 +57,40 @@ public final class InitCommand implements Action {
     return Exit.OK;
   }
 
-  private static void join(String text, Context context) {
-    Invite invite = text.startsWith("http") ? Invite.to(RelayUrl.parse(text)) : Invite.parse(text);
+  /**
+   * Stops at the line that completes the invite, since someone who pastes it sends no end of input.
+   */
+  private static Invite read(Context context) throws IOException {
+    context.hint("Reading the invite from stdin.");
+    ByteArrayOutputStream input = new ByteArrayOutputStream();
+    for (int next = context.in().read();
+        next >= 0 && input.size() < INPUT_BYTES;
+        next = context.in().read()) {
+      input.write(next);
+      if (next == '\n' && isComplete(input.toString(UTF_8))) {
+        break;
+      }
+    }
+    return parse(input.toString(UTF_8));
+  }
+
+  private static boolean isComplete(String text) {
+    try {
+      parse(text);
+      return true;
+    } catch (RollcallException notYet) {
+      return false;
+    }
+  }
+
+  private static Invite parse(String text) {
+    String line = text.replace("\uFEFF", "").strip();
+    return line.toLowerCase(Locale.ROOT).startsWith("http")
+        ? Invite.to(RelayUrl.parse(line))
+        : Invite.parse(line);
+  }
+
+  private static void join(Invite invite, Context context) {
     try (Rollcall client = context.client().relay(invite).open()) {
       client.checkRelays().require();
       Home home = client.home();

@@ -4,6 +4,7 @@ import dev.rollcall.client.Message;
 import dev.rollcall.client.Pairing;
 import dev.rollcall.client.RelayListener;
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.RollcallBuilder;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
@@ -47,7 +48,7 @@ public final class ListenCommand implements Action {
   @Override
   public int run(Context context) throws InterruptedException {
     CompletableFuture<Void> ended = context.stop().watch().copy();
-    Rollcall.Builder builder =
+    RollcallBuilder builder =
         context
             .client()
             .session(context.sessionOrShared())

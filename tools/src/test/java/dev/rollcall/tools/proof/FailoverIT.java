@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.rollcall.broker.testing.postgres.TestPostgres;
 import dev.rollcall.client.Home;
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.RollcallBuilder;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
@@ -145,7 +146,7 @@ class FailoverIT {
     return visit;
   }
 
-  private Rollcall.Builder session(String user) {
+  private RollcallBuilder session(String user) {
     return Rollcall.builder()
         .home(Home.at(sandbox.user(user).home()))
         .relay(brokers.invite)

@@ -2,6 +2,7 @@ package dev.rollcall.tools.proof;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.rollcall.client.Home;
 import dev.rollcall.protocol.Json;
@@ -9,6 +10,8 @@ import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
+import java.io.IOException;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -50,10 +53,43 @@ class InviteTest {
   void aRotatedTokenIsAClearErrorUntilTheNewInvite() {
     String invite = server.json("invite", "--url", url, "--rotate").get("invite").asText();
 
-    org.awaitility.Awaitility.await().until(() -> laptop.run("discover").exit() == 1);
+    await().until(() -> laptop.run("discover").exit() == 1);
     assertThat(failure(laptop, "send", "self#x", "kept nowhere")).isEqualTo("BAD_ACCESS_TOKEN");
     laptop.ok("init", invite);
     assertThat(laptop.json("status")).isEmpty();
+  }
+
+  @Test
+  void runningSessionsFollowANewTokenAndANewCertificate() {
+    Running remote = laptop.listen("api");
+    Running local = server.listen("api");
+
+    laptop.ok("init", server.ok("invite", "--url", url, "--rotate").out());
+    // A poll that was parked under the old token may still bring the first.
+    for (String text : List.of("first", "second")) {
+      laptop.ok("send", "self#api", text);
+      server.ok("send", "self#api", text);
+      remote.awaitOut(text);
+      local.awaitOut(text);
+    }
+
+    broker.stop();
+    User successor = sandbox.user("successor");
+    start(successor, RelayUrl.parse(url).port());
+    laptop.ok("init", successor.ok("invite", "--url", url).out());
+    laptop.ok("send", "self#api", "third");
+    remote.awaitOut("third");
+  }
+
+  @Test
+  void aPastedInviteNeedsNoEndOfInputEvenIfItWasWrapped() throws IOException {
+    String invite = server.ok("invite", "--url", url).out();
+    Running init = sandbox.user("desk").start("init");
+
+    init.stdin().write(("\n" + invite.replaceAll("(.{72})", "$1\r\n")).getBytes(UTF_8));
+    init.stdin().flush();
+
+    init.awaitOut("Joined " + url);
   }
 
   @Test

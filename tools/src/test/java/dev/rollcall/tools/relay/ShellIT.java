@@ -62,6 +62,14 @@ class ShellIT {
   }
 
   @Test
+  void textThatTheLocaleCannotSpellIsRefusedRatherThanGarbled() {
+    Result result = alice.shell("LC_ALL=xx_XX.ISO-8859-1 rollcall send self#box 'Grüße'");
+
+    assertThat(result.exited(2).err()).contains("locale");
+    assertThat(alice.json("history")).isEmpty();
+  }
+
+  @Test
   void manyCommandsAtOnceShareANewHomeAndPrintEachMessageOnce() {
     Result result =
         sandbox

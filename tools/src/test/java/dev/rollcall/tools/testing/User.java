@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.client.Home;
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.RollcallBuilder;
 import dev.rollcall.protocol.Pubkey;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -79,7 +80,7 @@ public final class User {
   /** Whether one of their sessions is in the roster. */
   public boolean isListed(String session) {
     // From another home, because a visit takes in its home's receipts.
-    Rollcall.Builder onlooker = Rollcall.builder().home(Home.at(sandbox.folder("onlooker")));
+    RollcallBuilder onlooker = Rollcall.builder().home(Home.at(sandbox.folder("onlooker")));
     Home.from(env()).relays().forEach(onlooker::relay);
     try (Rollcall client = onlooker.inMemory().open()) {
       return client.discover().identities().stream()

@@ -30,10 +30,14 @@ public final class Forwarder {
   // Below the 1 MiB that nginx allows by default, unless one message alone is larger.
   private static final int REQUEST_CHARS = 768 * 1024;
 
+  private static final int REFUSALS_REMEMBERED = 1024;
+
   private final Store store;
   private final Relays relays;
   private final Outcomes outcomes;
   private final Map<Relay, SharedCall<Set<String>>> rounds = new HashMap<>();
+
+  private final Map<String, Set<Relay>> refusals = new HashMap<>();
 
   public Forwarder(Store store, Relays relays, Outcomes outcomes) {
     this.store = store;
@@ -47,9 +51,8 @@ public final class Forwarder {
     return Objects.requireNonNull(rounds.get(relay)).call();
   }
 
-  /** Forwards to all relays, and returns once one has everything. */
-  Relays.Answers<Set<String>> forwardToFirst() {
-    return relays.ask(Relays.Patience.FIRST, this::forward);
+  Relays.Answers<Set<String>> forwardToAll(Relays.Patience patience) {
+    return relays.ask(patience, this::forward);
   }
 
   boolean isBehind(Relay relay) {
@@ -97,6 +100,15 @@ public final class Forwarder {
     return parcels;
   }
 
+  private synchronized boolean isLastToRefuse(Relay relay, Relay.Parcel parcel) {
+    if (refusals.size() >= REFUSALS_REMEMBERED) {
+      refusals.clear();
+    }
+    Set<Relay> refusing = refusals.computeIfAbsent(parcel.id(), id -> new HashSet<>());
+    refusing.add(relay);
+    return refusing.size() == relays.all().size();
+  }
+
   /** Returns those accepted. One that the relay will never take must not hold up the rest. */
   private List<Relay.Parcel> send(Relay relay, List<Relay.Parcel> parcels) {
     try {
@@ -111,7 +123,7 @@ public final class Forwarder {
       List<Relay.Parcel> accepted = new ArrayList<>();
       if (parcels.size() > 1) {
         parcels.forEach(parcel -> accepted.addAll(send(relay, List.of(parcel))));
-      } else if (relays.all().size() == 1) {
+      } else if (isLastToRefuse(relay, parcels.get(0))) {
         store.commit(
             sql -> outcomes.refusedByRelay(sql, parcels.get(0).id(), refusal.getMessage()));
       }

@@ -85,7 +85,7 @@ public final class Posting {
     Relays.Answers<Set<String>> offered =
         latest.answered().isEmpty()
             ? new Relays.Answers<>(List.of(), latest)
-            : forwarder.forwardToFirst();
+            : forwarder.forwardToAll(Relays.Patience.FIRST);
     List<Posted> posted = new ArrayList<>();
     for (Sealed sealed : all) {
       String id = sealed.envelope().id();
@@ -95,6 +95,10 @@ public final class Posting {
     return posted;
   }
 
+  private Outbox.Entry stored(String id) {
+    return store.read(sql -> Outbox.find(sql, id)).orElseThrow();
+  }
+
   private Sealed seal(Letter letter) {
     Envelope envelope =
         Envelope.seal(letter.from(), letter.to(), letter.content(), self.now(), letter.ttlMs());
@@ -102,8 +106,11 @@ public final class Posting {
   }
 
   /** Another thread or process may have carried it, or a relay may have refused it for good. */
-  private Posted lookUp(String id, Reach offered) {
-    Outbox.Entry stored = store.read(sql -> Outbox.find(sql, id)).orElseThrow();
+  private Posted lookUp(String id, Reach firstOffer) {
+    // Pending though a relay answered: that one refused it, and another may yet take it.
+    boolean refused = !firstOffer.answered().isEmpty() && stored(id).status() == Status.PENDING;
+    Reach offered = refused ? forwarder.forwardToAll(Relays.Patience.BRIEF).reach() : firstOffer;
+    Outbox.Entry stored = stored(id);
     return switch (stored.status()) {
       case PENDING -> {
         signals.mailQueued().fire();

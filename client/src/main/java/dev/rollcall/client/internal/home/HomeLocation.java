@@ -39,13 +39,13 @@ public final class HomeLocation {
     }
   }
 
-  /** An empty variable counts as unset. */
   /** A bot's mail and peers are kept apart from those of the identity whose home it runs in. */
   public static Path ofBot(Path home, Pubkey bot) {
     Path own = Path.of("bots", bot.toString().substring(0, 16));
     return home.endsWith(own) ? home : home.resolve(own);
   }
 
+  /** An empty variable counts as unset. */
   public static Optional<String> variable(Map<String, String> environment, String name) {
     return Optional.ofNullable(environment.get(name)).filter(value -> !value.isBlank());
   }

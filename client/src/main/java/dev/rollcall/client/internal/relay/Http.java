@@ -20,6 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import okhttp3.Call;
@@ -123,7 +124,10 @@ final class Http {
   private final Map<Call, String> underWay = new ConcurrentHashMap<>();
   private volatile boolean closed;
 
-  Http(Invite access, Map<String, String> environment) {
+  Http(
+      Invite access,
+      Supplier<@Nullable String> currentFingerprint,
+      Map<String, String> environment) {
     url = access.url();
     OkHttpClient.Builder builder =
         new OkHttpClient.Builder()
@@ -140,7 +144,7 @@ final class Http {
             .callTimeout(WHOLE_CALL);
     Proxies.configure(builder, url, environment);
     if (access.fingerprint() != null) {
-      PinnedCertificate.configure(builder, access.fingerprint());
+      PinnedCertificate.configure(builder, currentFingerprint);
     }
     prompt = builder.build();
     // A poll is not retried silently: its failure is how we learn that the relay may have
@@ -229,7 +233,7 @@ final class Http {
       String advice =
           failure.getCause() instanceof PinnedCertificate.Changed
               ? " is not the one in its invite. If its operator replaced it, get a new invite; if not, someone is in between."
-              : " is not signed for that name by an authority that Java trusts. If the broker made it, run `rollcall init` with its invite.";
+              : " is not signed for that name by an authority that Java trusts. If the broker made it, run `rollcall init` with its invite. For a private authority, set ROLLCALL_JAVA_OPTS='-Djavax.net.ssl.trustStore=FILE -Djavax.net.ssl.trustStorePassword=PASSWORD'.";
       return ErrorCode.BAD_CERTIFICATE.because("The certificate of " + url + advice, failure);
     }
     String reason;

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import okhttp3.Call;
 import org.jspecify.annotations.Nullable;
 
@@ -29,21 +30,32 @@ import org.jspecify.annotations.Nullable;
 public final class HttpRelay implements Relay {
   private static final int ROSTER_BYTES = 128 * 1024 * 1024;
 
-  private final Invite access;
+  private final Supplier<Invite> stored;
   private final Http http;
   private final SharedCall<String> login;
+  private volatile Invite access;
   private volatile @Nullable String token;
 
   public HttpRelay(
       Invite access, SigningKey key, InstantSource clock, Map<String, String> environment) {
-    this.access = access;
-    this.http = new Http(access, environment);
+    this(() -> access, key, clock, environment);
+  }
+
+  /** Follows a stored invite, so that a running session outlives a new token or certificate. */
+  public HttpRelay(
+      Supplier<Invite> stored,
+      SigningKey key,
+      InstantSource clock,
+      Map<String, String> environment) {
+    this.stored = stored;
+    this.access = stored.get();
+    this.http = new Http(access, () -> stored.get().fingerprint(), environment);
     this.login =
         new SharedCall<>(
             () -> {
               String proof = Json.string(Login.sign(key, access.url().origin(), clock.millis()));
               String granted =
-                  http.call(Http.Request.post("/login", proof), access.token())
+                  admitted(Http.Request.post("/login", proof))
                       .read(body -> Json.text(Json.parse(body), "token"));
               token = granted;
               return granted;
@@ -79,8 +91,7 @@ public final class HttpRelay implements Relay {
   @Override
   public Roster roster(@Nullable Pubkey only) {
     String path = only == null ? "/roster" : "/roster?pubkey=" + only;
-    Http.Reply reply =
-        http.call(new Http.Request("GET", path, null, ROSTER_BYTES, null), access.token());
+    Http.Reply reply = admitted(new Http.Request("GET", path, null, ROSTER_BYTES, null));
     String uptime = reply.headers().get("Rollcall-Uptime-Ms");
     return reply.read(
         body ->
@@ -145,7 +156,7 @@ public final class HttpRelay implements Relay {
 
   @Override
   public Invite access() {
-    return access;
+    return stored.get();
   }
 
   @Override
@@ -162,6 +173,18 @@ public final class HttpRelay implements Relay {
     String body = call.body() == null ? null : Json.string(call.body());
     return new Http.Request(
         body == null ? "GET" : "POST", call.path(), body, ROSTER_BYTES, call.poll(), lines);
+  }
+
+  private Http.Reply admitted(Http.Request request) {
+    Invite tried = access;
+    Http.Reply reply = http.attempt(request, tried.token());
+    if (reply.status() == 401) {
+      access = stored.get();
+      if (!access.equals(tried)) {
+        return http.call(request, access.token());
+      }
+    }
+    return reply.requireSuccess();
   }
 
   private Http.Reply loggedIn(Http.Request request) {

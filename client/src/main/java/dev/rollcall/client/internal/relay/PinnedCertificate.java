@@ -3,19 +3,21 @@ package dev.rollcall.client.internal.relay;
 import java.security.GeneralSecurityException;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
+import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.X509TrustManager;
 import okhttp3.OkHttpClient;
 import okio.ByteString;
+import org.jspecify.annotations.Nullable;
 
 /** Trusts the one certificate that an invite names, and no authority. */
-record PinnedCertificate(String fingerprint) implements X509TrustManager {
+record PinnedCertificate(Supplier<@Nullable String> fingerprint) implements X509TrustManager {
   static final class Changed extends CertificateException {
     private static final long serialVersionUID = 1;
   }
 
-  static void configure(OkHttpClient.Builder client, String fingerprint) {
+  static void configure(OkHttpClient.Builder client, Supplier<@Nullable String> fingerprint) {
     PinnedCertificate pin = new PinnedCertificate(fingerprint);
     try {
       SSLContext tls = SSLContext.getInstance("TLS");
@@ -32,7 +34,7 @@ record PinnedCertificate(String fingerprint) implements X509TrustManager {
   @Override
   public void checkServerTrusted(X509Certificate[] chain, String authType)
       throws CertificateException {
-    if (!ByteString.of(chain[0].getEncoded()).sha256().hex().equals(fingerprint)) {
+    if (!ByteString.of(chain[0].getEncoded()).sha256().hex().equals(fingerprint.get())) {
       throw new Changed();
     }
   }

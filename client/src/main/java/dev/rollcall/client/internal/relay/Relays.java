@@ -51,6 +51,7 @@ public final class Relays {
   private final List<Relay> all;
   private final Silences silences;
   private final Set<Relay> overdue = ConcurrentHashMap.newKeySet();
+  private final Set<Relay> answering = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean reached = new AtomicBoolean();
   private final ExecutorService threads =
       Executors.newCachedThreadPool(
@@ -92,7 +93,10 @@ public final class Relays {
         });
   }
 
-  /** Gives up at the limit, leaving what is under way to {@link #close}. */
+  /**
+   * Gives up at the limit, leaving what is under way to {@link #close}. A relay that has been
+   * answering gets all that time, since it may be the only one that a peer uses.
+   */
   public void tellWithin(Duration limit, Consumer<Relay> action) {
     gather(
         Patience.BRIEF,
@@ -129,6 +133,7 @@ public final class Relays {
 
   private <T> void awaitEnough(
       Map<Relay, CompletableFuture<T>> calls, Patience patience, long limitMs) {
+    long began = System.nanoTime();
     CompletableFuture<?> everyone =
         CompletableFuture.allOf(calls.values().toArray(new CompletableFuture<?>[0]));
     CompletableFuture<Boolean> first = new CompletableFuture<>();
@@ -138,21 +143,27 @@ public final class Relays {
     if (patience != Patience.BRIEF || all.size() == 1) {
       return;
     }
-    long since = System.nanoTime();
+    long firstAt = System.nanoTime();
     calls.forEach(
         (relay, call) -> {
           boolean wasSilent = silences.isSilent(relay.url());
           long graceMs = !first.isDone() ? 0 : wasSilent ? SILENT_GRACE_MS : GRACE_MS;
-          awaitAtMost(call, graceMs - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - since));
+          boolean getsTheLimit = limitMs != Long.MAX_VALUE && answering.contains(relay);
+          awaitAtMost(call, getsTheLimit ? limitMs - msSince(began) : graceMs - msSince(firstAt));
           boolean silent = !call.isDone();
           if (silent != wasSilent) {
             silences.setSilent(relay.url(), silent);
           }
           if (silent) {
+            answering.remove(relay);
             overdue.add(relay);
             call.whenComplete((answer, failure) -> overdue.remove(relay));
           }
         });
+  }
+
+  private static long msSince(long nanos) {
+    return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - nanos);
   }
 
   private <T> Answers<T> collect(Map<Relay, CompletableFuture<T>> calls) {
@@ -168,6 +179,7 @@ public final class Relays {
         }
         values.add(SharedCall.outcomeOf(call));
         answered.add(relay.url());
+        answering.add(relay);
       } catch (RollcallException problem) {
         problems.put(relay.url(), all.size() == 1 ? problem : naming(relay, problem));
       }

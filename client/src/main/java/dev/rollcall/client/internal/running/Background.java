@@ -21,6 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -83,7 +84,7 @@ public final class Background {
     CompletableFuture<Boolean> tried = new CompletableFuture<>();
     for (Relay relay : relays.all()) {
       Heartbeat heartbeat =
-          new Heartbeat(self, relay, announcer, courier, () -> tried.complete(true));
+          new Heartbeat(self, relay, announcer, courier, () -> running, () -> tried.complete(true));
       Worker beating = add("heartbeat", heartbeat);
       announceNow.put(
           relay,
@@ -209,8 +210,7 @@ public final class Background {
 
   private Worker.Step receipts() {
     return () -> {
-      java.util.concurrent.locks.LockSupport.parkNanos(
-          TimeUnit.MILLISECONDS.toNanos(RECEIPT_DELAY_MS));
+      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(RECEIPT_DELAY_MS));
       courier.queueReceipts();
       return Long.MAX_VALUE;
     };

@@ -6,6 +6,7 @@ import dev.rollcall.client.internal.presence.Announcer;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Limits;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 
 /** Announces a session to one relay: every 30 seconds by the wall clock, and at once when asked. */
 final class Heartbeat implements Worker.Step {
@@ -15,11 +16,19 @@ final class Heartbeat implements Worker.Step {
   private final Relay relay;
   private final Announcer announcer;
   private final Courier courier;
+  private final BooleanSupplier running;
   private final Runnable tried;
   private final AtomicBoolean asked = new AtomicBoolean(true);
   private long lastAt;
 
-  Heartbeat(Self self, Relay relay, Announcer announcer, Courier courier, Runnable tried) {
+  Heartbeat(
+      Self self,
+      Relay relay,
+      Announcer announcer,
+      Courier courier,
+      BooleanSupplier running,
+      Runnable tried) {
+    this.running = running;
     this.self = self;
     this.relay = relay;
     this.announcer = announcer;
@@ -39,7 +48,10 @@ final class Heartbeat implements Worker.Step {
       try {
         // First, so that a full roster does not also keep a restart from being healed.
         courier.checkUptime(relay);
-        relay.announce(announcer.announcement());
+        // That may have outlasted the wait for this worker, and the session may have unregistered.
+        if (running.getAsBoolean()) {
+          relay.announce(announcer.announcement());
+        }
       } finally {
         tried.run();
       }
