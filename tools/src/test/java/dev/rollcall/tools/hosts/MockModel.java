@@ -59,7 +59,7 @@ final class MockModel implements AutoCloseable {
     on(
         "You hold this request.*?Request (\\w{32})",
         held -> new Call("complete_request", Map.of("id", held.group(1), "result", RESULT)));
-    on("\\[Rollcall notice", notice -> new Call("receive_messages", Map.of()));
+    on("Call Rollcall's receive_messages", notice -> new Call("receive_messages", Map.of()));
   }
 
   /** What was new in each request. */

@@ -34,10 +34,13 @@ class SwarmHostsIT {
   private Shop shop;
   private User ann;
 
+  /** Clocks may differ by 5 minutes either way, so the broker's starts behind. */
+  SwarmHostsIT() {
+    sandbox.clock().advance(Duration.ofMinutes(-4));
+  }
+
   @BeforeEach
   void admit() {
-    // Clocks may differ by 5 minutes either way.
-    sandbox.clock().advance(Duration.ofMinutes(-4));
     shop = new Shop(bob);
     ann = sandbox.user("ann");
     shop.project().invite("ann", ann.key(), Member.Role.ADMIN);
@@ -126,9 +129,7 @@ class SwarmHostsIT {
       if (hooksAreTrustedAndDaemonRuns) {
         desk.open(desk.host.start);
       }
-      desk.model.on(
-          "Call Rollcall's receive_messages",
-          prompt -> new MockModel.Call("receive_messages", Map.of()));
+
       List<ProcessHandle> seat = launchOnTwoRequests(desk);
       desk.eventually(() -> assertThat(seat).isNotEmpty().noneMatch(ProcessHandle::isAlive));
 
@@ -140,8 +141,55 @@ class SwarmHostsIT {
     }
   }
 
-  /** Sets the swarm up by the documented command, and returns its seat's first processes. */
+  @ParameterizedTest
+  @EnumSource(names = {"CLAUDE", "CODEX"})
+  void aSeatsClaimIsRenewedWhileAToolRuns(RealHost host) throws IOException {
+    try (Desk desk = new Desk(host, ann)) {
+      desk.model.on("You hold this request", claimed -> host.shell("touch began; sleep 9"));
+      String id = shop.lead().post("cap:build", "Slow").id();
+      launch(desk);
+      desk.eventually(() -> assertThat(desk.project().resolve("began")).exists());
+      long expires = shop.lead().request(id).claimExpires();
+
+      sandbox.clock().advance(Duration.ofMinutes(2));
+      shop.lead().post("cap:build", "News, which ends the server's poll");
+      desk.eventually(
+          () ->
+              assertThat(shop.lead().request(id).claimExpires()).isGreaterThan(expires + 119_000));
+      ann.ok("swarm", "shop", "stop");
+    }
+  }
+
+  @Test
+  void claudeJoinedBeforehandIsIdleButNotWhileABackgroundTaskRuns() throws IOException {
+    try (Desk desk = new Desk(RealHost.CLAUDE, ann.as("api"))) {
+      ann.ok("swarm", "shop", "init", "--quota", "0", "--", "true");
+      desk.user.ok("join", "shop", "--name", "api");
+      desk.model.on(
+          "Start the build",
+          prompt ->
+              new MockModel.Call("Bash", Map.of("command", "sleep 12", "run_in_background", true)));
+      desk.open(desk.host.start);
+      shop.awaitState("api", AgentInfo.State.IDLE);
+
+      desk.prompt("Start the build");
+      desk.awaitScreen(ModelReplies.DONE);
+      Desk.settle(Duration.ofSeconds(3));
+      assertThat(shop.observe("api").turns().idle()).isFalse();
+      shop.awaitState("api", AgentInfo.State.IDLE);
+    }
+  }
+
   private List<ProcessHandle> launchOnTwoRequests(Desk desk) throws IOException {
+    shop.lead().post("cap:build", "First");
+    shop.lead().post("cap:build", "Second");
+    List<ProcessHandle> seat = launch(desk);
+    awaitDone(desk, 2);
+    return seat;
+  }
+
+  /** Sets the swarm up by the documented command, and returns its seat's first processes. */
+  private List<ProcessHandle> launch(Desk desk) throws IOException {
     String manual = Files.readString(Checkout.PROJECT.resolve("docs/agents.md"));
     String init =
         Stream.of(manual.split("```(sh)?\n"))
@@ -153,17 +201,12 @@ class SwarmHostsIT {
             .orElseThrow();
     desk.model.workOnRequests();
     desk.user.shell("cd shop\n" + init + "rollcall swarm shop quota 1").exited(0);
-    shop.lead().post("cap:build", "First");
-    shop.lead().post("cap:build", "Second");
 
     Set<ProcessHandle> before = ProcessHandle.allProcesses().collect(Collectors.toSet());
     assertThat(passAfter(desk.user, 0)).isEmpty();
     assertThat(passAfter(desk.user, 2)).containsExactly("launch");
     // The tests have a process namespace of their own.
-    List<ProcessHandle> seat =
-        ProcessHandle.allProcesses().filter(process -> !before.contains(process)).toList();
-    awaitDone(desk, 2);
-    return seat;
+    return ProcessHandle.allProcesses().filter(process -> !before.contains(process)).toList();
   }
 
   private void awaitDone(Desk desk, int requests) {
