@@ -11,6 +11,9 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.SigningKey;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -82,6 +85,28 @@ class MailApiTest {
         assertThat(polls.get(i).read().payloads()).containsExactly(String.valueOf(i));
       }
     }
+  }
+
+  @Test
+  void presenceIsServedWhileACommitIsHeldUp(@TempDir Path folder) throws SQLException {
+    Path file = folder.resolve("relay.db");
+    broker.settings.database(file);
+    Wire sender = broker.connectAs(BOB);
+    Wire other = broker.connectAs(BOB);
+    for (int i = 0; i < 20; i++) {
+      sender.post("/send", "{'to':'%s','payload':1}", TO).expect(202);
+    }
+
+    // Had these waited for the commit, it would have given up on the lock before its release.
+    try (Connection holder = DriverManager.getConnection("jdbc:sqlite:" + file)) {
+      holder.createStatement().executeUpdate("BEGIN IMMEDIATE");
+      sender.start("/send", "{'to':'%s','payload':2}", TO);
+      for (int i = 0; i < 3; i++) {
+        other.post("/announce", "{'pubkey':'%s','session_id':'api'}", BOB.pubkey()).expect(202);
+        assertThat(other.get("/roster").expect(200).json()).hasSize(1);
+      }
+    }
+    sender.read().expect(202);
   }
 
   @Test

@@ -23,23 +23,19 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** What only a real broker process can show: its system calls, its disk, its heap and its locks. */
 class BrokerIT {
   @RegisterExtension final Sandbox sandbox = Sandbox.processes();
   private final User server = sandbox.user("server");
 
-  @ParameterizedTest
-  @ValueSource(strings = {"1us", "50ms"})
-  void nobodyHearsOfMailBeforeItIsSynced(String syncDelay) throws IOException {
+  @Test
+  void nobodyHearsOfMailBeforeItIsSynced() throws IOException {
     assumeTrue(server.shell("strace -o /dev/null true").exit() == 0, "strace cannot be used here");
     // Each sync is held back, so that a reply that did not wait for it would come first.
-    // Quick and slow disks commit on different threads.
+
     String strace =
-        "strace -f --seccomp-bpf -o trace -s 300 -e trace=fsync,fdatasync,read,recvfrom,write,sendto -e inject=fsync,fdatasync:delay_enter=%s rollcall"
-            .formatted(syncDelay);
+        "strace -f --seccomp-bpf -o trace -s 300 -e trace=fsync,fdatasync,read,recvfrom,write,sendto -e inject=fsync,fdatasync:delay_enter=50ms rollcall";
     OpenRelay relay =
         new OpenRelay(server.startProgram(OpenRelay.command("relay.db", strace.split(" "))));
 

@@ -97,15 +97,17 @@ public final class HttpServer implements AutoCloseable {
     return loops;
   }
 
-  /** Runs a task once the calling event loop has read all its sockets; false on other threads. */
-  public boolean afterReading(Runnable task) {
+  /**
+   * Runs a task once the calling event loop has read all its sockets; on other threads, at once.
+   */
+  public void afterReading(Runnable task) {
     for (EventExecutor loop : loops) {
       if (loop.inEventLoop()) {
         loop.execute(task);
-        return true;
+        return;
       }
     }
-    return false;
+    task.run();
   }
 
   public void serve(Router router, Supplier<Gate> gates, HttpLimits limits, InstantSource clock) {

@@ -10,20 +10,30 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A database that does its work in {@link Turns}, which alone call the abstract methods. */
+/**
+ * A database as one thread uses it. That thread alternates between the tasks that are waiting and
+ * one commit of all the transactions that are waiting, and it alone calls the abstract methods.
+ */
 public abstract class SerialDatabase implements Database, Executor {
   private static final Logger LOG = LoggerFactory.getLogger(SerialDatabase.class);
 
   private final String name;
   private final CommitTimes commitTimes;
   private final Listeners listeners = new Listeners();
-  private final Turns<Job<?>> turns =
-      new Turns<>(this::commit, this::releaseOrLog, System::nanoTime);
+  private final Thread thread = new Thread(this::run, "rollcall-database");
+
+  private final Object lock = new Object();
+  private List<Runnable> tasks = new ArrayList<>();
+  private List<Job<?>> transactions = new ArrayList<>();
+  private boolean closed;
+  private boolean asleep;
+  private Executor wakeUps = Runnable::run;
 
   private volatile long quietUntilNanos = System.nanoTime();
 
@@ -46,7 +56,7 @@ public abstract class SerialDatabase implements Database, Executor {
   abstract void release() throws SQLException;
 
   final void start() {
-    turns.start();
+    thread.start();
   }
 
   final Listeners listeners() {
@@ -55,39 +65,39 @@ public abstract class SerialDatabase implements Database, Executor {
 
   @Override
   public <T extends @Nullable Object> CompletableFuture<T> transact(Work<T> work) {
-    return transact(work, false);
-  }
-
-  /** {@code brief} work is done in moments, so that an event loop may do it to save a hand-over. */
-  public <T extends @Nullable Object> CompletableFuture<T> transact(Work<T> work, boolean brief) {
     Job<T> job = new Job<>(work);
-    return turns.offerJob(job, brief) ? job.future : CompletableFuture.failedFuture(stopping());
+    synchronized (lock) {
+      if (closed) {
+        return CompletableFuture.failedFuture(stopping());
+      }
+      transactions.add(job);
+      wake();
+    }
+    return job.future;
   }
 
   @Override
   public <T extends @Nullable Object> CompletableFuture<T> read(Work<T> work) {
-    return read(work, false);
-  }
-
-  /** See {@link #transact(Work, boolean)}. */
-  public <T extends @Nullable Object> CompletableFuture<T> read(Work<T> work, boolean brief) {
     Job<T> job = new Job<>(work);
-    return turns.offerTask(job::read, brief)
-        ? job.future
-        : CompletableFuture.failedFuture(stopping());
+    return offer(job::read) ? job.future : CompletableFuture.failedFuture(stopping());
   }
 
-  /** Runs a brief task between commits; once closed, on the caller's thread. */
+  /** Runs a task on the database's thread, between commits; once closed, on the caller's. */
   @Override
   public void execute(Runnable task) {
-    if (!turns.offerTask(task, true)) {
+    if (!offer(task)) {
       task.run();
     }
   }
 
-  /** Lets an event loop first read all the requests that are waiting, so that they share a turn. */
-  public void wakeThrough(EventLoops loops) {
-    turns.gatherOn(loops);
+  /**
+   * Lets {@code later} choose the moment to wake the thread. An event loop first reads all the
+   * requests that are waiting, so that they share one wake-up and one commit.
+   */
+  public void wakeThrough(Executor later) {
+    synchronized (lock) {
+      wakeUps = later;
+    }
   }
 
   @Override
@@ -102,7 +112,15 @@ public abstract class SerialDatabase implements Database, Executor {
 
   @Override
   public void close() {
-    turns.close();
+    synchronized (lock) {
+      closed = true;
+    }
+    LockSupport.unpark(thread);
+    try {
+      thread.join();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   static RollcallException diskIsFull(SQLException failure) {
@@ -110,15 +128,67 @@ public abstract class SerialDatabase implements Database, Executor {
         "The broker's disk is full, and nothing was stored. Try again when it has room.", failure);
   }
 
-  private void releaseOrLog() {
+  private boolean offer(Runnable task) {
+    synchronized (lock) {
+      if (!closed) {
+        tasks.add(task);
+        wake();
+      }
+      return !closed;
+    }
+  }
+
+  private void run() {
     try {
+      while (awaitWork()) {
+        takeTasks().forEach(Runnable::run);
+        commit(takeTransactions());
+      }
       release();
     } catch (SQLException e) {
       LOG.error("The database {} did not close cleanly", name, e);
     }
   }
 
+  private void wake() {
+    if (asleep) {
+      asleep = false;
+      wakeUps.execute(() -> LockSupport.unpark(thread));
+    }
+  }
+
+  private boolean awaitWork() {
+    while (true) {
+      synchronized (lock) {
+        asleep = tasks.isEmpty() && transactions.isEmpty();
+        if (!asleep || closed) {
+          return !asleep;
+        }
+      }
+      LockSupport.park(this);
+    }
+  }
+
+  private List<Runnable> takeTasks() {
+    synchronized (lock) {
+      List<Runnable> taken = tasks;
+      tasks = new ArrayList<>();
+      return taken;
+    }
+  }
+
+  private List<Job<?>> takeTransactions() {
+    synchronized (lock) {
+      List<Job<?>> taken = transactions;
+      transactions = new ArrayList<>();
+      return taken;
+    }
+  }
+
   private void commit(List<Job<?>> jobs) {
+    if (jobs.isEmpty()) {
+      return;
+    }
     long started = System.nanoTime();
     try {
       Sql sql = begin();

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The {@link MailStore} on SQLite. It gathers waiting sends into one transaction, and serves reads
  * between transactions, so that a reader only ever sees what is synced. All but the open batch and
- * its crowd is owned by the database's turns.
+ * its crowd is owned by the database's thread.
  */
 public final class SqliteMailStore implements MailStore {
   public static final long DEFAULT_JOURNAL_HEAP_BYTES =
@@ -100,8 +100,7 @@ public final class SqliteMailStore implements MailStore {
           Page.Builder page = new Page.Builder(max, acknowledged);
           current.read(mailbox, page, clock.millis());
           return page.build(seq -> cursors.write(mailbox.checksum, seq));
-        },
-        true);
+        });
   }
 
   @Override
@@ -183,7 +182,7 @@ public final class SqliteMailStore implements MailStore {
     }
   }
 
-  /** The batch that has not yet been written. It takes more until its turn comes. */
+  /** The batch that has not yet been written. It takes more until its commit starts. */
   private synchronized Batch openBatch() {
     if (open == null) {
       open = new Batch();
@@ -202,7 +201,7 @@ public final class SqliteMailStore implements MailStore {
     Batch batch = open;
     if (batch != null && !batch.submitted) {
       batch.submitted = true;
-      database.transact(batch::write, !batch.sweeps).whenComplete(batch::complete);
+      database.transact(batch::write).whenComplete(batch::complete);
     }
   }
 

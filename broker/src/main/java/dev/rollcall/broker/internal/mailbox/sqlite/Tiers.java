@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The mailboxes, over journal and archive. In each one, all archived mail is older than all
- * journalled mail. Owned by the database's turns.
+ * journalled mail. Owned by the database's thread.
  *
  * <p>A transaction is {@link #begin}, any changes, and {@link #finish}. Memory changes along the
  * way, so an instance whose transaction failed is thrown away.
