@@ -15,9 +15,9 @@ public record Foundation(
     PrivateFolder files,
     Signals signals,
     Background background,
-    Signals.Signal closing) {
+    Signal closing) {
   public Foundation(
       Self self, Relays relays, PrivateFolder files, Signals signals, Background background) {
-    this(self, relays, files, signals, background, new Signals.Signal());
+    this(self, relays, files, signals, background, new Signal());
   }
 }

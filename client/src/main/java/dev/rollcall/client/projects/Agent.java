@@ -2,7 +2,7 @@ package dev.rollcall.client.projects;
 
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.Self;
-import dev.rollcall.client.internal.Signals;
+import dev.rollcall.client.internal.Signal;
 import dev.rollcall.client.internal.projects.AgentMail;
 import dev.rollcall.client.internal.projects.Handles;
 import dev.rollcall.client.internal.projects.Line;
@@ -43,7 +43,7 @@ public final class Agent {
   private final String session;
   private final Line line;
   private final AgentMail mail;
-  private final Signals.Signal changed = new Signals.Signal();
+  private final Signal changed = new Signal();
 
   Agent(Rollcall client, String session) {
     this.client = client;

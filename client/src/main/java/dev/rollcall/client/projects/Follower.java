@@ -1,7 +1,7 @@
 package dev.rollcall.client.projects;
 
 import dev.rollcall.client.internal.Foundation;
-import dev.rollcall.client.internal.Signals;
+import dev.rollcall.client.internal.Signal;
 import dev.rollcall.client.internal.projects.AgentMail;
 import dev.rollcall.client.internal.projects.Errand;
 import dev.rollcall.client.internal.projects.Handles;
@@ -32,7 +32,7 @@ public final class Follower implements AutoCloseable {
       Foundation foundation,
       Line line,
       AgentMail mail,
-      Signals.Signal changed,
+      Signal changed,
       Consumer<RollcallException> onEnd) {
     this.line = line;
     this.mail = mail;
