@@ -82,7 +82,9 @@ public final class Home {
 
   /** What the identity calls itself: at first {@code USER-MACHINE}. */
   public String name() {
-    String name = settings.parse(json -> Json.optionalText(json, "name"));
+    String name =
+        settings.parse(
+            json -> json.hasNonNull("name") ? Names.require(Json.text(json, "name")) : null);
     if (name == null) {
       String first = Names.require(bot == null ? Names.ofThisMachine() : bot.name());
       // Another process may have chosen a name meanwhile.

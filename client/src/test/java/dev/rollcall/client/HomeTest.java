@@ -122,6 +122,15 @@ class HomeTest {
   }
 
   @Test
+  void aHandEditedNameFollowsTheRulesForNames() throws IOException {
+    Path settings = Files.writeString(folder.resolve("settings.json"), "{\"name\": \" Zoë \"}");
+    assertThat(Home.at(folder).name()).isEqualTo("Zoë");
+
+    Files.writeString(settings, "{\"name\": \"\"}");
+    assertThatThrownBy(Home.at(folder)::name).hasMessageContainingAll("settings.json", "A name is");
+  }
+
+  @Test
   void relaysThatAreNoListAreAnErrorRatherThanTheLocalRelay() throws IOException {
     Files.writeString(folder.resolve("settings.json"), "{\"relays\": \"https://relay.example\"}");
 
