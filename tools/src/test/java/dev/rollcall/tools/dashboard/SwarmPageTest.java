@@ -83,6 +83,9 @@ class SwarmPageTest {
     assertThat(page.locator(".complaint")).hasCount(0);
     assertThat(page.locator(".request")).hasCount(11);
     photograph(page, "swarm");
+
+page.locator(".chart svg").hover();
+assertThat(page.locator(".legend")).containsText("Seats 1Target 1");
   }
 
   @Test

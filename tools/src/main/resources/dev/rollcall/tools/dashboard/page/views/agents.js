@@ -36,7 +36,7 @@ const row = (project, { name, owner, state, age_ms, caps, card }, care, elapsedM
         "div.line",
         dot(state),
         h("strong.name", name),
-        h("span.muted.name", care?.seat ? `a seat of ${owner}` : owner),
+        h("span.muted.name", care?.seat ? `${owner}'s seat` : owner),
         h("span.muted.when", ago(age_ms + elapsedMs)),
       ),
       card && h("p.clamped", { dir: "auto", title: card }, card),

@@ -9,7 +9,7 @@ const HOUR_MS = 3_600_000;
 const SPANS = { Hour: HOUR_MS, Day: 24 * HOUR_MS, Week: 168 * HOUR_MS };
 const SHORTEST_MS = 10 * 60_000;
 
-const state = { span: "Day" };
+const state = { span: "Day", pointed: null };
 
 export const spanChoice = () =>
   choice(
@@ -19,6 +19,11 @@ export const spanChoice = () =>
       choose: () => set(state, { span }),
     })),
   );
+
+function point({ clientX, currentTarget }) {
+  const { left, width } = currentTarget.getBoundingClientRect();
+  set(state, { pointed: (100 * (clientX - left)) / width });
+}
 
 /** Each sample holds until the next, and the last until the latest pass, at `end`. */
 export function seatChart(history, end, quota) {
@@ -34,6 +39,8 @@ export function seatChart(history, end, quota) {
   const y = (seats) => 100 - (100 * seats) / top;
   const line = (field) => steps.map((step) => `V${y(step[field])}H${x(step.until)}`).join("");
   const from = (height) => `M${x(steps[0].at)} ${height}`;
+  const pointedAt = start + ((end - start) * state.pointed) / 100;
+  const pointed = state.pointed !== null && steps.findLast(({ at }) => at <= pointedAt);
   const most = Math.max(0, ...steps.map(({ seats }) => seats));
   return h(
     "figure.chart",
@@ -44,6 +51,8 @@ export function seatChart(history, end, quota) {
         viewBox: "0 0 100 100",
         preserveAspectRatio: "none",
         role: "img",
+        onpointermove: point,
+        onpointerleave: () => set(state, { pointed: null }),
         "aria-label": `At most ${count(most, "seat")} since ${moment(start)}`,
       },
       h("path.grid", { d: "M0 0H100M0 50H100M0 100H100" }),
@@ -52,18 +61,17 @@ export function seatChart(history, end, quota) {
         h("path.target", { d: from(y(steps[0].target)) + line("target") }),
         h("path.seats", { d: from(y(steps[0].seats)) + line("seats") }),
       ],
-      steps.map(({ at, until, seats, target }) =>
-        h(
-          "rect",
-          { x: x(at), width: Math.max(0, x(until) - x(at)), height: 100 },
-          h("title", `${moment(at)}: ${count(seats, "seat")}, target ${target}`),
-        ),
-      ),
+      pointed && h("path.pointer", { d: `M${state.pointed} 0V100` }),
     ),
     h(
       "figcaption.muted",
       h("span", moment(start)),
-      h("span.legend", h("span.seats", "Seats"), h("span.target", "Target")),
+      h(
+        "span.legend",
+        pointed && h("strong", moment(pointedAt)),
+        h("span.seats", "Seats", pointed && ` ${pointed.seats}`),
+        h("span.target", "Target", pointed && ` ${pointed.target}`),
+      ),
       h("span", moment(end)),
     ),
   );

@@ -43,7 +43,7 @@ export function projectView({ projects }, name) {
     h(
       "div.stack",
       { key: name, class: pool.problem && pool.value && "outdated" },
-      swarm && !words && swarmPanels(swarm, state.findings),
+      swarm && !words && swarmPanels(name, swarm, state.findings),
       h(
         "div.columns.work",
         poolPanel(name, pool, state.pool, words),

@@ -2,13 +2,14 @@
 
 import { h } from "../dom.js";
 import { advice, icon, panel, tag } from "../parts.js";
-import { since } from "../words.js";
+import { mailLink, since } from "../words.js";
 import { seatChart, spanChoice } from "./chart.js";
 import { items, nothing } from "./listing.js";
 
+const REQUEST_ID = /\b([0-9a-f]{8})[0-9a-f]{24}\b/g;
 const RUN = "rollcall controller run";
 
-export function swarmPanels({ status, history, settings, held, lease }, listing) {
+export function swarmPanels(project, { status, history, settings, held, lease }, listing) {
   if (!status) return panel("Swarm", null, nothing("It is set up, and no pass has run yet.", RUN));
   const { seats, target, reason } = status.capacity;
   const { findings } = status;
@@ -23,7 +24,7 @@ export function swarmPanels({ status, history, settings, held, lease }, listing)
         h("span.muted", `running, for a target of ${target} and a quota of ${settings.quota}`),
       ),
       seatChart(history, status.at, settings.quota),
-      h("p.muted", advice(reason)),
+      h("p.muted.reason", advice(reason)),
     ),
     panel(
       "Findings",
@@ -35,7 +36,7 @@ export function swarmPanels({ status, history, settings, held, lease }, listing)
             "Findings",
             listing,
             findings.length > listing.limit,
-            findings.slice(0, listing.limit).map(finding),
+            findings.slice(0, listing.limit).map((each) => finding(project, each)),
           )
         : h("p.calm", icon("tick"), "Nothing was stuck."),
     ),
@@ -43,5 +44,13 @@ export function swarmPanels({ status, history, settings, held, lease }, listing)
 }
 
 /** A reason may quote an agent's prompt, so its backticks are not taken for Rollcall's own. */
-const finding = ({ code, agent, reason }) =>
-  h("li.item.finding", h("div.line", tag(code, "away"), h("strong.name", agent)), h("p", reason));
+const finding = (project, { code, agent, reason }) =>
+  h(
+    "li.item.finding",
+    h(
+      "div.line",
+      tag(code, "away"),
+      agent && h("a.name", { href: mailLink(`${project}/${agent}`) }, h("strong", agent)),
+    ),
+    h("p", code === "WAITING_ON_INPUT" ? reason : reason.replace(REQUEST_ID, "$1")),
+  );
