@@ -106,7 +106,7 @@ record HomeChecks(Context context) {
     } catch (RollcallException e) {
       return Check.fail(
           "mail",
-          e.getMessage()
+          e.getMessage().replaceFirst("\\.$", "")
               + ". If it is damaged, move it aside: the key and the peers stay, and stored mail is lost.");
     }
   }

@@ -1,28 +1,26 @@
 package dev.rollcall.tools.dashboard;
 
-import java.util.Map;
-
-import dev.rollcall.client.projects.Agent;
-import dev.rollcall.protocol.swarm.Decision;
-import java.util.stream.IntStream;
-import dev.rollcall.protocol.projects.Joining;
-import dev.rollcall.protocol.swarm.Memory;
-import dev.rollcall.protocol.swarm.PassRequest;
-import dev.rollcall.client.projects.Projects;
-import dev.rollcall.client.Rollcall;
-import dev.rollcall.protocol.swarm.Snapshot;
-import dev.rollcall.client.swarm.Swarm;
-import dev.rollcall.protocol.swarm.SwarmRecord;
-import dev.rollcall.protocol.swarm.SwarmSettings;
-import dev.rollcall.protocol.swarm.SwarmStatus;
-import dev.rollcall.client.swarm.Swarms;
-
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 
 import com.microsoft.playwright.Page;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.projects.Agent;
+import dev.rollcall.client.projects.Projects;
+import dev.rollcall.client.swarm.Swarm;
+import dev.rollcall.client.swarm.Swarms;
+import dev.rollcall.protocol.projects.Joining;
+import dev.rollcall.protocol.swarm.Decision;
+import dev.rollcall.protocol.swarm.Memory;
+import dev.rollcall.protocol.swarm.PassRequest;
+import dev.rollcall.protocol.swarm.Snapshot;
+import dev.rollcall.protocol.swarm.SwarmRecord;
+import dev.rollcall.protocol.swarm.SwarmSettings;
+import dev.rollcall.protocol.swarm.SwarmStatus;
 import dev.rollcall.tools.testing.Sandbox;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -85,42 +83,46 @@ class PageBenchmark {
     sandbox.startBroker();
     Workshop shop = Workshop.in(sandbox);
     fillSwarm(shop);
-shop.fill(1000, 10_000);
+    shop.fill(1000, 10_000);
     Dashboard dashboard = Dashboard.of(shop.alice());
 
     Page page = open(dashboard, ".request", "#/project/shop");
     assertThat(page.locator(".pool .choice")).containsText("10,000");
     assertThat(page.locator(".finding")).hasCount(50);
-report("frames", page.evaluate(SCROLL, ".pool .items"));
+    report("frames", page.evaluate(SCROLL, ".pool .items"));
     report("search", page.evaluate(SEARCH, List.of("case 9999.", ".request", 1)));
     page.locator("input[type=search]").clear();
-rest(page, dashboard);
-try (Rollcall client = shop.open(shop.alice())) {
-  Agent late = Projects.of(client).join("shop", Joining.as("late"));
-  post(late, 1, page, "10,001");
-  post(late, 500, page, "10,501");
-}
+    rest(page, dashboard);
+    try (Rollcall client = shop.open(shop.alice())) {
+      Agent late = Projects.of(client).join("shop", Joining.as("late"));
+      post(late, 1, page, "10,001");
+      post(late, 500, page, "10,501");
+    }
   }
 
   /** A full history, and a finding for each agent. */
-private static void fillSwarm(Workshop shop) {
-Memory.LastPass pass = new Memory.LastPass("0".repeat(32), 0, 0, 0, 8);
-Memory memory = new Memory(pass, Memory.Streaks.NONE, Map.of(), List.of(), Memory.EMPTY.deaths(), 0, 0);
-  try (Rollcall client = shop.open(shop.alice())) {
-    Swarm swarm = Swarms.of(client).named("shop");
-    swarm.configure(new SwarmSettings(8, List.of(), null, null));
-    for (int left = SwarmRecord.SAMPLES; left > 0; left--) {
-      Snapshot seen = swarm.beginPass(new PassRequest(pass.controller(), 60_000));
-      List<SwarmStatus.Finding> findings =
- IntStream.rangeClosed(1, left == 1 ? 1000 : 0).mapToObj(n -> new SwarmStatus.Finding("PROMPT_BACKLOG", "runner-" + n, "3 prompts")).toList();
-      SwarmStatus.Capacity capacity = new SwarmStatus.Capacity(0, left % 8, null, "");
-      SwarmStatus status = new SwarmStatus(seen.now(), false, List.of(), findings, capacity);
-      swarm.commit(new Decision(seen.lease().fence(), List.of(), List.of(), memory, status));
+  private static void fillSwarm(Workshop shop) {
+    Memory.LastPass pass = new Memory.LastPass("0".repeat(32), 0, 0, 0, 8);
+    Memory memory =
+        new Memory(pass, Memory.Streaks.NONE, Map.of(), List.of(), Memory.EMPTY.deaths(), 0, 0);
+    try (Rollcall client = shop.open(shop.alice())) {
+      Swarm swarm = Swarms.of(client).named("shop");
+      swarm.configure(new SwarmSettings(8, List.of(), null, null));
+      for (int left = SwarmRecord.SAMPLES; left > 0; left--) {
+        Snapshot seen = swarm.beginPass(new PassRequest(pass.controller(), 60_000));
+        List<SwarmStatus.Finding> findings =
+            IntStream.rangeClosed(1, left == 1 ? 1000 : 0)
+                .mapToObj(
+                    n -> new SwarmStatus.Finding("PROMPT_BACKLOG", "runner-" + n, "3 prompts"))
+                .toList();
+        SwarmStatus.Capacity capacity = new SwarmStatus.Capacity(0, left % 8, null, "");
+        SwarmStatus status = new SwarmStatus(seen.now(), false, List.of(), findings, capacity);
+        swarm.commit(new Decision(seen.lease().fence(), List.of(), List.of(), memory, status));
+      }
     }
   }
-}
 
-private static Page open(Dashboard dashboard, String row, String view) {
+  private static Page open(Dashboard dashboard, String row, String view) {
     Page page = CHROMIUM.open(dashboard.link());
     page.locator("nav").waitFor();
     page.evaluate("(view) => { location.hash = view; }", view);
@@ -130,13 +132,14 @@ private static Page open(Dashboard dashboard, String row, String view) {
   }
 
   private static void post(Agent agent, int requests, Page page, String total) {
-  IntStream.range(0, requests).forEach(n -> agent.post("cap:test", "One more"));
-  long posted = System.nanoTime();
-  page.waitForFunction("(total) => document.querySelector('.pool .number').innerText === total", total);
-  report(requests + " posted, shown after", (System.nanoTime() - posted) / 1_000_000 + " ms");
-}
+    IntStream.range(0, requests).forEach(n -> agent.post("cap:test", "One more"));
+    long posted = System.nanoTime();
+    page.waitForFunction(
+        "(total) => document.querySelector('.pool .number').innerText === total", total);
+    report(requests + " posted, shown after", (System.nanoTime() - posted) / 1_000_000 + " ms");
+  }
 
-private static void rest(Page page, Dashboard dashboard) {
+  private static void rest(Page page, Dashboard dashboard) {
     ProcessHandle process = dashboard.command().process();
     page.waitForTimeout(REST.toMillis());
     Duration before = process.info().totalCpuDuration().orElseThrow();

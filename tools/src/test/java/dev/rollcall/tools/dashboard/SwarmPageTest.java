@@ -84,8 +84,8 @@ class SwarmPageTest {
     assertThat(page.locator(".request")).hasCount(11);
     photograph(page, "swarm");
 
-page.locator(".chart svg").hover();
-assertThat(page.locator(".legend")).containsText("Seats 1Target 1");
+    page.locator(".chart svg").hover();
+    assertThat(page.locator(".legend")).containsText("Seats 1Target 1");
   }
 
   @Test
