@@ -14,13 +14,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Random;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.LongSupplier;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -28,12 +23,13 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Kills the broker and both sides' processes at random moments, under load. */
 class CrashIT {
   @RegisterExtension final Sandbox sandbox = Sandbox.processes();
+  @RegisterExtension final Workload load = new Workload();
   private final User alice = sandbox.user("alice");
   private final User bob = sandbox.user("bob");
-  private final Random random = new Random(1);
+
   private final Set<String> stored = ConcurrentHashMap.newKeySet();
   private final List<String> printed = new ArrayList<>();
-  private final AtomicBoolean loading = new AtomicBoolean(true);
+
   private RelayUrl url;
   private Running broker;
 
@@ -54,12 +50,14 @@ class CrashIT {
     Running reader = bob.listen("api", "--json");
     Running forwarder = alice.listen("web");
     BareMail bare = new BareMail(url);
-    CompletableFuture<Void> load =
-        CompletableFuture.allOf(repeat(bare::send), repeat(bare::receive), sendFromTheLibrary());
+    Rollcall library = session();
+    load.repeat(bare::send);
+    load.repeat(bare::receive);
+    load.repeat(() -> stored.add(library.send("bob#api", "load").id()));
 
     int readerKills = 0;
     for (int kill = 0; kill < kills; kill++) {
-      awaitProgress(bare::acceptedCount, load);
+      load.awaitProgress(bare::acceptedCount);
       switch (kill % 4) {
         case 0, 2 -> {
           broker.kill();
@@ -67,21 +65,21 @@ class CrashIT {
         }
         case 1 -> {
           Running current = reader;
-          awaitProgress(() -> current.out().length(), load);
+          load.awaitProgress(() -> current.out().length());
           reader.kill();
           collect(reader);
           readerKills++;
           reader = bob.as("api").start("listen", "--json");
         }
         default -> {
-          awaitProgress(stored::size, load);
+          load.awaitProgress(stored::size);
           forwarder.kill();
           forwarder = alice.as("web").start("listen");
         }
       }
     }
-    loading.set(false);
-    load.join();
+    load.finish();
+    library.close();
     try (Rollcall sender = session()) {
       await().atMost(Duration.ofMinutes(5)).until(() -> sender.undelivered().isEmpty());
     }
@@ -96,33 +94,6 @@ class CrashIT {
     System.out.printf(
         "%d kills: %d sealed messages, %d repeated; %d bare ones%n",
         kills, stored.size(), printed.size() - stored.size(), bare.acceptedCount());
-  }
-
-  private CompletableFuture<Void> sendFromTheLibrary() {
-    Rollcall sender = session();
-    return repeat(() -> stored.add(sender.send("bob#api", "load").id()))
-        .whenComplete((done, failure) -> sender.close());
-  }
-
-  private CompletableFuture<Void> repeat(Runnable step) {
-    return CompletableFuture.runAsync(
-        () -> {
-          while (loading.get()) {
-            step.run();
-            // Paced, so that the killed have the processor to come back.
-            java.util.concurrent.locks.LockSupport.parkNanos(2_000_000);
-          }
-        },
-        task -> new Thread(task).start());
-  }
-
-  private void awaitProgress(LongSupplier counter, CompletableFuture<Void> load) {
-    long target = counter.getAsLong() + 1 + random.nextInt(20);
-    await()
-        .atMost(Running.PATIENCE)
-        .pollInterval(Duration.ofMillis(5))
-        .failFast(load::isDone)
-        .until(() -> counter.getAsLong() >= target);
   }
 
   private void collect(Running reader) {
@@ -154,10 +125,5 @@ class CrashIT {
             .awaitOut("}");
     url = RelayUrl.parse(Json.parse(broker.out()).get("url").asText());
     sandbox.useRelay(url);
-  }
-
-  @AfterEach
-  void endTheLoad() {
-    loading.set(false);
   }
 }
