@@ -77,7 +77,7 @@ final class LocalSeats {
 
   /** Call it before their handles end, since a seat may then exit and leave its children behind. */
   List<Family> families(Predicate<SeatProcess> which) {
-    return folder.seats().stream().filter(which).map(Family::new).toList();
+    return Family.of(folder.seats().stream().filter(which).toList());
   }
 
   /** Stops and forgets these, and returns the names of any that resisted. */

@@ -14,9 +14,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 /** Prints how long a pass takes against a broker on a SQLite file. */
 @Tag("bench")
@@ -27,9 +26,17 @@ class PassBenchmarkIT {
   @RegisterExtension final Sandbox cold = Sandbox.processes();
   private final Map<String, List<Long>> times = new LinkedHashMap<>();
 
-  @ParameterizedTest
-  @CsvSource({"1000, 10", "10000, 2"})
-  void passes(int agents, int rounds) {
+  @Test
+  void aThousandAgents() {
+    passes(1000, 10);
+  }
+
+  @Test
+  void tenThousandAgents() {
+    passes(10_000, 2);
+  }
+
+  private void passes(int agents, int rounds) {
     for (int round = 0; round < rounds; round++) {
       Path database = warm.folder("broker").resolve(round + ".db");
       // The last pass then comes at the real time, at which a process can log in.

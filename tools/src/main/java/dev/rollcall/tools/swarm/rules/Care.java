@@ -11,7 +11,6 @@ import dev.rollcall.protocol.swarm.Observation;
 import dev.rollcall.protocol.swarm.Snapshot;
 import dev.rollcall.protocol.swarm.SwarmStatus;
 import dev.rollcall.protocol.swarm.SwarmStatus.Hold;
-import dev.rollcall.tools.cli.Units;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -63,15 +62,15 @@ record Care(Observation agent, Watch watch, Holds holds, boolean seat, boolean m
 
   List<Step> steps() {
     List<Step> steps = new ArrayList<>();
-    String idle = "idle for " + Units.age(idleMs());
+
     if (isDueToRetire()) {
-      steps.add(new Step(Kind.RETIRE, agent.name(), idle + "; the limit is 19 min"));
+      steps.add(new Step(Kind.RETIRE, agent.name(), "idle for " + Elapsed.past(idleMs(), RETIRE)));
     }
     if (isDueNudge()) {
-      steps.add(new Step(Kind.NUDGE, agent.name(), idle + "; the limit is 2 min"));
+      steps.add(new Step(Kind.NUDGE, agent.name(), "idle for " + Elapsed.past(idleMs(), NUDGE)));
     }
     if (isDueStaleNudge()) {
-      String silent = "silent for " + Units.age(silenceMs()) + "; the limit is 10 min";
+      String silent = "silent for " + Elapsed.past(silenceMs(), STALE);
       steps.add(new Step(Kind.STALE_NUDGE, agent.name(), silent));
     }
     return steps;

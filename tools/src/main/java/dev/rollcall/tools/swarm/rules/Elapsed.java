@@ -22,7 +22,22 @@ final class Elapsed {
   static String until(long elapsedMs, long limitMs) {
     return reached(elapsedMs, limitMs)
         ? "at the next pass"
-        : "in " + Units.age(limitMs - SLACK - elapsedMs + 999);
+        : "in " + words(limitMs - SLACK - elapsedMs + 999);
+  }
+
+  /** To the second below an hour, since with the slack "1 min" may have reached a limit of two. */
+  static String words(long ms) {
+    long seconds = ms / 1000 % 60;
+    return Units.age(ms)
+        + (ms > MINUTE && ms < 60 * MINUTE && seconds > 0 ? " " + seconds + " s" : "");
+  }
+
+  /** Why a limit counts as reached. */
+  static String past(long elapsedMs, long limitMs) {
+    return words(elapsedMs)
+        + "; the limit is "
+        + words(limitMs)
+        + (elapsedMs < limitMs ? ", less 30 s of slack" : "");
   }
 
   static int ticks(long elapsedMs) {

@@ -42,14 +42,14 @@ final class Health {
           agent.name(),
           "idle for %s (%s; the limit is %d) while it holds %s"
               .formatted(
-                  Units.age(care.idleMs()),
+                  Elapsed.words(care.idleMs()),
                   Units.count(care.idleTicks(), "tick"),
                   thresholds.idleTicks(),
                   String.join(", ", agent.claims())));
     }
     Count input = care.watch().input();
     if (input != null && input.ticks() >= INPUT_TICKS) {
-      String waited = Units.age(Elapsed.of(input));
+      String waited = Elapsed.words(Elapsed.of(input));
       String prompt = agent.prompts().open();
       find(
           "WAITING_ON_INPUT",
@@ -68,7 +68,7 @@ final class Health {
       if (seating.isRetired(seat)) {
         if (seat.stopFailedAt() != 0 && Elapsed.reached(now - seat.stopFailedAt(), FAILING)) {
           String reason =
-              "its process has resisted stopping for " + Units.age(now - seat.stopFailedAt());
+              "its process has resisted stopping for " + Elapsed.words(now - seat.stopFailedAt());
           find("RETIREMENT_FAILING", seat.name(), reason);
         }
       } else if (seating.hasStarted(seat)
@@ -96,7 +96,7 @@ final class Health {
       find("EARLY_ENDS", null, passes + " ended early, without " + streaks.missing());
     }
     if (Holds.isLongGap(swarm, machine)) {
-      String gap = Units.age(swarm.now() - swarm.memory().lastPass().at());
+      String gap = Elapsed.words(swarm.now() - swarm.memory().lastPass().at());
       find("NO_RECENT_PASS", null, "no controller made a pass for " + gap);
     }
   }

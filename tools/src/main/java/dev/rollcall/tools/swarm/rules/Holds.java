@@ -7,7 +7,6 @@ import dev.rollcall.protocol.swarm.Observation;
 import dev.rollcall.protocol.swarm.Observation.Declared;
 import dev.rollcall.protocol.swarm.Snapshot;
 import dev.rollcall.protocol.swarm.SwarmStatus.Hold;
-import dev.rollcall.tools.cli.Units;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -64,7 +63,7 @@ record Holds(Snapshot swarm, Set<String> unheard, long recoveringSince) {
 
   String explain(Hold hold, Observation agent) {
     long now = swarm.now();
-    String left = Units.age(freeSince(agent) - now);
+    String left = Elapsed.words(freeSince(agent) - now);
     return switch (hold) {
       case LEDGER -> "held until `swarm " + swarm.project() + " resume`";
       case OUTAGE ->

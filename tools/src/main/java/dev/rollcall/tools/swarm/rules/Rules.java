@@ -15,7 +15,6 @@ import dev.rollcall.protocol.swarm.Snapshot;
 import dev.rollcall.protocol.swarm.Snapshot.Bottleneck;
 import dev.rollcall.protocol.swarm.SwarmStatus;
 import dev.rollcall.protocol.swarm.SwarmStatus.Capacity;
-import dev.rollcall.tools.cli.Units;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -132,7 +131,7 @@ public final class Rules {
     }
     String reason =
         "the bottleneck for %s has been: %s"
-            .formatted(Units.age(swarm.now() - run.firstAt()), run.name());
+            .formatted(Elapsed.words(swarm.now() - run.firstAt()), run.name());
     String name = swarm.settings().dispatcher();
     Care dispatcher = name == null ? null : cared.get(name);
     if (dispatcher == null || endings.stream().anyMatch(ending -> ending.agent().equals(name))) {

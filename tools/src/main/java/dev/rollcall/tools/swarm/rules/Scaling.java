@@ -76,7 +76,7 @@ record Scaling(int target, int launches, List<Care> stops, long raiseSince, Stri
     } else {
       int lacking = target.seats() - seating.seats().size();
       int launches = Math.min(lacking, LAUNCHES_PER_PASS);
-      String reason = target.reason() + "; asked for " + Units.ago(now - since);
+      String reason = target.reason() + "; asked for " + Elapsed.words(now - since) + " ago";
       return new Scaling(
           target.seats(), launches, List.of(), launches == lacking ? 0 : since, reason);
     }

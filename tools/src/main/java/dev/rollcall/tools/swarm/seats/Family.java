@@ -2,12 +2,9 @@ package dev.rollcall.tools.swarm.seats;
 
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -21,9 +18,21 @@ public final class Family {
 
   /** Notes who belongs to it now, so that they are still known once the parent has ended. */
   public Family(SeatProcess seat) {
+    this(seat, new ProcessTable());
+  }
+
+  private Family(SeatProcess seat, ProcessTable table) {
     this.seat = seat;
     members.add(seat.process());
-    gather();
+    gather(table);
+  }
+
+  public static List<Family> of(List<SeatProcess> seats) {
+    if (seats.isEmpty()) {
+      return List.of();
+    }
+    ProcessTable table = new ProcessTable();
+    return seats.stream().map(seat -> new Family(seat, table)).toList();
   }
 
   public SeatProcess seat() {
@@ -32,9 +41,12 @@ public final class Family {
 
   /** Asks them all to end, and kills what is left after the grace. */
   public static void stop(List<Family> families, Duration grace) throws InterruptedException {
-    families.forEach(family -> family.signal(ProcessHandle::destroy));
+    if (families.isEmpty()) {
+      return;
+    }
+    signal(families, ProcessHandle::destroy);
     awaitEnd(families, grace);
-    families.forEach(family -> family.signal(ProcessHandle::destroyForcibly));
+    signal(families, ProcessHandle::destroyForcibly);
     awaitEnd(families, TO_DIE);
   }
 
@@ -51,40 +63,29 @@ public final class Family {
     }
   }
 
-  private void signal(Consumer<ProcessHandle> signal) {
-    gather();
-    members.forEach(member -> member.handle().ifPresent(signal));
+  private static void signal(List<Family> families, Consumer<ProcessHandle> signal) {
+    ProcessTable table = new ProcessTable();
+    families.forEach(family -> family.gather(table));
+    families.forEach(family -> family.members.forEach(member -> member.handle().ifPresent(signal)));
   }
 
-  private void gather() {
-    Map<Long, List<Long>> children = new HashMap<>();
+  private void gather(ProcessTable table) {
+    // An orphan stays in the seat's session. Without the leader, the session's id may be a new
+    // one's.
     boolean leaderLives = seat.process().isAlive();
-    for (ProcessHandle process : ProcessHandle.allProcesses().toList()) {
-      process
-          .parent()
-          .ifPresent(
-              parent ->
-                  children
-                      .computeIfAbsent(parent.pid(), pid -> new ArrayList<>())
-                      .add(process.pid()));
-      if (isInSession(process.pid(), leaderLives)) {
-        ProcessId.of(process.pid()).ifPresent(members::add);
+    for (long pid : table.sessionOf(seat.process().pid())) {
+      if (leaderLives || Procfs.startedWith(pid, "ROLLCALL_SESSION", seat.session())) {
+        ProcessId.of(pid).ifPresent(members::add);
       }
     }
     Deque<ProcessId> parents =
         new ArrayDeque<>(members.stream().filter(ProcessId::isAlive).toList());
     while (!parents.isEmpty()) {
-      for (long child : children.getOrDefault(parents.pop().pid(), List.of())) {
+      for (long child : table.childrenOf(parents.pop().pid())) {
         ProcessId.of(child).filter(members::add).ifPresent(parents::add);
       }
     }
     // A seat may run `swarm stop` itself, which must live to stop the others.
     members.removeIf(member -> member.pid() == ProcessHandle.current().pid());
-  }
-
-  // An orphan stays in the seat's session. Without the leader, the session's id may be a new one's.
-  private boolean isInSession(long pid, boolean leaderLives) {
-    return Procfs.stat(pid).filter(stat -> stat.session() == seat.process().pid()).isPresent()
-        && (leaderLives || Procfs.startedWith(pid, "ROLLCALL_SESSION", seat.session()));
   }
 }

@@ -39,6 +39,22 @@ class IdleRulesTest {
     assertThat(swarm.at(1110).pass()).containsExactly("retire ada");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "100 | idle for 1 min 40 s; the limit is 2 min, less 30 s of slack",
+        "180 | idle for 3 min; the limit is 2 min"
+      })
+  void aReasonGivesTheTimeAndTheLimit(long second, String reason) {
+    Model explained = new Model();
+    explained.join("ada").finishTurn();
+    explained.pass();
+    assertThat(explained.status("ada").next()).isEqualTo("nudge in 1 min 30 s");
+
+    assertThat(explained.at(second).act().actions().get(0).reason()).isEqualTo(reason);
+  }
+
   @Test
   void theStretchStartsAtTheFirstObservationNotTheReport() {
     assertThat(swarm.passes(500, 60, 700)).containsExactly("620 nudge ada");
