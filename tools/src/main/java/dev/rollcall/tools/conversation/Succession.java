@@ -1,5 +1,7 @@
 package dev.rollcall.tools.conversation;
 
+import dev.rollcall.client.projects.Projects;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.client.Rollcall;
@@ -68,7 +70,7 @@ final class Succession {
               id -> sessions.computeIfPresent(id, (k, e) -> new Entry(session, e.untilMs())));
           sessions.put(session, new Entry(session, clock.millis() + Limits.MAX_TTL_MS));
         });
-    inherited.forEach(client.mailboxes()::attach);
+    inherited.forEach(Projects.of(client)::takeAnswers);
   }
 
   /** Stops reading for sessions that were resumed, or that ended too long ago. */

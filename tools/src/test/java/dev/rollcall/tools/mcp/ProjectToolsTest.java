@@ -111,7 +111,15 @@ class ProjectToolsTest {
   }
 
   @Test
-  void everyToolCallIsAHeartbeatAndAnEndedHandleSaysWhatToDo() {
+  void aMemberWhoHasNotJoinedIsAnswered() {
+    McpHost cy = McpHost.plain(shop.admit(sandbox.user("cy")));
+    cy.ok("send_message", "to", "shop/api", "text", "Merged?");
+    eventually(() -> assertThat(host.ok("receive_messages")).contains("from shop/@cy"));
+    host.ok("send_message", "to", "shop/@cy", "text", "Yes");
+    eventually(() -> assertThat(cy.ok("receive_messages")).contains("from shop/api", "| Yes"));
+  }
+
+  @Test void everyToolCallIsAHeartbeatAndAnEndedHandleSaysWhatToDo() {
     sandbox.clock().advance(Duration.ofMinutes(20));
     shop.awaitState("api", AgentInfo.State.IDLE);
     host.ok("history");
