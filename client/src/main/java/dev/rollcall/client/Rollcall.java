@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -221,8 +222,10 @@ public final class Rollcall implements AutoCloseable {
     }
   }
 
-  Rollcall start(@Nullable MessageHandler handler, @Nullable Runnable onArrival) {
+  Rollcall start(
+      Consumer<Rollcall> first, @Nullable MessageHandler handler, @Nullable Runnable onArrival) {
     try {
+      first.accept(this);
       background.handleWith(handler);
       background.start(onArrival);
       return this;

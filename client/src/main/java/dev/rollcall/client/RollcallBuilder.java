@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -121,7 +122,15 @@ public final class RollcallBuilder {
    * listed, and starts even if no relay answers.
    */
   public Rollcall start() {
-    return build(UUID.randomUUID().toString()).start(handler, onArrival);
+    return start(session -> {});
+  }
+
+  /**
+   * As {@link #start()}, after a step that must come before any mail does, such as attaching a
+   * mailbox.
+   */
+  public Rollcall start(Consumer<Rollcall> first) {
+    return build(UUID.randomUUID().toString()).start(first, handler, onArrival);
   }
 
   /** Visits, as a command does: it is never listed, and talks to relays only when called. */

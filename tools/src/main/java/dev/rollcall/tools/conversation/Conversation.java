@@ -2,6 +2,7 @@ package dev.rollcall.tools.conversation;
 
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.RollcallBuilder;
+import dev.rollcall.client.projects.Projects;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.host.Host;
 import dev.rollcall.tools.host.HostEvent;
@@ -66,7 +67,12 @@ public final class Conversation implements AutoCloseable {
             .folder(context.cwd())
             .host(host.name(), wakeable)
             .onArrival(this::onArrival);
-    client = plan.listed() ? builder.start() : builder.open();
+    if (plan.listed()) {
+      client = builder.start(Conversation::takeAnswers);
+    } else {
+      client = builder.open();
+      takeAnswers(client);
+    }
     inbox = new Inbox(client);
     rouser = new Rouser(plan.id(), host, plan.wakeBudget(), clock, inbox::anythingWaits);
     membership = new Membership(client, host, clock);
@@ -174,6 +180,10 @@ public final class Conversation implements AutoCloseable {
     if (succession != null) {
       succession.end(exchangedMail);
     }
+  }
+
+  private static void takeAnswers(Rollcall client) {
+    Projects.of(client).takeAnswers(client.address().sessionId());
   }
 
   private void onArrival() {

@@ -44,8 +44,8 @@ public final class Membership {
   Membership(Rollcall client, Host host, InstantSource clock) {
     this.clock = clock;
     projects = Projects.of(client);
-    projects.takeAnswers(client.address().sessionId());
- agent = projects.agent();
+
+    agent = projects.agent();
     oneTurn = host.runsOneTurn();
     occupation = new Occupation(host.isScripted());
     reporter = new Reporter(agent, Swarms.of(client));

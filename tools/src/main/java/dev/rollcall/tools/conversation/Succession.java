@@ -1,11 +1,10 @@
 package dev.rollcall.tools.conversation;
 
-import dev.rollcall.client.projects.Projects;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.home.PrivateFolder;
+import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RollcallException;

@@ -55,8 +55,7 @@ public final class ListenCommand implements Action {
             .summary(summary)
             .listener(new Commentary(context))
             .onMessage(message -> print(message, ended, context));
-    try (Rollcall client = builder.start()) {
-      layer.follow(client, context);
+    try (Rollcall client = builder.start(session -> layer.follow(session, context))) {
       context.note(
           "Listening as " + client.home().name() + "#" + client.address().sessionId() + ".");
       Set<Pairing.Request> told = Set.of();

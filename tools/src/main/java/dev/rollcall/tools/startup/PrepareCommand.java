@@ -23,6 +23,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import org.sqlite.util.LibraryLoaderUtil;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -39,6 +40,9 @@ public final class PrepareCommand implements Action {
 
   /** Where an archive cannot be made or used, trying more often would only burn time. */
   private static final Duration RETRY_AFTER_FINISHING = Duration.ofHours(6);
+
+  private static final Pattern BROKERS_ONLY =
+      Pattern.compile("io/netty/|dev/rollcall/broker/|org/bouncycastle/jcajce/");
 
   @Option(names = "--rehearse", hidden = true)
   private boolean rehearse;
@@ -77,6 +81,7 @@ public final class PrepareCommand implements Action {
       removeOtherStamps(cache);
       if (File.separatorChar == '/') {
         publish(dumpHookArchive(cache, work), cache.folder().resolve("hook.jsa"));
+        publish(dumpServerArchive(cache, work), cache.folder().resolve("mcp.jsa"));
       }
       publish(archive, cache.archive());
       // On a noexec file system the driver would complain at every start.
@@ -101,6 +106,18 @@ public final class PrepareCommand implements Action {
         work,
         cache.launcher("-Xshare:dump -XX:SharedClassListFile=classes -XX:SharedArchiveFile=new"));
     return work.resolve("new");
+  }
+
+  /** Nearly all of an archive becomes resident, and every agent has an MCP server. */
+  private static Path dumpServerArchive(StartupCache cache, Path work)
+      throws IOException, InterruptedException {
+    List<String> listed = Files.readAllLines(work.resolve("classes"));
+    Files.write(
+        work.resolve("mcp"), listed.stream().filter(BROKERS_ONLY.asPredicate().negate()).toList());
+    runIn(
+        work,
+        cache.launcher("-Xshare:dump -XX:SharedClassListFile=mcp -XX:SharedArchiveFile=new-mcp"));
+    return work.resolve("new-mcp");
   }
 
   /** The hook is given a link to a plain file, which takes it as far as dialling. */

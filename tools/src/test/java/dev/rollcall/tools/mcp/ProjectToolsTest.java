@@ -14,6 +14,7 @@ import dev.rollcall.tools.testing.McpHost;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.Shop;
 import dev.rollcall.tools.testing.User;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -111,15 +112,19 @@ class ProjectToolsTest {
   }
 
   @Test
-  void aMemberWhoHasNotJoinedIsAnswered() {
-    McpHost cy = McpHost.plain(shop.admit(sandbox.user("cy")));
-    cy.ok("send_message", "to", "shop/api", "text", "Merged?");
+  void aMemberWhoHasNotJoinedIsAnsweredEvenWhileAway() throws IOException {
+    User member = shop.admit(sandbox.user("cy")).as("desk");
+    McpHost asking = McpHost.plain(member);
+    asking.ok("send_message", "to", "shop/api", "text", "Merged?");
+    asking.hangUp();
     eventually(() -> assertThat(host.ok("receive_messages")).contains("from shop/@cy"));
     host.ok("send_message", "to", "shop/@cy", "text", "Yes");
+    McpHost cy = McpHost.plain(member);
     eventually(() -> assertThat(cy.ok("receive_messages")).contains("from shop/api", "| Yes"));
   }
 
-  @Test void everyToolCallIsAHeartbeatAndAnEndedHandleSaysWhatToDo() {
+  @Test
+  void everyToolCallIsAHeartbeatAndAnEndedHandleSaysWhatToDo() {
     sandbox.clock().advance(Duration.ofMinutes(20));
     shop.awaitState("api", AgentInfo.State.IDLE);
     host.ok("history");
