@@ -63,7 +63,7 @@ record Holds(Snapshot swarm, Set<String> unheard, long recoveringSince) {
 
   String explain(Hold hold, Observation agent) {
     long now = swarm.now();
-    String left = Elapsed.words(freeSince(agent) - now);
+    Declared declared = agent.declared();
     return switch (hold) {
       case LEDGER -> "held until `swarm " + swarm.project() + " resume`";
       case OUTAGE ->
@@ -71,9 +71,14 @@ record Holds(Snapshot swarm, Set<String> unheard, long recoveringSince) {
               ? "held: its last report did not reach the broker"
               : "held after an outage, which ends "
                   + Elapsed.until(now - recoveringSince, RECOVERY);
-      case CLEANUP -> "held for its clean-up, " + left + " more";
-      case WAITING -> "held for the wait that it declared, " + left + " more";
-      case OPERATOR -> "held for its operator's prompt, " + left + " more";
+      case CLEANUP -> "held for its clean-up, " + more(declared.cleanupUntil());
+      case WAITING -> "held for the wait that it declared, " + more(declared.waitingUntil());
+      case OPERATOR ->
+          "held for its operator's prompt, " + more(declared.operatorPromptAt() + OPERATOR);
     };
+  }
+
+  private String more(long until) {
+    return Elapsed.words(until - swarm.now()) + " more";
   }
 }

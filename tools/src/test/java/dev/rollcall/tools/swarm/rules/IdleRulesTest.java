@@ -56,6 +56,17 @@ class IdleRulesTest {
   }
 
   @Test
+  void eachOfTwoHoldsIsExplainedWithItsOwnTime() {
+    Model held = new Model();
+    Model.Worker twice = held.join("ada").finishTurn();
+    twice.cleanupUntil = held.now + 10 * 60_000;
+    twice.waitingUntil = held.now + 45 * 60_000;
+
+    assertThat(held.status("ada").next()).endsWith("clean-up, 10 min more");
+    assertThat(held.at(600).status("ada").next()).endsWith("declared, 35 min more");
+  }
+
+  @Test
   void theStretchStartsAtTheFirstObservationNotTheReport() {
     assertThat(swarm.passes(500, 60, 700)).containsExactly("620 nudge ada");
   }
