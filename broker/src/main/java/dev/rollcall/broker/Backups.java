@@ -7,6 +7,7 @@ import dev.rollcall.broker.internal.mailbox.MailStore;
 import dev.rollcall.broker.internal.mailbox.postgres.PostgresMailStore;
 import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.PostgresUrl;
+import dev.rollcall.broker.internal.storage.PrivateFiles;
 import dev.rollcall.broker.internal.storage.ScratchFile;
 import dev.rollcall.broker.internal.storage.SqliteCopies;
 import dev.rollcall.broker.internal.storage.Transfer;
@@ -14,8 +15,6 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.RollcallException;
 import java.io.IOException;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.sql.BatchUpdateException;
 import java.sql.Connection;
@@ -170,12 +169,8 @@ public final class Backups {
   }
 
   private static RollcallException failed(Path file, Exception cause) {
-    String reason =
-        cause instanceof AccessDeniedException
-            ? "permission denied"
-            : cause instanceof NoSuchFileException
-                ? "no file can be made there"
-                : cause.getMessage();
-    return ErrorCode.BAD_FILE.because("Cannot write at " + file + ": " + reason + ".", cause);
+
+    return ErrorCode.BAD_FILE.because(
+        "Cannot write at " + file + ": " + PrivateFiles.reason(cause) + ".", cause);
   }
 }

@@ -185,10 +185,11 @@ public final class Broker implements AutoCloseable {
     TokenVault vault = secrets == null ? TokenVault.passing() : new TokenVault(secrets::tokenKey);
     CodeHosts hosts = new CodeHosts(settings.codeHosts);
     ProjectsLayer projects =
-        new ProjectsLayer(database, settings.clock, server.timers(), hosts, vault);
+        new ProjectsLayer(
+            database, settings.clock, server.timers(), hosts, vault, settings.storageCap());
     closers.push(projects::close);
     catchUp = projects::catchUp;
-    projects.addTo(router, settings.storageCap());
+    projects.addTo(router);
     return projects.ledger();
   }
 

@@ -1,7 +1,7 @@
 package dev.rollcall.broker;
 
+import dev.rollcall.broker.internal.storage.PrivateFiles;
 import dev.rollcall.broker.internal.trust.Admission;
-import dev.rollcall.broker.internal.trust.SecretFiles;
 import dev.rollcall.broker.internal.trust.Tls;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
@@ -45,7 +45,7 @@ public final class BrokerSecrets {
   record LastStart(
       List<RelayUrl> urls,
       int port,
-      boolean needsToken,
+      TokenRule tokenRule,
       @Nullable String fingerprint,
       boolean selfSigned) {
     /** An authority's certificate is not pinned, so that invites outlive its renewal. */
@@ -70,7 +70,10 @@ public final class BrokerSecrets {
     return new BrokerSecrets(folder);
   }
 
-  /** Makes an invite, and has the broker answer to its URL from now on. */
+  /**
+   * Makes an invite, and has the broker answer to its URL from now on. Unless the broker is open, a
+   * URL beyond this machine also has it ask everyone for the access token.
+   */
   public Invite invite(RelayUrl url) {
     return invite(url, this::ensureAccessToken);
   }
@@ -86,7 +89,7 @@ public final class BrokerSecrets {
     if (start == null) {
       return List.of();
     }
-    String token = start.needsToken ? accessToken() : null;
+    String token = admission(start.tokenRule).accessToken();
     return Stream.concat(start.urls.stream(), invitedUrls().stream())
         .distinct()
         .map(url -> new Invite(url, token, start.pinForOwnHome(url)))
@@ -94,39 +97,40 @@ public final class BrokerSecrets {
   }
 
   void record(LastStart start) {
-    SecretFiles.changing(
+    PrivateFiles.changing(
         folder,
         () -> {
-          SecretFiles.write(folder, LAST_START, Json.pretty(start));
-          return start.needsToken ? ensureAccessToken() : "";
+          PrivateFiles.write(folder, LAST_START, Json.pretty(start));
+          return start.tokenRule == TokenRule.NEVER ? "" : ensureAccessToken();
         });
   }
 
-  Admission admission(boolean needsToken) {
-    return new Admission(needsToken ? accessToken() : null, invitedUrls());
+  Admission admission(TokenRule tokenRule) {
+    Set<RelayUrl> urls = invitedUrls();
+    return new Admission(tokenRule.applies(urls) ? accessToken() : null, urls);
   }
 
   /** What this folder brings to the brokers that share a database. */
-  SharedAdmission.Share share(boolean needsToken) {
-    return SecretFiles.changing(
+  SharedAdmission.Share share(TokenRule tokenRule) {
+    return PrivateFiles.changing(
         folder,
         () ->
             new SharedAdmission.Share(
-                admission(needsToken),
+                admission(tokenRule),
                 json(AGREED_TOKEN, SharedAdmission.Token.class, "Delete it.").orElse(null)));
   }
 
   /** Takes over what the brokers agreed on, unless the token was rotated here since {@code own}. */
   void adopt(SharedAdmission.Share own, SharedAdmission.Share all) {
-    SecretFiles.changing(
+    PrivateFiles.changing(
         folder,
         () -> {
           SharedAdmission.Token agreed = all.agreed();
           if (agreed != null
               && !all.equals(own)
               && accessToken().equals(own.admission().accessToken())) {
-            SecretFiles.write(folder, ACCESS_TOKEN, agreed.token() + "\n");
-            SecretFiles.write(folder, AGREED_TOKEN, Json.pretty(agreed));
+            PrivateFiles.write(folder, ACCESS_TOKEN, agreed.token() + "\n");
+            PrivateFiles.write(folder, AGREED_TOKEN, Json.pretty(agreed));
           }
           return addInvitedUrls(all.admission().invitedUrls());
         });
@@ -136,13 +140,13 @@ public final class BrokerSecrets {
   byte[] tokenKey() {
     Path file = folder.resolve(TOKEN_KEY);
     String key =
-        SecretFiles.changing(
+        PrivateFiles.changing(
             folder,
             () -> {
               if (Files.notExists(file)) {
-                SecretFiles.write(folder, TOKEN_KEY, Hex.random(32) + "\n");
+                PrivateFiles.write(folder, TOKEN_KEY, Hex.random(32) + "\n");
               }
-              return SecretFiles.read(file).toLowerCase(Locale.ROOT);
+              return PrivateFiles.read(file).toLowerCase(Locale.ROOT);
             });
     if (!Hex.isLowercase(key, 64)) {
       throw ErrorCode.BAD_FILE.because(
@@ -153,14 +157,14 @@ public final class BrokerSecrets {
 
   /** The generated certificate, made for these hosts if there is none yet. */
   Tls certificate(List<String> hosts, Instant now) {
-    return SecretFiles.changing(
+    return PrivateFiles.changing(
         folder,
         () -> {
           // The certificate is written last, so a crash in between leaves nothing half made.
           if (Files.notExists(folder.resolve(CERTIFICATE))) {
             Tls generated = Tls.generate(hosts, now);
-            SecretFiles.write(folder, KEY, generated.keyPem());
-            SecretFiles.write(folder, CERTIFICATE, generated.certificatePem());
+            PrivateFiles.write(folder, KEY, generated.keyPem());
+            PrivateFiles.write(folder, CERTIFICATE, generated.certificatePem());
           }
           return Tls.read(folder.resolve(CERTIFICATE), folder.resolve(KEY));
         });
@@ -175,11 +179,13 @@ public final class BrokerSecrets {
     if (start.isPresent() && start.get().fingerprint != null && !url.tls()) {
       throw ErrorCode.BAD_URL.because("The broker speaks TLS, so its URL starts with https://.");
     }
-    return SecretFiles.changing(
+    return PrivateFiles.changing(
         folder,
         () -> {
+          // The token first, since the URL may make a running broker ask for it.
+          String current = token.get();
           addInvitedUrls(Set.of(url));
-          return new Invite(url, token.get(), start.map(LastStart::pinForOthers).orElse(null));
+          return new Invite(url, current, start.map(LastStart::pinForOthers).orElse(null));
         });
   }
 
@@ -187,7 +193,7 @@ public final class BrokerSecrets {
     Set<RelayUrl> urls = invitedUrls();
     if (urls.addAll(more)) {
       String lines = urls.stream().map(each -> each + "\n").collect(Collectors.joining());
-      SecretFiles.write(folder, INVITED_URLS, lines);
+      PrivateFiles.write(folder, INVITED_URLS, lines);
     }
     return urls;
   }
@@ -198,13 +204,13 @@ public final class BrokerSecrets {
 
   private String writeAccessToken() {
     String token = Hex.random(32);
-    SecretFiles.write(folder, ACCESS_TOKEN, token + "\n");
+    PrivateFiles.write(folder, ACCESS_TOKEN, token + "\n");
     return token;
   }
 
   private String accessToken() {
     Path file = folder.resolve(ACCESS_TOKEN);
-    String token = SecretFiles.read(file);
+    String token = PrivateFiles.read(file);
     if (!token.matches("[!-~]{16,512}")) {
       throw ErrorCode.BAD_FILE.because(
           file
@@ -216,7 +222,7 @@ public final class BrokerSecrets {
   private Set<RelayUrl> invitedUrls() {
     Path file = folder.resolve(INVITED_URLS);
     Set<RelayUrl> urls = new LinkedHashSet<>();
-    List<String> lines = Files.exists(file) ? SecretFiles.read(file).lines().toList() : List.of();
+    List<String> lines = Files.exists(file) ? PrivateFiles.read(file).lines().toList() : List.of();
     for (String line : lines) {
       try {
         if (!line.isBlank()) {

@@ -24,7 +24,7 @@ final class Exposure {
 
   private final Broker.Builder settings;
   private final boolean loopback;
-  private final boolean needsToken;
+  private final TokenRule tokenRule;
   private final List<String> machineHosts = new ArrayList<>();
 
   Exposure(Broker.Builder settings) {
@@ -35,7 +35,8 @@ final class Exposure {
           "Cannot listen on " + settings.host + ": no address has that name. Check --listen.");
     }
     loopback = address.getAddress().isLoopbackAddress();
-    needsToken = !settings.open && (!loopback || !settings.urls.isEmpty());
+    boolean local = loopback && settings.urls.isEmpty();
+    tokenRule = settings.open ? TokenRule.NEVER : local ? TokenRule.ONCE_INVITED : TokenRule.ALWAYS;
     if (!loopback) {
       machineHosts.addAll(Machine.hosts());
       machineHosts.add(Machine.spell(address.getAddress()));
@@ -75,7 +76,7 @@ final class Exposure {
 
   /** Records this start in the secrets' folder, and follows what others change there. */
   Supplier<Admission> publish(int port, Storage storage) {
-    if (settings.secrets == null && !needsToken) {
+    if (settings.secrets == null && tokenRule != TokenRule.ALWAYS) {
       return () -> Admission.LOCAL;
     }
     BrokerSecrets secrets = secrets();
@@ -84,9 +85,9 @@ final class Exposure {
     List<RelayUrl> ways = new ArrayList<>(List.of(url(port), listener(port)));
     ways.addAll(settings.urls);
     ways.addAll(machineUrls(port));
-    secrets.record(new BrokerSecrets.LastStart(ways, port, needsToken, fingerprint, selfSigned));
-    storage.shareAdmission(secrets, needsToken, settings.onAccessChange);
-    return new AdmissionWatch(() -> secrets.admission(needsToken));
+    secrets.record(new BrokerSecrets.LastStart(ways, port, tokenRule, fingerprint, selfSigned));
+    storage.shareAdmission(secrets, tokenRule, settings.onAccessChange);
+    return new AdmissionWatch(() -> secrets.admission(tokenRule));
   }
 
   private List<RelayUrl> machineUrls(int port) {

@@ -66,7 +66,7 @@ final class SharedAdmission implements AutoCloseable {
 
   private final Database database;
   private final BrokerSecrets secrets;
-  private final boolean needsToken;
+  private final TokenRule tokenRule;
   private final Runnable onChange;
   private final ScheduledExecutorService thread =
       Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("rollcall-admission"));
@@ -75,10 +75,11 @@ final class SharedAdmission implements AutoCloseable {
   private Admission settled;
 
   /** The folder has the brokers' token by the time this returns. */
-  SharedAdmission(Database database, BrokerSecrets secrets, boolean needsToken, Runnable onChange) {
+  SharedAdmission(
+      Database database, BrokerSecrets secrets, TokenRule tokenRule, Runnable onChange) {
     this.database = database;
     this.secrets = secrets;
-    this.needsToken = needsToken;
+    this.tokenRule = tokenRule;
     this.onChange = onChange;
     database.migrate("admission", SCHEMA);
     database.listen(TOPIC, detail -> stale = true, () -> stale = true);
@@ -98,7 +99,7 @@ final class SharedAdmission implements AutoCloseable {
 
   private void look() {
     try {
-      if (stale || !secrets.admission(needsToken).equals(settled)) {
+      if (stale || !secrets.admission(tokenRule).equals(settled)) {
         stale = false;
         settled = exchange();
         onChange.run();
@@ -111,7 +112,7 @@ final class SharedAdmission implements AutoCloseable {
   }
 
   private Admission exchange() {
-    Share own = secrets.share(needsToken);
+    Share own = secrets.share(tokenRule);
     Share all = database.transactNow(sql -> merge(sql, own));
     secrets.adopt(own, all);
     return all.admission;

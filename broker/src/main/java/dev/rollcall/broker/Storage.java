@@ -24,7 +24,7 @@ sealed interface Storage extends AutoCloseable {
       Roster roster, int capacity, InstantSource clock, ScheduledExecutorService timers);
 
   /** Keeps the folder's access token and invited URLs the same as the other brokers'. */
-  void shareAdmission(BrokerSecrets secrets, boolean needsToken, Runnable onChange);
+  void shareAdmission(BrokerSecrets secrets, TokenRule tokenRule, Runnable onChange);
 
   @Override
   void close();
@@ -44,7 +44,7 @@ sealed interface Storage extends AutoCloseable {
     }
 
     @Override
-    public void shareAdmission(BrokerSecrets secrets, boolean needsToken, Runnable onChange) {}
+    public void shareAdmission(BrokerSecrets secrets, TokenRule tokenRule, Runnable onChange) {}
 
     @Override
     public void close() {
@@ -78,8 +78,8 @@ sealed interface Storage extends AutoCloseable {
     }
 
     @Override
-    public void shareAdmission(BrokerSecrets secrets, boolean needsToken, Runnable onChange) {
-      admission = new SharedAdmission(database(), secrets, needsToken, onChange);
+    public void shareAdmission(BrokerSecrets secrets, TokenRule tokenRule, Runnable onChange) {
+      admission = new SharedAdmission(database(), secrets, tokenRule, onChange);
     }
 
     @Override

@@ -5,11 +5,13 @@ import static dev.rollcall.protocol.projects.ProjectLimits.LEASE_MS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.broker.testing.Response;
 import dev.rollcall.broker.testing.Shop;
 import dev.rollcall.broker.testing.TestBroker;
 import dev.rollcall.broker.testing.Wire;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.projects.ProjectLimits;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -34,6 +36,24 @@ class AgentsApiTest {
     broker.settings.database(database(folder));
     bob = shop.create("").invite("bob", "member");
     api = shop.join(bob, "api");
+  }
+
+  @Test
+  void theStorageCapBoundsAgentsAndMembersOverAllProjects() {
+    broker.settings.storageCap(3 * ProjectLimits.STORAGE_PER_NAME);
+    shop.restart();
+    shop.join(bob, "second");
+    shop.join(bob, "third");
+    shop.as(bob).post("/api/projects", "{'name':'own','member':'bob'}").expect(201);
+
+    Response fourth = shop.as(bob).post("/api/join", "{'project':'own','session':'s','name':'a'}");
+    assertThat(fourth.expect(ErrorCode.STORAGE_FULL)).contains("3 agents", "--storage-cap");
+    Response more = shop.as(bob).post("/api/projects", "{'name':'more','member':'bob'}");
+    assertThat(more.expect(ErrorCode.STORAGE_FULL)).contains("3 members");
+
+    shop.join(bob, "api");
+    shop.as(bob).post("/api/projects/shop/agents/third/release", "{}").expect(204);
+    shop.join(bob, "fourth");
   }
 
   @Test

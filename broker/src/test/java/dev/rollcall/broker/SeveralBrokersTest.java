@@ -115,6 +115,18 @@ class SeveralBrokersTest {
   }
 
   @Test
+  void aBrokerWithoutAUrlIsNoWayAroundAnInvitesToken() {
+    BrokerSecrets ones = behindAProxy(one, "one");
+    two.settings.secrets(BrokerSecrets.in(folder.resolve("two")));
+    Wire stranger = two.connect();
+    stranger.get("/roster").expect(200);
+
+    String token = ones.invite(PROXY).token();
+
+    eventually().until(() -> admits(two, token, PROXY) && stranger.get("/roster").status() == 401);
+  }
+
+  @Test
   void aRotationOutlivesAStoppedBrokerAndARestore() {
     behindAProxy(one, "one");
     BrokerSecrets twos = behindAProxy(two, "two");

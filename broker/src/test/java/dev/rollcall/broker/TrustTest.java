@@ -141,6 +141,45 @@ class TrustTest {
   }
 
   @Test
+  void rotationEndsThePollsAndStreamsOfEarlierLogins() throws IOException {
+    BrokerSecrets secrets = behindProxy();
+    String old = secrets.invite(PROXY).token();
+    Wire bystander = loggedIn(old);
+    bystander.post("/api/projects", "{'name':'shop','member':'alice'}").expect(201);
+    Wire stream = loggedIn(old);
+    stream.write(stream.head("GET", "/api/projects/shop/events", 0)).readHead().expect(200);
+    Wire poll = loggedIn(old).start("/recv", "{'me':'%s#a'}", ALICE.pubkey());
+    await().until(() -> bystander.get("/metrics").body().contains("rollcall_waiting_polls 1"));
+
+    String current = secrets.rotate(PROXY).token();
+    await().until(() -> send(bystander).status() == 401);
+    Wire invited = loggedIn(current);
+    invited.post("/send", "{'to':'%s#a','payload':1}", ALICE.pubkey()).expect(202);
+    invited.post("/api/join", "{'project':'shop','session':'s','name':'late'}").expect(200);
+
+    poll.read().expect(ErrorCode.LOGIN_REQUIRED);
+    assertThat(stream.readToEnd()).doesNotContain("late");
+  }
+
+  @Test
+  void anInviteForOtherMachinesBringsTheAccessTokenToo() {
+    BrokerSecrets secrets = BrokerSecrets.in(folder);
+    broker.settings.secrets(secrets);
+    Wire local = broker.connectAs(ALICE);
+    secrets.invite(RelayUrl.parse("http://localhost:9"));
+    assertThat(secrets.ownInvites()).extracting(Invite::token).containsOnlyNulls();
+
+    String token = secrets.invite(PROXY).token();
+
+    await().until(() -> send(local).status() == 401);
+    assertThat(secrets.ownInvites()).extracting(Invite::token).containsOnly(token);
+    send(loggedIn(token)).expect(202);
+    broker.stop();
+    // A proxy may pass a stranger on under a loopback name.
+    logIn(broker.connect(), "http://localhost").expect(ErrorCode.BAD_ACCESS_TOKEN);
+  }
+
+  @Test
   void anEmptiedTokenFileOpensNothing() throws IOException {
     behindProxy();
     broker.stop();
@@ -154,6 +193,11 @@ class TrustTest {
     broker.settings.url(PROXY).secrets(secrets);
     broker.running();
     return secrets;
+  }
+
+  private Wire loggedIn(String accessToken) {
+    Wire wire = broker.connect().bearer(accessToken);
+    return wire.bearer(logIn(wire, PROXY.origin()).expect(200).json().get("token").asText());
   }
 
   private Response logIn(Wire wire, String origin) {

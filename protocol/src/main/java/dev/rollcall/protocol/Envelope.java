@@ -39,7 +39,7 @@ public record Envelope(String id, Address from, Address to, long ts, long expire
   public static void requireTtl(long ttlMs) {
     if (ttlMs <= 0 || ttlMs > Limits.MAX_TTL_MS) {
       throw ErrorCode.BAD_REQUEST.because(
-          "A message's time to live must be above zero, and 7 days at most.");
+          "The time to live must be above zero, and 7 days at most.");
     }
   }
 

@@ -22,9 +22,12 @@ public final class Hex {
 
   /** The SHA-256 of a text's UTF-8 form. */
   public static String sha256(String text) {
+    return sha256(text.getBytes(UTF_8));
+  }
+
+  public static String sha256(byte[] bytes) {
     try {
-      return HexFormat.of()
-          .formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)));
+      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
     } catch (NoSuchAlgorithmException e) {
       throw new AssertionError("Every JVM has SHA-256", e);
     }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.security.MessageDigest;
 
 /** Rules for the text that people and agents write. */
 public final class Text {
@@ -29,6 +30,11 @@ public final class Text {
     return text.codePointCount(0, text.length()) <= characters
         ? text
         : text.substring(0, text.offsetByCodePoints(0, characters)) + "…";
+  }
+
+  /** Compares in a time that does not depend on what the secret is. */
+  public static boolean sameSecret(String given, String secret) {
+    return MessageDigest.isEqual(given.getBytes(UTF_8), secret.getBytes(UTF_8));
   }
 
   /** Refuses half a surrogate pair, which would otherwise be signed or sent as a question mark. */

@@ -5,7 +5,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
-import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.SignedForm;
 import dev.rollcall.protocol.SigningKey;
@@ -35,10 +34,7 @@ public record Posting(
     if (Text.requireWithinLimit(text).isBlank()) {
       throw ErrorCode.BAD_REQUEST.because("The request has no text. Say what is to be done.");
     }
-    if (expires <= ts || expires - ts > Limits.MAX_TTL_MS) {
-      throw ErrorCode.BAD_REQUEST.because(
-          "A request's time to live must be above zero, and 7 days at most.");
-    }
+    Envelope.requireTtl(expires - ts);
   }
 
   /** Unverified. */

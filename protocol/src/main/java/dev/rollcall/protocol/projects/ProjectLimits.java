@@ -24,6 +24,9 @@ public final class ProjectLimits {
   /** The requests and results that one project stores. */
   public static final long POOL_BYTES = 256L << 20;
 
+  /** A broker keeps one agent and one member for each so many bytes of its storage cap. */
+  public static final long STORAGE_PER_NAME = 32 * 1024;
+
   public static final int CARD_CHARS = 2000;
   public static final int CAPABILITIES = 32;
 

@@ -38,6 +38,7 @@ public final class InviteCommand implements Action {
     BrokerHome home = BrokerHome.of(context);
     BrokerSecrets secrets = home.secrets();
     RelayUrl dialled = RelayUrl.parse(url);
+    boolean wasUnguarded = asksForNoToken(secrets);
     String invite = (rotate ? secrets.rotate(dialled) : secrets.invite(dialled)).encode();
     home.shareAccess();
     context.print(Map.of("invite", invite), invite);
@@ -45,11 +46,16 @@ public final class InviteCommand implements Action {
       context.note(
           "Earlier invites no longer work. Run `rollcall init` with this one on each machine.");
     }
-    if (!dialled.isLoopback()
-        && secrets.ownInvites().stream().anyMatch(own -> own.token() == null)) {
+    if (!dialled.isLoopback() && asksForNoToken(secrets)) {
+      context.note("The broker is --open, so whoever reaches that URL can use it.");
+    } else if (wasUnguarded && !asksForNoToken(secrets)) {
       context.note(
-          "The broker asks for no token, as it is --open or has neither --url nor a --listen beyond this machine. Whoever reaches that URL can use it.");
+          "The broker asks for its token from here on. Other homes on this machine need an invite too.");
     }
     return Exit.OK;
+  }
+
+  private static boolean asksForNoToken(BrokerSecrets secrets) {
+    return secrets.ownInvites().stream().anyMatch(own -> own.token() == null);
   }
 }

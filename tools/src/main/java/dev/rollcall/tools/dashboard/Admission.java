@@ -1,12 +1,9 @@
 package dev.rollcall.tools.dashboard;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.RollcallException;
-import java.security.MessageDigest;
-import java.security.SecureRandom;
-import java.util.HexFormat;
+import dev.rollcall.protocol.Text;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -16,13 +13,13 @@ import org.jspecify.annotations.Nullable;
  * call needs. So a link is worth nothing by the time that a history or a process list shows it.
  */
 final class Admission {
-  private static final SecureRandom RANDOM = new SecureRandom();
+  private static final int SECRET_BYTES = 16;
 
-  private final String key = secret();
+  private final String key = Hex.random(SECRET_BYTES);
   private final Map<String, Runnable> unused = new ConcurrentHashMap<>();
 
   String issue(Runnable whenUsed) {
-    String token = secret();
+    String token = Hex.random(SECRET_BYTES);
     unused.put(token, whenUsed);
     return token;
   }
@@ -31,7 +28,7 @@ final class Admission {
   String enter(String token) {
     Runnable whenUsed =
         unused.keySet().stream()
-            .filter(issued -> same(issued, token))
+            .filter(issued -> Text.sameSecret(token, issued))
             .findAny()
             .map(unused::remove)
             .orElseThrow(Admission::refusal);
@@ -40,7 +37,7 @@ final class Admission {
   }
 
   void require(@Nullable String authorization) {
-    if (authorization == null || !same("Bearer " + key, authorization)) {
+    if (authorization == null || !Text.sameSecret(authorization, "Bearer " + key)) {
       throw refusal();
     }
   }
@@ -48,15 +45,5 @@ final class Admission {
   private static RollcallException refusal() {
     return ErrorCode.LOGIN_REQUIRED.because(
         "Open the newest link that `rollcall dashboard` printed. Each link works once.");
-  }
-
-  private static boolean same(String secret, String given) {
-    return MessageDigest.isEqual(secret.getBytes(UTF_8), given.getBytes(UTF_8));
-  }
-
-  private static String secret() {
-    byte[] bytes = new byte[16];
-    RANDOM.nextBytes(bytes);
-    return HexFormat.of().formatHex(bytes);
   }
 }

@@ -12,7 +12,7 @@ import java.util.Optional;
 /** Whether the session's handle still holds, if it has one. Asking is not being seen. */
 record SessionCheck(Context context) {
   Optional<Check> run() {
-    try (Rollcall client = context.client().inMemory().open()) {
+    try (Rollcall client = context.client().open()) {
       Agent agent = Projects.of(client).agent();
       return agent.joined().map(joined -> examine(agent, joined));
     } catch (RollcallException e) {

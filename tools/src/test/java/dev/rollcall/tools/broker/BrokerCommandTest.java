@@ -1,9 +1,11 @@
 package dev.rollcall.tools.broker;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.rollcall.tools.testing.Result;
+import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
@@ -42,6 +44,23 @@ class BrokerCommandTest {
     guest.json("send", "self#other", "hello");
 
     assertThat(guest.run("inbox", "--as", "other").exited(0).out()).contains("hello");
+  }
+
+  @Test
+  void anInviteBeyondTheMachineGuardsALocalBroker() {
+    int port = OpenRelay.portOf(server.start("broker", "--json", "--listen", "127.0.0.1:0"));
+    User guest = sandbox.user("guest").with("ROLLCALL_URL", "http://127.0.0.1:" + port);
+    guest.ok("discover");
+    User owner = server.with("ROLLCALL_URL", "http://127.0.0.1:" + port);
+    Running session = owner.listen("api");
+
+    assertThat(server.ok("invite", "--url", "http://localhost:" + port).err()).isEmpty();
+    assertThat(server.ok("invite", "--url", "https://relay.example").err())
+        .contains("asks for its token");
+
+    await().until(() -> guest.run("discover").err().contains("access token"));
+    owner.ok("send", "self#api", "still here");
+    session.awaitOut("still here");
   }
 
   @Test

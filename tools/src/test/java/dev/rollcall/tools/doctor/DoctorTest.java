@@ -57,7 +57,7 @@ class DoctorTest {
   }
 
   @Test
-  void aBotsReceiptsAreLeftForIt() {
+  void aBotsReceiptsAreLeftForItAndItFailsOnceRevoked() {
     sandbox.startBroker();
     ann.ok("project", "create", "shop");
     ann.ok("join", "shop", "--name", "lead");
@@ -67,9 +67,26 @@ class DoctorTest {
     String id = bot.json("send", "shop/lead", "Built").path("id").asText();
     ann.ok("inbox");
 
-    bot.ok("doctor");
+    assertThat(bot.ok("doctor").out()).containsPattern("ok +bot +It is ci in shop");
 
     assertThat(bot.json("status", id).path("status").asText()).isEqualTo("read");
+    ann.ok("bot", "revoke", "shop", "ci");
+    assertThat(failure(bot, "bot")).contains("revoked", "rollcall bot create");
+  }
+
+  @Test
+  void anAgentsReceiptsAreNotLost() {
+    sandbox.startBroker();
+    ann.ok("project", "create", "shop");
+    ann.ok("join", "shop", "--name", "lead");
+    User bob = sandbox.user("bob");
+    ann.pairWith(bob);
+    String id = ann.json("send", "bob#cli", "Hello").path("id").asText();
+    bob.ok("inbox");
+
+    ann.ok("doctor");
+
+    assertThat(ann.json("status", id).path("status").asText()).isEqualTo("read");
   }
 
   @Test

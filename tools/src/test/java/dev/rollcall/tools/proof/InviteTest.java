@@ -11,7 +11,6 @@ import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
-import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -65,13 +64,10 @@ class InviteTest {
     Running local = server.listen("api");
 
     laptop.ok("init", server.ok("invite", "--url", url, "--rotate").out());
-    // A poll that was parked under the old token may still bring the first.
-    for (String text : List.of("first", "second")) {
-      laptop.ok("send", "self#api", text);
-      server.ok("send", "self#api", text);
-      remote.awaitOut(text);
-      local.awaitOut(text);
-    }
+    laptop.ok("send", "self#api", "first");
+    server.ok("send", "self#api", "second");
+    remote.awaitOut("first");
+    local.awaitOut("second");
 
     broker.stop();
     User successor = sandbox.user("successor");

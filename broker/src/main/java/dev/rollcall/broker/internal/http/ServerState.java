@@ -33,6 +33,7 @@ record ServerState(
   /** Runs a route's handler. The result never fails: failures become problem documents. */
   CompletionStage<Reply> handle(Route route, Request request) {
     try {
+      request.caller().requireLoginHolds();
       return route.handler().handle(request).exceptionally(failure -> problem(route, failure));
     } catch (RuntimeException e) {
       return completedFuture(problem(route, e));

@@ -49,7 +49,11 @@ public final class MailRoutes {
       request.waitAtMost(wanted.waitMs(), poll::giveUp);
       page = poll.answer();
     }
-    return page.thenApply(found -> Reply.of(200, Reply.JSON, new PageBody(found)));
+    return page.thenApply(
+        found -> {
+          request.caller().requireLoginHolds();
+          return Reply.of(200, Reply.JSON, new PageBody(found));
+        });
   }
 
   private CompletionStage<Reply> acknowledge(Request request) {

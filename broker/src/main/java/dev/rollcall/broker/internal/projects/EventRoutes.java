@@ -12,11 +12,7 @@ import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.ProjectNames;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletionStage;
 
 /** A project's log: a page of it, or a stream that follows it. Thread-safe. */
@@ -26,16 +22,16 @@ final class EventRoutes {
   private final Ledger ledger;
   private final SharedPages pages;
 
-  /** Each feed stands under its project's id, and under the hash of any handle that opened it. */
-  private final Map<String, Set<Feed>> feeds = new HashMap<>();
-
-  private final Map<Pubkey, Integer> streams = new HashMap<>();
+  /** Each stands under its project's id, its member's key and the hash of any handle it used. */
+  private final Index<Feed> feeds = new Index<>();
 
   EventRoutes(Ledger ledger, Database database) {
     this.ledger = ledger;
     this.pages = new SharedPages(ledger);
-    database.listen(Topics.LOG, project -> under(project).forEach(Feed::pump), this::doubtAll);
-    database.listen(Topics.ENDED, handle -> under(handle).forEach(Feed::doubt), this::doubtAll);
+    database.listen(
+        Topics.LOG, project -> feeds.under(project).forEach(Feed::pump), this::doubtAll);
+    database.listen(
+        Topics.ENDED, handle -> feeds.under(handle).forEach(Feed::doubt), this::doubtAll);
   }
 
   void addTo(Router router) {
@@ -59,18 +55,20 @@ final class EventRoutes {
         .transact(admission)
         .thenApply(
             reader -> {
-              Pubkey member = reader.member().pubkey();
+              String member = reader.member().pubkey().toString();
               String project = reader.project().id();
               List<String> keys =
                   Handle.isBorneBy(request)
-                      ? List.of(project, Handle.of(request).hash())
-                      : List.of(project);
+                      ? List.of(project, member, Handle.of(request).hash())
+                      : List.of(project, member);
               requireRoom(member);
               return Reply.events(
                   stream -> {
-                    Feed feed = new Feed(ledger, pages, project, admission, stream, since);
-                    add(member, keys, feed);
-                    stream.onClose(() -> remove(member, keys, feed));
+                    Feed feed =
+                        new Feed(
+                            ledger, pages, project, admission, request.caller(), stream, since);
+                    feeds.add(feed, keys);
+                    stream.onClose(() -> feeds.remove(feed, keys));
                     feed.pump();
                   });
             });
@@ -87,35 +85,14 @@ final class EventRoutes {
     return tx -> tx.members().admit(project, key);
   }
 
-  private synchronized void requireRoom(Pubkey member) {
-    if (streams.getOrDefault(member, 0) >= STREAMS_PER_MEMBER) {
+  private void requireRoom(String member) {
+    if (feeds.count(member) >= STREAMS_PER_MEMBER) {
       throw ErrorCode.RATE_LIMITED.because(
           "A member may have " + STREAMS_PER_MEMBER + " event streams open. Close some.");
     }
   }
 
   private void doubtAll() {
-    all().forEach(Feed::doubt);
-  }
-
-  private synchronized void add(Pubkey member, List<String> keys, Feed feed) {
-    keys.forEach(key -> feeds.computeIfAbsent(key, absent -> new HashSet<>()).add(feed));
-    streams.merge(member, 1, Integer::sum);
-  }
-
-  private synchronized void remove(Pubkey member, List<String> keys, Feed feed) {
-    for (String key : keys) {
-      feeds.computeIfPresent(
-          key, (same, open) -> open.remove(feed) && open.isEmpty() ? null : open);
-    }
-    streams.computeIfPresent(member, (same, count) -> count == 1 ? null : count - 1);
-  }
-
-  private synchronized List<Feed> under(String key) {
-    return List.copyOf(feeds.getOrDefault(key, Set.of()));
-  }
-
-  private synchronized List<Feed> all() {
-    return feeds.values().stream().flatMap(Set::stream).distinct().toList();
+    feeds.all().forEach(Feed::doubt);
   }
 }

@@ -1,5 +1,6 @@
 package dev.rollcall.broker.internal.projects;
 
+import dev.rollcall.broker.internal.http.Caller;
 import dev.rollcall.broker.internal.http.EventStream;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.broker.internal.projects.ledger.Membership;
@@ -23,6 +24,7 @@ final class Feed {
   private final SharedPages pages;
   private final String project;
   private final Ledger.Work<Membership> admission;
+  private final Caller caller;
   private final EventStream stream;
   private final AtomicInteger nudges = new AtomicInteger();
   private final AtomicBoolean doubted = new AtomicBoolean(true);
@@ -33,12 +35,14 @@ final class Feed {
       SharedPages pages,
       String project,
       Ledger.Work<Membership> admission,
+      Caller caller,
       EventStream stream,
       @Nullable Long since) {
     this.ledger = ledger;
     this.pages = pages;
     this.project = project;
     this.admission = admission;
+    this.caller = caller;
     this.stream = stream;
     this.sent = since;
   }
@@ -98,6 +102,11 @@ final class Feed {
   }
 
   private CompletableFuture<Boolean> write(Event.Page page) {
+    if (!caller.loginHolds().getAsBoolean()) {
+      // With no error, so that a reader who has the new access token comes back by itself.
+      stream.close();
+      return CompletableFuture.completedFuture(false);
+    }
     CompletableFuture<?> taken = CompletableFuture.completedFuture(true);
     for (Event event : page.events()) {
       taken = stream.send(event.seq(), event.type(), event);

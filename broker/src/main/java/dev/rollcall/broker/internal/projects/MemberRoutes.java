@@ -113,7 +113,7 @@ record MemberRoutes(Ledger ledger, CodeHosts hosts) {
         request,
         (tx, caller) -> {
           caller.requireAdmin("delete it");
-          tx.projects().delete(caller.project(), ledger.tablesOfAProject());
+          tx.projects().delete(caller.project());
           return Reply.noContent();
         });
   }

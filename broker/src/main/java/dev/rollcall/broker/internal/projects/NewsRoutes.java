@@ -58,8 +58,7 @@ record NewsRoutes(Ledger ledger, Waiters waiters) {
               if (waitMs == 0 || !first.equals(Woken.NOT)) {
                 return CompletableFuture.completedFuture(first);
               }
-              // Parked within the transaction, so that no commit falls between the look and the
-              // wait.
+              // Within the transaction, so that no commit falls between looking and parking.
               waiters.park(agent, Math.max(since, agent.toldSeq()), woken);
               if (attendance == Attendance.WAITING) {
                 long until = tx.now() + waitMs + BETWEEN_POLLS_MS;

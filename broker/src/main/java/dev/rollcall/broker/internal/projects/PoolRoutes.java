@@ -20,7 +20,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletionStage;
 
 /** Posting, claiming and finishing requests. Each answers with the request as it then stands. */
-record PoolRoutes(Ledger ledger, long poolBytes) {
+record PoolRoutes(Ledger ledger) {
   @FunctionalInterface
   private interface Move {
     void make(Pool pool, Agent agent, Job job) throws SQLException;
@@ -72,7 +72,7 @@ record PoolRoutes(Ledger ledger, long poolBytes) {
     return ledger.asAgent(
         request,
         (tx, agent) -> {
-          tx.pool().post(agent, posting, sig, poolBytes);
+          tx.pool().post(agent, posting, sig);
           return afterWork(tx, agent, posting.id());
         });
   }
@@ -83,8 +83,7 @@ record PoolRoutes(Ledger ledger, long poolBytes) {
     String text = Json.optionalText(json, "result");
     String result = text == null || text.isEmpty() ? null : Text.requireWithinLimit(text);
     State outcome = json.path("failed").booleanValue() ? State.FAILED : State.DONE;
-    return make(
-        request, (pool, agent, job) -> pool.complete(agent, job, outcome, result, poolBytes));
+    return make(request, (pool, agent, job) -> pool.complete(agent, job, outcome, result));
   }
 
   private CompletionStage<Reply> make(Request request, Move move) {

@@ -29,11 +29,12 @@ public final class ProjectsLayer implements AutoCloseable {
       InstantSource clock,
       ScheduledExecutorService timers,
       CodeHosts hosts,
-      TokenVault vault) {
+      TokenVault vault,
+      long storageCap) {
     this.database = database;
     this.timers = timers;
     this.hosts = hosts;
-    ledger = new Ledger(database, clock);
+    ledger = new Ledger(database, clock, storageCap);
     rechecks = new Rechecks(database, ledger, hosts, vault, clock);
     repeat(ledger::catchUp);
     repeat(rechecks::runDue);
@@ -43,13 +44,10 @@ public final class ProjectsLayer implements AutoCloseable {
     return ledger;
   }
 
-  /**
-   * @param poolBytes how much the pools of all projects may store together
-   */
-  public void addTo(Router router, long poolBytes) {
+  public void addTo(Router router) {
     new MemberRoutes(ledger, hosts).addTo(router);
     new AgentRoutes(ledger, new Doorway(ledger, hosts, rechecks)).addTo(router);
-    new PoolRoutes(ledger, poolBytes).addTo(router);
+    new PoolRoutes(ledger).addTo(router);
     new NewsRoutes(ledger, new Waiters(database)).addTo(router);
     new EventRoutes(ledger, database).addTo(router);
   }

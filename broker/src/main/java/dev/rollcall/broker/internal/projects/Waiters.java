@@ -6,11 +6,7 @@ import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.projects.Woken;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** The polls that wait on this broker for an agent's news. They hold no thread. Thread-safe. */
@@ -20,28 +16,30 @@ final class Waiters {
   private record Waiter(String mailbox, long after, CompletableFuture<Woken> woken) {}
 
   /** Each waiter stands under its handle, its mailbox, and the audience of each of its targets. */
-  private final Map<String, Set<Waiter>> byKey = new HashMap<>();
+  private final Index<Waiter> waiters = new Index<>();
 
   Waiters(Database database) {
     database.listen(Topics.NEWS, detail -> hear(Topics.Call.parse(detail)), this::sendAllBack);
     database.listen(
-        Topics.ENDED, handle -> under(handle).forEach(Waiters::sendBack), this::sendAllBack);
+        Topics.ENDED,
+        handle -> waiters.under(handle).forEach(Waiters::sendBack),
+        this::sendAllBack);
   }
 
-  synchronized void park(Agent agent, long after, CompletableFuture<Woken> woken) {
-    if (under(agent.handle()).size() >= POLLS_PER_HANDLE) {
+  void park(Agent agent, long after, CompletableFuture<Woken> woken) {
+    if (waiters.count(agent.handle()) >= POLLS_PER_HANDLE) {
       throw ErrorCode.RATE_LIMITED.because(
           "An agent may wait " + POLLS_PER_HANDLE + " times at once. End the other waits.");
     }
     List<String> keys = new ArrayList<>(List.of(agent.handle(), agent.mailbox()));
     agent.targets().forEach(target -> keys.add(Topics.audienceOf(agent.project(), target)));
     Waiter waiter = new Waiter(agent.mailbox(), after, woken);
-    keys.forEach(key -> byKey.computeIfAbsent(key, absent -> new LinkedHashSet<>()).add(waiter));
-    woken.thenRun(() -> remove(waiter, keys));
+    waiters.add(waiter, keys);
+    woken.thenRun(() -> waiters.remove(waiter, keys));
   }
 
   private void hear(Topics.Call call) {
-    for (Waiter waiter : under(call.audience())) {
+    for (Waiter waiter : waiters.under(call.audience())) {
       if (call.news().seq() > waiter.after() && !waiter.mailbox().equals(call.except())) {
         waiter.woken().complete(call.news());
       }
@@ -49,27 +47,11 @@ final class Waiters {
   }
 
   private void sendAllBack() {
-    all().forEach(Waiters::sendBack);
+    waiters.all().forEach(Waiters::sendBack);
   }
 
   /** Its next poll finds out what happened. */
   private static void sendBack(Waiter waiter) {
     waiter.woken().complete(Woken.NOT);
-  }
-
-  private synchronized List<Waiter> under(String key) {
-    return List.copyOf(byKey.getOrDefault(key, Set.of()));
-  }
-
-  private synchronized List<Waiter> all() {
-    return byKey.values().stream().flatMap(Set::stream).toList();
-  }
-
-  private synchronized void remove(Waiter waiter, List<String> keys) {
-    keys.forEach(
-        key ->
-            byKey.computeIfPresent(
-                key,
-                (same, waiters) -> waiters.remove(waiter) && waiters.isEmpty() ? null : waiters));
   }
 }

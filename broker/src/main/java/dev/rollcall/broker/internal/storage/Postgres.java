@@ -13,6 +13,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.Driver;
 
 /** One broker's connections to a PostgreSQL database that other brokers may share. Thread-safe. */
 public final class Postgres implements AutoCloseable {
@@ -159,7 +160,7 @@ public final class Postgres implements AutoCloseable {
   private static HikariConfig poolSettings(PostgresUrl url) {
     HikariConfig settings = new HikariConfig();
     settings.setPoolName("rollcall-postgres");
-    settings.setDriverClassName(org.postgresql.Driver.class.getName());
+    settings.setDriverClassName(Driver.class.getName());
     settings.setJdbcUrl(url.jdbcUrl());
     settings.setDataSourceProperties(url.properties());
     settings.setMaximumPoolSize(READERS + LANES);

@@ -18,6 +18,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.Driver;
 import org.postgresql.PGProperty;
 
 /**
@@ -101,7 +102,7 @@ public final class PostgresUrl {
   }
 
   Connection connect() throws SQLException {
-    return new org.postgresql.Driver().connect(jdbcUrl(), properties);
+    return new Driver().connect(jdbcUrl(), properties);
   }
 
   public RollcallException unusable(SQLException failure) {

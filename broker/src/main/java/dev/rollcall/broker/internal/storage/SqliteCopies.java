@@ -84,7 +84,7 @@ public final class SqliteCopies {
     }
     Files.move(copy, file);
     // Only POSIX systems can sync a folder, and only they need it.
-    if (file.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+    if (PrivateFiles.isPosix(file)) {
       try (FileChannel folder = FileChannel.open(file.toAbsolutePath().resolveSibling("."))) {
         folder.force(true);
       }

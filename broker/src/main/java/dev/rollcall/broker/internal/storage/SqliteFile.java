@@ -3,12 +3,9 @@ package dev.rollcall.broker.internal.storage;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import java.io.IOException;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -88,10 +85,7 @@ record SqliteFile(String name, Connection connection, @Nullable Connection lock)
         if (parent != null && !Files.isDirectory(parent)) {
           Files.createDirectories(parent);
         }
-        Files.write(file, new byte[0], StandardOpenOption.CREATE, StandardOpenOption.APPEND);
-        if (file.getFileSystem().supportedFileAttributeViews().contains("posix")) {
-          Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
-        }
+        PrivateFiles.open(file).close();
       }
       if (!Files.isRegularFile(file) || !Files.isWritable(file)) {
         throw new FileSystemException(null, null, "it is not a file that you may write");
@@ -143,9 +137,9 @@ record SqliteFile(String name, Connection connection, @Nullable Connection lock)
   }
 
   private static RollcallException unusable(String name, Exception cause) {
-    String reason =
-        cause instanceof AccessDeniedException ? "permission denied" : cause.getMessage();
+
     return ErrorCode.STORAGE_FAILED.because(
-        "Cannot use " + name + " as the broker's database: " + reason + ".", cause);
+        "Cannot use " + name + " as the broker's database: " + PrivateFiles.reason(cause) + ".",
+        cause);
   }
 }

@@ -1,9 +1,8 @@
 package dev.rollcall.broker.internal.trust;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.rollcall.protocol.RelayUrl;
-import java.security.MessageDigest;
+import dev.rollcall.protocol.Text;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -16,9 +15,11 @@ public record Admission(@Nullable String accessToken, Set<RelayUrl> invitedUrls)
   public static final Admission LOCAL = new Admission(null, Set.of());
 
   boolean isAccessToken(@Nullable String bearer) {
-    return accessToken != null
-        && bearer != null
-        && MessageDigest.isEqual(bearer.getBytes(UTF_8), accessToken.getBytes(UTF_8));
+    return accessToken != null && bearer != null && Text.sameSecret(bearer, accessToken);
+  }
+
+  boolean hasTokenOf(Admission other) {
+    return Objects.equals(accessToken, other.accessToken);
   }
 
   @Override

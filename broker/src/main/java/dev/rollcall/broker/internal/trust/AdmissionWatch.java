@@ -33,7 +33,7 @@ public final class AdmissionWatch implements Supplier<Admission> {
     return current;
   }
 
-  public synchronized void refresh() {
+  private synchronized void refresh() {
     try {
       Admission read = source.get();
       if (!read.equals(current)) {

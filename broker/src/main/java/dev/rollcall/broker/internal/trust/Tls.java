@@ -1,6 +1,8 @@
 package dev.rollcall.broker.internal.trust;
 
+import dev.rollcall.broker.internal.storage.PrivateFiles;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Hex;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
@@ -14,7 +16,6 @@ import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
-import java.security.MessageDigest;
 import java.security.PrivateKey;
 import java.security.SecureRandom;
 import java.security.Signature;
@@ -24,7 +25,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Date;
-import java.util.HexFormat;
 import java.util.List;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.asn1.x500.X500Name;
@@ -103,12 +103,7 @@ public record Tls(PrivateKey key, List<X509Certificate> chain) {
 
   /** The SHA-256 of the certificate, as an invite carries it. */
   public String fingerprint() {
-    try {
-      return HexFormat.of()
-          .formatHex(MessageDigest.getInstance("SHA-256").digest(certificateDer()));
-    } catch (GeneralSecurityException e) {
-      throw new IllegalStateException("Every Java has SHA-256", e);
-    }
+    return Hex.sha256(certificateDer());
   }
 
   public boolean isSelfSigned() {
@@ -188,7 +183,7 @@ public record Tls(PrivateKey key, List<X509Certificate> chain) {
 
   private static List<Object> readBlocks(Path file) {
     List<Object> blocks = new ArrayList<>();
-    try (PEMParser parser = new PEMParser(new StringReader(SecretFiles.read(file)))) {
+    try (PEMParser parser = new PEMParser(new StringReader(PrivateFiles.read(file)))) {
       for (Object block = parser.readObject(); block != null; block = parser.readObject()) {
         blocks.add(block);
       }

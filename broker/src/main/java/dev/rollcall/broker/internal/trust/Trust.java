@@ -1,6 +1,5 @@
 package dev.rollcall.broker.internal.trust;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.rollcall.broker.internal.http.Access;
@@ -14,7 +13,7 @@ import dev.rollcall.protocol.Login;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
-import java.security.MessageDigest;
+import dev.rollcall.protocol.Text;
 import java.time.InstantSource;
 import java.util.Map;
 import java.util.concurrent.CompletionStage;
@@ -85,7 +84,7 @@ public final class Trust {
         @Nullable String origin,
         @Nullable String authorization) {
       if (access == Access.PUBLIC) {
-        return new Caller(null, open);
+        return new Caller(null, open, () -> true);
       }
       Admission current = admissions.get();
       if (!current.equals(admission)) {
@@ -99,7 +98,8 @@ public final class Trust {
           || (access == Access.ACCESS_TOKEN_OR_LOGIN && key == null)) {
         requireAccessToken(admission, Gate.bearer(authorization));
       }
-      Caller caller = new Caller(key, open);
+      Caller caller =
+          new Caller(key, open, () -> key == null || admissions.get().hasTokenOf(current));
       if (access == Access.LOGIN && !open) {
         caller.requireKey();
       }
@@ -135,17 +135,13 @@ public final class Trust {
       if (authorization == null) {
         return null;
       }
-      if (checkedAuthorization == null || !sameSecret(authorization, checkedAuthorization)) {
+      // In constant time, since a proxy carries many callers over one connection.
+      if (checkedAuthorization == null || !Text.sameSecret(authorization, checkedAuthorization)) {
         String bearer = Gate.bearer(authorization);
         claim = bearer == null ? null : tokens.verify(bearer, admission);
         checkedAuthorization = authorization;
       }
       return claim != null && clock.millis() < claim.expires() ? claim.key() : null;
-    }
-
-    // In constant time, since a proxy carries many callers over one connection.
-    private static boolean sameSecret(String one, String other) {
-      return MessageDigest.isEqual(one.getBytes(UTF_8), other.getBytes(UTF_8));
     }
   }
 }

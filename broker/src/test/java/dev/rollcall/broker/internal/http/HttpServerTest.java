@@ -186,7 +186,7 @@ class HttpServerTest {
                 "/events",
                 Access.PUBLIC,
                 request -> completedFuture(Reply.events(opened::complete)));
-    Gate open = (access, host, origin, authorization) -> new Caller(null, true);
+    Gate open = (access, host, origin, authorization) -> new Caller(null, true, () -> true);
     server.serve(router, () -> open, limits, new TestClock());
     return connect();
   }

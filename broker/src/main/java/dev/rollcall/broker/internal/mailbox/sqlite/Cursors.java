@@ -18,8 +18,8 @@ import java.util.zip.CRC32C;
  * with the number that it started after, and a cursor reaches no further than its run got in this
  * database. The cursor of an unknown run covers nothing.
  */
-public final class Cursors {
-  public static final String SCHEMA =
+final class Cursors {
+  static final String SCHEMA =
       "CREATE TABLE mail_run (number BIGINT PRIMARY KEY, id BIGINT NOT NULL, after_seq BIGINT NOT NULL);";
 
   private static final int RUNS_KEPT = 1000;

@@ -69,6 +69,7 @@ public record Agents(Tx tx) {
           ProjectLimits.AGENTS,
           "agents in " + project.name(),
           "Free a name with `rollcall project release`.");
+      tx.room().requireRowIn("agent");
     } else if (!before.owner().equals(owner.member().pubkey())) {
       throw ErrorCode.NAME_TAKEN.because(
           "%1$s/%2$s belongs to %3$s. Join under another name, or ask them or an admin to run `rollcall project release %1$s %2$s`."

@@ -9,7 +9,6 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 
 /** The way into the projects' state. Thread-safe; work runs alone, on the database's thread. */
 public final class Ledger {
@@ -36,14 +35,15 @@ public final class Ledger {
 
   private final Database database;
   private final InstantSource clock;
+  private final long storageCap;
   private final Heartbeats heartbeats = new Heartbeats();
-  private final List<String> tablesOfAProject = new CopyOnWriteArrayList<>(Tables.OF_A_PROJECT);
 
   private volatile PresenceListener presence = (tx, handle, idle) -> {};
 
-  public Ledger(Database database, InstantSource clock) {
+  public Ledger(Database database, InstantSource clock, long storageCap) {
     this.database = database;
     this.clock = clock;
+    this.storageCap = storageCap;
     database.migrate(Tables.LAYER, Tables.VERSIONS);
     database.listen(Topics.ENDED, heartbeats::forget, heartbeats::forgetAll);
     database.listen(Topics.RESTING, heartbeats::noteResting, heartbeats::forgetAll);
@@ -55,7 +55,7 @@ public final class Ledger {
     return database
         .transact(
             sql -> {
-              Tx tx = new Tx(sql, clock.millis(), heartbeats);
+              Tx tx = new Tx(sql, clock.millis(), storageCap, heartbeats);
               heartbeats.drainTo(taken);
               for (Heartbeats.Beat beat : taken) {
                 tx.leases().record(beat);
@@ -146,18 +146,9 @@ public final class Ledger {
     return database
         .read(
             sql -> {
-              Tx tx = new Tx(sql, now, heartbeats);
+              Tx tx = new Tx(sql, now, storageCap, heartbeats);
               return heartbeats.anyWaits() || tx.leases().anyOverdue() || tx.pool().anyOverdue();
             })
         .thenCompose(due -> due ? transact(tx -> true) : CompletableFuture.completedFuture(false));
-  }
-
-  /** Names a higher layer's table whose column {@code project} holds a project's id. */
-  public void deleteWithProject(String table) {
-    tablesOfAProject.add(table);
-  }
-
-  public List<String> tablesOfAProject() {
-    return List.copyOf(tablesOfAProject);
   }
 }

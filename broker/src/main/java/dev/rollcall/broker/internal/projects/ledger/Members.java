@@ -219,6 +219,7 @@ public record Members(Tx tx) {
           ProjectLimits.MEMBERS,
           "present and former members of " + project.name(),
           "Start another project.");
+      tx.room().requireRowIn("member");
     }
     tx.sql()
         .update(

@@ -21,10 +21,7 @@ public record Pool(Tx tx) {
   // Stands for a request's other columns and its index entries.
   private static final int ROW_BYTES = 768;
 
-  /**
-   * @param allBytes how much the pools of all projects may store together
-   */
-  public void post(Agent author, Posting posting, String sig, long allBytes) throws SQLException {
+  public void post(Agent author, Posting posting, String sig) throws SQLException {
     Project project = tx.projects().withId(author.project());
     if (!posting.project().equals(project.name())
         || !posting.from().equals(author.name())
@@ -50,7 +47,7 @@ public record Pool(Tx tx) {
       throw Members.unknown(project, target.substring(1));
     }
     byte[] body = posting.text().getBytes(UTF_8);
-    new Room(tx).take(project.id(), body.length + ROW_BYTES, allBytes);
+    tx.room().take(project.id(), body.length + ROW_BYTES);
     long seq =
         tx.log(project.id()).ofRequest("request_posted", author.name(), posting.id(), target);
     tx.sql()
@@ -120,7 +117,7 @@ public record Pool(Tx tx) {
   /**
    * @param outcome done or failed
    */
-  public void complete(Agent agent, Job job, State outcome, @Nullable String result, long allBytes)
+  public void complete(Agent agent, Job job, State outcome, @Nullable String result)
       throws SQLException {
     if (job.isWith(agent)
         && job.state() == outcome
@@ -130,7 +127,7 @@ public record Pool(Tx tx) {
     requireClaim(agent, job);
     if (result != null) {
       byte[] body = result.getBytes(UTF_8);
-      new Room(tx).take(job.project(), body.length, allBytes);
+      tx.room().take(job.project(), body.length);
       tx.sql()
           .update(
               "UPDATE request SET result = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
@@ -190,7 +187,7 @@ public record Pool(Tx tx) {
               switch (job.state()) {
                 case OPEN -> expire(job);
                 case CLAIMED -> reopen(job, "claim_lapsed");
-                default -> new Room(tx).forget(job);
+                default -> tx.room().forget(job);
               }
             },
             "due <= ? ORDER BY due",

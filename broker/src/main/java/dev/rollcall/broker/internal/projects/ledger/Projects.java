@@ -87,11 +87,12 @@ public record Projects(Tx tx) {
             "UPDATE project SET repo_id = ? WHERE id = ? AND repo_id = 0", repoId, project.id());
   }
 
-  public void delete(Project project, List<String> tables) throws SQLException {
+  /** A higher layer's rows go too, by their foreign keys. */
+  public void delete(Project project) throws SQLException {
     for (Agent agent : tx.agents().all(project.id())) {
       tx.endHandleOf(agent);
     }
-    for (String table : tables) {
+    for (String table : Tables.OF_A_PROJECT) {
       tx.sql().update("DELETE FROM " + table + " WHERE project = ?", project.id());
     }
     tx.sql().update("DELETE FROM project WHERE id = ?", project.id());

@@ -5,20 +5,26 @@ import dev.rollcall.protocol.projects.ProjectLimits;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
-/** Counts the bytes that requests and results take, in each project and on the broker. */
-record Room(Tx tx) {
-  /**
-   * Cancelled requests give way, so that an admin can clear a pool that one agent has filled.
-   *
-   * @param allBytes how much the pools of all projects may store together
-   */
-  void take(String project, long bytes, long allBytes) throws SQLException {
+/** Holds what projects store to their own limit, and to the broker's cap on bytes. */
+record Room(Tx tx, long storageCap) {
+  /** Rows of {@code agent} and {@code member} are small and bounded, so their number will do. */
+  void requireRowIn(String table) throws SQLException {
+    long limit = storageCap / ProjectLimits.STORAGE_PER_NAME;
+    if (tx.sql().number("SELECT count(*) FROM " + table) >= limit) {
+      throw ErrorCode.STORAGE_FULL.because(
+          "The broker keeps %d %ss, which is all that its --storage-cap allows. Delete a project, or raise that."
+              .formatted(limit, table));
+    }
+  }
+
+  /** Cancelled requests give way, so that an admin can clear a pool that one agent has filled. */
+  void take(String project, long bytes) throws SQLException {
     tx.sql().update("UPDATE project SET bytes = bytes + ? WHERE id = ?", bytes, project);
-    if (shortage(project, allBytes) == null) {
+    if (shortage(project) == null) {
       return;
     }
     tx.requests().drain(this::forget, "state = 'cancelled' AND project = ?", project);
-    String shortage = shortage(project, allBytes);
+    String shortage = shortage(project);
     if (shortage != null) {
       throw ErrorCode.STORAGE_FULL.because(
           shortage
@@ -38,12 +44,12 @@ record Room(Tx tx) {
         .update("DELETE FROM notice WHERE project = ? AND request = ?", job.project(), job.id());
   }
 
-  private @Nullable String shortage(String project, long allBytes) throws SQLException {
+  private @Nullable String shortage(String project) throws SQLException {
     if (tx.sql().number("SELECT bytes FROM project WHERE id = ?", project)
         > ProjectLimits.POOL_BYTES) {
       return "The project's requests and results fill its 256 MiB.";
     }
-    return tx.sql().number("SELECT sum(bytes) FROM project") > allBytes
+    return tx.sql().number("SELECT sum(bytes) FROM project") > storageCap
         ? "Requests and results fill the broker's --storage-cap."
         : null;
   }

@@ -6,11 +6,13 @@ import dev.rollcall.broker.internal.storage.Sql;
 public final class Tx {
   private final Sql sql;
   private final long now;
+  private final long storageCap;
   private final Heartbeats heartbeats;
 
-  Tx(Sql sql, long now, Heartbeats heartbeats) {
+  Tx(Sql sql, long now, long storageCap, Heartbeats heartbeats) {
     this.sql = sql;
     this.now = now;
+    this.storageCap = storageCap;
     this.heartbeats = heartbeats;
   }
 
@@ -52,6 +54,10 @@ public final class Tx {
 
   public EventLog log(String project) {
     return new EventLog(this, project);
+  }
+
+  Room room() {
+    return new Room(this, storageCap);
   }
 
   /** This broker knows before it replies. Others hear with the commit's signals. */

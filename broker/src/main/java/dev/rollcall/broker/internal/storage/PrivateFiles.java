@@ -1,4 +1,4 @@
-package dev.rollcall.broker.internal.trust;
+package dev.rollcall.broker.internal.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -17,9 +17,9 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;
 import java.util.function.Supplier;
 
-/** Small text files for their owner alone, each replaced whole or not at all. */
-public final class SecretFiles {
-  private SecretFiles() {}
+/** Files for their owner alone. Text is replaced whole or not at all. */
+public final class PrivateFiles {
+  private PrivateFiles() {}
 
   /** Without the byte-order mark and the white space that an editor may have added. */
   public static String read(Path file) {
@@ -51,9 +51,7 @@ public final class SecretFiles {
       if (Files.notExists(folder)) {
         Files.createDirectories(folder, ownerOnly(folder, "rwx------"));
       }
-      Set<StandardOpenOption> options = Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-      try (FileChannel lock =
-          FileChannel.open(folder.resolve("lock"), options, ownerOnly(folder, "rw-------"))) {
+      try (FileChannel lock = open(folder.resolve("lock"))) {
         lock.lock();
         return change.get();
       }
@@ -62,8 +60,28 @@ public final class SecretFiles {
     }
   }
 
+  /** Makes the file if it is missing. At no moment can others open it. */
+  static FileChannel open(Path file) throws IOException {
+    Set<StandardOpenOption> options = Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+    return FileChannel.open(file, options, ownerOnly(file, "rw-------"));
+  }
+
+  static boolean isPosix(Path path) {
+    return path.getFileSystem().supportedFileAttributeViews().contains("posix");
+  }
+
+  /** Says what went wrong, where Java's own message would be only the path. */
+  public static String reason(Exception failure) {
+    if (failure instanceof NoSuchFileException) {
+      return "there is no such file or folder";
+    }
+    return failure instanceof AccessDeniedException
+        ? "permission denied"
+        : String.valueOf(failure.getMessage());
+  }
+
   private static FileAttribute<?>[] ownerOnly(Path path, String permissions) {
-    return path.getFileSystem().supportedFileAttributeViews().contains("posix")
+    return isPosix(path)
         ? new FileAttribute<?>[] {
           PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions))
         }
@@ -71,10 +89,8 @@ public final class SecretFiles {
   }
 
   private static RollcallException failed(String verb, Path file, IOException cause) {
-    String reason =
-        cause instanceof NoSuchFileException
-            ? "there is no such file"
-            : cause instanceof AccessDeniedException ? "permission denied" : cause.getMessage();
-    return ErrorCode.BAD_FILE.because("Cannot " + verb + " " + file + ": " + reason + ".", cause);
+
+    return ErrorCode.BAD_FILE.because(
+        "Cannot " + verb + " " + file + ": " + reason(cause) + ".", cause);
   }
 }
