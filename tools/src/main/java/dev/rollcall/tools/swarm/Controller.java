@@ -43,8 +43,8 @@ final class Controller {
     Report report = new Report(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
     Map<String, RollcallException> failures = new LinkedHashMap<>();
     for (SwarmFolder folder : SwarmFolder.in(context.home())) {
-      Pass pass = new Pass(swarms, folder, context, interval);
       try {
+        Pass pass = new Pass(swarms, folder, context, interval);
         add(report, folder.project(), dryRun ? pass.rehearse() : pass.run());
       } catch (IOException | RollcallException e) {
         failures.put(folder.project(), Failures.asProblem(e));

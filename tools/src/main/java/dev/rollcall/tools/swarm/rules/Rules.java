@@ -8,7 +8,6 @@ import dev.rollcall.protocol.swarm.Decision.Kind;
 import dev.rollcall.protocol.swarm.Decision.Step;
 import dev.rollcall.protocol.swarm.Memory;
 import dev.rollcall.protocol.swarm.Memory.LastPass;
-import dev.rollcall.protocol.swarm.Memory.Seat;
 import dev.rollcall.protocol.swarm.Memory.Watch;
 import dev.rollcall.protocol.swarm.Observation;
 import dev.rollcall.protocol.swarm.Snapshot;
@@ -144,10 +143,9 @@ public final class Rules {
 
   // Only a pass starts a raise, so one that is merely foreseen is not pending.
   private Capacity capacity(Scaling scaling) {
-    List<Seat> seats = seating.seats();
     long since = swarm.memory().raiseSince();
-    Long pending = since != 0 && scaling.target() > seats.size() ? since : null;
-    return new Capacity(seats.size(), scaling.target(), pending, scaling.reason());
+    Long pending = since != 0 && scaling.isRaising() ? since : null;
+    return new Capacity(seating.seats().size(), scaling.target(), pending, scaling.reason());
   }
 
   private LastPass thisPass() {

@@ -25,12 +25,13 @@ record Scaling(int target, int launches, List<Care> stops, long raiseSince, Stri
   private static final long LONGEST_BACKOFF = 30 * MINUTE;
 
   /**
-   * Decides by the seats that will be left after this pass's retirements.
+   * A drop goes by the seats that will be left after this pass's retirements.
    *
    * @param cared the agents that are watched, by name
    */
   static Scaling decide(Snapshot swarm, Machine machine, Seating seating, Map<String, Care> cared) {
     List<Seat> running = seating.seats();
+    List<Seat> serving = running.stream().filter(seat -> !seating.isStranded(seat)).toList();
     Set<String> spent = Set.copyOf(swarm.pool().spent());
     long claimed =
         running.stream()
@@ -42,25 +43,29 @@ record Scaling(int target, int launches, List<Care> stops, long raiseSince, Stri
             swarm.settings().quota(),
             running.size() + machine.spareSeats(),
             swarm.pool().open(),
-            (int) claimed);
+            (int) claimed,
+            running.size() - serving.size());
     String missing = machine.streaks().missing();
     if (missing != null) {
       String reason = "nothing is launched or stopped without " + missing;
       return new Scaling(target.seats(), 0, List.of(), 0, reason);
     }
-    return target.seats() > running.size()
-        ? raise(swarm, target, seating)
-        : drop(target, seating, cared);
+    int lacking = target.serving() - serving.size();
+    return lacking > 0 ? raise(swarm, target, lacking, seating) : drop(target, seating, cared);
+  }
+
+  boolean isRaising() {
+    return raiseSince != 0 || launches > 0;
   }
 
   /** 4 minutes after the second death in a row, and twice as long after each further one. */
-  static long backoffMs(Deaths deaths) {
+  private static long backoffMs(Deaths deaths) {
     return deaths.count() < DEATHS_TO_BACK_OFF
         ? 0
         : Math.min(LONGEST_BACKOFF, MINUTE << Math.min(deaths.count(), 10));
   }
 
-  private static Scaling raise(Snapshot swarm, Target target, Seating seating) {
+  private static Scaling raise(Snapshot swarm, Target target, int lacking, Seating seating) {
     Deaths deaths = seating.deaths();
     long now = swarm.now();
     long since = raiseSince(swarm, seating);
@@ -74,7 +79,7 @@ record Scaling(int target, int launches, List<Care> stops, long raiseSince, Stri
     } else if (!Elapsed.reached(now - since, RAISE)) {
       delay = "a raise is held for 2 min, and applies " + Elapsed.until(now - since, RAISE);
     } else {
-      int lacking = target.seats() - seating.seats().size();
+
       int launches = Math.min(lacking, LAUNCHES_PER_PASS);
       String reason = target.reason() + "; asked for " + Elapsed.words(now - since) + " ago";
       return new Scaling(
@@ -96,7 +101,7 @@ record Scaling(int target, int launches, List<Care> stops, long raiseSince, Stri
     List<Care> spare = new ArrayList<>();
     for (Seat seat : seating.seats()) {
       Care care = seating.agentOf(seat).map(agent -> cared.get(agent.name())).orElse(null);
-      if (seating.isRetired(seat) || (care != null && care.isDueToRetire())) {
+      if (seating.isStranded(seat) || (care != null && care.isDueToRetire())) {
         continue;
       }
       staying++;
@@ -104,7 +109,7 @@ record Scaling(int target, int launches, List<Care> stops, long raiseSince, Stri
         spare.add(care);
       }
     }
-    int surplus = Math.max(0, staying - target.seats());
+    int surplus = Math.max(0, staying - target.serving());
     spare.sort(Comparator.comparingLong(Care::idleMs).reversed());
     List<Care> stops = spare.subList(0, Math.min(surplus, spare.size()));
     String rest =

@@ -9,6 +9,7 @@ import dev.rollcall.protocol.swarm.Observation;
 import dev.rollcall.protocol.swarm.Snapshot;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +24,7 @@ final class Seating {
   private final Snapshot swarm;
   private final String controller;
   private final Map<String, Observation> agents = new HashMap<>();
+  private final Set<String> sessionsOnline = new HashSet<>();
   private final List<Seat> seats = new ArrayList<>();
   private final List<Ending> endings = new ArrayList<>();
   private Deaths deaths;
@@ -32,7 +34,12 @@ final class Seating {
     this.swarm = swarm;
     this.controller = machine.controller();
     this.deaths = swarm.memory().deaths();
-    swarm.agents().forEach(agent -> agents.put(agent.name(), agent));
+    for (Observation agent : swarm.agents()) {
+      agents.put(agent.name(), agent);
+      if (agent.isOnline()) {
+        sessionsOnline.add(agent.session());
+      }
+    }
 
     Map<String, Seat> running = new LinkedHashMap<>();
     machine.running().forEach(seat -> running.put(seat.session(), seat));
@@ -68,10 +75,25 @@ final class Seating {
     return unlaunchedAt;
   }
 
-  /** Its agent, unless it has not joined yet or another session took the name. */
+  /**
+   * Its agent, unless it has not joined yet, another session took the name, or it took another
+   * name: what it reported under the old one says nothing of its work under the new.
+   */
   Optional<Observation> agentOf(Seat seat) {
     return Optional.ofNullable(agents.get(seat.name()))
-        .filter(agent -> agent.session().equals(seat.session()));
+        .filter(agent -> agent.session().equals(seat.session()))
+        .filter(
+            agent ->
+                agent.isOnline() || agent.retired() || !sessionsOnline.contains(seat.session()));
+  }
+
+  /** Whether it runs outside the project, where it takes no work and no drop can reach it. */
+  boolean isStranded(Seat seat) {
+    boolean accountedFor =
+        agentOf(seat)
+            .filter(agent -> agent.isOnline() || agent.turns().idle() || !agent.claims().isEmpty())
+            .isPresent();
+    return isRetired(seat) || (hasStarted(seat) && !accountedFor);
   }
 
   /** Whether its handle has ended, so that only its process is left to stop. */

@@ -70,8 +70,7 @@ public final class Family {
   }
 
   private void gather(ProcessTable table) {
-    // An orphan stays in the seat's session. Without the leader, the session's id may be a new
-    // one's.
+    // An orphan stays in the seat's session, whose id may be reused once the leader is gone.
     boolean leaderLives = seat.process().isAlive();
     for (long pid : table.sessionOf(seat.process().pid())) {
       if (leaderLives || Procfs.startedWith(pid, "ROLLCALL_SESSION", seat.session())) {

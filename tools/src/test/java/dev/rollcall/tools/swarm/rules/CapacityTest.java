@@ -183,6 +183,35 @@ class CapacityTest {
   }
 
   @Test
+  void aSeatThatWorksUnderAnotherNameIsNotJudgedByItsOldOne() {
+    grow(1);
+    seat(1).finishTurn().offline = true;
+    swarm.join("renamed").claim("r1").session = seat(1).session;
+    swarm.open = 0;
+
+    assertThat(swarm.passes(120, 60, 1500)).isEmpty();
+    assertThat(swarm.findings()).containsExactly("SEAT_OFFLINE");
+  }
+
+  @Test
+  void aSeatOutsideTheProjectHoldsAPlaceButMeetsNoDemand() {
+    grow(1);
+    seat(1).startTurn().offline = true;
+    swarm.open = 1;
+    assertThat(swarm.passes(180, 60, 480)).isEmpty();
+
+    swarm.quota = 5;
+    swarm.at(540).pass();
+    assertThat(swarm.capacity().pendingSince()).isEqualTo(swarm.now);
+    assertThat(swarm.passes(600, 60, 720)).containsExactly("660 launch seat-2");
+    seat(2).finishTurn();
+    assertThat(swarm.at(780).pass()).isEmpty();
+
+    swarm.open = 0;
+    assertThat(swarm.at(781).pass()).containsExactly("stop seat-2");
+  }
+
+  @Test
   void seatsTakeNoNameThatIsInUse() {
     swarm.join("seat-1");
     swarm.join("seat-2").offline = true;
