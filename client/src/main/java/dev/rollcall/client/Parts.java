@@ -1,5 +1,7 @@
 package dev.rollcall.client;
 
+import dev.rollcall.client.internal.presence.VerifiedBefore;
+
 import dev.rollcall.client.internal.Self;
 import dev.rollcall.client.internal.Signals;
 import dev.rollcall.client.internal.delivery.Courier;
@@ -41,7 +43,7 @@ final class Parts implements AutoCloseable {
     announcers = new Announcers(liveness);
     RelayLog log = new RelayLog(store, self::now);
     relays = new Relays(connections, log);
-    directory = new Directory(relays, log, peers);
+    directory = new Directory(relays, log, peers, new VerifiedBefore(inMemory ? null : home.files()));
     Outcomes outcomes = new Outcomes(self, peers, announcers);
     Intake intake = new Intake(self, store, peers, peers::addClaiming, outcomes, signals);
     Forwarder forwarder = new Forwarder(store, relays, outcomes);

@@ -31,10 +31,12 @@ public record Announcement(
   }
 
   public static Announcement verify(JsonNode json) {
-    Address address = addressOf(json);
-    FORM.verify(json, address.pubkey());
-    return new Announcement(
-        address,
+    FORM.verify(json, addressOf(json).pubkey());
+return verifiedEarlier(json); }
+
+/** Reads one whose very bytes have passed {@link #verify} before. It checks no signature. */
+public static Announcement verifiedEarlier(JsonNode json) {
+return new Announcement(addressOf(json),
         Json.text(json, "name"),
         json.path("cwd").asText(""),
         json.path("git_root").asText(""),

@@ -1,5 +1,7 @@
 package dev.rollcall.client.projects;
 
+import dev.rollcall.protocol.projects.WorkRequest.State;
+
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.Self;
 import dev.rollcall.client.internal.Signal;
@@ -128,29 +130,13 @@ public final class Agent {
   /** The oldest of those that pass a test. It reads no further than it has to. */
   public List<WorkRequest> requests(
       WorkRequest.@Nullable State state, Predicate<WorkRequest> test, int limit) {
-    Handles.Held held = line.held();
-    return Project.requests(
-        held.joined().project(),
-        state,
-        test,
-        limit,
-        path -> line.call(held, Relay.Call.get(path), WorkRequest.Page.class));
+    return requests(line.held(), state, "", test, limit);
   }
 
   /** The oldest open requests of others that it may claim. */
   public List<WorkRequest> offers(int limit) {
     Handles.Held held = line.held();
-    Joined own = held.joined();
-    AgentInfo card =
-        line.call(
-            held,
-            Relay.Call.get("/api/projects/" + own.project() + "/agents/" + own.name()),
-            AgentInfo.class);
-    List<String> targets = AgentInfo.targets(card.owner(), card.caps());
-    return requests(
-        WorkRequest.State.OPEN,
-        request -> targets.contains(request.target()) && !request.from().equals(own.name()),
-        limit);
+    return requests(held, WorkRequest.State.OPEN, "&for=" + held.joined().name(), request -> true, limit);
   }
 
   /** By its id, or a prefix of it, as in all the calls below. */
@@ -258,7 +244,10 @@ public final class Agent {
     }
   }
 
-  private void forget(Handles.Held held) {
+  private List<WorkRequest> requests(Handles.Held held, WorkRequest.@Nullable State state, String moreQuery, Predicate<WorkRequest> test, int limit) {
+return Project.requests(held.joined().project(), state, test, limit, path -> line.call(held, Relay.Call.get(path + moreQuery), WorkRequest.Page.class)); }
+
+private void forget(Handles.Held held) {
     line.handles().drop(held);
     mail.detach();
     changed.fire();

@@ -1,5 +1,7 @@
 package dev.rollcall.tools.projects;
 
+import dev.rollcall.tools.cli.Shortcut;
+
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.AgentInfo;
@@ -16,11 +18,17 @@ import picocli.CommandLine.Parameters;
     name = "agents",
     header = "List a project's agents.",
     footer = {"  rollcall agents shop", "  rollcall agents shop --json"})
-public final class AgentsCommand extends ProjectAction {
+public final class AgentsCommand extends ProjectAction implements Shortcut {
   @Parameters(arity = "0..1", paramLabel = "PROJECT", description = "Default: this session's.")
   private @Nullable String name;
 
   @Override
+public boolean take(List<String> words) {
+ name = words.isEmpty() ? null : words.get(0);
+ return words.size() <= 1;
+}
+
+@Override
   void run(Projects projects, Context context) {
     Project project = namedOrOwn(projects, name);
     List<AgentInfo> agents = project.agents();

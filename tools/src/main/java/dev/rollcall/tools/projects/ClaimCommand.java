@@ -1,5 +1,8 @@
 package dev.rollcall.tools.projects;
 
+import java.util.List;
+import dev.rollcall.tools.cli.Shortcut;
+
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.WorkRequest;
@@ -11,7 +14,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** The commands that move one request along. Each prints it as it then stands. */
-public abstract class ClaimCommand extends ProjectAction {
+public abstract class ClaimCommand extends ProjectAction implements Shortcut {
   @Parameters(index = "0", paramLabel = "ID", description = "The request's id, or the start of it.")
   String id;
 
@@ -20,7 +23,13 @@ public abstract class ClaimCommand extends ProjectAction {
   abstract String describe(WorkRequest request, String shortId, Context context);
 
   @Override
-  final void run(Projects projects, Context context) throws IOException {
+public boolean take(List<String> words) {
+ if (words.size() != 1) { return false; }
+ id = words.get(0);
+ return true;
+}
+
+@Override final void run(Projects projects, Context context) throws IOException {
     WorkRequest request = move(projects.agent(), context);
     // Ids that authors chose may start alike, so it is never shown shorter than it was given.
     String shortId = Mails.shortId(request.id());
@@ -99,6 +108,13 @@ public abstract class ClaimCommand extends ProjectAction {
         names = "--failed",
         description = "It could not be done. It does not return to the pool.")
     private boolean failed;
+
+@Override
+public boolean take(List<String> words) {
+ if (words.size() != 2) { return super.take(words); }
+ text = words.get(1);
+ return super.take(words.subList(0, 1));
+}
 
     @Override
     WorkRequest move(Agent agent, Context context) throws IOException {

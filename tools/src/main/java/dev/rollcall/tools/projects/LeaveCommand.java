@@ -1,5 +1,7 @@
 package dev.rollcall.tools.projects;
 
+import dev.rollcall.tools.cli.Shortcut;
+
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.tools.cli.Context;
@@ -12,7 +14,7 @@ import picocli.CommandLine.Command;
     header = "Take this session's agent offline.",
     description = "Its name, card, claims and waiting mail are kept for when it joins again.",
     footer = "  rollcall leave --as api")
-public final class LeaveCommand extends ProjectAction {
+public final class LeaveCommand extends ProjectAction implements Shortcut {
   @Override
   void run(Projects projects, Context context) {
     Optional<Joined> joined = projects.agent().joined();

@@ -1,5 +1,8 @@
 package dev.rollcall.tools.projects;
 
+import java.util.List;
+import dev.rollcall.tools.cli.Shortcut;
+
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
@@ -25,7 +28,7 @@ import picocli.CommandLine.Parameters;
       "  rollcall request cap:review 'Review the branch checkout.'",
       "  git diff | rollcall request @bob --ttl 2h"
     })
-public final class RequestCommand extends ProjectAction {
+public final class RequestCommand extends ProjectAction implements Shortcut {
   @Parameters(
       index = "0",
       paramLabel = "TARGET",
@@ -52,6 +55,14 @@ public final class RequestCommand extends ProjectAction {
   private String id = Envelope.newId();
 
   @Override
+public boolean take(List<String> words) {
+ if (words.isEmpty() || words.size() > 2) { return false; }
+ target = words.get(0);
+ text = words.size() == 2 ? words.get(1) : null;
+ return true;
+}
+
+@Override
   void run(Projects projects, Context context) throws IOException {
     try {
       WorkRequest posted = projects.agent().post(target, context.textOrInput(text), ttl, id);

@@ -1,5 +1,11 @@
 package dev.rollcall.tools.projects;
 
+import dev.rollcall.tools.cli.Shortcut;
+
+import dev.rollcall.client.projects.Agent;
+import java.util.Map;
+import java.util.TreeMap;
+
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.WorkRequest;
@@ -17,9 +23,9 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "requests",
     header = "List the project's requests, or show one.",
-    description = "Finished ones stay for 7 days.",
+    description = "Finished ones stay for 7 days, and are listed with --state or --json.",
     footer = {"  rollcall requests --state open", "  rollcall requests 3f9a61c2"})
-public final class RequestsCommand extends ProjectAction {
+public final class RequestsCommand extends ProjectAction implements Shortcut {
   @Parameters(arity = "0..1", paramLabel = "ID", description = "Show this one whole.")
   private @Nullable String id;
 
@@ -30,14 +36,19 @@ public final class RequestsCommand extends ProjectAction {
   private @Nullable String state;
 
   @Override
+public boolean take(List<String> words) {
+ id = words.isEmpty() ? null : words.get(0);
+ return words.size() <= 1;
+}
+
+@Override
   void run(Projects projects, Context context) {
     if (id != null) {
       WorkRequest request = projects.agent().request(id);
       context.print(request, whole(request, context));
       return;
     }
-    List<WorkRequest> requests =
-        projects.agent().requests(state == null ? null : WorkRequest.State.parse(state));
+    List<WorkRequest> requests = listed(projects.agent(), context);
     boolean startAlike =
         requests.stream().map(it -> Mails.shortId(it.id())).distinct().count() < requests.size();
     Table table = new Table("ID", "STATE", "POSTED", "FROM", "FOR", "HOLDER", "TEXT");
@@ -55,11 +66,22 @@ public final class RequestsCommand extends ProjectAction {
         requests,
         table,
         state == null
-            ? "No requests. `rollcall request` posts one."
+            ? "No request is open or claimed. `rollcall request` posts one, and `rollcall requests --state done` lists finished ones."
             : "No request is " + ProjectNames.fold(state) + ".");
   }
 
-  static String whole(WorkRequest request, Context context) {
+  /** A week's finished requests would bury the few that matter, and each takes a verification. */
+private List<WorkRequest> listed(Agent agent, Context context) {
+ if (state != null || context.json()) { return agent.requests(state == null ? null : WorkRequest.State.parse(state)); }
+ // By number, so that one that is claimed between the two calls stands once.
+ Map<Long, WorkRequest> unfinished = new TreeMap<>();
+ for (WorkRequest.State each : List.of(WorkRequest.State.OPEN, WorkRequest.State.CLAIMED)) {
+  agent.requests(each).forEach(request -> unfinished.put(request.seq(), request));
+ }
+ return List.copyOf(unfinished.values());
+}
+
+static String whole(WorkRequest request, Context context) {
     String heading = request.from() + " asks " + request.target();
     String words =
         Mails.entry(

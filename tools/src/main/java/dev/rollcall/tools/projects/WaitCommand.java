@@ -1,5 +1,7 @@
 package dev.rollcall.tools.projects;
 
+import dev.rollcall.tools.cli.Shortcut;
+
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.tools.cli.Context;
@@ -15,7 +17,7 @@ import picocli.CommandLine.Option;
     description =
         "Meanwhile the agent is idle and reachable. It rides out sleep and a broker's restart, and fails once the agent has left, was replaced or retired, or lost access. A timeout is exit status 0.",
     footer = {"  rollcall wait && rollcall inbox", "  rollcall wait --timeout 10m --json"})
-public final class WaitCommand extends ProjectAction {
+public final class WaitCommand extends ProjectAction implements Shortcut {
   @Option(names = "--timeout", paramLabel = "TIME", description = "When to give up (default: 12h).")
   private Duration timeout = Duration.ofHours(12);
 

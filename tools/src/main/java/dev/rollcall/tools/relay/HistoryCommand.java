@@ -1,5 +1,7 @@
 package dev.rollcall.tools.relay;
 
+import dev.rollcall.tools.cli.Shortcut;
+
 import dev.rollcall.client.Mail;
 import dev.rollcall.client.Reach;
 import dev.rollcall.client.Rollcall;
@@ -21,7 +23,7 @@ import picocli.CommandLine.Parameters;
     header = "Show and search past mail, in both directions.",
     description = "It covers every session of this home, and marks nothing as read.",
     footer = {"  rollcall history bob", "  rollcall history --search 'migration merged'"})
-public final class HistoryCommand implements Action {
+public final class HistoryCommand implements Shortcut {
   @Parameters(arity = "0..1", paramLabel = "PEER", description = "Only mail with this peer.")
   private @Nullable String peer;
 
@@ -35,6 +37,12 @@ public final class HistoryCommand implements Action {
   private int limit = 100;
 
   @Override
+public boolean take(List<String> given) {
+ peer = given.isEmpty() ? null : given.get(0);
+ return given.size() <= 1;
+}
+
+@Override
   public int run(Context context) {
     if (limit < 1 || limit == Integer.MAX_VALUE) {
       throw new UsageException("--limit must be from 1 to " + (Integer.MAX_VALUE - 1) + ".");

@@ -1,5 +1,7 @@
 package dev.rollcall.tools.relay;
 
+import dev.rollcall.tools.cli.Shortcut;
+
 import dev.rollcall.client.Mail;
 import dev.rollcall.client.Reach;
 import dev.rollcall.client.Rollcall;
@@ -21,13 +23,19 @@ import picocli.CommandLine.Parameters;
     header = "Show how far a message has come, or all that nobody has read.",
     description = "A message goes from pending through bus_accepted and delivered to read.",
     footer = {"  rollcall status", "  rollcall status 3f9a61c2"})
-public final class StatusCommand implements Action {
+public final class StatusCommand implements Shortcut {
   private static final int WORDS_SHOWN = 40;
 
   @Parameters(arity = "0..1", paramLabel = "ID", description = "An id, or its first digits.")
   private @Nullable String id;
 
   @Override
+public boolean take(List<String> words) {
+ id = words.isEmpty() ? null : words.get(0);
+ return words.size() <= 1;
+}
+
+@Override
   public int run(Context context) {
     try (Rollcall client = context.client().open()) {
       Reach reach = client.sync();

@@ -20,7 +20,8 @@ import java.util.concurrent.CompletableFuture;
  * Their outcomes do not matter: a class that is missed is only loaded more slowly.
  */
 final class Rehearsal {
-  private static final List<String> COMMANDS =
+  private static final String REQUEST = "0".repeat(32);
+private static final List<String> COMMANDS =
       List.of(
           "whoami",
           "whoami --json",
@@ -35,11 +36,23 @@ final class Rehearsal {
           "send self text",
           "discover",
           "discover --json",
-          "status",
-          "history --json",
+          "status", "status --json", "history", "history --search text --json",
           "pair list",
           "project create crew",
-          "join crew --name d --managed --as d",
+          "project members crew",
+"join crew --name d --managed --as d",
+"join crew --name e --cap work --as e --json",
+"agents crew", "agents crew --json",
+"send crew/e text --as d",
+"request cap:work text --as d --id " + REQUEST,
+"wait --as e --timeout 1s --json",
+"inbox --as e",
+"requests --as e", "requests --as e --json",
+"claim " + REQUEST + " --as e",
+"complete " + REQUEST + " text --as e --json",
+"wait --as e --timeout 1s",
+"events crew", "events crew --json",
+"leave --as e",
           "presence idle --as d",
           "swarm crew init --quota 0 -- rollcall",
           "swarm tick --json",

@@ -1,5 +1,13 @@
 package dev.rollcall.tools.cli;
 
+import dev.rollcall.tools.projects.AgentsCommand;
+import dev.rollcall.tools.projects.ClaimCommand;
+import dev.rollcall.tools.relay.HistoryCommand;
+import dev.rollcall.tools.projects.RequestCommand;
+import dev.rollcall.tools.projects.RequestsCommand;
+import dev.rollcall.tools.relay.StatusCommand;
+import java.util.function.Supplier;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rollcall.tools.projects.ProjectMail;
@@ -14,23 +22,26 @@ import net.jqwik.api.Provide;
 import picocli.CommandLine.ParseResult;
 
 class PlainLineTest {
-  @Property(seed = "1", tries = 600, maxDiscardRatio = 20)
-  void theShortcutReadsALineAsPicocliDoes(@ForAll("lines") List<String> args) {
-    PlainLine plain = PlainLine.of(args);
-    SendCommand quick = new SendCommand(new ProjectMail());
-    Assume.that(plain != null && quick.take(plain.words()));
+  private static final List<Supplier<Shortcut>> SHORTCUTS = List.of(() -> new SendCommand(new ProjectMail()), StatusCommand::new, HistoryCommand::new, AgentsCommand::new, RequestCommand::new, RequestsCommand::new, ClaimCommand.Claim::new, ClaimCommand.Complete::new);
 
-    SendCommand parsed = new SendCommand(new ProjectMail());
-    ParseResult result = Dispatcher.parser(parsed).parseArgs(args.toArray(String[]::new));
-    assertThat(quick)
-        .usingRecursiveComparison()
-        .comparingOnlyFields("to", "text")
-        .isEqualTo(parsed);
-    assertThat(plain.json()).isEqualTo(result.hasMatchedOption("--json"));
+@Property(seed = "1", tries = 1500, maxDiscardRatio = 20)
+void theShortcutReadsALineAsPicocliDoes(@ForAll("commands") Supplier<Shortcut> command, @ForAll("lines") List<String> args) {
+PlainLine plain = PlainLine.of(args);
+Shortcut quick = command.get();
+Assume.that(plain != null && quick.take(plain.words()));
+Shortcut parsed = command.get();
+ParseResult result = Dispatcher.parser(parsed).parseArgs(args.toArray(String[]::new));
+
+// Each request is given a new id.
+assertThat(quick).usingRecursiveComparison().ignoringFields(quick instanceof RequestCommand ? "id" : "layer").isEqualTo(parsed);
+assertThat(plain.json()).isEqualTo(result.hasMatchedOption("--json"));
     assertThat(plain.session()).isEqualTo(result.matchedOptionValue("--as", (String) null));
   }
 
   @Provide
+Arbitrary<Supplier<Shortcut>> commands() { return Arbitraries.of(SHORTCUTS); }
+
+@Provide
   Arbitrary<List<String>> lines() {
     return Arbitraries.of("--as", "--json", "--", "bob", "", "a b", "@x", "\"q\"", "k=v", "${x}")
         .list()

@@ -1,5 +1,7 @@
 package dev.rollcall.broker.internal.projects;
 
+import dev.rollcall.protocol.projects.ProjectNames;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.Reply;
@@ -50,8 +52,10 @@ record PoolRoutes(Ledger ledger) {
     String named = request.query("state");
     State state = named == null ? null : State.parse(named);
     long after = Objects.requireNonNullElse(Inputs.seq(request.query("after"), "after"), 0L);
-    return ledger
-        .asReader(request, (tx, caller) -> tx.requests().page(caller.project().id(), state, after))
+    String claimant = request.query("for");
+return ledger.asReader(request, (tx, caller) -> {
+ Agent agent = claimant == null ? null : tx.agents().named(caller.project(), ProjectNames.agent(claimant));
+ return tx.requests().page(caller.project().id(), state, agent, after); })
         .thenApply(Reply::json);
   }
 

@@ -1,5 +1,8 @@
 package dev.rollcall.client.internal.delivery;
 
+import dev.rollcall.protocol.swarm.Decision.Kind;
+import org.jspecify.annotations.Nullable;
+
 import dev.rollcall.client.Handover;
 import dev.rollcall.client.Message;
 import dev.rollcall.client.MessageHandler;
@@ -62,17 +65,17 @@ public record Reader(Self self, Store store, Liveness liveness, Signals signals)
     }
   }
 
-  public List<Message> peek() {
+  public List<Message> peek(Message.@Nullable Kind kind) {
     releaseAbandoned();
-    return store.read(this::allWaiting).stream().map(this::message).toList();
+    return store.read(sql -> allWaiting(sql, kind)).stream().map(this::message).toList();
   }
 
   public Page take(int maxMessages, int maxChars) {
-    return reserve(sql -> oldestWaiting(sql, maxMessages, maxChars));
+    return reserve(sql -> oldestWaiting(sql, null, maxMessages, maxChars));
   }
 
-  public Page take(Predicate<Message> chosen) {
-    return reserve(sql -> allWaiting(sql).stream().filter(e -> chosen.test(message(e))).toList());
+  public Page take(Message.@Nullable Kind kind, Predicate<Message> chosen) {
+    return reserve(sql -> allWaiting(sql, kind).stream().filter(e -> chosen.test(message(e))).toList());
   }
 
   private Page reserve(Function<Sql, List<Inbox.Entry>> choice) {
@@ -113,18 +116,16 @@ public record Reader(Self self, Store store, Liveness liveness, Signals signals)
     return newest;
   }
 
-  private List<Inbox.Entry> allWaiting(Sql sql) {
-    return oldestWaiting(sql, Integer.MAX_VALUE, Long.MAX_VALUE);
+  private List<Inbox.Entry> allWaiting(Sql sql, Message.@Nullable Kind kind) { return oldestWaiting(sql, kind, Integer.MAX_VALUE, Long.MAX_VALUE);
   }
 
-  private List<Inbox.Entry> oldestWaiting(Sql sql, int maxMessages, long maxChars) {
+  private List<Inbox.Entry> oldestWaiting(Sql sql, Message.@Nullable Kind kind, int maxMessages, long maxChars) {
     List<Inbox.Entry> page = new ArrayList<>();
     AtomicLong chars = new AtomicLong();
     for (Address mailbox : self.mailboxes()) {
       Inbox.scanWaiting(
           sql,
-          mailbox.sessionId(),
-          entry -> {
+          mailbox.sessionId(), kind, entry -> {
             boolean fits =
                 chars.addAndGet(textOf(entry).length()) <= maxChars && page.size() < maxMessages;
             return (fits || page.isEmpty()) && page.add(entry);

@@ -41,13 +41,13 @@ public final class Directory {
   private final Relays relays;
   private final RelayLog log;
   private final Peers peers;
-  private final Verifier verifier = new Verifier();
+  private final Verifier verifier;
   private final Map<List<Object>, SharedCall<Listing>> lookups = new ConcurrentHashMap<>();
 
-  public Directory(Relays relays, RelayLog log, Peers peers) {
+  public Directory(Relays relays, RelayLog log, Peers peers, VerifiedBefore before) {
     this.relays = relays;
     this.log = log;
-    this.peers = peers;
+    this.peers = peers; this.verifier = new Verifier(before);
   }
 
   public Discovery discover() {
@@ -55,7 +55,7 @@ public final class Directory {
     Relays.Answers<Relay.Roster> answers =
         relays.ask(Relays.Patience.BRIEF, relay -> fetch(relay, null));
     answers.reach().require();
-    List<Listing> listings = answers.values().stream().map(this::verify).toList();
+    List<Listing> listings = verifier.inBulk(() -> answers.values().stream().map(this::verify).toList());
     Map<Pubkey, String> names = peers.names();
     List<Identity> identities = new ArrayList<>();
     byKey(listings)

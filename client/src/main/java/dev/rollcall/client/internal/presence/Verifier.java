@@ -1,5 +1,8 @@
 package dev.rollcall.client.internal.presence;
 
+import java.util.function.Function;
+import java.util.function.Supplier;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.protocol.Announcement;
 import dev.rollcall.protocol.Json;
@@ -28,11 +31,23 @@ final class Verifier {
 
   private final Map<String, Announcement> known = new ConcurrentHashMap<>();
 
-  Optional<Entry> check(String raw) {
+  private final VerifiedBefore before;
+
+Verifier(VerifiedBefore before) { this.before = before; }
+
+/** Runs the checks of whole rosters, with the help of what earlier processes verified. */
+<T> T inBulk(Supplier<T> checks) {
+ before.load();
+ T checked = checks.get();
+ before.save(known.keySet());
+ return checked;
+}
+
+Optional<Entry> check(String raw) {
     int ageAt = Math.max(0, raw.lastIndexOf("\"age_ms\""));
     Matcher age = LAST_FIELD_IS_AGE.matcher(raw).region(ageAt, raw.length());
     if (!age.matches() || raw.length() > 2 * Limits.ANNOUNCEMENT_BYTES) {
-      return verify(raw);
+      return read(raw, Announcement::verify);
     }
     String signed = raw.substring(0, ageAt);
     Announcement announcement = known.get(signed);
@@ -42,15 +57,19 @@ final class Verifier {
     if (known.size() >= REMEMBERED) {
       known.clear();
     }
-    Optional<Entry> verified = verify(raw);
-    verified.ifPresent(entry -> known.put(signed, entry.announcement()));
-    return verified;
+    boolean isNew = !before.has(signed);
+Optional<Entry> verified = read(raw, isNew ? Announcement::verify : Announcement::verifiedEarlier);
+if (verified.isPresent()) {
+ known.put(signed, verified.get().announcement());
+ if (isNew) { before.noteNew(); }
+}
+return verified;
   }
 
-  private static Optional<Entry> verify(String raw) {
+  private static Optional<Entry> read(String raw, Function<JsonNode, Announcement> reader) {
     try {
       JsonNode json = Json.parse(raw);
-      Entry entry = new Entry(Announcement.verify(json), Math.max(0, Json.integer(json, "age_ms")));
+      Entry entry = new Entry(reader.apply(json), Math.max(0, Json.integer(json, "age_ms")));
       return entry.announcement().address().isHome() ? Optional.empty() : Optional.of(entry);
     } catch (RollcallException forgedOrMalformed) {
       return Optional.empty();

@@ -86,9 +86,7 @@ public final class AgentMail {
 
   private News ask(Handles.Held held, long ack) {
     List<String> offered =
-        client.unread(Set.of(Message.Kind.NOTICE)) == 0
-            ? List.of()
-            : client.peek().stream()
+        client.peek(Message.Kind.NOTICE).stream()
                 .filter(AgentMail::isOffer)
                 .map(Message::inReplyTo)
                 .limit(ProjectLimits.OFFERS_CHECKED)
@@ -102,7 +100,7 @@ public final class AgentMail {
     if (!requests.isEmpty()) {
       Set<String> fresh = news.notices().stream().map(News.Notice::id).collect(Collectors.toSet());
       try (Handover old =
-          client.take(
+          client.take(Message.Kind.NOTICE, 
               message ->
                   isOffer(message)
                       && requests.contains(message.inReplyTo())

@@ -1,5 +1,7 @@
 package dev.rollcall.client.internal.projects;
 
+import java.util.List;
+
 import dev.rollcall.client.Message;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.Foundation;
@@ -22,7 +24,7 @@ import java.util.function.LongSupplier;
 public final class Vigil {
   // How soon mail that another process stored is noticed.
   private static final long LOOK_MS = 400;
-  private static final Set<Message.Kind> WAKING = Set.of(Message.Kind.TEXT, Message.Kind.NOTICE);
+  
 
   private final Rollcall client;
   private final Line line;
@@ -115,13 +117,9 @@ public final class Vigil {
       line.handles().noteWoken(line.held(), woken.join().seq());
       return woken.join().reason();
     }
-    if (client.unread(WAKING) == 0) {
-      return Wake.TIMEOUT;
-    }
-    boolean offersOnly =
-        client.peek().stream()
-            .filter(message -> WAKING.contains(message.kind()))
-            .allMatch(AgentMail::isOffer);
-    return offersOnly ? Wake.REQUEST : Wake.MAIL;
+    if (client.unread(Set.of(Message.Kind.TEXT)) > 0) { return Wake.MAIL; }
+List<Message> notices = client.peek(Message.Kind.NOTICE);
+if (notices.isEmpty()) { return Wake.TIMEOUT; }
+return notices.stream().allMatch(AgentMail::isOffer) ? Wake.REQUEST : Wake.MAIL;
   }
 }

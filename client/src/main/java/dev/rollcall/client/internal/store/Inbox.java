@@ -1,5 +1,7 @@
 package dev.rollcall.client.internal.store;
 
+import dev.rollcall.protocol.swarm.Decision.Kind;
+
 import dev.rollcall.client.Message;
 import dev.rollcall.client.internal.home.Names;
 import dev.rollcall.protocol.Address;
@@ -137,12 +139,10 @@ public final class Inbox {
         about);
   }
 
-  /** Visits a session's unread mail that nobody has reserved, oldest first. */
-  public static void scanWaiting(Sql sql, String session, Predicate<Entry> visitor) {
+  /** Visits a session's unreserved, unread mail of one kind or with null of all, oldest first. */
+  public static void scanWaiting(Sql sql, String session, Message.@Nullable Kind kind, Predicate<Entry> visitor) {
     sql.scan(
-        SELECT + "WHERE status = 'delivered' AND session = ? AND reader IS NULL ORDER BY seq",
-        row -> visitor.test(entry(row)),
-        session);
+        SELECT + "WHERE status = 'delivered' AND session = ?1 AND reader IS NULL AND (?2 IS NULL OR kind = ?2) ORDER BY seq", row -> visitor.test(entry(row)), session, kind);
   }
 
   public static List<String> idsWaiting(Sql sql, String session, Message.Kind kind) {

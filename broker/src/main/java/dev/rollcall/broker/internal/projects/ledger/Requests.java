@@ -1,5 +1,7 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
+import java.util.stream.Stream;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.protocol.ErrorCode;
@@ -64,26 +66,35 @@ public record Requests(Tx tx) {
     return found.get(0);
   }
 
-  /** Those posted after an event, in one state or all. */
-  public WorkRequest.Page page(String project, @Nullable State state, long after)
+  /**
+ * Those posted after an event, in one state or all.
+ *
+ * @param claimant keeps to the requests of others for this agent's targets
+ */
+  public WorkRequest.Page page(String project, @Nullable State state, @Nullable Agent claimant, long after)
       throws SQLException {
     String among = state == null ? "" : "state = '" + Tables.word(state) + "' AND ";
-    String following = among + "project = ? AND seq > ? ORDER BY seq LIMIT ?";
+    List<Object> arguments = new ArrayList<>();
+if (claimant != null) {
+ among += "author != ? AND target IN (?" + ", ?".repeat(claimant.targets().size() - 1) + ") AND ";
+ arguments.add(claimant.mailbox());
+ arguments.addAll(claimant.targets());
+}
+String following = among + "project = ? AND seq > ? ORDER BY seq LIMIT ?";
+IntFunction<Object[]> upTo = limit -> Stream.concat(arguments.stream(), Stream.of(project, after, limit)).toArray();
     // Sizes first, since PostgreSQL sends every row of a query, however few are then read.
     List<Long> sizes =
         tx.sql()
             .list(
                 "SELECT bytes FROM request WHERE " + following,
                 row -> row.getLong(1),
-                project,
-                after,
-                PAGE + 1);
+                upTo.apply(PAGE + 1));
     int count = 0;
     for (long bytes = 0; count < Math.min(sizes.size(), PAGE) && bytes < PAGE_BYTES; count++) {
       bytes += sizes.get(count);
     }
     return new WorkRequest.Page(
-        where(following, project, after, count).stream().map(Job::request).toList(),
+        where(following, upTo.apply(count)).stream().map(Job::request).toList(),
         count < sizes.size());
   }
 
