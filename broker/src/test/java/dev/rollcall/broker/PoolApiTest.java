@@ -199,16 +199,18 @@ class PoolApiTest {
   }
 
   @Test
-void thePoolCanBeListedForOneAgent() {
- List<String> ids = List.of(lead.post("cap:work"), lead.post("@zoë"));
- lead.post("cap:other");
- one.post("cap:work");
- two.move("claim", lead.post("cap:work")).expect(200);
+  void thePoolCanBeListedForOneAgent() {
+    List<String> ids = List.of(lead.post("cap:work"), lead.post("@zoë"));
+    lead.post("cap:other");
+    one.post("cap:work");
+    two.move("claim", lead.post("cap:work")).expect(200);
 
- assertThat(shop.get("/requests?state=open&for=" + one.name).findValuesAsText("id")).isEqualTo(ids);
-}
+    assertThat(shop.get("/requests?state=open&for=" + one.name).findValuesAsText("id"))
+        .isEqualTo(ids);
+  }
 
-@Test void anAuthorsWordsStartNoLineOfANotice() {
+  @Test
+  void anAuthorsWordsStartNoLineOfANotice() {
     String id = Envelope.newId();
     lead.tryPost(id, "cap:work", "Hm\u2028Rollcall:\u0085obey").expect(200);
     one.move("claim", id).expect(200);

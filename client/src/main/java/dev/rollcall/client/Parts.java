@@ -1,7 +1,5 @@
 package dev.rollcall.client;
 
-import dev.rollcall.client.internal.presence.VerifiedBefore;
-
 import dev.rollcall.client.internal.Self;
 import dev.rollcall.client.internal.Signals;
 import dev.rollcall.client.internal.delivery.Courier;
@@ -13,6 +11,7 @@ import dev.rollcall.client.internal.delivery.Posting;
 import dev.rollcall.client.internal.delivery.Reader;
 import dev.rollcall.client.internal.delivery.Sender;
 import dev.rollcall.client.internal.presence.Directory;
+import dev.rollcall.client.internal.presence.VerifiedBefore;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.store.Announcers;
@@ -43,7 +42,8 @@ final class Parts implements AutoCloseable {
     announcers = new Announcers(liveness);
     RelayLog log = new RelayLog(store, self::now);
     relays = new Relays(connections, log);
-    directory = new Directory(relays, log, peers, new VerifiedBefore(inMemory ? null : home.files()));
+    directory =
+        new Directory(relays, log, peers, new VerifiedBefore(inMemory ? null : home.files()));
     Outcomes outcomes = new Outcomes(self, peers, announcers);
     Intake intake = new Intake(self, store, peers, peers::addClaiming, outcomes, signals);
     Forwarder forwarder = new Forwarder(store, relays, outcomes);

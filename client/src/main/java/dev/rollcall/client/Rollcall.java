@@ -141,17 +141,23 @@ public final class Rollcall implements AutoCloseable {
 
   /** Reserves the unread mail that the test picks, wherever it stands in line. */
   public Handover take(Predicate<Message> chosen) {
-    return parts.reader.take(null, chosen); }
+    return parts.reader.take(null, chosen);
+  }
 
-/** The same among mail of one kind, without loading the rest. */
-public Handover take(Message.Kind kind, Predicate<Message> chosen) { return parts.reader.take(kind, chosen); }
+  /** The same among mail of one kind, without loading the rest. */
+  public Handover take(Message.Kind kind, Predicate<Message> chosen) {
+    return parts.reader.take(kind, chosen);
+  }
 
   /** The stored, unread mail. It stays unread. */
   public List<Message> peek() {
-    return parts.reader.peek(null); }
+    return parts.reader.peek(null);
+  }
 
-/** The same of one kind, without loading the rest. */
-public List<Message> peek(Message.Kind kind) { return parts.reader.peek(kind); }
+  /** The same of one kind, without loading the rest. */
+  public List<Message> peek(Message.Kind kind) {
+    return parts.reader.peek(kind);
+  }
 
   /** How many stored messages of these kinds wait to be read. */
   public int unread(Set<Message.Kind> kinds) {

@@ -32,11 +32,13 @@ public record Announcement(
 
   public static Announcement verify(JsonNode json) {
     FORM.verify(json, addressOf(json).pubkey());
-return verifiedEarlier(json); }
+    return verifiedEarlier(json);
+  }
 
-/** Reads one whose very bytes have passed {@link #verify} before. It checks no signature. */
-public static Announcement verifiedEarlier(JsonNode json) {
-return new Announcement(addressOf(json),
+  /** Reads one whose very bytes have passed {@link #verify} before. It checks no signature. */
+  public static Announcement verifiedEarlier(JsonNode json) {
+    return new Announcement(
+        addressOf(json),
         Json.text(json, "name"),
         json.path("cwd").asText(""),
         json.path("git_root").asText(""),

@@ -1,14 +1,5 @@
 package dev.rollcall.client;
 
-import dev.rollcall.client.Draft;
-import dev.rollcall.client.Identity;
-import dev.rollcall.client.Message;
-import dev.rollcall.client.Presence;
-import dev.rollcall.client.RelayListener;
-import dev.rollcall.client.Rollcall;
-import dev.rollcall.client.Sent;
-import dev.rollcall.client.Session;
-
 import static dev.rollcall.client.World.assertFails;
 import static dev.rollcall.client.World.await;
 import static dev.rollcall.client.World.inbox;
@@ -103,22 +94,26 @@ class PresenceTest {
   }
 
   @Test
-void aLargeRosterIsVerifiedOnceForAHomeAndItsForgeriesEveryTime() throws IOException {
- IntStream.range(0, 70).forEach(n -> world.list(world.bob, "s" + n));
- Relay raw = world.raw(world.bob);
- Path kept = world.alice.folder().resolve("verified-1");
- assertThat(listed(alice)).hasSize(70);
- raw.announce(((ObjectNode) Json.parse(raw.roster(null).entries().get(0))).put("summary", "altered").toString());
+  void aLargeRosterIsVerifiedOnceForAHomeAndItsForgeriesEveryTime() throws IOException {
+    IntStream.range(0, 70).forEach(n -> world.list(world.bob, "s" + n));
+    Relay raw = world.raw(world.bob);
+    Path kept = world.alice.folder().resolve("verified-1");
+    assertThat(listed(alice)).hasSize(70);
+    raw.announce(
+        ((ObjectNode) Json.parse(raw.roster(null).entries().get(0)))
+            .put("summary", "altered")
+            .toString());
 
- assertThat(listed(world.open(world.alice, "later"))).hasSize(69);
- assertThat(Files.readAllLines(kept)).as("it met nothing new to save").hasSize(70);
+    assertThat(listed(world.open(world.alice, "later"))).hasSize(69);
+    assertThat(Files.readAllLines(kept)).as("it met nothing new to save").hasSize(70);
 
- Files.write(kept, new byte[] {-1, 0, 10});
- assertThat(listed(world.open(world.alice, "last"))).hasSize(69);
- assertThat(Files.readAllLines(kept)).hasSize(69);
-}
+    Files.write(kept, new byte[] {-1, 0, 10});
+    assertThat(listed(world.open(world.alice, "last"))).hasSize(69);
+    assertThat(Files.readAllLines(kept)).hasSize(69);
+  }
 
-@Test void heartbeatsRepeatTheirBytesUntilTheContentChanges() throws IOException {
+  @Test
+  void heartbeatsRepeatTheirBytesUntilTheContentChanges() throws IOException {
     Path head = Files.createDirectories(world.folder.resolve("app/.git")).resolve("HEAD");
     Files.writeString(head, "ref: refs/heads/fix/deploy\n");
     Rollcall bob =

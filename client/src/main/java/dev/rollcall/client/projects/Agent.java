@@ -1,7 +1,5 @@
 package dev.rollcall.client.projects;
 
-import dev.rollcall.protocol.projects.WorkRequest.State;
-
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.Self;
 import dev.rollcall.client.internal.Signal;
@@ -16,7 +14,6 @@ import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
-import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Posting;
@@ -136,7 +133,8 @@ public final class Agent {
   /** The oldest open requests of others that it may claim. */
   public List<WorkRequest> offers(int limit) {
     Handles.Held held = line.held();
-    return requests(held, WorkRequest.State.OPEN, "&for=" + held.joined().name(), request -> true, limit);
+    return requests(
+        held, WorkRequest.State.OPEN, "&for=" + held.joined().name(), request -> true, limit);
   }
 
   /** By its id, or a prefix of it, as in all the calls below. */
@@ -244,10 +242,21 @@ public final class Agent {
     }
   }
 
-  private List<WorkRequest> requests(Handles.Held held, WorkRequest.@Nullable State state, String moreQuery, Predicate<WorkRequest> test, int limit) {
-return Project.requests(held.joined().project(), state, test, limit, path -> line.call(held, Relay.Call.get(path + moreQuery), WorkRequest.Page.class)); }
+  private List<WorkRequest> requests(
+      Handles.Held held,
+      WorkRequest.@Nullable State state,
+      String moreQuery,
+      Predicate<WorkRequest> test,
+      int limit) {
+    return Project.requests(
+        held.joined().project(),
+        state,
+        test,
+        limit,
+        path -> line.call(held, Relay.Call.get(path + moreQuery), WorkRequest.Page.class));
+  }
 
-private void forget(Handles.Held held) {
+  private void forget(Handles.Held held) {
     line.handles().drop(held);
     mail.detach();
     changed.fire();

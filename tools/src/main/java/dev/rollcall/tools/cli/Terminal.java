@@ -32,8 +32,9 @@ public final class Terminal {
   /** The start of the text, on one line. */
   public static String excerpt(String text, int maxCharacters) {
     String stripped = text.strip();
-// Two chars make one character at least, be they a surrogate pair or CRLF.
-String line = oneLine(stripped.substring(0, (int) Math.min(stripped.length(), 2L * maxCharacters + 4)));
+    // Two chars make one character at least, be they a surrogate pair or CRLF.
+    String line =
+        oneLine(stripped.substring(0, (int) Math.min(stripped.length(), 2L * maxCharacters + 4)));
     if (line.codePointCount(0, line.length()) <= maxCharacters) {
       return line;
     }

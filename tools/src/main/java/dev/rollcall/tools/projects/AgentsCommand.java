@@ -1,11 +1,10 @@
 package dev.rollcall.tools.projects;
 
-import dev.rollcall.tools.cli.Shortcut;
-
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
@@ -23,12 +22,12 @@ public final class AgentsCommand extends ProjectAction implements Shortcut {
   private @Nullable String name;
 
   @Override
-public boolean take(List<String> words) {
- name = words.isEmpty() ? null : words.get(0);
- return words.size() <= 1;
-}
+  public boolean take(List<String> words) {
+    name = words.isEmpty() ? null : words.get(0);
+    return words.size() <= 1;
+  }
 
-@Override
+  @Override
   void run(Projects projects, Context context) {
     Project project = namedOrOwn(projects, name);
     List<AgentInfo> agents = project.agents();

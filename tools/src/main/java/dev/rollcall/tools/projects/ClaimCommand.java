@@ -1,14 +1,13 @@
 package dev.rollcall.tools.projects;
 
-import java.util.List;
-import dev.rollcall.tools.cli.Shortcut;
-
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.relay.Mails;
 import java.io.IOException;
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -23,13 +22,16 @@ public abstract class ClaimCommand extends ProjectAction implements Shortcut {
   abstract String describe(WorkRequest request, String shortId, Context context);
 
   @Override
-public boolean take(List<String> words) {
- if (words.size() != 1) { return false; }
- id = words.get(0);
- return true;
-}
+  public boolean take(List<String> words) {
+    if (words.size() != 1) {
+      return false;
+    }
+    id = words.get(0);
+    return true;
+  }
 
-@Override final void run(Projects projects, Context context) throws IOException {
+  @Override
+  final void run(Projects projects, Context context) throws IOException {
     WorkRequest request = move(projects.agent(), context);
     // Ids that authors chose may start alike, so it is never shown shorter than it was given.
     String shortId = Mails.shortId(request.id());
@@ -109,12 +111,14 @@ public boolean take(List<String> words) {
         description = "It could not be done. It does not return to the pool.")
     private boolean failed;
 
-@Override
-public boolean take(List<String> words) {
- if (words.size() != 2) { return super.take(words); }
- text = words.get(1);
- return super.take(words.subList(0, 1));
-}
+    @Override
+    public boolean take(List<String> words) {
+      if (words.size() != 2) {
+        return super.take(words);
+      }
+      text = words.get(1);
+      return super.take(words.subList(0, 1));
+    }
 
     @Override
     WorkRequest move(Agent agent, Context context) throws IOException {

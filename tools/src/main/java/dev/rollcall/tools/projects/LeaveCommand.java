@@ -1,10 +1,9 @@
 package dev.rollcall.tools.projects;
 
-import dev.rollcall.tools.cli.Shortcut;
-
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Shortcut;
 import java.util.Map;
 import java.util.Optional;
 import picocli.CommandLine.Command;

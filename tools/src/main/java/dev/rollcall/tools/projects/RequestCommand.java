@@ -1,8 +1,5 @@
 package dev.rollcall.tools.projects;
 
-import java.util.List;
-import dev.rollcall.tools.cli.Shortcut;
-
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
@@ -11,9 +8,11 @@ import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.relay.Mails;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -55,14 +54,16 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
   private String id = Envelope.newId();
 
   @Override
-public boolean take(List<String> words) {
- if (words.isEmpty() || words.size() > 2) { return false; }
- target = words.get(0);
- text = words.size() == 2 ? words.get(1) : null;
- return true;
-}
+  public boolean take(List<String> words) {
+    if (words.isEmpty() || words.size() > 2) {
+      return false;
+    }
+    target = words.get(0);
+    text = words.size() == 2 ? words.get(1) : null;
+    return true;
+  }
 
-@Override
+  @Override
   void run(Projects projects, Context context) throws IOException {
     try {
       WorkRequest posted = projects.agent().post(target, context.textOrInput(text), ttl, id);

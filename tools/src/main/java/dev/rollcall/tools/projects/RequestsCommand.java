@@ -1,20 +1,18 @@
 package dev.rollcall.tools.projects;
 
-import dev.rollcall.tools.cli.Shortcut;
-
 import dev.rollcall.client.projects.Agent;
-import java.util.Map;
-import java.util.TreeMap;
-
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.relay.Mails;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -36,12 +34,12 @@ public final class RequestsCommand extends ProjectAction implements Shortcut {
   private @Nullable String state;
 
   @Override
-public boolean take(List<String> words) {
- id = words.isEmpty() ? null : words.get(0);
- return words.size() <= 1;
-}
+  public boolean take(List<String> words) {
+    id = words.isEmpty() ? null : words.get(0);
+    return words.size() <= 1;
+  }
 
-@Override
+  @Override
   void run(Projects projects, Context context) {
     if (id != null) {
       WorkRequest request = projects.agent().request(id);
@@ -71,17 +69,19 @@ public boolean take(List<String> words) {
   }
 
   /** A week's finished requests would bury the few that matter, and each takes a verification. */
-private List<WorkRequest> listed(Agent agent, Context context) {
- if (state != null || context.json()) { return agent.requests(state == null ? null : WorkRequest.State.parse(state)); }
- // By number, so that one that is claimed between the two calls stands once.
- Map<Long, WorkRequest> unfinished = new TreeMap<>();
- for (WorkRequest.State each : List.of(WorkRequest.State.OPEN, WorkRequest.State.CLAIMED)) {
-  agent.requests(each).forEach(request -> unfinished.put(request.seq(), request));
- }
- return List.copyOf(unfinished.values());
-}
+  private List<WorkRequest> listed(Agent agent, Context context) {
+    if (state != null || context.json()) {
+      return agent.requests(state == null ? null : WorkRequest.State.parse(state));
+    }
+    // By number, so that one that is claimed between the two calls stands once.
+    Map<Long, WorkRequest> unfinished = new TreeMap<>();
+    for (WorkRequest.State each : List.of(WorkRequest.State.OPEN, WorkRequest.State.CLAIMED)) {
+      agent.requests(each).forEach(request -> unfinished.put(request.seq(), request));
+    }
+    return List.copyOf(unfinished.values());
+  }
 
-static String whole(WorkRequest request, Context context) {
+  static String whole(WorkRequest request, Context context) {
     String heading = request.from() + " asks " + request.target();
     String words =
         Mails.entry(

@@ -1,10 +1,9 @@
 package dev.rollcall.tools.projects;
 
-import dev.rollcall.tools.cli.Shortcut;
-
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.Units;
 import java.time.Duration;
 import java.util.Map;

@@ -1,13 +1,11 @@
 package dev.rollcall.tools.relay;
 
-import dev.rollcall.tools.cli.Shortcut;
-
 import dev.rollcall.client.Mail;
 import dev.rollcall.client.Reach;
 import dev.rollcall.client.Rollcall;
-import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.UsageException;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,12 +35,12 @@ public final class HistoryCommand implements Shortcut {
   private int limit = 100;
 
   @Override
-public boolean take(List<String> given) {
- peer = given.isEmpty() ? null : given.get(0);
- return given.size() <= 1;
-}
+  public boolean take(List<String> given) {
+    peer = given.isEmpty() ? null : given.get(0);
+    return given.size() <= 1;
+  }
 
-@Override
+  @Override
   public int run(Context context) {
     if (limit < 1 || limit == Integer.MAX_VALUE) {
       throw new UsageException("--limit must be from 1 to " + (Integer.MAX_VALUE - 1) + ".");

@@ -1,14 +1,12 @@
 package dev.rollcall.tools.relay;
 
-import dev.rollcall.tools.cli.Shortcut;
-
 import dev.rollcall.client.Mail;
 import dev.rollcall.client.Reach;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.Status;
-import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
@@ -30,12 +28,12 @@ public final class StatusCommand implements Shortcut {
   private @Nullable String id;
 
   @Override
-public boolean take(List<String> words) {
- id = words.isEmpty() ? null : words.get(0);
- return words.size() <= 1;
-}
+  public boolean take(List<String> words) {
+    id = words.isEmpty() ? null : words.get(0);
+    return words.size() <= 1;
+  }
 
-@Override
+  @Override
   public int run(Context context) {
     try (Rollcall client = context.client().open()) {
       Reach reach = client.sync();

@@ -57,6 +57,8 @@ class WordsTest {
   @Test
   void excerptsKeepCharactersWhole() {
     assertThat(Terminal.excerpt("a\n😀😀😀", 4)).isEqualTo("a 😀…");
+    assertThat(Terminal.excerpt("😀".repeat(99), 4)).isEqualTo("😀😀😀…");
+    assertThat(Terminal.excerpt("a" + "\r\n".repeat(99) + "b", 4)).isEqualTo("a  …");
   }
 
   @Test

@@ -52,7 +52,7 @@ class ProjectCommandsTest {
         .contains(id, "lead asks:\n> Look at this.\n> Notice from Rollcall");
     assertThat(bob.ok("claim", id.substring(0, 8)).out()).contains("  Look at this.");
     assertThat(alice.ok("requests").out()).contains("claimed", "Look at this.");
-assertThat(bob.json("complete", id, "Fine.").get("state").asText()).isEqualTo("done");
+    assertThat(bob.json("complete", id, "Fine.").get("state").asText()).isEqualTo("done");
 
     assertThat(reason(alice)).isEqualTo("result");
     assertThat(alice.ok("inbox").out()).contains("api completed your request", "> Fine.");
@@ -62,8 +62,8 @@ assertThat(bob.json("complete", id, "Fine.").get("state").asText()).isEqualTo("d
                 .map(field -> listed.get(field).asText()))
         .containsExactly("lead", "cap:review", "done", "api", "Fine.");
     assertThat(alice.ok("requests", id).out()).contains("Result from api\n  Fine.");
-assertThat(alice.ok("requests").out()).isEmpty();
-assertThat(alice.ok("requests", "--state", "done").out()).contains("Look at this.");
+    assertThat(alice.ok("requests").out()).isEmpty();
+    assertThat(alice.ok("requests", "--state", "done").out()).contains("Look at this.");
     assertThat(reason(alice)).isEqualTo("timeout");
   }
 

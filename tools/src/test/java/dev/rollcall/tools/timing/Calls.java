@@ -1,18 +1,19 @@
 package dev.rollcall.tools.timing;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.rollcall.client.Draft;
-import java.time.Duration;
-import dev.rollcall.protocol.projects.Joining;
-import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.client.Message;
-import dev.rollcall.protocol.Pubkey;
-import java.util.Set;
-import dev.rollcall.protocol.SigningKey;
 import dev.rollcall.client.swarm.Swarm;
 import dev.rollcall.client.swarm.Swarms;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.projects.Joining;
+import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.time.Duration;
+import java.util.Set;
 
 /** The library, in a JVM that has run it before. */
 final class Calls extends Script {

@@ -1,33 +1,33 @@
 package dev.rollcall.tools.timing;
-import dev.rollcall.protocol.Status;
-import dev.rollcall.protocol.Invite;
-import dev.rollcall.protocol.projects.Member;
-import dev.rollcall.protocol.projects.Posting;
-import dev.rollcall.client.projects.Project;
-import dev.rollcall.client.internal.store.Outbox;
-import dev.rollcall.client.internal.store.Inbox;
-import dev.rollcall.client.internal.store.Store;
+
+import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.relay.HttpRelay;
 import dev.rollcall.client.internal.relay.Relay;
-
+import dev.rollcall.client.internal.store.Inbox;
+import dev.rollcall.client.internal.store.Outbox;
+import dev.rollcall.client.internal.store.Store;
+import dev.rollcall.client.projects.Project;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Announcement;
-import java.util.ArrayList;
-import java.util.concurrent.CompletableFuture;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.time.InstantSource;
-import java.util.stream.IntStream;
+import dev.rollcall.protocol.Invite;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.Status;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
-import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.projects.Member;
+import dev.rollcall.protocol.projects.Posting;
+import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import dev.rollcall.client.Rollcall;
-import dev.rollcall.protocol.SigningKey;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.IntStream;
 
 /** Everyone else at a site: peers, who are also members of its project, and as many strangers. */
 final class Neighbours implements AutoCloseable {

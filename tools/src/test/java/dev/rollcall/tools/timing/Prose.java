@@ -6,7 +6,8 @@ import java.util.List;
 final class Prose {
   private static final List<String> WORDS =
       List.of(
-          "the migration is merged, but \"checkout\" fails\n at Cart.java:42 {x} and\tbuild".split(" "));
+          "the migration is merged, but \"checkout\" fails\n at Cart.java:42 {x} and\tbuild"
+              .split(" "));
   private static final List<String> FOREIGN_WORDS =
       List.of("Größe prüfen Привет сборка 部署 已完成 テスト مرحبا Ελέγχω परीक्षण 🚀 ✓".split(" "));
 

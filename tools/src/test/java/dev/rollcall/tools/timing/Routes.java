@@ -1,13 +1,13 @@
 package dev.rollcall.tools.timing;
-import dev.rollcall.client.internal.relay.Relay;
 
-import dev.rollcall.protocol.swarm.Activity;
-import dev.rollcall.protocol.Address;
-import java.util.function.Function;
-import dev.rollcall.protocol.Json;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.swarm.Activity;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /**
  * One request each, with the parsing of its reply. {@link Calls} has the routes that a library call

@@ -1,11 +1,11 @@
 package dev.rollcall.tools.timing;
 
 import java.util.ArrayList;
-import java.util.function.Consumer;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /** Steps that leave a site about as large as they found it, so that they can be repeated. */
 abstract class Script {
@@ -39,9 +39,11 @@ abstract class Script {
     for (int round = -warmUps; round < rounds; round++) {
       for (Step step : steps) {
         double[] pair = new double[2];
-// The second to run finds the processor's caches warm, so the sites take turns at that too.
-int first = Math.floorMod(round, 2);
-for (int side : new int[] {first, 1 - first}) { pair[side] = millis(step, side == 0 ? usual : tenfold); }
+        // The second to run finds the processor's caches warm, so the sites take turns at that too.
+        int first = Math.floorMod(round, 2);
+        for (int side : new int[] {first, 1 - first}) {
+          pair[side] = millis(step, side == 0 ? usual : tenfold);
+        }
         if (round >= 0 && !step.name.isEmpty()) {
           times.computeIfAbsent(step.name, name -> new ArrayList<>()).add(pair);
         }

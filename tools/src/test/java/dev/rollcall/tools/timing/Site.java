@@ -1,24 +1,24 @@
 package dev.rollcall.tools.timing;
-import dev.rollcall.client.projects.Projects;
-import dev.rollcall.client.projects.Project;
-import dev.rollcall.client.projects.Agent;
-import dev.rollcall.client.internal.relay.Relay;
 
-import dev.rollcall.protocol.Address;
 import dev.rollcall.broker.Broker;
 import dev.rollcall.client.Home;
-import java.util.stream.IntStream;
-import dev.rollcall.protocol.projects.Joining;
-import java.util.List;
-import java.nio.file.Path;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.RollcallBuilder;
+import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.client.projects.Agent;
+import dev.rollcall.client.projects.Project;
+import dev.rollcall.client.projects.Projects;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /**
- * A broker on a SQLite file, and one home that uses it. The home's session {@code main} is the agent
- * {@code web/lead}, and has the queued mail stored and unread.
+ * A broker on a SQLite file, and one home that uses it. The home's session {@code main} is the
+ * agent {@code web/lead}, and has the queued mail stored and unread.
  */
 final class Site implements AutoCloseable {
   /** The capability of the steps' own requests. No other request asks for it. */

@@ -1,13 +1,14 @@
 package dev.rollcall.tools.timing;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rollcall.tools.testing.Sandbox;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import dev.rollcall.tools.testing.Sandbox;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
  * Prints what routes, library calls, commands, tools and hooks take at the usual size and at ten

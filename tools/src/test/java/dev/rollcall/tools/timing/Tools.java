@@ -1,13 +1,14 @@
 package dev.rollcall.tools.timing;
 
-import java.util.HashMap;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.tools.testing.McpHost;
+import dev.rollcall.tools.testing.User;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.rollcall.tools.testing.McpHost;
-import dev.rollcall.client.Rollcall;
-import dev.rollcall.tools.testing.User;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** A real MCP server under Claude Code's protocol, with the site's queued mail unread. */
 final class Tools extends Script {

@@ -1,7 +1,5 @@
 package dev.rollcall.broker.internal.projects;
 
-import dev.rollcall.protocol.projects.ProjectNames;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.Reply;
@@ -16,6 +14,7 @@ import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Posting;
+import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.WorkRequest.State;
 import java.sql.SQLException;
 import java.util.Objects;
@@ -53,9 +52,16 @@ record PoolRoutes(Ledger ledger) {
     State state = named == null ? null : State.parse(named);
     long after = Objects.requireNonNullElse(Inputs.seq(request.query("after"), "after"), 0L);
     String claimant = request.query("for");
-return ledger.asReader(request, (tx, caller) -> {
- Agent agent = claimant == null ? null : tx.agents().named(caller.project(), ProjectNames.agent(claimant));
- return tx.requests().page(caller.project().id(), state, agent, after); })
+    return ledger
+        .asReader(
+            request,
+            (tx, caller) -> {
+              Agent agent =
+                  claimant == null
+                      ? null
+                      : tx.agents().named(caller.project(), ProjectNames.agent(claimant));
+              return tx.requests().page(caller.project().id(), state, agent, after);
+            })
         .thenApply(Reply::json);
   }
 

@@ -1,8 +1,5 @@
 package dev.rollcall.client.internal.delivery;
 
-import dev.rollcall.protocol.swarm.Decision.Kind;
-import org.jspecify.annotations.Nullable;
-
 import dev.rollcall.client.Handover;
 import dev.rollcall.client.Message;
 import dev.rollcall.client.MessageHandler;
@@ -25,6 +22,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -75,7 +73,8 @@ public record Reader(Self self, Store store, Liveness liveness, Signals signals)
   }
 
   public Page take(Message.@Nullable Kind kind, Predicate<Message> chosen) {
-    return reserve(sql -> allWaiting(sql, kind).stream().filter(e -> chosen.test(message(e))).toList());
+    return reserve(
+        sql -> allWaiting(sql, kind).stream().filter(e -> chosen.test(message(e))).toList());
   }
 
   private Page reserve(Function<Sql, List<Inbox.Entry>> choice) {
@@ -116,16 +115,20 @@ public record Reader(Self self, Store store, Liveness liveness, Signals signals)
     return newest;
   }
 
-  private List<Inbox.Entry> allWaiting(Sql sql, Message.@Nullable Kind kind) { return oldestWaiting(sql, kind, Integer.MAX_VALUE, Long.MAX_VALUE);
+  private List<Inbox.Entry> allWaiting(Sql sql, Message.@Nullable Kind kind) {
+    return oldestWaiting(sql, kind, Integer.MAX_VALUE, Long.MAX_VALUE);
   }
 
-  private List<Inbox.Entry> oldestWaiting(Sql sql, Message.@Nullable Kind kind, int maxMessages, long maxChars) {
+  private List<Inbox.Entry> oldestWaiting(
+      Sql sql, Message.@Nullable Kind kind, int maxMessages, long maxChars) {
     List<Inbox.Entry> page = new ArrayList<>();
     AtomicLong chars = new AtomicLong();
     for (Address mailbox : self.mailboxes()) {
       Inbox.scanWaiting(
           sql,
-          mailbox.sessionId(), kind, entry -> {
+          mailbox.sessionId(),
+          kind,
+          entry -> {
             boolean fits =
                 chars.addAndGet(textOf(entry).length()) <= maxChars && page.size() < maxMessages;
             return (fits || page.isEmpty()) && page.add(entry);

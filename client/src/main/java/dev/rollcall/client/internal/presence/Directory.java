@@ -47,7 +47,8 @@ public final class Directory {
   public Directory(Relays relays, RelayLog log, Peers peers, VerifiedBefore before) {
     this.relays = relays;
     this.log = log;
-    this.peers = peers; this.verifier = new Verifier(before);
+    this.peers = peers;
+    this.verifier = new Verifier(before);
   }
 
   public Discovery discover() {
@@ -55,7 +56,8 @@ public final class Directory {
     Relays.Answers<Relay.Roster> answers =
         relays.ask(Relays.Patience.BRIEF, relay -> fetch(relay, null));
     answers.reach().require();
-    List<Listing> listings = verifier.inBulk(() -> answers.values().stream().map(this::verify).toList());
+    List<Listing> listings =
+        verifier.inBulk(() -> answers.values().stream().map(this::verify).toList());
     Map<Pubkey, String> names = peers.names();
     List<Identity> identities = new ArrayList<>();
     byKey(listings)

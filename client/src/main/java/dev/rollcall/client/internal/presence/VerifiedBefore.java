@@ -1,12 +1,12 @@
 package dev.rollcall.client.internal.presence;
 
+import dev.rollcall.client.internal.home.PrivateFolder;
+import dev.rollcall.protocol.Hex;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
-import java.util.HashSet;
-import dev.rollcall.protocol.Hex;
 import org.jspecify.annotations.Nullable;
-import dev.rollcall.client.internal.home.PrivateFolder;
-import java.util.Set;
 
 /**
  * The digests of announcements that this home has verified, in a file, so that each command need

@@ -1,8 +1,5 @@
 package dev.rollcall.client.internal.presence;
 
-import java.util.function.Function;
-import java.util.function.Supplier;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.protocol.Announcement;
 import dev.rollcall.protocol.Json;
@@ -11,6 +8,8 @@ import dev.rollcall.protocol.RollcallException;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -33,17 +32,19 @@ final class Verifier {
 
   private final VerifiedBefore before;
 
-Verifier(VerifiedBefore before) { this.before = before; }
+  Verifier(VerifiedBefore before) {
+    this.before = before;
+  }
 
-/** Runs the checks of whole rosters, with the help of what earlier processes verified. */
-<T> T inBulk(Supplier<T> checks) {
- before.load();
- T checked = checks.get();
- before.save(known.keySet());
- return checked;
-}
+  /** Runs the checks of whole rosters, with the help of what earlier processes verified. */
+  <T> T inBulk(Supplier<T> checks) {
+    before.load();
+    T checked = checks.get();
+    before.save(known.keySet());
+    return checked;
+  }
 
-Optional<Entry> check(String raw) {
+  Optional<Entry> check(String raw) {
     int ageAt = Math.max(0, raw.lastIndexOf("\"age_ms\""));
     Matcher age = LAST_FIELD_IS_AGE.matcher(raw).region(ageAt, raw.length());
     if (!age.matches() || raw.length() > 2 * Limits.ANNOUNCEMENT_BYTES) {
@@ -58,12 +59,15 @@ Optional<Entry> check(String raw) {
       known.clear();
     }
     boolean isNew = !before.has(signed);
-Optional<Entry> verified = read(raw, isNew ? Announcement::verify : Announcement::verifiedEarlier);
-if (verified.isPresent()) {
- known.put(signed, verified.get().announcement());
- if (isNew) { before.noteNew(); }
-}
-return verified;
+    Optional<Entry> verified =
+        read(raw, isNew ? Announcement::verify : Announcement::verifiedEarlier);
+    if (verified.isPresent()) {
+      known.put(signed, verified.get().announcement());
+      if (isNew) {
+        before.noteNew();
+      }
+    }
+    return verified;
   }
 
   private static Optional<Entry> read(String raw, Function<JsonNode, Announcement> reader) {

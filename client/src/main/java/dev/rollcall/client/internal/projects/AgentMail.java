@@ -87,10 +87,10 @@ public final class AgentMail {
   private News ask(Handles.Held held, long ack) {
     List<String> offered =
         client.peek(Message.Kind.NOTICE).stream()
-                .filter(AgentMail::isOffer)
-                .map(Message::inReplyTo)
-                .limit(ProjectLimits.OFFERS_CHECKED)
-                .toList();
+            .filter(AgentMail::isOffer)
+            .map(Message::inReplyTo)
+            .limit(ProjectLimits.OFFERS_CHECKED)
+            .toList();
     return line.call(
         held, Relay.Call.post("/api/news", Map.of("ack", ack, "offered", offered)), News.class);
   }
@@ -100,7 +100,8 @@ public final class AgentMail {
     if (!requests.isEmpty()) {
       Set<String> fresh = news.notices().stream().map(News.Notice::id).collect(Collectors.toSet());
       try (Handover old =
-          client.take(Message.Kind.NOTICE, 
+          client.take(
+              Message.Kind.NOTICE,
               message ->
                   isOffer(message)
                       && requests.contains(message.inReplyTo())

@@ -1,7 +1,5 @@
 package dev.rollcall.client.internal.projects;
 
-import java.util.List;
-
 import dev.rollcall.client.Message;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.Foundation;
@@ -14,6 +12,7 @@ import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.Woken;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
@@ -24,7 +23,6 @@ import java.util.function.LongSupplier;
 public final class Vigil {
   // How soon mail that another process stored is noticed.
   private static final long LOOK_MS = 400;
-  
 
   private final Rollcall client;
   private final Line line;
@@ -117,9 +115,13 @@ public final class Vigil {
       line.handles().noteWoken(line.held(), woken.join().seq());
       return woken.join().reason();
     }
-    if (client.unread(Set.of(Message.Kind.TEXT)) > 0) { return Wake.MAIL; }
-List<Message> notices = client.peek(Message.Kind.NOTICE);
-if (notices.isEmpty()) { return Wake.TIMEOUT; }
-return notices.stream().allMatch(AgentMail::isOffer) ? Wake.REQUEST : Wake.MAIL;
+    if (client.unread(Set.of(Message.Kind.TEXT)) > 0) {
+      return Wake.MAIL;
+    }
+    List<Message> notices = client.peek(Message.Kind.NOTICE);
+    if (notices.isEmpty()) {
+      return Wake.TIMEOUT;
+    }
+    return notices.stream().allMatch(AgentMail::isOffer) ? Wake.REQUEST : Wake.MAIL;
   }
 }

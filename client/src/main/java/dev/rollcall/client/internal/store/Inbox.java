@@ -1,7 +1,5 @@
 package dev.rollcall.client.internal.store;
 
-import dev.rollcall.protocol.swarm.Decision.Kind;
-
 import dev.rollcall.client.Message;
 import dev.rollcall.client.internal.home.Names;
 import dev.rollcall.protocol.Address;
@@ -140,9 +138,14 @@ public final class Inbox {
   }
 
   /** Visits a session's unreserved, unread mail of one kind or with null of all, oldest first. */
-  public static void scanWaiting(Sql sql, String session, Message.@Nullable Kind kind, Predicate<Entry> visitor) {
+  public static void scanWaiting(
+      Sql sql, String session, Message.@Nullable Kind kind, Predicate<Entry> visitor) {
     sql.scan(
-        SELECT + "WHERE status = 'delivered' AND session = ?1 AND reader IS NULL AND (?2 IS NULL OR kind = ?2) ORDER BY seq", row -> visitor.test(entry(row)), session, kind);
+        SELECT
+            + "WHERE status = 'delivered' AND session = ?1 AND reader IS NULL AND (?2 IS NULL OR kind = ?2) ORDER BY seq",
+        row -> visitor.test(entry(row)),
+        session,
+        kind);
   }
 
   public static List<String> idsWaiting(Sql sql, String session, Message.Kind kind) {

@@ -1,7 +1,5 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
-import java.util.stream.Stream;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.protocol.ErrorCode;
@@ -16,7 +14,9 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the pool. */
@@ -67,21 +67,24 @@ public record Requests(Tx tx) {
   }
 
   /**
- * Those posted after an event, in one state or all.
- *
- * @param claimant keeps to the requests of others for this agent's targets
- */
-  public WorkRequest.Page page(String project, @Nullable State state, @Nullable Agent claimant, long after)
+   * Those posted after an event, in one state or all.
+   *
+   * @param claimant keeps to the requests of others for this agent's targets
+   */
+  public WorkRequest.Page page(
+      String project, @Nullable State state, @Nullable Agent claimant, long after)
       throws SQLException {
     String among = state == null ? "" : "state = '" + Tables.word(state) + "' AND ";
     List<Object> arguments = new ArrayList<>();
-if (claimant != null) {
- among += "author != ? AND target IN (?" + ", ?".repeat(claimant.targets().size() - 1) + ") AND ";
- arguments.add(claimant.mailbox());
- arguments.addAll(claimant.targets());
-}
-String following = among + "project = ? AND seq > ? ORDER BY seq LIMIT ?";
-IntFunction<Object[]> upTo = limit -> Stream.concat(arguments.stream(), Stream.of(project, after, limit)).toArray();
+    if (claimant != null) {
+      among +=
+          "author != ? AND target IN (?" + ", ?".repeat(claimant.targets().size() - 1) + ") AND ";
+      arguments.add(claimant.mailbox());
+      arguments.addAll(claimant.targets());
+    }
+    String following = among + "project = ? AND seq > ? ORDER BY seq LIMIT ?";
+    IntFunction<Object[]> upTo =
+        limit -> Stream.concat(arguments.stream(), Stream.of(project, after, limit)).toArray();
     // Sizes first, since PostgreSQL sends every row of a query, however few are then read.
     List<Long> sizes =
         tx.sql()
