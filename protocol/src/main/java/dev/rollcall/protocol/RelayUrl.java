@@ -20,7 +20,7 @@ public record RelayUrl(boolean tls, String host, int port, String path) {
   public static final RelayUrl LOCAL = new RelayUrl(false, "127.0.0.1", DEFAULT_PORT, "");
 
   private static final Pattern LOOPBACK =
-      Pattern.compile("localhost|127(\\.\\d{1,3}){3}|\\[(::|(0:){7})1]");
+      Pattern.compile("localhost|127(\\.(25[0-5]|2[0-4]\\d|1?\\d?\\d)){3}|\\[(::|(0:){7})1]");
 
   @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
   public static RelayUrl parse(String text) {

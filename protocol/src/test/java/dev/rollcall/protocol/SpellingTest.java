@@ -35,6 +35,8 @@ class SpellingTest {
     "http://my_relay:7655/a/b//,http://my_relay:7655/a/b,false",
     "http://[::1]:7655,http://[::1]:7655,true",
     "http://localhost,http://localhost,true",
+    "http://127.0.199.255,http://127.0.199.255,true",
+    "http://127.0.0.256,http://127.0.0.256,false",
     "http://127.0.0.1.example,http://127.0.0.1.example,false"
   })
   void aUrlHasOneSpelling(String typed, String spelled, boolean loopback) {

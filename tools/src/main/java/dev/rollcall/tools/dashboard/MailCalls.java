@@ -14,6 +14,7 @@ import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.Status;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.ProjectNames;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -90,9 +91,9 @@ final class MailCalls {
       }
     }
     for (Mail mail : client.history(null, "", RECENT_MESSAGES)) {
+      String preview = Text.excerpt(textOf(mail), PREVIEW_CHARS);
       latest.put(
-          conversationOf(mail),
-          new Latest(otherSide(mail), mail.peer(), start(mail, PREVIEW_CHARS), mail.ts()));
+          conversationOf(mail), new Latest(otherSide(mail), mail.peer(), preview, mail.ts()));
     }
     List<Conversation> all = new ArrayList<>();
     latest.forEach(
@@ -134,9 +135,10 @@ final class MailCalls {
   }
 
   private Shown show(Mail mail, int maxChars) {
-    String text = start(mail, maxChars);
+    String whole = textOf(mail);
+    String text = Text.excerpt(whole, maxChars);
     boolean unseen = isOurs(mail.to()) && mail.status() == Status.DELIVERED;
-    return new Shown(mail, text, !text.equals(mail.text()), unseen);
+    return new Shown(mail, text, !text.equals(whole), unseen);
   }
 
   private Object markSeen(JsonNode request) {
@@ -182,13 +184,8 @@ final class MailCalls {
     return name.contains("/");
   }
 
-  private static String start(Mail mail, int maxChars) {
-    String text = Objects.requireNonNullElse(mail.text(), "");
-    if (text.length() <= maxChars) {
-      return text;
-    }
-    return text.substring(
-        0, Character.isLowSurrogate(text.charAt(maxChars)) ? maxChars - 1 : maxChars);
+  private static String textOf(Mail mail) {
+    return Objects.requireNonNullElse(mail.text(), "");
   }
 
   private static Set<String> texts(JsonNode array) {

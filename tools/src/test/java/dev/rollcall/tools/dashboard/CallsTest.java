@@ -113,7 +113,7 @@ class CallsTest {
     String text = "x" + "🙂".repeat(5000);
     String id = page.call("send", Map.of("to", "bob#cli", "text", text)).path("id").asText();
 
-    assertThat(messages().at("/0/text").asText()).hasSize(1999).endsWith("🙂");
+    assertThat(messages().at("/0/text").asText()).isEqualTo("x" + "🙂".repeat(1999) + "…");
     assertThat(messages().at("/0/shortened").asBoolean()).isTrue();
     assertThat(
             page.call("messages", Map.of("conversation", bob.key(), "whole", List.of(id)))

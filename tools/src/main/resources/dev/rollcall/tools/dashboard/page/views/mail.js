@@ -186,7 +186,7 @@ function message(mail, answered, state) {
     h(
       "div.bubble",
       answered && h("blockquote.name", answered.text.slice(0, 200)),
-      h("p", { dir: "auto" }, mail.text, mail.shortened && "…"),
+      h("p", { dir: "auto" }, mail.text),
       mail.shortened && h("button.link", { onclick: showAll }, "Show all"),
     ),
     h(
