@@ -13,6 +13,8 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code ./rollcall}, with a package that only reports how it was called. */
 class LauncherIT {
@@ -102,10 +104,12 @@ class LauncherIT {
     assertThat(sandbox.user("bob").ok("--version").out()).matches("rollcall \\d+\\.\\d+.*\n");
   }
 
-  @Test
-  void aCollectorThatTheUserChoseWins() {
-    User tuned = sandbox.user("bob").with("JAVA_TOOL_OPTIONS", "-XX:+UseG1GC");
+  @ParameterizedTest
+  @ValueSource(strings = {"-XX:+UseG1GC", "-XX:+UseSerialGC"})
+  void aCollectorThatTheUserChoseWins(String collector) {
+    User tuned = sandbox.user("bob").with("JAVA_TOOL_OPTIONS", collector);
     assertThat(tuned.ok("--version").out()).startsWith("rollcall");
+    assertThat(tuned.feed(new byte[0], "hook", "claude").exited(0).out()).isEmpty();
   }
 
   private void edit(String version) throws IOException {

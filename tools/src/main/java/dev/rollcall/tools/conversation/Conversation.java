@@ -74,8 +74,8 @@ public final class Conversation implements AutoCloseable {
       takeAnswers(client);
     }
     inbox = new Inbox(client);
-    rouser = new Rouser(plan.id(), host, plan.wakeBudget(), clock, inbox::anythingWaits);
     membership = new Membership(client, host, clock);
+    rouser = new Rouser(plan.id(), host, plan.wakeBudget(), clock, this::anythingWaits);
     boolean inherits = plan.listed() && plan.fixedSession() == null && !host.isScripted();
     succession = inherits ? new Succession(client, context.cwd(), clock) : null;
   }
@@ -162,8 +162,7 @@ public final class Conversation implements AutoCloseable {
 
   @Override
   public void close() {
-    // A subagent's server, or a host that the agent started, may share a session that the user
-    // named.
+    // A subagent's server, or a host that the agent started, may share this session.
     end((plan.listed() || membership.joinedHere()) && !client.sharesSession());
   }
 
@@ -184,6 +183,11 @@ public final class Conversation implements AutoCloseable {
 
   private static void takeAnswers(Rollcall client) {
     Projects.of(client).takeAnswers(client.address().sessionId());
+  }
+
+  /** A script that the agent runs must not be sent to read the agent's mail. */
+  private boolean anythingWaits() {
+    return !(host.isScripted() && membership.isGuest()) && inbox.anythingWaits();
   }
 
   private void onArrival() {

@@ -28,6 +28,7 @@ public final class Membership {
   /** Leaving the roster comes next, and hosts kill a server that takes long. */
   private static final long LEAVING_MS = 1000;
 
+  private final Rollcall client;
   private final Projects projects;
   private final Agent agent;
   private final boolean oneTurn;
@@ -35,6 +36,7 @@ public final class Membership {
   private final Follower follower;
   private final Reporter reporter;
   private volatile boolean joinedHere;
+  private volatile boolean guest;
 
   // Guarded by this, which is never held while the broker is called.
   private final Occupation occupation;
@@ -42,7 +44,9 @@ public final class Membership {
   private @Nullable Joined joined;
 
   Membership(Rollcall client, Host host, InstantSource clock) {
+    this.client = client;
     this.clock = clock;
+    guest = client.sharesSession();
     projects = Projects.of(client);
 
     agent = projects.agent();
@@ -88,6 +92,11 @@ public final class Membership {
 
   synchronized void upkeep(boolean canWake) {
     wakeable = canWake;
+    if (guest && !client.sharesSession()) {
+      // The handle is then as good as new: it has not heard all that this host did.
+      guest = false;
+      joined = null;
+    }
     Activity change = occupation.lapse(clock.millis());
     attend();
     if (change != null) {
@@ -95,6 +104,11 @@ public final class Membership {
     } else if (noticeHandle()) {
       reporter.retry();
     }
+  }
+
+  /** Whether the session was another host's first, as when an agent runs a host as a command. */
+  boolean isGuest() {
+    return guest;
   }
 
   boolean joinedHere() {
@@ -124,7 +138,14 @@ public final class Membership {
 
   private void report(Activity change) {
     if (noticeHandle()) {
-      reporter.report(change);
+      tell(change);
+    }
+  }
+
+  /** The end of a guest's turn is not the end of the turn that started it. */
+  private void tell(Activity activity) {
+    if (!guest || activity.kind() != Activity.Kind.IDLE) {
+      reporter.report(activity);
     }
   }
 
@@ -134,7 +155,7 @@ public final class Membership {
     joined = held();
     Activity current = occupation.current();
     if (joined != null && !joined.equals(before) && current != null) {
-      reporter.report(current);
+      tell(current);
     }
     return joined != null;
   }

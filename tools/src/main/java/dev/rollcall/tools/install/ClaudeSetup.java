@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** Claude Code: a server in {@code .claude.json}; hooks and an approval in its settings. */
 final class ClaudeSetup implements Setup {
@@ -22,6 +23,11 @@ final class ClaudeSetup implements Setup {
   private static final String OUR_TOOLS = "mcp__" + SERVER;
   private static final Duration PATIENCE = Duration.ofSeconds(60);
   private static final int WAITER_SECONDS = 7 * 24 * 3600;
+
+  /** One word that names a Rollcall, bare or quoted. A longer command is the user's own. */
+  private static final Pattern OUR_HOOK =
+      Pattern.compile("(([^\\s;&|]*/)?rollcall|'([^']*'\\\\'')*[^']*/rollcall') hook claude");
+
   private static final List<String> EVENTS =
       List.of(
           "UserPromptSubmit",
@@ -107,7 +113,7 @@ final class ClaudeSetup implements Setup {
   /** Also those of a Rollcall that was installed somewhere else. */
   private boolean isOurs(JsonNode handler) {
     String command = handler.path("command").asText().replaceFirst(" (wait|end)$", "");
-    return command.equals(hookCommand) || command.matches("(.*/)?rollcall'? hook claude");
+    return command.equals(hookCommand) || OUR_HOOK.matcher(command).matches();
   }
 
   private static boolean approvesOurTools(JsonNode rule) {

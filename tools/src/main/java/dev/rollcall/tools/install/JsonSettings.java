@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -93,7 +94,10 @@ final class JsonSettings {
         new DefaultPrettyPrinter(likeJavaScript)
             .withObjectIndenter(indenter)
             .withArrayIndenter(indenter);
-    return FAITHFUL.writer(printer).writeValueAsString(root) + "\n";
+    // JavaScript writes half of a character that it has cut as an escape, which UTF-8 cannot hold.
+    return Pattern.compile("\\p{Cs}")
+        .matcher(FAITHFUL.writer(printer).writeValueAsString(root) + "\n")
+        .replaceAll(half -> "\\\\u" + HexFormat.of().toHexDigits(half.group().charAt(0)));
   }
 
   private static ObjectNode parse(SettingsFile file) {

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +19,7 @@ final class Call {
   private final Tool tool;
   private final Map<String, Object> values;
   private final Map<String, Object> meta;
-  private final List<Handover> mail = new ArrayList<>();
+  private final List<Consumer<Boolean>> listeners = new ArrayList<>();
 
   Call(Tool tool, Map<String, Object> values, Map<String, Object> meta) {
     this.tool = tool;
@@ -51,11 +52,28 @@ final class Call {
 
   /** This mail is in the result, and is read only if the result reaches the host. */
   void confirmOnDelivery(Handover taken) {
-    mail.add(taken);
+    listeners.add(
+        delivered -> {
+          if (delivered) {
+            taken.confirm();
+          } else {
+            taken.close();
+          }
+        });
+  }
+
+  /** Runs if the result does not reach the host, or the host no longer wants it. */
+  void ifLost(Runnable undo) {
+    listeners.add(
+        delivered -> {
+          if (!delivered) {
+            undo.run();
+          }
+        });
   }
 
   void settle(boolean delivered) {
-    mail.forEach(delivered ? Handover::confirm : Handover::close);
+    listeners.forEach(listener -> listener.accept(delivered));
   }
 
   String text(String name) {

@@ -76,9 +76,14 @@ final class MailReading {
     } else {
       taken.close();
       bookmarks.put(conversation, new Bookmark(id, part));
+      call.ifLost(() -> startAgain(conversation));
     }
     return "%s\nPart %d of %d:\n%s"
         .formatted(shown.get(0), part, parts.size(), parts.get(part - 1));
+  }
+
+  private synchronized void startAgain(Conversation conversation) {
+    bookmarks.remove(conversation);
   }
 
   private String heading(Conversation conversation, Message message) {

@@ -103,6 +103,22 @@ class MembershipTest {
   }
 
   @Test
+  void aScriptIsNotToldOfTheMailOfTheHostThatStartedIt() throws IOException {
+    User seat = ann.as("seat");
+    McpHost outer = McpHost.plain(seat);
+    bob.deliver("ann", "For the outer one");
+
+    try (FakeClaude script =
+        new FakeClaude(seat.with("CLAUDE_CODE_ENTRYPOINT", "sdk-cli"), "one")) {
+      assertThat(script.hook("UserPromptSubmit", "prompt", "summarise")).isEmpty();
+      assertThat(script.hook("Stop")).isEmpty();
+
+      outer.hangUp();
+      eventually(() -> assertThat(script.hook("UserPromptSubmit", "prompt", "more")).isNotEmpty());
+    }
+  }
+
+  @Test
   void clearLeavesTheProject() throws IOException {
     try (FakeClaude claude = joined(ann)) {
       claude.clear("two");

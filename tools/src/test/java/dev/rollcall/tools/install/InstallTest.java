@@ -123,6 +123,22 @@ class InstallTest {
     assertThat(Files.readString(settings)).isEqualTo(current);
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "./audit.sh && /opt/rollcall hook claude",
+        "'./audit.sh' | '/opt/rollcall' hook claude",
+        "echo half an emoji \\ud83d"
+      })
+  void aHookOfTheUsersOwnStaysWhateverItHolds(String command) throws IOException {
+    String saved = "{\"hooks\": {\"Stop\": [{\"hooks\": [{\"command\": \"" + command + "\"}]}]}}";
+    Path settings = write(".claude/settings.json", saved);
+
+    ann.ok("install", "claude");
+    ann.ok("uninstall", "claude");
+    assertThat(Json.parse(Files.readString(settings))).isEqualTo(Json.parse(saved));
+  }
+
   @Test
   void codexKeepsWhatTheUserChoseAndWhatItWroteSince() throws IOException {
     String own = "thread_unload_delay_secs = 5\n";

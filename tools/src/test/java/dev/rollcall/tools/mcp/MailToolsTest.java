@@ -17,6 +17,10 @@ import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -117,6 +121,31 @@ class MailToolsTest {
         .isEqualTo("\n" + String.join("\n", texts));
     eventually(() -> assertThat(bob.status(longId)).isEqualTo(Status.READ));
     assertThat(host.ok("history", "id", longId, "page", 2)).contains("|+ ", "page=3");
+  }
+
+  @Test
+  void aPartWhoseCallWasCancelledIsGivenAgain() throws SQLException {
+    McpHost host = McpHost.plain(ann);
+    bob.deliver("ann", "x".repeat(30_000));
+
+    // With the store locked, the call cannot end before it is cancelled.
+    try (Connection store =
+            DriverManager.getConnection("jdbc:sqlite:" + ann.home().resolve("state.db"));
+        Statement lock = store.createStatement()) {
+      lock.execute("BEGIN IMMEDIATE");
+      host.write(
+          """
+          {"jsonrpc":"2.0","id":99,"method":"tools/call","params":{"name":"receive_messages"}}
+          {"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":99}}""");
+      host.request("ping", Map.of());
+    }
+    eventually(() -> assertThat(host.server().out()).contains("\"id\":99,"));
+
+    String pages = "";
+    for (int i = 0; i < 6; i++) {
+      pages += host.ok("receive_messages");
+    }
+    assertThat(pages).containsSubsequence("Part 1 of", "Part 2 of", "Part 5 of");
   }
 
   @Test

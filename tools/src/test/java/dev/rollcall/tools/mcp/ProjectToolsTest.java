@@ -142,6 +142,20 @@ class ProjectToolsTest {
   }
 
   @Test
+  void aSeatKeepsItsName() {
+    User launched = ann.as("seat").with("ROLLCALL_AGENT", "seat-1");
+    launched.ok("join", "shop", "--name", "seat-1");
+    McpHost seat = McpHost.plain(launched);
+
+    assertThat(seat.error("leave_project")).contains("shop/seat-1", "end your turn");
+    assertThat(seat.error("join_project", "project", "shop", "name", "worker"))
+        .contains("NOT_ALLOWED");
+    assertThat(seat.error("join_project", "project", "other", "name", "seat-1"))
+        .contains("NOT_ALLOWED");
+    assertThat(seat.ok("join_project", "name", "Seat-1")).startsWith("You are shop/seat-1.");
+  }
+
+  @Test
   void badArgumentsAreNamed() {
     assertThat(host.error("join_project", "name", "a", "caps", "review"))
         .contains("\"caps\" must be an array");

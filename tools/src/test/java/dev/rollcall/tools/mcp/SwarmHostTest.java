@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.rollcall.protocol.swarm.Observation;
 import dev.rollcall.tools.testing.Correspondent;
 import dev.rollcall.tools.testing.FakeClaude;
+import dev.rollcall.tools.testing.McpHost;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.Shop;
+import dev.rollcall.tools.testing.User;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -25,6 +27,7 @@ class SwarmHostTest {
   private final Sandbox sandbox = Sandbox.inProcess();
   @RegisterExtension final Correspondent bob = new Correspondent(sandbox);
   private Shop shop;
+  private User ann;
   private FakeClaude claude;
 
   @BeforeEach
@@ -33,7 +36,8 @@ class SwarmHostTest {
     sandbox
         .user("bob")
         .ok("swarm", "shop", "init", "--quota", "0", "--dispatcher", "api", "--", "true");
-    claude = new FakeClaude(shop.admit(sandbox.user("ann")), "one");
+    ann = shop.admit(sandbox.user("ann"));
+    claude = new FakeClaude(ann, "one");
     claude.mcp().ok("join_project", "project", "shop", "name", "api", "managed", true);
     await(agent -> agent.turns().idle());
   }
@@ -64,6 +68,25 @@ class SwarmHostTest {
     claude.hook("PreToolUse", "tool_name", "Bash");
     await(agent -> !agent.turns().idle());
     assertThat(passes(25)).doesNotContain("nudge", "retire");
+  }
+
+  @Test
+  void aHostThatTheAgentStartedCannotEndItsTurn() throws IOException {
+    claude.hook("PreToolUse", "tool_name", "Bash");
+    await(agent -> !agent.turns().idle());
+    long turns = shop.observe("api").turns().count();
+
+    User inherited = ann.as("one").with("ROLLCALL_WAKE_BUDGET", "0");
+    McpHost nested = new McpHost(inherited.start("mcp"), "codex-mcp-client");
+    for (String event : List.of("SessionStart", "PreToolUse", "Stop", "PermissionRequest")) {
+      nested.call("hook", Map.of("threadId", "t"), "hook_event_name", event, "session_id", "t");
+    }
+    await(agent -> agent.prompts().open() != null);
+    assertThat(shop.observe("api").turns().count()).as("It never rested").isEqualTo(turns);
+
+    nested.call("hook", Map.of("threadId", "t"), "hook_event_name", "Stop", "session_id", "t");
+    claude.mcp().hangUp();
+    await(agent -> agent.turns().idle());
   }
 
   @Test
