@@ -112,7 +112,7 @@ public final class Pairing {
       throw ErrorCode.UNKNOWN_PEER.because(
           "No stranger named \""
               + name
-              + "\" is listed. Give their key, which `rollcall whoami` prints on their machine.");
+              + "\" is listed: that takes a running agent or `rollcall listen`. Or give their key, which `rollcall whoami` prints on their machine.");
     }
     return only(matches, Identity::pubkey).pubkey();
   }

@@ -32,8 +32,6 @@ import picocli.CommandLine.Option;
       "  library   what agents get: sealed, on disk at both ends, and receipted"
     },
     footer = {
-      "",
-      "Examples:",
       "  rollcall bench",
       "  rollcall bench --only relay --size 16KiB --batch 4 --duration 30s"
     })

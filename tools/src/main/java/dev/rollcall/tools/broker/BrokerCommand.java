@@ -29,14 +29,14 @@ import picocli.CommandLine.Option;
       "  rollcall broker --db relay.db",
       "  rollcall broker --db relay.db --listen 0.0.0.0:7655",
       "  rollcall broker --db relay.db --url https://relay.example   # behind a proxy",
-      "  rollcall broker --db postgresql://rollcall@db/rollcall --url https://relay.example"
+      "  rollcall broker --db postgresql://db/rollcall --url https://relay.example"
     })
 public final class BrokerCommand implements Action {
   @Option(
       names = "--db",
       paramLabel = "FILE|URL",
       description =
-          "Keep mail in this SQLite file, or in a postgresql:// database that several brokers may share. Without it, mail is lost when the broker stops.")
+          "Keep mail and projects in this SQLite file, or in a PostgreSQL database that several brokers may share. Without it, mail and projects are lost when the broker stops.")
   private @Nullable String database;
 
   @Option(
@@ -145,7 +145,7 @@ public final class BrokerCommand implements Action {
     }
     String storage =
         database == null
-            ? "Mail is kept in memory; add --db FILE to keep it across restarts."
+            ? "Mail is kept in memory, and so are projects; add --db FILE to keep them across restarts."
             : "Mail is kept in "
                 + DatabaseLocation.parse(database, context.cwd(), context.env())
                 + ".";

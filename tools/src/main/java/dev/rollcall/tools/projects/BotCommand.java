@@ -25,7 +25,7 @@ import picocli.CommandLine.Parameters;
     })
 public final class BotCommand {
   abstract static class OnBot extends ProjectAction {
-    @Parameters(index = "0", paramLabel = "PROJECT")
+    @Parameters(index = "0", paramLabel = "PROJECT", description = "The project.")
     String project;
 
     @Parameters(index = "1", paramLabel = "NAME", description = "The bot's name as a member.")

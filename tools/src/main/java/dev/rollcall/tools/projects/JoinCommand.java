@@ -7,6 +7,7 @@ import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.tools.cli.Context;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -59,6 +60,7 @@ public final class JoinCommand extends ProjectAction {
   void run(Projects projects, Context context) throws InterruptedException {
     Joining joining =
         new Joining(name, caps, card, managed, context.variable("ROLLCALL_REPO_TOKEN"));
+    Optional<Joined> before = projects.agent().joined();
     Agent agent =
         project != null
             ? projects.join(project, joining)
@@ -79,6 +81,8 @@ public final class JoinCommand extends ProjectAction {
             + ", in the session "
             + context.sessionOrShared()
             + ". `rollcall wait` blocks until there is mail or work.");
+    before.filter(former -> !former.address().equals(joined.address())).ifPresent(
+      former -> context.note("This session is no longer " + former + ". To be both, give each its own --as."));
     ProjectCommand.reportChangedKeys(projects.named(joined.project()), context);
   }
 }

@@ -12,6 +12,8 @@ import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.UsageException;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +34,8 @@ import picocli.CommandLine.Parameters;
     },
     footer = {
       "  rollcall project create shop",
-      "  rollcall project invite shop bob KEY",
+      "  rollcall project invite shop bob         # a peer",
+      "  rollcall project invite shop carol KEY   # anyone else",
       "  rollcall project create shop --repo https://github.com/acme/shop"
     })
 public final class ProjectCommand {
@@ -72,7 +75,7 @@ public final class ProjectCommand {
               level == null ? null : AccessLevel.parse(level));
       context.print(
           made,
-          "Made %1$s, with you as its admin.\nJoin it: rollcall join %1$s --name AGENT\nLet others in: rollcall project invite %1$s MEMBER KEY"
+          "Made %1$s, with you as its admin.\nJoin it: rollcall join %1$s --name AGENT\nLet others in: rollcall project invite %1$s MEMBER [KEY]"
               .formatted(made.name()));
     }
   }
@@ -112,9 +115,10 @@ public final class ProjectCommand {
   static final class Invite extends OnMember {
     @Parameters(
         index = "2",
+        arity = "0..1",
         paramLabel = "KEY",
-        description = "Their key, from `rollcall whoami`; or a peer's name.")
-    private String key;
+        description = "Their key, from `rollcall whoami`; or a peer's name (default: MEMBER).")
+    private @Nullable String key;
 
     @Option(names = "--admin", description = "They may invite and remove others.")
     private boolean admin;
@@ -126,13 +130,23 @@ public final class ProjectCommand {
               .named(name)
               .invite(
                   member,
-                  context.home().peers().resolve(key),
+                  key != null ? context.home().peers().resolve(key) : keyOfPeer(context),
                   admin ? Member.Role.ADMIN : Member.Role.MEMBER);
       context.print(
           invited,
           "%s is %s of %s, and can run: rollcall join %3$s --name AGENT"
               .formatted(
                   invited.name(), admin ? "an admin" : "a member", ProjectNames.project(name)));
+    }
+
+    private Pubkey keyOfPeer(Context context) {
+      try {
+        return context.home().peers().resolve(member);
+      } catch (RollcallException e) {
+        throw e.code() == ErrorCode.UNKNOWN_PEER
+            ? new UsageException("No peer is named \"" + member + "\", so give their KEY too.")
+            : e;
+      }
     }
   }
 

@@ -14,6 +14,8 @@ import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.relay.MailLayer;
 import dev.rollcall.tools.relay.Mails;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.projects.Joined;
 import java.util.Optional;
 
 /** Direct messages and the broker's notices, in the relay's own commands. */
@@ -40,6 +42,11 @@ public final class ProjectMail implements MailLayer {
             + " for "
             + ProjectNames.fold(draft.to())
             + whereabouts);
+  }
+
+  @Override
+  public Optional<String> nameOf(Rollcall client, Address mailbox) {
+    return Projects.of(client).agent().joined().filter(own -> own.address().equals(mailbox)).map(Joined::toString);
   }
 
   /** The session's own mail needs no handle, so trouble with one is only mentioned. */

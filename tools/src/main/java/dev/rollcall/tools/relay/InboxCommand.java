@@ -32,7 +32,7 @@ public final class InboxCommand implements Shortcut {
       }
       layer.collect(client, context);
       Reach reach = client.fetch();
-      if (client.receive(message -> Mails.print(message, context)) == 0) {
+      if (client.receive(message -> Mails.print(message, client, layer, context)) == 0) {
         // Only now: a failure after mail was printed could make a script throw that mail away.
         reach.require();
         context.hint("No new mail for the session " + client.address().sessionId() + ".");

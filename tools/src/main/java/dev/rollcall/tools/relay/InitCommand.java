@@ -29,7 +29,7 @@ import picocli.CommandLine.Parameters;
         "The relay is tried first, and stored only if it answers. Run it again for further"
             + " relays. An invite is a secret: on stdin it stays out of the shell's history.",
     footer = {
-      "  rollcall init rollcall1_eyJ1cmwi...",
+      "  rollcall init --name alice rollcall1_eyJ1cmwi...",
       "  ssh relay rollcall invite --url https://relay.example:7655 | rollcall init",
       "  rollcall init --forget https://relay.example:7655"
     })
@@ -42,6 +42,9 @@ public final class InitCommand implements Action {
       description = "From `rollcall invite`, or the URL of an open relay (default: stdin).")
   private @Nullable String given;
 
+  @Option(names = "--name", paramLabel = "NAME", description = "The name that others see.")
+  private @Nullable String name;
+
   @Option(names = "--forget", paramLabel = "URL", description = "Stop using a stored relay.")
   private @Nullable String forget;
 
@@ -49,10 +52,10 @@ public final class InitCommand implements Action {
   public int run(Context context) throws IOException {
     if (forget == null) {
       join(given == null || given.equals("-") ? read(context) : parse(given), context);
-    } else if (given == null) {
+    } else if (given == null && name == null) {
       leave(RelayUrl.parse(forget), context);
     } else {
-      throw new UsageException("Give an invite or --forget, not both.");
+      throw new UsageException("--forget takes no invite and no name.");
     }
     return Exit.OK;
   }
@@ -90,10 +93,13 @@ public final class InitCommand implements Action {
         : Invite.parse(line);
   }
 
-  private static void join(Invite invite, Context context) {
+  private void join(Invite invite, Context context) {
     try (Rollcall client = context.client().relay(invite).open()) {
       client.checkRelays().require();
       Home home = client.home();
+      if (name != null) {
+        home.rename(name);
+      }
       home.addRelay(invite);
       context.print(
           Json.object().put("url", invite.url().toString()).put("pubkey", home.pubkey().toString()),

@@ -53,9 +53,9 @@ public final class ListenCommand implements Action {
             .client()
             .session(context.sessionOrShared())
             .summary(summary)
-            .listener(new Commentary(context))
-            .onMessage(message -> print(message, ended, context));
+            .listener(new Commentary(context));
     try (Rollcall client = builder.start(session -> layer.follow(session, context))) {
+      client.onMessage(message -> print(message, client, ended, context));
       context.note(
           "Listening as " + client.home().name() + "#" + client.address().sessionId() + ".");
       Set<Pairing.Request> told = Set.of();
@@ -66,9 +66,9 @@ public final class ListenCommand implements Action {
     return Exit.OK;
   }
 
-  private static void print(Message message, CompletableFuture<Void> ended, Context context) {
+  private void print(Message message, Rollcall client, CompletableFuture<Void> ended, Context context) {
     try {
-      Mails.print(message, context);
+      Mails.print(message, client, layer, context);
     } catch (OutputException nobodyReads) {
       ended.completeExceptionally(nobodyReads);
       throw nobodyReads;

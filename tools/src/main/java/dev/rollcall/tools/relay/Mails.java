@@ -4,6 +4,7 @@ import dev.rollcall.client.Message;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Terminal;
+import dev.rollcall.client.Rollcall;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
@@ -20,8 +21,8 @@ public final class Mails {
   private Mails() {}
 
   /** Returns once the message is flushed, which is what makes it read. */
-  static void print(Message message, Context context) {
-    context.print(message, context.json() ? "" : describe(message, context));
+  static void print(Message message, Rollcall client, MailLayer layer, Context context) {
+    context.print(message, context.json() ? "" : describe(message, client, layer, context));
   }
 
   public static String shortId(String id) {
@@ -41,7 +42,7 @@ public final class Mails {
     return Terminal.oneLine(heading) + "\n" + Terminal.indented(text);
   }
 
-  private static String describe(Message message, Context context) {
+  private static String describe(Message message, Rollcall client, MailLayer layer, Context context) {
     String sender = address(message.peer(), message.from());
     List<String> parts = new ArrayList<>();
     switch (message.kind()) {
@@ -53,7 +54,7 @@ public final class Mails {
       parts.add("answers " + shortId(message.inReplyTo()));
     }
     if (!message.to().sessionId().equals(context.sessionOrShared())) {
-      parts.add("for " + message.to().sessionId());
+      parts.add("for " + layer.nameOf(client, message.to()).orElse(message.to().sessionId()));
     }
     return entry(message.ts(), parts, message.text(), context);
   }

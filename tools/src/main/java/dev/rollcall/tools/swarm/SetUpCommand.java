@@ -76,9 +76,9 @@ final class SetUpCommand extends SwarmCommand.OnSwarm {
             .formatted(folder.project(), Units.count(quota, "seat")));
     if (!isRunnable(program, context)) {
       context.note(
-          "There is no program '"
+          "There is no executable '"
               + program
-              + "' here, so seats will die at launch. No shell splits or expands the command.");
+              + "' here, so seats will die at launch. A script needs `chmod +x`, and no shell splits or expands the command.");
     }
     if (swarm.held()) {
       context.note("The swarm is on hold until `rollcall swarm " + folder.project() + " resume`.");

@@ -55,7 +55,7 @@ class ProjectCommandsTest {
     assertThat(bob.json("complete", id, "Fine.").get("state").asText()).isEqualTo("done");
 
     assertThat(reason(alice)).isEqualTo("result");
-    assertThat(alice.ok("inbox").out()).contains("api completed your request", "> Fine.");
+    assertThat(alice.ok("inbox").out()).contains("for shop/lead\n", "api completed your request", "> Fine.");
     JsonNode listed = alice.json("requests").get(0);
     assertThat(
             Stream.of("from", "target", "state", "holder", "result")
@@ -65,6 +65,22 @@ class ProjectCommandsTest {
     assertThat(alice.ok("requests").out()).isEmpty();
     assertThat(alice.ok("requests", "--state", "done").out()).contains("Look at this.");
     assertThat(reason(alice)).isEqualTo("timeout");
+  }
+
+  @Test
+  void aPeerIsInvitedByNameAlone() {
+    User carol = sandbox.user("carol");
+    assertThat(alice.run("project", "invite", "shop", "carol").exited(2).err()).contains("give their KEY");
+    alice.ok("peer", "add", "carol", carol.key().toString());
+    alice.ok("project", "invite", "shop", "carol");
+    assertThat(carol.json("project", "list").get(0).get("member").asText()).isEqualTo("carol");
+  }
+
+  @Test
+  void joiningSaysWhichNameTheSessionGaveUp() {
+    assertThat(alice.ok("join", "shop", "--name", "lead").err()).isEmpty();
+    alice.ok("project", "create", "web");
+    assertThat(alice.ok("join", "web", "--name", "lead").err()).contains("no longer shop/lead");
   }
 
   @Test

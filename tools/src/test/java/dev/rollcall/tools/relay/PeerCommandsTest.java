@@ -94,6 +94,14 @@ class PeerCommandsTest {
   }
 
   @Test
+  void initCanNameTheHome() {
+    String url = sandbox.startBroker().url().toString();
+    assertThat(alice.ok("init", "--name", "ada", url).out()).contains("as ada.");
+    alice.run("init", "--name", "eve", sandbox.unreachableUrl()).exited(1);
+    assertThat(alice.json("whoami").get("name").asText()).isEqualTo("ada");
+  }
+
+  @Test
   void aWebServerIsNoRelay() throws IOException {
     HttpServer web = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
     web.start();

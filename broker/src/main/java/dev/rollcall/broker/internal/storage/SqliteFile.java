@@ -110,7 +110,7 @@ record SqliteFile(String name, Connection connection, @Nullable Connection lock)
       abandon(e, lock);
       if (is(SQLiteErrorCode.SQLITE_BUSY, e)) {
         throw ErrorCode.STORAGE_FAILED.because(
-            "Another broker is using " + file + ". Stop it, or give this one another --db.", e);
+            "Another broker is using " + file + ". Stop it first, or name another --db.", e);
       }
       throw unusable(file.toString(), e);
     }

@@ -113,7 +113,7 @@ public record Routing(
                   + what
                   + ": "
                   + describe(candidates)
-                  + ". Name the session.")
+                  + ". Name one, as in " + peer + "#" + candidates.get(0).sessionId() + ".")
           .with("candidates", candidates);
     }
     return candidates.get(0).sessionId();

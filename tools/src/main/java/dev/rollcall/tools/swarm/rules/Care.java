@@ -96,12 +96,12 @@ record Care(Observation agent, Watch watch, Holds holds, boolean seat, boolean m
 
   /** What will happen to it if nothing changes. */
   String outlook() {
+    if (!isManaged()) {
+      return "nothing: it did not join with --managed";
+    }
     Hold hold = hold();
     if (hold != null) {
       return holds.explain(hold, agent);
-    }
-    if (!isManaged()) {
-      return "nothing: it did not join with --managed";
     }
     if (!isIdle()) {
       return agent.prompts().open() == null

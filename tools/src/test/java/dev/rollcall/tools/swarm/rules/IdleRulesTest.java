@@ -64,6 +64,8 @@ class IdleRulesTest {
 
     assertThat(held.status("ada").next()).endsWith("clean-up, 10 min more");
     assertThat(held.at(600).status("ada").next()).endsWith("declared, 35 min more");
+    twice.managed = false;
+    assertThat(held.status("ada").next()).as("a hold delays nothing here").endsWith("--managed");
   }
 
   @Test
