@@ -81,8 +81,14 @@ public final class JoinCommand extends ProjectAction {
             + ", in the session "
             + context.sessionOrShared()
             + ". `rollcall wait` blocks until there is mail or work.");
-    before.filter(former -> !former.address().equals(joined.address())).ifPresent(
-      former -> context.note("This session is no longer " + former + ". To be both, give each its own --as."));
+    before
+        .filter(former -> !former.address().equals(joined.address()))
+        .ifPresent(
+            former ->
+                context.note(
+                    "This session is no longer "
+                        + former
+                        + ". To be both, give each its own --as."));
     ProjectCommand.reportChangedKeys(projects.named(joined.project()), context);
   }
 }

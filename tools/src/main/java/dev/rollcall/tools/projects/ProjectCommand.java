@@ -2,7 +2,9 @@ package dev.rollcall.tools.projects;
 
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
+import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.AccessLevel;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.ProjectInfo;
@@ -12,8 +14,6 @@ import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.UsageException;
-import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.RollcallException;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

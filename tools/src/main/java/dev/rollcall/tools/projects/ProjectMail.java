@@ -6,16 +6,16 @@ import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.Sent;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Projects;
+import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
+import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.relay.MailLayer;
 import dev.rollcall.tools.relay.Mails;
-import dev.rollcall.protocol.Address;
-import dev.rollcall.protocol.projects.Joined;
 import java.util.Optional;
 
 /** Direct messages and the broker's notices, in the relay's own commands. */
@@ -46,7 +46,11 @@ public final class ProjectMail implements MailLayer {
 
   @Override
   public Optional<String> nameOf(Rollcall client, Address mailbox) {
-    return Projects.of(client).agent().joined().filter(own -> own.address().equals(mailbox)).map(Joined::toString);
+    return Projects.of(client)
+        .agent()
+        .joined()
+        .filter(own -> own.address().equals(mailbox))
+        .map(Joined::toString);
   }
 
   /** The session's own mail needs no handle, so trouble with one is only mentioned. */

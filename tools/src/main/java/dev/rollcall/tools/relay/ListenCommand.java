@@ -66,7 +66,8 @@ public final class ListenCommand implements Action {
     return Exit.OK;
   }
 
-  private void print(Message message, Rollcall client, CompletableFuture<Void> ended, Context context) {
+  private void print(
+      Message message, Rollcall client, CompletableFuture<Void> ended, Context context) {
     try {
       Mails.print(message, client, layer, context);
     } catch (OutputException nobodyReads) {

@@ -3,8 +3,8 @@ package dev.rollcall.tools.relay;
 import dev.rollcall.client.Draft;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.Sent;
-import dev.rollcall.tools.cli.Context;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.tools.cli.Context;
 import java.util.Optional;
 
 /** What a layer above the relay adds to the mail commands: more recipients, and more mail. */

@@ -1,10 +1,10 @@
 package dev.rollcall.tools.relay;
 
 import dev.rollcall.client.Message;
+import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Terminal;
-import dev.rollcall.client.Rollcall;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
@@ -42,7 +42,8 @@ public final class Mails {
     return Terminal.oneLine(heading) + "\n" + Terminal.indented(text);
   }
 
-  private static String describe(Message message, Rollcall client, MailLayer layer, Context context) {
+  private static String describe(
+      Message message, Rollcall client, MailLayer layer, Context context) {
     String sender = address(message.peer(), message.from());
     List<String> parts = new ArrayList<>();
     switch (message.kind()) {

@@ -55,7 +55,8 @@ class ProjectCommandsTest {
     assertThat(bob.json("complete", id, "Fine.").get("state").asText()).isEqualTo("done");
 
     assertThat(reason(alice)).isEqualTo("result");
-    assertThat(alice.ok("inbox").out()).contains("for shop/lead\n", "api completed your request", "> Fine.");
+    assertThat(alice.ok("inbox").out())
+        .contains("for shop/lead\n", "api completed your request", "> Fine.");
     JsonNode listed = alice.json("requests").get(0);
     assertThat(
             Stream.of("from", "target", "state", "holder", "result")
@@ -70,7 +71,8 @@ class ProjectCommandsTest {
   @Test
   void aPeerIsInvitedByNameAlone() {
     User carol = sandbox.user("carol");
-    assertThat(alice.run("project", "invite", "shop", "carol").exited(2).err()).contains("give their KEY");
+    assertThat(alice.run("project", "invite", "shop", "carol").exited(2).err())
+        .contains("give their KEY");
     alice.ok("peer", "add", "carol", carol.key().toString());
     alice.ok("project", "invite", "shop", "carol");
     assertThat(carol.json("project", "list").get(0).get("member").asText()).isEqualTo("carol");

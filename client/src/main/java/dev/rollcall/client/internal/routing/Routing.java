@@ -113,7 +113,11 @@ public record Routing(
                   + what
                   + ": "
                   + describe(candidates)
-                  + ". Name one, as in " + peer + "#" + candidates.get(0).sessionId() + ".")
+                  + ". Name one, as in "
+                  + peer
+                  + "#"
+                  + candidates.get(0).sessionId()
+                  + ".")
           .with("candidates", candidates);
     }
     return candidates.get(0).sessionId();
