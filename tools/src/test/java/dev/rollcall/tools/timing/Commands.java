@@ -1,18 +1,22 @@
 package dev.rollcall.tools.timing;
 
+import dev.rollcall.protocol.Hex;
+
 import java.nio.file.Path;
 
-/** Whole processes, launcher included. ID is what an earlier step made. */
-final class Commands extends Script {
+/** The everyday commands. */
+final class Commands extends CommandScript {
   /** The least that a command could take. */
   static final class Bare {
     public static void main(String[] args) {}
   }
 
   Commands() {
-    super(0, 3);
+    
     time("A JVM that does nothing", Commands::startBareJvm);
-    run("whoami", "peer list", "pair list", "discover", "send peer-1#api hello");
+    run("whoami", "peer list", "pair list");
+time("`rollcall discover`, the first in a home", Commands::discoverAsNewcomer);
+run("discover", "send peer-1#api hello");
     untimed(site -> site.id = site.client.send("peer-1#api", "hello").id());
     run("send web/agent-7 hello --json", "resend ID", "status", "history");
     run("history --search nowhere", "inbox --as empty");
@@ -24,13 +28,12 @@ final class Commands extends Script {
     run("presence idle", "swarm web status", "swarm tick", "doctor");
   }
 
-  private void run(String... lines) {
-    for (String line : lines) {
-      time("`rollcall " + line + "`", site -> site.user.ok(line.replace("ID", site.id).split(" ")));
-    }
-  }
+  
 
-  private static void startBareJvm(Site site) {
+  private static void discoverAsNewcomer(Site site) {
+site.user.with("ROLLCALL_HOME", site.user.folder().resolve(Hex.random(4)).toString()).ok("discover"); }
+
+private static void startBareJvm(Site site) {
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     String classes = Bare.class.getProtectionDomain().getCodeSource().getLocation().getPath();
     site.user.startProgram(java, "-cp", classes, Bare.class.getName()).finish().exited(0);

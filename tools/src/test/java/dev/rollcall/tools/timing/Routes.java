@@ -10,8 +10,7 @@ import java.util.Map;
 import java.util.function.Function;
 
 /**
- * One request each, with the parsing of its reply. {@link Calls} has the routes that a library call
- * stands for alone, and those that need a controller's state.
+ * One request each, with the parsing of its reply. The other routes are timed through the library call or the command that uses them.
  */
 final class Routes extends Script {
   private static final String WEB = "/api/projects/web";

@@ -25,8 +25,8 @@ class TimingIT {
     parts.put("library", new Calls());
     parts.put("commands", new Commands());
     parts.put("tools", new Tools());
-    List<String> chosen =
-        List.of(System.getProperty("parts", String.join(",", parts.keySet())).split(","));
+    parts.put("rare", new RareCommands());
+List<String> chosen = List.of(System.getProperty("parts", "routes,library,commands,tools").split(","));
     assertThat(parts.keySet()).containsAll(chosen);
 
     try (Site usual = new Site(sandbox, 1);

@@ -1,5 +1,7 @@
 package dev.rollcall.tools.timing;
 
+import dev.rollcall.protocol.Hex;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rollcall.client.Rollcall;
@@ -37,7 +39,9 @@ final class Tools extends Script {
     tool("report_bottleneck", "name", "reviews");
     hook("PostToolUse");
     hook("Stop");
-    tool("leave_project");
+    untimed(site -> site.id = site.project.createBot("bot-" + Hex.random(4)).name());
+time("Tool `revoke_bot`", site -> hosts.get(site).ok("revoke_bot", "project", "web", "name", site.id));
+tool("leave_project");
   }
 
   @Override
@@ -46,7 +50,7 @@ final class Tools extends Script {
     try (Rollcall visit = site.session("hosted").open()) {
       visit.fetch();
     }
-    hosts.put(site, new McpHost(underClaude(site).start("mcp"), "claude-code"));
+    hosts.put(site, new McpHost(underClaude(site).start("mcp", "--admin"), "claude-code"));
   }
 
   private void tool(String name, Object... arguments) {

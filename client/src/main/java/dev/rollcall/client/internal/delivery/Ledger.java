@@ -1,5 +1,7 @@
 package dev.rollcall.client.internal.delivery;
 
+import dev.rollcall.client.internal.store.Search;
+
 import dev.rollcall.client.Mail;
 import dev.rollcall.client.Peers;
 import dev.rollcall.client.internal.Self;
@@ -39,30 +41,12 @@ public record Ledger(Self self, Store store, Peers peers) {
     String label = peer != null && peer.contains("/") ? Names.fold(peer) : null;
     Pubkey key = peer == null || label != null ? null : peers.resolve(peer);
     List<String> wanted = List.of(Names.fold(words).split("\\s+"));
-    BiPredicate<@Nullable String, @Nullable String> matches =
-        (name, text) ->
-            (label == null || (name != null && label.equals(Names.fold(name))))
-                && (words.isBlank()
-                    || (text != null && wanted.stream().allMatch(Names.fold(text)::contains)));
-    List<Outbox.Entry> sent = new ArrayList<>();
-    List<Inbox.Entry> received = new ArrayList<>();
-    List<Dated> all = new ArrayList<>();
-    store.read(
-        sql -> {
-          Outbox.scanTexts(
-              sql,
-              key,
-              entry ->
-                  sent.size() < limit
-                      && (!matches.test(entry.label(), entry.text()) || sent.add(entry)));
-          Inbox.scanTexts(
-              sql,
-              key,
-              entry ->
-                  received.size() < limit
-                      && (!matches.test(entry.peer(), entry.text()) || received.add(entry)));
-          return all;
-        });
+    Search search = new Search(key,
+ name -> label == null || (name != null && label.equals(Names.fold(name))),
+ text -> words.isBlank() || wanted.stream().allMatch(Names.fold(text)::contains), limit);
+List<Outbox.Entry> sent = store.read(sql -> Outbox.search(sql, search));
+List<Inbox.Entry> received = store.read(sql -> Inbox.search(sql, search));
+List<Dated> all = new ArrayList<>();
     // By this machine's clock in both directions, so that an answer never stands before its
     // question.
     received.forEach(entry -> all.add(new Dated(entry.receivedAt(), mail(entry))));

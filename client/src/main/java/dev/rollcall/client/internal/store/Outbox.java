@@ -37,7 +37,10 @@ public final class Outbox {
       FROM outbox LEFT JOIN transit USING (id)
       """;
 
-  private Outbox() {}
+  private static final int TEXT_COLUMN = 6;
+private static final int LABEL_COLUMN = 13;
+
+private Outbox() {}
 
   public static void add(Sql sql, Envelope envelope, Content content) {
     Content.Note note = content instanceof Content.Note text ? text : null;
@@ -83,14 +86,10 @@ public final class Outbox {
         Outbox::entry);
   }
 
-  /** Visits texts, newest first, for as long as the visitor returns true. */
-  public static void scanTexts(Sql sql, @Nullable Pubkey recipient, Predicate<Entry> visitor) {
-    sql.scan(
-        SELECT
-            + "WHERE text IS NOT NULL AND (?1 IS NULL OR substr(outbox.recipient, 1, 64) = ?1) ORDER BY outbox.seq DESC",
-        row -> visitor.test(entry(row)),
-        recipient);
-  }
+  /** Newest first. */
+public static List<Entry> search(Sql sql, Search search) {
+String query = SELECT + "WHERE text IS NOT NULL AND (?1 IS NULL OR substr(outbox.recipient, 1, 64) = ?1) ORDER BY outbox.seq DESC";
+return search.run(sql, query, LABEL_COLUMN, TEXT_COLUMN, Outbox::entry); }
 
   /** Ends a message's journey. */
   public static void settle(Sql sql, String id, Status outcome, @Nullable String reason) {
@@ -118,13 +117,13 @@ public final class Outbox {
         row.getString(3),
         Address.parse(row.getString(4)),
         row.getString(5),
-        row.getString(6),
+        row.getString(TEXT_COLUMN),
         row.getString(7),
         row.getLong(8),
         row.getLong(9),
         Status.parse(row.getString(10)),
         row.getString(11),
         row.getString(12),
-        row.getString(13));
+        row.getString(LABEL_COLUMN));
   }
 }

@@ -1,0 +1,32 @@
+package dev.rollcall.client.internal.store;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
+import dev.rollcall.protocol.Pubkey;
+
+/**
+ * Which of a home's texts are wanted.
+ *
+ * @param key the other side's, or null for any
+ * @param name tests what the other side is called
+ */
+public record Search(
+    @Nullable Pubkey key, Predicate<@Nullable String> name, Predicate<String> text, int limit) {
+
+  /** Reads a whole row only once it matches, since most do not. The query takes the key. */
+  <T> List<T> run(Sql sql, String query, int nameColumn, int textColumn, Sql.Row<T> reader) {
+    List<T> found = new ArrayList<>();
+    sql.scan(
+        query,
+        row -> {
+          if (name.test(row.getString(nameColumn)) && text.test(row.getString(textColumn))) {
+            found.add(reader.read(row));
+          }
+          return found.size() < limit;
+        },
+        key);
+    return found;
+  }
+}
