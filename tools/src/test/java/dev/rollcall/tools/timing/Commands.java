@@ -1,7 +1,6 @@
 package dev.rollcall.tools.timing;
 
 import dev.rollcall.protocol.Hex;
-
 import java.nio.file.Path;
 
 /** The everyday commands. */
@@ -12,11 +11,11 @@ final class Commands extends CommandScript {
   }
 
   Commands() {
-    
+
     time("A JVM that does nothing", Commands::startBareJvm);
     run("whoami", "peer list", "pair list");
-time("`rollcall discover`, the first in a home", Commands::discoverAsNewcomer);
-run("discover", "send peer-1#api hello");
+    time("`rollcall discover`, the first in a home", Commands::discoverAsNewcomer);
+    run("discover", "send peer-1#api hello");
     untimed(site -> site.id = site.client.send("peer-1#api", "hello").id());
     run("send web/agent-7 hello --json", "resend ID", "status", "history");
     run("history --search nowhere", "inbox --as empty");
@@ -28,12 +27,13 @@ run("discover", "send peer-1#api hello");
     run("presence idle", "swarm web status", "swarm tick", "doctor");
   }
 
-  
-
   private static void discoverAsNewcomer(Site site) {
-site.user.with("ROLLCALL_HOME", site.user.folder().resolve(Hex.random(4)).toString()).ok("discover"); }
+    site.user
+        .with("ROLLCALL_HOME", site.user.folder().resolve(Hex.random(4)).toString())
+        .ok("discover");
+  }
 
-private static void startBareJvm(Site site) {
+  private static void startBareJvm(Site site) {
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     String classes = Bare.class.getProtectionDomain().getCodeSource().getLocation().getPath();
     site.user.startProgram(java, "-cp", classes, Bare.class.getName()).finish().exited(0);

@@ -10,7 +10,8 @@ import java.util.Map;
 import java.util.function.Function;
 
 /**
- * One request each, with the parsing of its reply. The other routes are timed through the library call or the command that uses them.
+ * One request each, with the parsing of its reply. The other routes are timed through the library
+ * call or the command that uses them.
  */
 final class Routes extends Script {
   private static final String WEB = "/api/projects/web";

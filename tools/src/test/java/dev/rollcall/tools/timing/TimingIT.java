@@ -26,7 +26,8 @@ class TimingIT {
     parts.put("commands", new Commands());
     parts.put("tools", new Tools());
     parts.put("rare", new RareCommands());
-List<String> chosen = List.of(System.getProperty("parts", "routes,library,commands,tools").split(","));
+    List<String> chosen =
+        List.of(System.getProperty("parts", "routes,library,commands,tools").split(","));
     assertThat(parts.keySet()).containsAll(chosen);
 
     try (Site usual = new Site(sandbox, 1);

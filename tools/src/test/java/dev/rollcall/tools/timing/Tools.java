@@ -1,10 +1,9 @@
 package dev.rollcall.tools.timing;
 
-import dev.rollcall.protocol.Hex;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.tools.testing.McpHost;
 import dev.rollcall.tools.testing.User;
@@ -40,8 +39,10 @@ final class Tools extends Script {
     hook("PostToolUse");
     hook("Stop");
     untimed(site -> site.id = site.project.createBot("bot-" + Hex.random(4)).name());
-time("Tool `revoke_bot`", site -> hosts.get(site).ok("revoke_bot", "project", "web", "name", site.id));
-tool("leave_project");
+    time(
+        "Tool `revoke_bot`",
+        site -> hosts.get(site).ok("revoke_bot", "project", "web", "name", site.id));
+    tool("leave_project");
   }
 
   @Override

@@ -1,13 +1,12 @@
 package dev.rollcall.client.internal.delivery;
 
-import dev.rollcall.client.internal.store.Search;
-
 import dev.rollcall.client.Mail;
 import dev.rollcall.client.Peers;
 import dev.rollcall.client.internal.Self;
 import dev.rollcall.client.internal.home.Names;
 import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.Outbox;
+import dev.rollcall.client.internal.store.Search;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Envelope;
@@ -18,7 +17,6 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.BiPredicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -41,12 +39,15 @@ public record Ledger(Self self, Store store, Peers peers) {
     String label = peer != null && peer.contains("/") ? Names.fold(peer) : null;
     Pubkey key = peer == null || label != null ? null : peers.resolve(peer);
     List<String> wanted = List.of(Names.fold(words).split("\\s+"));
-    Search search = new Search(key,
- name -> label == null || (name != null && label.equals(Names.fold(name))),
- text -> words.isBlank() || wanted.stream().allMatch(Names.fold(text)::contains), limit);
-List<Outbox.Entry> sent = store.read(sql -> Outbox.search(sql, search));
-List<Inbox.Entry> received = store.read(sql -> Inbox.search(sql, search));
-List<Dated> all = new ArrayList<>();
+    Search search =
+        new Search(
+            key,
+            name -> label == null || (name != null && label.equals(Names.fold(name))),
+            text -> words.isBlank() || wanted.stream().allMatch(Names.fold(text)::contains),
+            limit);
+    List<Outbox.Entry> sent = store.read(sql -> Outbox.search(sql, search));
+    List<Inbox.Entry> received = store.read(sql -> Inbox.search(sql, search));
+    List<Dated> all = new ArrayList<>();
     // By this machine's clock in both directions, so that an answer never stands before its
     // question.
     received.forEach(entry -> all.add(new Dated(entry.receivedAt(), mail(entry))));

@@ -1,7 +1,5 @@
 package dev.rollcall.client.internal.store;
 
-import dev.rollcall.protocol.swarm.Decision.Kind;
-
 import dev.rollcall.client.Message;
 import dev.rollcall.client.internal.home.Names;
 import dev.rollcall.protocol.Address;
@@ -47,8 +45,8 @@ public final class Inbox {
       FROM inbox
       """;
   private static final int PEER_COLUMN = 5;
-private static final int TEXT_COLUMN = 8;
-private static final String FAMILY = "(id = ?1 OR replaces = ?1) AND sender_key = ?2";
+  private static final int TEXT_COLUMN = 8;
+  private static final String FAMILY = "(id = ?1 OR replaces = ?1) AND sender_key = ?2";
 
   // The plus keeps SQLite from walking all unread mail where it can look up an id.
   private static final String UNREAD = "+status = 'delivered'";
@@ -244,9 +242,11 @@ private static final String FAMILY = "(id = ?1 OR replaces = ?1) AND sender_key 
   }
 
   /** Newest first. */
-public static List<Entry> search(Sql sql, Search search) {
-String query = SELECT + "WHERE text IS NOT NULL AND (?1 IS NULL OR sender_key = ?1) ORDER BY seq DESC";
-return search.run(sql, query, PEER_COLUMN, TEXT_COLUMN, Inbox::entry); }
+  public static List<Entry> search(Sql sql, Search search) {
+    String query =
+        SELECT + "WHERE text IS NOT NULL AND (?1 IS NULL OR sender_key = ?1) ORDER BY seq DESC";
+    return search.run(sql, query, PEER_COLUMN, TEXT_COLUMN, Inbox::entry);
+  }
 
   private static String familyOf(Sql sql, Pubkey sender, String id) {
     return sql.first(
@@ -293,7 +293,10 @@ return search.run(sql, query, PEER_COLUMN, TEXT_COLUMN, Inbox::entry); }
         row.getLong(1),
         row.getString(2),
         new Address(Pubkey.parse(row.getString(3)), row.getString(4)),
-        row.getString(PEER_COLUMN), row.getString(6), row.getString(7), row.getString(TEXT_COLUMN),
+        row.getString(PEER_COLUMN),
+        row.getString(6),
+        row.getString(7),
+        row.getString(TEXT_COLUMN),
         row.getString(9),
         row.getLong(10),
         row.getLong(11),

@@ -9,7 +9,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What this home sent, and how each message ended. */
@@ -38,9 +37,9 @@ public final class Outbox {
       """;
 
   private static final int TEXT_COLUMN = 6;
-private static final int LABEL_COLUMN = 13;
+  private static final int LABEL_COLUMN = 13;
 
-private Outbox() {}
+  private Outbox() {}
 
   public static void add(Sql sql, Envelope envelope, Content content) {
     Content.Note note = content instanceof Content.Note text ? text : null;
@@ -87,9 +86,12 @@ private Outbox() {}
   }
 
   /** Newest first. */
-public static List<Entry> search(Sql sql, Search search) {
-String query = SELECT + "WHERE text IS NOT NULL AND (?1 IS NULL OR substr(outbox.recipient, 1, 64) = ?1) ORDER BY outbox.seq DESC";
-return search.run(sql, query, LABEL_COLUMN, TEXT_COLUMN, Outbox::entry); }
+  public static List<Entry> search(Sql sql, Search search) {
+    String query =
+        SELECT
+            + "WHERE text IS NOT NULL AND (?1 IS NULL OR substr(outbox.recipient, 1, 64) = ?1) ORDER BY outbox.seq DESC";
+    return search.run(sql, query, LABEL_COLUMN, TEXT_COLUMN, Outbox::entry);
+  }
 
   /** Ends a message's journey. */
   public static void settle(Sql sql, String id, Status outcome, @Nullable String reason) {

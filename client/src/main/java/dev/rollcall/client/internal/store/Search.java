@@ -1,10 +1,10 @@
 package dev.rollcall.client.internal.store;
 
+import dev.rollcall.protocol.Pubkey;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.function.Predicate;
-import dev.rollcall.protocol.Pubkey;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Which of a home's texts are wanted.
