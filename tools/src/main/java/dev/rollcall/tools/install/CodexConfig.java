@@ -6,6 +6,7 @@ import static dev.rollcall.tools.install.Setup.SERVER;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import com.fasterxml.jackson.dataformat.toml.TomlMapper;
 import dev.rollcall.protocol.Json;
 import java.io.IOException;
@@ -65,10 +66,10 @@ final class CodexConfig {
     if (!old.path("args").path(0).asText().equals("mcp")) {
       server.putArray("args").add("mcp").add("--host").add("codex");
     }
-    Set<String> names = new LinkedHashSet<>();
-    old.path("env_vars").forEach(name -> names.add(name.asText()));
-    names.addAll(variables);
-    names.forEach(server.putArray("env_vars")::add);
+    Set<JsonNode> passedOn = new LinkedHashSet<>();
+    old.path("env_vars").forEach(passedOn::add);
+    variables.forEach(name -> passedOn.add(TextNode.valueOf(name)));
+    server.putArray("env_vars").addAll(passedOn);
     server.putIfAbsent("default_tools_approval_mode", server.textNode("approve"));
     if (server.equals(unchanged)) {
       return;

@@ -152,7 +152,7 @@ class InstallTest {
                 [mcp_servers.rollcall]
                 command = "/old/rollcall"
                 args = ["mcp", "--admin"]
-                env_vars = ["MINE"]
+                env_vars = ["MINE", {name = "FAR", source = "remote"}]
 
                 [mcp_servers.rollcall.env]
                 A = "b"
@@ -164,7 +164,7 @@ class InstallTest {
     JsonNode server = new TomlMapper().readTree(config.toFile()).at("/mcp_servers/rollcall");
     assertThat(server.get("command").asText()).isEqualTo(ann.folder() + "/rollcall");
     assertThat(server.get("args")).isEqualTo(Json.parse("[\"mcp\", \"--admin\"]"));
-    assertThat(server.get("env_vars").toString()).contains("MINE", "ROLLCALL_AGENT");
+    assertThat(server.get("env_vars").toString()).contains("MINE", "FAR", "ROLLCALL_AGENT");
     assertThat(server.at("/env/A").asText()).isEqualTo("b");
     ann.ok("uninstall", "codex");
     assertThat(Files.readString(config)).isEqualTo(own + trust);
