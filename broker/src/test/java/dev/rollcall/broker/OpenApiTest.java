@@ -101,6 +101,8 @@ class OpenApiTest {
             "/agents/worker",
             "/log?since=1",
             "/requests?state=done&after=1",
+            "/requests?for=worker",
+            "/agents/worker?for=mail",
             "/requests/" + id,
             "/events?since=1");
     for (Wire reader : List.of(broker.connectAs(ALICE), worker)) {

@@ -167,8 +167,12 @@ public final class Project {
   }
 
   AgentInfo trustedAgent(String agent) {
-    AgentInfo found = get("/agents/" + agent + "?for=mail", AgentInfo.class);
-    if (!known.meet(info().id(), Map.of(found.owner(), found.address().pubkey())).isEmpty()) {
+    AgentInfo.Recipient recipient =
+        get("/agents/" + agent + "?for=mail", AgentInfo.Recipient.class);
+    AgentInfo found = recipient.agent();
+    if (!known
+        .meet(recipient.projectId(), Map.of(found.owner(), found.address().pubkey()))
+        .isEmpty()) {
       throw known.changeOf(found.owner());
     }
     return found;

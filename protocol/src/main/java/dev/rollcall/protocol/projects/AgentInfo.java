@@ -39,6 +39,13 @@ public record AgentInfo(
    */
   public record Page(List<AgentInfo> agents, boolean more) {}
 
+  /**
+   * All that a sender asks before a direct message.
+   *
+   * @param projectId under which the sender remembers its owner's key
+   */
+  public record Recipient(AgentInfo agent, String projectId) {}
+
   /** The targets whose requests an agent with this owner and these capabilities may claim. */
   public static List<String> targets(String owner, List<String> caps) {
     return Stream.concat(

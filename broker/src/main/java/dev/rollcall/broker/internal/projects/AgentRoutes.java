@@ -165,7 +165,8 @@ record AgentRoutes(Ledger ledger, Doorway doorway) {
                 "%s/%s takes no mail: an admin removed its owner, %s. Write to another agent."
                     .formatted(caller.project().name(), name, agent.ownerName()));
           }
-          return Reply.json(agent.info(tx.now()));
+          AgentInfo info = agent.info(tx.now());
+          return Reply.json(forMail ? new AgentInfo.Recipient(info, agent.project()) : info);
         });
   }
 
