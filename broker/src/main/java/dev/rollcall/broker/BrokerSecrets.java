@@ -17,6 +17,7 @@ import java.util.HexFormat;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -48,6 +49,12 @@ public final class BrokerSecrets {
       TokenRule tokenRule,
       @Nullable String fingerprint,
       boolean selfSigned) {
+    /** It is read from a file, which may lack these. */
+    LastStart {
+      Objects.requireNonNull(urls, "urls");
+      Objects.requireNonNull(tokenRule, "token_rule");
+    }
+
     /** An authority's certificate is not pinned, so that invites outlive its renewal. */
     @Nullable String pinForOthers() {
       return selfSigned ? fingerprint : null;

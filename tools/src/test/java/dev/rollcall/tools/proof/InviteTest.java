@@ -11,6 +11,7 @@ import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -95,6 +96,16 @@ class InviteTest {
 
     assertThat(failure(laptop, "discover")).isEqualTo("BAD_CERTIFICATE");
     assertThat(laptop.run("discover").err()).contains("not the one in its invite");
+  }
+
+  @Test
+  void aRecordOfTheLastStartThatLacksAFieldIsNamedAndThenRewritten() throws IOException {
+    broker.stop();
+    Files.writeString(server.home().resolve("broker/last-start.json"), "{\"urls\": []}");
+    assertThat(server.run("invite", "--url", url).exited(1).err()).contains("last-start.json");
+
+    start(server, 0);
+    server.ok("invite", "--url", url);
   }
 
   private void start(User operator, int port) {
