@@ -1,5 +1,8 @@
 package dev.rollcall.tools.proof;
 
+import java.util.Comparator;
+import java.util.function.Function;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rollcall.client.Draft;
@@ -73,16 +76,21 @@ class EnduranceIT {
     long all = sent;
     Awaitility.await().atMost(Running.PATIENCE).until(() -> read.get() >= all);
 
-    Sample settled = samples.get(1);
-    Sample last = samples.get(SAMPLES - 1);
-    last.broker().requireAbout(settled.broker());
-    last.clients().requireAbout(settled.clients());
-    assertThat(last.databaseKib()).isLessThan(settled.databaseKib() * 5 / 4 + 1024);
+    List<Sample> early = samples.subList(0, SAMPLES / 2);
+    List<Sample> late = samples.subList(SAMPLES / 2, SAMPLES);
+    least(late, Sample::broker).requireAbout(least(early, Sample::broker));
+    least(late, Sample::clients).requireAbout(least(early, Sample::clients));
+    assertThat(late.get(late.size() - 1).databaseKib()).isLessThan(early.get(1).databaseKib() + 1024);
   }
 
   @AfterEach
   void leave() {
     members.forEach(member -> member.session().close());
+  }
+
+  /** The serial collector leaves some garbage in place at three of four collections. */
+  private static Vitals least(List<Sample> samples, Function<Sample, Vitals> side) {
+    return samples.stream().map(side).min(Comparator.comparingLong(Vitals::heapKib)).orElseThrow();
   }
 
   private String gatherTheTeam() {

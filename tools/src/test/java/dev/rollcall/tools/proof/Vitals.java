@@ -26,7 +26,7 @@ record Vitals(long heapKib, long threads, long openFiles) {
 
   /** Allows for what is in flight: a leak of any of these for each message is far more. */
   void requireAbout(Vitals earlier) {
-    assertThat(heapKib).as("live heap").isLessThan(earlier.heapKib + 4096);
+    assertThat(heapKib).as("live heap").isLessThan(earlier.heapKib + 2048);
     assertThat(threads).as("threads").isLessThan(earlier.threads * 5 / 4 + 4);
     assertThat(openFiles).as("open files").isLessThan(earlier.openFiles * 5 / 4 + 16);
   }
