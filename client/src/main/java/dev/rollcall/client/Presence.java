@@ -16,14 +16,12 @@ public enum Presence {
   /** No relay could be asked. */
   UNKNOWN;
 
-  private static final long STALE_MS = 24 * 3_600_000L;
-
   /** The presence of a session that was last heard from this long ago. */
   public static Presence after(long ageMs) {
     if (ageMs < Limits.LIVE_MS) {
       return LIVE;
     }
-    if (ageMs < STALE_MS) {
+    if (ageMs < Limits.STALE_MS) {
       return AWAY;
     }
     return ageMs < Limits.AWAY_RETAIN_MS ? STALE : UNLISTED;

@@ -24,6 +24,7 @@ public final class Limits {
 
   public static final long HEARTBEAT_MS = 30_000;
   public static final long LIVE_MS = 90_000;
+  public static final long STALE_MS = 24 * 3_600_000L;
   public static final long AWAY_RETAIN_MS = 3 * 24 * 3_600_000L;
 
   private Limits() {}

@@ -50,7 +50,10 @@ public final class Main {
     }
     boolean usesClient = command.topic != Commands.Topic.OPERATING;
     return Dispatcher.run(
-        action, context, rest, usesClient ? Warmup.begin(rest.contains("--json")) : () -> {});
+        action,
+        context,
+        rest,
+        usesClient ? Warmup.begin(command != Commands.SEND && rest.contains("--json")) : () -> {});
   }
 
   /** The shared options may also stand before the command's name. */

@@ -39,15 +39,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Agent {
   private final Rollcall client;
-  private final String session;
+
   private final Line line;
   private final AgentMail mail;
   private final Signal changed = new Signal();
 
-  Agent(Rollcall client, String session) {
+  Agent(Rollcall client) {
     this.client = client;
-    this.session = session;
-    this.line = new Line(client.foundation(), session);
+
+    this.line = new Line(client.foundation(), client.address().sessionId());
     this.mail = new AgentMail(client, line);
   }
 
@@ -223,10 +223,6 @@ public final class Agent {
   /** For Rollcall's own higher layers: calls that bear the handle. Not part of the API. */
   public Line line() {
     return line;
-  }
-
-  String session() {
-    return session;
   }
 
   void become(Joined joined, RelayUrl broker) {

@@ -7,6 +7,7 @@ import dev.rollcall.client.Sent;
 import dev.rollcall.client.internal.projects.Acquaintances;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Joined;
@@ -18,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Mail for a name in a project: the relay's own sealed mail, between agents' addresses. */
 final class DirectMessage {
-  private static final long STALE_MS = 24 * 3_600_000L;
 
   private final Rollcall client;
   private final Projects projects;
@@ -71,7 +71,7 @@ final class DirectMessage {
     Presence presence =
         target.state() != AgentInfo.State.OFFLINE
             ? Presence.LIVE
-            : target.ageMs() < STALE_MS ? Presence.AWAY : Presence.STALE;
+            : target.ageMs() < Limits.STALE_MS ? Presence.AWAY : Presence.STALE;
     return new Sent(
         sent.id(), sent.to(), sent.status(), presence, target.ageMs(), null, sent.reason());
   }

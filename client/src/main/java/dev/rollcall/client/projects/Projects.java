@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.Draft;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.Sent;
-import dev.rollcall.client.internal.Self;
 import dev.rollcall.client.internal.projects.Brokers;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.relay.Relays;
@@ -39,7 +38,7 @@ public final class Projects {
   private Projects(Rollcall client) {
     this.client = client;
     this.brokers = new Brokers(client.foundation().relays());
-    this.agent = new Agent(client, client.address().sessionId());
+    this.agent = new Agent(client);
   }
 
   /** Keep the result: its {@link #agent} remembers which mailbox it has attached to the session. */
@@ -93,7 +92,7 @@ public final class Projects {
 
   /** Takes a name in a project. The session leaves any other that it had. */
   public Agent join(String project, Joining joining) {
-    return join(agent, "project", ProjectNames.project(project), joining);
+    return join("project", ProjectNames.project(project), joining);
   }
 
   /**
@@ -109,8 +108,7 @@ public final class Projects {
       try {
         // A token is for one code host, and must not be shown to another.
         boolean sameHost = repo.host().equals(repositories.get(0).host());
-        return join(
-            agent, "repo", repo.toString(), sameHost ? joining : joining.withRepoToken(null));
+        return join("repo", repo.toString(), sameHost ? joining : joining.withRepoToken(null));
       } catch (RollcallException e) {
         if (e.code() != ErrorCode.UNKNOWN_PROJECT && e.code() != ErrorCode.NO_REPO_ACCESS) {
           throw e;
@@ -119,17 +117,6 @@ public final class Projects {
       }
     }
     throw failure;
-  }
-
-  /** Joins for another session of this home, which finds its handle when it starts. */
-  public Joined joinFor(String session, String project, Joining joining) {
-    return join(
-            new Agent(client, Self.requireSession(session)),
-            "project",
-            ProjectNames.project(project),
-            joining)
-        .joined()
-        .orElseThrow();
   }
 
   /**
@@ -151,8 +138,9 @@ public final class Projects {
     client.mailboxes().attach(sessionId, new Answers(client, this)::nameOf);
   }
 
-  private Agent join(Agent joiner, String field, String value, Joining joining) {
-    ObjectNode body = joining.toJson().put(field, value).put("session", joiner.session());
+  private Agent join(String field, String value, Joining joining) {
+    ObjectNode body =
+        joining.toJson().put(field, value).put("session", client.address().sessionId());
     return brokers.firstThat(
         relay -> {
           if (joining.repoToken() != null && !relay.url().tls() && !relay.url().isLoopback()) {
@@ -162,8 +150,8 @@ public final class Projects {
                     + " is neither. Unset ROLLCALL_REPO_TOKEN and ask for an invite, or reach the broker by https.");
           }
           Joined joined = relay.call(Relay.Call.post("/api/join", body), Joined.class);
-          joiner.become(joined, relay.url());
-          return joiner;
+          agent.become(joined, relay.url());
+          return agent;
         });
   }
 }

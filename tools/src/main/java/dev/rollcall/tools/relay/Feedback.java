@@ -1,9 +1,11 @@
 package dev.rollcall.tools.relay;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.Sent;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Status;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
@@ -27,7 +29,7 @@ final class Feedback {
           .because("Not sent: " + Objects.toString(sent.reason(), "it " + sent.status()))
           .with("id", sent.id());
     }
-    context.print(sent, words);
+    context.print(tree(sent), words);
     if (sent.status() != Status.PENDING) {
       return Exit.OK;
     }
@@ -56,6 +58,18 @@ final class Feedback {
       words += "\nThat key is not a peer, so you would reject its answer. See `rollcall pair`.";
     }
     return words;
+  }
+
+  /** Binding the record instead would add a tenth to the time of the whole command. */
+  private static ObjectNode tree(Sent sent) {
+    return Json.object()
+        .put("id", sent.id())
+        .put("to", sent.to().toString())
+        .put("status", sent.status().toString())
+        .put("presence", sent.presence().toString())
+        .put("age_ms", sent.ageMs())
+        .put("live_sibling", sent.liveSibling())
+        .put("reason", sent.reason());
   }
 
   private static String whereabouts(Sent sent) {

@@ -32,11 +32,11 @@ public final class Warmup {
   private Warmup() {}
 
   /** Returns what waits for the end. Only a process's first command has anything to wait for. */
-  public static Runnable begin(boolean printsJson) {
+  public static Runnable begin(boolean bindsRecords) {
     List<Callable<Object>> firstUses =
         BEGUN.getAndSet(true)
             ? List.of()
-            : List.of(() -> json(printsJson), Warmup::cryptography, Warmup::sqlite, Warmup::http);
+            : List.of(() -> json(bindsRecords), Warmup::cryptography, Warmup::sqlite, Warmup::http);
     Warmup warmup = new Warmup();
     firstUses.forEach(warmup::inBackground);
     return () -> warmup.finished.acquireUninterruptibly(firstUses.size());

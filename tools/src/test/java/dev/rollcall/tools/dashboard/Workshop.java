@@ -41,8 +41,10 @@ record Workshop(Sandbox sandbox, User alice, User bob) {
       Projects projects = Projects.of(client);
       for (int n = 1; n <= agents; n++) {
         String card = "Runs shard " + n + " of the test suite, and reports what fails";
-        projects.joinFor(
-            "s" + n, "shop", Joining.as("runner-" + n).withCaps(List.of("test")).withCard(card));
+        try (Rollcall runner = open(bob.as("s" + n))) {
+          Projects.of(runner)
+              .join("shop", Joining.as("runner-" + n).withCaps(List.of("test")).withCard(card));
+        }
       }
       Agent planner = projects.join("shop", Joining.as("planner"));
       for (int n = 1; n <= requests; n++) {

@@ -1,8 +1,5 @@
 package dev.rollcall.tools.proof;
 
-import java.util.Comparator;
-import java.util.function.Function;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rollcall.client.Draft;
@@ -22,11 +19,13 @@ import dev.rollcall.tools.testing.User;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -80,7 +79,8 @@ class EnduranceIT {
     List<Sample> late = samples.subList(SAMPLES / 2, SAMPLES);
     least(late, Sample::broker).requireAbout(least(early, Sample::broker));
     least(late, Sample::clients).requireAbout(least(early, Sample::clients));
-    assertThat(late.get(late.size() - 1).databaseKib()).isLessThan(early.get(1).databaseKib() + 1024);
+    assertThat(late.get(late.size() - 1).databaseKib())
+        .isLessThan(early.get(1).databaseKib() + 1024);
   }
 
   @AfterEach

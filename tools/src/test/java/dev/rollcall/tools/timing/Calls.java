@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rollcall.client.Draft;
 import dev.rollcall.client.Message;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.projects.Projects;
 import dev.rollcall.client.swarm.Swarm;
 import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.Pubkey;
@@ -56,7 +58,14 @@ final class Calls extends Script {
     time("`invite()`", site -> site.project.invite("guest", guest, Member.Role.MEMBER));
     time("`Project.remove()`", site -> site.project.remove("guest"));
     time("`changedKeys()`", site -> site.project.changedKeys());
-    time("`joinFor()`", site -> site.projects.joinFor("guest", "web", Joining.as("guest")));
+    time(
+        "`join()`, in a new session",
+        site -> {
+          try (Rollcall guestSession =
+              Rollcall.builder().home(site.client.home()).session("guest").open()) {
+            Projects.of(guestSession).join("web", Joining.as("guest"));
+          }
+        });
     time("`Project.release()`", site -> site.project.release("guest"));
     time("`agents()`", site -> site.project.agents());
     time("`events()`", site -> site.project.events(null, event -> {}));
