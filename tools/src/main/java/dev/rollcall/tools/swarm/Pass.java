@@ -72,7 +72,9 @@ final class Pass {
     return folder.alone(
         () -> {
           try {
-            return observeDecideAct();
+            Result result = observeDecideAct();
+            folder.trimLogs();
+            return result;
           } catch (RollcallException e) {
             if (e.code() == ErrorCode.LEASE_LOST) {
               return Result.idle(e.getMessage());

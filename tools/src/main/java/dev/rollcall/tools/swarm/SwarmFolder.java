@@ -23,6 +23,7 @@ import java.util.stream.Stream;
 /** What a home keeps of one swarm: its command, its seats' processes and their logs. */
 final class SwarmFolder {
   private static final int VERSION = 1;
+  private static final long LOG_BYTES = 16 << 20;
 
   // A file lock belongs to the process, so its threads must take turns first.
   private static final Map<Path, ReentrantLock> TURNS = new ConcurrentHashMap<>();
@@ -123,9 +124,24 @@ final class SwarmFolder {
   Path newLog(String seat) throws IOException {
     Path log = log(seat);
     if (Files.exists(log)) {
-      Files.move(log, log.resolveSibling(seat + ".log.1"), StandardCopyOption.REPLACE_EXISTING);
+      Files.move(log, earlierLog(seat), StandardCopyOption.REPLACE_EXISTING);
     }
     return folder.child("logs").touch(seat + ".log");
+  }
+
+  /** Starts each long log afresh. Its seat holds it open for appending, so it is copied and cut. */
+  void trimLogs() throws IOException {
+    for (SeatProcess seat : seats()) {
+      Path log = log(seat.name());
+      if (Files.isRegularFile(log) && Files.size(log) > LOG_BYTES) {
+        Files.copy(log, earlierLog(seat.name()), StandardCopyOption.REPLACE_EXISTING);
+        Files.write(log, new byte[0]);
+      }
+    }
+  }
+
+  private Path earlierLog(String seat) {
+    return log(seat).resolveSibling(seat + ".log.1");
   }
 
   /** Runs while no other pass, in any process of this home, works on this swarm. */

@@ -28,8 +28,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * What each release stored must open, whole, in this one. A sample is a broker's database and two
- * homes with throwaway keys. Make a release's with {@code -Dsample=VERSION}, and never change it.
+ * What each release stored must open, whole, in this one. A sample is a broker's database and
+ * secrets, and two homes, all with throwaway keys. Make a release's with {@code -Dsample=VERSION},
+ * and never change it.
  */
 class StoredFormatsTest {
   private static final Path SAMPLES = Path.of("src/test/formats");
@@ -37,6 +38,7 @@ class StoredFormatsTest {
   @RegisterExtension final Sandbox sandbox = Sandbox.inProcess();
   private final User alice = sandbox.user("alice");
   private final User bob = sandbox.user("bob");
+  private final User server = sandbox.user("server");
 
   static List<Path> samples() throws IOException {
     try (Stream<Path> files = Files.list(SAMPLES)) {
@@ -47,13 +49,17 @@ class StoredFormatsTest {
   @ParameterizedTest
   @MethodSource("samples")
   void opensWhole(Path sample) throws IOException {
+    String invite;
     try (FileSystem zip = FileSystems.newFileSystem(sample)) {
       copy(zip.getPath("alice"), alice.home());
       copy(zip.getPath("bob"), bob.home());
+      copy(zip.getPath("server"), server.home());
+      invite = Files.readString(zip.getPath("invite"));
       Files.copy(zip.getPath("relay.db"), database());
       Instant madeAt = Instant.parse(Files.readString(zip.getPath("made-at")));
       sandbox.clock().advance(Duration.between(sandbox.clock().instant(), madeAt.plusSeconds(1)));
     }
+    assertThat(invite()).isEqualTo(invite);
     startBroker();
 
     // Bob looks first, since alice would send again whatever the broker had lost.
@@ -106,12 +112,21 @@ class StoredFormatsTest {
     broker.close();
     alice.run("send", "bob#cli", "Pending").exited(3);
 
+    server
+        .start("broker", "--listen", "127.0.0.1:0", "--url", "https://relay.example")
+        .awaitErr("Listening")
+        .stop()
+        .exited(0);
+    String invite = invite();
+
     Files.createDirectories(SAMPLES);
     try (FileSystem zip =
         FileSystems.newFileSystem(
             SAMPLES.resolve(System.getProperty("sample") + ".zip"), Map.of("create", "true"))) {
       copy(alice.home(), zip.getPath("alice"));
       copy(bob.home(), zip.getPath("bob"));
+      copy(server.home(), zip.getPath("server"));
+      Files.writeString(zip.getPath("invite"), invite);
       Files.copy(database(), zip.getPath("relay.db"));
       Files.writeString(zip.getPath("made-at"), sandbox.clock().instant().toString());
     }
@@ -134,6 +149,11 @@ class StoredFormatsTest {
     api.ok("presence", "idle");
     alice.ok("swarm", "shop", "init", "--quota", "0", "--cap", "build", "--", "true");
     alice.ok("swarm", "tick");
+  }
+
+  /** It carries the stored access token. */
+  private String invite() {
+    return server.json("invite", "--url", "https://relay.example").get("invite").asText();
   }
 
   private Broker startBroker() {

@@ -22,6 +22,8 @@ import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -67,6 +69,16 @@ class SeatCommandsTest {
     assertThat(autoscale().path("pending_since").isNumber()).isTrue();
     assertThat(autoscale().path("seats").asInt()).isZero();
     assertThat(team.tickAfter(0)).containsExactly("launch seat-1", "launch seat-2");
+  }
+
+  @Test
+  void aPassSetsALongLogAside() throws IOException {
+    launchTwo();
+    Path log = team.admin.home().resolve("swarms/web/logs/seat-1.log");
+    Files.write(log, new byte[(16 << 20) + 1], StandardOpenOption.APPEND);
+    team.tickAfter(60);
+    assertThat(Files.size(log)).isLessThan(100);
+    assertThat(Files.size(log.resolveSibling("seat-1.log.1"))).isGreaterThan(16 << 20);
   }
 
   @Test
