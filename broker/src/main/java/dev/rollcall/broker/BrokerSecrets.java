@@ -2,6 +2,7 @@ package dev.rollcall.broker;
 
 import dev.rollcall.broker.internal.storage.PrivateFiles;
 import dev.rollcall.broker.internal.trust.Admission;
+import dev.rollcall.broker.internal.trust.AdmissionWatch;
 import dev.rollcall.broker.internal.trust.Tls;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
@@ -186,14 +187,17 @@ public final class BrokerSecrets {
     if (start.isPresent() && start.get().fingerprint != null && !url.tls()) {
       throw ErrorCode.BAD_URL.because("The broker speaks TLS, so its URL starts with https://.");
     }
-    return PrivateFiles.changing(
-        folder,
-        () -> {
-          // The token first, since the URL may make a running broker ask for it.
-          String current = token.get();
-          addInvitedUrls(Set.of(url));
-          return new Invite(url, current, start.map(LastStart::pinForOthers).orElse(null));
-        });
+    Invite invite =
+        PrivateFiles.changing(
+            folder,
+            () -> {
+              // The token first, since the URL may make a running broker ask for it.
+              String current = token.get();
+              addInvitedUrls(Set.of(url));
+              return new Invite(url, current, start.map(LastStart::pinForOthers).orElse(null));
+            });
+    AdmissionWatch.outlastEveryLook();
+    return invite;
   }
 
   private Set<RelayUrl> addInvitedUrls(Set<RelayUrl> more) {

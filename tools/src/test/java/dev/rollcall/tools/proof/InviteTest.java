@@ -2,7 +2,6 @@ package dev.rollcall.tools.proof;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.rollcall.client.Home;
 import dev.rollcall.protocol.Json;
@@ -53,7 +52,6 @@ class InviteTest {
   void aRotatedTokenIsAClearErrorUntilTheNewInvite() {
     String invite = server.json("invite", "--url", url, "--rotate").get("invite").asText();
 
-    await().until(() -> laptop.run("discover").exit() == 1);
     assertThat(failure(laptop, "send", "self#x", "kept nowhere")).isEqualTo("BAD_ACCESS_TOKEN");
     laptop.ok("init", invite);
     assertThat(laptop.json("status")).isEmpty();

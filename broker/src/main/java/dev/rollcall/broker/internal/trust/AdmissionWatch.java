@@ -3,6 +3,7 @@ package dev.rollcall.broker.internal.trust;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.rollcall.protocol.RollcallException;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,7 +34,16 @@ public final class AdmissionWatch implements Supplier<Admission> {
     return current;
   }
 
+  /** Returns once every broker's last look is stale, so that its next request sees a change. */
+  public static void outlastEveryLook() {
+    long began = System.nanoTime();
+    while (System.nanoTime() - began <= FRESH_NANOS) {
+      LockSupport.parkNanos(FRESH_NANOS);
+    }
+  }
+
   private synchronized void refresh() {
+    long began = System.nanoTime();
     try {
       Admission read = source.get();
       if (!read.equals(current)) {
@@ -46,6 +56,6 @@ public final class AdmissionWatch implements Supplier<Admission> {
       }
       failing = true;
     }
-    readAtNanos = System.nanoTime();
+    readAtNanos = began;
   }
 }
