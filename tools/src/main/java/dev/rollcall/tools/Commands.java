@@ -128,7 +128,7 @@ enum Commands {
       case DISCOVER -> new DiscoverCommand();
       case STATUS -> new StatusCommand();
       case RESEND -> new ResendCommand();
-      case HISTORY -> new HistoryCommand();
+      case HISTORY -> new HistoryCommand(new ProjectMail());
 
       // Identity and peers
       case WHOAMI -> new WhoamiCommand();

@@ -99,10 +99,16 @@ public final class ProjectCommand {
   }
 
   @Command(name = "members", header = "List a project's members and bots.")
-  static final class Members extends OnProject {
+  static final class Members extends ProjectAction {
+    @Parameters(
+        arity = "0..1",
+        paramLabel = "NAME",
+        description = "Default: this session's project.")
+    private @Nullable String name;
+
     @Override
     void run(Projects projects, Context context) {
-      Project project = projects.named(name);
+      Project project = namedOrOwn(projects, name);
       List<Member> members = project.members();
       Table table = new Table("MEMBER", "ROLE", "KEY");
       members.forEach(member -> table.row(member.name(), member.role(), member.pubkey()));

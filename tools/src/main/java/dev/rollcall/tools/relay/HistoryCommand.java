@@ -3,6 +3,7 @@ package dev.rollcall.tools.relay;
 import dev.rollcall.client.Mail;
 import dev.rollcall.client.Reach;
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.protocol.Address;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Shortcut;
@@ -34,6 +35,12 @@ public final class HistoryCommand implements Shortcut {
   @Option(names = "--limit", paramLabel = "N", description = "The latest N (default: 100).")
   private int limit = 100;
 
+  private final MailLayer layer;
+
+  public HistoryCommand(MailLayer layer) {
+    this.layer = layer;
+  }
+
   @Override
   public boolean take(List<String> given) {
     peer = given.isEmpty() ? null : given.get(0);
@@ -51,7 +58,9 @@ public final class HistoryCommand implements Shortcut {
       List<Mail> shown = found.subList(Math.max(0, found.size() - limit), found.size());
       context.printList(
           shown,
-          shown.stream().map(mail -> describe(mail, context)).collect(Collectors.joining("\n")),
+          shown.stream()
+              .map(mail -> describe(mail, client, context))
+              .collect(Collectors.joining("\n")),
           "No mail found.");
       if (found.size() > limit) {
         context.note("These are the latest " + limit + ". --limit shows more.");
@@ -61,11 +70,16 @@ public final class HistoryCommand implements Shortcut {
     }
   }
 
-  private static String describe(Mail mail, Context context) {
+  private String describe(Mail mail, Rollcall client, Context context) {
+    Address own = mail.outgoing() ? mail.from() : mail.to();
+    String other =
+        mail.kind().equals("notice")
+            ? "Rollcall"
+            : Mails.address(mail.peer(), mail.outgoing() ? mail.to() : mail.from());
     String route =
-        mail.outgoing()
-            ? mail.from().sessionId() + " → " + Mails.address(mail.peer(), mail.to())
-            : mail.to().sessionId() + " ← " + Mails.address(mail.peer(), mail.from());
+        layer.nameOf(client, own).orElse(own.sessionId())
+            + (mail.outgoing() ? " → " : " ← ")
+            + other;
     List<String> parts = new ArrayList<>(List.of(route, Mails.shortId(mail.id())));
     parts.add(mail.kind().equals("text") ? mail.status().toString() : mail.kind());
     return Mails.entry(mail.ts(), parts, Objects.toString(mail.text(), ""), context);

@@ -25,7 +25,7 @@ class PlainLineTest {
       List.of(
           () -> new SendCommand(new ProjectMail()),
           StatusCommand::new,
-          HistoryCommand::new,
+          () -> new HistoryCommand(new ProjectMail()),
           AgentsCommand::new,
           RequestCommand::new,
           RequestsCommand::new,

@@ -135,7 +135,7 @@ class ProjectCommandsTest {
     bob.ok("send", "shop/lead", "--reply-to", id.substring(0, 8), "Yes.");
     assertThat(alice.json("inbox").get("in_reply_to").asText()).isEqualTo(id);
     assertThat(alice.ok("history", "shop/api").out())
-        .containsSubsequence("shop/api", "Merged?", "shop/api", "Yes.");
+        .containsSubsequence("shop/lead → shop/api", "Merged?", "shop/lead ← shop/api", "Yes.");
   }
 
   @Test
@@ -260,6 +260,7 @@ class ProjectCommandsTest {
     bob.ok("project", "create", "other");
     bob.ok("join", "other", "--name", "api");
     assertThat(state("api")).isEqualTo("offline");
+    assertThat(bob.json("project", "members")).hasSize(1);
     assertThat(bob.json("project", "list").findValuesAsText("name"))
         .containsExactly("other", "shop");
 
