@@ -40,8 +40,4 @@ public record Draft(
   public Draft withTtl(@Nullable Duration ttl) {
     return new Draft(to, text, session, inReplyTo, ttl, from, label);
   }
-
-  public Draft sentFrom(String from) {
-    return new Draft(to, text, session, inReplyTo, ttl, from, label);
-  }
 }

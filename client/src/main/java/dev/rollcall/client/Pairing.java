@@ -5,6 +5,7 @@ import dev.rollcall.client.internal.store.PairOffers;
 import dev.rollcall.client.internal.store.PairRequests;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.Status;
 import java.util.List;
@@ -82,7 +83,7 @@ public final class Pairing {
   }
 
   private Request choose(@Nullable String which) {
-    String wanted = which == null ? "" : Names.fold(which);
+    String wanted = which == null ? "" : Naming.fold(which);
     List<Request> open = requests();
     // A key goes first, so that nobody gains by taking another's digits as a name.
     List<Request> byKey = open.stream().filter(r -> r.key().toString().startsWith(wanted)).toList();
@@ -90,7 +91,7 @@ public final class Pairing {
         Pubkey.isKey(wanted)
             ? byKey
             : open.stream()
-                .filter(r -> byKey.contains(r) || Names.fold(r.name()).equals(wanted))
+                .filter(r -> byKey.contains(r) || Naming.fold(r.name()).equals(wanted))
                 .toList();
     if (matches.isEmpty()) {
       throw ErrorCode.NO_PAIR_REQUEST.because(
@@ -106,7 +107,8 @@ public final class Pairing {
         parts.directory.discover().identities().stream()
             .filter(
                 identity ->
-                    identity.peer() == null && Names.fold(identity.name()).equals(Names.fold(name)))
+                    identity.peer() == null
+                        && Naming.fold(identity.name()).equals(Naming.fold(name)))
             .toList();
     if (matches.isEmpty()) {
       throw ErrorCode.UNKNOWN_PEER.because(

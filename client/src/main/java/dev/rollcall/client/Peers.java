@@ -5,6 +5,7 @@ import dev.rollcall.client.internal.home.JsonFile;
 import dev.rollcall.client.internal.home.Names;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import java.util.ArrayList;
@@ -45,7 +46,7 @@ public final class Peers {
     }
     file.edit(
         json -> {
-          Pubkey holder = index().keys().get(Names.fold(name));
+          Pubkey holder = index().keys().get(Naming.fold(name));
           if (holder == null) {
             json.putObject(peer.name()).put("key", key.toString());
           } else if (!holder.equals(key)) {
@@ -89,7 +90,7 @@ public final class Peers {
   }
 
   Optional<Pubkey> find(String name) {
-    String folded = Names.fold(name);
+    String folded = Naming.fold(name);
     if (folded.equals(SELF)) {
       return Optional.of(own.get());
     }
@@ -129,7 +130,7 @@ public final class Peers {
     for (Map.Entry<String, JsonNode> entry : json.properties()) {
       try {
         Peer peer = new Peer(Names.require(entry.getKey()), keyIn(entry.getValue()));
-        if (keys.put(Names.fold(peer.name()), peer.key()) != null) {
+        if (keys.put(Naming.fold(peer.name()), peer.key()) != null) {
           throw ErrorCode.NAME_TAKEN.because(
               "The name stands twice, since letter case does not count.");
         }
@@ -143,6 +144,6 @@ public final class Peers {
   }
 
   private static Pubkey keyIn(JsonNode entry) {
-    return Pubkey.parse(Names.fold(Json.text(entry, "key")));
+    return Pubkey.parse(Naming.fold(Json.text(entry, "key")));
   }
 }

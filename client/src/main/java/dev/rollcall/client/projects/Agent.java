@@ -11,6 +11,7 @@ import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
@@ -271,7 +272,7 @@ public final class Agent {
   }
 
   static String checked(String id) {
-    String folded = ProjectNames.fold(id);
+    String folded = Naming.fold(id);
     if (!folded.matches("[0-9a-f]{1,32}")) {
       throw ErrorCode.UNKNOWN_REQUEST.because(
           "A request's id is 32 hex digits, or the first of them. `rollcall requests` lists them.");

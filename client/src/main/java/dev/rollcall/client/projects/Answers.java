@@ -7,10 +7,10 @@ import dev.rollcall.client.internal.projects.Acquaintances;
 import dev.rollcall.client.internal.projects.Brokers;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Member;
-import dev.rollcall.protocol.projects.ProjectNames;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -20,7 +20,7 @@ record Answers(Rollcall client, Projects projects) {
 
   /** Where the member wrote from: the message that the draft answers, or else their latest. */
   Address addressFor(String project, Draft draft) {
-    String id = ProjectNames.fold(Objects.requireNonNullElse(draft.inReplyTo(), ""));
+    String id = Naming.fold(Objects.requireNonNullElse(draft.inReplyTo(), ""));
     return client.history(draft.to(), "", SEARCHED_MESSAGES).stream()
         .filter(mail -> !mail.outgoing() && mail.id().startsWith(id))
         .map(Mail::from)

@@ -7,6 +7,7 @@ import dev.rollcall.client.internal.projects.Brokers;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.BotToken;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.SigningKey;
 import dev.rollcall.protocol.projects.AgentInfo;
@@ -67,7 +68,7 @@ public final class Project {
         .noneMatch(
             listed ->
                 listed.pubkey().equals(key)
-                    && ProjectNames.fold(listed.name()).equals(ProjectNames.fold(member)))) {
+                    && Naming.fold(listed.name()).equals(Naming.fold(member)))) {
       throw ErrorCode.UNKNOWN_MEMBER.because(
           "The broker does not list "
               + member

@@ -1,6 +1,7 @@
 package dev.rollcall.protocol.projects;
 
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Naming;
 import java.util.Locale;
 
 /** How much someone may do in a repository, from least to most. */
@@ -15,7 +16,7 @@ public enum AccessLevel {
 
   /** Reads a minimum level, in GitHub's words or GitLab's. */
   public static AccessLevel parse(String name) {
-    return switch (ProjectNames.fold(name)) {
+    return switch (Naming.fold(name)) {
       case "read", "pull" -> READ;
       case "triage", "reporter" -> TRIAGE;
       case "write", "push", "developer" -> WRITE;

@@ -1,8 +1,7 @@
 package dev.rollcall.protocol.projects;
 
 import dev.rollcall.protocol.ErrorCode;
-import java.text.Normalizer;
-import java.util.Locale;
+import dev.rollcall.protocol.Naming;
 import java.util.regex.Pattern;
 
 /** Checks names, and returns each in the one spelling in which it is stored and compared. */
@@ -11,7 +10,7 @@ public final class ProjectNames {
   private static final Pattern WORD = Pattern.compile("[a-z0-9][a-z0-9._-]{0,55}");
   private static final Pattern CAPABILITY =
       Pattern.compile("[\\p{L}\\p{N}.][\\p{L}\\p{N}\\p{M}._+#:/-]{0,62}");
-  private static final Pattern MEMBER = Pattern.compile("(?![-@])[^#/\\p{C}\\p{Zl}\\p{Zp}]{1,63}");
+
   private static final String CAP = "cap:";
 
   private ProjectNames() {}
@@ -24,16 +23,16 @@ public final class ProjectNames {
     return word(name, "An agent's");
   }
 
-  /** A member's name as it is shown. Two are the same if their {@link #fold}s are. */
+  /** A member's name as it is shown. Two are the same if their {@link Naming#fold}s are. */
   public static String member(String name) {
     return require(
-        MEMBER,
-        name.replace('\u00a0', ' ').strip(),
+        Naming.VALID,
+        Naming.strip(name),
         "A member's name is 1 to 63 visible characters without # or /, and does not start with - or @.");
   }
 
   public static String capability(String name) {
-    String folded = fold(name);
+    String folded = Naming.fold(name);
     return require(
         CAPABILITY,
         folded.startsWith(CAP) ? folded.substring(CAP.length()) : folded,
@@ -42,7 +41,7 @@ public final class ProjectNames {
 
   /** Whom a request is for: {@code @MEMBER} or {@code cap:NAME}. */
   public static String target(String target) {
-    String folded = fold(target);
+    String folded = Naming.fold(target);
     if (folded.startsWith("@")) {
       return memberTarget(member(folded.substring(1)));
     }
@@ -54,22 +53,17 @@ public final class ProjectNames {
   }
 
   public static String memberTarget(String member) {
-    return "@" + fold(member);
+    return "@" + Naming.fold(member);
   }
 
   public static String capabilityTarget(String capability) {
     return CAP + capability;
   }
 
-  public static String fold(String name) {
-    return Normalizer.normalize(name.replace('\u00a0', ' ').strip(), Normalizer.Form.NFC)
-        .toLowerCase(Locale.ROOT);
-  }
-
   private static String word(String name, String whose) {
     return require(
         WORD,
-        fold(name),
+        Naming.fold(name),
         whose
             + " name is 1 to 56 ASCII letters, digits, dots, dashes or underscores, and starts with a letter or digit.");
   }

@@ -3,6 +3,7 @@ package dev.rollcall.protocol.projects;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Naming;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -19,7 +20,7 @@ public record Repository(String host, String path) {
   /** Drops the scheme, the port, and any user name or password. */
   @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
   public static Repository parse(String url) {
-    Matcher parts = URL.matcher(url.length() > MAX_CHARS ? "" : ProjectNames.fold(url));
+    Matcher parts = URL.matcher(url.length() > MAX_CHARS ? "" : Naming.fold(url));
     if (!parts.matches()
         || Stream.of(parts.group(2).split("/")).anyMatch(part -> part.matches("\\.+|-"))) {
       // The text is not repeated: a remote's URL may hold a token.

@@ -12,10 +12,10 @@ import dev.rollcall.client.Sent;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.Status;
 import dev.rollcall.protocol.Text;
-import dev.rollcall.protocol.projects.ProjectNames;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -176,7 +176,7 @@ final class MailCalls {
   }
 
   private static String conversationOf(Pubkey key, @Nullable String peer) {
-    return peer != null && isInProject(peer) ? ProjectNames.fold(peer) : key.toString();
+    return peer != null && isInProject(peer) ? Naming.fold(peer) : key.toString();
   }
 
   /** No peer's name has a slash. */

@@ -8,10 +8,10 @@ import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
 import dev.rollcall.protocol.projects.Joined;
-import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.relay.MailLayer;
@@ -37,11 +37,7 @@ public final class ProjectMail implements MailLayer {
                 + Units.ago(sent.ageMs())
                 + ". It waits for the name.";
     return Optional.of(
-        "Queued "
-            + Mails.shortId(sent.id())
-            + " for "
-            + ProjectNames.fold(draft.to())
-            + whereabouts);
+        "Queued " + Mails.shortId(sent.id()) + " for " + Naming.fold(draft.to()) + whereabouts);
   }
 
   @Override

@@ -2,7 +2,7 @@ package dev.rollcall.tools.projects;
 
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Projects;
-import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Shortcut;
@@ -65,7 +65,7 @@ public final class RequestsCommand extends ProjectAction implements Shortcut {
         table,
         state == null
             ? "No request is open or claimed. `rollcall request` posts one, and `rollcall requests --state done` lists finished ones."
-            : "No request is " + ProjectNames.fold(state) + ".");
+            : "No request is " + Naming.fold(state) + ".");
   }
 
   /** A week's finished requests would bury the few that matter, and each takes a verification. */

@@ -3,7 +3,6 @@ package dev.rollcall.client.internal.delivery;
 import dev.rollcall.client.Mail;
 import dev.rollcall.client.Peers;
 import dev.rollcall.client.internal.Self;
-import dev.rollcall.client.internal.home.Names;
 import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.Outbox;
 import dev.rollcall.client.internal.store.Search;
@@ -11,6 +10,7 @@ import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -36,14 +36,14 @@ public record Ledger(Self self, Store store, Peers peers) {
 
   public List<Mail> history(@Nullable String peer, String words, int limit) {
     // No peer's name has a slash, so such a name is a label.
-    String label = peer != null && peer.contains("/") ? Names.fold(peer) : null;
+    String label = peer != null && peer.contains("/") ? Naming.fold(peer) : null;
     Pubkey key = peer == null || label != null ? null : peers.resolve(peer);
-    List<String> wanted = List.of(Names.fold(words).split("\\s+"));
+    List<String> wanted = List.of(Naming.fold(words).split("\\s+"));
     Search search =
         new Search(
             key,
-            name -> label == null || (name != null && label.equals(Names.fold(name))),
-            text -> words.isBlank() || wanted.stream().allMatch(Names.fold(text)::contains),
+            name -> label == null || (name != null && label.equals(Naming.fold(name))),
+            text -> words.isBlank() || wanted.stream().allMatch(Naming.fold(text)::contains),
             limit);
     List<Outbox.Entry> sent = store.read(sql -> Outbox.search(sql, search));
     List<Inbox.Entry> received = store.read(sql -> Inbox.search(sql, search));
@@ -80,7 +80,7 @@ public record Ledger(Self self, Store store, Peers peers) {
   }
 
   private static String prefix(String id) {
-    String prefix = Names.fold(id);
+    String prefix = Naming.fold(id);
     if (!ID_PREFIX.matcher(prefix).matches()) {
       throw ErrorCode.UNKNOWN_MESSAGE.because(
           "A message id is 32 hex digits; its first 4 or more will do.");

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 
 /**
  * When mail without a receipt goes out again. While an address is silent, only its oldest message
@@ -44,7 +45,7 @@ final class Resending {
   /** Queues what these receipts show to be missing, and returns how many. */
   static int afterReceipts(Sql sql, List<Transit.Place> answered, long now) {
     Map<String, Transit.Place> latest = new HashMap<>();
-    Set<Long> missing = new java.util.TreeSet<>();
+    Set<Long> missing = new TreeSet<>();
     for (Transit.Place place : answered) {
       latest.merge(place.recipient(), place, (a, b) -> a.turn() > b.turn() ? a : b);
       if (place.probe()) {

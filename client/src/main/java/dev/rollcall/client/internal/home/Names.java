@@ -1,45 +1,33 @@
 package dev.rollcall.client.internal.home;
 
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
-import java.text.Normalizer;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** The rules for what identities and peers are called. */
 public final class Names {
   public static final String SELF = "self";
 
-  private static final int MAX_CHARS = 63;
   private static final int CLAIMED_CHARS = 46;
-
-  // # and / divide a target, and a leading - or @ would read as an option or a member.
-  private static final Pattern VALID =
-      Pattern.compile("(?![-@])[^#/\\p{C}\\p{Zl}\\p{Zp}]{1," + MAX_CHARS + "}");
 
   private Names() {}
 
   /** Returns the name without the spaces around it. */
   public static String require(String name) {
-    String stripped = strip(name);
-    if (!VALID.matcher(stripped).matches() || fold(name).equals(SELF)) {
+    String stripped = Naming.strip(name);
+    if (!Naming.VALID.matcher(stripped).matches() || Naming.fold(name).equals(SELF)) {
       throw ErrorCode.BAD_NAME.because(
           "A name is 1 to "
-              + MAX_CHARS
+              + Naming.MAX_CHARS
               + " visible characters without # or /, does not start with - or @, and is not \"self\".");
     }
     return stripped;
-  }
-
-  /** The spelling in which two names are compared. */
-  public static String fold(String name) {
-    return Normalizer.normalize(strip(name), Normalizer.Form.NFC).toLowerCase(Locale.ROOT);
   }
 
   /** A stranger's own name, cut down to one short word that is safe to show and to type. */
@@ -52,22 +40,22 @@ public final class Names {
             .toString()
             .replaceAll("[^\\p{L}\\p{N}\\p{M}._]+", "-")
             .replaceAll("^-|-$", "");
-    return word.isEmpty() || fold(word).equals(SELF) ? "unnamed" : word;
+    return word.isEmpty() || Naming.fold(word).equals(SELF) ? "unnamed" : word;
   }
 
   /** A name that tells this key from another that has the plain name. */
   public static String qualified(String name, Pubkey key) {
-    return tame(name) + "-" + key.toString().substring(0, MAX_CHARS - CLAIMED_CHARS - 1);
+    return tame(name) + "-" + key.toString().substring(0, Naming.MAX_CHARS - CLAIMED_CHARS - 1);
   }
 
   /** The name that a mistyped one most likely meant. */
   public static Optional<String> nearest(String typed, List<String> names) {
-    String wanted = fold(typed);
+    String wanted = Naming.fold(typed);
     LevenshteinDistance withinTwo = new LevenshteinDistance(2);
     return names.stream()
-        .filter(name -> withinTwo.apply(wanted, fold(name)) >= 0)
-        .min(Comparator.comparing(name -> withinTwo.apply(wanted, fold(name))))
-        .or(() -> names.stream().filter(name -> fold(name).startsWith(wanted)).findFirst());
+        .filter(name -> withinTwo.apply(wanted, Naming.fold(name)) >= 0)
+        .min(Comparator.comparing(name -> withinTwo.apply(wanted, Naming.fold(name))))
+        .or(() -> names.stream().filter(name -> Naming.fold(name).startsWith(wanted)).findFirst());
   }
 
   public static String ofThisMachine() {
@@ -79,10 +67,5 @@ public final class Names {
       machine = String.valueOf(unresolved.getMessage());
     }
     return tame(System.getProperty("user.name") + "-" + machine.split("[.:]")[0]);
-  }
-
-  // Unlike String.strip, this also takes the no-break spaces that come with pasted text.
-  private static String strip(String name) {
-    return name.replace('\u00a0', ' ').strip();
   }
 }

@@ -7,9 +7,9 @@ import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.protocol.projects.ProjectNames;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -49,7 +49,7 @@ public final class Acquaintances {
               members.forEach(
                   (name, key) ->
                       keysIn(json, projectId)
-                          .putIfAbsent(ProjectNames.fold(name), json.textNode(key.toString()))));
+                          .putIfAbsent(Naming.fold(name), json.textNode(key.toString()))));
     }
     return members.entrySet().stream()
         .filter(member -> !member.getValue().toString().equals(keyOf(projectId, member.getKey())))
@@ -62,8 +62,7 @@ public final class Acquaintances {
     file.edit(
         json -> {
           JsonNode before =
-              keysIn(json, projectId)
-                  .replace(ProjectNames.fold(member), json.textNode(key.toString()));
+              keysIn(json, projectId).replace(Naming.fold(member), json.textNode(key.toString()));
           if (before != null && !before.asText().equals(key.toString())) {
             json.withObjectProperty("addresses")
                 .removeIf(address -> address.asText().startsWith(before.asText()));
@@ -111,7 +110,7 @@ public final class Acquaintances {
 
   private @Nullable String keyOf(String projectId, String member) {
     return file.parse(
-        json -> Json.optionalText(json.path("keys").path(projectId), ProjectNames.fold(member)));
+        json -> Json.optionalText(json.path("keys").path(projectId), Naming.fold(member)));
   }
 
   private static ObjectNode keysIn(ObjectNode json, String projectId) {

@@ -64,10 +64,7 @@ public final class Errand implements AutoCloseable {
     running.stop();
     foundation.closing().unlisten(closer);
     long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(ENDING_MS);
-    // Again and again, since the worker may have been just about to call.
-    do {
-      interrupt();
-    } while (!running.awaitEnd(10) && System.nanoTime() < deadline);
+    running.interruptUntilEnded(this::interrupt, deadline);
     ended.complete(null);
   }
 

@@ -5,6 +5,7 @@ import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.projects.Joined;
+import java.io.File;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -72,7 +73,7 @@ public final class Handles {
 
   private void deleteUnused() {
     long oldest = System.currentTimeMillis() - UNUSED_KEPT.toMillis();
-    java.io.File[] unused =
+    File[] unused =
         folder
             .path()
             .toFile()

@@ -9,6 +9,7 @@ import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;
 import java.security.cert.CertificateException;
@@ -243,7 +244,7 @@ final class Http {
       reason = "it does not answer";
     } else if (failure instanceof UnknownHostException) {
       reason = "the name does not resolve";
-    } else if (failure instanceof java.net.ConnectException) {
+    } else if (failure instanceof ConnectException) {
       reason =
           url.isLoopback()
               ? "nothing listens there. Start one with `rollcall broker --db relay.db`"

@@ -183,14 +183,10 @@ public final class Background {
 
   private static void end(Map<Poll, Worker> polls) {
     polls.values().forEach(Worker::stop);
-    long deadline = steadyMs() + DRAIN_MS / 3;
+    long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(DRAIN_MS / 3);
     polls.forEach(
-        (poll, worker) -> {
-          // Again and again, since the worker may have been just about to poll.
-          do {
-            poll.relay().interruptPoll(poll.mailbox());
-          } while (!worker.awaitEnd(10) && steadyMs() < deadline);
-        });
+        (poll, worker) ->
+            worker.interruptUntilEnded(() -> poll.relay().interruptPoll(poll.mailbox()), deadline));
   }
 
   private Worker.Step handing(@Nullable Runnable onArrival) {

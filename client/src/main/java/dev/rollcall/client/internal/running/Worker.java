@@ -45,7 +45,7 @@ public final class Worker {
   }
 
   /** Returns whether the thread has ended. A worker never waits for itself. */
-  public boolean awaitEnd(long ms) {
+  boolean awaitEnd(long ms) {
     try {
       if (!isCurrent()) {
         thread.join(Math.max(ms, 1));
@@ -55,6 +55,13 @@ public final class Worker {
       Thread.currentThread().interrupt();
     }
     return true;
+  }
+
+  /** Cuts its call short again and again, since it may have been just about to make one. */
+  public void interruptUntilEnded(Runnable interrupt, long deadlineNanos) {
+    do {
+      interrupt.run();
+    } while (!awaitEnd(10) && System.nanoTime() - deadlineNanos < 0);
   }
 
   private void repeat(Step step, Troubles troubles) {

@@ -1,8 +1,8 @@
 package dev.rollcall.broker.internal.projects.access;
 
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.RelayUrl;
-import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Repository;
 
 /**
@@ -27,7 +27,7 @@ public record CodeHost(Kind kind, RelayUrl api) {
   /** A server's own URL does as well as that of its API. */
   public static CodeHost of(String kindName, String url) {
     Kind kind =
-        switch (ProjectNames.fold(kindName)) {
+        switch (Naming.fold(kindName)) {
           case "github" -> Kind.GITHUB;
           case "gitlab" -> Kind.GITLAB;
           default ->

@@ -1,12 +1,12 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.ProjectLimits;
-import dev.rollcall.protocol.projects.ProjectNames;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -48,7 +48,7 @@ public record Members(Tx tx) {
             SELECT + "folded = ?",
             row -> membership(project, row),
             project.id(),
-            ProjectNames.fold(name));
+            Naming.fold(name));
   }
 
   public Membership named(Project project, String name) throws SQLException {
@@ -230,7 +230,7 @@ public record Members(Tx tx) {
             project.id(),
             member.pubkey(),
             member.name(),
-            ProjectNames.fold(member.name()),
+            Naming.fold(member.name()),
             Tables.word(member.role()),
             invited);
   }

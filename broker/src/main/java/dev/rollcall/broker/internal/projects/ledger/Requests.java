@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
-import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.protocol.projects.WorkRequest.State;
 import java.sql.ResultSet;
@@ -40,7 +40,7 @@ public record Requests(Tx tx) {
 
   /** By its id, or a prefix that no other has. */
   public Job find(String project, String typed) throws SQLException {
-    String prefix = ProjectNames.fold(typed);
+    String prefix = Naming.fold(typed);
     List<Job> found =
         prefix.isEmpty() || !Hex.isLowercase(prefix, prefix.length())
             ? List.of()
