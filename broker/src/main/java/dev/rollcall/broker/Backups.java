@@ -6,6 +6,7 @@ import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.MailStore;
 import dev.rollcall.broker.internal.mailbox.postgres.PostgresMailStore;
 import dev.rollcall.broker.internal.storage.Database;
+import dev.rollcall.broker.internal.storage.DatabaseId;
 import dev.rollcall.broker.internal.storage.PostgresUrl;
 import dev.rollcall.broker.internal.storage.PrivateFiles;
 import dev.rollcall.broker.internal.storage.ScratchFile;
@@ -139,7 +140,7 @@ public final class Backups {
 
   /**
    * Opens a copy as a broker would, which proves that one can, and leaves all its mail in the table
-   * that both databases have. Returns how much that is.
+   * that both databases have. Returns how much that is. The copy loses the original's id.
    */
   private static long normalize(Path file) {
     MailLimits unlimited = new MailLimits(Integer.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE);
@@ -150,6 +151,7 @@ public final class Backups {
       Database database = storage.database();
       Broker.PORTABLE_SCHEMAS.forEach(
           schema -> database.migrate(schema.getKey(), schema.getValue()));
+      database.transactNow(DatabaseId::forget);
       // A sweep archives what was waiting at the one before.
       long messages =
           mail.sweep()

@@ -25,11 +25,13 @@ import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.roster.RosterRoutes;
 import dev.rollcall.broker.internal.storage.CommitTimes;
 import dev.rollcall.broker.internal.storage.Database;
+import dev.rollcall.broker.internal.storage.DatabaseId;
 import dev.rollcall.broker.internal.storage.SerialDatabase;
 import dev.rollcall.broker.internal.swarm.SwarmLayer;
 import dev.rollcall.broker.internal.trust.LoginTokens;
 import dev.rollcall.broker.internal.trust.Tls;
 import dev.rollcall.broker.internal.trust.Trust;
+import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.RelayUrl;
 import java.nio.file.Path;
 import java.time.InstantSource;
@@ -62,7 +64,8 @@ public final class Broker implements AutoCloseable {
   /** The tables that are the same in every database, by layer. Backups copy these and the mail. */
   static final List<Map.Entry<String, List<String>>> PORTABLE_SCHEMAS =
       List.of(
-          Map.entry("login", LoginTokens.SCHEMA),
+          Map.entry(DatabaseId.LAYER, DatabaseId.SCHEMA),
+          Map.entry(LoginTokens.LAYER, LoginTokens.SCHEMA),
           Map.entry(Tables.LAYER, Tables.VERSIONS),
           Map.entry(SwarmLayer.LAYER, SwarmLayer.SCHEMA));
 
@@ -70,6 +73,7 @@ public final class Broker implements AutoCloseable {
   private final HttpServer server;
   private final Router router = new Router();
   private Runnable catchUp = () -> {};
+  private boolean madeDatabase;
 
   /** What to close, the last opened first. */
   private final Deque<Runnable> closers = new ArrayDeque<>();
@@ -110,6 +114,11 @@ public final class Broker implements AutoCloseable {
     return server.port();
   }
 
+  /** Whether no broker had used its database before. After a first start, that is a wrong path. */
+  public boolean madeDatabase() {
+    return madeDatabase;
+  }
+
   /**
    * Answers the requests under way, ends the waiting polls, saves everything and frees the port.
    */
@@ -136,6 +145,13 @@ public final class Broker implements AutoCloseable {
     closers.push(storage::close);
     SerialDatabase database = storage.database();
     database.wakeThrough(server::afterReading);
+    // Every release has had this layer, so only a new database lacks it.
+    madeDatabase = database.migrate(LoginTokens.LAYER, LoginTokens.SCHEMA) == 0;
+    String databaseId = DatabaseId.of(database);
+    router.addToEveryReply("Rollcall-Database", databaseId);
+    if (!settings.database.equals(DatabaseLocation.MEMORY)) {
+      router.supports(Feature.DURABLE);
+    }
 
     addRelay(storage, settings);
     SwarmLayer.addTo(router, database, addProjects(database, settings), clock);
@@ -148,7 +164,7 @@ public final class Broker implements AutoCloseable {
             tokens,
             settings.open,
             clock);
-    trust.addTo(router);
+    trust.addTo(router, databaseId);
     OpenApi.addTo(router);
     closers.push(server::drain);
     server.serve(router, trust::newGate, HttpLimits.forHeap(exposure.tls != null), clock);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.broker.testing.TestBroker;
 import dev.rollcall.broker.testing.Wire;
 import dev.rollcall.broker.testing.postgres.TestPostgres;
@@ -68,6 +69,36 @@ class BackupsTest {
       assertThat(bob.post("/recv", "{'me':'%s','ack':'%s'}", TO, cursor).payloads())
           .endsWith("7", "8");
       assertThat(bob.get("/metrics").body()).containsPattern("rollcall_queued_messages [25]\\.0");
+    }
+
+    @Test
+    void aDatabaseKeepsItsIdUntilItIsRestored() {
+      DatabaseLocation database = use(fresh());
+      String id = databaseId();
+      assertThat(broker.running().madeDatabase()).isTrue();
+      Backups.backup(database, backup());
+      broker.stop();
+      assertThat(databaseId()).isEqualTo(id);
+      assertThat(broker.running().madeDatabase()).isFalse();
+      broker.stop();
+
+      DatabaseLocation other = use(fresh());
+      String otherId = databaseId();
+      broker.stop();
+      Backups.restore(backup(), other);
+
+      assertThat(List.of(id, otherId, databaseId())).doesNotHaveDuplicates();
+      assertThat(broker.running().madeDatabase()).isFalse();
+    }
+
+    private String databaseId() {
+      Wire wire = broker.connect();
+      JsonNode login =
+          wire.tryLogIn(BOB, broker.running().url().origin(), broker.clock.millis()).json();
+      String id = login.get("database").textValue();
+      assertThat(login.get("features").toString()).contains("\"durable\"");
+      assertThat(wire.get("/roster").headers()).containsEntry("rollcall-database", id);
+      return id;
     }
 
     @Test

@@ -152,6 +152,10 @@ public final class BrokerCommand implements Action {
     String scheme = broker.listener().tls() ? "https://" : "http://";
     String socket = scheme + ListenAddress.parse(listen).host() + ":" + broker.port();
     context.note("Listening on " + socket + ". " + storage);
+    if (database != null && broker.madeDatabase()) {
+      context.note(
+          "A new database was made, with no mail and no projects. If you meant one that exists, stop the broker and check --db.");
+    }
     if (open) {
       context.note("This broker is open: whoever reaches it can take or remove anyone's mail.");
     }

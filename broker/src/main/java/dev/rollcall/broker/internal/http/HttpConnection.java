@@ -220,8 +220,8 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
   }
 
   private ChannelFuture write(Reply reply) {
-    String date = server.date().get();
-    String headers = keepAlive ? date : date + "Connection: close\r\n";
+    String common = server.date().get() + server.router().commonHeaders();
+    String headers = keepAlive ? common : common + "Connection: close\r\n";
     try {
       return channel.writeAndFlush(reply.encode(channel.alloc(), headers, wantsBody));
     } catch (RuntimeException | OutOfMemoryError e) {

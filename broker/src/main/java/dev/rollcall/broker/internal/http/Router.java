@@ -1,9 +1,11 @@
 package dev.rollcall.broker.internal.http;
 
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Limits;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +19,26 @@ public final class Router {
 
   private final List<Route> routes = new ArrayList<>();
   private final Map<String, Map<String, Match>> literalByMethod = new HashMap<>();
+  private final Set<Feature> features = EnumSet.noneOf(Feature.class);
+  private String commonHeaders = "";
+
+  /** A layer says that its routes do this. */
+  public Router supports(Feature feature) {
+    features.add(feature);
+    return this;
+  }
+
+  public List<Feature> features() {
+    return List.copyOf(features);
+  }
+
+  public void addToEveryReply(String header, String value) {
+    commonHeaders += header + ": " + value + "\r\n";
+  }
+
+  String commonHeaders() {
+    return commonHeaders;
+  }
 
   public Router get(String path, Access access, Handler handler) {
     return add(new Route("GET", path, access, 0, handler));

@@ -59,8 +59,9 @@ public interface Database extends AutoCloseable {
    * Brings a layer's tables up to date while the broker starts, and refuses tables that are newer.
    *
    * @param versions a script for each version, oldest first. A released one never changes.
+   * @return the version that it found, which is 0 if the layer is new here
    */
-  default void migrate(String layer, List<String> versions) {
-    transactNow(sql -> Schema.migrate(sql, layer, versions));
+  default int migrate(String layer, List<String> versions) {
+    return transactNow(sql -> Schema.migrate(sql, layer, versions));
   }
 }

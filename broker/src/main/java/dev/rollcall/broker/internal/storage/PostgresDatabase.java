@@ -65,9 +65,11 @@ public final class PostgresDatabase extends SerialDatabase {
   }
 
   @Override
-  public void migrate(String layer, List<String> versions) {
+  public int migrate(String layer, List<String> versions) {
     try {
-      postgres.database().transactNow(sql -> Schema.migrate(sql, layer, translate(versions)));
+      return postgres
+          .database()
+          .transactNow(sql -> Schema.migrate(sql, layer, translate(versions)));
     } catch (RollcallException e) {
       throw e.getCause() instanceof SQLException failure ? postgres.url.unusable(failure) : e;
     }

@@ -23,9 +23,6 @@ public final class Transfer implements AutoCloseable {
   /** Few enough that the largest payloads fit into memory. */
   private static final int FETCHED_ROWS = 32;
 
-  /** The one table that has rows before anyone has used a broker. */
-  private static final String LOGIN_SECRET = "login_secret";
-
   private record Column(String name, String type) {}
 
   private final PostgresUrl url;
@@ -80,7 +77,9 @@ public final class Transfer implements AutoCloseable {
     for (Map.Entry<String, List<String>> schema : schemas) {
       Schema.migrate(target, schema.getKey(), PostgresDatabase.translate(schema.getValue()));
     }
-    target.update("DELETE FROM " + LOGIN_SECRET);
+    // These have rows before anyone has used a broker.
+    target.update("DELETE FROM login_secret");
+    DatabaseId.forget(target);
     for (String table : tables()) {
       if (target.number("SELECT 1 FROM " + table + " LIMIT 1") > 0) {
         throw ErrorCode.STORAGE_FAILED.because(

@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class LoginTokens {
   static final long LIFETIME_MS = 24 * 3_600_000L;
 
+  public static final String LAYER = "login";
   public static final List<String> SCHEMA =
       List.of("CREATE TABLE login_secret (secret TEXT NOT NULL)");
   private static final String ALGORITHM = "HmacSHA256";
@@ -42,13 +43,13 @@ public final class LoginTokens {
     this.secret = new SecretKeySpec(secret.getBytes(US_ASCII), ALGORITHM);
   }
 
+  /** The database must have the {@link #SCHEMA}. */
   public static LoginTokens storedIn(Database database) {
-    database.migrate("login", SCHEMA);
     return new LoginTokens(
         database.transactNow(
             sql -> {
               sql.update(
-                  "INSERT INTO login_secret SELECT ? WHERE NOT EXISTS (SELECT 1 FROM login_secret)",
+                  "INSERT INTO login_secret (secret) SELECT ? WHERE NOT EXISTS (SELECT 1 FROM login_secret)",
                   Hex.random(32));
               return sql.first("SELECT secret FROM login_secret", row -> row.getString(1))
                   .orElseThrow();

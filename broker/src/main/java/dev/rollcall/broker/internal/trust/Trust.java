@@ -9,20 +9,22 @@ import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Login;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
 import java.time.InstantSource;
-import java.util.Map;
-import java.util.concurrent.CompletionStage;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Decides who is let in: it serves {@code /login}, and makes a gate for each connection. */
 public final class Trust {
   private static final int LOGIN_BYTES = 4096;
+
+  private record LoggedIn(String token, List<String> features, String database) {}
 
   private final OwnNames names;
   private final Supplier<Admission> admissions;
@@ -43,24 +45,31 @@ public final class Trust {
     this.clock = clock;
   }
 
-  public void addTo(Router router) {
-    router.post("/login", Access.ACCESS_TOKEN, LOGIN_BYTES, this::logIn);
+  public void addTo(Router router, String databaseId) {
+    router.post(
+        "/login",
+        Access.ACCESS_TOKEN,
+        LOGIN_BYTES,
+        request -> {
+          List<String> features = router.features().stream().map(Feature::wireName).toList();
+          Reply reply = Reply.json(new LoggedIn(logIn(request), features, databaseId));
+          return completedFuture(reply.withHeader("Cache-Control", "no-store"));
+        });
   }
 
   public Gate newGate() {
     return new ConnectionGate();
   }
 
-  private CompletionStage<Reply> logIn(Request request) {
+  /** Returns the token. */
+  private String logIn(Request request) {
     long now = clock.millis();
     Admission admission = admissions.get();
     // Again, since the token may have been rotated while the body was on its way.
     requireAccessToken(admission, request.bearer());
     Login login = Login.verify(request.json(), now);
     names.requireDialled(login.broker(), request.isLoopback(), admission);
-    String token = tokens.issue(login.pubkey(), admission, now);
-    return completedFuture(
-        Reply.json(Map.of("token", token)).withHeader("Cache-Control", "no-store"));
+    return tokens.issue(login.pubkey(), admission, now);
   }
 
   private static void requireAccessToken(Admission admission, @Nullable String bearer) {

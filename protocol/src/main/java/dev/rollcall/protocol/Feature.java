@@ -1,0 +1,25 @@
+package dev.rollcall.protocol;
+
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Optional;
+
+/** Something that not every broker does. The reply to {@code /login} lists a broker's own. */
+public enum Feature {
+  /** It has a database, so what it accepts outlives a restart. */
+  DURABLE,
+  /** The reply to {@code /recv} counts the messages that the mailbox lost. */
+  EVICTED,
+  /** An agent's news comes as facts, which the client puts into words. */
+  NEWS_FACTS;
+
+  /** Empty for a feature of a later release. */
+  public static Optional<Feature> named(String wireName) {
+    return Arrays.stream(values()).filter(each -> each.wireName().equals(wireName)).findFirst();
+  }
+
+  /** Such as {@code news-facts}. */
+  public String wireName() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}
