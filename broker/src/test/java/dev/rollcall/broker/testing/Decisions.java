@@ -68,6 +68,7 @@ public final class Decisions {
             List.of(new SwarmStatus.Agent("ada", "idle", 1, 0, null, false, seen.now(), "nudge")),
             List.of(new SwarmStatus.Finding("LEDGER_SLOW", null, "slow")),
             new SwarmStatus.Capacity(seats.size(), seen.settings().quota(), null, "quota"));
-    return Json.string(new Decision(seen.lease().fence(), steps, endings, memory, status));
+    return Json.string(
+        new Decision(seen.lease().fence(), steps, endings, List.of(), memory, status));
   }
 }

@@ -4,12 +4,22 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What a pass decided. The broker takes all of it in one commit, or none if the fence is old. */
+/**
+ * What a pass decided. The broker takes all of it in one commit, or none if the fence is old.
+ *
+ * @param hung the requests that seats were found hung on in this pass, once for each seat
+ */
 public record Decision(
-    long fence, List<Step> actions, List<Ending> endings, Memory memory, SwarmStatus status) {
+    long fence,
+    List<Step> actions,
+    List<Ending> endings,
+    List<String> hung,
+    Memory memory,
+    SwarmStatus status) {
   public Decision {
     actions = List.copyOf(actions);
     endings = List.copyOf(endings);
+    hung = hung == null ? List.of() : List.copyOf(hung);
     Objects.requireNonNull(memory, "memory is missing");
     Objects.requireNonNull(status, "status is missing");
   }

@@ -117,7 +117,8 @@ class PageBenchmark {
                 .toList();
         SwarmStatus.Capacity capacity = new SwarmStatus.Capacity(0, left % 8, null, "");
         SwarmStatus status = new SwarmStatus(seen.now(), false, List.of(), findings, capacity);
-        swarm.commit(new Decision(seen.lease().fence(), List.of(), List.of(), memory, status));
+        swarm.commit(
+            new Decision(seen.lease().fence(), List.of(), List.of(), List.of(), memory, status));
       }
     }
   }

@@ -83,7 +83,7 @@ public final class Rules {
             dispatchedFor);
     SwarmStatus status =
         new SwarmStatus(swarm.now(), swarm.held(), agents, health.findings(), capacity);
-    return new Decision(swarm.lease().fence(), steps, endings, memory, status);
+    return new Decision(swarm.lease().fence(), steps, endings, List.of(), memory, status);
   }
 
   private void watchAgents() {
