@@ -5,9 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.rollcall.client.Home;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.RollcallBuilder;
+import dev.rollcall.client.internal.home.HomeLocation;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.Text;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -84,8 +86,7 @@ public record Context(
 
   /** A variable's value; an empty one counts as unset. */
   public @Nullable String variable(String name) {
-    String value = env.get(name);
-    return value == null || value.isBlank() ? null : value;
+    return HomeLocation.variable(env, name).orElse(null);
   }
 
   /** The caller's own session, from {@code --as} or {@code ROLLCALL_SESSION}. */
@@ -115,7 +116,7 @@ public record Context(
   /** Prints a result: as one line of JSON under {@code --json}, else in words. */
   public void print(Object forPrograms, String forPeople) {
     if (json) {
-      writeLine(Json.string(forPrograms));
+      writeLine(Text.visibleJson(Json.string(forPrograms)));
     } else {
       print(forPeople);
     }

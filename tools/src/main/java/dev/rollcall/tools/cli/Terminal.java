@@ -1,27 +1,14 @@
 package dev.rollcall.tools.cli;
 
-import java.util.HexFormat;
+import dev.rollcall.protocol.Text;
 
 /** Makes other people's text harmless to show: it cannot move the cursor or reorder a line. */
 public final class Terminal {
   private Terminal() {}
 
-  /** Keeps line ends and tabs, and spells out every other control character. */
+  /** See {@link Text#visible}. */
   public static String safe(String text) {
-    StringBuilder shown = new StringBuilder(text.length());
-    for (int i = 0; i < text.length(); i++) {
-      char c = text.charAt(i);
-      if (c == '\r') {
-        shown.append(text.startsWith("\n", i + 1) ? "" : "\\r");
-      } else if (c == '\u001b') {
-        shown.append("\\e");
-      } else if (c != '\n' && c != '\t' && controlsDisplay(c)) {
-        shown.append("\\u").append(HexFormat.of().toHexDigits(c));
-      } else {
-        shown.append(c);
-      }
-    }
-    return shown.toString();
+    return Text.visible(text);
   }
 
   /** Safe text on one line, so that it cannot pass for a line of ours. */
@@ -44,11 +31,5 @@ public final class Terminal {
   /** Safe text with every line indented, which sets it apart from our own lines. */
   public static String indented(String text) {
     return "  " + safe(text).stripTrailing().replace("\n", "\n  ");
-  }
-
-  private static boolean controlsDisplay(char c) {
-    boolean separatorOrOverride = c >= 0x2028 && c <= 0x202e;
-    boolean isolate = c >= 0x2066 && c <= 0x2069;
-    return Character.isISOControl(c) || separatorOrOverride || isolate;
   }
 }
