@@ -2,7 +2,9 @@ package dev.rollcall.protocol;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Arrays;
 import java.util.Base64;
+import java.util.Locale;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Invite(RelayUrl url, @Nullable String token, @Nullable String fingerprint) {
   private static final String PREFIX = "rollcall1_";
+  private static final int LONGEST_JSON = 4096;
   private static final Pattern TOKEN = Pattern.compile("[!-~]{1,512}");
 
   public Invite {
@@ -32,21 +35,42 @@ public record Invite(RelayUrl url, @Nullable String token, @Nullable String fing
     return new Invite(url, null, null);
   }
 
-  /** Reads the one-line form, also after a mail program wrapped it. */
+  /**
+   * Reads the one-line form, also as a chat or a mail program leaves it: wrapped, quoted, marked up
+   * or amid other words.
+   */
   public static Invite parse(String text) {
-    String line = text.replaceAll("[\\s\\h\\uFEFF]", "");
-    if (!line.startsWith(PREFIX)) {
+    String letters =
+        text.replaceAll("=[0-9A-F]{2}|&#?\\w{1,8};|</?[a-z]{1,10} ?/?>", "")
+            .replaceAll("[\\u2010-\\u2013]", "-")
+            .replace("\u2014", "--")
+            .replaceAll("[^\\w-]", "");
+    int start = letters.toLowerCase(Locale.ROOT).indexOf(PREFIX);
+    if (start < 0) {
       throw ErrorCode.BAD_INVITE.because(
           "An invite starts with "
               + PREFIX
               + ". Get one with `rollcall invite` on the broker's machine.");
     }
+    // Words that follow run on into the invite, so only the end of its JSON tells where it ends.
+    String rest = letters.substring(start + PREFIX.length());
+    byte[] json = Base64.getUrlDecoder().decode(rest + "A".repeat(-rest.length() & 3));
+    for (int end = 0; end < Math.min(json.length, LONGEST_JSON); end++) {
+      Invite invite = json[end] == '}' ? orNull(Arrays.copyOf(json, end + 1)) : null;
+      if (invite != null) {
+        return invite;
+      }
+    }
+    throw ErrorCode.BAD_INVITE.because(
+        "The invite is damaged or cut short. Copy the whole line again.");
+  }
+
+  // A parser's complaint is dropped, since it could quote the token.
+  private static @Nullable Invite orNull(byte[] json) {
     try {
-      return fromJson(Json.parse(Base64.getUrlDecoder().decode(line.substring(PREFIX.length()))));
-    } catch (IllegalArgumentException | RollcallException e) {
-      // No cause: a parser's complaint could quote the token.
-      throw ErrorCode.BAD_INVITE.because(
-          "The invite is damaged or cut short. Copy the whole line again.");
+      return fromJson(Json.parse(json));
+    } catch (RollcallException e) {
+      return null;
     }
   }
 

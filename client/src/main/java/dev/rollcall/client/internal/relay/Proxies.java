@@ -1,13 +1,16 @@
 package dev.rollcall.client.internal.relay;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.client.internal.home.HomeLocation;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RelayUrl;
 import java.math.BigInteger;
+import java.net.Authenticator;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.PasswordAuthentication;
 import java.net.Proxy;
 import java.net.UnknownHostException;
 import java.util.Locale;
@@ -16,6 +19,7 @@ import java.util.Optional;
 import okhttp3.Credentials;
 import okhttp3.HttpUrl;
 import okhttp3.OkHttpClient;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The proxy variables, read as curl reads them, except that upper-case {@code HTTP_PROXY} counts
@@ -50,7 +54,9 @@ final class Proxies {
         new Proxy(
             scheme.equals("http") ? Proxy.Type.HTTP : Proxy.Type.SOCKS,
             InetSocketAddress.createUnresolved(proxy.host(), port)));
-    if (!proxy.username().isEmpty()) {
+    if (!proxy.username().isEmpty() && !scheme.equals("http")) {
+      SocksLogin.add(proxy, port);
+    } else if (!proxy.username().isEmpty()) {
       String credentials = Credentials.basic(proxy.username(), proxy.password(), UTF_8);
       client.proxyAuthenticator(
           (route, challenge) ->
@@ -100,5 +106,52 @@ final class Proxies {
     return HomeLocation.variable(environment, name)
         .or(() -> HomeLocation.variable(environment, name.toUpperCase(Locale.ROOT)))
         .map(String::strip);
+  }
+
+  /**
+   * Java asks only the process's one authenticator for a SOCKS password. This one answers for one
+   * proxy, and leaves every other question to the authenticator that was there before.
+   */
+  private static final class SocksLogin extends Authenticator {
+    private final HttpUrl proxy;
+    private final int port;
+    private final @Nullable Authenticator earlier = Authenticator.getDefault();
+
+    private SocksLogin(HttpUrl proxy, int port) {
+      this.proxy = proxy;
+      this.port = port;
+    }
+
+    static synchronized void add(HttpUrl proxy, int port) {
+      if (!(Authenticator.getDefault() instanceof SocksLogin last && last.proxy.equals(proxy))) {
+        Authenticator.setDefault(new SocksLogin(proxy, port));
+      }
+    }
+
+    @Override
+    protected @Nullable PasswordAuthentication getPasswordAuthentication() {
+      if ("SOCKS5".equals(getRequestingProtocol())
+          && proxy.host().equalsIgnoreCase(getRequestingHost())
+          && port == getRequestingPort()) {
+        return new PasswordAuthentication(
+            asBytes(proxy.username()), asBytes(proxy.password()).toCharArray());
+      }
+      return earlier == null
+          ? null
+          : earlier.requestPasswordAuthenticationInstance(
+              getRequestingHost(),
+              getRequestingSite(),
+              getRequestingPort(),
+              getRequestingProtocol(),
+              getRequestingPrompt(),
+              getRequestingScheme(),
+              getRequestingURL(),
+              getRequestorType());
+    }
+
+    // Java sends a byte for each character, where curl sends UTF-8.
+    private static String asBytes(String text) {
+      return new String(text.getBytes(UTF_8), ISO_8859_1);
+    }
   }
 }
