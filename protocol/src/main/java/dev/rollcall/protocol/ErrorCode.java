@@ -77,6 +77,7 @@ public enum ErrorCode {
   NAME_TAKEN(409, "The name belongs to someone else"),
   NO_PAIR_REQUEST(404, "There is no such pairing request"),
   BAD_FILE(500, "A file cannot be used"),
+  LOCKED(503, "Another process keeps a lock"),
   UNHEALTHY(500, "A check of the set-up failed"),
   CLOSED(503, "The client was closed or interrupted");
 

@@ -16,14 +16,14 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.function.Supplier;
 
 /**
  * A folder of owner-only files that many processes share. A file is replaced whole or not at all.
  */
 public record PrivateFolder(Path path) {
-  // File locks belong to a process, so its threads must take turns first.
-  private static final Object THREADS = new Object();
+  private static final Duration LOCK_PATIENCE = Duration.ofSeconds(10);
 
   public PrivateFolder child(String name) {
     return new PrivateFolder(path.resolve(name));
@@ -99,14 +99,9 @@ public record PrivateFolder(Path path) {
 
   /** Runs while no other thread or process does so for this folder. Calls must not nest. */
   public <T> T locked(Supplier<T> action) {
-    synchronized (THREADS) {
-      Path file = touch("lock");
-      try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
-        channel.lock();
-        return action.get();
-      } catch (IOException e) {
-        throw unusable(file, e);
-      }
+    LockFile lock = LockFile.take(touch("lock"), LOCK_PATIENCE);
+    try (lock) {
+      return action.get();
     }
   }
 
