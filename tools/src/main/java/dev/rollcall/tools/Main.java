@@ -4,7 +4,7 @@ import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Dispatcher;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.RawAction;
-import dev.rollcall.tools.cli.Signals;
+import dev.rollcall.tools.cli.StopSignals;
 import dev.rollcall.tools.startup.StartupCache;
 import dev.rollcall.tools.startup.Warmup;
 import java.util.ArrayList;
@@ -20,7 +20,7 @@ public final class Main {
       System.setProperty("java.locale.providers", "COMPAT");
     }
     StartupCache.use(List.of(args));
-    Signals signals = new Signals();
+    StopSignals signals = new StopSignals();
     int status = Exit.FAILURE;
     try {
       status = run(Context.ofProcess(signals), List.of(args));

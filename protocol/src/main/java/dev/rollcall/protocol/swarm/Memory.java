@@ -65,7 +65,19 @@ public record Memory(
 
   /** What is being timed for the holder of one handle. */
   public record Watch(
-      long joinedAt, @Nullable Stretch idle, @Nullable Count input, long prompt, long staleAt) {}
+      long joinedAt,
+      @Nullable Stretch idle,
+      @Nullable Count input,
+      long prompt,
+      long staleAt,
+      @Nullable Held held) {}
+
+  /**
+   * The requests that an agent held when it was last heard from. They are kept after they lapse.
+   *
+   * @param hung whether they have been charged with a hung seat
+   */
+  public record Held(List<String> requests, long seenAt, boolean hung) {}
 
   /**
    * An idle stretch.

@@ -39,6 +39,19 @@ final class Controller {
     this.interval = interval;
   }
 
+  /**
+   * Comes before a pass, and needs neither the broker, nor a lock, nor room for the home's store.
+   */
+  static void cutLongLogs(Context context) throws IOException {
+    for (SwarmFolder folder : SwarmFolder.in(context.home())) {
+      try {
+        folder.logs().cutLongOnes();
+      } catch (IOException | RollcallException e) {
+        context.note(folder.project() + ": " + Failures.asProblem(e).getMessage());
+      }
+    }
+  }
+
   Outcome pass(boolean dryRun) throws IOException, InterruptedException {
     Report report = new Report(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
     Map<String, RollcallException> failures = new LinkedHashMap<>();
@@ -46,7 +59,7 @@ final class Controller {
       try {
         Pass pass = new Pass(swarms, folder, context, interval);
         add(report, folder.project(), dryRun ? pass.rehearse() : pass.run());
-      } catch (IOException | RollcallException e) {
+      } catch (IOException | RuntimeException e) {
         failures.put(folder.project(), Failures.asProblem(e));
       }
     }

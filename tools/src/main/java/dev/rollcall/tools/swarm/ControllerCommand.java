@@ -35,22 +35,24 @@ public final class ControllerCommand {
 
     @Override
     public int run(Context context) throws IOException, InterruptedException {
-      Duration interval = Settings.interval(context);
-      Settings.thresholds(context);
+      Duration interval = ControllerSettings.interval(context);
+      ControllerSettings.thresholds(context);
       CountDownLatch stop = new CountDownLatch(1);
       context.stop().watch().thenRun(stop::countDown);
       List<String> names =
           SwarmFolder.in(context.home()).stream().map(SwarmFolder::project).toList();
       context.hint(
           names.isEmpty()
-              ? Words.NO_SWARMS
+              ? SwarmText.NO_SWARMS
               : "Looking after %s, with a pass every %d s."
                   .formatted(String.join(", ", names), interval.toSeconds()));
+      Controller.cutLongLogs(context);
       try (Rollcall client = context.client().open()) {
         Controller controller = new Controller(Swarms.of(client), context, interval);
         long next;
         do {
           next = System.nanoTime() + interval.toNanos();
+          Controller.cutLongLogs(context);
           tell(controller.pass(false), context);
         } while (!stop.await(next - System.nanoTime(), TimeUnit.NANOSECONDS));
         controller.standDown();
@@ -73,12 +75,12 @@ public final class ControllerCommand {
         }
       }
       List<String> lines = new ArrayList<>();
-      report.actions().forEach(act -> lines.add(time + Words.action(act)));
+      report.actions().forEach(act -> lines.add(time + SwarmText.action(act)));
       for (Controller.Found found : report.findings()) {
         String subject = found.swarm() + " " + found.code() + " " + found.agent();
         standing.add(subject);
         if (!told.contains(subject)) {
-          lines.add(time + Words.finding(found));
+          lines.add(time + SwarmText.finding(found));
         }
       }
       told = standing;

@@ -3,10 +3,10 @@ package dev.rollcall.tools.swarm;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.swarm.Memory.Seat;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.swarm.seats.Family;
-import dev.rollcall.tools.swarm.seats.Launch;
-import dev.rollcall.tools.swarm.seats.ProcessId;
-import dev.rollcall.tools.swarm.seats.SeatProcess;
+import dev.rollcall.tools.system.DetachedProcess;
+import dev.rollcall.tools.system.ProcessId;
+import dev.rollcall.tools.system.ProcessTable;
+import dev.rollcall.tools.system.ProcessTree;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -35,8 +36,9 @@ final class LocalSeats {
 
   List<Seat> running() {
     String controller = folder.controller();
+    ProcessTable table = ProcessTable.read();
     return folder.seats().stream()
-        .filter(LocalSeats::isRunning)
+        .filter(seat -> isRunning(seat, table))
         .map(
             seat ->
                 new Seat(
@@ -63,12 +65,9 @@ final class LocalSeats {
   void launch(Seat seat) throws IOException {
     SeatCommand command = folder.command();
     try {
-      Launch.start(
-          command.command(),
-          Path.of(command.folder()),
-          environmentOf(seat),
-          folder.newLog(seat.name()),
-          process -> record(seat, process));
+      Path log = folder.logs().startNew(seat.name());
+      new DetachedProcess(command.command(), Path.of(command.folder()), environmentOf(seat), log)
+          .start(process -> record(seat, process));
     } catch (IOException | RollcallException e) {
       record(seat, ProcessId.NONE);
       throw e;
@@ -76,17 +75,25 @@ final class LocalSeats {
   }
 
   /** Call it before their handles end, since a seat may then exit and leave its children behind. */
-  List<Family> families(Predicate<SeatProcess> which) {
-    return Family.of(folder.seats().stream().filter(which).toList());
+  Map<SeatProcess, ProcessTree> trees(Predicate<SeatProcess> which) {
+    List<SeatProcess> seats = folder.seats().stream().filter(which).toList();
+    Map<SeatProcess, ProcessTree> trees = new LinkedHashMap<>();
+    if (!seats.isEmpty()) {
+      ProcessTable table = ProcessTable.read();
+      seats.forEach(seat -> trees.put(seat, new ProcessTree(seat.process(), table)));
+    }
+    return trees;
   }
 
   /** Stops and forgets these, and returns the names of any that resisted. */
-  List<String> stop(List<Family> families, long now) throws InterruptedException {
-    Family.stop(families, GRACE);
-    List<SeatProcess> stopped = families.stream().map(Family::seat).toList();
+  List<String> stop(Map<SeatProcess, ProcessTree> trees, long now) throws InterruptedException {
+    ProcessTree.stop(trees.values(), GRACE);
     List<SeatProcess> resisted =
-        families.stream().filter(Family::isAlive).map(it -> it.seat().failedToStop(now)).toList();
-    Stream<SeatProcess> others = folder.seats().stream().filter(seat -> !stopped.contains(seat));
+        trees.entrySet().stream()
+            .filter(tree -> tree.getValue().isAlive())
+            .map(tree -> tree.getKey().failedToStop(now))
+            .toList();
+    Stream<SeatProcess> others = folder.seats().stream().filter(seat -> !trees.containsKey(seat));
     folder.setSeats(Stream.concat(others, resisted.stream()).toList());
     return resisted.stream().map(SeatProcess::name).toList();
   }
@@ -97,13 +104,14 @@ final class LocalSeats {
     folder.setSeats(seats);
   }
 
-  private static boolean isRunning(SeatProcess seat) {
-    return seat.process().isAlive() || (seat.stopFailedAt() != 0 && new Family(seat).isAlive());
+  private static boolean isRunning(SeatProcess seat, ProcessTable table) {
+    return table.runs(seat.process())
+        || (seat.stopFailedAt() != 0 && new ProcessTree(seat.process(), table).isAlive());
   }
 
   private Map<String, String> environmentOf(Seat seat) {
     Map<String, String> environment = new HashMap<>(context.env());
-    Settings.ALL.forEach(environment::remove);
+    ControllerSettings.ALL.forEach(environment::remove);
     environment.put("ROLLCALL_HOME", context.home().folder().toString());
     environment.put("ROLLCALL_PROJECT", folder.project());
     environment.put("ROLLCALL_AGENT", seat.name());

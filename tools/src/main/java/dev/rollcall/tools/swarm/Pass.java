@@ -17,10 +17,10 @@ import dev.rollcall.protocol.swarm.SwarmStatus;
 import dev.rollcall.protocol.swarm.SwarmStatus.Finding;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Failures;
-import dev.rollcall.tools.swarm.rules.Machine;
+import dev.rollcall.tools.swarm.rules.ControllerView;
 import dev.rollcall.tools.swarm.rules.Rules;
 import dev.rollcall.tools.swarm.rules.Thresholds;
-import dev.rollcall.tools.swarm.seats.Family;
+import dev.rollcall.tools.system.ProcessTree;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -64,7 +64,7 @@ final class Pass {
     this.swarm = swarms.named(folder.project());
     this.folder = folder;
     this.seats = new LocalSeats(folder, context);
-    this.thresholds = Settings.thresholds(context);
+    this.thresholds = ControllerSettings.thresholds(context);
     this.interval = interval;
   }
 
@@ -72,9 +72,7 @@ final class Pass {
     return folder.alone(
         () -> {
           try {
-            Result result = observeDecideAct();
-            folder.trimLogs();
-            return result;
+            return observeDecideAct();
           } catch (RollcallException e) {
             if (e.code() == ErrorCode.LEASE_LOST) {
               return Result.idle(e.getMessage());
@@ -103,9 +101,11 @@ final class Pass {
         folder.isSetUp()
             && (memory.lastPass().at() == 0
                 || memory.lastPass().controller().equals(folder.controller()));
-    Machine machine =
-        ours ? machine(snapshot, Survey.of(folder), memory.streaks()) : Machine.lastKnown(memory);
-    return Rules.decide(snapshot, machine, thresholds).status();
+    ControllerView view =
+        ours
+            ? view(snapshot, HostRoom.of(folder), memory.streaks())
+            : ControllerView.lastKnown(memory);
+    return Rules.decide(snapshot, view, thresholds).status();
   }
 
   private Result observeDecideAct() throws InterruptedException {
@@ -115,7 +115,7 @@ final class Pass {
     Set<String> retired = sessions(snapshot, Observation::retired);
     if (isStandingBy(snapshot)) {
       // The controller that acts can end our seats' handles, but not their processes.
-      seats.stop(seats.families(seat -> retired.contains(seat.session())), snapshot.now());
+      seats.stop(seats.trees(seat -> retired.contains(seat.session())), snapshot.now());
       folder.setCutOff(false);
       return standingBy(snapshot);
     }
@@ -127,18 +127,16 @@ final class Pass {
     Set<String> seated =
         decision.memory().seats().stream().map(Seat::session).collect(Collectors.toSet());
     // A seat that has died is among these, for the sake of the children that it left.
-    List<Family> families =
-        seats.families(
-            seat -> retired.contains(seat.session()) || !seated.contains(seat.session()));
+    Map<SeatProcess, ProcessTree> trees =
+        seats.trees(seat -> retired.contains(seat.session()) || !seated.contains(seat.session()));
 
     Set<String> spared = Set.copyOf(swarm.commit(decision).spared());
     folder.setCutOff(false);
     List<Step> taken = new ArrayList<>(decision.actions());
     taken.removeIf(step -> step.endsAgent() && spared.contains(step.agent()));
     String trouble = launch(decision, taken);
-    seats.stop(
-        families.stream().filter(it -> !spared.contains(it.seat().name())).toList(),
-        snapshot.now());
+    trees.keySet().removeIf(seat -> spared.contains(seat.name()));
+    seats.stop(trees, snapshot.now());
     return result(decision, taken, trouble);
   }
 
@@ -164,12 +162,12 @@ final class Pass {
   }
 
   private Decision decide(Snapshot snapshot, boolean slow) {
-    Survey survey = Survey.of(folder);
-    Streaks streaks = snapshot.memory().streaks().after(slow, survey.missing());
-    return Rules.decide(snapshot, machine(snapshot, survey, streaks), thresholds);
+    HostRoom room = HostRoom.of(folder);
+    Streaks streaks = snapshot.memory().streaks().after(slow, room.missing());
+    return Rules.decide(snapshot, view(snapshot, room, streaks), thresholds);
   }
 
-  private Machine machine(Snapshot snapshot, Survey survey, Streaks streaks) {
+  private ControllerView view(Snapshot snapshot, HostRoom room, Streaks streaks) {
     Map<String, Duration> lost = swarms.lostReports();
     Set<String> unheard =
         sessions(
@@ -179,13 +177,13 @@ final class Pass {
               return ago != null && snapshot.now() - ago.toMillis() >= agent.turns().finishedAt();
             });
     List<Seat> running = seats.running();
-    return new Machine(
+    return new ControllerView(
         folder.controller(),
         interval.toMillis(),
         running,
         seats.endedBesides(running),
         unheard,
-        survey.spareSeats(),
+        room.spareSeats(),
         folder.wasCutOff(),
         streaks);
   }

@@ -10,9 +10,8 @@ import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.swarm.Decision;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Units;
-import dev.rollcall.tools.swarm.seats.Family;
+import dev.rollcall.tools.system.ProcessTree;
 import java.io.IOException;
-import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.List;
@@ -47,19 +46,19 @@ final class SeatCommands {
     private static List<String> stopHere(Swarm swarm, SwarmFolder folder, Context context)
         throws InterruptedException {
       LocalSeats seats = new LocalSeats(folder, context);
-      List<Family> families = seats.families(seat -> true);
+      Map<SeatProcess, ProcessTree> trees = seats.trees(seat -> true);
       List<String> ended;
       try {
         ended = swarm.stop();
       } catch (RollcallException e) {
-        requireStopped(seats.stop(families, context.clock().millis()));
+        requireStopped(seats.stop(trees, context.clock().millis()));
         throw e.code()
             .because(
                 "The seats on this machine were stopped, but the swarm is not on hold, so a controller may launch more. "
                     + e.getMessage(),
                 e);
       }
-      requireStopped(seats.stop(families, context.clock().millis()));
+      requireStopped(seats.stop(trees, context.clock().millis()));
       return ended;
     }
 
@@ -106,10 +105,9 @@ final class SeatCommands {
     @Override
     void run(Context context, Swarms swarms, SwarmFolder folder) throws IOException {
       requireSetUp(folder);
-      Path file = folder.log(ProjectNames.agent(seat));
+      Path file = folder.logs().of(ProjectNames.agent(seat));
       try (FileChannel log = FileChannel.open(file)) {
-        log.position(Math.max(0, log.size() - SHOWN_BYTES));
-        String text = new String(Channels.newInputStream(log).readNBytes(SHOWN_BYTES), UTF_8);
+        String text = new String(SeatLogs.endOf(log, SHOWN_BYTES), UTF_8);
         context.print(Map.of("file", file.toString(), "text", text), text.stripTrailing());
         context.hint("All of it is in " + file);
       }

@@ -7,11 +7,10 @@ import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.SizeConverter;
 import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.cli.UsageException;
-import java.io.File;
-import java.nio.file.Files;
+import dev.rollcall.tools.system.OperatingSystem;
+import dev.rollcall.tools.system.Programs;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -58,6 +57,7 @@ final class SetUpCommand extends SwarmCommand.OnSwarm {
 
   @Override
   void run(Context context, Swarms swarms, SwarmFolder folder) {
+    OperatingSystem.current().requireUnix("Running a swarm's seats");
     if (seatMemory < 1 << 20) {
       throw new UsageException("--seat-memory must be 1MiB or more. Give its unit, as in 2GiB.");
     }
@@ -86,9 +86,7 @@ final class SetUpCommand extends SwarmCommand.OnSwarm {
   }
 
   private static boolean isRunnable(String program, Context context) {
-    String path = program.contains("/") ? "" : context.env().getOrDefault("PATH", "");
     return program.equals("rollcall")
-        || Stream.of(path.split(File.pathSeparator))
-            .anyMatch(folder -> Files.isExecutable(context.cwd().resolve(folder).resolve(program)));
+        || Programs.find(program, context.env(), context.cwd()).isPresent();
   }
 }

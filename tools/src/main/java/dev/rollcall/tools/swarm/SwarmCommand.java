@@ -109,8 +109,9 @@ public final class SwarmCommand {
   static final class Status extends OnSwarm {
     @Override
     void run(Context context, Swarms swarms, SwarmFolder folder) {
-      SwarmStatus status = new Pass(swarms, folder, context, Settings.USUAL_INTERVAL).look();
-      context.print(status, Words.status(status));
+      SwarmStatus status =
+          new Pass(swarms, folder, context, ControllerSettings.USUAL_INTERVAL).look();
+      context.print(status, SwarmText.status(status));
     }
   }
 
@@ -118,8 +119,9 @@ public final class SwarmCommand {
   static final class Autoscale extends OnSwarm {
     @Override
     void run(Context context, Swarms swarms, SwarmFolder folder) {
-      SwarmStatus status = new Pass(swarms, folder, context, Settings.USUAL_INTERVAL).look();
-      context.print(status.capacity(), Words.capacity(status));
+      SwarmStatus status =
+          new Pass(swarms, folder, context, ControllerSettings.USUAL_INTERVAL).look();
+      context.print(status.capacity(), SwarmText.capacity(status));
     }
   }
 

@@ -3,30 +3,24 @@ package dev.rollcall.tools.swarm;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.Home;
 import dev.rollcall.client.internal.home.JsonFile;
+import dev.rollcall.client.internal.home.LockFile;
 import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.tools.cli.Folders;
-import dev.rollcall.tools.swarm.seats.SeatProcess;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
 
 /** What a home keeps of one swarm: its command, its seats' processes and their logs. */
 final class SwarmFolder {
   private static final int VERSION = 1;
-  private static final long LOG_BYTES = 16 << 20;
 
-  // A file lock belongs to the process, so its threads must take turns first.
-  private static final Map<Path, ReentrantLock> TURNS = new ConcurrentHashMap<>();
+  /** A pass may wait 12 seconds for a seat to die. */
+  private static final Duration PASS_PATIENCE = Duration.ofSeconds(15);
 
   @FunctionalInterface
   interface Work<T> {
@@ -116,43 +110,15 @@ final class SwarmFolder {
     }
   }
 
-  Path log(String seat) {
-    return folder.path().resolve("logs").resolve(seat + ".log");
-  }
-
-  /** An empty log, with the last seat's of that name kept beside it. */
-  Path newLog(String seat) throws IOException {
-    Path log = log(seat);
-    if (Files.exists(log)) {
-      Files.move(log, earlierLog(seat), StandardCopyOption.REPLACE_EXISTING);
-    }
-    return folder.child("logs").touch(seat + ".log");
-  }
-
-  /** Starts each long log afresh. Its seat holds it open for appending, so it is copied and cut. */
-  void trimLogs() throws IOException {
-    for (SeatProcess seat : seats()) {
-      Path log = log(seat.name());
-      if (Files.isRegularFile(log) && Files.size(log) > LOG_BYTES) {
-        Files.copy(log, earlierLog(seat.name()), StandardCopyOption.REPLACE_EXISTING);
-        Files.write(log, new byte[0]);
-      }
-    }
-  }
-
-  private Path earlierLog(String seat) {
-    return log(seat).resolveSibling(seat + ".log.1");
+  SeatLogs logs() {
+    return new SeatLogs(folder.child("logs"));
   }
 
   /** Runs while no other pass, in any process of this home, works on this swarm. */
   <T> T alone(Work<T> work) throws IOException, InterruptedException {
-    ReentrantLock turn = TURNS.computeIfAbsent(folder.path(), path -> new ReentrantLock());
-    turn.lockInterruptibly();
-    try (FileChannel lock = FileChannel.open(folder.touch("pass.lock"), StandardOpenOption.WRITE)) {
-      lock.lock();
+    LockFile lock = LockFile.take(folder.touch("pass.lock"), PASS_PATIENCE);
+    try (lock) {
       return work.run();
-    } finally {
-      turn.unlock();
     }
   }
 

@@ -28,26 +28,31 @@ final class TickCommand implements Action {
 
   @Override
   public int run(Context context) throws IOException, InterruptedException {
-    if (context.variable(Settings.TICK_SECONDS) != null) {
+    if (context.variable(ControllerSettings.TICK_SECONDS) != null) {
       throw new UsageException(
-          Settings.TICK_SECONDS
+          ControllerSettings.TICK_SECONDS
               + " is for `controller run`. `swarm tick` makes one pass, so unset it.");
     }
     if (parent.hasName()) {
       throw new UsageException(
           "A pass covers every swarm of this home: run `rollcall swarm tick`.");
     }
-    Settings.thresholds(context);
+    ControllerSettings.thresholds(context);
+    if (!dryRun) {
+      Controller.cutLongLogs(context);
+    }
     Controller.Outcome outcome;
     try (Rollcall client = context.client().open()) {
-      outcome = new Controller(Swarms.of(client), context, Settings.USUAL_INTERVAL).pass(dryRun);
+      outcome =
+          new Controller(Swarms.of(client), context, ControllerSettings.USUAL_INTERVAL)
+              .pass(dryRun);
     }
     Controller.Report report = outcome.report();
     report.notes().forEach(note -> context.note(note.swarm() + ": " + note.text()));
     String lines =
         Stream.concat(
-                report.actions().stream().map(Words::action),
-                report.findings().stream().map(Words::finding))
+                report.actions().stream().map(SwarmText::action),
+                report.findings().stream().map(SwarmText::finding))
             .collect(Collectors.joining("\n"));
     if (!outcome.failures().isEmpty()) {
       context.print(context.json() ? "" : lines);
@@ -55,7 +60,7 @@ final class TickCommand implements Action {
     }
     context.print(report, lines);
     if (SwarmFolder.in(context.home()).isEmpty()) {
-      context.note(Words.NO_SWARMS);
+      context.note(SwarmText.NO_SWARMS);
     } else if (dryRun) {
       context.hint(lines.isEmpty() ? "A pass would do nothing now." : "Nothing was changed.");
     }

@@ -13,7 +13,7 @@ import dev.rollcall.protocol.swarm.Activity;
 import dev.rollcall.protocol.swarm.Decision;
 import dev.rollcall.protocol.swarm.PassRequest;
 import dev.rollcall.protocol.swarm.Snapshot;
-import dev.rollcall.tools.swarm.rules.Machine;
+import dev.rollcall.tools.swarm.rules.ControllerView;
 import dev.rollcall.tools.swarm.rules.Rules;
 import dev.rollcall.tools.swarm.rules.Thresholds;
 import dev.rollcall.tools.testing.Running;
@@ -56,7 +56,7 @@ class CareCommandsTest {
     assertThat(team.tickAfter(0)).isEmpty();
     assertThat(team.tickAfter(120)).containsExactly("nudge ada");
     assertThat(Team.findings(team.admin)).containsExactly("IDLE_WITH_CLAIM");
-    assertThat(Team.findings(team.admin.with(Settings.IDLE_TICKS, "30"))).isEmpty();
+    assertThat(Team.findings(team.admin.with(ControllerSettings.IDLE_TICKS, "30"))).isEmpty();
     assertThat(team.tickAfter(510)).containsExactly("stale_nudge ada");
     assertThat(team.tickAfter(510)).containsExactly("retire ada");
 
@@ -128,7 +128,8 @@ class CareCommandsTest {
           swarm.beginPass(
               new PassRequest(
                   new SwarmFolder(Home.at(team.admin.home()), "web").controller(), 60_000));
-      Decision decision = Rules.decide(seen, Machine.lastKnown(seen.memory()), Thresholds.DEFAULT);
+      Decision decision =
+          Rules.decide(seen, ControllerView.lastKnown(seen.memory()), Thresholds.DEFAULT);
       assertThat(decision.endings()).hasSize(1);
       ada.ok("presence", "active");
       assertThat(swarm.commit(decision).spared()).containsExactly("ada");
@@ -223,12 +224,18 @@ class CareCommandsTest {
   @Test
   void badInputIsRefusedWithItsCause() {
     User admin = team.admin;
-    assertThat(admin.with(Settings.TICK_SECONDS, "60").run("swarm", "tick").exited(2).err())
-        .contains(Settings.TICK_SECONDS);
-    assertThat(admin.with(Settings.TICK_SECONDS, "0").run("controller", "run").exited(2).err())
+    assertThat(
+            admin.with(ControllerSettings.TICK_SECONDS, "60").run("swarm", "tick").exited(2).err())
+        .contains(ControllerSettings.TICK_SECONDS);
+    assertThat(
+            admin
+                .with(ControllerSettings.TICK_SECONDS, "0")
+                .run("controller", "run")
+                .exited(2)
+                .err())
         .contains("from 1");
-    assertThat(admin.with(Settings.EARLY_ENDS, "x").run("swarm", "tick").exited(2).err())
-        .contains(Settings.EARLY_ENDS);
+    assertThat(admin.with(ControllerSettings.EARLY_ENDS, "x").run("swarm", "tick").exited(2).err())
+        .contains(ControllerSettings.EARLY_ENDS);
     assertThat(admin.run("swarm", "status").exited(2).err()).contains("Name the project");
     assertThat(admin.run("swarm", "web", "quota", "1001").exited(1).err()).contains("0 to 1000");
     assertThat(admin.run("swarm", "web", "report", " ").exited(1).err()).contains("bottleneck");

@@ -45,7 +45,7 @@ class DrainIT {
       "echo $$ >>started; until [ -e go ]; do sleep 0.1; done; exec \"$@\"";
 
   @RegisterExtension final Sandbox sandbox = Sandbox.processes();
-  private final User admin = sandbox.user("alice").with(Settings.TICK_SECONDS, "1");
+  private final User admin = sandbox.user("alice").with(ControllerSettings.TICK_SECONDS, "1");
 
   @AfterEach
   void endSeats() throws InterruptedException {

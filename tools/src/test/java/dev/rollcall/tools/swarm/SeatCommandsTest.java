@@ -14,7 +14,7 @@ import dev.rollcall.protocol.swarm.PassRequest;
 import dev.rollcall.protocol.swarm.Snapshot;
 import dev.rollcall.protocol.swarm.SwarmRecord;
 import dev.rollcall.protocol.swarm.SwarmStatus;
-import dev.rollcall.tools.swarm.rules.Machine;
+import dev.rollcall.tools.swarm.rules.ControllerView;
 import dev.rollcall.tools.swarm.rules.Rules;
 import dev.rollcall.tools.swarm.rules.Thresholds;
 import dev.rollcall.tools.testing.Running;
@@ -72,13 +72,16 @@ class SeatCommandsTest {
   }
 
   @Test
-  void aPassSetsALongLogAside() throws IOException {
+  void aPassCutsALongLogAndKeepsItsEndAlsoWithTheBrokerDown() throws IOException {
     launchTwo();
+    assertThat(team.runs("seat-1")).isTrue();
     Path log = team.admin.home().resolve("swarms/web/logs/seat-1.log");
-    Files.write(log, new byte[(16 << 20) + 1], StandardOpenOption.APPEND);
-    team.tickAfter(60);
-    assertThat(Files.size(log)).isLessThan(100);
-    assertThat(Files.size(log.resolveSibling("seat-1.log.1"))).isGreaterThan(16 << 20);
+    Files.write(log, new byte[16 << 20], StandardOpenOption.APPEND);
+    Files.writeString(log, "the end", StandardOpenOption.APPEND);
+    broker.close();
+    team.admin.run("swarm", "tick").exited(1);
+    assertThat(log).isEmptyFile();
+    assertThat(log.resolveSibling("seat-1.log.1")).hasSize(256 << 10).content().endsWith("the end");
   }
 
   @Test
@@ -179,7 +182,7 @@ class SeatCommandsTest {
     assertThat(team.admin.ok("swarm", "tick").err()).contains("ended early, without a command");
     assertThat(team.tickAfter(120)).isEmpty();
     assertThat(Team.findings(team.admin)).isEmpty();
-    assertThat(Team.findings(team.admin.with(Settings.EARLY_ENDS, "2")))
+    assertThat(Team.findings(team.admin.with(ControllerSettings.EARLY_ENDS, "2")))
         .containsExactly("EARLY_ENDS");
     team.tickAfter(0);
     assertThat(Team.findings(team.admin)).containsExactly("EARLY_ENDS");
@@ -280,7 +283,7 @@ class SeatCommandsTest {
   private Decision decideOnly(Swarm swarm) {
     String controller = new SwarmFolder(Home.at(team.admin.home()), "web").controller();
     Snapshot seen = swarm.beginPass(new PassRequest(controller, 60_000));
-    return Rules.decide(seen, Machine.lastKnown(seen.memory()), Thresholds.DEFAULT);
+    return Rules.decide(seen, ControllerView.lastKnown(seen.memory()), Thresholds.DEFAULT);
   }
 
   private List<String> launchTwo() {

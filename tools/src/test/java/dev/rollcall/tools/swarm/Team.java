@@ -5,7 +5,8 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.client.Home;
 import dev.rollcall.client.Rollcall;
-import dev.rollcall.tools.swarm.seats.Family;
+import dev.rollcall.tools.system.ProcessTable;
+import dev.rollcall.tools.system.ProcessTree;
 import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
@@ -123,12 +124,15 @@ final class Team {
   static void endSeats(User... controllers) throws InterruptedException {
     for (User controller : controllers) {
       SwarmFolder folder = new SwarmFolder(Home.at(controller.home()), "web");
-      Family.stop(folder.seats().stream().map(Family::new).toList(), Duration.ZERO);
+      ProcessTable table = ProcessTable.read();
+      ProcessTree.stop(
+          folder.seats().stream().map(seat -> new ProcessTree(seat.process(), table)).toList(),
+          Duration.ZERO);
     }
   }
 
   private String[] announced(String seat) {
-    Path log = new SwarmFolder(Home.at(admin.home()), "web").log(seat);
+    Path log = new SwarmFolder(Home.at(admin.home()), "web").logs().of(seat);
     return await()
         .atMost(Running.PATIENCE)
         .pollDelay(Duration.ZERO)

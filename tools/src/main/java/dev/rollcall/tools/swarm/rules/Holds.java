@@ -20,18 +20,18 @@ record Holds(Snapshot swarm, Set<String> unheard, long recoveringSince) {
   private static final long RECOVERY = 2 * MINUTE;
   private static final long LONG_GAP = 10 * MINUTE;
 
-  static Holds of(Snapshot swarm, Machine machine) {
+  static Holds of(Snapshot swarm, ControllerView view) {
     LastPass last = swarm.memory().lastPass();
     // While it was down, a restarted broker missed whatever the hosts had to report.
     boolean restarted = last.at() != 0 && swarm.upSince() > last.at();
-    boolean outage = machine.wasCutOff() || restarted || isLongGap(swarm, machine);
-    return new Holds(swarm, machine.unheard(), outage ? swarm.now() : last.recoveringSince());
+    boolean outage = view.wasCutOff() || restarted || isLongGap(swarm, view);
+    return new Holds(swarm, view.unheard(), outage ? swarm.now() : last.recoveringSince());
   }
 
-  static boolean isLongGap(Snapshot swarm, Machine machine) {
+  static boolean isLongGap(Snapshot swarm, ControllerView view) {
     LastPass last = swarm.memory().lastPass();
     long gap = swarm.now() - last.at();
-    long interval = Math.max(machine.intervalMs(), last.intervalMs());
+    long interval = Math.max(view.intervalMs(), last.intervalMs());
     return last.at() != 0 && gap > LONG_GAP && gap > 3 * interval;
   }
 

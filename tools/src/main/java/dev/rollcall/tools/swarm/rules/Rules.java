@@ -29,85 +29,90 @@ public final class Rules {
   private static final long DISPATCH = 2 * MINUTE;
 
   private final Snapshot swarm;
-  private final Machine machine;
+  private final ControllerView view;
   private final Holds holds;
-  private final Seating seating;
-  private final Health health;
+  private final SeatTracker tracker;
+  private final Findings findings;
 
-  private final Map<String, Care> cared = new TreeMap<>();
+  private final Map<String, WatchedAgent> watchedAgents = new TreeMap<>();
   private final List<Step> steps = new ArrayList<>();
   private final List<Ending> endings = new ArrayList<>();
 
-  private Rules(Snapshot swarm, Machine machine, Thresholds thresholds) {
+  private Rules(Snapshot swarm, ControllerView view, Thresholds thresholds) {
     this.swarm = swarm;
-    this.machine = machine;
-    this.holds = Holds.of(swarm, machine);
-    this.seating = new Seating(swarm, machine);
-    this.health = new Health(swarm, thresholds);
+    this.view = view;
+    this.holds = Holds.of(swarm, view);
+    this.tracker = new SeatTracker(swarm, view);
+    this.findings = new Findings(swarm, thresholds);
   }
 
-  public static Decision decide(Snapshot swarm, Machine machine, Thresholds thresholds) {
-    return new Rules(swarm, machine, thresholds).decide();
+  public static Decision decide(Snapshot swarm, ControllerView view, Thresholds thresholds) {
+    return new Rules(swarm, view, thresholds).decide();
   }
 
   private Decision decide() {
     watchAgents();
-    Scaling scaling = Scaling.decide(swarm, machine, seating, cared);
+    Scaling scaling = Scaling.decide(swarm, view, tracker, watchedAgents);
     Map<String, Watch> watches = new HashMap<>();
     List<SwarmStatus.Agent> agents = new ArrayList<>();
-    for (Care care : cared.values()) {
-      boolean stopped = scaling.stops().contains(care);
-      act(care, stopped ? scaling.reason() : null);
-      health.checkAgent(care);
-      watches.put(care.agent().name(), stopped ? care.watch() : care.afterSteps());
-      agents.add(care.status(stopped ? "stop at the next pass: it is spare" : care.outlook()));
+    List<String> hung = new ArrayList<>();
+    for (WatchedAgent watched : watchedAgents.values()) {
+      hung.addAll(watched.newlyHungOn());
+      boolean stopped = scaling.stops().contains(watched);
+      act(watched, stopped ? scaling.whyStopped(watched) : null);
+      findings.checkAgent(watched);
+      watches.put(
+          watched.agent().name(),
+          stopped && !watched.isHung() ? watched.watch() : watched.afterSteps());
+      String why = watched.isHung() ? "it has hung" : "it is spare";
+      agents.add(watched.status(stopped ? "stop at the next pass: " + why : watched.outlook()));
     }
     long dispatchedFor = dispatch();
-    health.checkSeats(seating);
-    health.checkPool();
-    health.checkPasses(machine);
+    findings.checkSeats(tracker);
+    findings.checkPool();
+    findings.checkPasses(view);
 
     Capacity capacity = capacity(scaling);
     for (int i = 0; i < scaling.launches(); i++) {
-      steps.add(new Step(Kind.LAUNCH, seating.add().name(), scaling.reason()));
+      steps.add(new Step(Kind.LAUNCH, tracker.add().name(), scaling.reason()));
     }
-    endings.addAll(seating.endings());
+    endings.addAll(tracker.endings());
     Memory memory =
         new Memory(
             thisPass(),
-            machine.streaks(),
+            view.streaks(),
             watches,
-            seating.seats(),
-            seating.deaths(),
+            tracker.seats(),
+            tracker.deaths(),
             scaling.raiseSince(),
             dispatchedFor);
     SwarmStatus status =
-        new SwarmStatus(swarm.now(), swarm.held(), agents, health.findings(), capacity);
-    return new Decision(swarm.lease().fence(), steps, endings, List.of(), memory, status);
+        new SwarmStatus(swarm.now(), swarm.held(), agents, findings.all(), capacity);
+    return new Decision(swarm.lease().fence(), steps, endings, hung, memory, status);
   }
 
   private void watchAgents() {
     Set<String> seats = new HashSet<>();
-    seating.seats().forEach(seat -> seating.agentOf(seat).ifPresent(its -> seats.add(its.name())));
-    Set<String> dead = seating.endings().stream().map(Ending::agent).collect(Collectors.toSet());
+    tracker.seats().forEach(seat -> tracker.agentOf(seat).ifPresent(its -> seats.add(its.name())));
+    Set<String> dead = tracker.endings().stream().map(Ending::agent).collect(Collectors.toSet());
     for (Observation agent : swarm.agents()) {
       boolean seat = seats.contains(agent.name());
       if (!agent.retired() && (seat || agent.isOnline()) && !dead.contains(agent.name())) {
-        cared.put(agent.name(), Care.of(agent, seat, swarm, holds));
+        watchedAgents.put(agent.name(), WatchedAgent.of(agent, seat, swarm, holds));
       }
     }
   }
 
-  private void act(Care care, @Nullable String whyStopped) {
-    Observation agent = care.agent();
+  private void act(WatchedAgent watched, @Nullable String whyStopped) {
+    Observation agent = watched.agent();
     if (whyStopped != null) {
       steps.add(new Step(Kind.STOP, agent.name(), whyStopped));
       endings.add(new Ending(agent.name(), agent.joinedAt(), agent.mark(), List.of()));
       return;
     }
-    steps.addAll(care.steps());
-    if (care.isDueToRetire()) {
-      List<String> costs = care.seat() ? costOfIdle(agent) : List.of();
+    steps.addAll(watched.steps());
+    if (watched.isDueToRetire()) {
+      List<String> costs = watched.seat() ? costOfIdle(agent) : List.of();
       endings.add(new Ending(agent.name(), agent.joinedAt(), agent.mark(), costs));
     }
   }
@@ -132,9 +137,9 @@ public final class Rules {
         "the bottleneck for %s has been: %s"
             .formatted(Elapsed.words(swarm.now() - run.firstAt()), run.name());
     String name = swarm.settings().dispatcher();
-    Care dispatcher = name == null ? null : cared.get(name);
+    WatchedAgent dispatcher = name == null ? null : watchedAgents.get(name);
     if (dispatcher == null || endings.stream().anyMatch(ending -> ending.agent().equals(name))) {
-      health.find("NO_DISPATCHER", name, "there is no dispatcher online, and " + reason);
+      findings.find("NO_DISPATCHER", name, "there is no dispatcher online, and " + reason);
       return done;
     }
     steps.add(new Step(Kind.DISPATCH, dispatcher.agent().name(), reason));
@@ -145,15 +150,15 @@ public final class Rules {
   private Capacity capacity(Scaling scaling) {
     long since = swarm.memory().raiseSince();
     Long pending = since != 0 && scaling.isRaising() ? since : null;
-    return new Capacity(seating.seats().size(), scaling.target(), pending, scaling.reason());
+    return new Capacity(tracker.seats().size(), scaling.target(), pending, scaling.reason());
   }
 
   private LastPass thisPass() {
     return new LastPass(
-        machine.controller(),
+        view.controller(),
         swarm.now(),
-        machine.intervalMs(),
+        view.intervalMs(),
         holds.recoveringSince(),
-        machine.spareSeats());
+        view.spareSeats());
   }
 }

@@ -11,13 +11,14 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * How many seats to launch, or which to stop.
  *
  * @param raiseSince the start of the raise that is still under way after this pass, or 0
  */
-record Scaling(int target, int launches, List<Care> stops, long raiseSince, String reason) {
+record Scaling(int target, int launches, List<WatchedAgent> stops, long raiseSince, String reason) {
   static final int DEATHS_TO_BACK_OFF = 2;
 
   private static final long RAISE = 2 * MINUTE;
@@ -27,31 +28,52 @@ record Scaling(int target, int launches, List<Care> stops, long raiseSince, Stri
   /**
    * A drop goes by the seats that will be left after this pass's retirements.
    *
-   * @param cared the agents that are watched, by name
+   * @param watchedAgents the agents that are watched, by name
    */
-  static Scaling decide(Snapshot swarm, Machine machine, Seating seating, Map<String, Care> cared) {
-    List<Seat> running = seating.seats();
-    List<Seat> serving = running.stream().filter(seat -> !seating.isStranded(seat)).toList();
+  static Scaling decide(
+      Snapshot swarm,
+      ControllerView view,
+      SeatTracker tracker,
+      Map<String, WatchedAgent> watchedAgents) {
+    List<Seat> running = tracker.seats();
+    List<Seat> serving = running.stream().filter(seat -> !tracker.isStranded(seat)).toList();
     Set<String> spent = Set.copyOf(swarm.pool().spent());
     long claimed =
         running.stream()
-            .flatMap(seat -> seating.claimsOf(seat).stream())
+            .flatMap(seat -> tracker.claimsOf(seat).stream())
             .filter(id -> !spent.contains(id))
             .count();
-    Target target =
-        new Target(
+    SeatTarget target =
+        new SeatTarget(
             swarm.settings().quota(),
-            running.size() + machine.spareSeats(),
+            running.size() + view.spareSeats(),
             swarm.pool().open(),
             (int) claimed,
             running.size() - serving.size());
-    String missing = machine.streaks().missing();
+    String missing = view.streaks().missing();
     if (missing != null) {
       String reason = "nothing is launched or stopped without " + missing;
       return new Scaling(target.seats(), 0, List.of(), 0, reason);
     }
     int lacking = target.serving() - serving.size();
-    return lacking > 0 ? raise(swarm, target, lacking, seating) : drop(target, seating, cared);
+    List<WatchedAgent> hung =
+        watchedAgents.values().stream()
+            .filter(watched -> watched.isHung() && !watched.master())
+            .limit(Math.max(0, target.seats() - target.serving()))
+            .toList();
+    return (lacking > 0
+            ? raise(swarm, target, lacking, tracker)
+            : drop(target, tracker, watchedAgents))
+        .alsoStopping(hung);
+  }
+
+  String whyStopped(WatchedAgent seat) {
+    return seat.isHung() ? "it hung while it held a request, and its place is needed" : reason;
+  }
+
+  private Scaling alsoStopping(List<WatchedAgent> seats) {
+    List<WatchedAgent> all = Stream.concat(stops.stream(), seats.stream()).distinct().toList();
+    return new Scaling(target, launches, all, raiseSince, reason);
   }
 
   boolean isRaising() {
@@ -65,10 +87,11 @@ record Scaling(int target, int launches, List<Care> stops, long raiseSince, Stri
         : Math.min(LONGEST_BACKOFF, MINUTE << Math.min(deaths.count(), 10));
   }
 
-  private static Scaling raise(Snapshot swarm, Target target, int lacking, Seating seating) {
-    Deaths deaths = seating.deaths();
+  private static Scaling raise(
+      Snapshot swarm, SeatTarget target, int lacking, SeatTracker tracker) {
+    Deaths deaths = tracker.deaths();
     long now = swarm.now();
-    long since = raiseSince(swarm, seating);
+    long since = raiseSince(swarm, tracker);
     String delay;
     if (swarm.held()) {
       delay = "launches are held until `swarm " + swarm.project() + " resume`";
@@ -89,29 +112,31 @@ record Scaling(int target, int launches, List<Care> stops, long raiseSince, Stri
   }
 
   // A raise whose last seats were never launched is unbroken, and has had its wait.
-  private static long raiseSince(Snapshot swarm, Seating seating) {
+  private static long raiseSince(Snapshot swarm, SeatTracker tracker) {
     if (swarm.memory().raiseSince() != 0) {
       return swarm.memory().raiseSince();
     }
-    return seating.unlaunchedAt() == 0 ? swarm.now() : seating.unlaunchedAt() - RAISE;
+    return tracker.unlaunchedAt() == 0 ? swarm.now() : tracker.unlaunchedAt() - RAISE;
   }
 
-  private static Scaling drop(Target target, Seating seating, Map<String, Care> cared) {
+  private static Scaling drop(
+      SeatTarget target, SeatTracker tracker, Map<String, WatchedAgent> watchedAgents) {
     int staying = 0;
-    List<Care> spare = new ArrayList<>();
-    for (Seat seat : seating.seats()) {
-      Care care = seating.agentOf(seat).map(agent -> cared.get(agent.name())).orElse(null);
-      if (seating.isStranded(seat) || (care != null && care.isDueToRetire())) {
+    List<WatchedAgent> spare = new ArrayList<>();
+    for (Seat seat : tracker.seats()) {
+      WatchedAgent watched =
+          tracker.agentOf(seat).map(agent -> watchedAgents.get(agent.name())).orElse(null);
+      if (tracker.isStranded(seat) || (watched != null && watched.isDueToRetire())) {
         continue;
       }
       staying++;
-      if (care != null && isSpare(care) && seating.hasStarted(seat)) {
-        spare.add(care);
+      if (watched != null && isSpare(watched) && tracker.hasStarted(seat)) {
+        spare.add(watched);
       }
     }
     int surplus = Math.max(0, staying - target.serving());
-    spare.sort(Comparator.comparingLong(Care::idleMs).reversed());
-    List<Care> stops = spare.subList(0, Math.min(surplus, spare.size()));
+    spare.sort(Comparator.comparingLong(WatchedAgent::idleMs).reversed());
+    List<WatchedAgent> stops = spare.subList(0, Math.min(surplus, spare.size()));
     String rest =
         stops.size() == surplus
             ? ""
@@ -120,7 +145,7 @@ record Scaling(int target, int launches, List<Care> stops, long raiseSince, Stri
     return new Scaling(target.seats(), 0, stops, 0, target.reason() + rest);
   }
 
-  private static boolean isSpare(Care care) {
-    return care.isIdle() && !care.master() && care.agent().claims().isEmpty();
+  private static boolean isSpare(WatchedAgent watched) {
+    return watched.isIdle() && !watched.master() && watched.agent().claims().isEmpty();
   }
 }

@@ -212,6 +212,61 @@ class CapacityTest {
   }
 
   @Test
+  void aHungSeatIsChargedOnceAndStoppedOnlyWhenItsPlaceIsNeeded() {
+    grow(1);
+    fallSilentHolding("r1");
+    assertThat(hungUntil(1860)).isEmpty();
+    lapse();
+    assertThat(hungUntil(4000)).containsExactly("r1");
+    assertThat(swarm.processes).containsKey("seat-1");
+
+    swarm.open = 1;
+    assertThat(swarm.passes(4020, 60, 4200))
+        .containsExactly("4020 stop seat-1", "4200 launch seat-1");
+  }
+
+  @Test
+  void aSeatWhoseMachineSleptHasNotHung() {
+    grow(1);
+    fallSilentHolding("r1");
+    lapse();
+    swarm.open = 1;
+    swarm.at(30_000);
+    assertThat(hungUntil(31_700)).isEmpty();
+    assertThat(swarm.processes).containsKey("seat-1");
+  }
+
+  @Test
+  void aSeatThatWasHeardAfterItsRequestWasGoneHasNotHung() {
+    grow(1);
+    fallSilentHolding("r1");
+    lapse();
+    seat(1).silentSince++;
+    swarm.open = 1;
+    assertThat(hungUntil(4000)).isEmpty();
+    assertThat(swarm.processes).containsKey("seat-1");
+  }
+
+  private void fallSilentHolding(String request) {
+    swarm.at(120).open = 0;
+    seat(1).claim(request).silentSince = swarm.now;
+    swarm.pass();
+  }
+
+  private void lapse() {
+    seat(1).claims.clear();
+    seat(1).offline = true;
+  }
+
+  private List<String> hungUntil(long second) {
+    List<String> hung = new ArrayList<>();
+    while ((swarm.now += 60_000) <= Model.EPOCH + 1000 * second) {
+      hung.addAll(swarm.act().hung());
+    }
+    return hung;
+  }
+
+  @Test
   void seatsTakeNoNameThatIsInUse() {
     swarm.join("seat-1");
     swarm.join("seat-2").offline = true;

@@ -213,8 +213,8 @@ final class Model {
             memory);
     List<Seat> running =
         processes.values().stream().filter(seat -> seat.controller().equals(controller)).toList();
-    Machine machine =
-        new Machine(controller, intervalMs, running, ended, unheard, spare, cutOff, streaks);
+    ControllerView machine =
+        new ControllerView(controller, intervalMs, running, ended, unheard, spare, cutOff, streaks);
     return Rules.decide(snapshot, machine, thresholds);
   }
 }

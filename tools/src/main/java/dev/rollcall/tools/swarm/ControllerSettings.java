@@ -7,7 +7,7 @@ import java.time.Duration;
 import java.util.List;
 
 /** The three settings, each of which holds for one invocation. */
-final class Settings {
+final class ControllerSettings {
   static final String TICK_SECONDS = "ROLLCALL_CONTROLLER_TICK_SECONDS";
   static final String IDLE_TICKS = "ROLLCALL_HEALTH_IDLE_TICKS";
   static final String EARLY_ENDS = "ROLLCALL_HEALTH_EARLY_ENDS";
@@ -17,7 +17,7 @@ final class Settings {
 
   private static final int MOST = 86_400;
 
-  private Settings() {}
+  private ControllerSettings() {}
 
   static Duration interval(Context context) {
     return Duration.ofSeconds(number(context, TICK_SECONDS, (int) USUAL_INTERVAL.toSeconds()));

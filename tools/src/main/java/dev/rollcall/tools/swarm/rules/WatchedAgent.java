@@ -2,9 +2,11 @@ package dev.rollcall.tools.swarm.rules;
 
 import static dev.rollcall.tools.swarm.rules.Elapsed.MINUTE;
 
+import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.swarm.Decision.Kind;
 import dev.rollcall.protocol.swarm.Decision.Step;
 import dev.rollcall.protocol.swarm.Memory.Count;
+import dev.rollcall.protocol.swarm.Memory.Held;
 import dev.rollcall.protocol.swarm.Memory.Stretch;
 import dev.rollcall.protocol.swarm.Memory.Watch;
 import dev.rollcall.protocol.swarm.Observation;
@@ -20,16 +22,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param watch its counts, with this observation in them
  */
-record Care(Observation agent, Watch watch, Holds holds, boolean seat, boolean master, long now) {
+record WatchedAgent(
+    Observation agent, Watch watch, Holds holds, boolean seat, boolean master, long now) {
   private static final long NUDGE = 2 * MINUTE;
   private static final long RETIRE = 19 * MINUTE;
   static final long STALE = 10 * MINUTE;
 
-  static Care of(Observation agent, boolean seat, Snapshot swarm, Holds holds) {
+  static WatchedAgent of(Observation agent, boolean seat, Snapshot swarm, Holds holds) {
     Watch stored = swarm.memory().watches().get(agent.name());
-    Watch watch = Timing.observe(stored, agent, holds, swarm.now());
+    Watch watch = AgentTimers.observe(stored, agent, holds, swarm.now());
     boolean master = agent.name().equalsIgnoreCase(swarm.settings().master());
-    return new Care(agent, watch, holds, seat, master, swarm.now());
+    return new WatchedAgent(agent, watch, holds, seat, master, swarm.now());
   }
 
   @Nullable Hold hold() {
@@ -60,6 +63,26 @@ record Care(Observation agent, Watch watch, Holds holds, boolean seat, boolean m
     return isManaged() && !master && isIdle() && Elapsed.reached(idleMs(), RETIRE);
   }
 
+  /**
+   * Whether it is a seat that fell silent while it held requests, until it lost them and its
+   * handle. Whatever it still does, no result of its can be taken. Held time is no silence.
+   */
+  boolean isHung() {
+    long excusedUntil = Math.max(holds.freeSince(agent), holds.recoveringSince());
+    return seat
+        && watch.held() != null
+        && !agent.isOnline()
+        && agent.claims().isEmpty()
+        && hold() == null
+        && Elapsed.reached(now - Math.max(agent.seenAt(), excusedUntil), ProjectLimits.LEASE_MS);
+  }
+
+  /** The requests that it hung on, in the one pass that finds it so. */
+  List<String> newlyHungOn() {
+    Held held = watch.held();
+    return held != null && isHung() && !held.hung() ? held.requests() : List.of();
+  }
+
   List<Step> steps() {
     List<Step> steps = new ArrayList<>();
 
@@ -84,7 +107,11 @@ record Care(Observation agent, Watch watch, Holds holds, boolean seat, boolean m
       idle = new Stretch(idle.beganAt(), idle.count(), idle.turns(), nudged, now);
     }
     long staleAt = isDueStaleNudge() ? now : watch.staleAt();
-    return new Watch(watch.joinedAt(), idle, watch.input(), watch.prompt(), staleAt);
+    Held held = watch.held();
+    if (held != null && isHung()) {
+      held = new Held(held.requests(), held.seenAt(), true);
+    }
+    return new Watch(watch.joinedAt(), idle, watch.input(), watch.prompt(), staleAt, held);
   }
 
   SwarmStatus.Agent status(String next) {
@@ -102,6 +129,9 @@ record Care(Observation agent, Watch watch, Holds holds, boolean seat, boolean m
     Hold hold = hold();
     if (hold != null) {
       return holds.explain(hold, agent);
+    }
+    if (isHung() && !master) {
+      return "stop once its place is needed: it hung while it held a request";
     }
     if (!isIdle()) {
       return agent.prompts().open() == null

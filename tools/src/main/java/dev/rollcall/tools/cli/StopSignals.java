@@ -6,7 +6,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Turns SIGTERM, SIGINT and SIGHUP into a request to stop, and keeps the command's exit status. */
-public final class Signals implements StopRequest {
+public final class StopSignals implements StopRequest {
   private static final long GRACE_SECONDS = 20;
 
   private final CountDownLatch finished = new CountDownLatch(1);

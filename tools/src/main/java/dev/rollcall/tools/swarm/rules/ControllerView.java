@@ -16,7 +16,7 @@ import java.util.Set;
  * @param wasCutOff whether it found the broker unreachable since its last pass
  * @param streaks including this pass, if it is one
  */
-public record Machine(
+public record ControllerView(
     String controller,
     long intervalMs,
     List<Seat> running,
@@ -27,9 +27,9 @@ public record Machine(
     Streaks streaks) {
 
   /** The controller's machine as its last pass left it, for a look from another. */
-  public static Machine lastKnown(Memory memory) {
+  public static ControllerView lastKnown(Memory memory) {
     String controller = memory.lastPass().controller();
-    return new Machine(
+    return new ControllerView(
         controller,
         memory.lastPass().intervalMs(),
         memory.seats().stream().filter(seat -> seat.controller().equals(controller)).toList(),

@@ -3,6 +3,7 @@ package dev.rollcall.tools.swarm.rules;
 import static dev.rollcall.tools.swarm.rules.Elapsed.MINUTE;
 
 import dev.rollcall.protocol.swarm.Memory.Count;
+import dev.rollcall.protocol.swarm.Memory.Held;
 import dev.rollcall.protocol.swarm.Memory.Stretch;
 import dev.rollcall.protocol.swarm.Memory.Watch;
 import dev.rollcall.protocol.swarm.Observation;
@@ -10,23 +11,31 @@ import dev.rollcall.protocol.swarm.Observation.Turns;
 import org.jspecify.annotations.Nullable;
 
 /** Moves an agent's idle and input counts on by one observation. */
-final class Timing {
+final class AgentTimers {
   /** A turn that starts later than this after a nudge has some other cause. */
   private static final long WAKE_WINDOW = 5 * MINUTE;
 
-  private Timing() {}
+  private AgentTimers() {}
 
   static Watch observe(@Nullable Watch stored, Observation agent, Holds holds, long now) {
     Watch watch =
         stored != null && stored.joinedAt() == agent.joinedAt()
             ? stored
-            : new Watch(agent.joinedAt(), null, null, 0, 0);
+            : new Watch(agent.joinedAt(), null, null, 0, 0, null);
     return new Watch(
         agent.joinedAt(),
         idle(watch.idle(), agent, holds, now),
         input(watch, agent.prompts(), now),
         agent.prompts().serial(),
-        watch.staleAt());
+        watch.staleAt(),
+        held(watch.held(), agent));
+  }
+
+  private static @Nullable Held held(@Nullable Held before, Observation agent) {
+    if (before != null && before.seenAt() == agent.seenAt()) {
+      return before;
+    }
+    return agent.claims().isEmpty() ? null : new Held(agent.claims(), agent.seenAt(), false);
   }
 
   private static @Nullable Stretch idle(

@@ -10,11 +10,11 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Passes and statuses, for people. */
-final class Words {
+final class SwarmText {
   static final String NO_SWARMS =
       "No swarm is set up in this home. See `rollcall swarm NAME init --help`.";
 
-  private Words() {}
+  private SwarmText() {}
 
   static String action(Controller.Act act) {
     return line(act.swarm(), word(act.action()), act.agent(), act.reason());

@@ -1,7 +1,7 @@
 package dev.rollcall.tools.swarm;
 
 import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.tools.swarm.seats.FreeMemory;
+import dev.rollcall.tools.system.FreeMemory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.OptionalLong;
@@ -12,20 +12,20 @@ import org.jspecify.annotations.Nullable;
  *
  * @param missing the value that it lacks, in words
  */
-record Survey(int spareSeats, @Nullable String missing) {
-  static Survey of(SwarmFolder folder) {
+record HostRoom(int spareSeats, @Nullable String missing) {
+  static HostRoom of(SwarmFolder folder) {
     SeatCommand command;
     try {
       command = folder.command();
     } catch (RollcallException unusable) {
-      return new Survey(0, "a command; run `swarm " + folder.project() + " init` again");
+      return new HostRoom(0, "a command; run `swarm " + folder.project() + " init` again");
     }
     if (!Files.isDirectory(Path.of(command.folder()))) {
-      return new Survey(0, "the folder " + command.folder() + ", where seats run");
+      return new HostRoom(0, "the folder " + command.folder() + ", where seats run");
     }
     OptionalLong free = FreeMemory.bytes();
     return free.isPresent()
-        ? new Survey(command.seatsIn(free.getAsLong()), null)
-        : new Survey(0, "a figure for free memory");
+        ? new HostRoom(command.seatsIn(free.getAsLong()), null)
+        : new HostRoom(0, "a figure for free memory");
   }
 }

@@ -1,4 +1,4 @@
-package dev.rollcall.tools.swarm.seats;
+package dev.rollcall.tools.system;
 
 import com.sun.management.OperatingSystemMXBean;
 import java.io.IOException;
@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** How much memory new processes could use. */
 public final class FreeMemory {
@@ -18,6 +19,13 @@ public final class FreeMemory {
   public static OptionalLong bytes() {
     if (Procfs.EXISTS) {
       return onLinux(Path.of("/"));
+    }
+    if (OperatingSystem.current() == OperatingSystem.MAC) {
+      try {
+        return onMac(Programs.outputOf("/usr/bin/vm_stat"));
+      } catch (IOException e) {
+        return OptionalLong.empty();
+      }
     }
     return ManagementFactory.getOperatingSystemMXBean() instanceof OperatingSystemMXBean system
         ? OptionalLong.of(system.getFreeMemorySize())
@@ -41,6 +49,18 @@ public final class FreeMemory {
     return OptionalLong.of(Math.max(0, free));
   }
 
+  /** Java's own figure is the free pages alone, which macOS keeps near zero. */
+  static OptionalLong onMac(String vmStat) {
+    long pages =
+        Stream.of("free", "speculative", "inactive", "purgeable")
+            .flatMap(kind -> findIn(vmStat, "Pages " + kind + ": +(\\d+)\\.").stream())
+            .mapToLong(Long::parseLong)
+            .sum();
+    return findIn(vmStat, ".*page size of (\\d+) bytes.*").stream()
+        .mapToLong(size -> pages * Long.parseLong(size))
+        .findFirst();
+  }
+
   private static long roomIn(Path group) {
     OptionalLong limit = number(group.resolve("memory.max"), "(\\d+)");
     if (limit.isEmpty()) {
@@ -57,10 +77,14 @@ public final class FreeMemory {
 
   private static Optional<String> find(Path file, String line) {
     try {
-      Matcher match = Pattern.compile("(?m)^" + line + "$").matcher(Files.readString(file));
-      return match.find() ? Optional.of(match.group(1)) : Optional.empty();
+      return findIn(Files.readString(file), line);
     } catch (IOException absent) {
       return Optional.empty();
     }
+  }
+
+  private static Optional<String> findIn(String text, String line) {
+    Matcher match = Pattern.compile("(?m)^" + line + "$").matcher(text);
+    return match.find() ? Optional.of(match.group(1)) : Optional.empty();
   }
 }

@@ -18,7 +18,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Holds the seats on the broker's record against the processes that really run. */
-final class Seating {
+final class SeatTracker {
   private static final long START = 2 * MINUTE;
 
   private final Snapshot swarm;
@@ -30,9 +30,9 @@ final class Seating {
   private Deaths deaths;
   private long unlaunchedAt;
 
-  Seating(Snapshot swarm, Machine machine) {
+  SeatTracker(Snapshot swarm, ControllerView view) {
     this.swarm = swarm;
-    this.controller = machine.controller();
+    this.controller = view.controller();
     this.deaths = swarm.memory().deaths();
     for (Observation agent : swarm.agents()) {
       agents.put(agent.name(), agent);
@@ -42,13 +42,13 @@ final class Seating {
     }
 
     Map<String, Seat> running = new LinkedHashMap<>();
-    machine.running().forEach(seat -> running.put(seat.session(), seat));
+    view.running().forEach(seat -> running.put(seat.session(), seat));
     for (Seat recorded : swarm.memory().seats()) {
       Seat process = running.remove(recorded.session());
       if (process != null) {
         keep(recorded, process.stopFailedAt());
       } else if (isLocal(recorded)) {
-        bury(recorded, machine.ended().contains(recorded.session()));
+        writeOff(recorded, view.ended().contains(recorded.session()));
       } else if (showsLife(recorded)) {
         keep(recorded, 0);
       }
@@ -141,7 +141,7 @@ final class Seating {
   }
 
   private boolean isSilent(Observation agent) {
-    return Elapsed.reached(swarm.now() - agent.seenAt(), Care.STALE);
+    return Elapsed.reached(swarm.now() - agent.seenAt(), WatchedAgent.STALE);
   }
 
   private void keep(Seat seat, long stopFailedAt) {
@@ -159,7 +159,7 @@ final class Seating {
             stopFailedAt));
   }
 
-  private void bury(Seat seat, boolean wasStarted) {
+  private void writeOff(Seat seat, boolean wasStarted) {
     if (isRetired(seat)) {
       return;
     }

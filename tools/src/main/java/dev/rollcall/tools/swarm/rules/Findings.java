@@ -15,7 +15,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Collects what a person should look at. A finding causes no action. */
-final class Health {
+final class Findings {
   private static final int INPUT_TICKS = 3;
   private static final int PROMPTS_IN_A_TURN = 3;
   private static final int SLOW_PASSES = 2;
@@ -25,29 +25,31 @@ final class Health {
   private final Thresholds thresholds;
   private final List<Finding> findings = new ArrayList<>();
 
-  Health(Snapshot swarm, Thresholds thresholds) {
+  Findings(Snapshot swarm, Thresholds thresholds) {
     this.swarm = swarm;
     this.thresholds = thresholds;
   }
 
-  List<Finding> findings() {
+  List<Finding> all() {
     return findings;
   }
 
-  void checkAgent(Care care) {
-    Observation agent = care.agent();
-    if (care.isIdle() && !agent.claims().isEmpty() && care.idleTicks() >= thresholds.idleTicks()) {
+  void checkAgent(WatchedAgent watched) {
+    Observation agent = watched.agent();
+    if (watched.isIdle()
+        && !agent.claims().isEmpty()
+        && watched.idleTicks() >= thresholds.idleTicks()) {
       find(
           "IDLE_WITH_CLAIM",
           agent.name(),
           "idle for %s (%s; the limit is %d) while it holds %s"
               .formatted(
-                  Elapsed.words(care.idleMs()),
-                  Units.count(care.idleTicks(), "tick"),
+                  Elapsed.words(watched.idleMs()),
+                  Units.count(watched.idleTicks(), "tick"),
                   thresholds.idleTicks(),
                   String.join(", ", agent.claims())));
     }
-    Count input = care.watch().input();
+    Count input = watched.watch().input();
     if (input != null && input.ticks() >= INPUT_TICKS) {
       String waited = Elapsed.words(Elapsed.of(input));
       String prompt = agent.prompts().open();
@@ -62,21 +64,21 @@ final class Health {
     }
   }
 
-  void checkSeats(Seating seating) {
+  void checkSeats(SeatTracker tracker) {
     long now = swarm.now();
-    for (Seat seat : seating.seats()) {
-      if (seating.isRetired(seat)) {
+    for (Seat seat : tracker.seats()) {
+      if (tracker.isRetired(seat)) {
         if (seat.stopFailedAt() != 0 && Elapsed.reached(now - seat.stopFailedAt(), FAILING)) {
           String reason =
               "its process has resisted stopping for " + Elapsed.words(now - seat.stopFailedAt());
           find("RETIREMENT_FAILING", seat.name(), reason);
         }
-      } else if (seating.hasStarted(seat)
-          && seating.agentOf(seat).filter(Observation::isOnline).isEmpty()) {
+      } else if (tracker.hasStarted(seat)
+          && tracker.agentOf(seat).filter(Observation::isOnline).isEmpty()) {
         find("SEAT_OFFLINE", seat.name(), "its process runs, but it is not in the project");
       }
     }
-    Deaths deaths = seating.deaths();
+    Deaths deaths = tracker.deaths();
     if (deaths.count() >= Scaling.DEATHS_TO_BACK_OFF) {
       find(
           "SEAT_DYING",
@@ -86,8 +88,8 @@ final class Health {
     }
   }
 
-  void checkPasses(Machine machine) {
-    Streaks streaks = machine.streaks();
+  void checkPasses(ControllerView view) {
+    Streaks streaks = view.streaks();
     if (streaks.slow() >= SLOW_PASSES) {
       find("LEDGER_SLOW", null, "the broker was slow in the last " + streaks.slow() + " passes");
     }
@@ -95,7 +97,7 @@ final class Health {
       String passes = streaks.early() == 1 ? "the last pass" : streaks.early() + " passes in a row";
       find("EARLY_ENDS", null, passes + " ended early, without " + streaks.missing());
     }
-    if (Holds.isLongGap(swarm, machine)) {
+    if (Holds.isLongGap(swarm, view)) {
       String gap = Elapsed.words(swarm.now() - swarm.memory().lastPass().at());
       find("NO_RECENT_PASS", null, "no controller made a pass for " + gap);
     }

@@ -5,7 +5,7 @@ package dev.rollcall.tools.swarm.rules;
  *
  * @param stranded the seats that run outside the project
  */
-record Target(int quota, int room, int open, int claimed, int stranded) {
+record SeatTarget(int quota, int room, int open, int claimed, int stranded) {
   int seats() {
     return Math.min(quota, Math.min(room, demand()));
   }
