@@ -9,7 +9,7 @@ import dev.rollcall.tools.broker.RestoreCommand;
 import dev.rollcall.tools.dashboard.DashboardCommand;
 import dev.rollcall.tools.doctor.DoctorCommand;
 import dev.rollcall.tools.hook.HookCommand;
-import dev.rollcall.tools.install.SetupCommand;
+import dev.rollcall.tools.hosts.SetupCommand;
 import dev.rollcall.tools.mcp.McpCommand;
 import dev.rollcall.tools.projects.AgentsCommand;
 import dev.rollcall.tools.projects.BotCommand;

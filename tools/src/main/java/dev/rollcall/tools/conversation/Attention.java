@@ -1,6 +1,6 @@
 package dev.rollcall.tools.conversation;
 
-import dev.rollcall.tools.host.HostEvent;
+import dev.rollcall.tools.hosts.common.HostEvent;
 import org.jspecify.annotations.Nullable;
 
 /**

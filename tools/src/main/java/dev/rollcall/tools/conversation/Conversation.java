@@ -4,10 +4,11 @@ import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.RollcallBuilder;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.host.Host;
-import dev.rollcall.tools.host.HostEvent;
-import dev.rollcall.tools.host.HostEvent.Kind;
-import dev.rollcall.tools.host.Waker;
+import dev.rollcall.tools.hosts.common.HookAnswer;
+import dev.rollcall.tools.hosts.common.HostEvent;
+import dev.rollcall.tools.hosts.common.HostEvent.Kind;
+import dev.rollcall.tools.hosts.common.RunningHost;
+import dev.rollcall.tools.hosts.common.Waker;
 import java.time.InstantSource;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -37,7 +38,7 @@ public final class Conversation implements AutoCloseable {
   record Plan(String id, @Nullable String fixedSession, boolean listed, int wakeBudget) {}
 
   private final Plan plan;
-  private final Host host;
+  private final RunningHost host;
   private final InstantSource clock;
   private final ScheduledExecutorService timer =
       new ScheduledThreadPoolExecutor(1, new ThreadPoolExecutor.DiscardPolicy());
@@ -54,7 +55,7 @@ public final class Conversation implements AutoCloseable {
   private volatile long lastAttendedMs;
   private boolean wakeable;
 
-  Conversation(Plan plan, Host host, Context context) {
+  Conversation(Plan plan, RunningHost host, Context context) {
     this.plan = plan;
     this.host = host;
     clock = context.clock();
@@ -123,8 +124,8 @@ public final class Conversation implements AutoCloseable {
     exchangedMail = true;
   }
 
-  /** Takes in a hook's event, and returns the hook's output. */
-  String report(HostEvent event) {
+  /** Takes in a hook's event, and answers it. */
+  HookAnswer report(HostEvent event) {
     lastEventMs = clock.millis();
     host.saw(event);
     // The last hook of a turn must not miss mail whose signal is still on its way.
@@ -132,12 +133,12 @@ public final class Conversation implements AutoCloseable {
       mailCame = true;
     }
     noticeMail();
-    String output = rouser.answer(event);
+    HookAnswer answer = rouser.answer(event);
     membership.follow(event, rouser.turnRuns());
     if (event.kind().endsTurn()) {
       timer.execute(this::upkeep);
     }
-    return output;
+    return answer;
   }
 
   Runnable attend(Waker attendant) {

@@ -3,9 +3,10 @@ package dev.rollcall.tools.conversation;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.host.Host;
-import dev.rollcall.tools.host.HostEvent;
-import dev.rollcall.tools.host.Waker;
+import dev.rollcall.tools.hosts.common.HookAnswer;
+import dev.rollcall.tools.hosts.common.HostEvent;
+import dev.rollcall.tools.hosts.common.RunningHost;
+import dev.rollcall.tools.hosts.common.Waker;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Conversations implements AutoCloseable {
   private final Context context;
-  private final Host host;
+  private final RunningHost host;
   private final int wakeBudget;
   private final Executor threads;
   private final @Nullable String fixedSession;
@@ -33,7 +34,7 @@ public final class Conversations implements AutoCloseable {
   private @Nullable String holderOfFixedSession;
   private boolean closed;
 
-  public Conversations(Context context, Host host, int wakeBudget, Executor threads) {
+  public Conversations(Context context, RunningHost host, int wakeBudget, Executor threads) {
     this.context = context;
     this.host = host;
     this.wakeBudget = wakeBudget;
@@ -65,15 +66,15 @@ public final class Conversations implements AutoCloseable {
     return named(caller, host.holdsMany() || latest != null);
   }
 
-  /** Takes in a hook's event, and returns the hook's output. */
-  public String report(HostEvent event) {
+  /** Takes in a hook's event, and answers it. */
+  public HookAnswer report(HostEvent event) {
     if (event.kind() != HostEvent.Kind.ENDED) {
       return named(event.conversation(), true).report(event);
     }
     if (host.holdsMany()) {
       end(event.conversation());
     }
-    return "{}";
+    return HookAnswer.NONE;
   }
 
   /** Sends the conversation's wakes to an attendant, until the result is run. */

@@ -9,8 +9,8 @@ import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Attendance;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.swarm.Activity;
-import dev.rollcall.tools.host.Host;
-import dev.rollcall.tools.host.HostEvent;
+import dev.rollcall.tools.hosts.common.HostEvent;
+import dev.rollcall.tools.hosts.common.RunningHost;
 import java.time.InstantSource;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -43,7 +43,7 @@ public final class Membership {
   private boolean wakeable;
   private @Nullable Joined joined;
 
-  Membership(Rollcall client, Host host, InstantSource clock) {
+  Membership(Rollcall client, RunningHost host, InstantSource clock) {
     this.client = client;
     this.clock = clock;
     guest = client.sharesSession();

@@ -1,8 +1,8 @@
 package dev.rollcall.tools.conversation;
 
 import dev.rollcall.protocol.swarm.Activity;
-import dev.rollcall.tools.host.HostEvent;
-import dev.rollcall.tools.host.HostEvent.Kind;
+import dev.rollcall.tools.hosts.common.HostEvent;
+import dev.rollcall.tools.hosts.common.HostEvent.Kind;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

@@ -1,9 +1,9 @@
 package dev.rollcall.tools.conversation;
 
-import dev.rollcall.tools.host.HookFormat;
-import dev.rollcall.tools.host.Host;
-import dev.rollcall.tools.host.HostEvent;
-import dev.rollcall.tools.host.Waker;
+import dev.rollcall.tools.hosts.common.HookAnswer;
+import dev.rollcall.tools.hosts.common.HostEvent;
+import dev.rollcall.tools.hosts.common.RunningHost;
+import dev.rollcall.tools.hosts.common.Waker;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.List;
@@ -18,7 +18,7 @@ final class Rouser {
   private static final Logger LOG = LoggerFactory.getLogger(Rouser.class);
 
   private final String conversation;
-  private final Host host;
+  private final RunningHost host;
   private final InstantSource clock;
   private final BooleanSupplier anythingWaits;
   private final List<Waker> attendants = new CopyOnWriteArrayList<>();
@@ -28,7 +28,7 @@ final class Rouser {
 
   Rouser(
       String conversation,
-      Host host,
+      RunningHost host,
       int budget,
       InstantSource clock,
       BooleanSupplier anythingWaits) {
@@ -55,11 +55,9 @@ final class Rouser {
     return attention.hasBudget() && waker() != null;
   }
 
-  /** The hook's output for an event. */
-  synchronized String answer(HostEvent event) {
+  synchronized HookAnswer answer(HostEvent event) {
     String forAgent = attention.follow(event, anythingWaits.getAsBoolean(), clock.millis());
-    return HookFormat.answer(
-        event, forAgent, event.kind().endsTurn() ? attention.wordForPerson() : null);
+    return new HookAnswer(forAgent, event.kind().endsTurn() ? attention.wordForPerson() : null);
   }
 
   /** Follows an event that no hook waits on, and so takes no output. */

@@ -3,8 +3,10 @@ package dev.rollcall.tools.doctor;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Failures;
-import dev.rollcall.tools.host.HostProgram;
-import dev.rollcall.tools.install.Installation;
+import dev.rollcall.tools.hosts.Hosts;
+import dev.rollcall.tools.hosts.common.Host;
+import dev.rollcall.tools.hosts.common.HostProgram;
+import dev.rollcall.tools.hosts.settings.Change;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,12 +18,14 @@ import java.util.stream.Collectors;
 record HostChecks(Context context) {
   List<Check> run() {
     List<Check> checks = new ArrayList<>();
-    for (String host : Installation.hosts()) {
+    for (Host host : Hosts.ALL) {
       try {
-        Installation.in(host, context).ifPresent(found -> checks.add(examine(host, found)));
+        if (!host.uninstall(context).isEmpty()) {
+          checks.add(examine(host));
+        }
       } catch (IOException | RollcallException e) {
         // Rollcall may never have been installed there, so this alone fails nothing.
-        checks.add(Check.warn(host, Failures.asProblem(e).getMessage()));
+        checks.add(Check.warn(host.name(), Failures.asProblem(e).getMessage()));
       }
     }
     if (checks.isEmpty()) {
@@ -30,8 +34,9 @@ record HostChecks(Context context) {
     return checks.stream().map(check -> check.about("Agent hosts")).toList();
   }
 
-  private Check examine(String host, Installation found) {
-    String launcher = found.launcher();
+  private Check examine(Host installed) throws IOException {
+    String host = installed.name();
+    String launcher = installed.installedLauncher(context);
     String mend = " Run `rollcall install " + host + "`.";
     if (launcher.isEmpty()) {
       return Check.fail(host, "Only part of Rollcall is installed: the server is missing." + mend);
@@ -42,9 +47,12 @@ record HostChecks(Context context) {
     if (!launcher.equals(context.launcher().toString())) {
       return Check.warn(host, "It starts the Rollcall at " + launcher + ", not this one." + mend);
     }
-    if (!found.outdated().isEmpty()) {
+    List<Change> outdated = installed.install(context);
+    if (!outdated.isEmpty()) {
       String files =
-          found.outdated().stream().map(Path::toString).collect(Collectors.joining(", "));
+          outdated.stream()
+              .map(change -> change.file().toString())
+              .collect(Collectors.joining(", "));
       return Check.fail(host, "Our part of " + files + " is incomplete or out of date." + mend);
     }
     return Check.ok(host, "Installed and up to date.");

@@ -6,6 +6,8 @@ import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Dispatcher;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.RawAction;
+import dev.rollcall.tools.hosts.Hosts;
+import dev.rollcall.tools.hosts.common.Host;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -13,6 +15,7 @@ import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.spi.SelectorProvider;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 
 /**
@@ -21,14 +24,14 @@ import picocli.CommandLine.Command;
  */
 @Command(
     name = "hook",
-    header = "Pass a Claude Code hook to its session's MCP server.",
-    customSynopsis = "rollcall hook claude [wait|end]",
+    header = "Pass an agent host's hook to its session's MCP server.",
+    customSynopsis = "rollcall hook HOST [wait|end]",
     description =
-        "`rollcall install claude` sets these up. The event is read from stdin. With `wait`, it"
+        "`rollcall install` sets these up. The event is read from stdin. With `wait`, it"
             + " stays in the background until mail should wake the session. With `end`, it unlists a session whose server was killed.",
     footer = "  rollcall hook claude < event.json")
 public final class HookCommand implements RawAction {
-  /** Where links are kept, under {@code HOME}. The adapters' {@code link.js} looks there too. */
+  /** Where links are kept, under {@code HOME}. The plugins' {@code link.js} looks there too. */
   public static final String LINKS = ".cache/rollcall/links";
 
   private static final long PATIENCE_MS = 2000;
@@ -44,20 +47,28 @@ public final class HookCommand implements RawAction {
       return Dispatcher.run(this, context, List.of("--help"), () -> {});
     }
     try {
-      if (args.equals(List.of("claude"))) {
-        nameChannelProvider();
-        Report report = new Report(context);
-        report.start();
-        report.join(PATIENCE_MS);
-      } else if (args.equals(List.of("claude", "wait"))) {
-        return awaitWake(context);
-      } else if (args.equals(List.of("claude", "end"))) {
-        KilledServer.clearUp(context, link(context));
-      } else {
-        context.note("rollcall: not a hook that this version has. Run `rollcall install` again.");
-      }
+      return run(context, args.isEmpty() ? null : Hosts.named(args.get(0)), args);
     } catch (IOException | InterruptedException | RuntimeException e) {
       context.note("rollcall: " + e);
+    }
+    return Exit.OK;
+  }
+
+  private static int run(Context context, @Nullable Host host, List<String> args)
+      throws IOException, InterruptedException {
+    String name = host == null ? null : host.linkForHook(context);
+    String verb = args.size() < 2 ? "" : String.join(" ", args.subList(1, args.size()));
+    if (host == null || name == null || !List.of("", "wait", "end").contains(verb)) {
+      context.note("rollcall: not a hook that this version has. Run `rollcall install` again.");
+    } else if (verb.equals("wait")) {
+      return host.letsHookWait(context) ? awaitWake(context, Link.named(context, name)) : Exit.OK;
+    } else if (verb.equals("end")) {
+      KilledServer.clearUp(context, Link.named(context, name));
+    } else {
+      nameChannelProvider();
+      Report report = new Report(context, Link.named(context, name));
+      report.start();
+      report.join(PATIENCE_MS);
     }
     return Exit.OK;
   }
@@ -73,17 +84,8 @@ public final class HookCommand implements RawAction {
     }
   }
 
-  /** A session's id changes with {@code /clear}, and its process does not. */
-  private static Link link(Context context) {
-    return Link.named(context, "claude-" + context.variable("CLAUDE_PID"));
-  }
-
-  private static int awaitWake(Context context) throws IOException, InterruptedException {
-    // Under `claude -p`, a waiting hook would hold up the end of the run.
-    if (!"1".equals(context.variable("CLAUDE_CODE_SESSION_ATTENDED"))) {
-      return Exit.OK;
-    }
-    Link link = link(context);
+  private static int awaitWake(Context context, Link link)
+      throws IOException, InterruptedException {
     for (int tries = 0; tries < TRIES_WHILE_STARTING && !link.exists(); tries++) {
       Thread.sleep(RETRY_MS);
     }
@@ -107,8 +109,10 @@ public final class HookCommand implements RawAction {
   /** On a thread that can be abandoned, if the server or stdin hangs. */
   private static final class Report extends Thread {
     private final Context context;
+    private final Link link;
 
-    Report(Context context) {
+    Report(Context context, Link link) {
+      this.link = link;
       this.context = context;
       setDaemon(true);
     }
@@ -116,9 +120,8 @@ public final class HookCommand implements RawAction {
     @Override
     public void run() {
       try {
-        Link link = link(context);
         if (link.exists()) {
-          report(link);
+          report();
         } else {
           context.in().transferTo(OutputStream.nullOutputStream());
         }
@@ -127,7 +130,7 @@ public final class HookCommand implements RawAction {
       }
     }
 
-    private void report(Link link) throws IOException {
+    private void report() throws IOException {
       try (SocketChannel server = link.connect()) {
         send(Link.REPORT, context, server);
         server.shutdownOutput();

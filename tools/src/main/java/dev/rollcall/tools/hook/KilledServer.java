@@ -4,20 +4,18 @@ import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.conversation.Membership;
-import dev.rollcall.tools.host.HookFormat;
-import dev.rollcall.tools.host.HostEvent;
+import dev.rollcall.tools.hosts.common.HookFormat;
+import dev.rollcall.tools.hosts.common.HostEvent;
 import java.io.IOException;
 import java.util.Objects;
 
-/**
- * Claude Code kills its server half a second after asking it to stop, and then runs a last hook.
- */
+/** Some hosts kill their server moments after asking it to stop, and then run a last hook. */
 final class KilledServer {
   private KilledServer() {}
 
   /** At the session's end, leaves the project and the roster as the server had no time to. */
   static void clearUp(Context context, Link link) throws IOException {
-    HostEvent event = HookFormat.read(context.in());
+    HostEvent event = HookFormat.event(HookFormat.read(context.in()));
     if (link.isDead()) {
       String session = Objects.requireNonNullElse(context.session(), event.conversation());
       try (Rollcall client = context.client().session(session).start()) {

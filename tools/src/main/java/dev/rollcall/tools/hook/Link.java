@@ -1,7 +1,7 @@
 package dev.rollcall.tools.hook;
 
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.host.HostFolders;
+import dev.rollcall.tools.hosts.common.HostFolders;
 import java.io.IOException;
 import java.net.SocketException;
 import java.net.UnixDomainSocketAddress;

@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One call of a tool. Models fill unused arguments with null or "", so those count as absent. */
@@ -18,23 +17,16 @@ final class Call {
 
   private final Tool tool;
   private final Map<String, Object> values;
-  private final Map<String, Object> meta;
   private final List<Consumer<Boolean>> listeners = new ArrayList<>();
 
-  Call(Tool tool, Map<String, Object> values, Map<String, Object> meta) {
+  Call(Tool tool, Map<String, Object> values) {
     this.tool = tool;
     this.values = values;
-    this.meta = meta;
   }
 
-  /** The calling conversation, where the host or its adapter names it. */
-  @Nullable String conversation() {
-    return Stream.of(
-            meta.get("threadId"), values.get(CONVERSATION), meta.get("ai.opencode/sessionID"))
-        .filter(Objects::nonNull)
-        .map(Object::toString)
-        .findFirst()
-        .orElse(null);
+  /** The calling conversation, as our plugin names it, or else as the host does. */
+  @Nullable String conversation(@Nullable Object namedByHost) {
+    return Objects.toString(values.getOrDefault(CONVERSATION, namedByHost), null);
   }
 
   /** Ignoring a misspelt name would do something else than was asked. */

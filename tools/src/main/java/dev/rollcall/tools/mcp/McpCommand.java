@@ -4,7 +4,7 @@ import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.UsageException;
-import dev.rollcall.tools.host.Host;
+import dev.rollcall.tools.hosts.Hosts;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
@@ -27,8 +27,9 @@ public final class McpCommand implements Action {
   @Option(
       names = "--host",
       paramLabel = "HOST",
-      description = "claude, codex or other (default: as the client introduces itself).")
-  Host.@Nullable Name host;
+      description =
+          "One that `install` knows, or other (default: as the client introduces itself).")
+  @Nullable String host;
 
   @Option(names = "--admin", description = "Also offer the revoke_bot tool.")
   boolean admin;
@@ -38,6 +39,9 @@ public final class McpCommand implements Action {
 
   @Override
   public int run(Context context) throws IOException, InterruptedException {
+    if (host != null && Hosts.named(host) == null && !host.equalsIgnoreCase("other")) {
+      throw new UsageException("There is no host '" + host + "'. For any other, leave --host out.");
+    }
     CountDownLatch over = new CountDownLatch(1);
     context.stop().watch().thenRun(over::countDown);
     Optional<Long> parent = parent();

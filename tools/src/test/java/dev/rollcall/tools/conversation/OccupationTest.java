@@ -3,8 +3,8 @@ package dev.rollcall.tools.conversation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rollcall.protocol.swarm.Activity;
-import dev.rollcall.tools.host.HostEvent;
-import dev.rollcall.tools.host.HostEvent.Kind;
+import dev.rollcall.tools.hosts.common.HostEvent;
+import dev.rollcall.tools.hosts.common.HostEvent.Kind;
 import org.junit.jupiter.api.Test;
 
 class OccupationTest {

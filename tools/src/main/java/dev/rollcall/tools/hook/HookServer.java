@@ -1,0 +1,177 @@
+package dev.rollcall.tools.hook;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rollcall.protocol.Hex;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.conversation.Conversations;
+import dev.rollcall.tools.hosts.common.HookAnswer;
+import dev.rollcall.tools.hosts.common.HookFormat;
+import dev.rollcall.tools.hosts.common.HostEvent;
+import dev.rollcall.tools.hosts.common.RunningHost;
+import dev.rollcall.tools.hosts.common.Waker;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The server's end of a {@link Link}: a socket in a folder that only its user can enter. */
+public final class HookServer implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(HookServer.class);
+
+  private final Context context;
+  private final RunningHost host;
+  private final Conversations conversations;
+  private final Executor threads;
+  private final Path socket;
+  private final ServerSocketChannel listener;
+  private final Set<Link> links = ConcurrentHashMap.newKeySet();
+
+  private HookServer(
+      Context context, RunningHost host, Conversations conversations, Executor threads)
+      throws IOException {
+    this.context = context;
+    this.host = host;
+    this.conversations = conversations;
+    this.threads = threads;
+    socket = Files.createTempDirectory("rollcall-link").resolve("socket");
+    listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+    listener.bind(UnixDomainSocketAddress.of(socket));
+  }
+
+  /** Answers to this name from now on. */
+  public static HookServer open(
+      Context context, RunningHost host, Conversations conversations, Executor threads, String name)
+      throws IOException {
+    HookServer server = new HookServer(context, host, conversations, threads);
+    if (host.holdsMany()) {
+      // A terminal may know no other name than its conversation's id.
+      conversations.onOpen(server::alias);
+    }
+    server.publish(name);
+    threads.execute(server::accept);
+    threads.execute(server::sweep);
+    return server;
+  }
+
+  private void alias(String name) {
+    try {
+      publish(name);
+    } catch (IOException e) {
+      LOG.warn("Mail cannot wake {}: {}", name, e.toString());
+    }
+  }
+
+  private void publish(String name) throws IOException {
+    Link link = Link.named(context, name);
+    Path draft = Files.createDirectories(Link.folder(context)).resolve("." + Hex.random(8));
+    Files.createSymbolicLink(draft, socket);
+    Files.move(draft, link.file(), StandardCopyOption.ATOMIC_MOVE);
+    links.add(link);
+  }
+
+  @Override
+  public void close() throws IOException {
+    for (Link link : links) {
+      if (link.exists() && Files.readSymbolicLink(link.file()).equals(socket)) {
+        Files.deleteIfExists(link.file());
+      }
+    }
+    listener.close();
+    Files.deleteIfExists(socket);
+    Files.deleteIfExists(socket.getParent());
+  }
+
+  private void accept() {
+    try {
+      while (true) {
+        SocketChannel caller = listener.accept();
+        threads.execute(() -> serve(caller));
+      }
+    } catch (IOException e) {
+      LOG.debug("The link closed", e);
+    }
+  }
+
+  private void serve(SocketChannel caller) {
+    try (caller) {
+      InputStream in = Channels.newInputStream(caller);
+      String verb = new String(in.readNBytes(Link.REPORT.length()), UTF_8);
+      HostEvent event = host.event(HookFormat.read(in));
+      if (verb.equals(Link.ATTEND)) {
+        attend(event.conversation(), caller, in);
+      } else {
+        answer(event, caller);
+      }
+    } catch (IOException | RuntimeException e) {
+      LOG.debug("A hook went unanswered", e);
+    }
+  }
+
+  private void answer(HostEvent event, SocketChannel caller) {
+    HookAnswer answer = conversations.report(event);
+    try {
+      write(caller, host.output(event, answer));
+    } catch (IOException gaveUp) {
+      if (answer.forAgent() != null) {
+        conversations.report(new HostEvent(HostEvent.Kind.NOTICE_MISSED, event.conversation()));
+      }
+    }
+  }
+
+  private void attend(String id, SocketChannel caller, InputStream in) throws IOException {
+    Waker attendant =
+        new Waker() {
+          @Override
+          public void wake(String notice) throws IOException {
+            write(caller, notice);
+          }
+
+          @Override
+          public void dismiss() {
+            try {
+              caller.close();
+            } catch (IOException e) {
+              LOG.debug("The attendant had gone", e);
+            }
+          }
+        };
+    Runnable leave = conversations.attend(id, attendant);
+    try {
+      in.transferTo(OutputStream.nullOutputStream());
+    } finally {
+      leave.run();
+    }
+  }
+
+  private static void write(SocketChannel caller, String line) throws IOException {
+    caller.write(ByteBuffer.wrap((line + "\n").getBytes(UTF_8)));
+  }
+
+  private void sweep() {
+    try (DirectoryStream<Path> files = Files.newDirectoryStream(Link.folder(context), "[!.]*")) {
+      for (Path file : files) {
+        Link link = new Link(file);
+        if (link.isDead()) {
+          link.clear();
+        }
+      }
+    } catch (IOException e) {
+      LOG.debug("Old links stay", e);
+    }
+  }
+}

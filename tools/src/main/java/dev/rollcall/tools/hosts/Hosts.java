@@ -1,0 +1,48 @@
+package dev.rollcall.tools.hosts;
+
+import dev.rollcall.tools.hosts.claude.ClaudeCode;
+import dev.rollcall.tools.hosts.codex.Codex;
+import dev.rollcall.tools.hosts.common.Host;
+import dev.rollcall.tools.hosts.opencode.Opencode;
+import dev.rollcall.tools.hosts.pi.Pi;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.TypeConversionException;
+
+/** Every host that Rollcall knows. A new one is a package beside these, and an entry here. */
+public final class Hosts {
+  public static final List<Host> ALL =
+      List.of(new ClaudeCode(), new Codex(), new Opencode(), new Pi());
+
+  private Hosts() {}
+
+  /** A loop, since every hook comes this way and a lambda is slow to start. */
+  public static @Nullable Host named(String name) {
+    for (Host host : ALL) {
+      if (host.name().equalsIgnoreCase(name)) {
+        return host;
+      }
+    }
+    return null;
+  }
+
+  /** Variables may be inherited from an outer host, so only the handshake is believed. */
+  public static @Nullable Host ofClient(String clientName) {
+    return ALL.stream().filter(host -> clientName.equals(host.clientName())).findAny().orElse(null);
+  }
+
+  /** Reads a host's name on the command line. */
+  public static final class Converter implements ITypeConverter<Host> {
+    @Override
+    public Host convert(String name) {
+      Host host = named(name);
+      if (host == null) {
+        String names = ALL.stream().map(Host::name).collect(Collectors.joining(", "));
+        throw new TypeConversionException("'" + name + "' is none of " + names);
+      }
+      return host;
+    }
+  }
+}

@@ -1,0 +1,46 @@
+package dev.rollcall.tools.hosts.common;
+
+/**
+ * Something that happened in a conversation, in the same terms for every host.
+ *
+ * @param conversation the host's id for it
+ * @param detail what an {@link Kind#INPUT_ASKED} is about
+ * @param fromSubagent whether a helper did it, which the conversation's own agent does not see
+ */
+public record HostEvent(Kind kind, String conversation, String detail, boolean fromSubagent) {
+  /** The start of every notice that Rollcall gives an agent. */
+  public static final String NOTICE_MARK = "[Rollcall notice]";
+
+  /** What happened. */
+  public enum Kind {
+    /** The conversation began, was resumed or was compacted. */
+    OPENED,
+    /** The person typed a prompt. */
+    OPERATOR_PROMPT,
+    /** A turn began, and not by a prompt of the person's. */
+    TURN_STARTED,
+    TOOL_STARTED,
+    TOOL_FINISHED,
+    /** The agent waits for the person's permission or answer. */
+    INPUT_ASKED,
+    INPUT_GIVEN,
+    TURN_FINISHED,
+    /** The turn finished, but work that it started goes on in the background. */
+    TURN_PAUSED,
+    /** The turn was interrupted, or failed. */
+    TURN_ABORTED,
+    /** The answer that held a notice came too late for the host. */
+    NOTICE_MISSED,
+    ENDED,
+    /** It only shows that the host is there. */
+    OTHER;
+
+    public boolean endsTurn() {
+      return this == TURN_FINISHED || this == TURN_PAUSED || this == TURN_ABORTED;
+    }
+  }
+
+  public HostEvent(Kind kind, String conversation) {
+    this(kind, conversation, "", false);
+  }
+}

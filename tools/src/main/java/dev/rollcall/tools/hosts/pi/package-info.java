@@ -1,0 +1,5 @@
+/** pi. */
+@NullMarked
+package dev.rollcall.tools.hosts.pi;
+
+import org.jspecify.annotations.NullMarked;

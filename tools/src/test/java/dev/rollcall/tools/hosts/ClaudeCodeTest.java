@@ -1,0 +1,204 @@
+package dev.rollcall.tools.hosts;
+
+import static dev.rollcall.tools.testing.Correspondent.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rollcall.client.Session;
+import dev.rollcall.tools.testing.Correspondent;
+import dev.rollcall.tools.testing.FakeClaude;
+import dev.rollcall.tools.testing.McpHost;
+import dev.rollcall.tools.testing.Result;
+import dev.rollcall.tools.testing.Running;
+import dev.rollcall.tools.testing.Sandbox;
+import dev.rollcall.tools.testing.User;
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class ClaudeCodeTest {
+  private final Sandbox sandbox = Sandbox.inProcess();
+  @RegisterExtension final Correspondent bob = new Correspondent(sandbox);
+  private User ann;
+
+  @BeforeEach
+  void pair() {
+    ann = bob.peer("ann");
+  }
+
+  @Test
+  void aBurstWakesOnceWithoutItsTextAndAGoodbyeNotAtAll() throws IOException {
+    try (FakeClaude claude = new FakeClaude(ann, "one")) {
+      assertThat(bob.sessionsOf("ann")).extracting(Session::wakeable).containsExactly(true);
+      for (int i = 0; i < 5; i++) {
+        bob.deliver("ann", "secret " + i);
+      }
+      claude.beWoken(1);
+      assertThat(claude.mcp().ok("receive_messages")).contains("secret 0", "secret 4");
+      assertThat(claude.hook("Stop")).isEmpty();
+
+      bob.client().close();
+      eventually(() -> assertThat(claude.mcp().ok("history")).contains("has ended"));
+
+      assertThat(claude.hook("UserPromptSubmit", "prompt", "hello")).isEmpty();
+      assertThat(claude.wakes()).singleElement().asString().doesNotContain("secret", "bob");
+    }
+  }
+
+  @Test
+  void aBusyAgentHearsAtItsNextHookHoweverLargeTheToolsOutput() throws IOException {
+    try (FakeClaude claude = new FakeClaude(ann, "one")) {
+      claude.hook("UserPromptSubmit", "prompt", "work");
+      bob.deliver("ann", "first");
+      Object output = Map.of("session_id", "not this", "stdout", "x".repeat(3_000_000));
+      eventually(
+          () ->
+              assertThat(
+                      claude
+                          .hook("PostToolUse", "tool_response", output)
+                          .at("/hookSpecificOutput/additionalContext")
+                          .asText())
+                  .contains("receive_messages"));
+      claude.mcp().ok("receive_messages");
+
+      bob.deliver("ann", "second");
+
+      assertThat(claude.hook("Stop").path("decision").asText()).isEqualTo("block");
+      assertThat(claude.wakes()).isEmpty();
+    }
+  }
+
+  @Test
+  void aSpentBudgetIsToldToThePersonAndTheRosterUntilTheyType() throws IOException {
+    try (FakeClaude claude = new FakeClaude(ann.with("ROLLCALL_WAKE_BUDGET", "1"), "one")) {
+      bob.deliver("ann", "ping");
+      claude.beWoken(1);
+      claude.mcp().ok("receive_messages");
+      bob.deliver("ann", "ping again");
+
+      assertThat(claude.hook("Stop").toString())
+          .contains("systemMessage", "wake budget")
+          .doesNotContain("block");
+      eventually(() -> assertThat(bob.sessionsOf("ann").get(0).wakeable()).isFalse());
+      assertThat(claude.hook("UserPromptSubmit", "prompt", "go on").toString())
+          .contains("receive_messages");
+      eventually(() -> assertThat(bob.sessionsOf("ann").get(0).wakeable()).isTrue());
+      assertThat(claude.wakes()).hasSize(1);
+    }
+  }
+
+  @Test
+  void compactionKeepsTheAddressAndClearPassesItsMailOnUntilItIsResumed() throws IOException {
+    try (FakeClaude claude = new FakeClaude(ann, "one")) {
+      claude.hook("SessionStart", "source", "compact");
+      bob.awaitSessions("ann", "one");
+
+      bob.deliver("ann", "early question");
+      claude.beWoken(1);
+      claude.mcp().ok("receive_messages");
+      claude.hook("Stop");
+
+      claude.clear("two");
+      bob.awaitSessions("ann", "two");
+      bob.deliver("ann#one", "late answer");
+      claude.beWoken(2);
+      assertThat(claude.wakes()).doesNotHaveDuplicates();
+      assertThat(claude.mcp().ok("receive_messages"))
+          .contains("earlier conversation", "late answer");
+
+      McpHost resumed =
+          new McpHost(ann.with("CLAUDE_CODE_SESSION_ID", "one").start("mcp"), "claude-code");
+      resumed.ok("history");
+      bob.deliver("ann#one", "for its owner");
+      assertThat(claude.mcp().ok("receive_messages")).isEqualTo("No new messages.");
+      assertThat(resumed.ok("receive_messages")).contains("for its owner");
+    }
+  }
+
+  @Test
+  void mailThatWasReadElsewhereDoesNotHideTheNext() throws IOException {
+    try (FakeClaude claude = new FakeClaude(ann, "one")) {
+      bob.deliver("ann", "first");
+      claude.beWoken(1);
+      claude.hook("Stop");
+      assertThat(ann.as("one").ok("inbox").out()).contains("first");
+      bob.deliver("ann", "second");
+      claude.beWoken(2);
+    }
+  }
+
+  @Test
+  void aSessionThatTheUserNamedOutlastsClear() throws IOException {
+    try (FakeClaude claude = new FakeClaude(ann.as("reviewer"), "one")) {
+      claude.clear("two");
+      assertThat(claude.mcp().ok("discover")).contains("You are session reviewer");
+    }
+  }
+
+  @Test
+  void escEndsTheTurnThoughNoHookSaysSo() throws IOException {
+    try (FakeClaude claude = new FakeClaude(ann, "one")) {
+      claude.hook("UserPromptSubmit", "prompt", "work");
+      bob.deliver("ann", "hello");
+
+      Path sessions = Files.createDirectories(ann.folder().resolve(".claude/sessions"));
+      Files.writeString(
+          sessions.resolve(FakeClaude.PID + ".json"),
+          "{\"status\":\"idle\",\"statusUpdatedAt\":" + (sandbox.clock().millis() + 1) + "}");
+
+      claude.beWoken(1);
+    }
+  }
+
+  @Test
+  void aWaitingHookTakesOverOnceTheInboxHasFailed() throws IOException {
+    try (FakeClaude claude = new FakeClaude(ann, "one")) {
+      claude.waiter().finish().exited(0);
+      Files.delete(ann.folder().resolve("inbox"));
+      bob.deliver("ann", "hello");
+
+      eventually(
+          () -> {
+            sandbox.clock().advance(Duration.ofSeconds(30));
+            Running waiter = claude.waiter();
+            assertThat(waiter.finish().exited(2).err()).contains("receive_messages");
+          });
+    }
+  }
+
+  @Test
+  void variablesOfAnOuterClaudeAreNotBelieved() {
+    McpHost host = McpHost.plain(ann.with("CLAUDE_CODE_SESSION_ID", "outer"));
+    assertThat(host.ok("discover")).doesNotContain("outer");
+  }
+
+  @Test
+  void noHookEverBlocksOrBreaksTheHost() throws IOException {
+    User hooked = ann.with("CLAUDE_PID", "7");
+    for (List<String> line :
+        List.of(
+            List.of("hook"),
+            List.of("hook", "--what"),
+            List.of("hook", "claude"),
+            List.of("hook", "claude", "wait"))) {
+      assertThat(hooked.feed("{bad".getBytes(), line.toArray(String[]::new)).exited(0).out())
+          .isEmpty();
+    }
+
+    Path socket = ann.folder().resolve("hung");
+    Path links = Files.createDirectories(ann.folder().resolve(".cache/rollcall/links"));
+    Files.createSymbolicLink(links.resolve("claude-7"), socket);
+    try (ServerSocketChannel hung = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
+      hung.bind(UnixDomainSocketAddress.of(socket));
+      assertThat(hooked.feed("{}".getBytes(), "hook", "claude")).isEqualTo(new Result(0, "", ""));
+    }
+  }
+}
