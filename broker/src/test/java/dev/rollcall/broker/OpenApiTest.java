@@ -81,6 +81,7 @@ class OpenApiTest {
 
   private void useAProject(Wire alice) {
     api.call(alice, "POST /api/projects", "{'name':'shop','member':'alice'}");
+    api.call(alice, SHOP_POST + "/repository", "{'repo':'github.com/acme/shop'}");
     String bot = "{'name':'ci','pubkey':'%s','role':'bot'}";
     api.call(alice, SHOP_POST + "/invite", bot, SigningKey.generate().pubkey());
     api.call(alice, SHOP_POST + "/remove", "{'name':'ci','bot':true}");

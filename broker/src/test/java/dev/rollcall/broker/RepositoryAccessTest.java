@@ -10,23 +10,29 @@ import dev.rollcall.broker.testing.Shop;
 import dev.rollcall.broker.testing.TestBroker;
 import dev.rollcall.broker.testing.Wire;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.projects.Joined;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Membership by a code host's word, against a stub of each. */
 class RepositoryAccessTest {
   private static final long MINUTE = 60_000;
   private static final String GITHUB = ",'repo':'git@GitHub.com:Acme/Shop.git'";
+
+  private static final String PROVED = GITHUB + ",'repo_token':'alice'";
 
   @RegisterExtension final TestBroker broker = new TestBroker();
   @RegisterExtension final CodeHostStub host = new CodeHostStub();
@@ -46,8 +52,9 @@ class RepositoryAccessTest {
         .database(database(folder))
         .secrets(BrokerSecrets.in(folder.resolve("secrets")))
         .codeHost("github", host.url())
-        .codeHost("gitlab", host.url());
+        .codeHost("gitlab", host.url() + "/gitlab");
     host.access.put("bob", "push");
+    host.access.put("alice", "admin");
   }
 
   @ParameterizedTest
@@ -77,7 +84,7 @@ class RepositoryAccessTest {
     agent.heartbeat().expect(204);
     shop.restart();
     host.access.put("bob", "pull");
-    awaitCheckAfter(15 * MINUTE);
+    awaitThreeChecks();
     assertThat(awaitRevocation(agent))
         .contains(
             "Your access to https://github.com/acme/shop is read, and the project needs write");
@@ -101,11 +108,15 @@ class RepositoryAccessTest {
     awaitCheckSoonAfter(3 * 24 * 60 * MINUTE);
     awaitCheckAfter(5 * MINUTE);
     assertThat(shop.get("/members")).hasSize(2);
+    assertThat(shop.events("access_unchecked"))
+        .singleElement()
+        .asString()
+        .contains("is limiting requests");
   }
 
   @Test
   void eachAnswerGetsItsVerdictAndNoneAdmitsAnyone() {
-    shop.create(GITHUB);
+    shop.create(PROVED);
     ErrorCode unsure = ErrorCode.CODE_HOST_UNAVAILABLE;
     Map<Answer, ErrorCode> verdicts =
         Map.of(
@@ -127,10 +138,14 @@ class RepositoryAccessTest {
     verdicts.forEach(
         (answer, code) -> {
           host.overrides.put("/repos/acme/shop", answer);
+          host.paths.clear();
           joinByRepository().expect(code);
+          assertThat(host.paths).doesNotContain("/repositories/7");
+          host.overrides.put("/repositories/7", answer);
           join(bob, "bob").expect(ErrorCode.UNKNOWN_PROJECT);
         });
-    assertThat(host.paths).doesNotContain("/repositories/7");
+
+    host.overrides.clear();
 
     host.overrides.put(
         "/repos/acme/shop", new Answer(301, "{}", "Location", host.url() + "/repositories/7"));
@@ -158,7 +173,7 @@ class RepositoryAccessTest {
     awaitCheckAfter(15 * MINUTE);
     agent.heartbeat().expect(204);
     host.access.clear();
-    awaitCheckAfter(15 * MINUTE);
+    awaitThreeChecks();
     assertThat(awaitRevocation(agent)).contains("does not accept the token");
   }
 
@@ -184,17 +199,158 @@ class RepositoryAccessTest {
   }
 
   @Test
-  void aStrangersInviteDoesNotDivertAJoinByRepository() {
-    shop.create(GITHUB);
+  void aStrangersProjectIsNotFoundByARepositoryThatTheyCannotRead() {
     Wire eve = shop.as(SigningKey.generate());
     eve.post("/api/projects", "{'name':'decoy','member':'eve'" + GITHUB + "}").expect(201);
     eve.post(
             "/api/projects/decoy/invite",
-            "{'name':'bob','pubkey':'%s','role':'member'}",
+            "{'name':'bob','pubkey':'%s','role':'admin'}",
             bob.pubkey())
         .expect(200);
+    host.access.put("eve", "pull");
+    host.isPrivate = false;
+    String proof = "{'repo_token':'eve'" + GITHUB + "}";
+    eve.post("/api/projects/decoy/repository", proof).expect(ErrorCode.NO_REPO_ACCESS);
+    joinByRepository().expect(ErrorCode.UNKNOWN_PROJECT);
+    joinIn("github.com/acme/shop", bob, null).expect(ErrorCode.UNKNOWN_PROJECT);
 
+    shop.create(GITHUB);
+    joinByRepository().expect(ErrorCode.UNKNOWN_PROJECT);
+    joinIn("github.com/acme/shop", shop.alice, "alice").expect(200);
+    assertThat(joinByRepository().expect(200).json().get("project").asText()).isEqualTo("shop");
+
+    host.access.put("eve", "push");
+    eve.post("/api/projects/decoy/repository", proof).expect(200);
     assertThat(joinByRepository().expect(ErrorCode.AMBIGUOUS_PROJECT)).contains("decoy, shop");
+  }
+
+  @Test
+  void falseDenialsShutAMemberOutOnlyUntilTheNextGoodAnswer() {
+    Shop.Agent agent = shop.create(GITHUB).agentFrom(bob, join(bob, "bob"));
+    String id = agent.post("cap:work");
+    Answer denial = new Answer(401, "{}");
+    host.overrides.put("*", denial);
+    awaitCheckAfter(15 * MINUTE);
+    awaitCheckAfter(MINUTE);
+    host.overrides.clear();
+    awaitCheckAfter(MINUTE);
+    host.overrides.put("*", denial);
+    agent.heartbeat().expect(204);
+    awaitCheckAfter(15 * MINUTE);
+    awaitCheckAfter(MINUTE);
+    agent.heartbeat().expect(204);
+    awaitCheckAfter(MINUTE);
+    agent.heartbeat().expect(ErrorCode.ACCESS_REVOKED);
+    assertThat(shop.stateOf(id)).isEqualTo("open");
+
+    shop.restart();
+    host.overrides.clear();
+    awaitCheckAfter(5 * MINUTE);
+    agent.heartbeat().expect(204);
+    assertThat(shop.get("/members")).hasSize(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aDayWithoutAGoodAnswerOrAnAdminsWordMakesASuspensionFinal(boolean byAnAdmin) {
+    Shop.Agent agent = shop.create(GITHUB).agentFrom(bob, join(bob, "bob"));
+    String id = agent.post("cap:work");
+    host.access.remove("bob");
+    awaitThreeChecks();
+    awaitCheckSoonAfter(24 * 60 * MINUTE - 5 * MINUTE);
+    assertThat(shop.stateOf(id)).isEqualTo("open");
+    if (byAnAdmin) {
+      shop.remove("bob").expect(200);
+    } else {
+      awaitCheckAfter(5 * MINUTE);
+    }
+
+    host.access.put("bob", "push");
+    host.paths.clear();
+    shop.pass(15 * MINUTE);
+    broker.running().catchUp();
+    assertThat(host.paths).isEmpty();
+    agent.heartbeat().expect(ErrorCode.ACCESS_REVOKED);
+  }
+
+  @Test
+  void aRateLimitIsWaitedOutButAQuotaThatStaysSpentKeepsNobodyIn() {
+    Shop.Agent agent = shop.create(GITHUB).agentFrom(bob, join(bob, "bob"));
+    host.overrides.put("*", new Answer(429, "{}", "Retry-After", "1200"));
+    awaitCheckAfter(15 * MINUTE);
+    String reset = String.valueOf((broker.clock.millis() + 60 * MINUTE) / 1000);
+    host.overrides.put(
+        "*", new Answer(403, "{}", "x-ratelimit-remaining", "0", "x-ratelimit-reset", reset));
+    awaitCheckAfter(20 * MINUTE);
+    awaitCheckAfter(40 * MINUTE);
+    awaitCheckSoonAfter(24 * 60 * MINUTE);
+    assertThat(awaitRevocation(agent)).contains("used up its rate limit");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "the acme organization has an IP allow list enabled, CODE_HOST_UNAVAILABLE, broker's address",
+    "acme forbids access via a personal access token (classic), NO_REPO_ACCESS, policy",
+    "Resource not accessible by integration, NO_REPO_ACCESS, an app's",
+    "insufficient_granular_scope, NO_REPO_ACCESS, fine-grained"
+  })
+  void aCommonRefusalGetsItsOwnAdvice(String said, ErrorCode code, String advice) {
+    host.overrides.put("*", new Answer(403, "{'message':'" + said + "'}"));
+    assertThat(joinByRepository().expect(code)).contains(advice);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"github.com, push", "gitlab.com, 30"})
+  void aRenameIsFollowedEvenIfTheOldNameIsUsedAgain(String site, String level) {
+    host.access.putAll(Map.of("alice", level, "bob", level));
+    shop.create(",'repo':'https://%s/acme/shop','repo_token':'alice'".formatted(site));
+    Shop.Agent agent = shop.agentFrom(bob, join(bob, "bob"));
+    host.name = "acme/store";
+    awaitCheckAfter(15 * MINUTE);
+    agent.heartbeat().expect(204);
+    assertThat(shop.get("").get("repo").asText()).endsWith("/acme/store");
+    joinIn(site + "/acme/shop", bob, null).expect(200);
+
+    host.name = "acme/mall";
+    joinIn(site + "/acme/mall", SigningKey.generate(), "bob").expect(200);
+    assertThat(shop.events("repository_changed")).hasSize(2);
+  }
+
+  @Test
+  void anAdminChangesTheRepositoryAndNoTokenGoesToAnotherHost() {
+    Shop.Agent agent = shop.create(PROVED).agentFrom(bob, join(bob, "bob"));
+    String route = "/api/projects/shop/repository";
+    String moved = "{'repo':'https://gitlab.com/acme/shop','min_access':'planner'}";
+    shop.as(bob).post(route, moved).expect(ErrorCode.NOT_ALLOWED);
+    host.paths.clear();
+    assertThat(shop.as(shop.alice).post(route, moved).expect(200).body())
+        .contains("\"min_access\":\"read\"", "\"repo_proved\":false");
+
+    shop.pass(15 * MINUTE);
+    broker.running().catchUp();
+    assertThat(awaitRevocation(agent)).contains("has moved to https://gitlab.com/");
+    Stream.of("gitlab.com/acme/shop", "elsewhere.invalid/acme/shop")
+        .forEach(
+            repo ->
+                assertThat(
+                        joinIn(repo, SigningKey.generate(), "ghp_x")
+                            .expect(404)
+                            .json()
+                            .has(Joined.TOKEN_UNUSED))
+                    .isTrue());
+    assertThat(host.paths).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "www.github.com/acme/shop/tree/main, push, ssh.github.com:443/acme/shop.git",
+    "gitlab.com/gitlab/acme/shop, 30, altssh.gitlab.com:acme/shop.git"
+  })
+  void aRepositoryIsTheSameInABrowserAndOverSsh(String page, String level, String remote) {
+    host.access.putAll(Map.of("alice", level, "bob", level));
+    shop.create(",'repo':'https://%s','repo_token':'alice'".formatted(page));
+    joinIn(remote, shop.alice, null).expect(200);
+    joinIn(remote, bob, "bob").expect(200);
   }
 
   @Test
@@ -222,6 +378,20 @@ class RepositoryAccessTest {
   private Response joinByRepository() {
     return shop.as(bob)
         .post("/api/join", "{'session':'s','name':'api','repo_token':'bob'" + GITHUB + "}");
+  }
+
+  private Response joinIn(String repo, SigningKey key, String token) {
+    return shop.as(key)
+        .post(
+            "/api/join",
+            "{'session':'s','name':'%s','repo':'%s','repo_token':%s}",
+            key.pubkey().abbreviated().substring(0, 6),
+            repo,
+            token == null ? "null" : Json.string(token));
+  }
+
+  private void awaitThreeChecks() {
+    Stream.of(15 * MINUTE, MINUTE, MINUTE).forEach(this::awaitCheckAfter);
   }
 
   /** Holds that the host is not asked a moment early, and then is. */

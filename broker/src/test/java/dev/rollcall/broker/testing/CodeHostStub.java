@@ -32,6 +32,10 @@ public final class CodeHostStub implements AfterEachCallback {
   public final List<String> paths = new CopyOnWriteArrayList<>();
   public volatile boolean isPrivate = true;
   public volatile long repoId = 7;
+
+  /** The name of the repository. Once it is another, {@code acme/shop} is a namesake's. */
+  public volatile String name = "acme/shop";
+
   private final HttpServer server;
 
   public CodeHostStub() {
@@ -57,7 +61,9 @@ public final class CodeHostStub implements AfterEachCallback {
     String path = exchange.getRequestURI().getRawPath();
     String token =
         exchange.getRequestHeaders().getFirst("Authorization").substring("Bearer ".length());
-    Answer answer = overrides.getOrDefault("*", overrides.getOrDefault(path, usual(path, token)));
+    Answer answer =
+        overrides.getOrDefault(
+            "*", overrides.getOrDefault(path, usual(path.replaceFirst("^/gitlab/", "/"), token)));
     paths.add(path);
     for (int i = 0; i < answer.headers().length; i += 2) {
       exchange.getResponseHeaders().add(answer.headers()[i], answer.headers()[i + 1]);
@@ -81,18 +87,24 @@ public final class CodeHostStub implements AfterEachCallback {
           "{'id':%d,'%s':'%s'}".formatted(id, path.equals("/user") ? "login" : "username", token));
     } else if (level.isEmpty()) {
       return NOT_FOUND;
-    } else if (path.equals("/repos/acme/shop") || path.equals("/repositories/" + repoId)) {
-      String flags =
-          FLAGS.stream()
-              .map(flag -> "'" + flag + "':" + (FLAGS.indexOf(flag) <= FLAGS.indexOf(level)))
-              .collect(Collectors.joining(","));
-      return new Answer(
-          200, "{'id':%d,'private':%b,'permissions':{%s}}".formatted(repoId, isPrivate, flags));
-    } else if (path.equals("/api/v4/projects/acme%2Fshop/members/all/" + id)) {
+    }
+    String encoded = name.replace("/", "%2F");
+    String flags =
+        FLAGS.stream()
+            .map(flag -> "'" + flag + "':" + (FLAGS.indexOf(flag) <= FLAGS.indexOf(level)))
+            .collect(Collectors.joining(","));
+    String repo = "{'id':%d,'full_name':'%s','private':%b,'permissions':{%s}}";
+    String project = "/api/v4/projects/(" + encoded + "|" + repoId + ")";
+    if (path.equals("/repos/" + name) || path.equals("/repositories/" + repoId)) {
+      return new Answer(200, repo.formatted(repoId, name, isPrivate, flags));
+    } else if (path.equals("/repos/acme/shop")) {
+      return new Answer(200, repo.formatted(repoId + 1, "acme/shop", false, ""));
+    } else if (path.matches(project + "/members/all/" + id)) {
       return new Answer(200, "{'id':%d,'access_level':%s}".formatted(id, level));
     }
-    return path.equals("/api/v4/projects/acme%2Fshop")
-        ? new Answer(200, "{'id':%d,'permissions':null}".formatted(repoId))
+    return path.matches(project)
+        ? new Answer(
+            200, "{'id':%d,'path_with_namespace':'%s','permissions':null}".formatted(repoId, name))
         : NOT_FOUND;
   }
 }

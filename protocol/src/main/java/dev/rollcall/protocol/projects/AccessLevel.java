@@ -17,7 +17,7 @@ public enum AccessLevel {
   /** Reads a minimum level, in GitHub's words or GitLab's. */
   public static AccessLevel parse(String name) {
     return switch (Naming.fold(name)) {
-      case "read", "pull" -> READ;
+      case "read", "pull", "planner" -> READ;
       case "triage", "reporter" -> TRIAGE;
       case "write", "push", "developer" -> WRITE;
       case "maintain", "maintainer" -> MAINTAIN;

@@ -24,6 +24,9 @@ public record Joined(
   /** The member of a {@code HANDLE_EXPIRED} problem which says that the agent did not leave. */
   public static final String LAPSED = "lapsed";
 
+  /** The member of a refused join's problem which says that no code host was shown the token. */
+  public static final String TOKEN_UNUSED = "token_unused";
+
   /** Whether a handle failed only because its lease ran out, so that it can be resumed. */
   public static boolean hasLapsed(RollcallException failure) {
     return failure.code() == ErrorCode.HANDLE_EXPIRED && failure.extras().containsKey(LAPSED);

@@ -31,11 +31,17 @@ public record Joining(
       throw ErrorCode.TOO_LARGE.because(
           "A card is " + ProjectLimits.CARD_CHARS + " characters at most. Shorten it.");
     }
-    repoToken = repoToken == null ? null : repoToken.strip();
-    if (repoToken != null && !repoToken.matches("[!-~]{1,2048}")) {
+    repoToken = repoToken == null ? null : checkedToken(repoToken);
+  }
+
+  /** A code host's token, without the spaces that pasting it may have added. */
+  public static String checkedToken(String typed) {
+    String token = typed.strip();
+    if (!token.matches("[!-~]{1,2048}")) {
       throw ErrorCode.BAD_REQUEST.because(
           "A code host's token is printable ASCII, without spaces. Check ROLLCALL_REPO_TOKEN.");
     }
+    return token;
   }
 
   public static Joining as(String name) {

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id random, and known only to its members and its brokers
  * @param member that member's name in it
+ * @param repoProved whether an admin has proved access, so that it is found by its repository
  * @param seq its latest event
  */
 public record ProjectInfo(
@@ -16,4 +17,5 @@ public record ProjectInfo(
     Member.Role role,
     @Nullable Repository repo,
     @Nullable AccessLevel minAccess,
+    boolean repoProved,
     long seq) {}

@@ -1,7 +1,9 @@
 package dev.rollcall.protocol.projects;
 
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Naming;
+import java.util.Locale;
 import java.util.regex.Pattern;
 
 /** Checks names, and returns each in the one spelling in which it is stored and compared. */
@@ -29,6 +31,11 @@ public final class ProjectNames {
         Naming.VALID,
         Naming.strip(name),
         "A member's name is 1 to 63 visible characters without # or /, and does not start with - or @.");
+  }
+
+  /** A member's name within a sentence. One that is more than a plain word could pass for prose. */
+  public static String quoted(String member) {
+    return WORD.matcher(member.toLowerCase(Locale.ROOT)).matches() ? member : Json.string(member);
   }
 
   public static String capability(String name) {

@@ -5,7 +5,7 @@ import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
-import dev.rollcall.broker.internal.projects.access.Doorway;
+import dev.rollcall.broker.internal.projects.access.RepositoryAccess;
 import dev.rollcall.broker.internal.projects.ledger.Agent;
 import dev.rollcall.broker.internal.projects.ledger.Handle;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
@@ -25,7 +25,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
 /** Joining, being seen and leaving, and who else is there. */
-record AgentRoutes(Ledger ledger, Doorway doorway) {
+record AgentRoutes(Ledger ledger, RepositoryAccess access) {
   private static final CompletableFuture<Reply> DONE =
       CompletableFuture.completedFuture(Reply.noContent());
 
@@ -50,15 +50,12 @@ record AgentRoutes(Ledger ledger, Doorway doorway) {
     Joining joining = Joining.fromJson(json);
     String session = Json.text(json, "session");
     Address.requireSessionId(session);
-    if (joining.repoToken() != null && !request.isTls() && !request.isLoopback()) {
-      throw ErrorCode.BAD_REQUEST.because(
-          "A code host's token is taken only over TLS or loopback. Replace the token, since it travelled in the clear.");
-    }
+    String token = Inputs.repoToken(request, json);
     Repository repo = json.hasNonNull("repo") ? Repository.parse(Json.text(json, "repo")) : null;
     String project = repo == null ? ProjectNames.project(Json.text(json, "project")) : null;
     Handle handle = Handle.generate();
-    return doorway.enter(
-        new Doorway.Visitor(request.caller().requireKey(), project, repo, joining.repoToken()),
+    return access.enter(
+        new RepositoryAccess.Joiner(request.caller().requireKey(), project, repo, token),
         (tx, owner) -> {
           Agent agent = tx.agents().join(owner, joining, session, handle);
           ledger.see(tx, agent);
@@ -163,7 +160,8 @@ record AgentRoutes(Ledger ledger, Doorway doorway) {
           if (forMail && tx.members().isBarred(tx.members().ownerOf(agent))) {
             throw ErrorCode.UNKNOWN_AGENT.because(
                 "%s/%s takes no mail: an admin removed its owner, %s. Write to another agent."
-                    .formatted(caller.project().name(), name, agent.ownerName()));
+                    .formatted(
+                        caller.project().name(), name, ProjectNames.quoted(agent.ownerName())));
           }
           AgentInfo info = agent.info(tx.now());
           return Reply.json(forMail ? new AgentInfo.Recipient(info, agent.project()) : info);

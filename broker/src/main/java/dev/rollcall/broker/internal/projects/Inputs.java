@@ -1,7 +1,10 @@
 package dev.rollcall.broker.internal.projects;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.projects.Joining;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +25,16 @@ final class Inputs {
       throw ErrorCode.BAD_REQUEST.because(name + " must be an event's number.");
     }
     return Long.valueOf(text.strip());
+  }
+
+  /** The caller's token for a code host, if the body has one. */
+  static @Nullable String repoToken(Request request, JsonNode json) {
+    String token = Json.optionalText(json, "repo_token");
+    if (token != null && !request.isTls() && !request.isLoopback()) {
+      throw ErrorCode.BAD_REQUEST.because(
+          "A code host's token is taken only over TLS or loopback. Replace the token, since it travelled in the clear.");
+    }
+    return token == null ? null : Joining.checkedToken(token);
   }
 
   /** A field that names one of an enum's constants, in any letter case. */

@@ -5,7 +5,7 @@ import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
-import dev.rollcall.broker.internal.projects.access.CodeHosts;
+import dev.rollcall.broker.internal.projects.access.RepositoryAccess;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.broker.internal.projects.ledger.Membership;
 import dev.rollcall.broker.internal.projects.ledger.Project;
@@ -19,10 +19,14 @@ import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Repository;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Making a project, and saying who is in it. */
-record MemberRoutes(Ledger ledger, CodeHosts hosts) {
+record MemberRoutes(Ledger ledger, RepositoryAccess access) {
   void addTo(Router router) {
     router
         .get("/api/projects", Access.LOGIN, this::list)
@@ -32,6 +36,11 @@ record MemberRoutes(Ledger ledger, CodeHosts hosts) {
             Access.OWN_CREDENTIAL,
             request -> ledger.asReader(request, (tx, caller) -> Reply.json(caller.info())))
         .get("/api/projects/{project}/members", Access.OWN_CREDENTIAL, this::members)
+        .post(
+            "/api/projects/{project}/repository",
+            Access.LOGIN,
+            Inputs.SMALL_BODY_BYTES,
+            this::repository)
         .post("/api/projects/{project}/invite", Access.LOGIN, Inputs.SMALL_BODY_BYTES, this::invite)
         .post("/api/projects/{project}/remove", Access.LOGIN, Inputs.SMALL_BODY_BYTES, this::remove)
         .post(
@@ -58,16 +67,45 @@ record MemberRoutes(Ledger ledger, CodeHosts hosts) {
             ProjectNames.member(Json.text(json, "member")),
             request.caller().requireKey(),
             Member.Role.ADMIN);
-    Repository repo = json.hasNonNull("repo") ? Repository.parse(Json.text(json, "repo")) : null;
-    AccessLevel minimum =
-        json.hasNonNull("min_access")
-            ? AccessLevel.parse(Json.text(json, "min_access"))
-            : AccessLevel.WRITE;
-    if (repo != null) {
-      hosts.requireHostOf(repo);
-    }
-    return ledger.transact(
-        tx -> Reply.json(201, tx.projects().create(name, creator, repo, minimum).info()));
+    AccessLevel minimum = Objects.requireNonNullElse(minAccess(json), AccessLevel.WRITE);
+    Function<Project.@Nullable Repo, CompletableFuture<Reply>> create =
+        repo ->
+            ledger.transact(
+                tx -> Reply.json(201, tx.projects().create(name, creator, repo, minimum).info()));
+    return json.hasNonNull("repo")
+        ? describeRepository(request, json).thenCompose(create)
+        : create.apply(null);
+  }
+
+  /** The caller must be an admin before the code host is asked, and still be one after. */
+  private CompletionStage<Reply> repository(Request request) {
+    String deed = "set its repository";
+    return ledger
+        .asMember(request, (tx, caller) -> caller.requireAdmin(deed))
+        .thenCompose(admin -> describeRepository(request, request.json()))
+        .thenCompose(
+            repo ->
+                ledger.asMember(
+                    request,
+                    (tx, caller) -> {
+                      AccessLevel minimum =
+                          Objects.requireNonNullElse(
+                              minAccess(request.json()), caller.project().minAccess());
+                      tx.projects().setRepository(caller.requireAdmin(deed), repo, minimum);
+                      return Reply.json(
+                          tx.members()
+                              .admit(caller.project().name(), caller.member().pubkey())
+                              .info());
+                    }));
+  }
+
+  private CompletableFuture<Project.Repo> describeRepository(Request request, JsonNode json) {
+    return access.describe(
+        Repository.parse(Json.text(json, "repo")), Inputs.repoToken(request, json));
+  }
+
+  private static @Nullable AccessLevel minAccess(JsonNode json) {
+    return json.hasNonNull("min_access") ? AccessLevel.parse(Json.text(json, "min_access")) : null;
   }
 
   private CompletionStage<Reply> members(Request request) {
@@ -100,7 +138,7 @@ record MemberRoutes(Ledger ledger, CodeHosts hosts) {
               tx.members().named(caller.project(), ProjectNames.member(Json.text(json, "name")));
           if (json.path("bot").booleanValue() && leaving.member().role() != Member.Role.BOT) {
             throw ErrorCode.UNKNOWN_MEMBER.because(
-                leaving.member().name()
+                leaving.quotedName()
                     + " is not a bot. `rollcall project remove` removes a person.");
           }
           tx.members().remove(leaving, caller);

@@ -2,8 +2,8 @@ package dev.rollcall.broker.internal.projects;
 
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.projects.access.CodeHosts;
-import dev.rollcall.broker.internal.projects.access.Doorway;
 import dev.rollcall.broker.internal.projects.access.Rechecks;
+import dev.rollcall.broker.internal.projects.access.RepositoryAccess;
 import dev.rollcall.broker.internal.projects.access.TokenVault;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.broker.internal.storage.Database;
@@ -19,7 +19,7 @@ public final class ProjectsLayer implements AutoCloseable {
 
   private final Database database;
   private final Ledger ledger;
-  private final CodeHosts hosts;
+  private final RepositoryAccess access;
   private final Rechecks rechecks;
   private final ScheduledExecutorService timers;
   private volatile boolean closed;
@@ -33,9 +33,10 @@ public final class ProjectsLayer implements AutoCloseable {
       long storageCap) {
     this.database = database;
     this.timers = timers;
-    this.hosts = hosts;
+
     ledger = new Ledger(database, clock, storageCap);
     rechecks = new Rechecks(database, ledger, hosts, vault, clock);
+    access = new RepositoryAccess(ledger, hosts, rechecks, clock);
     repeat(ledger::catchUp);
     repeat(rechecks::runDue);
   }
@@ -45,8 +46,8 @@ public final class ProjectsLayer implements AutoCloseable {
   }
 
   public void addTo(Router router) {
-    new MemberRoutes(ledger, hosts).addTo(router);
-    new AgentRoutes(ledger, new Doorway(ledger, hosts, rechecks)).addTo(router);
+    new MemberRoutes(ledger, access).addTo(router);
+    new AgentRoutes(ledger, access).addTo(router);
     new PoolRoutes(ledger).addTo(router);
     new NewsRoutes(ledger, new Waiters(database)).addTo(router);
     new EventRoutes(ledger, database).addTo(router);

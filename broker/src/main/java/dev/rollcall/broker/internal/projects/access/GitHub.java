@@ -14,21 +14,31 @@ final class GitHub {
 
   private GitHub() {}
 
-  static CompletableFuture<Verdict> check(Api api, Repository repo) {
+  /**
+   * @param repoId the number to ask by, or 0 for the name
+   */
+  static CompletableFuture<Verdict> check(
+      CodeHostCalls api, CodeHost host, Repository repo, long repoId) {
+    // A renamed repository's name redirects to this route by number.
+    String route = repoId == 0 ? "/repos/" + host.pathOf(repo) : "/repositories/" + repoId;
     return api.user()
         .thenCompose(
             user -> {
               Verdict.Account account = Verdict.Account.of(user, "login");
-              return api.get("/repos/" + repo.path())
+              return api.get(route)
                   .thenApply(
                       found ->
                           found
-                              .<Verdict>map(
-                                  json ->
-                                      new Verdict.Known(
-                                          account, levelIn(json), Json.integer(json, "id")))
+                              .map(json -> known(account, json, host, repo))
                               .orElse(Verdict.unseen(repo)));
             });
+  }
+
+  private static Verdict known(
+      Verdict.Account account, JsonNode found, CodeHost host, Repository asked) {
+    String path = found.path("full_name").asText(host.pathOf(asked));
+    return new Verdict.Known(
+        account, levelIn(found), Json.integer(found, "id"), host.repository(asked.host(), path));
   }
 
   private static AccessLevel levelIn(JsonNode repo) {

@@ -31,8 +31,12 @@ final class GitLab {
 
   private GitLab() {}
 
-  static CompletableFuture<Verdict> check(Api api, Repository repo) {
-    String project = "/projects/" + repo.path().replace("/", "%2F");
+  /**
+   * @param repoId the number to ask by, or 0 for the name
+   */
+  static CompletableFuture<Verdict> check(
+      CodeHostCalls api, CodeHost host, Repository repo, long repoId) {
+    String project = "/projects/" + (repoId == 0 ? host.pathOf(repo).replace("/", "%2F") : repoId);
     return api.user()
         .thenCompose(
             user -> {
@@ -45,13 +49,23 @@ final class GitLab {
                               : api.get(project)
                                   .thenApply(
                                       found ->
-                                          new Verdict.Known(
+                                          known(
                                               account,
-                                              levelIn(member.get()),
-                                              found
-                                                  .map(json -> Json.integer(json, "id"))
-                                                  .orElse(0L))));
+                                              member.get(),
+                                              found.orElseGet(Json::object),
+                                              host,
+                                              repo)));
             });
+  }
+
+  private static Verdict known(
+      Verdict.Account account, JsonNode member, JsonNode project, CodeHost host, Repository asked) {
+    String path = project.path("path_with_namespace").asText(host.pathOf(asked));
+    return new Verdict.Known(
+        account,
+        levelIn(member),
+        Json.integer(project, "id", 0),
+        host.repository(asked.host(), path));
   }
 
   private static AccessLevel levelIn(JsonNode member) {

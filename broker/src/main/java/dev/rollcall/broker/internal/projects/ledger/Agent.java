@@ -57,6 +57,11 @@ public record Agent(
     return standing == Standing.ONLINE;
   }
 
+  /** Whether its handle holds, or failed only because its lease ran out. */
+  boolean mayResume() {
+    return isOnline() || standing == Standing.LAPSED;
+  }
+
   public AgentInfo.State state(long now) {
     if (!isOnline()) {
       return AgentInfo.State.OFFLINE;

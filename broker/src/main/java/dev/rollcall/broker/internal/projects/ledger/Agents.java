@@ -8,6 +8,7 @@ import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.ProjectLimits;
+import dev.rollcall.protocol.projects.ProjectNames;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -73,7 +74,7 @@ public record Agents(Tx tx) {
     } else if (!before.owner().equals(owner.member().pubkey())) {
       throw ErrorCode.NAME_TAKEN.because(
           "%1$s/%2$s belongs to %3$s. Join under another name, or ask them or an admin to run `rollcall project release %1$s %2$s`."
-              .formatted(project.name(), before.name(), before.ownerName()));
+              .formatted(project.name(), before.name(), ProjectNames.quoted(before.ownerName())));
     } else {
       shelveHandle(before, project.seq());
     }
@@ -127,10 +128,7 @@ public record Agents(Tx tx) {
   /** Keeps why the handle ended, for its session's late calls. */
   private void shelveHandle(Agent agent, long seq) throws SQLException {
     // A lapsed one is replaced too, or its waiter would take the name back on waking.
-    Standing ended =
-        agent.isOnline() || agent.standing() == Standing.LAPSED
-            ? Standing.REPLACED
-            : agent.standing();
+    Standing ended = agent.mayResume() ? Standing.REPLACED : agent.standing();
     tx.sql()
         .update(
             "INSERT INTO old_handle VALUES (?, ?, ?, ?, ?)",

@@ -20,6 +20,10 @@ public record EventLog(Tx tx, String project) {
     return append(type, null, member, null, detail);
   }
 
+  long ofProject(String type, String detail) throws SQLException {
+    return append(type, null, null, null, detail);
+  }
+
   long ofRequest(String type, @Nullable String agent, String request, @Nullable String detail)
       throws SQLException {
     return append(type, agent, null, request, detail);

@@ -28,7 +28,7 @@ public record Leases(Tx tx) {
   public Agent holderOrLapsed(Handle handle) throws SQLException {
     String hash = handle.hash();
     for (Agent agent : tx.agents().where("handle = ?", hash)) {
-      if (agent.isOnline() || agent.standing() == Standing.LAPSED) {
+      if (agent.mayResume()) {
         return agent;
       }
       throw refusal(agent, agent.standing());
@@ -56,6 +56,18 @@ public record Leases(Tx tx) {
               tx.now(),
               agent.mailbox());
       tx.log(agent.project()).ofAgent("agent_joined", agent, "resumed");
+    }
+  }
+
+  /** Gives a suspended handle back. One whose lease has run out meanwhile can be resumed. */
+  void reinstate(Agent agent) throws SQLException {
+    if (agent.standing() == Standing.SUSPENDED) {
+      boolean leased = tx.now() - agent.seenAt() <= ProjectLimits.LEASE_MS;
+      if (leased) {
+        resume(agent);
+      } else {
+        end(agent, Standing.LAPSED);
+      }
     }
   }
 

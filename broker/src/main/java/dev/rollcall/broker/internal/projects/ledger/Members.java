@@ -7,15 +7,17 @@ import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.ProjectLimits;
+import dev.rollcall.protocol.projects.ProjectNames;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 
 /** Who is in a project. A removed member's row stays, so that they can be told why, and return. */
 public record Members(Tx tx) {
   private static final String SELECT =
-      "SELECT name, pubkey, role, invited, removed FROM member WHERE project = ? AND ";
+      "SELECT name, pubkey, role, invited, removed, suspended_at FROM member WHERE project = ? AND ";
 
   /** The caller's membership, or the refusal that tells a stranger nothing. */
   public Membership admit(String name, Pubkey key) throws SQLException {
@@ -73,7 +75,7 @@ public record Members(Tx tx) {
           "That key is already a member of "
               + project.name()
               + ", as "
-              + before.member().name()
+              + before.quotedName()
               + ". Use that name.");
     }
     if (namesake != null && !namesake.member().pubkey().equals(member.pubkey())) {
@@ -81,6 +83,14 @@ public record Members(Tx tx) {
     }
     if (before != null && member.role() != Member.Role.ADMIN) {
       requireAnotherAdmin(before);
+    }
+    if (withKey(project, member.pubkey()).filter(Membership::isSuspended).isPresent()) {
+      // The admin's word takes the place of the token that failed.
+      tx.sql()
+          .update(
+              "UPDATE member SET check_at = NULL, token = NULL WHERE project = ? AND pubkey = ?",
+              project.id(),
+              member.pubkey());
     }
     put(project, member, true);
     if (!member.equals(before == null ? null : before.member())) {
@@ -136,7 +146,7 @@ public record Members(Tx tx) {
     String verb =
         leaving.member().role() == Member.Role.BOT ? " revoked this bot." : " removed you.";
     String why =
-        (willing ? "You left it." : by.member().name() + verb) + " An admin can invite you again.";
+        (willing ? "You left it." : by.quotedName() + verb) + " An admin can invite you again.";
     revoke(leaving, why);
     for (Membership other : willing ? List.<Membership>of() : uninvitedKeysOf(leaving)) {
       revoke(other, why);
@@ -150,10 +160,38 @@ public record Members(Tx tx) {
             leaving.member().pubkey());
   }
 
-  /** Ends a membership and its agents' handles, and returns their claims to the pool. */
+  /** Shuts a member out for now. Their token and their requests stay, and their claims go back. */
+  public void suspend(Membership member, String why) throws SQLException {
+    if (!member.isCurrent()) {
+      return;
+    }
+    String project = member.project().id();
+    for (Agent agent : tx.agents().ownedBy(project, member.member().pubkey())) {
+      tx.leases().dismiss(agent, agent.mayResume() ? Standing.SUSPENDED : agent.standing());
+    }
+    tx.log(project).ofMember(Event.MEMBER_REMOVED, member.member().name(), "suspended");
+    tx.sql()
+        .update(
+            "UPDATE member SET removed = ?, suspended_at = ? WHERE project = ? AND pubkey = ?",
+            why,
+            tx.now(),
+            project,
+            member.member().pubkey());
+  }
+
+  /** Undoes a suspension, if there is one. The handles that it ended hold again. */
+  public void reinstate(Membership member) throws SQLException {
+    if (member.isSuspended()) {
+      tx.log(member.project().id())
+          .ofMember("member_added", member.member().name(), member.member().role().toString());
+      put(member.project(), member.member(), member.invited());
+    }
+  }
+
+  /** Ends a membership for good, with its token and its agents' handles and claims. */
   public void revoke(Membership leaving, String why) throws SQLException {
     String project = leaving.project().id();
-    if (leaving.isCurrent()) {
+    if (leaving.isCurrent() || leaving.isSuspended()) {
       for (Agent agent : tx.agents().ownedBy(project, leaving.member().pubkey())) {
         tx.leases().dismiss(agent, Standing.REVOKED);
       }
@@ -161,17 +199,32 @@ public record Members(Tx tx) {
     }
     tx.sql()
         .update(
-            "UPDATE member SET removed = ?, check_at = NULL, doubted_at = NULL, token = NULL WHERE project = ? AND pubkey = ?",
+            "UPDATE member SET removed = ?, suspended_at = 0, check_at = NULL, token = NULL WHERE project = ? AND pubkey = ?",
             why,
             project,
             leaving.member().pubkey());
+  }
+
+  /** One host's tokens must not be shown to another, and its accounts mean nothing there. */
+  void forgetCodeHost(Project project, String why) throws SQLException {
+    for (Membership member :
+        tx.sql()
+            .list(SELECT + "token IS NOT NULL", row -> membership(project, row), project.id())) {
+      if (!member.invited() || member.isSuspended()) {
+        revoke(member, why);
+      }
+    }
+    tx.sql()
+        .update(
+            "UPDATE member SET account = NULL, check_at = NULL, token = NULL WHERE project = ?",
+            project.id());
   }
 
   static RollcallException unknown(Project project, String name) {
     return ErrorCode.UNKNOWN_MEMBER.because(
         project.name()
             + " has no member named "
-            + name
+            + ProjectNames.quoted(name)
             + ". `rollcall project members "
             + project.name()
             + "` lists them.");
@@ -189,7 +242,7 @@ public record Members(Tx tx) {
   private List<Membership> uninvitedKeysOf(Membership member) throws SQLException {
     return tx.sql()
         .list(
-            SELECT + "account = ? AND removed IS NULL AND NOT invited",
+            SELECT + "account = ? AND (removed IS NULL OR suspended_at != 0) AND NOT invited",
             row -> membership(member.project(), row),
             member.project().id(),
             accountOf(member));
@@ -199,11 +252,12 @@ public record Members(Tx tx) {
   private void passNameOn(Membership holder, Pubkey heir) throws SQLException {
     if (holder.isCurrent()) {
       throw ErrorCode.NAME_TAKEN.because(
-          holder.member().name()
+          holder.quotedName()
               + " already names another key in "
               + holder.project().name()
               + ". Choose another name, or remove that member first.");
     }
+    revoke(holder, Objects.requireNonNull(holder.removed()));
     String project = holder.project().id();
     Pubkey key = holder.member().pubkey();
     tx.sql()
@@ -226,13 +280,17 @@ public record Members(Tx tx) {
             """
         INSERT INTO member (project, pubkey, name, folded, role, invited, barred) VALUES (?, ?, ?, ?, ?, ?, FALSE)
         ON CONFLICT (project, pubkey) DO UPDATE SET name = excluded.name, folded = excluded.folded,
-          role = excluded.role, invited = excluded.invited, barred = FALSE, removed = NULL""",
+          role = excluded.role, invited = excluded.invited, barred = FALSE, removed = NULL,
+          suspended_at = 0""",
             project.id(),
             member.pubkey(),
             member.name(),
             Naming.fold(member.name()),
             Tables.word(member.role()),
             invited);
+    for (Agent agent : tx.agents().ownedBy(project.id(), member.pubkey())) {
+      tx.leases().reinstate(agent);
+    }
   }
 
   private void requireAnotherAdmin(Membership one) throws SQLException {
@@ -240,7 +298,7 @@ public record Members(Tx tx) {
         "SELECT count(*) FROM member WHERE project = ? AND role = 'admin' AND removed IS NULL";
     if (one.isCurrent() && one.isAdmin() && tx.sql().number(admins, one.project().id()) == 1) {
       throw ErrorCode.NOT_ALLOWED.because(
-          one.member().name()
+          one.quotedName()
               + " is the only admin of "
               + one.project().name()
               + ". Invite another with --admin first, or delete the project.");
@@ -250,9 +308,14 @@ public record Members(Tx tx) {
   private static Membership membership(Project project, ResultSet row) throws SQLException {
     Member member =
         new Member(
-            row.getString(1),
-            Pubkey.parse(row.getString(2)),
-            Tables.constant(Member.Role.class, row.getString(3)));
-    return new Membership(project, member, row.getBoolean(4), row.getString(5));
+            row.getString("name"),
+            Pubkey.parse(row.getString("pubkey")),
+            Tables.constant(Member.Role.class, row.getString("role")));
+    return new Membership(
+        project,
+        member,
+        row.getBoolean("invited"),
+        row.getString("removed"),
+        row.getLong("suspended_at"));
   }
 }

@@ -2,9 +2,9 @@ package dev.rollcall.broker.internal.projects.ledger;
 
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.protocol.projects.AccessLevel;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.ProjectInfo;
+import dev.rollcall.protocol.projects.ProjectNames;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,11 +12,20 @@ import org.jspecify.annotations.Nullable;
  *
  * @param invited whether an admin let it in, rather than its access to the repository
  * @param removed why it is no longer a member
+ * @param suspendedAt since when it is out for want of access and may yet return by itself, or 0
  */
 public record Membership(
-    Project project, Member member, boolean invited, @Nullable String removed) {
+    Project project, Member member, boolean invited, @Nullable String removed, long suspendedAt) {
   public boolean isCurrent() {
     return removed == null;
+  }
+
+  public boolean isSuspended() {
+    return suspendedAt != 0;
+  }
+
+  public String quotedName() {
+    return ProjectNames.quoted(member.name());
   }
 
   public boolean isAdmin() {
@@ -32,10 +41,16 @@ public record Membership(
 
   public RollcallException revocation() {
     return ErrorCode.ACCESS_REVOKED.because(
-        "You are no longer a member of " + project.name() + ". " + removed);
+        "You are no longer a member of "
+            + project.name()
+            + ". "
+            + removed
+            + (isSuspended()
+                ? " If the code host erred, you are back by yourself within minutes of its mending."
+                : ""));
   }
 
-  public void requireAdmin(String toDoWhat) {
+  public Membership requireAdmin(String toDoWhat) {
     if (!isAdmin()) {
       throw ErrorCode.NOT_ALLOWED.because(
           "Only an admin of "
@@ -46,17 +61,19 @@ public record Membership(
               + project.name()
               + "` shows whom to ask.");
     }
+    return this;
   }
 
   public ProjectInfo info() {
-    AccessLevel minimum = project.repo() == null ? null : project.minAccess();
+    Project.Repo repo = project.repo();
     return new ProjectInfo(
         project.name(),
         project.id(),
         member.name(),
         member.role(),
-        project.repo(),
-        minimum,
+        repo == null ? null : repo.url(),
+        repo == null ? null : project.minAccess(),
+        repo != null && repo.proved(),
         project.seq());
   }
 }

@@ -10,6 +10,8 @@ import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.Repository;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -18,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Finds, makes and deletes projects. */
 public record Projects(Tx tx) {
   private static final String SELECT =
-      "SELECT id, name, repo, repo_id, min_access, seq FROM project ";
+      "SELECT id, name, creator, repo, repo_id, repo_proved, min_access, seq FROM project ";
 
   /** The same answer whether or not the project exists. */
   public static RollcallException unknown(String name) {
@@ -36,9 +38,28 @@ public record Projects(Tx tx) {
     return tx.sql().first(SELECT + "WHERE id = ?", Projects::project, id).orElseThrow();
   }
 
-  public List<Project> of(Repository repo) throws SQLException {
-    return tx.sql()
-        .list(SELECT + "WHERE repo = ? ORDER BY name", Projects::project, repo.toString());
+  /**
+   * Those that a checkout of a repository leads to. Anyone can name a repository and invite any
+   * key, so until an admin has proved access, only its creator finds a project this way.
+   *
+   * @param repoId the code host's number for it, or 0
+   */
+  public List<Project> foundBy(List<Repository> spellings, long repoId, Pubkey seeker)
+      throws SQLException {
+    List<Project> current = new ArrayList<>();
+    List<Project> former = new ArrayList<>();
+    for (Repository url : spellings) {
+      current.addAll(where("repo = ?", url.toString()));
+      former.addAll(where("former_repo = ?", url.toString()));
+    }
+    if (repoId != 0) {
+      current.addAll(
+          where(
+              "repo_id = ? AND repo LIKE ?", repoId, "https://" + spellings.get(0).host() + "/%"));
+    }
+    List<Project> found = shownTo(seeker, current);
+    // Once the host has said which repository has the name, a former holder of it is no match.
+    return found.isEmpty() && repoId == 0 ? shownTo(seeker, former) : found;
   }
 
   public List<Project> of(Pubkey member) throws SQLException {
@@ -51,7 +72,7 @@ public record Projects(Tx tx) {
   }
 
   public Membership create(
-      String name, Member creator, @Nullable Repository repo, AccessLevel minAccess)
+      String name, Member creator, Project.@Nullable Repo repo, AccessLevel minAccess)
       throws SQLException {
     if (named(name).isPresent()) {
       throw ErrorCode.NAME_TAKEN.because(
@@ -70,21 +91,70 @@ public record Projects(Tx tx) {
     String id = Hex.random(16);
     tx.sql()
         .update(
-            "INSERT INTO project VALUES (?, ?, ?, ?, 0, ?, 0, 0)",
+            "INSERT INTO project (id, name, creator, repo_id, min_access, seq, bytes) VALUES (?, ?, ?, 0, ?, 0, 0)",
             id,
             name,
             creator.pubkey(),
-            Objects.toString(repo, null),
             Tables.word(minAccess));
+    if (repo != null) {
+      putRepository(id, repo, minAccess);
+    }
     tx.members().invite(withId(id), creator);
     return tx.members().admit(name, creator.pubkey());
   }
 
-  /** Remembers which repository the name stood for, so that a namesake opens nothing later. */
-  public void bindRepository(Project project, long repoId) throws SQLException {
+  /**
+   * Names another repository or level, or proves the same. Members are checked against it at once.
+   */
+  public void setRepository(Membership admin, Project.Repo repo, AccessLevel minAccess)
+      throws SQLException {
+    Project project = admin.project();
+    Project.Repo before = project.repo();
+    boolean same = before != null && before.url().equals(repo.url());
+    putRepository(
+        project.id(), same && !repo.proved() ? Objects.requireNonNull(before) : repo, minAccess);
+    if (!same) {
+      tx.sql().update("UPDATE project SET former_repo = NULL WHERE id = ?", project.id());
+    }
+    if (before != null && !before.url().host().equals(repo.url().host())) {
+      tx.members()
+          .forgetCodeHost(
+              project,
+              "The project has moved to "
+                  + repo.url()
+                  + ". Join again with a token for it: your agents and mail are kept.");
+    }
+    tx.sql()
+        .update(
+            "UPDATE member SET check_at = ? WHERE project = ? AND check_at IS NOT NULL",
+            tx.now(),
+            project.id());
+    if (!same || minAccess != project.minAccess()) {
+      tx.log(project.id())
+          .ofMember("repository_changed", admin.member().name(), repo.url().toString());
+    }
+  }
+
+  /**
+   * Keeps the repository's number, so that a namesake opens nothing later, and follows a rename.
+   */
+  public void follow(Project project, Repository url, long repoId) throws SQLException {
     tx.sql()
         .update(
             "UPDATE project SET repo_id = ? WHERE id = ? AND repo_id = 0", repoId, project.id());
+    if (tx.sql()
+            .update(
+                "UPDATE project SET former_repo = repo, repo = ? WHERE id = ? AND repo != ?",
+                url.toString(),
+                project.id(),
+                url.toString())
+        > 0) {
+      tx.log(project.id()).ofProject("repository_changed", url.toString());
+    }
+  }
+
+  public void noteProof(Project project) throws SQLException {
+    tx.sql().update("UPDATE project SET repo_proved = TRUE WHERE id = ?", project.id());
   }
 
   /** A higher layer's rows go too, by their foreign keys. */
@@ -106,14 +176,43 @@ public record Projects(Tx tx) {
     }
   }
 
+  private void putRepository(String project, Project.Repo repo, AccessLevel minAccess)
+      throws SQLException {
+    tx.sql()
+        .update(
+            "UPDATE project SET repo = ?, repo_id = ?, repo_proved = ?, min_access = ? WHERE id = ?",
+            repo.url().toString(),
+            repo.id(),
+            repo.proved(),
+            Tables.word(minAccess),
+            project);
+  }
+
+  private static List<Project> shownTo(Pubkey seeker, List<Project> projects) {
+    return projects.stream()
+        .filter(
+            project ->
+                Objects.requireNonNull(project.repo()).proved() || project.creator().equals(seeker))
+        .distinct()
+        .sorted(Comparator.comparing(Project::name))
+        .toList();
+  }
+
+  private List<Project> where(String condition, Object... arguments) throws SQLException {
+    return tx.sql().list(SELECT + "WHERE " + condition, Projects::project, arguments);
+  }
+
   private static Project project(ResultSet row) throws SQLException {
-    String repo = row.getString(3);
+    String repo = row.getString("repo");
     return new Project(
-        row.getString(1),
-        row.getString(2),
-        repo == null ? null : Repository.parse(repo),
-        row.getLong(4),
-        Tables.constant(AccessLevel.class, row.getString(5)),
-        row.getLong(6));
+        row.getString("id"),
+        row.getString("name"),
+        Pubkey.parse(row.getString("creator")),
+        repo == null
+            ? null
+            : new Project.Repo(
+                Repository.parse(repo), row.getLong("repo_id"), row.getBoolean("repo_proved")),
+        Tables.constant(AccessLevel.class, row.getString("min_access")),
+        row.getLong("seq"));
   }
 }

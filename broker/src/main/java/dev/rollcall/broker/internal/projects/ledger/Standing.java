@@ -11,6 +11,8 @@ public enum Standing {
   LEFT,
   REPLACED,
   RETIRED,
+  /** Its member is out for want of access, and the handle holds again if they return. */
+  SUSPENDED,
   REVOKED;
 
   /** What the handle's bearer is told, and what to do next. */
@@ -39,7 +41,7 @@ public enum Standing {
               "The swarm's controller retired "
                   + who
                   + ", and its claims went back to the pool. Stop its work here.");
-      case REVOKED ->
+      case SUSPENDED, REVOKED ->
           ErrorCode.ACCESS_REVOKED.because(
               "This handle of "
                   + who

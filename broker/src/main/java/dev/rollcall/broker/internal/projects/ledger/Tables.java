@@ -63,6 +63,21 @@ public final class Tables {
         project TEXT NOT NULL, seq BIGINT NOT NULL, type TEXT NOT NULL, ts BIGINT NOT NULL,
         agent TEXT, member TEXT, request TEXT, detail TEXT,
         PRIMARY KEY (project, seq))
+      """,
+          """
+      ALTER TABLE project ADD COLUMN former_repo TEXT;
+      ALTER TABLE project ADD COLUMN repo_proved BOOLEAN NOT NULL DEFAULT FALSE;
+      UPDATE project SET repo_proved = TRUE
+        WHERE id IN (SELECT project FROM member WHERE role = 'admin' AND account IS NOT NULL);
+      CREATE INDEX project_former_repo ON project (former_repo);
+      CREATE INDEX project_repo_id ON project (repo_id);
+
+      ALTER TABLE member ADD COLUMN denials BIGINT NOT NULL DEFAULT 0;
+      ALTER TABLE member ADD COLUMN outages BIGINT NOT NULL DEFAULT 0;
+      ALTER TABLE member ADD COLUMN suspended_at BIGINT NOT NULL DEFAULT 0;
+      UPDATE member SET removed = 'An admin removed you. An admin can invite you again.'
+        WHERE removed LIKE '% % removed you. An admin can invite you again.'
+          OR removed LIKE '% % revoked this bot. An admin can invite you again.'
       """);
 
   /** Those with a column {@code project}, whose rows go when the project does. */
