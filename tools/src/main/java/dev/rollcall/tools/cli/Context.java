@@ -45,13 +45,16 @@ public record Context(
     boolean json) {
   private static final String SESSION = "ROLLCALL_SESSION";
 
+  /** Stands for a working folder that is gone. Nothing is in it, and nothing can be made there. */
+  private static final Path REMOVED = Path.of("/dev/null/removed-folder");
+
   /** This process's own surroundings. */
   public static Context ofProcess(StopRequest stop) {
     PrintStream err = new PrintStream(new FileOutputStream(FileDescriptor.err), true, UTF_8);
     System.setErr(err);
     return new Context(
         callersEnvironment(),
-        Path.of("").toAbsolutePath(),
+        Boolean.getBoolean("rollcall.folder.removed") ? REMOVED : Path.of("").toAbsolutePath(),
         InstantSource.system(),
         System.in,
         new FileOutputStream(FileDescriptor.out),

@@ -19,6 +19,8 @@ public record Checkout(Path folder) {
   /** The project's own top folder. */
   public static final Path PROJECT = Path.of("..").toAbsolutePath().normalize();
 
+  private static final String FIND_JAVA = "tools/src/main/package/lib/find-java.sh";
+
   private static Checkout shared;
 
   /** The unpacked package. */
@@ -53,6 +55,7 @@ public record Checkout(Path folder) {
         List.of("pom.xml", ".mvn/jvm.config", "tools/pom.xml", "tools/src/main/A")) {
       checkout.write(source, "");
     }
+    checkout.write(FIND_JAVA, Files.readString(PROJECT.resolve(FIND_JAVA)));
     Files.copy(
         PROJECT.resolve("rollcall"), checkout.launcher(), StandardCopyOption.COPY_ATTRIBUTES);
     checkout.buildWith("cp -R '" + builtPackage() + "' tools/target/quick/package/");
