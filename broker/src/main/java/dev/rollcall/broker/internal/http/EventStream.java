@@ -23,10 +23,10 @@ public final class EventStream {
   private static final int KEEP_ALIVE_SECONDS = 15;
 
   private final Channel channel;
-  private final BufferBudget budget;
+  private final MemoryBudget budget;
   private final AtomicInteger backlogBytes = new AtomicInteger();
 
-  EventStream(Channel channel, BufferBudget budget) {
+  EventStream(Channel channel, MemoryBudget budget) {
     this.channel = channel;
     this.budget = budget;
     // Comments keep proxies from timing out, and expose a reader that has vanished.

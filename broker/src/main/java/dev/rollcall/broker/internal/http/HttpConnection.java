@@ -19,6 +19,7 @@ import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,6 +32,8 @@ import org.slf4j.LoggerFactory;
 final class HttpConnection extends ChannelInboundHandlerAdapter {
   private enum State {
     IDLE,
+    /** Its guard has the head, and the body is left unread. */
+    CHECKING,
     RECEIVING,
     HANDLING,
     REPLYING,
@@ -59,9 +62,15 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
   private boolean keepAlive;
   private boolean wantsBody = true;
   private boolean stopping;
+  private boolean clientLeft;
   private boolean progressed;
   private @Nullable Incoming incoming;
-  private @Nullable Runnable giveUp;
+  private boolean endedWhileChecking;
+
+  /** The route whose guard or handler has yet to answer. */
+  private @Nullable Route awaited;
+
+  private volatile @Nullable Runnable giveUp;
 
   HttpConnection(ServerState server, SocketChannel channel, RequestDecoder decoder) {
     this.server = server;
@@ -93,9 +102,12 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
       }
       if (state == State.RECEIVING && part instanceof HttpContent content) {
         receiveContent(content);
+      } else if (state == State.CHECKING && part instanceof LastHttpContent) {
+        // The decoder gives the end of a request that has no body together with its head.
+        endedWhileChecking = true;
       }
     } catch (RollcallException refusal) {
-      refuseAndClose(refusal);
+      refuseAndClose(server.refusals().reply(refusal));
     } finally {
       ReferenceCountUtil.release(part);
     }
@@ -116,7 +128,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
       stopping = true;
       if (state == State.HANDLING) {
         stopWaiting();
-      } else if (state != State.REPLYING) {
+      } else if (state != State.REPLYING && state != State.CHECKING) {
         channel.close();
       }
     }
@@ -126,13 +138,23 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
   public void channelInactive(ChannelHandlerContext context) {
     state = State.CLOSING;
     deadline.cancel();
+    clientLeft = true;
+    if (awaited != null) {
+      server.backlog().add(awaited);
+    }
     dropIncoming();
     stopWaiting();
   }
 
   @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable failure) {
-    if (!(failure instanceof IOException || failure instanceof DecoderException)) {
+    if (state == State.CHECKING && failure instanceof RollcallException refusal) {
+      refuseAndClose(server.refusals().reply(refusal));
+      return;
+    }
+    if (!(failure instanceof IOException
+        || failure instanceof RollcallException
+        || failure instanceof DecoderException)) {
       LOG.error("A connection failed", failure);
     }
     channel.close();
@@ -147,6 +169,53 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
     }
     keepAlive = head.protocolVersion().isKeepAliveDefault() && HttpUtil.isKeepAlive(head);
     incoming = Incoming.of(head, gate, server);
+    if (!(incoming instanceof Incoming.Admitted admitted) || !askGuard(admitted)) {
+      expectBody(head);
+    }
+  }
+
+  /** Returns whether the request must wait for its guard's word. */
+  private boolean askGuard(Incoming.Admitted admitted) {
+    Route route = admitted.match().route();
+    Guard guard = server.router().guardOf(route);
+    if (guard == null) {
+      return false;
+    }
+    CompletableFuture<?> verdict = server.check(guard, new Request(admitted, new byte[0], this));
+    if (verdict.isDone() && !verdict.isCompletedExceptionally()) {
+      return false;
+    }
+    state = State.CHECKING;
+    endedWhileChecking = false;
+    awaited = route;
+    decoder.hold();
+    verdict.whenCompleteAsync((passed, failure) -> checked(admitted, failure), channel.eventLoop());
+    return true;
+  }
+
+  private void checked(Incoming.Admitted admitted, @Nullable Throwable failure) {
+    stopAwaiting();
+    if (state != State.CHECKING) {
+      return;
+    }
+    if (failure != null) {
+      Reply problem = server.problem(admitted.match().route(), failure);
+      if (!Incoming.isWorthSkipping(admitted.head())) {
+        refuseAndClose(problem);
+        return;
+      }
+      incoming = new Incoming.Refused(problem);
+    }
+    expectBody(admitted.head());
+    if (endedWhileChecking) {
+      receiveContent(LastHttpContent.EMPTY_LAST_CONTENT);
+    } else {
+      deadline.expireIn(server.limits().stallMs());
+      decoder.resume();
+    }
+  }
+
+  private void expectBody(HttpRequest head) {
     state = State.RECEIVING;
     progressed = true;
     if (HttpUtil.is100ContinueExpected(head)) {
@@ -169,28 +238,28 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
       if (whole instanceof Incoming.Admitted request) {
         handle(request);
       } else if (whole instanceof Incoming.Refused refused) {
-        answer(server.refusals().reply(refused.reason()));
+        answer(refused.problem());
       }
     }
   }
 
   private void handle(Incoming.Admitted admitted) {
     Upload upload = admitted.upload();
-    Router.Match match = admitted.match();
-    Request request =
-        new Request(admitted.head(), match.parameters(), admitted.caller(), upload.finish(), this);
+    awaited = admitted.match().route();
     server
-        .handle(match.route(), request)
+        .handle(awaited, new Request(admitted, upload.finish(), this))
         .thenAccept(
             reply -> {
-              upload.release();
+              upload.memory.release();
               answer(reply);
             });
   }
 
   /** Called on any thread. Charging here keeps replies from piling up before a busy event loop. */
   private void answer(Reply reply) {
-    int charge = BufferBudget.charge(reply.length());
+    // It leads back to the reply, which must not stay on the heap if it is refused.
+    giveUp = null;
+    int charge = MemoryBudget.charge(reply.length());
     if (!server.budget().tryTake(0, charge)) {
       answer(server.refusals().reply(server.budget().exhausted()));
     } else {
@@ -200,7 +269,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
   }
 
   private void send(Reply reply, int charge) {
-    giveUp = null;
+    stopAwaiting();
     Consumer<EventStream> onOpen = reply.onOpen();
     if (onOpen != null) {
       stream(reply, onOpen);
@@ -257,10 +326,10 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
   }
 
   /** Goes on reading for a while: closing on unread bytes could destroy the refusal in transit. */
-  private void refuseAndClose(RollcallException refusal) {
+  private void refuseAndClose(Reply problem) {
     dropIncoming();
     deadline.expireIn(server.limits().stallMs());
-    writeLast(server.refusals().reply(refusal)).addListener(written -> closeOutput());
+    writeLast(problem).addListener(written -> closeOutput());
   }
 
   private ChannelFuture writeLast(Reply reply) {
@@ -278,13 +347,23 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
   private void expire() {
     switch (state) {
       case HANDLING -> stopWaiting();
-      case RECEIVING ->
-          refuseAndClose(
-              ErrorCode.TOO_SLOW.because(
-                  "A request must arrive at 64 KiB in %d seconds or faster."
-                      .formatted(server.limits().stallMs() / 1000)));
+      case CHECKING -> {}
+      case RECEIVING -> refuseAndClose(server.refusals().reply(tooSlow()));
       default -> channel.close();
     }
+  }
+
+  private RollcallException tooSlow() {
+    return ErrorCode.TOO_SLOW.because(
+        "A request must arrive at 64 KiB in %d seconds or faster."
+            .formatted(server.limits().stallMs() / 1000));
+  }
+
+  private void stopAwaiting() {
+    if (awaited != null && clientLeft) {
+      server.backlog().remove(awaited);
+    }
+    awaited = null;
   }
 
   private void stopWaiting() {
@@ -297,7 +376,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
 
   private void dropIncoming() {
     if (incoming instanceof Incoming.Admitted request) {
-      request.upload().release();
+      request.upload().memory.release();
     }
     incoming = null;
   }

@@ -111,10 +111,11 @@ public final class HttpServer implements AutoCloseable {
   }
 
   public void serve(Router router, Supplier<Gate> gates, HttpLimits limits, InstantSource clock) {
-    BufferBudget budget = new BufferBudget(limits.bufferBytes());
+    MemoryBudget budget = new MemoryBudget(limits.bufferBytes());
+    Backlog backlog = new Backlog(limits.bufferBytes() / 4);
     shared =
         new ServerState(
-            router, gates, limits, budget, new DateHeader(clock), refusals, connections);
+            router, gates, limits, budget, backlog, new DateHeader(clock), refusals, connections);
     listener.config().setAutoRead(true);
   }
 

@@ -15,12 +15,10 @@ sealed interface Incoming {
       implements Incoming {}
 
   /** To be answered once its body has been skipped. */
-  record Refused(RollcallException reason) implements Incoming {}
+  record Refused(Reply problem) implements Incoming {}
 
   /** Throws a refusal that cannot wait for the body, and so ends the connection. */
   static Incoming of(HttpRequest head, Gate gate, ServerState server) {
-    long declared =
-        HttpUtil.isTransferEncodingChunked(head) ? -1 : HttpUtil.getContentLength(head, 0L);
     try {
       Router.Match match = server.router().find(head.method().name(), head.uri());
       HttpHeaders headers = head.headers();
@@ -30,13 +28,23 @@ sealed interface Incoming {
               headers.get(HttpHeaderNames.HOST),
               headers.get(HttpHeaderNames.ORIGIN),
               headers.get(HttpHeaderNames.AUTHORIZATION));
+      server.backlog().requireRoom(match.route());
       return new Admitted(
-          head, match, caller, new Upload(server.budget(), match.route(), declared));
+          head, match, caller, new Upload(server.budget(), match.route(), declaredBytes(head)));
     } catch (RollcallException refusal) {
-      if (declared < 0 || declared > SKIPPED_BYTES || HttpUtil.is100ContinueExpected(head)) {
+      if (!isWorthSkipping(head)) {
         throw refusal;
       }
-      return new Refused(refusal);
+      return new Refused(server.refusals().reply(refusal));
     }
+  }
+
+  static boolean isWorthSkipping(HttpRequest head) {
+    long declared = declaredBytes(head);
+    return declared >= 0 && declared <= SKIPPED_BYTES && !HttpUtil.is100ContinueExpected(head);
+  }
+
+  private static long declaredBytes(HttpRequest head) {
+    return HttpUtil.isTransferEncodingChunked(head) ? -1 : HttpUtil.getContentLength(head, 0L);
   }
 }

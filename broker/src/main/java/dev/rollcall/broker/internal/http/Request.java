@@ -3,6 +3,7 @@ package dev.rollcall.broker.internal.http;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.broker.internal.json.ParsedSize;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -18,17 +19,14 @@ public final class Request {
   private final Map<String, String> parameters;
   private final Caller caller;
   private final byte[] body;
+  private final MemoryBudget.Share memory;
   private final HttpConnection connection;
 
-  Request(
-      HttpRequest head,
-      Map<String, String> parameters,
-      Caller caller,
-      byte[] body,
-      HttpConnection connection) {
-    this.head = head;
-    this.parameters = parameters;
-    this.caller = caller;
+  Request(Incoming.Admitted admitted, byte[] body, HttpConnection connection) {
+    this.head = admitted.head();
+    this.parameters = admitted.match().parameters();
+    this.caller = admitted.caller();
+    this.memory = admitted.upload().memory;
     this.body = body;
     this.connection = connection;
   }
@@ -63,11 +61,20 @@ public final class Request {
     return body;
   }
 
+  /**
+   * Counts what a handler makes of the body against the memory budget, and throws if it is full.
+   */
+  public void reserve(long bytes) {
+    memory.add(bytes);
+  }
+
   public JsonNode json() {
+    reserve(ParsedSize.of(body));
     return Json.parse(body);
   }
 
   public <T> T json(Class<T> type) {
+    reserve(ParsedSize.of(body));
     return Json.parse(body, type);
   }
 

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Netty's decoder, kept from turning few bytes into much memory. It leaves pipelined requests
- * undecoded until their turn, counts header fields, and charges the budget for unusually long
- * heads.
+ * undecoded until their turn, counts header fields, and charges the budget for them and for
+ * unusually long heads.
  */
 final class RequestDecoder extends HttpRequestDecoder {
   private static final int LINE_BYTES = 2048;
@@ -35,17 +35,18 @@ final class RequestDecoder extends HttpRequestDecoder {
   }
 
   private final FieldCount fields;
-  private final BufferBudget budget;
+  private final MemoryBudget budget;
   private Mode mode = Mode.DECODE;
   private @Nullable ChannelHandlerContext holding;
   private int headBytes;
   private int charged;
+  private int chargedForHolding;
 
-  RequestDecoder(BufferBudget budget) {
+  RequestDecoder(MemoryBudget budget) {
     this(budget, new FieldCount());
   }
 
-  private RequestDecoder(BufferBudget budget, FieldCount fields) {
+  private RequestDecoder(MemoryBudget budget, FieldCount fields) {
     super(
         new HttpDecoderConfig()
             .setMaxInitialLineLength(LINE_BYTES)
@@ -92,11 +93,7 @@ final class RequestDecoder extends HttpRequestDecoder {
         headBytes += in.readerIndex() - before;
         account(context, out, in.readableBytes());
       }
-      case HOLD -> {
-        // Reading stops only for a client that pipelines, since it would hide a disconnect.
-        holding = context;
-        context.channel().config().setAutoRead(false);
-      }
+      case HOLD -> stopReading(context, in.readableBytes());
       case DISCARD -> in.skipBytes(in.readableBytes());
     }
   }
@@ -111,11 +108,26 @@ final class RequestDecoder extends HttpRequestDecoder {
 
   @Override
   protected void handlerRemoved0(ChannelHandlerContext context) throws Exception {
-    budget.giveBack(charged);
+    budget.giveBack(charged + chargedForHolding);
+    chargedForHolding = 0;
     super.handlerRemoved0(context);
   }
 
+  /** Only once there are bytes that must wait, since it hides a disconnect. */
+  private void stopReading(ChannelHandlerContext context, int waitingBytes) {
+    holding = context;
+    context.channel().config().setAutoRead(false);
+    int charge = Math.max(chargedForHolding, MemoryBudget.charge(waitingBytes));
+    if (budget.tryTake(chargedForHolding, charge)) {
+      chargedForHolding = charge;
+    } else {
+      context.executor().execute(() -> context.fireExceptionCaught(budget.exhausted()));
+    }
+  }
+
   private void switchTo(Mode next) {
+    budget.giveBack(chargedForHolding);
+    chargedForHolding = 0;
     mode = next;
     fields.count = 0;
     ChannelHandlerContext context = holding;

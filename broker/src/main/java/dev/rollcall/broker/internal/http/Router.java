@@ -11,12 +11,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The routes of all layers. Filled before the server starts, and only read afterwards. */
 public final class Router {
   record Match(Route route, Map<String, String> parameters) {}
 
+  private record Guarded(Predicate<Route> routes, Guard guard) {}
+
+  private final List<Guarded> guards = new ArrayList<>();
   private final List<Route> routes = new ArrayList<>();
   private final Map<String, Map<String, Match>> literalByMethod = new HashMap<>();
   private final Set<Feature> features = EnumSet.noneOf(Feature.class);
@@ -60,6 +65,21 @@ public final class Router {
           .put(route.path(), new Match(route, Map.of()));
     }
     return this;
+  }
+
+  /** Has a guard admit each request to those routes, unless an earlier guard has them. */
+  public Router guard(Predicate<Route> which, Guard guard) {
+    guards.add(new Guarded(which, guard));
+    return this;
+  }
+
+  public @Nullable Guard guardOf(Route route) {
+    for (Guarded guarded : guards) {
+      if (guarded.routes.test(route)) {
+        return guarded.guard;
+      }
+    }
+    return null;
   }
 
   public List<Route> routes() {

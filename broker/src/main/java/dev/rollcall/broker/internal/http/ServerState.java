@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import io.netty.channel.group.ChannelGroup;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
@@ -16,7 +17,8 @@ record ServerState(
     Router router,
     Supplier<Gate> gates,
     HttpLimits limits,
-    BufferBudget budget,
+    MemoryBudget budget,
+    Backlog backlog,
     DateHeader date,
     Refusals refusals,
     ChannelGroup connections) {
@@ -30,6 +32,14 @@ record ServerState(
     }
   }
 
+  CompletableFuture<?> check(Guard guard, Request head) {
+    try {
+      return guard.admit(head).toCompletableFuture();
+    } catch (RuntimeException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
   /** Runs a route's handler. The result never fails: failures become problem documents. */
   CompletionStage<Reply> handle(Route route, Request request) {
     try {
@@ -40,7 +50,7 @@ record ServerState(
     }
   }
 
-  private Reply problem(Route route, Throwable failure) {
+  Reply problem(Route route, Throwable failure) {
     Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
     if (cause instanceof RollcallException refusal) {
       return refusals.reply(refusal);

@@ -8,16 +8,16 @@ import java.util.Arrays;
 final class Upload {
   private static final byte[] EMPTY = {};
 
-  private final BufferBudget budget;
+  final MemoryBudget.Share memory;
+
   private final Route route;
   private final int expectedBytes;
   private byte[] bytes = EMPTY;
   private int length;
-  private int charged;
 
   /** A negative {@code declaredBytes} means that the body comes in chunks. */
-  Upload(BufferBudget budget, Route route, long declaredBytes) {
-    this.budget = budget;
+  Upload(MemoryBudget budget, Route route, long declaredBytes) {
+    this.memory = budget.new Share();
     this.route = route;
     requireWithinLimit(declaredBytes);
     this.expectedBytes = declaredBytes < 0 ? route.maxBodyBytes() : (int) declaredBytes;
@@ -37,24 +37,15 @@ final class Upload {
     return length;
   }
 
-  /** Hands the body over. It stays charged until {@link #release}, as its handler may hold it. */
+  /** Hands the body over. It stays charged to {@link #memory}, as its handler may hold it. */
   byte[] finish() {
     byte[] body = length == bytes.length ? bytes : Arrays.copyOf(bytes, length);
     bytes = EMPTY;
     return body;
   }
 
-  void release() {
-    budget.giveBack(charged);
-    charged = 0;
-  }
-
   private void grow(int capacity) {
-    int charge = BufferBudget.charge(capacity);
-    if (!budget.tryTake(charged, charge)) {
-      throw budget.exhausted();
-    }
-    charged = charge;
+    memory.add(capacity - bytes.length);
     bytes = Arrays.copyOf(bytes, capacity);
   }
 

@@ -14,6 +14,7 @@ import java.util.concurrent.CompletionStage;
 /** {@code /send}, {@code /recv} and {@code /ack}. */
 public final class MailRoutes {
   private static final int POLL_BYTES = 4096;
+  private static final int HEAP_BYTES_PER_LETTER = 512;
   private static final Reply NONE_EVICTED = accepted(0);
 
   private final MailStore store;
@@ -34,6 +35,7 @@ public final class MailRoutes {
   private CompletionStage<Reply> send(Request request) {
     Pubkey sender = request.caller().key();
     List<Letter> letters = SendRequest.parse(request.body());
+    request.reserve((long) letters.size() * HEAP_BYTES_PER_LETTER);
     return store
         .append(sender == null ? MailStore.ANONYMOUS : sender.toString(), letters)
         .thenApply(evicted -> evicted == 0 ? NONE_EVICTED : accepted(evicted));

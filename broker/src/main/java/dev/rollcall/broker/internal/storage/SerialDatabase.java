@@ -2,12 +2,16 @@ package dev.rollcall.broker.internal.storage;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.sun.management.ThreadMXBean;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
+import java.lang.management.ManagementFactory;
 import java.sql.SQLException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
@@ -18,10 +22,13 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A database as one thread uses it. That thread alternates between the tasks that are waiting and
- * one commit of all the transactions that are waiting, and it alone calls the abstract methods.
+ * one commit of the transactions that are waiting, and it alone calls the abstract methods.
  */
 public abstract class SerialDatabase implements Database, Executor {
   private static final Logger LOG = LoggerFactory.getLogger(SerialDatabase.class);
+
+  /** Results wait for their commit outside the memory budget, so a commit ends at this much. */
+  private static final long BYTES_PER_COMMIT = Runtime.getRuntime().maxMemory() / 16;
 
   private final String name;
   private final CommitTimes commitTimes;
@@ -29,8 +36,8 @@ public abstract class SerialDatabase implements Database, Executor {
   private final Thread thread = new Thread(this::run, "rollcall-database");
 
   private final Object lock = new Object();
-  private List<Runnable> tasks = new ArrayList<>();
-  private List<Job<?>> transactions = new ArrayList<>();
+  private Queue<Runnable> tasks = new ArrayDeque<>();
+  private Queue<Job<?>> transactions = new ArrayDeque<>();
   private boolean closed;
   private boolean asleep;
   private Executor wakeUps = Runnable::run;
@@ -141,8 +148,8 @@ public abstract class SerialDatabase implements Database, Executor {
   private void run() {
     try {
       while (awaitWork()) {
-        takeTasks().forEach(Runnable::run);
-        commit(takeTransactions());
+        runTasks();
+        commitSome();
       }
       release();
     } catch (SQLException e) {
@@ -169,34 +176,51 @@ public abstract class SerialDatabase implements Database, Executor {
     }
   }
 
-  private List<Runnable> takeTasks() {
+  /** Lets go of each task as it ends, since a read holds its result. */
+  private void runTasks() {
+    Queue<Runnable> taken;
     synchronized (lock) {
-      List<Runnable> taken = tasks;
-      tasks = new ArrayList<>();
-      return taken;
+      taken = tasks;
+      tasks = new ArrayDeque<>();
+    }
+    while (!taken.isEmpty()) {
+      taken.remove().run();
     }
   }
 
-  private List<Job<?>> takeTransactions() {
+  private void commitSome() {
+    Queue<Job<?>> waiting;
     synchronized (lock) {
-      List<Job<?>> taken = transactions;
-      transactions = new ArrayList<>();
-      return taken;
+      if (transactions.isEmpty()) {
+        return;
+      }
+      waiting = transactions;
+      transactions = new ArrayDeque<>();
+    }
+    commit(waiting).forEach(Job::complete);
+    if (!waiting.isEmpty()) {
+      synchronized (lock) {
+        waiting.addAll(transactions);
+        transactions = waiting;
+      }
     }
   }
 
-  private void commit(List<Job<?>> jobs) {
-    if (jobs.isEmpty()) {
-      return;
-    }
+  /** Takes as many jobs as one commit may hold, and returns them. A failure takes them all. */
+  private List<Job<?>> commit(Queue<Job<?>> waiting) {
+    List<Job<?>> jobs = new ArrayList<>();
     long started = System.nanoTime();
     try {
       Sql sql = begin();
       List<Signal> signals = new ArrayList<>();
-      if (jobs.size() == 1) {
+      if (waiting.size() == 1) {
+        jobs.add(waiting.remove());
         end(jobs.get(0).attempt(sql, signals), signals);
       } else {
-        for (Job<?> job : jobs) {
+        long enough = Allocations.ofThisThread() + BYTES_PER_COMMIT;
+        while (!waiting.isEmpty() && Allocations.ofThisThread() < enough) {
+          Job<?> job = waiting.remove();
+          jobs.add(job);
           attemptApart(job, sql, signals);
         }
         end(true, signals);
@@ -204,13 +228,15 @@ public abstract class SerialDatabase implements Database, Executor {
       commitTimes.add(System.nanoTime() - started);
     } catch (SQLException e) {
       rollBack(e);
+      jobs.addAll(waiting);
+      waiting.clear();
       // A refusal may rest on what earlier work wrote, so only a job's own SQL failure is kept.
       SQLException cause =
           jobs.stream().map(job -> job.sqlFailure).filter(Objects::nonNull).findFirst().orElse(e);
       RollcallException failure = explain(cause);
       jobs.forEach(job -> job.failure = failure);
     }
-    jobs.forEach(Job::complete);
+    return jobs;
   }
 
   private void attemptApart(Job<?> job, Sql sql, List<Signal> signals) throws SQLException {
@@ -240,6 +266,15 @@ public abstract class SerialDatabase implements Database, Executor {
 
   static RollcallException stopping() {
     return ErrorCode.STORAGE_FAILED.because("The broker is stopping. Try again in a moment.");
+  }
+
+  /** Bounds what any work can have kept, unasked. Apart, so that a start does not load JMX. */
+  private static final class Allocations {
+    private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+
+    static long ofThisThread() {
+      return THREADS.getCurrentThreadAllocatedBytes();
+    }
   }
 
   /** Work whose outcome is held back until its commit is known. */

@@ -2,6 +2,7 @@ package dev.rollcall.broker.internal.http;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.rollcall.broker.testing.TestClock;
 import dev.rollcall.broker.testing.Wire;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -31,6 +33,7 @@ class HttpServerTest {
   private final CompletableFuture<Reply> later = new CompletableFuture<>();
   private final CompletableFuture<Void> parked = new CompletableFuture<>();
   private final CompletableFuture<EventStream> opened = new CompletableFuture<>();
+  private final AtomicInteger stalled = new AtomicInteger();
   private final List<Wire> wires = new ArrayList<>();
 
   @AfterEach
@@ -132,6 +135,61 @@ class HttpServerTest {
   }
 
   @Test
+  void aBodyWaitsForItsGuard() {
+    Wire wire = serve(PATIENT).bearer("slow");
+    wire.write(wire.head("POST", "/guarded", 3) + "abc" + wire.head("GET", "/guarded", 0));
+    parked.join();
+
+    later.complete(Reply.noContent());
+
+    assertThat(wire.read().body()).isEqualTo("3");
+    assertThat(wire.read().body()).isEqualTo("0");
+    wire.bearer("wrong").post("/guarded", "skipped").expect(ErrorCode.LOGIN_REQUIRED);
+    wire.get("/guarded").expect(ErrorCode.LOGIN_REQUIRED);
+    assertThat(wire.bearer("slow").post("/guarded", "x".repeat(200_000)).body())
+        .isEqualTo("200000");
+  }
+
+  @Test
+  void aGuardRefusesALargeBodyBeforeItIsSent() throws IOException {
+    Wire wire = serve(PATIENT).bearer("wrong").header("Expect", "100-continue");
+
+    wire.write(wire.head("POST", "/guarded", 500_000)).read().expect(ErrorCode.LOGIN_REQUIRED);
+
+    assertThat(wire.readToEnd()).isEmpty();
+  }
+
+  @Test
+  void aParsedTreeCountsAgainstTheBudget() {
+    Wire wire = serve(PATIENT);
+    String parts = "[" + "[],".repeat(2000) + "0]";
+    wire.post("/tree", parts).expect(200);
+    assertThat(wire.post("/tree", "[" + "[],".repeat(4000) + "0]").expect(ErrorCode.TOO_LARGE))
+        .contains("larger heap");
+
+    connect().start("/later", "x".repeat(BUDGET / 2));
+    parked.join();
+
+    wire.post("/tree", parts).expect(ErrorCode.BUSY);
+    wire.post("/tree", "['%s']", parts).expect(200);
+  }
+
+  @Test
+  void requestsThatTheirClientsLeftCannotPileUp() {
+    Wire patient = serve(PATIENT);
+    for (int i = 0; i < 16; i++) {
+      connect().start("/stalled", "").close();
+    }
+    await().until(() -> stalled.get() == 16 && server.connections() == 1);
+    patient.post("/size", "").expect(200);
+
+    assertThat(patient.post("/stalled", "").expect(ErrorCode.BUSY)).contains("16 requests behind");
+
+    later.complete(Reply.noContent());
+    await().until(() -> patient.post("/stalled", "").status() == 204);
+  }
+
+  @Test
   void connectionsPastTheLimitAreToldSo() {
     Wire first = serve(new HttpLimits(1, BUDGET, 60_000, 60_000));
     first.post("/size", "").expect(200);
@@ -173,6 +231,14 @@ class HttpServerTest {
     Router router =
         new Router()
             .post("/size", Access.PUBLIC, size)
+            .post(
+                "/tree",
+                Access.PUBLIC,
+                request -> completedFuture(Reply.json(request.json().size())))
+            .post("/stalled", Access.PUBLIC, this::stall)
+            .get("/guarded", Access.OWN_CREDENTIAL, size)
+            .post("/guarded", Access.OWN_CREDENTIAL, size)
+            .guard(route -> route.access() == Access.OWN_CREDENTIAL, this::admit)
             .post("/small", Access.PUBLIC, 1024, size)
             .get("/name/{n}", Access.PUBLIC, name)
             .get("/large", Access.PUBLIC, request -> completedFuture(Reply.json(new int[50_000])))
@@ -195,6 +261,19 @@ class HttpServerTest {
     request.waitAtMost(60_000, () -> later.complete(Reply.noContent()));
     parked.complete(null);
     return later;
+  }
+
+  private CompletionStage<Reply> stall(Request request) {
+    stalled.incrementAndGet();
+    return later;
+  }
+
+  private CompletionStage<?> admit(Request head) {
+    if (head.bearer().equals("wrong")) {
+      throw ErrorCode.LOGIN_REQUIRED.because("No.");
+    }
+    parked.complete(null);
+    return later.thenRunAsync(() -> {});
   }
 
   private Wire connect() {

@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 final class Batch {
   static final String ARRIVAL = "mail";
 
-  /** Keeps a statement far below PostgreSQL's limit of 1 GiB. */
-  private static final long FULL_BYTES = 16 << 20;
+  /** The driver copies a statement's payloads several times, outside the memory budget. */
+  private static final long FULL_BYTES = 2 << 20;
 
   /** One {@code /send}, and after {@link #write} what became of it. */
   static final class Send {
