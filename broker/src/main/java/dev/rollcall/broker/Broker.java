@@ -2,16 +2,16 @@ package dev.rollcall.broker;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.HttpLimits;
 import dev.rollcall.broker.internal.http.HttpServer;
-import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Route;
 import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.mailbox.Evictions;
 import dev.rollcall.broker.internal.mailbox.LongPolls;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.MailRoutes;
 import dev.rollcall.broker.internal.mailbox.MailStore;
+import dev.rollcall.broker.internal.metrics.Health;
 import dev.rollcall.broker.internal.metrics.Metrics;
 import dev.rollcall.broker.internal.openapi.OpenApi;
 import dev.rollcall.broker.internal.projects.ProjectsLayer;
@@ -65,6 +65,7 @@ public final class Broker implements AutoCloseable {
   static final List<Map.Entry<String, List<String>>> PORTABLE_SCHEMAS =
       List.of(
           Map.entry(DatabaseId.LAYER, DatabaseId.SCHEMA),
+          Map.entry(Evictions.LAYER, Evictions.SCHEMA),
           Map.entry(LoginTokens.LAYER, LoginTokens.SCHEMA),
           Map.entry(Tables.LAYER, Tables.VERSIONS),
           Map.entry(SwarmLayer.LAYER, SwarmLayer.SCHEMA));
@@ -187,13 +188,10 @@ public final class Broker implements AutoCloseable {
     LongPolls polls = new LongPolls(mail, settings.open ? Integer.MAX_VALUE : POLLS_PER_KEY);
     new MailRoutes(mail, polls).addTo(router);
     CommitTimes commits = storage.database().commitTimes();
-    new Metrics(roster, settings.rosterCap, mail, limits, polls, server, commits, settings.clock)
+    Health health = new Health(mail);
+    health.addTo(router);
+    new Metrics(roster, settings.rosterCap, health, limits, polls, server, commits, settings.clock)
         .addTo(router);
-
-    router.get(
-        "/healthz",
-        Access.PUBLIC,
-        request -> mail.usage().thenApply(usage -> Reply.json(Map.of("status", "ok"))));
   }
 
   private Ledger addProjects(Database database, Builder settings) {

@@ -122,7 +122,8 @@ final class SharedAdmission implements AutoCloseable {
     int changes = 0;
     for (RelayUrl url : own.admission.invitedUrls()) {
       changes +=
-          sql.update("INSERT INTO invited_url VALUES (?) ON CONFLICT DO NOTHING", url.toString());
+          sql.update(
+              "INSERT INTO invited_url (url) VALUES (?) ON CONFLICT DO NOTHING", url.toString());
     }
     Token token = null;
     String ownToken = own.admission.accessToken();
@@ -137,7 +138,7 @@ final class SharedAdmission implements AutoCloseable {
         sql.update("DELETE FROM access_token");
         changes +=
             sql.update(
-                "INSERT INTO access_token VALUES (?, ?, ?)",
+                "INSERT INTO access_token (lineage, generation, token) VALUES (?, ?, ?)",
                 token.lineage,
                 token.generation,
                 token.token);

@@ -48,6 +48,20 @@ class MailApiTest {
     assertThat(bob.post("/recv", "{'me':'%s','wait_ms':1}", TO).payloads()).isEmpty();
   }
 
+  @Test
+  void aReplyCountsWhatItsMailboxLost() {
+    broker.settings.queueCap(1);
+    send("[{'to':'%s','payload':1},{'to':'%1$s','payload':2}]").expect(202);
+    Wire bob = broker.connectAs(BOB);
+
+    Response page = bob.post("/recv", "{'me':'%s'}", TO);
+
+    assertThat(page.json().get("evicted").intValue()).isEqualTo(1);
+    Response next = bob.post("/recv", "{'me':'%s','ack':'%s','wait_ms':1}", TO, page.cursor());
+    assertThat(next.payloads()).isEmpty();
+    assertThat(next.json().has("evicted")).isFalse();
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"null", "1.50e+400", "{ 'a':1, 'a':[] }", "'é😀\\ud800\\u0000'"})
   void payloadsComeBackByteForByte(String payload) {

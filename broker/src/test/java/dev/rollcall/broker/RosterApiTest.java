@@ -49,9 +49,13 @@ class RosterApiTest {
     assertThat(announce("new", "").expect(ErrorCode.ROSTER_FULL)).contains("--roster-cap");
     announce("kept", "").expect(202);
     assertThat(listed("")).containsExactlyInAnyOrder("old", "kept");
+    assertThat(broker.connect().get("/roster").headers())
+        .containsEntry("rollcall-roster-free", "0");
 
     broker.clock.advance(1);
     assertThat(listed("")).containsExactly("kept");
+    assertThat(broker.connect().get("/roster").headers())
+        .containsEntry("rollcall-roster-free", "1");
     announce("new", "").expect(202);
   }
 

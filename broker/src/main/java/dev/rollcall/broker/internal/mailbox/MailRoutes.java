@@ -7,6 +7,7 @@ import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.json.Fields;
+import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Pubkey;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
@@ -27,6 +28,7 @@ public final class MailRoutes {
 
   public void addTo(Router router) {
     router
+        .supports(Feature.EVICTED)
         .post("/send", Access.LOGIN, this::send)
         .post("/recv", Access.LOGIN, POLL_BYTES, this::receive)
         .post("/ack", Access.LOGIN, POLL_BYTES, this::acknowledge);

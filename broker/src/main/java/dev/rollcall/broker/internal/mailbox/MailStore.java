@@ -20,7 +20,8 @@ public interface MailStore extends AutoCloseable {
   /**
    * Queues all the letters or none, and completes when they are synced. No reader sees them sooner.
    *
-   * @return how many older messages were evicted to make room
+   * @return how many older messages were evicted to make room, from full mailboxes or as {@link
+   *     OldMail}
    */
   CompletableFuture<Integer> append(String sender, List<Letter> letters);
 
@@ -28,8 +29,8 @@ public interface MailStore extends AutoCloseable {
   CompletableFuture<Page> read(Address mailbox, @Nullable String ack, int max);
 
   /**
-   * Removes what a cursor covers, at once for readers and within a second on disk. A cursor of
-   * another mailbox or another database covers nothing.
+   * Removes what a cursor covers, {@link Evictions} included, at once for readers and within a
+   * second on disk. A cursor of another mailbox or another database covers nothing.
    */
   CompletableFuture<Void> acknowledge(Address mailbox, String cursor);
 

@@ -5,8 +5,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongFunction;
 
-/** The oldest messages of a mailbox, and the cursor that acknowledges them. */
-public record Page(List<Message> messages, String cursor) {
+/**
+ * The oldest messages of a mailbox, and the cursor that acknowledges them.
+ *
+ * @param evicted messages that the mailbox lost, of which no acknowledged page has told
+ */
+public record Page(List<Message> messages, String cursor, long evicted) {
   /** A payload, and when the broker took it. */
   public record Message(Payload payload, long receivedAt) {}
 
@@ -43,7 +47,7 @@ public record Page(List<Message> messages, String cursor) {
     }
 
     public Page build(LongFunction<String> cursorThrough) {
-      return new Page(messages, cursorThrough.apply(lastSeq));
+      return new Page(messages, cursorThrough.apply(lastSeq), 0);
     }
   }
 }

@@ -20,7 +20,8 @@ final class PageBody implements Reply.Body {
 
   PageBody(Page page) {
     messages = page.messages();
-    end = ascii("],\"cursor\":\"" + page.cursor() + "\"}");
+    String evicted = page.evicted() == 0 ? "" : ",\"evicted\":" + page.evicted();
+    end = ascii("],\"cursor\":\"" + page.cursor() + "\"" + evicted + "}");
     int bytes = START.length + end.length + Math.max(0, messages.size() - 1);
     for (Page.Message message : messages) {
       bytes += FIRST_PAYLOAD.length + message.payload().length();

@@ -32,9 +32,7 @@ public final class Roster {
   }
 
   public synchronized void announce(Listing listing) {
-    while (!byAge.isEmpty() && byAge.first().isExpired(listing.receivedAt())) {
-      unregister(byAge.first().address());
-    }
+    forgetExpired(listing.receivedAt());
     Address address = listing.address();
     Map<String, Listing> siblings = byKey.getOrDefault(address.pubkey(), Map.of());
     Listing previous = siblings.get(address.sessionId());
@@ -71,5 +69,17 @@ public final class Roster {
         new ArrayList<>(key == null ? byAge : byKey.getOrDefault(key, Map.of()).values());
     listings.removeIf(listing -> listing.isExpired(now));
     return listings;
+  }
+
+  /** How many more sessions it can list. */
+  synchronized int free(long now) {
+    forgetExpired(now);
+    return capacity - byAge.size();
+  }
+
+  private void forgetExpired(long now) {
+    while (!byAge.isEmpty() && byAge.first().isExpired(now)) {
+      unregister(byAge.first().address());
+    }
   }
 }

@@ -58,6 +58,7 @@ public final class RosterRoutes {
         Reply.of(200, Reply.JSON, RosterBody.of(listings, now))
             .withHeader(
                 "Rollcall-Uptime-Ms", Long.toString(Math.max(0, now - registrar.startedAt())))
+            .withHeader("Rollcall-Roster-Free", Integer.toString(roster.free(now)))
             .withHeader("Cache-Control", "no-store"));
   }
 

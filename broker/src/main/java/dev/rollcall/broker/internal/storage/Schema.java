@@ -21,7 +21,7 @@ final class Schema {
     for (int version = found + 1; version <= versions.size(); version++) {
       sql.script(versions.get(version - 1));
       sql.update(
-          "INSERT INTO schema_version VALUES (?, ?) ON CONFLICT (layer) DO UPDATE SET version = excluded.version",
+          "INSERT INTO schema_version (layer, version) VALUES (?, ?) ON CONFLICT (layer) DO UPDATE SET version = excluded.version",
           layer,
           version);
     }

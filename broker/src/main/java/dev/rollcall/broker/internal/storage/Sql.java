@@ -53,6 +53,18 @@ public final class Sql {
     }
   }
 
+  /** Runs a statement once for each set of arguments, in few round trips. */
+  public void updateEach(String statement, List<Object[]> argumentSets) throws SQLException {
+    try {
+      for (Object[] arguments : argumentSets) {
+        bind(statement, arguments).addBatch();
+      }
+      bind(statement, new Object[0]).executeBatch();
+    } catch (SQLException e) {
+      throw forget(statement, e);
+    }
+  }
+
   /** Runs a query, or a change with {@code RETURNING}. The visitor must not run the same one. */
   public void scan(String query, RowVisitor visitor, @Nullable Object... arguments)
       throws SQLException {

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -144,6 +145,92 @@ public abstract class MailStoreContract {
   }
 
   @Test
+  void aReaderIsToldOfEvictionsUntilItAcknowledgesThem() {
+    MailLimits limits = new MailLimits(1, 1 << 20, 1 << 20);
+    store = open(limits);
+    send(ALICE, letter(BOB, 1), letter(BOB, 2), letter(BOB, 3));
+    Page first = store.read(BOB, null, 64).join();
+    send(ALICE, letter(BOB, 4));
+    if (isDurable()) {
+      close();
+      store = open(limits);
+    }
+
+    assertThat(first.evicted()).isEqualTo(2);
+    assertThat(store.read(BOBS_OTHER, first.cursor(), 64).join().evicted()).isZero();
+    assertThat(evicted(BOB)).isEqualTo(3);
+    Page second = store.read(BOB, first.cursor(), 64).join();
+    assertThat(second.evicted()).isEqualTo(1);
+    store.acknowledge(BOB, second.cursor()).join();
+    assertThat(evicted(BOB)).isZero();
+    assertThat(queued(BOB)).isEmpty();
+
+    send(ALICE, letter(BOB, 5), letter(BOB, 6), letter(BOB, 7), letter(BOB, 8));
+    assertThat(store.read(BOB, second.cursor(), 64).join().evicted()).isEqualTo(3);
+  }
+
+  @Test
+  void mailOverThirtyDaysOldGivesWayInAFullStore() {
+    store = open(new MailLimits(1024, 3 * ONE, 3 * ONE));
+    send(ALICE, letter(BOBS_OTHER, 1), letter(BOB, 2));
+    clock.advance(1);
+    send(ALICE, letter(BOB, 3));
+    clock.advance(OldMail.AGE_MS - 1);
+    assertRefused(ErrorCode.STORAGE_FULL, CAROL, letter(BOB, 9));
+
+    clock.advance(1);
+    assertRefused(ErrorCode.STORAGE_FULL, CAROL, letter(BOB, 9), letter(BOB, 9), letter(BOB, 9));
+    assertThat(send(CAROL, letter(BOB, 4))).isEqualTo(1);
+
+    assertThat(queued(BOB)).containsExactly(2, 3, 4);
+    assertThat(store.usage().join()).isEqualTo(new MailStore.Usage(3, 3 * ONE, 1));
+    Page empty = store.read(BOBS_OTHER, null, 64).join();
+    assertThat(empty.messages()).isEmpty();
+    assertThat(empty.evicted()).isEqualTo(1);
+    assertThat(store.read(BOBS_OTHER, empty.cursor(), 64).join().evicted()).isZero();
+    assertThat(evicted(BOBS_OTHER)).isZero();
+  }
+
+  @Test
+  void aFullShareEvictsOnlyItsSendersOwnOldMail() {
+    MailLimits limits = new MailLimits(1024, 9 * ONE, 2 * ONE);
+    store = open(limits);
+    send(CAROL, letter(BOB, 1));
+    send(ALICE, letter(BOB, 2), letter(BOB, 3));
+    String throughTwo = store.read(BOB, null, 2).join().cursor();
+    clock.advance(OldMail.AGE_MS + 1);
+
+    assertThat(send(ALICE, letter(BOB, 4))).isEqualTo(1);
+    if (isDurable()) {
+      close();
+      store = open(limits);
+    }
+
+    assertThat(queued(BOB)).containsExactly(1, 3, 4);
+    Page rest = store.read(BOB, throughTwo, 64).join();
+    assertThat(numbers(rest)).containsExactly(3, 4);
+    assertThat(rest.evicted()).isEqualTo(1);
+  }
+
+  @Test
+  void everyMessageIsQueuedOrCountedWhenBothKindsOfEvictionShareACommit() {
+    store = open(new MailLimits(3, 4 * ONE, 4 * ONE));
+    send(ALICE, letter(BOB, 1), letter(BOB, 2), letter(BOB, 3));
+    clock.advance(OldMail.AGE_MS + 1);
+
+    int evicted =
+        Stream.of(letter(BOB, 4), letter(BOBS_OTHER, 5), letter(BOBS_OTHER, 6), letter(BOB, 7))
+            .map(letter -> store.append(CAROL, List.of(letter)))
+            .toList()
+            .stream()
+            .mapToInt(CompletableFuture::join)
+            .sum();
+
+    assertThat(queued(BOB)).containsExactly(4, 7);
+    assertThat(evicted(BOB)).isEqualTo(evicted).isEqualTo(3);
+  }
+
+  @Test
   void arrivalsAreToldOnceTheMailCanBeRead() {
     store = open(ROOMY);
     CompletableFuture<Page> seen = new CompletableFuture<>();
@@ -237,6 +324,10 @@ public abstract class MailStoreContract {
 
   protected List<Integer> queued(Address mailbox) {
     return numbers(store.read(mailbox, null, 256).join());
+  }
+
+  private long evicted(Address mailbox) {
+    return store.read(mailbox, null, 1).join().evicted();
   }
 
   protected void assertRefused(ErrorCode code, String sender, Letter... letters) {

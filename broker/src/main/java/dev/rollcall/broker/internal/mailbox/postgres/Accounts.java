@@ -41,7 +41,8 @@ final class Accounts {
     sql.update("DELETE FROM mail_usage");
     sql.update(
         """
-        INSERT INTO mail_usage SELECT account, count(*), sum(weight)
+        INSERT INTO mail_usage (account, messages, bytes)
+        SELECT account, count(*), sum(weight)
         FROM mail, unnest(ARRAY[recipient, sender, ?]) account GROUP BY account""",
         ALL);
   }
@@ -85,7 +86,8 @@ final class Accounts {
     if (!balances.isEmpty()) {
       sql.update(
           """
-          INSERT INTO mail_usage AS u SELECT * FROM unnest(?::text[], ?::bigint[], ?::bigint[])
+          INSERT INTO mail_usage AS u (account, messages, bytes)
+          SELECT * FROM unnest(?::text[], ?::bigint[], ?::bigint[])
           ON CONFLICT (account) DO UPDATE
           SET messages = u.messages + excluded.messages, bytes = u.bytes + excluded.bytes""",
           balances.keySet().toArray(String[]::new),

@@ -32,7 +32,7 @@ final class Batch {
   static final class Send {
     private final String sender;
     private final List<NewMail> mail;
-    private int evicted;
+    int evicted;
     private @Nullable RollcallException refusal;
 
     Send(String sender, List<Letter> letters) {
@@ -101,7 +101,15 @@ final class Batch {
     Map<String, Long> excess = new HashMap<>();
     for (Send send : sends) {
       List<NewMail> fresh = takeFresh(send, queued, now);
-      send.refusal = refusal(accounts, send.sender, weigh(fresh));
+      long weight = weigh(fresh);
+      if (refusal(accounts, send.sender, weight) != null) {
+        // The earlier sends go in first, so that nothing is evicted twice.
+        store(table, accepted, excess, now);
+        long senderShort = accounts.bytes(send.sender) + weight - limits.bytesPerSender();
+        long storeShort = accounts.bytes(Accounts.ALL) + weight - limits.bytes();
+        send.evicted = table.evictOld(send.sender, senderShort, storeShort, now);
+        send.refusal = refusal(accounts, send.sender, weight);
+      }
       for (NewMail mail : fresh) {
         if (send.refusal == null) {
           accepted.add(mail);
@@ -112,9 +120,17 @@ final class Batch {
         }
       }
     }
-    table.insert(accepted, now);
-    table.removeOldest(excess);
+    store(table, accepted, excess, now);
     return mailboxes;
+  }
+
+  private static void store(
+      MailTable table, List<NewMail> accepted, Map<String, Long> excess, long now)
+      throws SQLException {
+    table.insert(accepted, now);
+    table.evictOldest(excess);
+    accepted.clear();
+    excess.clear();
   }
 
   /** The letters that are neither expired nor repeats. They count as queued from now on. */

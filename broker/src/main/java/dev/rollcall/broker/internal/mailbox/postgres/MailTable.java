@@ -1,7 +1,12 @@
 package dev.rollcall.broker.internal.mailbox.postgres;
 
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.rollcall.broker.internal.mailbox.Evictions;
 import dev.rollcall.broker.internal.mailbox.Letter;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
+import dev.rollcall.broker.internal.mailbox.OldMail;
 import dev.rollcall.broker.internal.mailbox.Page;
 import dev.rollcall.broker.internal.mailbox.Payload;
 import dev.rollcall.broker.internal.storage.Sql;
@@ -22,7 +27,8 @@ import org.jspecify.annotations.Nullable;
 final class MailTable {
   /**
    * Mail leaves a mailbox from the old end, so once a cursor's message is gone, all that it covered
-   * is too. Expiry alone takes mail from the middle; it leaves a mark in {@code mail_expired}.
+   * is too. Only expiry and age take mail from the middle; they leave a mark in {@code
+   * mail_expired}.
    */
   static final String SCHEMA =
       """
@@ -59,8 +65,11 @@ final class MailTable {
         SELECT seq FROM mail_mark m
         WHERE m.recipient = c.recipient AND m.seq = c.seq AND m.tag = c.tag)
       """;
-  private static final String COVERS_ANY =
-      "SELECT 1 FROM (VALUES (?::text, ?::bigint, ?::bigint)) c (recipient, seq, tag), LATERAL (%s LIMIT 1) covered"
+  private static final String STATE =
+      """
+      SELECT EXISTS (%s) AS covers, e.tag, e.total, e.acknowledged
+      FROM (VALUES (?::text, ?::bigint, ?::bigint)) c (recipient, seq, tag)
+      LEFT JOIN eviction e ON e.recipient = c.recipient"""
           .formatted(COVERED);
   private static final String REMOVE_COVERED =
       removal(
@@ -75,9 +84,17 @@ final class MailTable {
       expiry("SELECT ctid FROM mail WHERE expires < ? ORDER BY expires LIMIT " + EXPIRE_AT_ONCE);
   private static final String EXPIRE_IN =
       expiry("SELECT ctid FROM mail WHERE expires < ? AND recipient = ANY (?::text[])");
+  private static final String REMOVE_OLD =
+      expiry(
+          """
+          SELECT old.ctid FROM unnest(?::text[], ?::bigint[]) c (recipient, seq), LATERAL (
+            SELECT ctid FROM mail WHERE recipient = c.recipient AND seq = c.seq OFFSET 0) old""");
 
   /** What makes a letter a repeat. */
   record Identity(String recipient, String sender, String id) {}
+
+  /** What a read must know of a mailbox before it takes a page. */
+  record State(boolean cursorCoversMail, Evictions.Count evictions) {}
 
   record NewMail(String sender, String recipient, Letter letter) {
     int weight() {
@@ -98,9 +115,14 @@ final class MailTable {
     this.accounts = accounts;
   }
 
-  static boolean coversAny(Sql sql, Cursor cursor) throws SQLException {
-    return cursor.seq() > 0
-        && sql.number(COVERS_ANY, cursor.mailbox(), cursor.seq(), cursor.tag()) > 0;
+  static State state(Sql sql, Cursor cursor) throws SQLException {
+    return sql.first(
+            STATE,
+            row -> new State(row.getBoolean("covers"), Evictions.Count.from(row)),
+            cursor.mailbox(),
+            cursor.seq(),
+            cursor.tag())
+        .orElseThrow();
   }
 
   /** The running sum keeps the server from sending payloads that cannot fit into the reply. */
@@ -115,7 +137,7 @@ final class MailTable {
         WHERE bytes <= ? ORDER BY seq""",
         row -> {
           long seq = row.getLong(1);
-          cursors.put(seq, new Cursor(given.mailbox(), seq, row.getLong(2)));
+          cursors.put(seq, new Cursor(given.mailbox(), seq, row.getLong(2), null));
           return page.offer(seq, Payload.of(row.getBytes(3)), row.getLong(4));
         },
         MailLimits.weigh(0),
@@ -168,15 +190,34 @@ final class MailTable {
           cursors.stream().mapToLong(Cursor::seq).toArray(),
           cursors.stream().mapToLong(Cursor::tag).toArray());
     }
+    for (Cursor cursor : cursors) {
+      if (cursor.evictions() != null) {
+        Evictions.acknowledge(sql, cursor.mailbox(), cursor.evictions());
+      }
+    }
   }
 
-  void removeOldest(Map<String, Long> countByMailbox) throws SQLException {
+  void evictOldest(Map<String, Long> countByMailbox) throws SQLException {
     if (!countByMailbox.isEmpty()) {
       remove(
           REMOVE_OLDEST,
           countByMailbox.keySet().toArray(String[]::new),
           countByMailbox.values().stream().mapToLong(count -> count).toArray());
+      Evictions.add(sql, countByMailbox);
     }
+  }
+
+  /** Evicts {@link OldMail} to make up the shortages, and returns how many messages. */
+  int evictOld(String sender, long senderShort, long storeShort, long now) throws SQLException {
+    List<OldMail.Row> old = OldMail.toEvict(sql, sender, senderShort, storeShort, now);
+    if (!old.isEmpty()) {
+      remove(
+          REMOVE_OLD,
+          texts(old, OldMail.Row::recipient),
+          old.stream().mapToLong(OldMail.Row::seq).toArray());
+      Evictions.add(sql, old.stream().collect(groupingBy(OldMail.Row::recipient, counting())));
+    }
+    return old.size();
   }
 
   /** Removes some expired mail, and all of it from these mailboxes. Says whether there is more. */
@@ -213,7 +254,7 @@ final class MailTable {
   private static String expiry(String rows) {
     return """
         WITH gone AS (%s),
-          marked AS (INSERT INTO mail_expired SELECT seq, tag, recipient FROM gone)
+          marked AS (INSERT INTO mail_expired (seq, tag, recipient) SELECT seq, tag, recipient FROM gone)
         SELECT * FROM gone"""
         .formatted(removal(rows));
   }

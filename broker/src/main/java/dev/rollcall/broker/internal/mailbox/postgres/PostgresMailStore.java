@@ -2,9 +2,11 @@ package dev.rollcall.broker.internal.mailbox.postgres;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.rollcall.broker.internal.mailbox.Evictions;
 import dev.rollcall.broker.internal.mailbox.Letter;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.MailStore;
+import dev.rollcall.broker.internal.mailbox.OldMail;
 import dev.rollcall.broker.internal.mailbox.Page;
 import dev.rollcall.broker.internal.storage.PostgresDatabase;
 import dev.rollcall.broker.internal.storage.Sql;
@@ -14,6 +16,7 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -24,12 +27,17 @@ import org.jspecify.annotations.Nullable;
  * broker.
  */
 public final class PostgresMailStore implements MailStore {
-  public static final List<String> SCHEMA = List.of(MailTable.SCHEMA + Accounts.SCHEMA);
+  public static final List<String> SCHEMA =
+      List.of(MailTable.SCHEMA + Accounts.SCHEMA, OldMail.INDEX);
+
+  /** Pages that wait for their acknowledgement's commit are outside the memory budget. */
+  private static final int WAITING_PAGE_BYTES = 8 << 20;
 
   private final PostgresDatabase database;
   private final MailLimits limits;
   private final InstantSource clock;
   private final LongAdder evicted = new LongAdder();
+  private final Semaphore waitingPageBytes = new Semaphore(WAITING_PAGE_BYTES);
 
   private volatile Consumer<Address> onArrival = address -> {};
   private volatile Runnable onMissedArrivals = () -> {};
@@ -40,6 +48,7 @@ public final class PostgresMailStore implements MailStore {
     this.limits = limits;
     this.clock = clock;
     database.migrate("mail", SCHEMA);
+    database.migrate(Evictions.LAYER, Evictions.SCHEMA);
     database.listen(
         Batch.ARRIVAL,
         mailbox -> onArrival.accept(Address.parse(mailbox)),
@@ -61,25 +70,43 @@ public final class PostgresMailStore implements MailStore {
     return join(batch -> batch.add(send))
         .thenApply(
             committed -> {
-              evicted.add(send.outcome());
+              evicted.add(send.evicted);
               return send.outcome();
             });
   }
 
   @Override
   public CompletableFuture<Page> read(Address mailbox, @Nullable String ack, int max) {
-    Cursor cursor = Cursor.parse(mailbox, ack);
+    return read(Cursor.parse(mailbox, ack), max);
+  }
+
+  private CompletableFuture<Page> read(Cursor cursor, int max) {
     return database
         .glance(
             sql -> {
-              // A waiting poll repeats its acknowledgement at every look; only the first writes.
-              boolean covers = MailTable.coversAny(sql, cursor);
-
+              MailTable.State state = MailTable.state(sql, cursor);
+              long afterSeq = state.cursorCoversMail() ? cursor.seq() : 0;
+              Evictions.Count evictions = state.evictions().after(cursor.evictions());
               Page page =
-                  MailTable.page(sql, cursor, covers ? cursor.seq() : 0, max, clock.millis());
-              return covers ? remove(cursor).thenApply(done -> page) : completedFuture(page);
+                  evictions.reportIn(MailTable.page(sql, cursor, afterSeq, max, clock.millis()));
+              // A waiting poll repeats its acknowledgement at every look; only the first writes.
+              return state.cursorCoversMail() || !evictions.equals(state.evictions())
+                  ? acknowledgeBefore(page, cursor, max)
+                  : completedFuture(page);
             })
         .thenCompose(page -> page);
+  }
+
+  /** If too many pages wait already, this one is dropped and read again after the commit. */
+  private CompletableFuture<Page> acknowledgeBefore(Page page, Cursor cursor, int max) {
+    int bytes =
+        page.messages().stream().mapToInt(each -> MailLimits.weigh(each.payload().length())).sum();
+    if (!waitingPageBytes.tryAcquire(bytes)) {
+      return remove(cursor).thenCompose(done -> read(cursor, max));
+    }
+    return remove(cursor)
+        .whenComplete((done, failure) -> waitingPageBytes.release(bytes))
+        .thenApply(done -> page);
   }
 
   @Override

@@ -91,7 +91,7 @@ final class Archive {
 
   void add(Mail mail) throws SQLException {
     sql.update(
-        "INSERT OR FAIL INTO mail VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT OR FAIL INTO mail (seq, recipient, sender, id, received_at, expires, weight, payload) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         mail.seq,
         mail.mailbox.address,
         mail.sender.key,
@@ -123,6 +123,10 @@ final class Archive {
 
   void removeAcknowledged(Mailbox mailbox) throws SQLException {
     removeFrom(mailbox, "recipient = ? AND seq <= ?", mailbox.removedThrough);
+  }
+
+  void removeOne(Mailbox mailbox, long seq) throws SQLException {
+    removeFrom(mailbox, "recipient = ? AND seq = ?", seq);
   }
 
   void removeOldest(Mailbox mailbox, int count) throws SQLException {

@@ -45,7 +45,11 @@ final class Cursors {
       lastSeqByRun.put(run.id, next.afterSeq);
       next = run;
     }
-    sql.update("INSERT INTO mail_run VALUES (?, ?, ?)", current.number, id, current.afterSeq);
+    sql.update(
+        "INSERT INTO mail_run (number, id, after_seq) VALUES (?, ?, ?)",
+        current.number,
+        id,
+        current.afterSeq);
     sql.update("DELETE FROM mail_run WHERE number <= ?", current.number - RUNS_KEPT);
   }
 

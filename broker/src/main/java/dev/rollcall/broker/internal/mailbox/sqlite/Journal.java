@@ -167,7 +167,7 @@ final class Journal {
       droppedThrough = 0;
     }
     for (Row row = unsaved.poll(); row != null; row = unsaved.poll()) {
-      sql.update("INSERT INTO mail_journal VALUES (?, ?)", row.id, row.bytes);
+      sql.update("INSERT INTO mail_journal (id, records) VALUES (?, ?)", row.id, row.bytes);
     }
   }
 

@@ -29,6 +29,9 @@ final class Mailbox {
   /** Messages up to here are gone for readers, even if the disk does not know yet. */
   long removedThrough;
 
+  /** False once the table of evictions is known to have no row for it. */
+  boolean mayHaveEvictions = true;
+
   private final ArrayDeque<Mail> queue = new ArrayDeque<>(2);
   private final Map<Identity, Mail> identities = new HashMap<>();
 

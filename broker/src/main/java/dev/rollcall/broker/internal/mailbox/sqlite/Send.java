@@ -26,9 +26,11 @@ final class Send {
 
   void write(Tiers tiers, long now) throws SQLException {
     Sender sender = tiers.sender(senderKey);
-    refusal = tiers.refusal(sender, letters, now);
+    Tiers.Room room = tiers.makeRoom(sender, letters, now);
+    evicted = room.evicted();
+    refusal = room.refusal();
     if (refusal == null) {
-      evicted = tiers.append(sender, letters, now, recipients);
+      evicted += tiers.append(sender, letters, now, recipients);
     }
   }
 

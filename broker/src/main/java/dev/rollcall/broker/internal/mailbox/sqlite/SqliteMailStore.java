@@ -2,9 +2,11 @@ package dev.rollcall.broker.internal.mailbox.sqlite;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.rollcall.broker.internal.mailbox.Evictions;
 import dev.rollcall.broker.internal.mailbox.Letter;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.MailStore;
+import dev.rollcall.broker.internal.mailbox.OldMail;
 import dev.rollcall.broker.internal.mailbox.Page;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.broker.internal.storage.SqliteDatabase;
@@ -30,7 +32,7 @@ public final class SqliteMailStore implements MailStore {
       Math.min(96 << 20, Runtime.getRuntime().maxMemory() / 8);
 
   private static final List<String> SCHEMA =
-      List.of(Journal.SCHEMA + Archive.SCHEMA + Cursors.SCHEMA);
+      List.of(Journal.SCHEMA + Archive.SCHEMA + Cursors.SCHEMA, OldMail.INDEX);
   private static final long SAVE_ACKNOWLEDGEMENTS_NANOS = MILLISECONDS.toNanos(200);
 
   private static final long SPARE_BYTES_WHEN_QUIET = 1 << 20;
@@ -74,6 +76,7 @@ public final class SqliteMailStore implements MailStore {
     arrivalsAlarm = new Alarm(timers, () -> database.execute(this::tellArrivalsWhenDue));
     acknowledgementsAlarm = new Alarm(timers, () -> database.execute(this::saveAcknowledgements));
     database.migrate("mail", SCHEMA);
+    database.migrate(Evictions.LAYER, Evictions.SCHEMA);
     cursors = database.transactNow(this::startRun);
   }
 
@@ -92,6 +95,18 @@ public final class SqliteMailStore implements MailStore {
 
   @Override
   public CompletableFuture<Page> read(Address address, @Nullable String ack, int max) {
+    Evictions.Mark mark = Evictions.Mark.in(ack);
+    if (mark == null) {
+      return readPage(address, ack, null, max);
+    }
+    // Mail can be read on a full disk. The count then comes again after a later page.
+    return acknowledgeEvictions(address, mark)
+        .exceptionally(failure -> false)
+        .thenCompose(saved -> readPage(address, ack, mark, max));
+  }
+
+  private CompletableFuture<Page> readPage(
+      Address address, @Nullable String ack, Evictions.@Nullable Mark mark, int max) {
     return database.read(
         sql -> {
           Tiers current = tiers(sql);
@@ -99,15 +114,25 @@ public final class SqliteMailStore implements MailStore {
           long acknowledged = ack == null ? 0 : acknowledge(current, mailbox, ack);
           Page.Builder page = new Page.Builder(max, acknowledged);
           current.read(mailbox, page, clock.millis());
-          return page.build(seq -> cursors.write(mailbox.checksum, seq));
+          return current
+              .evictions(mailbox)
+              .after(mark)
+              .reportIn(page.build(seq -> cursors.write(mailbox.checksum, seq)));
         });
   }
 
   @Override
   public CompletableFuture<Void> acknowledge(Address address, String cursor) {
-    return database
-        .read(sql -> acknowledge(tiers(sql), tiers(sql).mailbox(address), cursor))
-        .thenAccept(seq -> {});
+    Evictions.Mark mark = Evictions.Mark.in(cursor);
+    return CompletableFuture.allOf(
+        database.read(sql -> acknowledge(tiers(sql), tiers(sql).mailbox(address), cursor)),
+        mark == null
+            ? CompletableFuture.completedFuture(false)
+            : acknowledgeEvictions(address, mark));
+  }
+
+  private CompletableFuture<Boolean> acknowledgeEvictions(Address address, Evictions.Mark mark) {
+    return database.transact(sql -> Evictions.acknowledge(sql, address, mark));
   }
 
   @Override
@@ -156,7 +181,7 @@ public final class SqliteMailStore implements MailStore {
 
   /** Returns the last sequence number that the cursor covers. */
   private long acknowledge(Tiers current, Mailbox mailbox, String cursor) {
-    long seq = Math.min(cursors.read(mailbox.checksum, cursor), lastSeq);
+    long seq = Math.min(cursors.read(mailbox.checksum, Evictions.withoutMark(cursor)), lastSeq);
     if (current.removeThrough(mailbox, seq)) {
       unsavedAcknowledgements.put(mailbox.address, seq);
       acknowledgementsAlarm.setUnlessSet(SAVE_ACKNOWLEDGEMENTS_NANOS);

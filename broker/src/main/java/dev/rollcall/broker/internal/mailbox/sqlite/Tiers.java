@@ -2,8 +2,10 @@ package dev.rollcall.broker.internal.mailbox.sqlite;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rollcall.broker.internal.mailbox.Evictions;
 import dev.rollcall.broker.internal.mailbox.Letter;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
+import dev.rollcall.broker.internal.mailbox.OldMail;
 import dev.rollcall.broker.internal.mailbox.Page;
 import dev.rollcall.broker.internal.mailbox.Payload;
 import dev.rollcall.broker.internal.storage.Sql;
@@ -31,6 +33,7 @@ final class Tiers implements Journal.Replay {
   private static final int IDLE_MAILBOXES = 16_384;
   private static final int SLACK_BYTES = 4 << 20;
 
+  private final Sql sql;
   private final MailLimits limits;
   private final long journalHeapBytes;
   private final Journal journal;
@@ -41,12 +44,15 @@ final class Tiers implements Journal.Replay {
   /** Mailboxes whose {@code removedThrough} is ahead of the disk. */
   private final Set<Mailbox> unsettled = new LinkedHashSet<>();
 
+  private final Map<String, Long> unsavedEvictions = new HashMap<>();
+
   private long lastSeq;
   private long journalMessages;
   private long journalBytes;
   private int forgetIdleAt = IDLE_MAILBOXES;
 
   Tiers(Sql sql, MailLimits limits, long journalHeapBytes) throws SQLException {
+    this.sql = sql;
     this.limits = limits;
     this.journalHeapBytes = journalHeapBytes;
     this.archive = new Archive(sql);
@@ -122,6 +128,13 @@ final class Tiers implements Journal.Replay {
     }
   }
 
+  Evictions.Count evictions(Mailbox mailbox) throws SQLException {
+    Evictions.Count count =
+        mailbox.mayHaveEvictions ? Evictions.of(sql, mailbox.address) : Evictions.Count.NONE;
+    mailbox.mayHaveEvictions = count.total() > 0;
+    return count;
+  }
+
   /** Changes memory only, and says whether there is something for the next transaction to save. */
   boolean removeThrough(Mailbox mailbox, long seq) {
     if (seq <= mailbox.removedThrough || mailbox.size() == 0) {
@@ -139,15 +152,18 @@ final class Tiers implements Journal.Replay {
     }
   }
 
-  /** Says why the letters cannot be stored, or null if they can. */
-  @Nullable RollcallException refusal(Sender sender, List<Letter> letters, long now)
-      throws SQLException {
+  /** Whether the letters may be stored, and how many old messages gave way to them. */
+  record Room(int evicted, @Nullable RollcallException refusal) {
+    static final Room ENOUGH = new Room(0, null);
+  }
+
+  Room makeRoom(Sender sender, List<Letter> letters, long now) throws SQLException {
     long weight = 0;
     for (Letter letter : letters) {
       weight += MailLimits.weigh(letter.payload().length());
     }
-    if (fitsStore(weight) && fitsSender(sender, weight)) {
-      return null;
+    if (refusal(sender, weight) == null) {
+      return Room.ENOUGH;
     }
     // Close to a limit it is worth counting exactly: repeats and expired mail take no room.
     expire(now);
@@ -157,10 +173,9 @@ final class Tiers implements Journal.Replay {
         weight += MailLimits.weigh(letter.payload().length());
       }
     }
-    if (weight > 0 && !fitsStore(weight)) {
-      return limits.storeIsFull();
-    }
-    return weight > 0 && !fitsSender(sender, weight) ? limits.senderIsFull() : null;
+    return weight == 0
+        ? Room.ENOUGH
+        : new Room(evictOld(sender, weight, now), refusal(sender, weight));
   }
 
   /** Fills in {@code recipients}, and returns how many messages it evicted. */
@@ -212,6 +227,8 @@ final class Tiers implements Journal.Replay {
   }
 
   void finish() throws SQLException {
+    Evictions.add(sql, unsavedEvictions);
+    unsavedEvictions.clear();
     unsettled.forEach(journal::addRemoval);
     unsettled.clear();
     journal.seal();
@@ -228,13 +245,36 @@ final class Tiers implements Journal.Replay {
     return size > journalHeapBytes || size > SLACK_BYTES + 4 * journalBytes;
   }
 
-  private boolean fitsStore(long weight) {
-    return bytes() + weight <= limits.bytes();
+  private @Nullable RollcallException refusal(Sender sender, long weight) throws SQLException {
+    if (bytes() + weight > limits.bytes()) {
+      return limits.storeIsFull();
+    }
+    long room = limits.bytesPerSender() - sender.journalBytes - weight;
+    boolean fits = room >= archive.bytes() || room >= archive.bytesFrom(sender);
+    return fits ? null : limits.senderIsFull();
   }
 
-  private boolean fitsSender(Sender sender, long weight) throws SQLException {
-    long room = limits.bytesPerSender() - sender.journalBytes - weight;
-    return room >= archive.bytes() || room >= archive.bytesFrom(sender);
+  private int evictOld(Sender sender, long weight, long now) throws SQLException {
+    // Old mail is still in the journal if the broker was stopped meanwhile.
+    Journal.Row row;
+    while ((row = journal.oldest()) != null
+        && (row.queued == 0 || row.mail.get(0).receivedAt < now - OldMail.AGE_MS)) {
+      retire(row);
+    }
+    long sent = sender.journalBytes + archive.bytesFrom(sender);
+    List<OldMail.Row> old =
+        OldMail.toEvict(
+            sql,
+            sender.key,
+            sent + weight - limits.bytesPerSender(),
+            bytes() + weight - limits.bytes(),
+            now);
+    for (OldMail.Row mail : old) {
+      Mailbox mailbox = mailbox(Address.parse(mail.recipient()));
+      archive.removeOne(mailbox, mail.seq());
+      countEvicted(mailbox, 1);
+    }
+    return old.size();
   }
 
   private boolean isNew(Mailbox mailbox, Sender sender, Letter letter, long now)
@@ -255,7 +295,13 @@ final class Tiers implements Journal.Replay {
     while (mailbox.size() > limits.queueCap()) {
       removeThrough(mailbox, requireNonNull(mailbox.oldestJournalled()).seq);
     }
+    countEvicted(mailbox, excess);
     return excess;
+  }
+
+  private void countEvicted(Mailbox mailbox, long messages) {
+    mailbox.mayHaveEvictions = true;
+    unsavedEvictions.merge(mailbox.address.toString(), messages, Long::sum);
   }
 
   /** Returns whether the archive may hold more expired mail. */
