@@ -3,16 +3,13 @@ package dev.rollcall.client.internal.relay;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.rollcall.client.internal.home.HomeLocation;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.ProxyVariables;
 import dev.rollcall.protocol.RelayUrl;
-import java.math.BigInteger;
 import java.net.Authenticator;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.PasswordAuthentication;
 import java.net.Proxy;
-import java.net.UnknownHostException;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -21,10 +18,7 @@ import okhttp3.HttpUrl;
 import okhttp3.OkHttpClient;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The proxy variables, read as curl reads them, except that upper-case {@code HTTP_PROXY} counts
- * too.
- */
+/** Sends a client's calls through the proxy that {@link ProxyVariables} name. */
 final class Proxies {
   private static final int CURL_DEFAULT_PORT = 1080;
   private static final String AUTHORIZATION = "Proxy-Authorization";
@@ -33,8 +27,7 @@ final class Proxies {
 
   static void configure(
       OkHttpClient.Builder client, RelayUrl relay, Map<String, String> environment) {
-    Optional<String> setting =
-        relay.isLoopback() ? Optional.empty() : settingFor(relay, environment);
+    Optional<String> setting = ProxyVariables.settingFor(relay, environment);
     if (setting.isEmpty()) {
       client.proxy(Proxy.NO_PROXY);
       return;
@@ -64,48 +57,6 @@ final class Proxies {
                   ? null
                   : challenge.request().newBuilder().header(AUTHORIZATION, credentials).build());
     }
-  }
-
-  static Optional<String> settingFor(RelayUrl relay, Map<String, String> environment) {
-    String host = relay.host().replaceAll("^\\[|]$|\\.$", "");
-    for (String exception :
-        variable(environment, "no_proxy").orElse("").toLowerCase(Locale.ROOT).split("[,\\s]+")) {
-      if (covers(exception.replaceAll("^\\.|\\.$", ""), host)) {
-        return Optional.empty();
-      }
-    }
-    return variable(environment, relay.tls() ? "https_proxy" : "http_proxy")
-        .or(() -> variable(environment, "all_proxy"));
-  }
-
-  private static boolean covers(String exception, String host) {
-    if (!isAddress(host)) {
-      return exception.equals("*") || host.equals(exception) || host.endsWith("." + exception);
-    }
-    String[] range = exception.split("/", 2);
-    if (!isAddress(range[0])) {
-      return exception.equals("*");
-    }
-    try {
-      byte[] network = InetAddress.getByName(range[0]).getAddress();
-      byte[] address = InetAddress.getByName(host).getAddress();
-      int freeBits =
-          range.length == 1 ? 0 : 8 * network.length - Integer.parseUnsignedInt(range[1]);
-      return network.length == address.length
-          && new BigInteger(1, network).xor(new BigInteger(1, address)).bitLength() <= freeBits;
-    } catch (UnknownHostException | NumberFormatException malformed) {
-      return false;
-    }
-  }
-
-  private static boolean isAddress(String host) {
-    return host.matches("\\d+(\\.\\d+){3}|[0-9a-f]*:[0-9a-f:.]*");
-  }
-
-  private static Optional<String> variable(Map<String, String> environment, String name) {
-    return HomeLocation.variable(environment, name)
-        .or(() -> HomeLocation.variable(environment, name.toUpperCase(Locale.ROOT)))
-        .map(String::strip);
   }
 
   /**

@@ -3,6 +3,7 @@ package dev.rollcall.client.internal.relay;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rollcall.protocol.ProxyVariables;
 import dev.rollcall.protocol.RelayUrl;
 import java.io.InputStream;
 import java.net.InetAddress;
@@ -50,7 +51,7 @@ class ProxiesTest {
             "NO_PROXY",
             Objects.toString(noProxy, ""));
 
-    assertThat(Proxies.settingFor(RelayUrl.parse(relay), environment))
+    assertThat(ProxyVariables.settingFor(RelayUrl.parse(relay), environment))
         .isEqualTo(Optional.ofNullable(expected));
   }
 
