@@ -28,6 +28,7 @@ import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.DatabaseId;
 import dev.rollcall.broker.internal.storage.SerialDatabase;
 import dev.rollcall.broker.internal.swarm.SwarmLayer;
+import dev.rollcall.broker.internal.trust.CertificateWatch;
 import dev.rollcall.broker.internal.trust.LoginTokens;
 import dev.rollcall.broker.internal.trust.Tls;
 import dev.rollcall.broker.internal.trust.Trust;
@@ -43,6 +44,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -166,6 +168,7 @@ public final class Broker implements AutoCloseable {
             settings.open,
             clock);
     trust.addTo(router, databaseId);
+    followRenewals(settings);
     OpenApi.addTo(router);
     closers.push(server::drain);
     server.serve(router, trust::newGate, HttpLimits.forHeap(exposure.tls != null), clock);
@@ -205,6 +208,18 @@ public final class Broker implements AutoCloseable {
     catchUp = projects::catchUp;
     projects.addTo(router);
     return projects.ledger();
+  }
+
+  private void followRenewals(Builder settings) {
+    if (settings.certificate != null && settings.key != null && exposure.tls != null) {
+      Consumer<Tls> serve =
+          renewed -> {
+            server.replaceCertificate(renewed.serverContext());
+            exposure.publishRenewal(port(), renewed);
+          };
+      closers.push(
+          new CertificateWatch(settings.certificate, settings.key, exposure.tls, serve)::close);
+    }
   }
 
   private void sweepLater(MailStore mail) {
@@ -257,7 +272,10 @@ public final class Broker implements AutoCloseable {
       return this;
     }
 
-    /** Runs after the secrets took over a token or a URL from another broker on the database. */
+    /**
+     * Runs after the secrets took over a renewed certificate, or a token or a URL from another
+     * broker on the database.
+     */
     public Builder onAccessChange(Runnable listener) {
       onAccessChange = listener;
       return this;
@@ -275,7 +293,7 @@ public final class Broker implements AutoCloseable {
       return this;
     }
 
-    /** Serves TLS with these PEM files instead of a generated certificate. */
+    /** Serves TLS with these PEM files instead of a generated certificate, and follows renewals. */
     public Builder tls(Path certificate, Path key) {
       this.certificate = certificate;
       this.key = key;

@@ -1,10 +1,12 @@
 package dev.rollcall.broker;
 
+import dev.rollcall.broker.internal.trust.AccessFiles;
 import dev.rollcall.broker.internal.trust.Admission;
 import dev.rollcall.broker.internal.trust.AdmissionWatch;
 import dev.rollcall.broker.internal.trust.Machine;
 import dev.rollcall.broker.internal.trust.OwnNames;
 import dev.rollcall.broker.internal.trust.Tls;
+import dev.rollcall.broker.internal.trust.TokenRule;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RelayUrl;
 import java.net.InetAddress;
@@ -79,15 +81,27 @@ final class Exposure {
     if (settings.secrets == null && tokenRule != TokenRule.ALWAYS) {
       return () -> Admission.LOCAL;
     }
-    BrokerSecrets secrets = secrets();
-    String fingerprint = tls == null ? null : tls.fingerprint();
-    boolean selfSigned = tls != null && tls.isSelfSigned();
+    AccessFiles files = secrets().access;
+    recordStart(port, tls);
+    storage.shareAdmission(files, tokenRule, settings.onAccessChange);
+    return new AdmissionWatch(() -> files.admission(tokenRule));
+  }
+
+  /** The broker's own home pins whichever certificate is served, so it must hear of a new one. */
+  void publishRenewal(int port, Tls renewed) {
+    if (settings.secrets != null) {
+      recordStart(port, renewed);
+      settings.onAccessChange.run();
+    }
+  }
+
+  private void recordStart(int port, @Nullable Tls served) {
+    String fingerprint = served == null ? null : served.fingerprint();
+    boolean selfSigned = served != null && served.isSelfSigned();
     List<RelayUrl> ways = new ArrayList<>(List.of(url(port), listener(port)));
     ways.addAll(settings.urls);
     ways.addAll(machineUrls(port));
-    secrets.record(new BrokerSecrets.LastStart(ways, port, tokenRule, fingerprint, selfSigned));
-    storage.shareAdmission(secrets, tokenRule, settings.onAccessChange);
-    return new AdmissionWatch(() -> secrets.admission(tokenRule));
+    secrets().record(new BrokerSecrets.LastStart(ways, port, tokenRule, fingerprint, selfSigned));
   }
 
   private List<RelayUrl> machineUrls(int port) {

@@ -10,6 +10,9 @@ import dev.rollcall.broker.internal.roster.SharedRoster;
 import dev.rollcall.broker.internal.storage.Postgres;
 import dev.rollcall.broker.internal.storage.SerialDatabase;
 import dev.rollcall.broker.internal.storage.SqliteDatabase;
+import dev.rollcall.broker.internal.trust.AccessFiles;
+import dev.rollcall.broker.internal.trust.SharedAdmission;
+import dev.rollcall.broker.internal.trust.TokenRule;
 import java.time.InstantSource;
 import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +27,7 @@ sealed interface Storage extends AutoCloseable {
       Roster roster, int capacity, InstantSource clock, ScheduledExecutorService timers);
 
   /** Keeps the folder's access token and invited URLs the same as the other brokers'. */
-  void shareAdmission(BrokerSecrets secrets, TokenRule tokenRule, Runnable onChange);
+  void shareAdmission(AccessFiles files, TokenRule tokenRule, Runnable onChange);
 
   @Override
   void close();
@@ -44,7 +47,7 @@ sealed interface Storage extends AutoCloseable {
     }
 
     @Override
-    public void shareAdmission(BrokerSecrets secrets, TokenRule tokenRule, Runnable onChange) {}
+    public void shareAdmission(AccessFiles files, TokenRule tokenRule, Runnable onChange) {}
 
     @Override
     public void close() {
@@ -78,8 +81,8 @@ sealed interface Storage extends AutoCloseable {
     }
 
     @Override
-    public void shareAdmission(BrokerSecrets secrets, TokenRule tokenRule, Runnable onChange) {
-      admission = new SharedAdmission(database(), secrets, tokenRule, onChange);
+    public void shareAdmission(AccessFiles files, TokenRule tokenRule, Runnable onChange) {
+      admission = new SharedAdmission(database(), files, tokenRule, onChange);
     }
 
     @Override

@@ -41,6 +41,14 @@ class SeveralBrokersTest {
   }
 
   @Test
+  void eachNamesTheSameDatabase() {
+    String id = one.connect().get("/roster").headers().get("rollcall-database");
+
+    assertThat(id).isNotEmpty();
+    assertThat(two.connect().get("/roster").headers()).containsEntry("rollcall-database", id);
+  }
+
+  @Test
   void loginsMailAndCursorsHoldOnEach() {
     String token =
         one.connect()

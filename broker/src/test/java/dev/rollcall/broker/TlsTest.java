@@ -16,10 +16,12 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
 import java.security.KeyStore;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Date;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
@@ -71,6 +73,33 @@ class TlsTest {
       wire.get("/healthz").expect(200);
     }
     assertThat(secrets.invite(broker.running().url()).fingerprint()).isEqualTo(OWN.fingerprint());
+  }
+
+  @Test
+  void aRenewedCertificateIsServedWithoutARestart() throws Exception {
+    Path certificate = Files.writeString(folder.resolve("cert.pem"), OWN.certificatePem());
+    Path key = Files.writeString(folder.resolve("key.pem"), OWN.keyPem());
+    BrokerSecrets secrets = BrokerSecrets.in(folder.resolve("broker"));
+    CompletableFuture<Void> told = new CompletableFuture<>();
+    broker
+        .settings
+        .tls(certificate, key)
+        .secrets(secrets)
+        .onAccessChange(() -> told.complete(null));
+    Tls renewed = Tls.generate(List.of("localhost"), Instant.now());
+    try (Wire before = connectTrusting(OWN)) {
+      Files.writeString(certificate, renewed.certificatePem());
+      before.get("/healthz").expect(200);
+      Files.writeString(key, renewed.keyPem());
+
+      assertThat(told).succeedsWithin(Duration.ofSeconds(30));
+
+      before.get("/healthz").expect(200);
+    }
+    try (Wire after = connectTrusting(renewed)) {
+      after.get("/healthz").expect(200);
+    }
+    assertThat(secrets.ownInvites().get(0).fingerprint()).isEqualTo(renewed.fingerprint());
   }
 
   @Test

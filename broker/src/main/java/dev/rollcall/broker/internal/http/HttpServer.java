@@ -41,10 +41,10 @@ public final class HttpServer implements AutoCloseable {
 
   private final EventLoopGroup loops;
   private final ChannelGroup connections;
-  private final @Nullable SslContext tls;
   private final Refusals refusals = new Refusals();
   private final Channel listener;
   private final InetSocketAddress address;
+  private volatile @Nullable SslContext tls;
   private volatile @Nullable ServerState shared;
 
   public HttpServer(InetSocketAddress wanted, @Nullable SslContext tls) {
@@ -90,6 +90,11 @@ public final class HttpServer implements AutoCloseable {
 
   public Refusals refusals() {
     return refusals;
+  }
+
+  /** For the connections that are made from now on. */
+  public void replaceCertificate(SslContext renewed) {
+    tls = renewed;
   }
 
   /** Runs short tasks that never block, on the event loops, until the server is closed. */
@@ -146,8 +151,9 @@ public final class HttpServer implements AutoCloseable {
         return;
       }
       connections.add(channel);
-      if (tls != null) {
-        channel.pipeline().addLast(new TlsOnly(tls));
+      SslContext certificate = tls;
+      if (certificate != null) {
+        channel.pipeline().addLast(new TlsOnly(certificate));
       }
       RequestDecoder decoder = new RequestDecoder(server.budget());
       channel.pipeline().addLast(decoder, new HttpConnection(server, channel, decoder));

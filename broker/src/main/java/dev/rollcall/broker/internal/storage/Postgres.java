@@ -57,15 +57,13 @@ public final class Postgres implements AutoCloseable {
   private Postgres(PostgresUrl url) throws SQLException {
     this.url = url;
     try (Connection first = url.connect()) {
-      scope = scopeOf(new Sql(first));
+      Sql sql = new Sql(first);
+      scope = scopeOf(sql);
+      // Before the pool, whose settings would reach the other users of a transaction pooler.
+      signals = new PostgresSignals(url, scope, sql, this::hear, this::resume);
     }
     pool = new HikariDataSource(poolSettings(url));
-    try {
-      signals = new PostgresSignals(url, scope, this::hear, this::resume);
-    } catch (SQLException e) {
-      pool.close();
-      throw e;
-    }
+    signals.start();
   }
 
   public static Postgres open(PostgresUrl url) {

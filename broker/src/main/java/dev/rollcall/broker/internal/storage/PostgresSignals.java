@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
 import org.slf4j.Logger;
@@ -38,14 +39,18 @@ final class PostgresSignals implements AutoCloseable {
   private final CountDownLatch closed = new CountDownLatch(1);
   private volatile Connection connection;
 
-  /** It is listening by the time this returns. */
-  PostgresSignals(PostgresUrl url, int scope, Consumer<Signal> heard, Resumption resumption)
+  /** Listens, and proves it with a notification from {@code other}, a second connection. */
+  PostgresSignals(
+      PostgresUrl url, int scope, Sql other, Consumer<Signal> heard, Resumption resumption)
       throws SQLException {
     this.url = url;
     this.scope = scope;
     this.heard = heard;
     this.resumption = resumption;
-    connection = subscribe();
+    connection = subscribe(other);
+  }
+
+  void start() {
     Thread thread = new Thread(this::run, "rollcall-signals");
     thread.setDaemon(true);
     thread.start();
@@ -79,17 +84,28 @@ final class PostgresSignals implements AutoCloseable {
     drop(connection);
   }
 
-  private Connection subscribe() throws SQLException {
+  private Connection subscribe(@Nullable Sql other) throws SQLException {
     Connection fresh = url.connect();
     try (Statement statement = fresh.createStatement()) {
+      statement.execute("LISTEN " + channel(scope));
+      if (other != null && !hears(fresh, other)) {
+        statement.execute("UNLISTEN " + channel(scope));
+        throw new SQLException(
+            "its notifications do not arrive, as behind a pooler in transaction mode. Use the database's direct URL, or a pooler in session mode");
+      }
       statement.execute(
-          "LISTEN %s; SELECT pg_advisory_lock_shared(%d, %d)"
-              .formatted(channel(scope), scope, PostgresDatabase.Lock.SERVING.number));
+          "SELECT pg_advisory_lock_shared(%d, %d)"
+              .formatted(scope, PostgresDatabase.Lock.SERVING.number));
       return fresh;
     } catch (SQLException e) {
       drop(fresh);
       throw e;
     }
+  }
+
+  private boolean hears(Connection listening, Sql other) throws SQLException {
+    other.script("NOTIFY " + channel(scope));
+    return listening.unwrap(PGConnection.class).getNotifications(QUIET_SECONDS * 1000).length > 0;
   }
 
   private void run() {
@@ -131,7 +147,7 @@ final class PostgresSignals implements AutoCloseable {
     try {
       while (!closed.await(RETRY_MS, MILLISECONDS)) {
         try {
-          connection = subscribe();
+          connection = subscribe(null);
           resumption.run();
           LOG.warn("Connected to {} again.", url);
           return;

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -20,6 +21,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
 import org.postgresql.PGProperty;
+import org.postgresql.ssl.DefaultJavaSSLFactory;
 
 /**
  * A {@code postgresql://} URL as psql takes it, in the form that the driver needs. No message made
@@ -42,9 +44,30 @@ public final class PostgresUrl {
           "host", "PGHOST",
           "port", "PGPORT",
           "sslmode", "PGSSLMODE",
-          "sslrootcert", "PGSSLROOTCERT");
+          "sslrootcert", "PGSSLROOTCERT",
+          "channel_binding", "PGCHANNELBINDING");
   private static final Map<String, String> DRIVERS_NAMES =
-      Map.of("application_name", "ApplicationName", "connect_timeout", "connectTimeout");
+      Map.of(
+          "application_name", "ApplicationName",
+          "connect_timeout", "connectTimeout",
+          "channel_binding", "channelBinding",
+          "gssencmode", "gssEncMode",
+          "krbsrvname", "kerberosServerName",
+          "require_auth", "requireAuth",
+          "sslnegotiation", "sslNegotiation");
+
+  /** These only tune psql's own connection, and the broker chooses for itself. */
+  private static final Set<String> IGNORED =
+      Set.of(
+          "client_encoding",
+          "fallback_application_name",
+          "keepalives",
+          "keepalives_count",
+          "keepalives_idle",
+          "keepalives_interval",
+          "load_balance_hosts",
+          "sslcompression",
+          "tcp_user_timeout");
 
   private final String hosts;
   private final String database;
@@ -65,6 +88,10 @@ public final class PostgresUrl {
     properties.setProperty("connectTimeout", "5");
     properties.setProperty("socketTimeout", "30");
     properties.setProperty("tcpKeepAlive", "true");
+    parts.keySet().removeAll(IGNORED);
+    if (parts.remove("sslrootcert", "system")) {
+      trustPublicAuthorities(parts);
+    }
     parts.forEach(this::set);
     // The server's details quote rows, and so would put mail in the log.
     properties.setProperty("logServerErrorDetail", "false");
@@ -119,6 +146,17 @@ public final class PostgresUrl {
   @Override
   public String toString() {
     return "postgresql://" + properties.getProperty("user") + "@" + hosts + "/" + database;
+  }
+
+  // The driver would look for a file called "system". As in psql, the host's name must be checked.
+  private static void trustPublicAuthorities(Map<String, String> parts) {
+    if (!parts.computeIfAbsent("sslmode", name -> "verify-full").equals("verify-full")) {
+      throw ErrorCode.BAD_URL.because("sslrootcert=system needs sslmode=verify-full.");
+    } else if (parts.containsKey("sslcert")) {
+      throw ErrorCode.BAD_URL.because(
+          "Beside sslcert, sslrootcert must name a file, such as /etc/ssl/certs/ca-certificates.crt.");
+    }
+    parts.put("sslfactory", DefaultJavaSSLFactory.class.getName());
   }
 
   // The driver would ignore a mistyped sslmode, and connect without checking the server.

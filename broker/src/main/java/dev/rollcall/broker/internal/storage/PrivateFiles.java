@@ -3,6 +3,7 @@ package dev.rollcall.broker.internal.storage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -14,6 +15,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 
@@ -30,6 +32,17 @@ public final class PrivateFiles {
     }
   }
 
+  /** Empty if there is no such file. */
+  public static <T> Optional<T> readJson(Path file, Class<T> type, String advice) {
+    try {
+      return Files.exists(file)
+          ? Optional.of(Json.parse(Files.readAllBytes(file), type))
+          : Optional.empty();
+    } catch (IOException | RollcallException e) {
+      throw ErrorCode.BAD_FILE.because("Cannot read " + file + ". " + advice, e);
+    }
+  }
+
   public static void write(Path folder, String name, String text) {
     try {
       // Temporary files are made owner-only.
@@ -37,6 +50,7 @@ public final class PrivateFiles {
       try {
         Files.writeString(draft, text, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
         Files.move(draft, folder.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+        syncFolder(folder);
       } finally {
         Files.deleteIfExists(draft);
       }
@@ -50,6 +64,7 @@ public final class PrivateFiles {
     try {
       if (Files.notExists(folder)) {
         Files.createDirectories(folder, ownerOnly(folder, "rwx------"));
+        syncFolder(folder.toAbsolutePath().resolveSibling("."));
       }
       try (FileChannel lock = open(folder.resolve("lock"))) {
         lock.lock();
@@ -64,6 +79,15 @@ public final class PrivateFiles {
   static FileChannel open(Path file) throws IOException {
     Set<StandardOpenOption> options = Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE);
     return FileChannel.open(file, options, ownerOnly(file, "rw-------"));
+  }
+
+  /** Makes a new name outlive a power cut. Only POSIX systems can, and only they need it. */
+  static void syncFolder(Path folder) throws IOException {
+    if (isPosix(folder)) {
+      try (FileChannel names = FileChannel.open(folder.toAbsolutePath())) {
+        names.force(true);
+      }
+    }
   }
 
   static boolean isPosix(Path path) {

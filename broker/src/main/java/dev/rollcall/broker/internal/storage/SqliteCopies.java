@@ -83,12 +83,7 @@ public final class SqliteCopies {
       content.force(true);
     }
     Files.move(copy, file);
-    // Only POSIX systems can sync a folder, and only they need it.
-    if (PrivateFiles.isPosix(file)) {
-      try (FileChannel folder = FileChannel.open(file.toAbsolutePath().resolveSibling("."))) {
-        folder.force(true);
-      }
-    }
+    PrivateFiles.syncFolder(file.toAbsolutePath().resolveSibling("."));
   }
 
   /** SQLite keeps its side files beside the target of a link. */

@@ -1,11 +1,16 @@
 package dev.rollcall.broker.internal.trust;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.netty.util.NetUtil;
+import java.io.IOException;
+import java.io.InputStream;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
-import java.net.UnknownHostException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -48,12 +53,17 @@ public final class Machine {
     return address instanceof Inet4Address ? text : "[" + text + "]";
   }
 
+  /** Java's only way to the name also resolves it, which waits for a silent DNS server. */
   private static String name() {
-    try {
-      return InetAddress.getLocalHost().getHostName();
-    } catch (UnknownHostException e) {
-      // Java gives no other way to a name that does not resolve: its message is "NAME: reason".
-      return String.valueOf(e.getMessage()).replaceFirst(":.*", "");
+    Path linux = Path.of("/proc/sys/kernel/hostname");
+    try (InputStream name =
+        Files.isReadable(linux)
+            ? Files.newInputStream(linux)
+            : new ProcessBuilder("hostname").start().getInputStream()) {
+      return new String(name.readAllBytes(), US_ASCII).strip();
+    } catch (IOException e) {
+      LOG.warn("Cannot tell this machine's name, so give it with --url: {}", e.getMessage());
+      return "";
     }
   }
 }

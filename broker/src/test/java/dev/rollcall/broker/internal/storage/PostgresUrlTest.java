@@ -7,6 +7,7 @@ import dev.rollcall.protocol.RollcallException;
 import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.postgresql.PGProperty;
 
 class PostgresUrlTest {
   @ParameterizedTest
@@ -39,11 +40,29 @@ class PostgresUrlTest {
           postgresql://ann:secret@db:99999/mail        | looks like
           postgresql://ann:secret@db/mail?sslmod=allow | no parameter sslmod
           postgresql://ann:secret@/mail?host=/run      | Unix socket
+          postgresql://ann:secret@db/mail?sslrootcert=system&sslmode=require | needs sslmode=verify-full
           """)
   void refusesWithoutRepeatingThePassword(String typed, String advice) {
     assertThatThrownBy(() -> PostgresUrl.parse(typed, Map.of()))
         .isInstanceOf(RollcallException.class)
         .hasMessageContaining(advice)
         .hasMessageNotContaining("secret");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "sslmode=require&channel_binding=require, CHANNEL_BINDING, require",
+    "gssencmode=disable, GSS_ENC_MODE, disable",
+    "sslnegotiation=direct, SSL_NEGOTIATION, direct",
+    "require_auth=scram-sha-256, REQUIRE_AUTH, scram-sha-256",
+    "keepalives_idle=30, TCP_KEEP_ALIVE, true",
+    "sslrootcert=system, SSL_MODE, verify-full",
+    "sslrootcert=system, SSL_FACTORY, org.postgresql.ssl.DefaultJavaSSLFactory",
+    "sslrootcert=system, SSL_ROOT_CERT,"
+  })
+  void takesPsqlsNamesForTheDriversSettings(String query, PGProperty setting, String value) {
+    PostgresUrl url = PostgresUrl.parse("postgresql://ann@db/mail?" + query, Map.of());
+
+    assertThat(setting.getOrDefault(url.properties())).isEqualTo(value);
   }
 }

@@ -1,10 +1,10 @@
-package dev.rollcall.broker;
+package dev.rollcall.broker.internal.trust;
 
 import dev.rollcall.protocol.RelayUrl;
 import java.util.Set;
 
 /** When a broker asks for its access token. */
-enum TokenRule {
+public enum TokenRule {
   /** It is open. */
   NEVER,
   /** It serves its own machine, until an invite shows that a proxy or a tunnel leads to it. */

@@ -1,11 +1,10 @@
-package dev.rollcall.broker;
+package dev.rollcall.broker.internal.trust;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.Sql;
-import dev.rollcall.broker.internal.trust.Admission;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
@@ -24,7 +23,7 @@ import org.slf4j.LoggerFactory;
  * made in any of their homes holds on each. Brokers go on reading both from their own folders; this
  * carries changes between a folder and the database, on a thread of its own.
  */
-final class SharedAdmission implements AutoCloseable {
+public final class SharedAdmission implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(SharedAdmission.class);
 
   private static final List<String> SCHEMA =
@@ -65,7 +64,7 @@ final class SharedAdmission implements AutoCloseable {
   record Share(Admission admission, @Nullable Token agreed) {}
 
   private final Database database;
-  private final BrokerSecrets secrets;
+  private final AccessFiles files;
   private final TokenRule tokenRule;
   private final Runnable onChange;
   private final ScheduledExecutorService thread =
@@ -75,10 +74,10 @@ final class SharedAdmission implements AutoCloseable {
   private Admission settled;
 
   /** The folder has the brokers' token by the time this returns. */
-  SharedAdmission(
-      Database database, BrokerSecrets secrets, TokenRule tokenRule, Runnable onChange) {
+  public SharedAdmission(
+      Database database, AccessFiles files, TokenRule tokenRule, Runnable onChange) {
     this.database = database;
-    this.secrets = secrets;
+    this.files = files;
     this.tokenRule = tokenRule;
     this.onChange = onChange;
     database.migrate("admission", SCHEMA);
@@ -99,7 +98,7 @@ final class SharedAdmission implements AutoCloseable {
 
   private void look() {
     try {
-      if (stale || !secrets.admission(tokenRule).equals(settled)) {
+      if (stale || !files.admission(tokenRule).equals(settled)) {
         stale = false;
         settled = exchange();
         onChange.run();
@@ -112,9 +111,9 @@ final class SharedAdmission implements AutoCloseable {
   }
 
   private Admission exchange() {
-    Share own = secrets.share(tokenRule);
+    Share own = files.share(tokenRule);
     Share all = database.transactNow(sql -> merge(sql, own));
-    secrets.adopt(own, all);
+    files.adopt(own, all);
     return all.admission;
   }
 
