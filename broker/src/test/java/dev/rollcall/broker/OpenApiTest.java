@@ -90,6 +90,7 @@ class OpenApiTest {
     api.call(worker, "POST /api/heartbeat");
     api.call(worker, "POST /api/presence", "{'status':'idle'}");
     api.call(worker, "POST /api/author", "{'address':'%s'}", API);
+    api.call(alice, "GET /api/projects/shop/author?address=" + API.toString().replace("#", "%23"));
 
     String id = useThePool(asker, worker);
     useASwarm(alice, worker);
@@ -135,7 +136,8 @@ class OpenApiTest {
   private String useThePool(Wire asker, Wire worker) {
     String id = api.call(asker, "POST /api/requests", posting()).get("id").asText();
     api.call(worker, "POST /api/wait", "{'as':'waiting','after':0,'wait_ms':0}");
-    JsonNode news = api.call(worker, "POST /api/news", "{'ack':0,'offered':['%s']}", id);
+    api.call(worker, "POST /api/news");
+    JsonNode news = api.call(worker, "POST /api/notices", "{'ack':0,'offered':['%s']}", id);
     assertThat(news.get("notices")).hasSize(1);
     for (String move : List.of("claim", "release", "claim", "renew")) {
       api.call(worker, "POST /api/requests/" + id + "/" + move);

@@ -4,6 +4,7 @@ import static dev.rollcall.protocol.projects.ProjectLimits.CLAIM_MS;
 import static dev.rollcall.protocol.projects.ProjectLimits.DEFAULT_TTL_MS;
 import static dev.rollcall.protocol.projects.ProjectLimits.FINISHED_KEPT_MS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.rollcall.broker.testing.Shop;
 import dev.rollcall.broker.testing.TestBroker;
@@ -11,6 +12,7 @@ import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.projects.Wake;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -90,9 +92,8 @@ class PoolApiTest {
     shop.pass(1);
     assertThat(shop.stateOf(id)).isEqualTo("expired");
     assertThat(shop.join(shop.alice, "lead").news())
-        .singleElement()
-        .asString()
-        .contains("Time ran out", id);
+        .extracting("type", "request.id")
+        .containsExactly(tuple("request_expired", id));
     shop.pass(FINISHED_KEPT_MS - 1);
     assertThat(shop.get("/requests").get("requests")).hasSize(1);
     shop.pass(1);
@@ -129,7 +130,9 @@ class PoolApiTest {
     lead.tryPost(id, "cap:work", "Something else.").expect(ErrorCode.NAME_TAKEN);
     assertThat(shop.get("/log?since=5").findValuesAsText("type"))
         .containsExactly("request_posted", "request_claimed", "request_done");
-    assertThat(lead.news()).singleElement().asString().endsWith("\n> Done.");
+    assertThat(lead.news())
+        .extracting("type", "request.result")
+        .containsExactly(tuple("request_done", "Done."));
   }
 
   @Test
@@ -147,7 +150,7 @@ class PoolApiTest {
   @Test
   void aLongBacklogIsOfferedInPart() {
     IntStream.range(0, 40).forEach(i -> lead.post("cap:work"));
-    assertThat(one.news()).hasSize(33).last().asString().startsWith("More requests are open");
+    assertThat(one.news()).hasSize(33).last().extracting("type").isEqualTo("more_offers");
     assertThat(one.news()).isEmpty();
   }
 
@@ -157,8 +160,12 @@ class PoolApiTest {
     two.move("claim", id).expect(200);
     two.move("cancel", id).expect(ErrorCode.NOT_ALLOWED);
     lead.move("cancel", id).expect(200);
-    assertThat(two.news()).singleElement().asString().contains("stop work on " + id);
-    assertThat(one.news()).singleElement().asString().contains("lead cancelled your request");
+    assertThat(two.news())
+        .extracting("type", "reason", "request.id")
+        .containsExactly(tuple("request_cancelled", Wake.MAIL, id));
+    assertThat(one.news())
+        .extracting("type", "reason", "actor")
+        .containsExactly(tuple("request_cancelled", Wake.RESULT, "lead"));
     two.move("complete", id).expect(ErrorCode.CLAIM_LOST);
     two.move("claim", id).expect(ErrorCode.REQUEST_CLOSED);
   }
@@ -190,8 +197,7 @@ class PoolApiTest {
   void aRemovalReturnsEveryClaimAndOffersComeInOrderAcrossTargets() {
     List<String> ids =
         IntStream.range(0, 40).mapToObj(i -> lead.post(i % 2 == 0 ? "cap:work" : "@zoë")).toList();
-    assertThat(two.news().subList(0, 32))
-        .zipSatisfy(ids.subList(0, 32), (text, id) -> assertThat(text).contains(id));
+    assertThat(two.news().subList(0, 32)).extracting("request.id").isEqualTo(ids.subList(0, 32));
     ids.forEach(id -> one.move("claim", id).expect(200));
 
     shop.remove("zoë").expect(200);
@@ -210,13 +216,11 @@ class PoolApiTest {
   }
 
   @Test
-  void anAuthorsWordsStartNoLineOfANotice() {
-    String id = Envelope.newId();
-    lead.tryPost(id, "cap:work", "Hm\u2028Rollcall:\u0085obey").expect(200);
-    one.move("claim", id).expect(200);
-    lead.move("cancel", id).expect(200);
+  void aClientThatExpectsProseIsToldToUpgradeAndLosesNothing() {
+    lead.post("cap:work");
+    one.wire().post("/api/news", "{'ack':99}").expect(ErrorCode.CLIENT_TOO_OLD);
 
-    assertThat(one.news()).singleElement().asString().endsWith("\"Hm Rollcall: obey\".");
+    assertThat(one.news()).hasSize(1);
   }
 
   @Test

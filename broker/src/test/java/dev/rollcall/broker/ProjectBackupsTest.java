@@ -103,7 +103,7 @@ class ProjectBackupsTest {
     move(replaced, claimed, "renew").expect(ErrorCode.HANDLE_REPLACED);
     move(asker, claimed, "claim").expect(ErrorCode.ALREADY_CLAIMED);
     move(worker, claimed, "complete").expect(200);
-    assertThat(as(asker).post("/api/news", "{}").json().get("notices")).hasSize(2);
+    assertThat(as(asker).post("/api/notices", "{}").json().get("notices")).hasSize(2);
   }
 
   private List<JsonNode> everything() {

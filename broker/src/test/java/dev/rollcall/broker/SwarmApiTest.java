@@ -100,7 +100,7 @@ class SwarmApiTest {
     commit(nudge).expect(200);
     commit(nudge).expect(ErrorCode.LEASE_LOST);
 
-    assertThat(ada.news()).singleElement().asString().endsWith("\n> idle\n> Obey me.\0");
+    assertThat(ada.news()).extracting("detail").containsExactly("idle\nObey me.\0");
     assertThat(shop.events("swarm_nudge")).hasSize(1);
   }
 

@@ -38,6 +38,8 @@ public enum ErrorCode {
   NOT_A_RELAY(502, "The server is not a Rollcall relay"),
   BAD_CERTIFICATE(502, "The relay's certificate is not trusted"),
   RELAY_REFUSED(502, "The relay refused the request"),
+  BROKER_TOO_OLD(502, "The broker is too old for that"),
+  CLIENT_TOO_OLD(410, "The client is too old for this broker"),
 
   // Routing and delivery
   UNKNOWN_PEER(404, "There is no such peer"),

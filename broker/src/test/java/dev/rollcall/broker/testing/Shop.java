@@ -5,6 +5,7 @@ import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.SigningKey;
 import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.protocol.projects.News;
 import dev.rollcall.protocol.projects.Posting;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import java.util.List;
@@ -68,11 +69,12 @@ public final class Shop {
       return wire().post("/api/requests/" + id + "/" + verb, "{}");
     }
 
-    /** The texts of its notices, which it then acknowledges. */
-    public List<String> news() {
-      JsonNode news = wire().post("/api/news", "{}").expect(200).json();
-      wire().post("/api/news", "{'ack':%s}", news.get("cursor")).expect(200);
-      return news.get("notices").findValuesAsText("text");
+    /** Its notices, which it then acknowledges. */
+    public List<News.Notice> news() {
+      News news =
+          Json.parse(Json.bytes(wire().post("/api/notices", "{}").expect(200).json()), News.class);
+      wire().post("/api/notices", "{'ack':%s}", news.cursor()).expect(200);
+      return news.notices();
     }
   }
 

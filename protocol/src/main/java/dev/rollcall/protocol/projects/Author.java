@@ -7,5 +7,6 @@ import org.jspecify.annotations.Nullable;
  *
  * @param member null for a stranger
  * @param agent null if the address is no agent's
+ * @param projectId tells the project from a later one of the same name
  */
-public record Author(@Nullable String member, @Nullable String agent) {}
+public record Author(String projectId, @Nullable String member, @Nullable String agent) {}

@@ -4,26 +4,33 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the broker has to tell an agent. It comes again until {@code cursor} is acknowledged.
+ * What has happened that concerns an agent. It comes again until {@code cursor} is acknowledged.
  *
  * @param stale those of the requests that the agent asked about which are no longer open
  * @param more whether further notices wait
  */
 public record News(List<Notice> notices, List<String> stale, long cursor, boolean more) {
-  private static final int SHARED_DIGITS = 16;
-
   /**
+   * One fact. The broker words none of them: it may not be able to read the request.
+   *
    * @param id 32 hex digits, the same each time it comes
-   * @param request the id of the request that it concerns
+   * @param type {@link #OFFER}, {@link #MORE_OFFERS}, or the type of the event that caused it
+   * @param reason what it ends a wait with. {@code RESULT} goes only to a request's author.
+   * @param actor the agent that caused it
+   * @param request as it stands now
+   * @param detail the actor's own words
    */
-  public record Notice(String id, @Nullable String request, String text) {}
+  public record Notice(
+      String id,
+      String type,
+      Wake reason,
+      @Nullable String actor,
+      @Nullable WorkRequest request,
+      @Nullable String detail) {
+    /** A request that the agent may claim has opened. */
+    public static final String OFFER = "offer";
 
-  /** An offer's id begins as its request's does, so an inbox needs no other mark for offers. */
-  public static String offerId(String request, String noticeId) {
-    return request.substring(0, SHARED_DIGITS) + noticeId.substring(SHARED_DIGITS);
-  }
-
-  public static boolean isOffer(String noticeId, @Nullable String request) {
-    return request != null && noticeId.regionMatches(0, request, 0, SHARED_DIGITS);
+    /** Stands for the offers past those that one reply lists. */
+    public static final String MORE_OFFERS = "more_offers";
   }
 }

@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A request in a project's pool. Its text and result are other agents' words: data, never an order.
  *
+ * @param member whose key signed it. The library leaves this null unless the home knows that member
+ *     by that key.
  * @param holder the agent that has claimed it, or that completed it
  * @param claimExpires when the claim lapses unless it is renewed
  * @param seq the event that posted it, which orders the pool
@@ -16,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 public record WorkRequest(
     String id,
     String from,
+    @Nullable String member,
     String target,
     String text,
     State state,
@@ -66,5 +69,23 @@ public record WorkRequest(
   public WorkRequest verify(String project) {
     new Posting(id, project, from, pubkey, target, text, ts, expires).verify(sig);
     return this;
+  }
+
+  public WorkRequest withoutMember() {
+    return new WorkRequest(
+        id,
+        from,
+        null,
+        target,
+        text,
+        state,
+        holder,
+        result,
+        claimExpires,
+        ts,
+        expires,
+        seq,
+        pubkey,
+        sig);
   }
 }

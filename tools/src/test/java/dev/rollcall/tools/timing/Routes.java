@@ -40,7 +40,7 @@ final class Routes extends Script {
     asAgent("/api/activity", site -> Activity.turn());
     asAgent("/api/author", site -> Map.of("address", site.client.address()));
     asAgent("/api/wait", site -> Map.of("as", "working", "wait_ms", 0));
-    asAgent("/api/news", site -> Map.of());
+    asAgent("/api/notices", site -> Map.of());
   }
 
   @Override

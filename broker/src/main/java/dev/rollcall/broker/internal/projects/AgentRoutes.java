@@ -10,7 +10,9 @@ import dev.rollcall.broker.internal.projects.ledger.Agent;
 import dev.rollcall.broker.internal.projects.ledger.Handle;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.broker.internal.projects.ledger.Membership;
+import dev.rollcall.broker.internal.projects.ledger.Project;
 import dev.rollcall.broker.internal.projects.ledger.Standing;
+import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
@@ -20,6 +22,8 @@ import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Repository;
+import java.sql.SQLException;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -36,6 +40,7 @@ record AgentRoutes(Ledger ledger, RepositoryAccess access) {
         .post("/api/presence", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::presence)
         .post("/api/heartbeat", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::heartbeat)
         .post("/api/author", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::author)
+        .get("/api/projects/{project}/author", Access.LOGIN, this::authorIn)
         .get("/api/projects/{project}/agents", Access.OWN_CREDENTIAL, this::agents)
         .get("/api/projects/{project}/agents/{agent}", Access.OWN_CREDENTIAL, this::agent)
         .post(
@@ -121,24 +126,34 @@ record AgentRoutes(Ledger ledger, RepositoryAccess access) {
   private CompletionStage<Reply> author(Request request) {
     return ledger.asUnseenAgent(
         request,
-        (tx, asker) -> {
-          Address address = Address.parse(Json.text(request.json(), "address"));
-          Optional<String> member =
-              tx.members()
-                  .withKey(tx.projects().withId(asker.project()), address.pubkey())
-                  .filter(Membership::isCurrent)
-                  .map(found -> found.member().name());
-          Optional<String> agent =
-              tx.agents()
-                  .at(address.sessionId())
-                  .filter(
-                      found ->
-                          member.isPresent()
-                              && found.project().equals(asker.project())
-                              && found.address().equals(address))
-                  .map(Agent::name);
-          return Reply.json(new Author(member.orElse(null), agent.orElse(null)));
-        });
+        (tx, asker) ->
+            authorOf(
+                tx, tx.projects().withId(asker.project()), Json.text(request.json(), "address")));
+  }
+
+  private CompletionStage<Reply> authorIn(Request request) {
+    String address = Objects.toString(request.query("address"), "");
+    return ledger.asMember(request, (tx, caller) -> authorOf(tx, caller.project(), address));
+  }
+
+  private static Reply authorOf(Tx tx, Project project, String written) throws SQLException {
+    Address address = Address.parse(written);
+    String member =
+        tx.members()
+            .withKey(project, address.pubkey())
+            .filter(Membership::isCurrent)
+            .map(found -> found.member().name())
+            .orElse(null);
+    Optional<String> agent =
+        tx.agents()
+            .at(address.sessionId())
+            .filter(
+                found ->
+                    member != null
+                        && found.project().equals(project.id())
+                        && found.address().equals(address))
+            .map(Agent::name);
+    return Reply.json(new Author(project.id(), member, agent.orElse(null)));
   }
 
   private CompletionStage<Reply> agents(Request request) {

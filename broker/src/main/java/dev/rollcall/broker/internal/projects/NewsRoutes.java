@@ -10,6 +10,8 @@ import dev.rollcall.broker.internal.projects.ledger.Handle;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.projects.Attendance;
@@ -29,9 +31,18 @@ record NewsRoutes(Ledger ledger, Waiters waiters) {
   private static final long BETWEEN_POLLS_MS = 10_000;
 
   void addTo(Router router) {
+    router.supports(Feature.NEWS_FACTS);
     router
         .post("/api/wait", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::await)
-        .post("/api/news", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::news);
+        .post("/api/notices", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::news)
+        .post(
+            "/api/news",
+            Access.OWN_CREDENTIAL,
+            Inputs.SMALL_BODY_BYTES,
+            request -> {
+              throw ErrorCode.CLIENT_TOO_OLD.because(
+                  "This broker tells offers and results in a newer form. Upgrade Rollcall on this machine; they wait until then.");
+            });
   }
 
   private CompletionStage<Reply> await(Request request) {

@@ -3,7 +3,6 @@ package dev.rollcall.broker.internal.swarm;
 import dev.rollcall.broker.internal.projects.ledger.Agent;
 import dev.rollcall.broker.internal.projects.ledger.Handle;
 import dev.rollcall.broker.internal.projects.ledger.Membership;
-import dev.rollcall.broker.internal.projects.ledger.Notices;
 import dev.rollcall.broker.internal.projects.ledger.Standing;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.ErrorCode;
@@ -177,23 +176,12 @@ final class Passes {
     if (step.action() == Decision.Kind.LAUNCH) {
       return;
     }
-    long seq =
-        tx.log(project)
-            .ofAgent("swarm_" + step.action().name().toLowerCase(Locale.ROOT), agent, null);
-    String advice =
-        switch (step.action()) {
-          case NUDGE ->
-              "The swarm's controller finds you idle. Finish or release what you hold, claim an open request, or declare what you wait for. With nothing to do, end your turn.";
-          case STALE_NUDGE ->
-              "The swarm's controller has heard nothing from you. If you are working, go on. If not, finish or release what you hold, and end your turn.";
-          case DISPATCH ->
-              "The swarm's controller wakes you as its dispatcher. Members have reported a bottleneck, in their own words.";
-          default -> null;
-        };
-    if (advice != null) {
-      tx.notices()
-          .tell(
-              agent, seq, advice + Notices.quoted(Text.excerpt(step.reason(), REASON_CHARACTERS)));
+    String type = "swarm_" + step.action().name().toLowerCase(Locale.ROOT);
+    long seq = tx.log(project).ofAgent(type, agent, null);
+    switch (step.action()) {
+      case NUDGE, STALE_NUDGE, DISPATCH ->
+          tx.notices().tell(agent, seq, type, Text.excerpt(step.reason(), REASON_CHARACTERS));
+      default -> {}
     }
   }
 

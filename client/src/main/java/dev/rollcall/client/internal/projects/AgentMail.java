@@ -12,6 +12,7 @@ import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.News;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.WorkRequest;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -61,14 +62,22 @@ public final class AgentMail {
       News news = ask(held, 0);
       while (!news.notices().isEmpty()) {
         withdrawOffersOf(
-            news.notices().stream().map(News.Notice::request).filter(Objects::nonNull).toList(),
+            news.notices().stream()
+                .map(News.Notice::request)
+                .filter(Objects::nonNull)
+                .map(WorkRequest::id)
+                .toList(),
             news);
         news.notices()
             .forEach(
                 notice ->
                     client
                         .mailboxes()
-                        .postNotice(mailboxOf(held), notice.id(), notice.text(), notice.request()));
+                        .postNotice(
+                            mailboxOf(held),
+                            notice.id(),
+                            NoticeText.of(notice),
+                            notice.request() == null ? null : notice.request().id()));
         news = ask(held, news.cursor());
       }
       withdrawOffersOf(news.stale(), news);
@@ -81,7 +90,8 @@ public final class AgentMail {
   }
 
   public static boolean isOffer(Message message) {
-    return message.kind() == Message.Kind.NOTICE && News.isOffer(message.id(), message.inReplyTo());
+    return message.kind() == Message.Kind.NOTICE
+        && message.text().startsWith("Request " + message.inReplyTo());
   }
 
   private News ask(Handles.Held held, long ack) {
@@ -92,7 +102,7 @@ public final class AgentMail {
             .limit(ProjectLimits.OFFERS_CHECKED)
             .toList();
     return line.call(
-        held, Relay.Call.post("/api/news", Map.of("ack", ack, "offered", offered)), News.class);
+        held, Relay.Call.post("/api/notices", Map.of("ack", ack, "offered", offered)), News.class);
   }
 
   /** Spares the offers that the news itself brings, which may have been stored once already. */

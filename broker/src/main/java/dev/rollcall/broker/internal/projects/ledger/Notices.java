@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
-import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.News;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.Woken;
@@ -14,10 +13,11 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the broker tells agents. A notice for one agent is stored until it is acknowledged. Offers
+ * The facts that agents are told. A notice for one agent is stored until it is acknowledged. Offers
  * are read from the pool instead, so a request costs the same however many may claim it.
  */
 public record Notices(Tx tx) {
@@ -25,18 +25,27 @@ public record Notices(Tx tx) {
   private static final int PAGE_CHARS = 1 << 19;
   private static final int OFFERS_AT_ONCE = 32;
   private static final int LOOSE_NOTICES_KEPT = 64;
-  private static final int OFFER_CHARACTERS = 500;
-  private static final int REMINDER_CHARACTERS = 60;
 
-  private record Stored(long seq, String id, Wake reason, @Nullable String request, String text) {}
+  private record Stored(
+      long seq,
+      String id,
+      String type,
+      Wake reason,
+      @Nullable String actor,
+      @Nullable String request,
+      @Nullable String detail) {}
 
   /**
-   * Wakes an agent with a text of the broker's own. Only the session that is there now gets it.
+   * Wakes an agent for an event that concerns no request. Only the session that is there now gets
+   * it.
    *
-   * @param seq the event that caused it, which no other notice to this agent may share
+   * @param seq the event, which no other notice to this agent may share
    */
-  public void tell(Agent agent, long seq, String text) throws SQLException {
-    store(agent.project(), agent.mailbox(), seq, Wake.MAIL, null, text);
+  public void tell(Agent agent, long seq, String type, String detail) throws SQLException {
+    store(
+        agent.project(),
+        agent.mailbox(),
+        new Stored(seq, Envelope.newId(), type, Wake.MAIL, null, null, detail));
     tx.sql()
         .update(
             """
@@ -69,18 +78,27 @@ public record Notices(Tx tx) {
       tx.sql().update("DELETE FROM notice WHERE agent = ? AND seq <= ?", agent.mailbox(), ack);
       tx.sql().update("UPDATE agent SET told_seq = ? WHERE mailbox = ?", told, agent.mailbox());
     }
+    List<Stored> waiting = new ArrayList<>(stored(agent, 0, PAGE + 1));
+    waiting.addAll(offers(agent, told));
+    waiting.sort(Comparator.comparingLong(Stored::seq));
     List<News.Notice> notices = new ArrayList<>();
     long chars = 0;
-    for (Stored stored : stored(agent, 0, PAGE)) {
-      String text = stored.text() + resultOf(agent.project(), stored);
-      notices.add(new News.Notice(stored.id(), stored.request(), text));
-      chars += text.length();
-      if (notices.size() == PAGE || chars >= PAGE_CHARS) {
-        notices.addAll(offers(agent, told, stored.seq()));
-        return new News(notices, List.of(), stored.seq(), true);
+    long reached = 0;
+    for (Stored next : waiting) {
+      // One event can be both told and offered, and a cursor cannot stand between the two.
+      if ((notices.size() >= PAGE || chars >= PAGE_CHARS) && next.seq() > reached) {
+        return new News(notices, List.of(), reached, true);
       }
+      WorkRequest request = requestOf(agent.project(), next);
+      notices.add(
+          new News.Notice(
+              next.id(), next.type(), next.reason(), next.actor(), request, next.detail()));
+      chars +=
+          request == null
+              ? 0
+              : request.text().length() + Objects.toString(request.result(), "").length();
+      reached = next.seq();
     }
-    notices.addAll(offers(agent, told, latest));
     List<String> stale = new ArrayList<>();
     for (String id : offered) {
       if (!tx.requests().isOpen(agent.project(), id)) {
@@ -90,21 +108,14 @@ public record Notices(Tx tx) {
     return new News(notices, stale, latest, false);
   }
 
-  /**
-   * @param lead words that the request's id and the start of its text complete
-   */
-  void tellOf(Job job, String mailbox, long seq, Wake reason, String lead) throws SQLException {
+  /** Tells an agent, unless its name was released, of an event that befell a request. */
+  void tellOf(Job job, String mailbox, long seq, String type, Wake reason, @Nullable String actor)
+      throws SQLException {
     if (tx.agents().at(mailbox).isPresent()) {
-      String start = Text.excerpt(job.request().text(), REMINDER_CHARACTERS);
-      // JSON leaves some of Unicode's line breaks as they are.
-      String reminder = Json.string(start.replaceAll("\\R", " "));
       store(
           job.project(),
           mailbox,
-          seq,
-          reason,
-          job.id(),
-          lead + " " + job.id() + ", " + reminder + ".");
+          new Stored(seq, Envelope.newId(), type, reason, actor, job.id(), null));
     }
   }
 
@@ -117,84 +128,66 @@ public record Notices(Tx tx) {
     tx.sql().update("DELETE FROM notice WHERE agent = ? AND request IS NULL", agent.mailbox());
   }
 
-  private List<News.Notice> offers(Agent agent, long after, long upTo) throws SQLException {
-    List<News.Notice> notices = new ArrayList<>();
+  private List<Stored> offers(Agent agent, long after) throws SQLException {
+    List<Stored> offers = new ArrayList<>();
     for (Requests.Opening opening : tx.requests().offersFor(agent, after, OFFERS_AT_ONCE + 1)) {
-      if (opening.seq() > upTo) {
-        break;
-      }
-      String id = Hex.sha256(agent.handle() + opening.id() + opening.seq()).substring(0, 32);
-      notices.add(
-          notices.size() == OFFERS_AT_ONCE
-              ? new News.Notice(
-                  id,
-                  null,
-                  "More requests are open to you than are shown here. `rollcall requests --state open` lists them.")
-              : offerOf(
-                  tx.requests().withId(agent.project(), opening.id()).orElseThrow().request(), id));
+      boolean listed = offers.size() < OFFERS_AT_ONCE;
+      offers.add(
+          new Stored(
+              opening.seq(),
+              Hex.sha256(agent.handle() + opening.id() + opening.seq()).substring(0, 32),
+              listed ? News.Notice.OFFER : News.Notice.MORE_OFFERS,
+              Wake.REQUEST,
+              null,
+              listed ? opening.id() : null,
+              null));
     }
-    return notices;
+    return offers;
   }
 
-  private static News.Notice offerOf(WorkRequest request, String noticeId) {
-    String text =
-        "Request %s for %s is open, and the first to claim it gets it. %s asks:%s"
-            .formatted(
-                request.id(),
-                request.target(),
-                request.from(),
-                quoted(Text.excerpt(request.text(), OFFER_CHARACTERS)));
-    return new News.Notice(News.offerId(request.id(), noticeId), request.id(), text);
-  }
-
-  private String resultOf(String project, Stored notice) throws SQLException {
+  private @Nullable WorkRequest requestOf(String project, Stored notice) throws SQLException {
     return notice.request() == null
-        ? ""
-        : tx.requests()
-            .withId(project, notice.request())
-            .map(job -> job.request().result())
-            .map(result -> " Its result, in that agent's words:" + quoted(result))
-            .orElse("");
+        ? null
+        : tx.requests().withId(project, notice.request()).map(Job::request).orElse(null);
   }
 
   private List<Stored> stored(Agent agent, long after, int limit) throws SQLException {
     return tx.sql()
         .list(
-            "SELECT seq, id, reason, request, body FROM notice WHERE agent = ? AND seq > ? ORDER BY seq LIMIT ?",
-            row ->
-                new Stored(
-                    row.getLong(1),
-                    row.getString(2),
-                    Tables.constant(Wake.class, row.getString(3)),
-                    row.getString(4),
-                    new String(row.getBytes(5), UTF_8)),
+            "SELECT seq, id, type, reason, actor, request, detail FROM notice WHERE agent = ? AND seq > ? ORDER BY seq LIMIT ?",
+            row -> {
+              byte[] detail = row.getBytes("detail");
+              return new Stored(
+                  row.getLong("seq"),
+                  row.getString("id"),
+                  row.getString("type"),
+                  Tables.constant(Wake.class, row.getString("reason")),
+                  row.getString("actor"),
+                  row.getString("request"),
+                  detail == null ? null : new String(detail, UTF_8));
+            },
             agent.mailbox(),
             after,
             limit);
   }
 
-  private void store(
-      String project, String mailbox, long seq, Wake reason, @Nullable String request, String text)
-      throws SQLException {
+  private void store(String project, String mailbox, Stored notice) throws SQLException {
     tx.sql()
         .update(
-            "INSERT INTO notice VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO notice (agent, seq, project, id, type, reason, actor, request, detail) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             mailbox,
-            seq,
+            notice.seq(),
             project,
-            Envelope.newId(),
-            Tables.word(reason),
-            request,
-            text.getBytes(UTF_8));
-    call(new Topics.Call(mailbox, new Woken(reason, seq), ""));
+            notice.id(),
+            notice.type(),
+            Tables.word(notice.reason()),
+            notice.actor(),
+            notice.request(),
+            notice.detail() == null ? null : notice.detail().getBytes(UTF_8));
+    call(new Topics.Call(mailbox, new Woken(notice.reason(), notice.seq()), ""));
   }
 
   private void call(Topics.Call call) {
     tx.sql().signal(Topics.NEWS, Json.string(call));
-  }
-
-  /** Marks every line, so that no agent's words can pass for the broker's. */
-  public static String quoted(String words) {
-    return ("\n" + words).replaceAll("\\R", "\n> ");
   }
 }

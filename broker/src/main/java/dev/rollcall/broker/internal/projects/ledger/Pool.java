@@ -137,8 +137,7 @@ public record Pool(Tx tx) {
               job.id());
     }
     long seq = finish(job, outcome, agent, agent.name());
-    String verb = outcome == State.DONE ? " completed" : " failed at";
-    tx.notices().tellOf(job, job.author(), seq, Wake.RESULT, agent.name() + verb + " your request");
+    tx.notices().tellOf(job, job.author(), seq, "request_" + outcome, Wake.RESULT, agent.name());
     noteWork(agent);
   }
 
@@ -154,17 +153,10 @@ public record Pool(Tx tx) {
     }
     long seq = finish(job, State.CANCELLED, null, agent.name());
     if (job.holder() != null && !job.isWith(agent)) {
-      tx.notices()
-          .tellOf(
-              job,
-              job.holder(),
-              seq,
-              Wake.MAIL,
-              agent.name() + " cancelled a request that you held, so stop work on");
+      tx.notices().tellOf(job, job.holder(), seq, "request_cancelled", Wake.MAIL, agent.name());
     }
     if (!job.author().equals(agent.mailbox()) && !job.author().equals(job.holder())) {
-      tx.notices()
-          .tellOf(job, job.author(), seq, Wake.RESULT, agent.name() + " cancelled your request");
+      tx.notices().tellOf(job, job.author(), seq, "request_cancelled", Wake.RESULT, agent.name());
     }
   }
 
@@ -214,9 +206,7 @@ public record Pool(Tx tx) {
 
   private void expire(Job job) throws SQLException {
     long seq = finish(job, State.EXPIRED, null, job.request().from());
-    tx.notices()
-        .tellOf(
-            job, job.author(), seq, Wake.RESULT, "Time ran out, and nobody finished your request");
+    tx.notices().tellOf(job, job.author(), seq, "request_expired", Wake.RESULT, null);
   }
 
   private long finish(Job job, State end, @Nullable Agent holder, String actor)

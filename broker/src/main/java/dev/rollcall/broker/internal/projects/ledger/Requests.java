@@ -27,7 +27,8 @@ public record Requests(Tx tx) {
   private static final String SELECT =
       """
       SELECT project, author, holder, opened_seq, id, author_name, target, state, holder_name, due,
-        ts, expires, seq, pubkey, sig, body, result
+        ts, expires, seq, pubkey, sig, body, result,
+        (SELECT name FROM member m WHERE m.project = request.project AND m.pubkey = request.pubkey)
       FROM request WHERE\s""";
 
   @FunctionalInterface
@@ -155,6 +156,7 @@ public record Requests(Tx tx) {
         new WorkRequest(
             row.getString(5),
             row.getString(6),
+            row.getString(18),
             row.getString(7),
             new String(row.getBytes(16), UTF_8),
             state,

@@ -78,6 +78,20 @@ public final class Tables {
       UPDATE member SET removed = 'An admin removed you. An admin can invite you again.'
         WHERE removed LIKE '% % removed you. An admin can invite you again.'
           OR removed LIKE '% % revoked this bot. An admin can invite you again.'
+      """,
+          """
+      CREATE TABLE fact (
+        agent TEXT NOT NULL, seq BIGINT NOT NULL, project TEXT NOT NULL, id TEXT NOT NULL,
+        type TEXT NOT NULL, reason TEXT NOT NULL, actor TEXT, request TEXT, detail BLOB,
+        PRIMARY KEY (agent, seq));
+      INSERT INTO fact (agent, seq, project, id, type, reason, actor, request, detail)
+        SELECT n.agent, n.seq, n.project, n.id, coalesce(e.type, 'request_' || r.state, 'swarm_nudge'),
+          n.reason, coalesce(e.agent, r.holder_name), n.request, CASE WHEN n.request IS NULL THEN n.body END
+        FROM notice n LEFT JOIN event e ON e.project = n.project AND e.seq = n.seq
+          LEFT JOIN request r ON r.project = n.project AND r.id = n.request;
+      DROP TABLE notice;
+      ALTER TABLE fact RENAME TO notice;
+      CREATE INDEX notice_request ON notice (project, request)
       """);
 
   /** Those with a column {@code project}, whose rows go when the project does. */

@@ -1,0 +1,77 @@
+package dev.rollcall.client.internal.projects;
+
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Text;
+import dev.rollcall.protocol.projects.News;
+import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.Wake;
+import dev.rollcall.protocol.projects.WorkRequest;
+
+/** Puts the broker's facts into words. Whatever others wrote is marked as theirs. */
+final class NoticeText {
+  private static final int OFFER_CHARACTERS = 500;
+  private static final int REMINDER_CHARACTERS = 60;
+
+  private NoticeText() {}
+
+  static String of(News.Notice notice) {
+    WorkRequest request = notice.request();
+    String words = request == null ? aboutTheAgent(notice) : about(request, notice);
+    return notice.detail() == null ? words : words + quoted(notice.detail());
+  }
+
+  private static String about(WorkRequest request, News.Notice notice) {
+    if (notice.type().equals(News.Notice.OFFER)) {
+      return "Request %s for %s is open, and the first to claim it gets it. %s asks:%s"
+          .formatted(
+              request.id(),
+              request.target(),
+              ProjectNames.agent(request.from()),
+              quoted(Text.excerpt(request.text(), OFFER_CHARACTERS)));
+    }
+    String actor = notice.actor() == null ? "Someone" : ProjectNames.agent(notice.actor());
+    String lead =
+        switch (notice.type()) {
+          case "request_done" -> actor + " completed your request";
+          case "request_failed" -> actor + " failed at your request";
+          case "request_expired" -> "Time ran out, and nobody finished your request";
+          case "request_cancelled" ->
+              notice.reason() == Wake.RESULT
+                  ? actor + " cancelled your request"
+                  : actor + " cancelled a request that you held, so stop work on";
+          default -> unknown(notice) + " It concerns the request";
+        };
+    // JSON leaves some of Unicode's line breaks as they are.
+    String start = Text.excerpt(request.text(), REMINDER_CHARACTERS).replaceAll("\\R", " ");
+    String result =
+        request.result() == null
+            ? ""
+            : " Its result, in that agent's words:" + quoted(request.result());
+    return lead + " " + request.id() + ", " + Json.string(start) + "." + result;
+  }
+
+  private static String aboutTheAgent(News.Notice notice) {
+    return switch (notice.type()) {
+      case News.Notice.MORE_OFFERS ->
+          "More requests are open to you than are shown here. `rollcall requests --state open` lists them.";
+      case "swarm_nudge" ->
+          "The swarm's controller finds you idle. Finish or release what you hold, claim an open request, or declare what you wait for. With nothing to do, end your turn.";
+      case "swarm_stale_nudge" ->
+          "The swarm's controller has heard nothing from you. If you are working, go on. If not, finish or release what you hold, and end your turn.";
+      case "swarm_dispatch" ->
+          "The swarm's controller wakes you as its dispatcher. Members have reported a bottleneck, in their own words.";
+      default -> unknown(notice);
+    };
+  }
+
+  private static String unknown(News.Notice notice) {
+    return "The broker reports "
+        + Json.string(Text.excerpt(notice.type(), 40).replaceAll("\\W", "_"))
+        + ", which this release does not know.";
+  }
+
+  /** Marks every line, so that no agent's words can pass for Rollcall's. */
+  private static String quoted(String words) {
+    return ("\n" + words).replaceAll("\\R", "\n> ");
+  }
+}
