@@ -5,11 +5,9 @@ import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Failures;
 import dev.rollcall.tools.hosts.Hosts;
 import dev.rollcall.tools.hosts.common.Host;
-import dev.rollcall.tools.hosts.common.HostProgram;
 import dev.rollcall.tools.hosts.settings.Change;
+import dev.rollcall.tools.hosts.settings.Launcher;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -29,7 +27,7 @@ record HostChecks(Context context) {
       }
     }
     if (checks.isEmpty()) {
-      checks.add(Check.ok("hosts", "None is set up. `rollcall install HOST` does that."));
+      checks.add(Check.ok("hosts", "None is set up. `rollcall install` does that."));
     }
     return checks.stream().map(check -> check.about("Agent hosts")).toList();
   }
@@ -41,10 +39,10 @@ record HostChecks(Context context) {
     if (launcher.isEmpty()) {
       return Check.fail(host, "Only part of Rollcall is installed: the server is missing." + mend);
     }
-    if (HostProgram.onPath(context, launcher).isEmpty() && !Files.isExecutable(Path.of(launcher))) {
+    if (new Launcher(context).find(launcher).isEmpty()) {
       return Check.fail(host, "It starts " + launcher + ", which is gone or cannot be run." + mend);
     }
-    if (!launcher.equals(context.launcher().toString())) {
+    if (!new Launcher(context).isThisOne(launcher)) {
       return Check.warn(host, "It starts the Rollcall at " + launcher + ", not this one." + mend);
     }
     List<Change> outdated = installed.install(context);
@@ -54,6 +52,10 @@ record HostChecks(Context context) {
               .map(change -> change.file().toString())
               .collect(Collectors.joining(", "));
       return Check.fail(host, "Our part of " + files + " is incomplete or out of date." + mend);
+    }
+    List<String> obstacles = installed.obstacles(context);
+    if (!obstacles.isEmpty()) {
+      return Check.warn(host, String.join(" ", obstacles));
     }
     return Check.ok(host, "Installed and up to date.");
   }

@@ -23,8 +23,10 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,9 +39,18 @@ public final class HookServer implements AutoCloseable {
   private final RunningHost host;
   private final Conversations conversations;
   private final Executor threads;
-  private final Path socket;
-  private final ServerSocketChannel listener;
-  private final Set<Link> links = ConcurrentHashMap.newKeySet();
+
+  // Guarded by this.
+  private final Set<Link> links = new HashSet<>();
+  private Listener listener;
+
+  private record Listener(Path socket, ServerSocketChannel channel) {
+    void close() throws IOException {
+      channel.close();
+      Files.deleteIfExists(socket);
+      Files.deleteIfExists(socket.getParent());
+    }
+  }
 
   private HookServer(
       Context context, RunningHost host, Conversations conversations, Executor threads)
@@ -48,9 +59,7 @@ public final class HookServer implements AutoCloseable {
     this.host = host;
     this.conversations = conversations;
     this.threads = threads;
-    socket = Files.createTempDirectory("rollcall-link").resolve("socket");
-    listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
-    listener.bind(UnixDomainSocketAddress.of(socket));
+    listener = listen();
   }
 
   /** Answers to this name from now on. */
@@ -62,44 +71,70 @@ public final class HookServer implements AutoCloseable {
       // A terminal may know no other name than its conversation's id.
       conversations.onOpen(server::alias);
     }
-    server.publish(name);
-    threads.execute(server::accept);
+    server.publish(Link.named(context, name));
     threads.execute(server::sweep);
     return server;
   }
 
   private void alias(String name) {
     try {
-      publish(name);
+      publish(Link.named(context, name));
     } catch (IOException e) {
       LOG.warn("Mail cannot wake {}: {}", name, e.toString());
     }
   }
 
-  private void publish(String name) throws IOException {
-    Link link = Link.named(context, name);
+  /** Systems sweep their temporary folder, and people their cache, under a session of any age. */
+  public synchronized void restore() {
+    try {
+      List<Link> ours = new ArrayList<>();
+      boolean swept = !Files.exists(listener.socket());
+      for (Link link : links) {
+        if (!link.exists() || (swept && link.leadsTo(listener.socket()))) {
+          ours.add(link);
+        }
+      }
+      if (swept) {
+        listener.close();
+        listener = listen();
+      }
+      for (Link link : ours) {
+        publish(link);
+      }
+    } catch (IOException e) {
+      LOG.debug("Hooks cannot reach this server yet", e);
+    }
+  }
+
+  private Listener listen() throws IOException {
+    Path socket = Files.createTempDirectory("rollcall-link").resolve("socket");
+    ServerSocketChannel channel = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+    channel.bind(UnixDomainSocketAddress.of(socket));
+    threads.execute(() -> accept(channel));
+    return new Listener(socket, channel);
+  }
+
+  private synchronized void publish(Link link) throws IOException {
     Path draft = Files.createDirectories(Link.folder(context)).resolve("." + Hex.random(8));
-    Files.createSymbolicLink(draft, socket);
+    Files.createSymbolicLink(draft, listener.socket());
     Files.move(draft, link.file(), StandardCopyOption.ATOMIC_MOVE);
     links.add(link);
   }
 
   @Override
-  public void close() throws IOException {
+  public synchronized void close() throws IOException {
     for (Link link : links) {
-      if (link.exists() && Files.readSymbolicLink(link.file()).equals(socket)) {
+      if (link.leadsTo(listener.socket())) {
         Files.deleteIfExists(link.file());
       }
     }
     listener.close();
-    Files.deleteIfExists(socket);
-    Files.deleteIfExists(socket.getParent());
   }
 
-  private void accept() {
+  private void accept(ServerSocketChannel channel) {
     try {
       while (true) {
-        SocketChannel caller = listener.accept();
+        SocketChannel caller = channel.accept();
         threads.execute(() -> serve(caller));
       }
     } catch (IOException e) {

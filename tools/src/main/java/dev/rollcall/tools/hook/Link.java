@@ -35,6 +35,10 @@ record Link(Path file) {
     return Files.isSymbolicLink(file);
   }
 
+  boolean leadsTo(Path socket) throws IOException {
+    return exists() && Files.readSymbolicLink(file).equals(socket);
+  }
+
   SocketChannel connect() throws IOException {
     Path socket = Files.readSymbolicLink(file);
     // Once a crashed server's folder is swept away, another user could take its name.

@@ -1,12 +1,15 @@
 package dev.rollcall.tools.hosts;
 
+import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.hosts.claude.ClaudeCode;
 import dev.rollcall.tools.hosts.codex.Codex;
 import dev.rollcall.tools.hosts.common.Host;
+import dev.rollcall.tools.hosts.common.HostProgram;
 import dev.rollcall.tools.hosts.opencode.Opencode;
 import dev.rollcall.tools.hosts.pi.Pi;
+import java.nio.file.Files;
+import java.util.Iterator;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
@@ -33,14 +36,36 @@ public final class Hosts {
     return ALL.stream().filter(host -> clientName.equals(host.clientName())).findAny().orElse(null);
   }
 
+  /** Those whose program is on the PATH, or whose settings are in the home. */
+  static List<Host> found(Context context) {
+    return ALL.stream()
+        .filter(
+            host ->
+                Files.isDirectory(host.folder(context))
+                    || HostProgram.onPath(context, host.name()).isPresent())
+        .toList();
+  }
+
+  /** The names, for help and completion. */
+  static final class Names implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return ALL.stream().map(Host::name).iterator();
+    }
+
+    @Override
+    public String toString() {
+      return String.join(", ", this);
+    }
+  }
+
   /** Reads a host's name on the command line. */
-  public static final class Converter implements ITypeConverter<Host> {
+  static final class Converter implements ITypeConverter<Host> {
     @Override
     public Host convert(String name) {
       Host host = named(name);
       if (host == null) {
-        String names = ALL.stream().map(Host::name).collect(Collectors.joining(", "));
-        throw new TypeConversionException("'" + name + "' is none of " + names);
+        throw new TypeConversionException("'" + name + "' is none of " + new Names());
       }
       return host;
     }

@@ -1,10 +1,15 @@
 package dev.rollcall.tools.hosts;
 
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.Failures;
 import dev.rollcall.tools.hosts.common.Host;
 import dev.rollcall.tools.hosts.settings.Change;
+import dev.rollcall.tools.system.OperatingSystem;
+import dev.rollcall.tools.system.RememberedJava;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,64 +17,144 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code install} and {@code uninstall}: plan every change, apply them, and say what they were. */
+/**
+ * {@code install} and {@code uninstall}: plan a host's changes, apply them, and say what they were.
+ */
 public abstract class SetupCommand implements Action {
   @Parameters(
       paramLabel = "HOST",
+      arity = "0..*",
       converter = Hosts.Converter.class,
-      description = "claude, codex, opencode or pi.")
-  Host host;
+      completionCandidates = Hosts.Names.class,
+      description = "${COMPLETION-CANDIDATES} (default: all that are here).")
+  List<Host> named = new ArrayList<>();
 
   @Option(names = "--dry-run", description = "Show the changes, and make none.")
   boolean dryRun;
 
+  private final List<Shown> shown = new ArrayList<>();
+
+  record Shown(String file, List<String> changes) {}
+
   /** {@code rollcall install}. */
   @Command(
       name = "install",
-      header = "Set up an agent host to use Rollcall.",
+      header = "Set up agent hosts to use Rollcall.",
       description =
-          "Adds the MCP server, and what wakes the agent, to your own settings for the host."
+          "Adds the MCP server, and what wakes the agent, to your own settings for each host."
               + " Everything else in them is kept. It is safe to run again.",
-      footer = {"  rollcall install claude", "  rollcall install codex --dry-run"})
+      footer = {"  rollcall install", "  rollcall install codex --dry-run"})
   public static final class Install extends SetupCommand {
     @Override
-    public int run(Context context) throws IOException, InterruptedException {
-      apply(host.install(context), "Already installed.", context);
+    public int run(Context context) {
+      OperatingSystem.current().requireUnix("Setting up a host");
+      List<Host> hosts = named.isEmpty() ? Hosts.found(context) : named;
+      if (hosts.isEmpty()) {
+        throw ErrorCode.BAD_REQUEST.because(
+            "No agent host was found on the PATH or in your home. Name one: "
+                + new Hosts.Names()
+                + ".");
+      }
+      if (!dryRun) {
+        RememberedJava.save(context.env());
+      }
+      return visitAll(hosts, context);
+    }
+
+    @Override
+    void visit(Host host, Context context) throws IOException, InterruptedException {
+      if (!apply(host.install(context), context) && !context.json()) {
+        context.print((named.size() == 1 ? "" : host.name() + ": ") + "Already installed.");
+      }
+      host.obstacles(context).forEach(obstacle -> context.note("rollcall: " + obstacle));
       if (!dryRun) {
         context.note(host.nextStep());
       }
-      return Exit.OK;
     }
   }
 
   /** {@code rollcall uninstall}. */
   @Command(
       name = "uninstall",
-      header = "Take Rollcall out of an agent host's settings.",
+      header = "Take Rollcall out of agent hosts' settings.",
       description = "Your key, peers and mail stay.",
       footer = "  rollcall uninstall claude")
   public static final class Uninstall extends SetupCommand {
+    private boolean changed;
+
     @Override
-    public int run(Context context) throws IOException, InterruptedException {
-      apply(host.uninstall(context), "Not installed.", context);
-      return Exit.OK;
+    public int run(Context context) {
+      int status = visitAll(named.isEmpty() ? Hosts.ALL : named, context);
+      if (status == Exit.OK && !changed && !context.json()) {
+        context.print("Not installed.");
+      }
+      return status;
+    }
+
+    @Override
+    void visit(Host host, Context context) throws IOException, InterruptedException {
+      changed |= apply(host.uninstall(context), context);
     }
   }
 
-  record Shown(String file, List<String> changes) {}
+  abstract void visit(Host host, Context context) throws IOException, InterruptedException;
 
-  final void apply(List<Change> changes, String ifNone, Context context)
+  /** One host's bad file does not hold up the others. */
+  final int visitAll(List<Host> hosts, Context context) {
+    RollcallException failure = null;
+    for (Host host : hosts) {
+      try {
+        visit(host, context);
+      } catch (IOException | InterruptedException | RollcallException e) {
+        if (failure != null) {
+          context.note("rollcall: " + failure.getMessage());
+        }
+        failure = Failures.asProblem(e);
+      }
+    }
+    if (failure != null) {
+      return Failures.report(failure, context);
+    }
+    context.print(shown, "");
+    return Exit.OK;
+  }
+
+  /** Returns whether there was anything to do. */
+  final boolean apply(List<Change> changes, Context context)
       throws IOException, InterruptedException {
-    List<Shown> shown = new ArrayList<>();
-    List<String> lines = new ArrayList<>();
+    requirePossible(changes);
     for (Change change : changes) {
       if (!dryRun) {
         change.step().apply();
       }
       shown.add(new Shown(change.file().toString(), change.details()));
-      lines.add((dryRun ? "Would change " : "Changed ") + change.file());
-      change.details().forEach(detail -> lines.add("  " + detail));
+      if (!context.json()) {
+        context.print((dryRun ? "Would change " : "Changed ") + change.file() + details(change));
+      }
     }
-    context.print(shown, changes.isEmpty() ? ifNone : String.join("\n", lines));
+    return !changes.isEmpty();
+  }
+
+  private static void requirePossible(List<Change> changes) throws IOException {
+    List<String> byHand = new ArrayList<>();
+    for (Change change : changes) {
+      if (!change.isPossible()) {
+        boolean adds = change.details().stream().anyMatch(detail -> detail.startsWith("+"));
+        byHand.add(
+            change.file()
+                + " is read-only. Change it where it comes from:"
+                + details(change)
+                + (adds ? "\n" + change.addition().strip() : ""));
+      }
+    }
+    if (!byHand.isEmpty()) {
+      throw ErrorCode.BAD_FILE.because(
+          String.join("\n", byHand)
+              + "\nNothing was changed. Run this again afterwards, for the rest.");
+    }
+  }
+
+  private static String details(Change change) {
+    return "\n  " + String.join("\n  ", change.details());
   }
 }

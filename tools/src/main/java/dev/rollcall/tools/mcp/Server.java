@@ -10,6 +10,7 @@ import dev.rollcall.tools.hosts.Hosts;
 import dev.rollcall.tools.hosts.common.Host;
 import dev.rollcall.tools.hosts.common.HostEvent;
 import dev.rollcall.tools.hosts.common.RunningHost;
+import dev.rollcall.tools.system.OperatingSystem;
 import io.modelcontextprotocol.json.jackson2.JacksonMcpJsonMapper;
 import io.modelcontextprotocol.json.schema.JsonSchemaValidator.ValidationResponse;
 import io.modelcontextprotocol.server.McpServer;
@@ -79,7 +80,10 @@ final class Server implements AutoCloseable {
         });
   }
 
-  void tidy() {
+  synchronized void tidy() {
+    if (hookServer != null) {
+      hookServer.restore();
+    }
     Conversations current = conversations;
     if (current != null) {
       current.endAbandoned();
@@ -122,7 +126,11 @@ final class Server implements AutoCloseable {
           options.host() == null
               ? Hosts.ofClient(String.valueOf(name))
               : Hosts.named(options.host());
-      meet(named == null ? RunningHost.UNKNOWN : named.running(context, options.link()));
+      // On Windows our parent is the launcher, and a host's sockets are named pipes.
+      meet(
+          named == null || OperatingSystem.current() == OperatingSystem.WINDOWS
+              ? RunningHost.UNKNOWN
+              : named.running(context, options.link()));
     }
   }
 

@@ -4,6 +4,7 @@ import static dev.rollcall.tools.testing.Correspondent.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rollcall.client.Session;
+import dev.rollcall.tools.cli.Folders;
 import dev.rollcall.tools.testing.Correspondent;
 import dev.rollcall.tools.testing.FakeClaude;
 import dev.rollcall.tools.testing.McpHost;
@@ -171,6 +172,34 @@ class ClaudeCodeTest {
             Running waiter = claude.waiter();
             assertThat(waiter.finish().exited(2).err()).contains("receive_messages");
           });
+    }
+  }
+
+  @Test
+  void hooksAreHeardAgainAfterTheirSocketOrItsNameWasSweptAway() throws IOException {
+    try (FakeClaude claude = new FakeClaude(ann, "one")) {
+      Path link = ann.folder().resolve(".cache/rollcall/links/claude-" + FakeClaude.PID);
+      Folders.delete(Files.readSymbolicLink(link).getParent());
+      eventually(() -> assertThat(link).exists());
+      Folders.delete(ann.folder().resolve(".cache"));
+      eventually(() -> assertThat(link).exists());
+
+      claude.clear("two");
+      bob.awaitSessions("ann", "two");
+    }
+  }
+
+  @Test
+  void aScriptOnTheAgentSdkTakesNoEarlierConversationsMail() throws IOException {
+    try (FakeClaude claude = new FakeClaude(ann, "one")) {
+      claude.hook("UserPromptSubmit", "prompt", "work");
+      bob.deliver("ann", "for a person's session");
+    }
+    try (FakeClaude script = new FakeClaude(ann.with("CLAUDE_CODE_ENTRYPOINT", "sdk-py"), "two")) {
+      assertThat(script.mcp().ok("receive_messages")).isEqualTo("No new messages.");
+    }
+    try (FakeClaude claude = new FakeClaude(ann, "three")) {
+      assertThat(claude.mcp().ok("receive_messages")).contains("for a person's session");
     }
   }
 

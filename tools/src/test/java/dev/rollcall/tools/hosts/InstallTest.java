@@ -3,8 +3,8 @@ package dev.rollcall.tools.hosts;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.dataformat.toml.TomlMapper;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.tools.testing.Result;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
@@ -13,6 +13,8 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -20,6 +22,8 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.tomlj.Toml;
+import org.tomlj.TomlTable;
 
 class InstallTest {
   private static final String CODEX_CONFIG =
@@ -83,7 +87,7 @@ class InstallTest {
           claude | .claude.json          | []                              | JSON object
           codex  | .codex/hooks.json     | {"a": 1, "a": 2}                | Duplicate
           codex  | .codex/config.toml    | model =                         | Invalid TOML at line 1
-          codex  | .codex/config.toml    | mcp_servers = {a = {b = "c"}}   | [mcp_servers.NAME]
+          codex  | .codex/config.toml    | mcp_servers = 3                 | should be a table
           pi     | .pi/agent/extensions/rollcall/link.js | mine            | did not write it
           """)
   void oneBadFileLeavesAllAlone(String host, String file, String text, String cause)
@@ -161,7 +165,7 @@ class InstallTest {
 
     ann.ok("install", "codex");
 
-    JsonNode server = new TomlMapper().readTree(config.toFile()).at("/mcp_servers/rollcall");
+    JsonNode server = Json.parse(Toml.parse(config).toJson()).at("/mcp_servers/rollcall");
     assertThat(server.get("command").asText()).isEqualTo(ann.folder() + "/rollcall");
     assertThat(server.get("args")).isEqualTo(Json.parse("[\"mcp\", \"--admin\"]"));
     assertThat(server.get("env_vars").toString()).contains("MINE", "FAR", "ROLLCALL_AGENT");
@@ -180,6 +184,123 @@ class InstallTest {
 
     assertThat(files()).containsOnlyKeys("calls", "work/settings.json");
     assertThat(files().get("calls")).startsWith("mcp add-json -s user rollcall {");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "\\\"$HOME/.local/bin/rollcall\\\" $1",
+        "\\\"${HOME}\\\"/my\\\\ tools/rollcall $1",
+        "~/bin/rollcall $1 2>/dev/null",
+        "JAVA_HOME='/opt/java 17' exec rollcall $1 || true"
+      })
+  void ourHooksAsThePersonRespeltThemAreKeptAndThenRemoved(String spelling) throws IOException {
+    ann.ok("install", "claude");
+    Path settings = ann.folder().resolve(".claude/settings.json");
+    String respelt =
+        Pattern.compile("'[^']*' (hook claude[ a-z]*)")
+            .matcher(Files.readString(settings).replace("\"timeout\": 10", "\"timeout\": 5"))
+            .replaceAll(hook -> Matcher.quoteReplacement(spelling.replace("$1", hook.group(1))));
+    Files.writeString(settings, respelt);
+
+    Result again = ann.ok("install", "claude");
+    assertThat(again.out()).isEqualTo("Already installed.\n");
+    assertThat(again.err()).contains("rollcall, which is gone");
+    assertThat(settings).hasContent(respelt);
+
+    ann.ok("uninstall", "claude");
+    assertThat(files()).isEmpty();
+  }
+
+  @Test
+  void aFileIsWrittenInPlaceWhereItCannotBeSwapped() throws IOException {
+    Path real = write("store/settings.json", "{}");
+    Files.setPosixFilePermissions(real.getParent(), PosixFilePermissions.fromString("r-x------"));
+    Path claude = Files.createDirectories(ann.folder().resolve(".claude"));
+    Files.createSymbolicLink(claude.resolve("settings.json"), real);
+    Path twin = Files.createLink(ann.folder().resolve("twin"), write(".claude.json", "{}"));
+    Object before = Files.getAttribute(real, "unix:ino");
+
+    ann.ok("install", "claude");
+
+    assertThat(real).content().contains("hook claude");
+    assertThat(Files.getAttribute(real, "unix:ino")).isEqualTo(before);
+    assertThat(twin).content().contains("mcpServers");
+    Files.setPosixFilePermissions(real.getParent(), PosixFilePermissions.fromString("rwx------"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"claude,.claude/settings.json", "codex,.codex/config.toml"})
+  void aReadOnlyFileChangesNothingAndWhatIsPrintedFinishesTheJob(String host, String name)
+      throws IOException {
+    Path file = write(name, "");
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("r--r--r--"));
+
+    String said = ann.run("install", host).exited(1).err();
+    assertThat(said).contains(file + " is read-only");
+    assertThat(files()).isEqualTo(Map.of(name, ""));
+
+    Files.delete(file);
+    write(name, said.replaceAll("(?m)^(rollcall: |  \\+ |Nothing was changed).*\n", ""));
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("r--r--r--"));
+    assertThat(ann.ok("install", host).out()).contains("Changed").doesNotContain(name);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "[mcp_servers.docs]\nenv = {\n  A = \"b\", # why\n}\n",
+        "mcp_servers = { docs = { command = \"docs\" } }\n",
+        "mcp_servers.docs.command = \"docs\"\n",
+        "note = \"\"\"\n[mcp_servers.rollcall]\n\"\"\"\n",
+        "#:schema config.json\n\n# Mine\n[ \"mcp_servers\" . 'docs' ]\n\tcommand = \"\\e\"\n",
+        "\uFEFFmodel = 'big'\r\n\r\n[tui]\r\nat = 07:30\r\n"
+      })
+  void anyTomlThatCodexTakesGetsOursAndLosesItAgain(String saved) throws IOException {
+    Path config = write(".codex/config.toml", saved);
+
+    ann.ok("install", "codex");
+    TomlTable installed = Toml.parse(Files.readString(config).replace("\uFEFF", ""));
+    assertThat(installed.getArray("mcp_servers.rollcall.env_vars").toList())
+        .contains("ALL_PROXY", "all_proxy");
+    assertThat(installed.getLong("thread_unload_delay_secs")).isZero();
+
+    ann.ok("uninstall", "codex");
+    assertThat(Files.readString(config)).isEqualTo(saved);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          claude | .claude/settings.json       | {"disableAllHooks": true} | disableAllHooks
+          claude | .claude/settings.local.json | {"disableAllHooks": true} | disableAllHooks
+          codex  | .codex/config.toml          | features.hooks = false    | features.hooks
+          """)
+  void theSettingThatSwitchesHooksOffIsNamed(String host, String file, String text, String setting)
+      throws IOException {
+    write(file, text);
+    write("rollcall", "").toFile().setExecutable(true);
+    assertThat(ann.ok("install", host).err()).contains(setting, file);
+    assertThat(ann.run("doctor").out()).contains(setting).doesNotContain("up to date");
+  }
+
+  @Test
+  void withNoNameEveryHostThatIsHereIsSetUpWhateverAnotherHolds() throws IOException {
+    assertThat(ann.run("install").exited(1).err()).contains("No agent host", "claude, codex");
+    Files.createFile(sandbox.folder("bin").resolve("pi")).toFile().setExecutable(true);
+    write(".claude/settings.json", "{");
+    write(".codex/config.toml", "");
+
+    assertThat(ann.run("install").exited(1).err()).contains(".claude/settings.json");
+    assertThat(files()).containsKeys(".codex/hooks.json", ".pi/agent/extensions/rollcall/index.js");
+    assertThat(ann.folder().resolve(".config/opencode")).doesNotExist();
+    assertThat(ann.folder().resolve(".local/state/rollcall/java")).exists();
+
+    Files.delete(ann.folder().resolve(".claude/settings.json"));
+    assertThat(ann.json("uninstall")).hasSize(4);
+    assertThat(files()).isEmpty();
   }
 
   private static String otherProgramsHooks() {
@@ -210,7 +331,8 @@ class InstallTest {
   private Map<String, String> files() throws IOException {
     Map<String, String> files = new TreeMap<>();
     try (Stream<Path> all = Files.walk(ann.folder())) {
-      for (Path file : all.filter(Files::isRegularFile).toList()) {
+      for (Path file :
+          all.filter(Files::isRegularFile).filter(f -> !f.endsWith("rollcall/java")).toList()) {
         files.put(ann.folder().relativize(file).toString(), Files.readString(file));
       }
     }

@@ -3,15 +3,17 @@ package dev.rollcall.tools.hosts.claude;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rollcall.protocol.Json;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.hosts.common.Host;
 import dev.rollcall.tools.hosts.common.HostFolders;
 import dev.rollcall.tools.hosts.common.HostProgram;
 import dev.rollcall.tools.hosts.common.RunningHost;
 import dev.rollcall.tools.hosts.settings.Change;
+import dev.rollcall.tools.hosts.settings.CommandHooks;
 import dev.rollcall.tools.hosts.settings.HookTable;
 import dev.rollcall.tools.hosts.settings.JsonSettings;
+import dev.rollcall.tools.hosts.settings.Launcher;
+import dev.rollcall.tools.hosts.settings.ServerEntry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -24,13 +26,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Claude Code: a server in {@code .claude.json}; hooks and an approval in its settings. */
 public final class ClaudeCode implements Host {
-  private static final String SERVERS = "mcpServers";
-  private static final String OUR_TOOLS = "mcp__" + SERVER;
+  private static final String OUR_TOOLS = "mcp__" + ServerEntry.NAME;
+  private static final List<String> REMOVE = List.of("remove", "-s", "user", ServerEntry.NAME);
   private static final int WAITER_SECONDS = 7 * 24 * 3600;
-
-  /** One word that names a Rollcall, bare or quoted. A longer command is the user's own. */
-  private static final String OUR_HOOK =
-      "(([^\\s;&|]*/)?rollcall|'([^']*'\\\\'')*[^']*/rollcall') hook claude";
 
   private static final List<String> EVENTS =
       List.of(
@@ -77,38 +75,56 @@ public final class ClaudeCode implements Host {
   @Override
   public List<Change> install(Context context) throws IOException {
     JsonSettings settings = settings(context);
-    new HookTable(settings, handler -> isOurs(handler, context)).set(hooks(hookCommand(context)));
+    new HookTable(settings, hooks(context)).set(handlers(hooks(context)));
     ArrayNode allowed = settings.array(settings.object(settings.root(), "permissions"), "allow");
     if (allowed.valueStream().noneMatch(ClaudeCode::approvesOurTools)) {
       allowed.add(OUR_TOOLS);
       settings.edited("+ permissions.allow " + OUR_TOOLS + ", so that a woken agent can answer");
     }
-    List<Change> changes = new ArrayList<>(addServer(context));
-    changes.addAll(settings.changes());
-    return changes;
+    ServerEntry server = server(context);
+    boolean listed = !server.get().isMissingNode();
+    server.put(new Launcher(context), name(), "{\"type\": \"stdio\"}");
+    List<String> add = List.of("add-json", "-s", "user", ServerEntry.NAME, server.get().toString());
+    return changes(context, server, listed ? List.of(REMOVE, add) : List.of(add), settings);
   }
 
   @Override
   public List<Change> uninstall(Context context) throws IOException {
     JsonSettings settings = settings(context);
-    new HookTable(settings, handler -> isOurs(handler, context)).set(Map.of());
+    new HookTable(settings, hooks(context)).set(Map.of());
     JsonNode permissions = settings.root().path("permissions");
     if (permissions.path("allow") instanceof ArrayNode allowed
         && allowed.valueStream().anyMatch(ClaudeCode::approvesOurTools)) {
       allowed.removeIf(ClaudeCode::approvesOurTools);
-      JsonSettings.prune(permissions, "allow");
-      JsonSettings.prune(settings.root(), "permissions");
+      settings.prune(permissions, "allow");
+      settings.prune(settings.root(), "permissions");
       settings.edited("- permissions.allow " + OUR_TOOLS);
     }
-    List<Change> changes = new ArrayList<>(removeServer(context));
-    changes.addAll(settings.changes());
-    return changes;
+    ServerEntry server = server(context);
+    server.remove();
+    return changes(context, server, List.of(REMOVE), settings);
   }
 
   @Override
   public String installedLauncher(Context context) throws IOException {
-    JsonSettings state = state(context);
-    return state.root().path(SERVERS).path(SERVER).path("command").asText();
+    return server(context).command();
+  }
+
+  @Override
+  public List<String> obstacles(Context context) throws IOException {
+    List<String> obstacles = new ArrayList<>(hooks(context).missingPrograms(settings(context)));
+    obstacles.addAll(
+        JsonSettings.hooksOffIn(folder(context).resolve("settings.json"), "disableAllHooks", true));
+    for (String name : List.of("settings.json", "settings.local.json")) {
+      Path project = context.cwd().resolve(".claude").resolve(name);
+      obstacles.addAll(JsonSettings.hooksOffIn(project, "disableAllHooks", true));
+    }
+    for (String folder : List.of("/etc/claude-code", "/Library/Application Support/ClaudeCode")) {
+      Path managed = Path.of(folder, "managed-settings.json");
+      obstacles.addAll(JsonSettings.hooksOffIn(managed, "disableAllHooks", true));
+      obstacles.addAll(JsonSettings.hooksOffIn(managed, "allowManagedHooksOnly", true));
+    }
+    return obstacles.stream().distinct().toList();
   }
 
   @Override
@@ -117,94 +133,51 @@ public final class ClaudeCode implements Host {
   }
 
   private JsonSettings settings(Context context) throws IOException {
-    return new JsonSettings(folder(context).resolve("settings.json"));
+    return JsonSettings.plain(folder(context).resolve("settings.json"));
   }
 
-  /** The file that lists the servers. */
-  private static JsonSettings state(Context context) throws IOException {
-    return new JsonSettings(
-        HostFolders.of(context, "CLAUDE_CONFIG_DIR", "").resolve(".claude.json"));
+  private static ServerEntry server(Context context) throws IOException {
+    Path state = HostFolders.of(context, "CLAUDE_CONFIG_DIR", "").resolve(".claude.json");
+    return new ServerEntry(JsonSettings.plain(state));
   }
 
-  private static String hookCommand(Context context) {
-    return "'" + context.launcher().toString().replace("'", "'\\''") + "' hook claude";
+  private CommandHooks hooks(Context context) {
+    return new CommandHooks(new Launcher(context), name());
   }
 
-  private static Map<String, List<ObjectNode>> hooks(String hookCommand) {
-    ObjectNode report = handler(hookCommand, 10);
-    ObjectNode waiter = handler(hookCommand + " wait", WAITER_SECONDS).put("asyncRewake", true);
-    Map<String, List<ObjectNode>> hooks = new HashMap<>();
-    EVENTS.forEach(event -> hooks.put(event, List.of(report)));
-    hooks.put("SessionStart", List.of(report, waiter));
-    hooks.put("Stop", List.of(report, waiter));
-    hooks.put("SessionEnd", List.of(handler(hookCommand + " end", 10)));
-    return hooks;
-  }
-
-  private static ObjectNode handler(String command, int timeoutSeconds) {
-    return Json.object()
-        .put("type", "command")
-        .put("command", command)
-        .put("timeout", timeoutSeconds);
-  }
-
-  /** Also those of a Rollcall that was installed somewhere else. */
-  private static boolean isOurs(JsonNode handler, Context context) {
-    String command = handler.path("command").asText().replaceFirst(" (wait|end)$", "");
-    return command.equals(hookCommand(context)) || command.matches(OUR_HOOK);
+  private static Map<String, List<ObjectNode>> handlers(CommandHooks hooks) {
+    ObjectNode report = hooks.handler("", 10);
+    ObjectNode waiter = hooks.handler("wait", WAITER_SECONDS).put("asyncRewake", true);
+    Map<String, List<ObjectNode>> handlers = new HashMap<>();
+    EVENTS.forEach(event -> handlers.put(event, List.of(report)));
+    handlers.put("SessionStart", List.of(report, waiter));
+    handlers.put("Stop", List.of(report, waiter));
+    handlers.put("SessionEnd", List.of(hooks.handler("end", 10)));
+    return handlers;
   }
 
   private static boolean approvesOurTools(JsonNode rule) {
     return rule.asText().equals(OUR_TOOLS);
   }
 
-  private static List<Change> addServer(Context context) throws IOException {
-    JsonSettings state = state(context);
-    ObjectNode servers = state.object(state.root(), SERVERS);
-    boolean listed = servers.has(SERVER);
-    ObjectNode server = state.object(servers, SERVER);
-    ObjectNode before = server.deepCopy();
-    server.put("type", "stdio").put("command", context.launcher().toString());
-    if (!server.path("args").path(0).asText().equals("mcp")) {
-      server.putArray("args").add("mcp").add("--host").add("claude");
-    }
-    if (!server.equals(before)) {
-      state.edited("+ MCP server " + SERVER + ": " + context.launcher() + " mcp");
-    }
-    List<String> add = List.of("add-json", "-s", "user", SERVER, server.toString());
-    return throughClaude(context, state, listed ? List.of(removal(), add) : List.of(add));
-  }
-
-  private static List<Change> removeServer(Context context) throws IOException {
-    JsonSettings state = state(context);
-    if (state.root().path(SERVERS) instanceof ObjectNode servers
-        && servers.remove(SERVER) != null) {
-      JsonSettings.prune(state.root(), SERVERS);
-      state.edited("- MCP server " + SERVER);
-    }
-    return throughClaude(context, state, List.of(removal()));
-  }
-
-  private static List<String> removal() {
-    return List.of("remove", "-s", "user", SERVER);
-  }
-
   /** Running sessions rewrite their state file, so Claude Code edits it where it is installed. */
-  private static List<Change> throughClaude(
-      Context context, JsonSettings state, List<List<String>> mcpCommands) throws IOException {
-    List<Change> direct = state.changes();
+  private static List<Change> changes(
+      Context context, ServerEntry server, List<List<String>> mcpCommands, JsonSettings settings) {
     Optional<Path> claude = HostProgram.onPath(context, "claude");
-    if (direct.isEmpty() || claude.isEmpty()) {
-      return direct;
-    }
-    Change.Step run =
+    Change.Step throughClaude =
         () -> {
           for (List<String> command : mcpCommands) {
-            List<String> line = new ArrayList<>(List.of(claude.get().toString(), "mcp"));
+            List<String> line = new ArrayList<>(List.of(claude.orElseThrow().toString(), "mcp"));
             line.addAll(command);
             HostProgram.run(context, line, Duration.ofSeconds(60));
           }
         };
-    return List.of(new Change(direct.get(0).file(), direct.get(0).details(), run));
+    List<Change> changes = new ArrayList<>();
+    for (Change direct : server.settings().changes()) {
+      Change.Step step = claude.isEmpty() ? direct.step() : throughClaude;
+      changes.add(new Change(direct.file(), direct.details(), direct.addition(), step));
+    }
+    changes.addAll(settings.changes());
+    return changes;
   }
 }

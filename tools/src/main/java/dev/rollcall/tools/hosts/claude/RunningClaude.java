@@ -41,7 +41,8 @@ final class RunningClaude implements RunningHost {
 
   @Override
   public boolean isScripted() {
-    return "sdk-cli".equals(context.variable("CLAUDE_CODE_ENTRYPOINT"));
+    // `claude -p` is sdk-cli, and the Agent SDKs are sdk-py and sdk-ts.
+    return context.env().getOrDefault("CLAUDE_CODE_ENTRYPOINT", "").startsWith("sdk-");
   }
 
   @Override

@@ -10,6 +10,8 @@ import dev.rollcall.tools.hosts.common.RunningHost;
 import dev.rollcall.tools.hosts.settings.Change;
 import dev.rollcall.tools.hosts.settings.HookTable;
 import dev.rollcall.tools.hosts.settings.JsonSettings;
+import dev.rollcall.tools.hosts.settings.Launcher;
+import dev.rollcall.tools.hosts.settings.ServerEntry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -42,6 +44,8 @@ public final class Codex implements Host {
           "https_proxy",
           "HTTP_PROXY",
           "http_proxy",
+          "ALL_PROXY",
+          "all_proxy",
           "NO_PROXY",
           "no_proxy");
 
@@ -79,7 +83,7 @@ public final class Codex implements Host {
   @Override
   public List<Change> install(Context context) throws IOException {
     CodexConfig config = new CodexConfig(config(context));
-    config.putServer(context.launcher(), VARIABLES);
+    config.putServer(new Launcher(context), VARIABLES);
     config.unloadDetachedThreads();
     Map<String, List<ObjectNode>> hooks = new HashMap<>();
     EVENTS.forEach((event, fields) -> hooks.put(event, List.of(handler(event, fields))));
@@ -99,6 +103,11 @@ public final class Codex implements Host {
   }
 
   @Override
+  public List<String> obstacles(Context context) throws IOException {
+    return new CodexConfig(config(context)).hooksOff();
+  }
+
+  @Override
   public String nextStep() {
     return "Start Codex and trust the new hooks when it asks. A thread is listed from its first"
         + " prompt.";
@@ -110,15 +119,15 @@ public final class Codex implements Host {
 
   private List<Change> changes(
       Context context, CodexConfig config, Map<String, List<ObjectNode>> hooks) throws IOException {
-    JsonSettings settings = new JsonSettings(folder(context).resolve("hooks.json"));
-    new HookTable(settings, Codex::isOurs).set(hooks);
+    JsonSettings settings = JsonSettings.plain(folder(context).resolve("hooks.json"));
+    new HookTable(settings, handler -> isOurs(handler) ? "" : null).set(hooks);
     List<Change> changes = new ArrayList<>(config.changes());
     changes.addAll(settings.changes());
     return changes;
   }
 
   private static ObjectNode handler(String event, List<String> fields) {
-    ObjectNode handler = Json.object().put("type", "mcp_tool").put("server", SERVER);
+    ObjectNode handler = Json.object().put("type", "mcp_tool").put("server", ServerEntry.NAME);
     handler.put("tool", RunningCodex.HOOK_TOOL).put("timeout", 3);
     ObjectNode input = handler.putObject("input").put("hook_event_name", event);
     input.put("session_id", "${session_id}");
@@ -127,7 +136,7 @@ public final class Codex implements Host {
   }
 
   private static boolean isOurs(JsonNode handler) {
-    return handler.path("server").asText().equals(SERVER)
+    return handler.path("server").asText().equals(ServerEntry.NAME)
         && handler.path("tool").asText().equals(RunningCodex.HOOK_TOOL);
   }
 }

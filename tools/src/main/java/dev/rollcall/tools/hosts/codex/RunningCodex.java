@@ -1,6 +1,6 @@
 package dev.rollcall.tools.hosts.codex;
 
-import com.fasterxml.jackson.dataformat.toml.TomlMapper;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.hosts.common.HostEvent;
 import dev.rollcall.tools.hosts.common.HostEvent.Kind;
@@ -19,10 +19,6 @@ import org.jspecify.annotations.Nullable;
 final class RunningCodex implements RunningHost {
   static final String HOOK_TOOL = "hook";
 
-  /** The setting for how long the daemon keeps a thread that nobody is attached to. */
-  static final String UNLOAD_DELAY = "thread_unload_delay_secs";
-
-  private static final long DEFAULT_UNLOAD_SECONDS = 60;
   private static final Duration PATIENCE = Duration.ofSeconds(20);
 
   private final Context context;
@@ -44,7 +40,7 @@ final class RunningCodex implements RunningHost {
             .filter(command -> command.endsWith("codex"))
             .or(() -> HostProgram.onPath(context, "codex"));
     underDaemon = arguments.contains("--managed-daemon");
-    oneShot = arguments.contains("exec");
+    oneShot = arguments.contains("exec") || arguments.contains("e");
     unloadMs = underDaemon ? 1000 * unloadSeconds(config) : 0;
   }
 
@@ -125,12 +121,9 @@ final class RunningCodex implements RunningHost {
 
   private static long unloadSeconds(Path config) {
     try {
-      return new TomlMapper()
-          .readTree(config.toFile())
-          .path(UNLOAD_DELAY)
-          .asLong(DEFAULT_UNLOAD_SECONDS);
-    } catch (IOException unreadable) {
-      return DEFAULT_UNLOAD_SECONDS;
+      return new CodexConfig(config).unloadSeconds();
+    } catch (IOException | RollcallException unreadable) {
+      return CodexConfig.DEFAULT_UNLOAD_SECONDS;
     }
   }
 }

@@ -9,10 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A program that runs agents: how Rollcall gets into its settings, and knows it when it runs. */
 public interface Host {
-  /** The name under which every host knows our server. */
-  String SERVER = "rollcall";
-
-  /** What commands and the roster call it. */
+  /** What commands and the roster call it, and the name of its program. */
   String name();
 
   /** What it calls itself in MCP's handshake, if that is enough to serve it. */
@@ -29,6 +26,11 @@ public interface Host {
 
   /** The command that its settings start as our server, or "" if they have none. */
   String installedLauncher(Context context) throws IOException;
+
+  /** What in the person's own settings keeps an installed Rollcall from working in full. */
+  default List<String> obstacles(Context context) throws IOException {
+    return List.of();
+  }
 
   /** What the person does after installing. */
   String nextStep();

@@ -4,12 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Terminal;
-import java.io.File;
+import dev.rollcall.tools.system.Programs;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -19,10 +17,7 @@ public final class HostProgram {
   private HostProgram() {}
 
   public static Optional<Path> onPath(Context context, String name) {
-    return Arrays.stream(context.env().getOrDefault("PATH", "").split(File.pathSeparator))
-        .map(folder -> Path.of(folder, name))
-        .filter(file -> file.isAbsolute() && Files.isRegularFile(file) && Files.isExecutable(file))
-        .findFirst();
+    return Programs.find(name, context.env(), context.cwd());
   }
 
   /** Fails, with what the command said, unless it ends well and in time. */

@@ -54,7 +54,7 @@ public abstract class PluginHost implements Host {
       }
       String source = source(entry.getValue(), context.launcher());
       if (!file.text().equals(source)) {
-        changes.add(file.becomes(source, List.of("+ plugin")));
+        changes.add(file.becomes(source, List.of("+ plugin"), source));
       }
     }
     return changes;
@@ -66,7 +66,8 @@ public abstract class PluginHost implements Host {
     for (String name : allFiles().keySet()) {
       Path file = plugins(context).resolve(name);
       if (SettingsFile.read(file).text().startsWith(HEADER)) {
-        changes.add(new Change(file, List.of("- plugin"), () -> delete(file, plugins(context))));
+        changes.add(
+            new Change(file, List.of("- plugin"), "", () -> delete(file, plugins(context))));
       }
     }
     return changes;

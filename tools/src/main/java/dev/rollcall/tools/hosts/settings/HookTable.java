@@ -4,70 +4,86 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The {@code hooks} setting that Claude Code and Codex share: events, their groups, and each
- * group's handlers. Ours go last and then stay put, since Codex trusts a hook by its position.
+ * The {@code hooks} setting in Claude Code's shape: events, their groups, and each group's
+ * handlers. Ours go last and then stay put, since Codex trusts a hook by its position.
  */
-public final class HookTable {
+public record HookTable(JsonSettings settings, Handlers ours) {
   private static final String HOOKS = "hooks";
 
-  private final JsonSettings settings;
-  private final Predicate<JsonNode> ours;
+  /** Knows our handlers. */
+  public interface Handlers {
+    /** What tells it from our others on the same event. Null if it is not ours. */
+    @Nullable String role(JsonNode handler);
 
-  public HookTable(JsonSettings settings, Predicate<JsonNode> ours) {
-    this.settings = settings;
-    this.ours = ours;
+    /** Whether its command is to stay as the person has written it. */
+    default boolean keepsCommand(JsonNode handler) {
+      return false;
+    }
   }
 
   /** Leaves exactly these handlers of ours, by event, and everyone else's. */
   public void set(Map<String, List<ObjectNode>> wanted) {
     JsonNode table = settings.root().path(HOOKS);
-    TreeSet<String> events = new TreeSet<>(wanted.keySet());
+    Set<String> events = new TreeSet<>(wanted.keySet());
     table.fieldNames().forEachRemaining(events::add);
     List<String> removed = new ArrayList<>();
     List<String> added = new ArrayList<>();
     for (String event : events) {
-      List<ObjectNode> handlers = wanted.getOrDefault(event, List.of());
-      List<JsonNode> present = ownHandlers(table.path(event));
-      if (present.equals(handlers)) {
-        continue;
+      JsonNode before = table.path(event).deepCopy();
+      List<ObjectNode> missing = new ArrayList<>(wanted.getOrDefault(event, List.of()));
+      if (table.path(event) instanceof ArrayNode groups) {
+        groups.removeIf(group -> isEmptiedBy(missing, group));
       }
-      removeOwnHandlers(table.path(event));
-      if (handlers.isEmpty()) {
-        JsonSettings.prune(table, event);
-        removed.add(event);
-      } else {
+      if (!missing.isEmpty()) {
         ArrayNode groups = settings.array(settings.object(settings.root(), HOOKS), event);
-        groups.addObject().putArray(HOOKS).addAll(handlers);
-        added.add(event);
+        groups
+            .addObject()
+            .putArray(HOOKS)
+            .addAll(missing.stream().map(ObjectNode::deepCopy).toList());
+      }
+      if (!settings.root().path(HOOKS).path(event).equals(before)) {
+        (wanted.containsKey(event) ? added : removed).add(event);
       }
     }
     if (!added.isEmpty()) {
       settings.edited("+ hooks on " + String.join(", ", added));
     }
     if (!removed.isEmpty()) {
-      JsonSettings.prune(settings.root(), HOOKS);
+      removed.forEach(event -> settings.prune(table, event));
+      settings.prune(settings.root(), HOOKS);
       settings.edited("- hooks on " + String.join(", ", removed));
     }
   }
 
-  private List<JsonNode> ownHandlers(JsonNode groups) {
-    return groups.valueStream().flatMap(g -> g.path(HOOKS).valueStream()).filter(ours).toList();
+  /** Updates our handlers in a group, ticks them off the missing ones, and removes any surplus. */
+  private boolean isEmptiedBy(List<ObjectNode> missing, JsonNode group) {
+    return group.path(HOOKS) instanceof ArrayNode handlers
+        && !handlers.isEmpty()
+        && handlers.removeIf(each -> ours.role(each) != null && !update(each, missing)).isEmpty();
   }
 
-  private void removeOwnHandlers(JsonNode groups) {
-    for (Iterator<JsonNode> group = groups.iterator(); group.hasNext(); ) {
-      if (group.next().path(HOOKS) instanceof ArrayNode handlers
-          && handlers.valueStream().anyMatch(ours)
-          && handlers.removeIf(ours).isEmpty()) {
-        group.remove();
+  private boolean update(JsonNode handler, List<ObjectNode> missing) {
+    for (ObjectNode wanted : missing) {
+      if (Objects.equals(ours.role(wanted), ours.role(handler))) {
+        ObjectNode fields = wanted.deepCopy();
+        if (ours.keepsCommand(handler)) {
+          fields.remove("command");
+        }
+        if (handler.has("timeout")) {
+          fields.remove("timeout");
+        }
+        ((ObjectNode) handler).setAll(fields);
+        return missing.remove(wanted);
       }
     }
+    return false;
   }
 }

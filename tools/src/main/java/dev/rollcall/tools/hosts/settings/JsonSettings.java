@@ -1,44 +1,57 @@
 package dev.rollcall.tools.hosts.settings;
 
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadFeature;
-import com.fasterxml.jackson.core.util.DefaultIndenter;
-import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
-import com.fasterxml.jackson.core.util.Separators;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.RollcallException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
-/** A JSON settings file being edited. Order, numbers and indentation come out as they went in. */
+/** A JSON settings file being edited. All that is not changed comes out as it went in. */
 public final class JsonSettings {
-  private static final ObjectMapper FAITHFUL =
-      JsonMapper.builder()
-          .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-          .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
-          .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
-          .build();
-
   private final SettingsFile file;
   private final ObjectNode root;
+  private final JsonLayout layout;
   private final List<String> details = new ArrayList<>();
 
-  public JsonSettings(Path path) throws IOException {
+  private JsonSettings(Path path, boolean comments) throws IOException {
     file = SettingsFile.read(path);
-    root = file.text().isBlank() ? FAITHFUL.createObjectNode() : parse(file);
+    String text = file.text().isBlank() ? "{}\n" : file.text();
+    ObjectMapper mapper =
+        JsonMapper.builder()
+            .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+            .configure(JsonReadFeature.ALLOW_JAVA_COMMENTS, comments)
+            .build();
+    try (JsonParser parser = mapper.createParser(text.toCharArray())) {
+      if (!(mapper.readTree(text) instanceof ObjectNode object)) {
+        throw file.unusable("It should hold a JSON object.");
+      }
+      root = object;
+      layout = new JsonLayout(text, parser, root);
+    } catch (JsonProcessingException e) {
+      throw file.unusable(Json.malformed(e).getMessage() + ".");
+    }
+  }
+
+  public static JsonSettings plain(Path path) throws IOException {
+    return new JsonSettings(path, false);
+  }
+
+  /** For a host that allows comments. */
+  public static JsonSettings commented(Path path) throws IOException {
+    return new JsonSettings(path, true);
   }
 
   public ObjectNode root() {
@@ -62,8 +75,8 @@ public final class JsonSettings {
   }
 
   /** Removes a container that our own removal has emptied. */
-  public static void prune(JsonNode parent, String key) {
-    if (parent instanceof ObjectNode object && object.path(key).isEmpty()) {
+  public void prune(JsonNode parent, String key) {
+    if (parent instanceof ObjectNode object && isVacant(object.path(key))) {
       object.remove(key);
     }
   }
@@ -73,41 +86,30 @@ public final class JsonSettings {
     details.add(detail);
   }
 
-  public List<Change> changes() throws JsonProcessingException {
+  /** Names a dotted setting if the file gives it the value that switches hooks off. */
+  public static List<String> hooksOffIn(Path path, String setting, boolean value) {
+    try {
+      JsonSettings settings = commented(path);
+      JsonNode found = settings.root.at("/" + setting.replace('.', '/'));
+      return found.isBoolean() && found.asBoolean() == value
+          ? List.of(settings.file.switchesHooksOff(setting + ": " + value))
+          : List.of();
+    } catch (IOException | RollcallException unreadable) {
+      return List.of();
+    }
+  }
+
+  public List<Change> changes() {
     if (details.isEmpty()) {
       return List.of();
     }
-    boolean disposable = root.isEmpty() && !Files.isSymbolicLink(file.path());
-    return List.of(file.becomes(disposable ? "" : render(), details));
+    String text = layout.render();
+    boolean disposable = text.strip().equals("{}") && !Files.isSymbolicLink(file.path());
+    String additions = layout.additions();
+    return List.of(file.becomes(disposable ? "" : text, details, additions));
   }
 
-  private String render() throws JsonProcessingException {
-    Matcher firstIndent = Pattern.compile("\n([ \t]+)\"").matcher(file.text());
-    DefaultIndenter indenter =
-        new DefaultIndenter(firstIndent.find() ? firstIndent.group(1) : "  ", "\n");
-    Separators likeJavaScript =
-        Separators.createDefaultInstance()
-            .withObjectFieldValueSpacing(Separators.Spacing.AFTER)
-            .withObjectEmptySeparator("")
-            .withArrayEmptySeparator("");
-    DefaultPrettyPrinter printer =
-        new DefaultPrettyPrinter(likeJavaScript)
-            .withObjectIndenter(indenter)
-            .withArrayIndenter(indenter);
-    // JavaScript writes half of a character that it has cut as an escape, which UTF-8 cannot hold.
-    return Pattern.compile("\\p{Cs}")
-        .matcher(FAITHFUL.writer(printer).writeValueAsString(root) + "\n")
-        .replaceAll(half -> "\\\\u" + HexFormat.of().toHexDigits(half.group().charAt(0)));
-  }
-
-  private static ObjectNode parse(SettingsFile file) {
-    try {
-      if (FAITHFUL.readTree(file.text()) instanceof ObjectNode object) {
-        return object;
-      }
-      throw file.unusable("It should hold a JSON object.");
-    } catch (JsonProcessingException e) {
-      throw file.unusable(Json.malformed(e).getMessage() + ".");
-    }
+  private boolean isVacant(JsonNode node) {
+    return node.isEmpty() && !layout.endsInComment(node);
   }
 }
