@@ -169,7 +169,7 @@ enum Commands {
       case BACKUP -> new BackupCommand();
       case RESTORE -> new RestoreCommand();
       case MIGRATE -> new MigrateCommand();
-      case PREPARE -> new PrepareCommand();
+      case PREPARE -> new PrepareCommand(Main::run);
       case BENCH -> new BenchCommand();
       case DASHBOARD -> new DashboardCommand();
       case DOCTOR -> new DoctorCommand();

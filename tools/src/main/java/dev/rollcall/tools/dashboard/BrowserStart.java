@@ -2,6 +2,7 @@ package dev.rollcall.tools.dashboard;
 
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Failures;
+import dev.rollcall.tools.system.OperatingSystem;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
@@ -63,14 +64,14 @@ final class BrowserStart implements AutoCloseable {
   /** Null without a display, where xdg-open would start a text browser that cannot run the page. */
   private @Nullable String opener() {
     String chosen = context.variable("BROWSER");
-    String system = System.getProperty("os.name");
+    OperatingSystem system = OperatingSystem.current();
     if (chosen != null) {
       return chosen;
     }
-    if (system.startsWith("Mac")) {
+    if (system == OperatingSystem.MAC) {
       return "open";
     }
-    if (system.startsWith("Windows")) {
+    if (system == OperatingSystem.WINDOWS) {
       return "explorer";
     }
     boolean display =

@@ -2,9 +2,11 @@ package dev.rollcall.tools.startup;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.rollcall.client.internal.home.LockFile;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
@@ -12,7 +14,7 @@ import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Folders;
 import dev.rollcall.tools.cli.UsageException;
 import dev.rollcall.tools.hook.HookCommand;
-import java.io.File;
+import dev.rollcall.tools.system.OperatingSystem;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.FileChannel;
@@ -23,6 +25,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
 import org.sqlite.util.LibraryLoaderUtil;
 import picocli.CommandLine.Command;
@@ -41,16 +44,25 @@ public final class PrepareCommand implements Action {
   /** Where an archive cannot be made or used, trying more often would only burn time. */
   private static final Duration RETRY_AFTER_FINISHING = Duration.ofHours(6);
 
+  private static final Duration LONGEST_STEP = Duration.ofMinutes(5);
+
   private static final Pattern BROKERS_ONLY =
       Pattern.compile("io/netty/|dev/rollcall/broker/|org/bouncycastle/jcajce/");
 
-  @Option(names = "--rehearse", hidden = true)
-  private boolean rehearse;
+  @Option(names = "--train", hidden = true)
+  private boolean train;
+
+  private final TrainingRun training;
+
+  /** The function runs one command line. */
+  public PrepareCommand(BiConsumer<Context, List<String>> rollcall) {
+    this.training = new TrainingRun(rollcall);
+  }
 
   @Override
   public int run(Context context) throws IOException, InterruptedException {
-    if (rehearse) {
-      Rehearsal.perform(context);
+    if (train) {
+      training.perform(context);
       return Exit.OK;
     }
     StartupCache cache = StartupCache.ofThisProcess();
@@ -58,11 +70,11 @@ public final class PrepareCommand implements Action {
       throw new UsageException("There is a cache only under the rollcall launcher.");
     }
     Path folder = Files.createDirectories(cache.folder());
-    try (FileChannel lock = FileChannel.open(folder.resolve("lock"), CREATE, WRITE)) {
-      boolean first = lock.tryLock() != null;
-      if (!first) {
-        lock.lock();
-      }
+    Path lockFile = folder.resolve("lock");
+    Files.write(lockFile, new byte[0], CREATE, APPEND);
+    boolean first = LockFile.holderOf(lockFile) == 0;
+    LockFile lock = LockFile.take(lockFile, LONGEST_STEP);
+    try (lock) {
       if (first || Files.notExists(cache.sqliteLibrary())) {
         fill(cache);
       }
@@ -79,7 +91,7 @@ public final class PrepareCommand implements Action {
       Path archive = dumpArchive(cache, work);
       Path library = extractSqlite(work);
       removeOtherStamps(cache);
-      if (File.separatorChar == '/') {
+      if (OperatingSystem.current() != OperatingSystem.WINDOWS) {
         publish(dumpHookArchive(cache, work), cache.folder().resolve("hook.jsa"));
         publish(dumpServerArchive(cache, work), cache.folder().resolve("mcp.jsa"));
       }
@@ -97,7 +109,7 @@ public final class PrepareCommand implements Action {
   /** Goes through the launcher, because an archive only fits the options it was made with. */
   private static Path dumpArchive(StartupCache cache, Path work)
       throws IOException, InterruptedException {
-    runIn(work, cache.launcher("-Xshare:off -XX:DumpLoadedClassList=classes", NAME, "--rehearse"));
+    runIn(work, cache.launcher("-Xshare:off -XX:DumpLoadedClassList=classes", NAME, "--train"));
     // Resolving the constants that newer Javas list would keep Picocli out of the archive.
     List<String> listed = Files.readAllLines(work.resolve("classes"));
     Files.write(
@@ -140,7 +152,7 @@ public final class PrepareCommand implements Action {
       throws IOException, InterruptedException {
     Path log = work.resolve("log");
     Process process = step.directory(work.toFile()).redirectOutput(log.toFile()).start();
-    if (!process.waitFor(5, TimeUnit.MINUTES) || process.exitValue() != 0) {
+    if (!process.waitFor(LONGEST_STEP.toSeconds(), TimeUnit.SECONDS) || process.exitValue() != 0) {
       process.destroyForcibly();
       throw ErrorCode.BAD_FILE.because(
           "Java made no class archive, so commands start more slowly. "

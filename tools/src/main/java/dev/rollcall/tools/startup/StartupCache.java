@@ -1,5 +1,6 @@
 package dev.rollcall.tools.startup;
 
+import dev.rollcall.tools.system.PackageLauncher;
 import java.io.File;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -19,7 +20,7 @@ import org.slf4j.LoggerFactory;
  *
  * @param stamp changes whenever the package or Java does
  */
-public record StartupCache(Path folder, Path jar, String stamp) {
+public record StartupCache(Path folder, String stamp) {
   private static final Duration RETRY_AFTER_INTERRUPTION = Duration.ofMinutes(1);
 
   /** Uses the cache if it is good, and otherwise has it filled in the background. Never fails. */
@@ -50,7 +51,7 @@ public record StartupCache(Path folder, Path jar, String stamp) {
             + System.getProperty("os.arch");
     String stamp = Integer.toHexString((java + jar + jar.lastModified()).hashCode());
     try {
-      return new StartupCache(Path.of(folder).toAbsolutePath(), jar.toPath(), stamp);
+      return new StartupCache(Path.of(folder).toAbsolutePath(), stamp);
     } catch (InvalidPathException notInThisLocale) {
       return null;
     }
@@ -78,9 +79,7 @@ public record StartupCache(Path folder, Path jar, String stamp) {
 
   /** The package's launcher, with these JVM options in place of the user's. */
   ProcessBuilder launcher(String javaOptions, String... args) {
-    String script = File.separatorChar == '\\' ? "rollcall.cmd" : "rollcall";
-    ProcessBuilder launcher =
-        new ProcessBuilder(jar.resolveSibling("../bin/" + script).normalize().toString());
+    ProcessBuilder launcher = new ProcessBuilder(PackageLauncher.path().toString());
     launcher.command().addAll(List.of(args));
     launcher.environment().put("ROLLCALL_JAVA_OPTS", javaOptions);
     return launcher.redirectErrorStream(true).redirectOutput(Redirect.DISCARD);

@@ -85,7 +85,9 @@ public final class LockFile implements AutoCloseable {
   @Override
   public void close() {
     synchronized (LockFile.class) {
-      HELD_HERE.remove(file);
+      if (channel.isOpen()) {
+        HELD_HERE.remove(file);
+      }
       try {
         channel.close();
       } catch (IOException e) {
