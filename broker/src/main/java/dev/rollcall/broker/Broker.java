@@ -20,9 +20,9 @@ import dev.rollcall.broker.internal.projects.access.CodeHosts;
 import dev.rollcall.broker.internal.projects.access.TokenVault;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.broker.internal.projects.ledger.Tables;
-import dev.rollcall.broker.internal.roster.Registrar;
 import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.roster.RosterRoutes;
+import dev.rollcall.broker.internal.roster.RosterWriter;
 import dev.rollcall.broker.internal.storage.CommitTimes;
 import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.DatabaseId;
@@ -72,7 +72,7 @@ public final class Broker implements AutoCloseable {
           Map.entry(Tables.LAYER, Tables.VERSIONS),
           Map.entry(SwarmLayer.LAYER, SwarmLayer.SCHEMA));
 
-  private final Exposure exposure;
+  private final NetworkSetup network;
   private final HttpServer server;
   private final Router router = new Router();
   private Runnable catchUp = () -> {};
@@ -82,9 +82,9 @@ public final class Broker implements AutoCloseable {
   private final Deque<Runnable> closers = new ArrayDeque<>();
 
   private Broker(Builder settings) {
-    exposure = new Exposure(settings);
-    Tls tls = exposure.tls;
-    server = new HttpServer(exposure.address, tls == null ? null : tls.serverContext());
+    network = new NetworkSetup(settings);
+    Tls tls = network.tls;
+    server = new HttpServer(network.address, tls == null ? null : tls.serverContext());
     closers.push(server::close);
     try {
       assemble(settings);
@@ -100,21 +100,31 @@ public final class Broker implements AutoCloseable {
 
   /** Where clients on this machine reach it. */
   public RelayUrl url() {
-    return exposure.url(port());
+    return network.url(port());
   }
 
   /** The socket itself, which {@link #url} differs from when there is a proxy in front. */
   public RelayUrl listener() {
-    return exposure.listener(port());
+    return network.listener(port());
   }
 
   /** The likeliest URL for other machines, unless it serves this machine alone. */
   public Optional<RelayUrl> publicUrl() {
-    return Optional.ofNullable(exposure.publicUrl(port()));
+    return Optional.ofNullable(network.publicUrl(port()));
   }
 
   public int port() {
     return server.port();
+  }
+
+  /** How many are open now. */
+  public int connections() {
+    return server.connections();
+  }
+
+  /** How many were opened since it started. */
+  public long connectionsAccepted() {
+    return server.connectionsAccepted();
   }
 
   /** Whether no broker had used its database before. After a first start, that is a wrong path. */
@@ -162,16 +172,12 @@ public final class Broker implements AutoCloseable {
     LoginTokens tokens = LoginTokens.storedIn(database);
     Trust trust =
         new Trust(
-            exposure.names(port()),
-            exposure.publish(port(), storage),
-            tokens,
-            settings.open,
-            clock);
+            network.names(port()), network.publish(port(), storage), tokens, settings.open, clock);
     trust.addTo(router, databaseId);
     followRenewals(settings);
     OpenApi.addTo(router);
     closers.push(server::drain);
-    server.serve(router, trust::newGate, HttpLimits.forHeap(exposure.tls != null), clock);
+    server.serve(router, trust::newGate, HttpLimits.forHeap(network.tls != null), clock);
   }
 
   // On an open broker anyone can name any key, so limits per key would protect nothing.
@@ -179,9 +185,9 @@ public final class Broker implements AutoCloseable {
     int sessionsPerKey = Math.max(SESSIONS_PER_KEY, settings.rosterCap / 2);
     Roster roster =
         new Roster(settings.rosterCap, settings.open ? Integer.MAX_VALUE : sessionsPerKey);
-    Registrar registrar =
-        storage.registrar(roster, settings.rosterCap, settings.clock, server.timers());
-    new RosterRoutes(roster, registrar, settings.clock).addTo(router);
+    RosterWriter rosterWriter =
+        storage.rosterWriter(roster, settings.rosterCap, settings.clock, server.timers());
+    new RosterRoutes(roster, rosterWriter, settings.clock).addTo(router);
 
     long bytes = settings.storageCap();
     MailLimits limits = new MailLimits(settings.queueCap, bytes, settings.open ? bytes : bytes / 2);
@@ -211,14 +217,14 @@ public final class Broker implements AutoCloseable {
   }
 
   private void followRenewals(Builder settings) {
-    if (settings.certificate != null && settings.key != null && exposure.tls != null) {
+    if (settings.certificate != null && settings.key != null && network.tls != null) {
       Consumer<Tls> serve =
           renewed -> {
             server.replaceCertificate(renewed.serverContext());
-            exposure.publishRenewal(port(), renewed);
+            network.publishRenewal(port(), renewed);
           };
       closers.push(
-          new CertificateWatch(settings.certificate, settings.key, exposure.tls, serve)::close);
+          new CertificateWatch(settings.certificate, settings.key, network.tls, serve)::close);
     }
   }
 

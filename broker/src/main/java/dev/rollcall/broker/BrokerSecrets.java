@@ -2,7 +2,7 @@ package dev.rollcall.broker;
 
 import dev.rollcall.broker.internal.storage.PrivateFiles;
 import dev.rollcall.broker.internal.trust.AccessFiles;
-import dev.rollcall.broker.internal.trust.AdmissionWatch;
+import dev.rollcall.broker.internal.trust.AccessWatch;
 import dev.rollcall.broker.internal.trust.Tls;
 import dev.rollcall.broker.internal.trust.TokenRule;
 import dev.rollcall.protocol.ErrorCode;
@@ -94,7 +94,7 @@ public final class BrokerSecrets {
     if (start == null) {
       return List.of();
     }
-    String token = access.admission(start.tokenRule).accessToken();
+    String token = access.settings(start.tokenRule).accessToken();
     return Stream.concat(start.urls.stream(), access.invitedUrls().stream())
         .distinct()
         .map(url -> new Invite(url, token, start.pinForOwnHome(url)))
@@ -162,7 +162,7 @@ public final class BrokerSecrets {
               access.addInvitedUrls(Set.of(url));
               return new Invite(url, current, start.map(LastStart::pinForOthers).orElse(null));
             });
-    AdmissionWatch.outlastEveryLook();
+    AccessWatch.outlastEveryLook();
     return invite;
   }
 

@@ -4,14 +4,14 @@ import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.MailStore;
 import dev.rollcall.broker.internal.mailbox.postgres.PostgresMailStore;
 import dev.rollcall.broker.internal.mailbox.sqlite.SqliteMailStore;
-import dev.rollcall.broker.internal.roster.Registrar;
 import dev.rollcall.broker.internal.roster.Roster;
+import dev.rollcall.broker.internal.roster.RosterWriter;
 import dev.rollcall.broker.internal.roster.SharedRoster;
 import dev.rollcall.broker.internal.storage.Postgres;
 import dev.rollcall.broker.internal.storage.SerialDatabase;
 import dev.rollcall.broker.internal.storage.SqliteDatabase;
 import dev.rollcall.broker.internal.trust.AccessFiles;
-import dev.rollcall.broker.internal.trust.SharedAdmission;
+import dev.rollcall.broker.internal.trust.SharedAccess;
 import dev.rollcall.broker.internal.trust.TokenRule;
 import java.time.InstantSource;
 import java.util.concurrent.ScheduledExecutorService;
@@ -23,11 +23,11 @@ sealed interface Storage extends AutoCloseable {
 
   MailStore mail(MailLimits limits, InstantSource clock, ScheduledExecutorService timers);
 
-  Registrar registrar(
+  RosterWriter rosterWriter(
       Roster roster, int capacity, InstantSource clock, ScheduledExecutorService timers);
 
   /** Keeps the folder's access token and invited URLs the same as the other brokers'. */
-  void shareAdmission(AccessFiles files, TokenRule tokenRule, Runnable onChange);
+  void shareAccess(AccessFiles files, TokenRule tokenRule, Runnable onChange);
 
   @Override
   void close();
@@ -41,13 +41,13 @@ sealed interface Storage extends AutoCloseable {
     }
 
     @Override
-    public Registrar registrar(
+    public RosterWriter rosterWriter(
         Roster roster, int capacity, InstantSource clock, ScheduledExecutorService timers) {
-      return Registrar.local(roster, clock.millis());
+      return RosterWriter.local(roster, clock.millis());
     }
 
     @Override
-    public void shareAdmission(AccessFiles files, TokenRule tokenRule, Runnable onChange) {}
+    public void shareAccess(AccessFiles files, TokenRule tokenRule, Runnable onChange) {}
 
     @Override
     public void close() {
@@ -58,7 +58,7 @@ sealed interface Storage extends AutoCloseable {
   /** PostgreSQL. */
   final class Shared implements Storage {
     private final Postgres postgres;
-    private @Nullable SharedAdmission admission;
+    private @Nullable SharedAccess access;
 
     Shared(Postgres postgres) {
       this.postgres = postgres;
@@ -75,20 +75,20 @@ sealed interface Storage extends AutoCloseable {
     }
 
     @Override
-    public Registrar registrar(
+    public RosterWriter rosterWriter(
         Roster roster, int capacity, InstantSource clock, ScheduledExecutorService timers) {
       return new SharedRoster(roster, capacity, database(), clock, timers);
     }
 
     @Override
-    public void shareAdmission(AccessFiles files, TokenRule tokenRule, Runnable onChange) {
-      admission = new SharedAdmission(database(), files, tokenRule, onChange);
+    public void shareAccess(AccessFiles files, TokenRule tokenRule, Runnable onChange) {
+      access = new SharedAccess(database(), files, tokenRule, onChange);
     }
 
     @Override
     public void close() {
-      if (admission != null) {
-        admission.close();
+      if (access != null) {
+        access.close();
       }
       postgres.close();
     }

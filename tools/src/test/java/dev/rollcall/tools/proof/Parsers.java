@@ -8,9 +8,9 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.rollcall.broker.internal.mailbox.Letter;
 import dev.rollcall.broker.internal.mailbox.Payload;
 import dev.rollcall.broker.internal.mailbox.RecvRequest;
+import dev.rollcall.broker.internal.mailbox.SendItem;
 import dev.rollcall.broker.internal.mailbox.SendRequest;
 import dev.rollcall.broker.internal.roster.Listing;
 import dev.rollcall.client.internal.home.Names;
@@ -122,8 +122,8 @@ public final class Parsers {
    * A payload that the broker takes must be JSON to its receiver, or it would spoil a whole reply.
    */
   private static void send(byte[] body) {
-    for (Letter letter : SendRequest.parse(body)) {
-      Payload payload = letter.payload();
+    for (SendItem item : SendRequest.parse(body)) {
+      Payload payload = item.payload();
       requireJson(payload.bytes(), payload.offset(), payload.length());
     }
   }

@@ -26,6 +26,7 @@ import io.netty.util.concurrent.EventExecutor;
 import java.net.InetSocketAddress;
 import java.time.InstantSource;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +43,7 @@ public final class HttpServer implements AutoCloseable {
   private final EventLoopGroup loops;
   private final ChannelGroup connections;
   private final Refusals refusals = new Refusals();
+  private final LongAdder accepted = new LongAdder();
   private final Channel listener;
   private final InetSocketAddress address;
   private volatile @Nullable SslContext tls;
@@ -86,6 +88,10 @@ public final class HttpServer implements AutoCloseable {
 
   public int connections() {
     return connections.size();
+  }
+
+  public long connectionsAccepted() {
+    return accepted.sum();
   }
 
   public Refusals refusals() {
@@ -151,6 +157,7 @@ public final class HttpServer implements AutoCloseable {
         return;
       }
       connections.add(channel);
+      accepted.increment();
       SslContext certificate = tls;
       if (certificate != null) {
         channel.pipeline().addLast(new TlsOnly(certificate));

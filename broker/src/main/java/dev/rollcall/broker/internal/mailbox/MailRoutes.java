@@ -15,7 +15,7 @@ import java.util.concurrent.CompletionStage;
 /** {@code /send}, {@code /recv} and {@code /ack}. */
 public final class MailRoutes {
   private static final int POLL_BYTES = 4096;
-  private static final int HEAP_BYTES_PER_LETTER = 512;
+  private static final int HEAP_BYTES_PER_ITEM = 512;
   private static final Reply NONE_EVICTED = accepted(0);
 
   private final MailStore store;
@@ -36,10 +36,10 @@ public final class MailRoutes {
 
   private CompletionStage<Reply> send(Request request) {
     Pubkey sender = request.caller().key();
-    List<Letter> letters = SendRequest.parse(request.body());
-    request.reserve((long) letters.size() * HEAP_BYTES_PER_LETTER);
+    List<SendItem> items = SendRequest.parse(request.body());
+    request.reserve((long) items.size() * HEAP_BYTES_PER_ITEM);
     return store
-        .append(sender == null ? MailStore.ANONYMOUS : sender.toString(), letters)
+        .append(sender == null ? MailStore.ANONYMOUS : sender.toString(), items)
         .thenApply(evicted -> evicted == 0 ? NONE_EVICTED : accepted(evicted));
   }
 

@@ -18,12 +18,12 @@ public interface MailStore extends AutoCloseable {
   record Usage(long messages, long bytes, long evicted) {}
 
   /**
-   * Queues all the letters or none, and completes when they are synced. No reader sees them sooner.
+   * Queues all the items or none, and completes when they are synced. No reader sees them sooner.
    *
    * @return how many older messages were evicted to make room, from full mailboxes or as {@link
    *     OldMail}
    */
-  CompletableFuture<Integer> append(String sender, List<Letter> letters);
+  CompletableFuture<Integer> append(String sender, List<SendItem> items);
 
   /** Acknowledges {@code ack}, if given, and returns the oldest messages that remain. */
   CompletableFuture<Page> read(Address mailbox, @Nullable String ack, int max);

@@ -27,45 +27,45 @@ public final class SendRequest {
     this.json = new JsonScanner(body);
   }
 
-  public static List<Letter> parse(byte[] body) {
-    return new SendRequest(body).letters();
+  public static List<SendItem> parse(byte[] body) {
+    return new SendRequest(body).items();
   }
 
-  private List<Letter> letters() {
-    List<Letter> letters = new ArrayList<>();
+  private List<SendItem> items() {
+    List<SendItem> items = new ArrayList<>();
     if (json.enterArray()) {
       while (json.hasElement()) {
-        if (letters.size() == Limits.BATCH_ITEMS) {
+        if (items.size() == Limits.BATCH_ITEMS) {
           throw ErrorCode.TOO_LARGE.because(
               "A batch may have " + Limits.BATCH_ITEMS + " items at most. Split it.");
         }
-        letters.add(letter());
+        items.add(item());
       }
     } else {
-      letters.add(letter());
+      items.add(item());
     }
     json.requireEnd();
-    return letters;
+    return items;
   }
 
-  private Letter letter() {
+  private SendItem item() {
     Address to = null;
     Payload payload = null;
     String id = null;
-    long expires = Letter.NEVER;
+    long expires = SendItem.NEVER;
     Fields fields = new Fields(json, FIELDS);
     for (String name = fields.next(); name != null; name = fields.next()) {
       switch (name) {
         case "to" -> to = address(name);
         case "payload" -> payload = payload();
         case "id" -> id = json.takeNull() ? null : id(json.text(name));
-        default -> expires = json.takeNull() ? Letter.NEVER : json.count(name);
+        default -> expires = json.takeNull() ? SendItem.NEVER : json.count(name);
       }
     }
     if (to == null || payload == null) {
       throw Fields.missing(to == null ? "to" : "payload");
     }
-    return new Letter(to, payload, id, expires);
+    return new SendItem(to, payload, id, expires);
   }
 
   private Address address(String field) {

@@ -22,12 +22,12 @@ public final class RosterRoutes {
   private static final Reply LISTED = Reply.of(202, Reply.JSON, "{}".getBytes(US_ASCII));
 
   private final Roster roster;
-  private final Registrar registrar;
+  private final RosterWriter rosterWriter;
   private final InstantSource clock;
 
-  public RosterRoutes(Roster roster, Registrar registrar, InstantSource clock) {
+  public RosterRoutes(Roster roster, RosterWriter rosterWriter, InstantSource clock) {
     this.roster = roster;
-    this.registrar = registrar;
+    this.rosterWriter = rosterWriter;
     this.clock = clock;
   }
 
@@ -41,13 +41,13 @@ public final class RosterRoutes {
   private CompletionStage<Reply> announce(Request request) {
     Listing listing = Listing.parse(request.body(), clock.millis());
     request.caller().requireHolderOf(listing.address().pubkey());
-    return registrar.announce(listing).thenApply(done -> LISTED);
+    return rosterWriter.announce(listing).thenApply(done -> LISTED);
   }
 
   private CompletionStage<Reply> unregister(Request request) {
     Address address = Listing.parse(request.body(), clock.millis()).address();
     request.caller().requireHolderOf(address.pubkey());
-    return registrar.unregister(address).thenApply(done -> Reply.noContent());
+    return rosterWriter.unregister(address).thenApply(done -> Reply.noContent());
   }
 
   private CompletionStage<Reply> list(Request request) {
@@ -57,7 +57,7 @@ public final class RosterRoutes {
     return completedFuture(
         Reply.of(200, Reply.JSON, RosterBody.of(listings, now))
             .withHeader(
-                "Rollcall-Uptime-Ms", Long.toString(Math.max(0, now - registrar.startedAt())))
+                "Rollcall-Uptime-Ms", Long.toString(Math.max(0, now - rosterWriter.startedAt())))
             .withHeader("Rollcall-Roster-Free", Integer.toString(roster.free(now)))
             .withHeader("Cache-Control", "no-store"));
   }

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * latest for an address wins, so changes may come twice or in any order. A broker that starts, or
  * that missed signals, says so, and all of them repeat what they know. Thread-safe.
  */
-public final class SharedRoster implements Registrar {
+public final class SharedRoster implements RosterWriter {
   private static final String CHANGED = "roster";
   private static final String JOINED = "roster-joined";
 

@@ -18,7 +18,7 @@ final class Listeners {
     listeners.add(new Listener(topic, heard, missed));
   }
 
-  void hear(Signal signal) {
+  void hear(Notification signal) {
     for (Listener listener : listeners) {
       if (listener.topic.equals(signal.topic())) {
         tell(listener, () -> listener.heard.accept(signal.detail()));

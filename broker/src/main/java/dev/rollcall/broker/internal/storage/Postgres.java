@@ -46,7 +46,7 @@ public final class Postgres implements AutoCloseable {
   final int scope;
 
   private final HikariDataSource pool;
-  private final PostgresSignals signals;
+  private final PostgresNotifications signals;
   private final List<PostgresDatabase> lanes = new CopyOnWriteArrayList<>();
   private final ExecutorService readers =
       Executors.newFixedThreadPool(READERS, new DefaultThreadFactory("rollcall-reader"));
@@ -60,7 +60,7 @@ public final class Postgres implements AutoCloseable {
       Sql sql = new Sql(first);
       scope = scopeOf(sql);
       // Before the pool, whose settings would reach the other users of a transaction pooler.
-      signals = new PostgresSignals(url, scope, sql, this::hear, this::resume);
+      signals = new PostgresNotifications(url, scope, sql, this::hear, this::resume);
     }
     pool = new HikariDataSource(poolSettings(url));
     signals.start();
@@ -132,7 +132,7 @@ public final class Postgres implements AutoCloseable {
     return ("rollcall." + schema).hashCode() & Integer.MAX_VALUE;
   }
 
-  private void hear(Signal signal) {
+  private void hear(Notification signal) {
     lanes.forEach(lane -> lane.listeners().hear(signal));
   }
 

@@ -91,7 +91,7 @@ public final class PostgresDatabase extends SerialDatabase {
   }
 
   @Override
-  void end(boolean commit, List<Signal> signals) throws SQLException {
+  void end(boolean commit, List<Notification> signals) throws SQLException {
     Connection connection = writing;
     writing = null;
     if (connection != null && commit) {
@@ -99,8 +99,8 @@ public final class PostgresDatabase extends SerialDatabase {
       finish(
           connection,
           "SELECT pg_notify(?, packet) FROM unnest(?::text[]) packet; COMMIT",
-          PostgresSignals.channel(postgres.scope),
-          PostgresSignals.pack(signals));
+          PostgresNotifications.channel(postgres.scope),
+          PostgresNotifications.pack(signals));
     } else if (connection != null) {
       finish(connection, "ROLLBACK");
     }

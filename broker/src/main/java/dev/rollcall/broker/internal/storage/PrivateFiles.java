@@ -1,6 +1,8 @@
 package dev.rollcall.broker.internal.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
@@ -17,10 +19,13 @@ import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
 /** Files for their owner alone. Text is replaced whole or not at all. */
 public final class PrivateFiles {
+  private static final int LOCK_SECONDS = 10;
+
   private PrivateFiles() {}
 
   /** Without the byte-order mark and the white space that an editor may have added. */
@@ -67,11 +72,23 @@ public final class PrivateFiles {
         syncFolder(folder.toAbsolutePath().resolveSibling("."));
       }
       try (FileChannel lock = open(folder.resolve("lock"))) {
-        lock.lock();
+        await(lock, folder);
         return change.get();
       }
     } catch (IOException e) {
       throw failed("write", folder, e);
+    }
+  }
+
+  private static void await(FileChannel lock, Path folder) throws IOException {
+    long deadline = System.nanoTime() + SECONDS.toNanos(LOCK_SECONDS);
+    while (lock.tryLock() == null) {
+      if (System.nanoTime() - deadline > 0) {
+        throw ErrorCode.LOCKED.because(
+            "A broker or `rollcall invite` has held %s for %d seconds. If it is suspended, resume or end it."
+                .formatted(folder.resolve("lock"), LOCK_SECONDS));
+      }
+      LockSupport.parkNanos(MILLISECONDS.toNanos(5));
     }
   }
 

@@ -53,7 +53,7 @@ public abstract class SerialDatabase implements Database, Executor {
   abstract Sql begin() throws SQLException;
 
   /** Commits and has the signals heard, or rolls back. */
-  abstract void end(boolean commit, List<Signal> signals) throws SQLException;
+  abstract void end(boolean commit, List<Notification> signals) throws SQLException;
 
   abstract <T extends @Nullable Object> T query(Work<T> work) throws SQLException;
 
@@ -212,7 +212,7 @@ public abstract class SerialDatabase implements Database, Executor {
     long started = System.nanoTime();
     try {
       Sql sql = begin();
-      List<Signal> signals = new ArrayList<>();
+      List<Notification> signals = new ArrayList<>();
       if (waiting.size() == 1) {
         jobs.add(waiting.remove());
         end(jobs.get(0).attempt(sql, signals), signals);
@@ -239,7 +239,7 @@ public abstract class SerialDatabase implements Database, Executor {
     return jobs;
   }
 
-  private void attemptApart(Job<?> job, Sql sql, List<Signal> signals) throws SQLException {
+  private void attemptApart(Job<?> job, Sql sql, List<Notification> signals) throws SQLException {
     sql.update("SAVEPOINT job");
     if (!job.attempt(sql, signals)) {
       // Fails if the whole transaction is undone, as SQLite's is on a full disk.
@@ -299,7 +299,7 @@ public abstract class SerialDatabase implements Database, Executor {
     }
 
     /** Adds the work's signals to {@code signals} if it succeeds. */
-    boolean attempt(Sql sql, List<Signal> signals) {
+    boolean attempt(Sql sql, List<Notification> signals) {
       try {
         sql.signals.clear();
         result = work.run(sql);

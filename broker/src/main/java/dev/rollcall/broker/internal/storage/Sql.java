@@ -32,7 +32,7 @@ public final class Sql {
   }
 
   /** What the current work has signalled. */
-  final List<Signal> signals = new ArrayList<>();
+  final List<Notification> signals = new ArrayList<>();
 
   private final Connection connection;
   private final Map<String, PreparedStatement> prepared = new HashMap<>();
@@ -106,7 +106,7 @@ public final class Sql {
 
   /** Tells every broker's listeners, if and when this transaction commits. */
   public void signal(String topic, String detail) {
-    signals.add(new Signal(topic, detail));
+    signals.add(new Notification(topic, detail));
   }
 
   private PreparedStatement bind(String text, @Nullable Object[] arguments) throws SQLException {

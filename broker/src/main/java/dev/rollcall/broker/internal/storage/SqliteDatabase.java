@@ -40,7 +40,7 @@ public final class SqliteDatabase extends SerialDatabase {
   }
 
   @Override
-  void end(boolean commit, List<Signal> signals) throws SQLException {
+  void end(boolean commit, List<Notification> signals) throws SQLException {
     sql.update(commit ? "COMMIT" : "ROLLBACK");
     signals.forEach(listeners()::hear);
   }

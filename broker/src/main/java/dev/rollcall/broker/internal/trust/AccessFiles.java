@@ -28,36 +28,36 @@ public final class AccessFiles {
     this.folder = folder;
   }
 
-  public Admission admission(TokenRule tokenRule) {
+  public AccessSettings settings(TokenRule tokenRule) {
     Set<RelayUrl> urls = invitedUrls();
-    return new Admission(tokenRule.applies(urls) ? accessToken() : null, urls);
+    return new AccessSettings(tokenRule.applies(urls) ? accessToken() : null, urls);
   }
 
   /** What this folder brings to the brokers that share a database. */
-  SharedAdmission.Share share(TokenRule tokenRule) {
+  SharedAccess.Share share(TokenRule tokenRule) {
     return PrivateFiles.changing(
         folder,
         () ->
-            new SharedAdmission.Share(
-                admission(tokenRule),
+            new SharedAccess.Share(
+                settings(tokenRule),
                 PrivateFiles.readJson(
-                        folder.resolve(AGREED_TOKEN), SharedAdmission.Token.class, "Delete it.")
+                        folder.resolve(AGREED_TOKEN), SharedAccess.Token.class, "Delete it.")
                     .orElse(null)));
   }
 
   /** Takes over what the brokers agreed on, unless the token was rotated here since {@code own}. */
-  void adopt(SharedAdmission.Share own, SharedAdmission.Share all) {
+  void adopt(SharedAccess.Share own, SharedAccess.Share all) {
     PrivateFiles.changing(
         folder,
         () -> {
-          SharedAdmission.Token agreed = all.agreed();
+          SharedAccess.Token agreed = all.agreed();
           if (agreed != null
               && !all.equals(own)
-              && accessToken().equals(own.admission().accessToken())) {
+              && accessToken().equals(own.settings().accessToken())) {
             PrivateFiles.write(folder, ACCESS_TOKEN, agreed.token() + "\n");
             PrivateFiles.write(folder, AGREED_TOKEN, Json.pretty(agreed));
           }
-          return addInvitedUrls(all.admission().invitedUrls());
+          return addInvitedUrls(all.settings().invitedUrls());
         });
   }
 

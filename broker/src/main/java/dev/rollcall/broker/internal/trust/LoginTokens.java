@@ -56,15 +56,15 @@ public final class LoginTokens {
             }));
   }
 
-  String issue(Pubkey key, Admission admission, long now) {
+  String issue(Pubkey key, AccessSettings settings, long now) {
     ByteBuffer token = ByteBuffer.allocate(CLAIM_BYTES + TAG_BYTES);
     token.put(HexFormat.of().parseHex(key.toString())).putLong(now + LIFETIME_MS);
-    token.put(tag(token.array(), admission));
+    token.put(tag(token.array(), settings));
     return Base64.getUrlEncoder().encodeToString(token.array());
   }
 
   /** Null unless this broker issued the token. Whether it has expired is left to the caller. */
-  @Nullable Claim verify(String token, Admission admission) {
+  @Nullable Claim verify(String token, AccessSettings settings) {
     byte[] bytes;
     try {
       bytes = Base64.getUrlDecoder().decode(token);
@@ -73,19 +73,19 @@ public final class LoginTokens {
     }
     if (bytes.length != CLAIM_BYTES + TAG_BYTES
         || !MessageDigest.isEqual(
-            tag(bytes, admission), Arrays.copyOfRange(bytes, CLAIM_BYTES, bytes.length))) {
+            tag(bytes, settings), Arrays.copyOfRange(bytes, CLAIM_BYTES, bytes.length))) {
       return null;
     }
     Pubkey key = Pubkey.parse(HexFormat.of().formatHex(bytes, 0, KEY_BYTES));
     return new Claim(key, ByteBuffer.wrap(bytes).getLong(KEY_BYTES));
   }
 
-  private byte[] tag(byte[] token, Admission admission) {
+  private byte[] tag(byte[] token, AccessSettings settings) {
     try {
       Mac mac = Mac.getInstance(ALGORITHM);
       mac.init(secret);
       mac.update(token, 0, CLAIM_BYTES);
-      String accessToken = Objects.requireNonNullElse(admission.accessToken(), "");
+      String accessToken = Objects.requireNonNullElse(settings.accessToken(), "");
       return Arrays.copyOf(mac.doFinal(accessToken.getBytes(UTF_8)), TAG_BYTES);
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException("Every Java has " + ALGORITHM, e);

@@ -17,22 +17,22 @@ import java.util.stream.Stream;
  */
 public record OwnNames(Set<RelayUrl> urls, Set<RelayUrl> machineUrls) {
   /** For {@code Host} and {@code Origin}. Any port will do, since proxies and tunnels change it. */
-  boolean includesHost(String host, Admission admission) {
+  boolean includesHost(String host, AccessSettings settings) {
     return RelayUrl.isLoopback(host)
-        || Stream.of(urls, machineUrls, admission.invitedUrls())
+        || Stream.of(urls, machineUrls, settings.invitedUrls())
             .flatMap(Set::stream)
             .anyMatch(url -> sameHost(url.host(), host));
   }
 
   /** For a login. The port counts, since another relay may run on the same machine. */
-  void requireDialled(String origin, boolean loopbackConnection, Admission admission) {
+  void requireDialled(String origin, boolean loopbackConnection, AccessSettings settings) {
     RelayUrl dialled = RelayUrl.parse(origin);
     if (includesOrigin(urls, dialled)) {
       return;
     }
     if (!dialled.isLoopback()) {
       if (!includesOrigin(machineUrls, dialled)
-          && !includesOrigin(admission.invitedUrls(), dialled)) {
+          && !includesOrigin(settings.invitedUrls(), dialled)) {
         throw unknown(dialled.origin());
       }
     } else if (!loopbackConnection || !urls.isEmpty()) {

@@ -27,19 +27,19 @@ public final class Trust {
   private record LoggedIn(String token, List<String> features, String database) {}
 
   private final OwnNames names;
-  private final Supplier<Admission> admissions;
+  private final Supplier<AccessSettings> latestSettings;
   private final LoginTokens tokens;
   private final boolean open;
   private final InstantSource clock;
 
   public Trust(
       OwnNames names,
-      Supplier<Admission> admissions,
+      Supplier<AccessSettings> latestSettings,
       LoginTokens tokens,
       boolean open,
       InstantSource clock) {
     this.names = names;
-    this.admissions = admissions;
+    this.latestSettings = latestSettings;
     this.tokens = tokens;
     this.open = open;
     this.clock = clock;
@@ -64,24 +64,24 @@ public final class Trust {
   /** Returns the token. */
   private String logIn(Request request) {
     long now = clock.millis();
-    Admission admission = admissions.get();
+    AccessSettings settings = latestSettings.get();
     // Again, since the token may have been rotated while the body was on its way.
-    requireAccessToken(admission, request.bearer());
+    requireAccessToken(settings, request.bearer());
     Login login = Login.verify(request.json(), now);
-    names.requireDialled(login.broker(), request.isLoopback(), admission);
-    return tokens.issue(login.pubkey(), admission, now);
+    names.requireDialled(login.broker(), request.isLoopback(), settings);
+    return tokens.issue(login.pubkey(), settings, now);
   }
 
-  private static void requireAccessToken(Admission admission, @Nullable String bearer) {
-    if (admission.accessToken() != null && !admission.isAccessToken(bearer)) {
+  private static void requireAccessToken(AccessSettings settings, @Nullable String bearer) {
+    if (settings.accessToken() != null && !settings.isAccessToken(bearer)) {
       throw ErrorCode.BAD_ACCESS_TOKEN.because(
           "This broker needs its current access token. Get an invite with `rollcall invite` on its machine, and give it to `rollcall init`.");
     }
   }
 
-  /** Checks a connection's headers once, and again only when they or the admission change. */
+  /** Checks a connection's headers once, and again only when they or the settings change. */
   private final class ConnectionGate implements Gate {
-    private Admission admission = Admission.LOCAL;
+    private AccessSettings settings = AccessSettings.LOCAL;
     private @Nullable String checkedHost;
     private @Nullable String checkedAuthorization;
     private LoginTokens.@Nullable Claim claim;
@@ -95,9 +95,9 @@ public final class Trust {
       if (access == Access.PUBLIC) {
         return new Caller(null, open, () -> true);
       }
-      Admission current = admissions.get();
-      if (!current.equals(admission)) {
-        admission = current;
+      AccessSettings current = latestSettings.get();
+      if (!current.equals(settings)) {
+        settings = current;
         checkedHost = null;
         checkedAuthorization = null;
       }
@@ -105,10 +105,10 @@ public final class Trust {
       Pubkey key = loggedInKey(authorization);
       if (access == Access.ACCESS_TOKEN
           || (access == Access.ACCESS_TOKEN_OR_LOGIN && key == null)) {
-        requireAccessToken(admission, Gate.bearer(authorization));
+        requireAccessToken(settings, Gate.bearer(authorization));
       }
       Caller caller =
-          new Caller(key, open, () -> key == null || admissions.get().hasTokenOf(current));
+          new Caller(key, open, () -> key == null || latestSettings.get().hasTokenOf(current));
       if (access == Access.LOGIN && !open) {
         caller.requireKey();
       }
@@ -135,7 +135,7 @@ public final class Trust {
       } catch (RollcallException e) {
         throw OwnNames.unknown(header);
       }
-      if (!names.includesHost(host, admission)) {
+      if (!names.includesHost(host, settings)) {
         throw OwnNames.unknown(header);
       }
     }
@@ -147,7 +147,7 @@ public final class Trust {
       // In constant time, since a proxy carries many callers over one connection.
       if (checkedAuthorization == null || !Text.sameSecret(authorization, checkedAuthorization)) {
         String bearer = Gate.bearer(authorization);
-        claim = bearer == null ? null : tokens.verify(bearer, admission);
+        claim = bearer == null ? null : tokens.verify(bearer, settings);
         checkedAuthorization = authorization;
       }
       return claim != null && clock.millis() < claim.expires() ? claim.key() : null;

@@ -77,7 +77,7 @@ class LongPollsTest {
     }
 
     @Override
-    public CompletableFuture<Integer> append(String sender, List<Letter> letters) {
+    public CompletableFuture<Integer> append(String sender, List<SendItem> items) {
       throw new UnsupportedOperationException();
     }
 

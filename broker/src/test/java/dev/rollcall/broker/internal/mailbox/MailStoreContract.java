@@ -52,9 +52,9 @@ public abstract class MailStoreContract {
   @Test
   void aCursorRemovesItsReplyAndNothingLater() {
     store = open(ROOMY);
-    send(ALICE, letter(BOB, 1), letter(BOB, 2), letter(BOBS_OTHER, 3));
+    send(ALICE, item(BOB, 1), item(BOB, 2), item(BOBS_OTHER, 3));
     Page page = store.read(BOB, null, 64).join();
-    send(ALICE, letter(BOB, 4));
+    send(ALICE, item(BOB, 4));
 
     store.acknowledge(BOB, page.cursor()).join();
     store.acknowledge(BOB, page.cursor()).join();
@@ -68,7 +68,7 @@ public abstract class MailStoreContract {
   void foreignAndEmptyCursorsRemoveNothing() {
     store = open(ROOMY);
     String ofEmptyReply = store.read(BOB, null, 64).join().cursor();
-    send(ALICE, letter(BOB, 1), letter(BOBS_OTHER, 2));
+    send(ALICE, item(BOB, 1), item(BOBS_OTHER, 2));
     String ofOtherMailbox = store.read(BOBS_OTHER, null, 64).join().cursor();
 
     for (String cursor : List.of(ofEmptyReply, ofOtherMailbox, "", "999", "f".repeat(32))) {
@@ -79,8 +79,8 @@ public abstract class MailStoreContract {
   @Test
   void aFullMailboxEvictsItsOldest() {
     store = open(new MailLimits(2, 1 << 20, 1 << 20));
-    assertThat(send(ALICE, letter(BOB, 1), letter(BOB, 2), letter(BOBS_OTHER, 9))).isZero();
-    assertThat(send(ALICE, letter(BOB, 3), letter(BOB, 4), letter(BOB, 5))).isEqualTo(3);
+    assertThat(send(ALICE, item(BOB, 1), item(BOB, 2), item(BOBS_OTHER, 9))).isZero();
+    assertThat(send(ALICE, item(BOB, 3), item(BOB, 4), item(BOB, 5))).isEqualTo(3);
 
     assertThat(queued(BOB)).containsExactly(4, 5);
     assertThat(store.usage().join()).isEqualTo(new MailStore.Usage(3, 3 * ONE, 3));
@@ -89,36 +89,36 @@ public abstract class MailStoreContract {
   @Test
   void aRepeatIsDroppedOnlyWhileTheFirstIsQueued() {
     store = open(ROOMY);
-    send(ALICE, letter(BOB, 1, "x", Letter.NEVER), letter(BOB, 2, "x", Letter.NEVER));
-    send(ALICE, letter(BOB, 3, "x", Letter.NEVER), letter(BOBS_OTHER, 4, "x", Letter.NEVER));
-    send(CAROL, letter(BOB, 5, "x", Letter.NEVER));
+    send(ALICE, item(BOB, 1, "x", SendItem.NEVER), item(BOB, 2, "x", SendItem.NEVER));
+    send(ALICE, item(BOB, 3, "x", SendItem.NEVER), item(BOBS_OTHER, 4, "x", SendItem.NEVER));
+    send(CAROL, item(BOB, 5, "x", SendItem.NEVER));
     assertThat(queued(BOB)).containsExactly(1, 5);
     assertThat(queued(BOBS_OTHER)).containsExactly(4);
 
     store.acknowledge(BOB, store.read(BOB, null, 1).join().cursor()).join();
-    send(ALICE, letter(BOB, 6, "x", Letter.NEVER));
+    send(ALICE, item(BOB, 6, "x", SendItem.NEVER));
     assertThat(queued(BOB)).containsExactly(5, 6);
   }
 
   @Test
   void expiredMailIsNotServedRepeatedOrCounted() {
     store = open(new MailLimits(2, 1 << 20, 1 << 20));
-    send(ALICE, letter(BOB, 1), letter(BOB, 2, "x", clock.millis() + 10));
+    send(ALICE, item(BOB, 1), item(BOB, 2, "x", clock.millis() + 10));
     clock.advance(10);
     assertThat(queued(BOB)).containsExactly(1, 2);
 
     clock.advance(1);
     assertThat(queued(BOB)).containsExactly(1);
-    assertThat(send(ALICE, letter(BOB, 3, "x", Letter.NEVER))).isZero();
+    assertThat(send(ALICE, item(BOB, 3, "x", SendItem.NEVER))).isZero();
     assertThat(queued(BOB)).containsExactly(1, 3);
   }
 
   @Test
   void aSweepRemovesAllExpiredMailAndNoOther() {
     store = open(new MailLimits(5000, 1 << 30, 1 << 30));
-    Letter brief = letter(BOB, 1, null, clock.millis() + 10);
+    SendItem brief = item(BOB, 1, null, clock.millis() + 10);
     store.append(ALICE, Collections.nCopies(2500, brief)).join();
-    send(ALICE, letter(BOB, 2));
+    send(ALICE, item(BOB, 2));
     clock.advance(11);
 
     store.sweep().join();
@@ -130,16 +130,16 @@ public abstract class MailStoreContract {
   @Test
   void capsRefuseWholeBatchesUntilThereIsRoom() {
     store = open(new MailLimits(1024, 3 * ONE, 2 * ONE));
-    send(ALICE, letter(BOB, 1, "x", Letter.NEVER));
-    assertRefused(ErrorCode.RATE_LIMITED, ALICE, letter(BOB, 8), letter(BOB, 9));
-    send(CAROL, letter(BOB, 2, null, clock.millis() + 10), letter(BOB, 3));
-    assertRefused(ErrorCode.STORAGE_FULL, ALICE, letter(BOB, 9));
-    send(ALICE, letter(BOB, 1, "x", Letter.NEVER));
+    send(ALICE, item(BOB, 1, "x", SendItem.NEVER));
+    assertRefused(ErrorCode.RATE_LIMITED, ALICE, item(BOB, 8), item(BOB, 9));
+    send(CAROL, item(BOB, 2, null, clock.millis() + 10), item(BOB, 3));
+    assertRefused(ErrorCode.STORAGE_FULL, ALICE, item(BOB, 9));
+    send(ALICE, item(BOB, 1, "x", SendItem.NEVER));
 
     clock.advance(11);
-    send(ALICE, letter(BOB, 4));
+    send(ALICE, item(BOB, 4));
     store.acknowledge(BOB, store.read(BOB, null, 1).join().cursor()).join();
-    send(ALICE, letter(BOB, 5));
+    send(ALICE, item(BOB, 5));
 
     assertThat(queued(BOB)).containsExactly(3, 4, 5);
   }
@@ -148,9 +148,9 @@ public abstract class MailStoreContract {
   void aReaderIsToldOfEvictionsUntilItAcknowledgesThem() {
     MailLimits limits = new MailLimits(1, 1 << 20, 1 << 20);
     store = open(limits);
-    send(ALICE, letter(BOB, 1), letter(BOB, 2), letter(BOB, 3));
+    send(ALICE, item(BOB, 1), item(BOB, 2), item(BOB, 3));
     Page first = store.read(BOB, null, 64).join();
-    send(ALICE, letter(BOB, 4));
+    send(ALICE, item(BOB, 4));
     if (isDurable()) {
       close();
       store = open(limits);
@@ -165,22 +165,22 @@ public abstract class MailStoreContract {
     assertThat(evicted(BOB)).isZero();
     assertThat(queued(BOB)).isEmpty();
 
-    send(ALICE, letter(BOB, 5), letter(BOB, 6), letter(BOB, 7), letter(BOB, 8));
+    send(ALICE, item(BOB, 5), item(BOB, 6), item(BOB, 7), item(BOB, 8));
     assertThat(store.read(BOB, second.cursor(), 64).join().evicted()).isEqualTo(3);
   }
 
   @Test
   void mailOverThirtyDaysOldGivesWayInAFullStore() {
     store = open(new MailLimits(1024, 3 * ONE, 3 * ONE));
-    send(ALICE, letter(BOBS_OTHER, 1), letter(BOB, 2));
+    send(ALICE, item(BOBS_OTHER, 1), item(BOB, 2));
     clock.advance(1);
-    send(ALICE, letter(BOB, 3));
+    send(ALICE, item(BOB, 3));
     clock.advance(OldMail.AGE_MS - 1);
-    assertRefused(ErrorCode.STORAGE_FULL, CAROL, letter(BOB, 9));
+    assertRefused(ErrorCode.STORAGE_FULL, CAROL, item(BOB, 9));
 
     clock.advance(1);
-    assertRefused(ErrorCode.STORAGE_FULL, CAROL, letter(BOB, 9), letter(BOB, 9), letter(BOB, 9));
-    assertThat(send(CAROL, letter(BOB, 4))).isEqualTo(1);
+    assertRefused(ErrorCode.STORAGE_FULL, CAROL, item(BOB, 9), item(BOB, 9), item(BOB, 9));
+    assertThat(send(CAROL, item(BOB, 4))).isEqualTo(1);
 
     assertThat(queued(BOB)).containsExactly(2, 3, 4);
     assertThat(store.usage().join()).isEqualTo(new MailStore.Usage(3, 3 * ONE, 1));
@@ -195,12 +195,12 @@ public abstract class MailStoreContract {
   void aFullShareEvictsOnlyItsSendersOwnOldMail() {
     MailLimits limits = new MailLimits(1024, 9 * ONE, 2 * ONE);
     store = open(limits);
-    send(CAROL, letter(BOB, 1));
-    send(ALICE, letter(BOB, 2), letter(BOB, 3));
+    send(CAROL, item(BOB, 1));
+    send(ALICE, item(BOB, 2), item(BOB, 3));
     String throughTwo = store.read(BOB, null, 2).join().cursor();
     clock.advance(OldMail.AGE_MS + 1);
 
-    assertThat(send(ALICE, letter(BOB, 4))).isEqualTo(1);
+    assertThat(send(ALICE, item(BOB, 4))).isEqualTo(1);
     if (isDurable()) {
       close();
       store = open(limits);
@@ -215,12 +215,12 @@ public abstract class MailStoreContract {
   @Test
   void everyMessageIsQueuedOrCountedWhenBothKindsOfEvictionShareACommit() {
     store = open(new MailLimits(3, 4 * ONE, 4 * ONE));
-    send(ALICE, letter(BOB, 1), letter(BOB, 2), letter(BOB, 3));
+    send(ALICE, item(BOB, 1), item(BOB, 2), item(BOB, 3));
     clock.advance(OldMail.AGE_MS + 1);
 
     int evicted =
-        Stream.of(letter(BOB, 4), letter(BOBS_OTHER, 5), letter(BOBS_OTHER, 6), letter(BOB, 7))
-            .map(letter -> store.append(CAROL, List.of(letter)))
+        Stream.of(item(BOB, 4), item(BOBS_OTHER, 5), item(BOBS_OTHER, 6), item(BOB, 7))
+            .map(item -> store.append(CAROL, List.of(item)))
             .toList()
             .stream()
             .mapToInt(CompletableFuture::join)
@@ -236,7 +236,7 @@ public abstract class MailStoreContract {
     CompletableFuture<Page> seen = new CompletableFuture<>();
     store.onArrival(address -> store.read(address, null, 64).thenAccept(seen::complete));
 
-    send(ALICE, letter(BOB, 1));
+    send(ALICE, item(BOB, 1));
 
     assertThat(numbers(seen.orTimeout(60, SECONDS).join())).containsExactly(1);
   }
@@ -245,7 +245,7 @@ public abstract class MailStoreContract {
   void waitingSendsKeepTheirOrder() {
     store = open(ROOMY);
     IntStream.range(0, 200)
-        .mapToObj(number -> store.append(ALICE, List.of(letter(BOB, number))))
+        .mapToObj(number -> store.append(ALICE, List.of(item(BOB, number))))
         .toList()
         .forEach(CompletableFuture::join);
 
@@ -255,7 +255,7 @@ public abstract class MailStoreContract {
   @ParameterizedTest
   @ValueSource(longs = {1, 2, 3})
   void agreesWithAPlainList(long seed) {
-    record Queued(int number, String sender, Letter letter) {}
+    record Queued(int number, String sender, SendItem item) {}
     record Receipt(Address mailbox, String cursor, int through) {}
     Random random = new Random(seed);
     MailLimits limits = new MailLimits(6, 1 << 30, 1 << 30);
@@ -267,21 +267,21 @@ public abstract class MailStoreContract {
     for (int step = 1; step <= 500; step++) {
       Address mailbox = random.nextBoolean() ? BOB : BOBS_OTHER;
       List<Queued> expected = model.get(mailbox);
-      expected.removeIf(queued -> queued.letter.expires() < clock.millis());
+      expected.removeIf(queued -> queued.item.expires() < clock.millis());
       int action = random.nextInt(40);
       if (action < 22) {
         String sender = random.nextBoolean() ? ALICE : CAROL;
         String id = random.nextBoolean() ? null : "id" + random.nextInt(4);
-        long expires = random.nextBoolean() ? Letter.NEVER : clock.millis() + random.nextInt(30);
-        Letter letter = letter(mailbox, step, id, expires);
+        long expires = random.nextBoolean() ? SendItem.NEVER : clock.millis() + random.nextInt(30);
+        SendItem item = item(mailbox, step, id, expires);
         if (id == null
             || expected.stream()
-                .noneMatch(q -> q.sender.equals(sender) && id.equals(q.letter.id()))) {
-          expected.add(new Queued(step, sender, letter));
+                .noneMatch(q -> q.sender.equals(sender) && id.equals(q.item.id()))) {
+          expected.add(new Queued(step, sender, item));
         }
         int evicted = Math.max(0, expected.size() - limits.queueCap());
         expected.subList(0, evicted).clear();
-        assertThat(send(sender, letter)).as("step %d", step).isEqualTo(evicted);
+        assertThat(send(sender, item)).as("step %d", step).isEqualTo(evicted);
       } else if (action < 30) {
         int max = 1 + random.nextInt(7);
         Page page = store.read(mailbox, null, max).join();
@@ -304,12 +304,12 @@ public abstract class MailStoreContract {
     }
   }
 
-  protected static Letter letter(Address to, int number) {
-    return letter(to, number, null, Letter.NEVER);
+  protected static SendItem item(Address to, int number) {
+    return item(to, number, null, SendItem.NEVER);
   }
 
-  protected static Letter letter(Address to, int number, String id, long expires) {
-    return new Letter(to, Payload.of(Integer.toString(number).getBytes(UTF_8)), id, expires);
+  protected static SendItem item(Address to, int number, String id, long expires) {
+    return new SendItem(to, Payload.of(Integer.toString(number).getBytes(UTF_8)), id, expires);
   }
 
   protected static List<Integer> numbers(Page page) {
@@ -318,8 +318,8 @@ public abstract class MailStoreContract {
         .toList();
   }
 
-  protected int send(String sender, Letter... letters) {
-    return store.append(sender, List.of(letters)).join();
+  protected int send(String sender, SendItem... items) {
+    return store.append(sender, List.of(items)).join();
   }
 
   protected List<Integer> queued(Address mailbox) {
@@ -330,8 +330,8 @@ public abstract class MailStoreContract {
     return store.read(mailbox, null, 1).join().evicted();
   }
 
-  protected void assertRefused(ErrorCode code, String sender, Letter... letters) {
-    assertThatThrownBy(() -> send(sender, letters))
+  protected void assertRefused(ErrorCode code, String sender, SendItem... items) {
+    assertThatThrownBy(() -> send(sender, items))
         .cause()
         .isInstanceOfSatisfying(RollcallException.class, e -> assertThat(e.code()).isEqualTo(code));
   }

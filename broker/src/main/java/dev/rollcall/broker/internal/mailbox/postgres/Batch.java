@@ -1,7 +1,7 @@
 package dev.rollcall.broker.internal.mailbox.postgres;
 
-import dev.rollcall.broker.internal.mailbox.Letter;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
+import dev.rollcall.broker.internal.mailbox.SendItem;
 import dev.rollcall.broker.internal.mailbox.postgres.MailTable.Identity;
 import dev.rollcall.broker.internal.mailbox.postgres.MailTable.NewMail;
 import dev.rollcall.broker.internal.storage.Sql;
@@ -35,10 +35,10 @@ final class Batch {
     int evicted;
     private @Nullable RollcallException refusal;
 
-    Send(String sender, List<Letter> letters) {
+    Send(String sender, List<SendItem> items) {
       this.sender = sender;
       this.mail =
-          letters.stream().map(each -> new NewMail(sender, each.to().toString(), each)).toList();
+          items.stream().map(each -> new NewMail(sender, each.to().toString(), each)).toList();
     }
 
     /** How many messages it evicted. */
@@ -133,12 +133,12 @@ final class Batch {
     excess.clear();
   }
 
-  /** The letters that are neither expired nor repeats. They count as queued from now on. */
+  /** The items that are neither expired nor repeats. They count as queued from now on. */
   private static List<NewMail> takeFresh(Send send, Set<Identity> queued, long now) {
     List<NewMail> fresh = new ArrayList<>();
     for (NewMail mail : send.mail) {
       Identity identity = mail.identity();
-      if (mail.letter().expires() >= now && (identity == null || queued.add(identity))) {
+      if (mail.item().expires() >= now && (identity == null || queued.add(identity))) {
         fresh.add(mail);
       }
     }

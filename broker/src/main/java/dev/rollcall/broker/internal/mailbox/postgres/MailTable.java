@@ -4,11 +4,11 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.rollcall.broker.internal.mailbox.Evictions;
-import dev.rollcall.broker.internal.mailbox.Letter;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.OldMail;
 import dev.rollcall.broker.internal.mailbox.Page;
 import dev.rollcall.broker.internal.mailbox.Payload;
+import dev.rollcall.broker.internal.mailbox.SendItem;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.Limits;
 import java.sql.SQLException;
@@ -90,19 +90,19 @@ final class MailTable {
           SELECT old.ctid FROM unnest(?::text[], ?::bigint[]) c (recipient, seq), LATERAL (
             SELECT ctid FROM mail WHERE recipient = c.recipient AND seq = c.seq OFFSET 0) old""");
 
-  /** What makes a letter a repeat. */
+  /** What makes an item a repeat. */
   record Identity(String recipient, String sender, String id) {}
 
   /** What a read must know of a mailbox before it takes a page. */
   record State(boolean cursorCoversMail, Evictions.Count evictions) {}
 
-  record NewMail(String sender, String recipient, Letter letter) {
+  record NewMail(String sender, String recipient, SendItem item) {
     int weight() {
-      return MailLimits.weigh(letter.payload().length());
+      return MailLimits.weigh(item.payload().length());
     }
 
     @Nullable Identity identity() {
-      String id = letter.id();
+      String id = item.id();
       return id == null ? null : new Identity(recipient, sender, id);
     }
   }
@@ -175,10 +175,10 @@ final class MailTable {
           now,
           texts(mail, NewMail::recipient),
           texts(mail, NewMail::sender),
-          texts(mail, each -> each.letter.id()),
-          mail.stream().mapToLong(each -> each.letter.expires()).toArray(),
+          texts(mail, each -> each.item.id()),
+          mail.stream().mapToLong(each -> each.item.expires()).toArray(),
           mail.stream().mapToLong(NewMail::weight).toArray(),
-          mail.stream().map(each -> each.letter.payload().copy()).toArray(byte[][]::new));
+          mail.stream().map(each -> each.item.payload().copy()).toArray(byte[][]::new));
     }
   }
 

@@ -3,11 +3,11 @@ package dev.rollcall.broker.internal.mailbox.postgres;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.rollcall.broker.internal.mailbox.Evictions;
-import dev.rollcall.broker.internal.mailbox.Letter;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.MailStore;
 import dev.rollcall.broker.internal.mailbox.OldMail;
 import dev.rollcall.broker.internal.mailbox.Page;
+import dev.rollcall.broker.internal.mailbox.SendItem;
 import dev.rollcall.broker.internal.storage.PostgresDatabase;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.Address;
@@ -65,8 +65,8 @@ public final class PostgresMailStore implements MailStore {
   }
 
   @Override
-  public CompletableFuture<Integer> append(String sender, List<Letter> letters) {
-    Batch.Send send = new Batch.Send(sender, letters);
+  public CompletableFuture<Integer> append(String sender, List<SendItem> items) {
+    Batch.Send send = new Batch.Send(sender, items);
     return join(batch -> batch.add(send))
         .thenApply(
             committed -> {

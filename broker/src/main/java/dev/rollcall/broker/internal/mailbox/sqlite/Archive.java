@@ -66,7 +66,7 @@ final class Archive {
     return bytes;
   }
 
-  long bytesFrom(Sender sender) throws SQLException {
+  long bytesFrom(SenderUsage sender) throws SQLException {
     return sql.number("SELECT bytes FROM mail_usage WHERE sender = ?", sender.key);
   }
 
@@ -89,7 +89,7 @@ final class Archive {
     }
   }
 
-  void add(Mail mail) throws SQLException {
+  void add(JournalEntry mail) throws SQLException {
     sql.update(
         "INSERT OR FAIL INTO mail (seq, recipient, sender, id, received_at, expires, weight, payload) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         mail.seq,
@@ -105,7 +105,7 @@ final class Archive {
     bytes += mail.weight();
   }
 
-  boolean has(Mailbox mailbox, Sender sender, String id) throws SQLException {
+  boolean has(Mailbox mailbox, SenderUsage sender, String id) throws SQLException {
     String query = "SELECT count(*) FROM mail WHERE recipient = ? AND id = ? AND sender = ?";
     return mailbox.archived > 0 && sql.number(query, mailbox.address, id, sender.key) > 0;
   }

@@ -61,7 +61,7 @@ final class Arrivals {
   }
 
   private boolean mayWait() {
-    return sends >= Crowd.LEAST_SENDS && firstAt - pausedUntil >= 0;
+    return sends >= CommitSize.LEAST_SENDS && firstAt - pausedUntil >= 0;
   }
 
   private long patience() {

@@ -43,11 +43,11 @@ final class Journal {
 
   /** What a replay rebuilds. */
   interface Replay {
-    Sender sender(String key);
+    SenderUsage sender(String key);
 
     Mailbox mailbox(Address address) throws SQLException;
 
-    void queue(Mail mail);
+    void queue(JournalEntry mail);
 
     void dequeueThrough(Mailbox mailbox, long seq);
   }
@@ -55,7 +55,7 @@ final class Journal {
   /** One row, with the messages whose payloads lie in it. */
   static final class Row {
     final long id;
-    final List<Mail> mail = new ArrayList<>();
+    final List<JournalEntry> mail = new ArrayList<>();
     byte[] bytes = {};
     int queued;
     private int mailboxes;
@@ -79,7 +79,7 @@ final class Journal {
 
   private Row open = new Row(1);
   private ByteBuffer records = ByteBuffer.allocate(4096);
-  private @Nullable Sender sender;
+  private @Nullable SenderUsage sender;
   private long receivedAt;
   private @Nullable Mailbox mailbox;
 
@@ -103,7 +103,7 @@ final class Journal {
         });
   }
 
-  void add(Mail mail, Payload payload) {
+  void add(JournalEntry mail, Payload payload) {
     if (records.position() + payload.length() > ROW_BYTES) {
       seal();
     }
@@ -194,7 +194,7 @@ final class Journal {
 
   private static void replay(Row row, Replay replay) throws SQLException {
     ByteBuffer in = ByteBuffer.wrap(row.bytes);
-    Sender from = null;
+    SenderUsage from = null;
     long time = 0;
     Mailbox to = null;
     while (in.hasRemaining()) {
@@ -212,8 +212,8 @@ final class Journal {
           long expires = in.getLong();
           String text = getText(in);
           String id = text.isEmpty() ? null : text;
-          Mail mail =
-              new Mail(
+          JournalEntry mail =
+              new JournalEntry(
                   requireNonNull(to), seq, requireNonNull(from), id, time, expires, in.getInt());
           mail.placeIn(row, in.position());
           in.position(in.position() + mail.length);

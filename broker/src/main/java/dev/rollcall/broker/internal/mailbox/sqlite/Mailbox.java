@@ -2,7 +2,7 @@ package dev.rollcall.broker.internal.mailbox.sqlite;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.rollcall.broker.internal.mailbox.Letter;
+import dev.rollcall.broker.internal.mailbox.SendItem;
 import dev.rollcall.protocol.Address;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * its older ones, which are in the archive.
  */
 final class Mailbox {
-  private record Identity(Sender sender, String id) {}
+  private record Identity(SenderUsage sender, String id) {}
 
   final Address address;
   final byte[] addressBytes;
@@ -24,7 +24,7 @@ final class Mailbox {
   int archived;
 
   /** No message expires before this, though the one that set it may be gone. */
-  long earliestExpiry = Letter.NEVER;
+  long earliestExpiry = SendItem.NEVER;
 
   /** Messages up to here are gone for readers, even if the disk does not know yet. */
   long removedThrough;
@@ -32,8 +32,8 @@ final class Mailbox {
   /** False once the table of evictions is known to have no row for it. */
   boolean mayHaveEvictions = true;
 
-  private final ArrayDeque<Mail> queue = new ArrayDeque<>(2);
-  private final Map<Identity, Mail> identities = new HashMap<>();
+  private final ArrayDeque<JournalEntry> queue = new ArrayDeque<>(2);
+  private final Map<Identity, JournalEntry> identities = new HashMap<>();
 
   Mailbox(Address address) {
     this.address = address;
@@ -45,19 +45,19 @@ final class Mailbox {
     return archived + queue.size();
   }
 
-  Iterable<Mail> journalled() {
+  Iterable<JournalEntry> journalled() {
     return queue;
   }
 
-  @Nullable Mail oldestJournalled() {
+  @Nullable JournalEntry oldestJournalled() {
     return queue.peekFirst();
   }
 
-  boolean hasJournalled(Sender sender, String id) {
+  boolean hasJournalled(SenderUsage sender, String id) {
     return identities.containsKey(new Identity(sender, id));
   }
 
-  void add(Mail mail) {
+  void add(JournalEntry mail) {
     queue.addLast(mail);
     earliestExpiry = Math.min(earliestExpiry, mail.expires);
     if (mail.id != null) {
@@ -65,8 +65,8 @@ final class Mailbox {
     }
   }
 
-  Mail removeOldest() {
-    Mail mail = queue.removeFirst();
+  JournalEntry removeOldest() {
+    JournalEntry mail = queue.removeFirst();
     forgetIdentity(mail);
     return mail;
   }
@@ -74,16 +74,16 @@ final class Mailbox {
   /**
    * Removes expired mail from the journalled part, and sets {@link #earliestExpiry} by the rest.
    */
-  List<Mail> removeExpired(long now) {
-    List<Mail> expired = queue.stream().filter(mail -> mail.expires < now).toList();
+  List<JournalEntry> removeExpired(long now) {
+    List<JournalEntry> expired = queue.stream().filter(mail -> mail.expires < now).toList();
     queue.removeIf(mail -> mail.expires < now);
     expired.forEach(this::forgetIdentity);
-    earliestExpiry = queue.stream().mapToLong(mail -> mail.expires).min().orElse(Letter.NEVER);
+    earliestExpiry = queue.stream().mapToLong(mail -> mail.expires).min().orElse(SendItem.NEVER);
     return expired;
   }
 
   // A replay brings back expired mail, whose id a later message may have taken over.
-  private void forgetIdentity(Mail mail) {
+  private void forgetIdentity(JournalEntry mail) {
     if (mail.id != null) {
       identities.remove(new Identity(mail.sender, mail.id), mail);
     }

@@ -3,11 +3,11 @@ package dev.rollcall.broker.internal.mailbox.sqlite;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.rollcall.broker.internal.mailbox.Evictions;
-import dev.rollcall.broker.internal.mailbox.Letter;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.MailStore;
 import dev.rollcall.broker.internal.mailbox.OldMail;
 import dev.rollcall.broker.internal.mailbox.Page;
+import dev.rollcall.broker.internal.mailbox.SendItem;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.broker.internal.storage.SqliteDatabase;
 import dev.rollcall.protocol.Address;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The {@link MailStore} on SQLite. It gathers waiting sends into one transaction, and serves reads
  * between transactions, so that a reader only ever sees what is synced. All but the open batch and
- * its crowd is owned by the database's thread.
+ * its wanted size is owned by the database's thread.
  */
 public final class SqliteMailStore implements MailStore {
   public static final long DEFAULT_JOURNAL_HEAP_BYTES =
@@ -42,16 +42,16 @@ public final class SqliteMailStore implements MailStore {
   private final long journalHeapBytes;
   private final InstantSource clock;
   private final Cursors cursors;
-  private final Alarm crowdAlarm;
+  private final Alarm commitAlarm;
   private final Alarm arrivalsAlarm;
   private final Alarm acknowledgementsAlarm;
 
   private volatile Consumer<Address> onArrival = address -> {};
-  private final Crowd crowd = new Crowd();
+  private final CommitSize commitSize = new CommitSize();
   private @Nullable Batch open;
 
   /** Null after a failed transaction, until it is loaded again from what the disk holds. */
-  private @Nullable Tiers tiers;
+  private @Nullable TieredMailboxes tiers;
 
   private final Map<Address, Long> unsavedAcknowledgements = new HashMap<>();
   private final Arrivals arrivals = new Arrivals(System.nanoTime());
@@ -72,7 +72,7 @@ public final class SqliteMailStore implements MailStore {
     this.limits = limits;
     this.journalHeapBytes = journalHeapBytes;
     this.clock = clock;
-    crowdAlarm = new Alarm(timers, this::submit);
+    commitAlarm = new Alarm(timers, this::submit);
     arrivalsAlarm = new Alarm(timers, () -> database.execute(this::tellArrivalsWhenDue));
     acknowledgementsAlarm = new Alarm(timers, () -> database.execute(this::saveAcknowledgements));
     database.migrate("mail", SCHEMA);
@@ -81,14 +81,14 @@ public final class SqliteMailStore implements MailStore {
   }
 
   @Override
-  public synchronized CompletableFuture<Integer> append(String sender, List<Letter> letters) {
-    Send send = new Send(sender, letters);
-    List<Send> waiting = openBatch().sends;
+  public synchronized CompletableFuture<Integer> append(String sender, List<SendItem> items) {
+    PendingSend send = new PendingSend(sender, items);
+    List<PendingSend> waiting = openBatch().sends;
     waiting.add(send);
-    if (crowd.isComplete(waiting.size())) {
+    if (commitSize.isComplete(waiting.size())) {
       submit();
     } else {
-      crowdAlarm.setUnlessSet(Crowd.LONGEST_WAIT_NANOS);
+      commitAlarm.setUnlessSet(CommitSize.LONGEST_WAIT_NANOS);
     }
     return send.result;
   }
@@ -109,7 +109,7 @@ public final class SqliteMailStore implements MailStore {
       Address address, @Nullable String ack, Evictions.@Nullable Mark mark, int max) {
     return database.read(
         sql -> {
-          Tiers current = tiers(sql);
+          TieredMailboxes current = tiers(sql);
           Mailbox mailbox = current.mailbox(address);
           long acknowledged = ack == null ? 0 : acknowledge(current, mailbox, ack);
           Page.Builder page = new Page.Builder(max, acknowledged);
@@ -160,16 +160,16 @@ public final class SqliteMailStore implements MailStore {
   }
 
   private Cursors startRun(Sql sql) throws SQLException {
-    Tiers loaded = tiers(sql);
+    TieredMailboxes loaded = tiers(sql);
     Cursors run = new Cursors(sql, loaded.lastSeq());
     loaded.continueAfter(run.afterSeq());
     lastSeq = loaded.lastSeq();
     return run;
   }
 
-  private Tiers tiers(Sql sql) throws SQLException {
+  private TieredMailboxes tiers(Sql sql) throws SQLException {
     if (tiers == null) {
-      Tiers loaded = new Tiers(sql, limits, journalHeapBytes);
+      TieredMailboxes loaded = new TieredMailboxes(sql, limits, journalHeapBytes);
       loaded.continueAfter(lastSeq);
       for (Map.Entry<Address, Long> ack : unsavedAcknowledgements.entrySet()) {
         loaded.removeThrough(loaded.mailbox(ack.getKey()), ack.getValue());
@@ -180,7 +180,7 @@ public final class SqliteMailStore implements MailStore {
   }
 
   /** Returns the last sequence number that the cursor covers. */
-  private long acknowledge(Tiers current, Mailbox mailbox, String cursor) {
+  private long acknowledge(TieredMailboxes current, Mailbox mailbox, String cursor) {
     long seq = Math.min(cursors.read(mailbox.checksum, Evictions.withoutMark(cursor)), lastSeq);
     if (current.removeThrough(mailbox, seq)) {
       unsavedAcknowledgements.put(mailbox.address, seq);
@@ -233,37 +233,37 @@ public final class SqliteMailStore implements MailStore {
   private synchronized void seal(Batch batch) {
     if (batch.equals(open)) {
       open = null;
-      crowdAlarm.cancel();
-      crowd.committed(batch.sends.size());
+      commitAlarm.cancel();
+      commitSize.committed(batch.sends.size());
     }
   }
 
   /** What goes into one transaction. */
   private final class Batch {
-    final List<Send> sends = new ArrayList<>();
+    final List<PendingSend> sends = new ArrayList<>();
     final CompletableFuture<Void> done = new CompletableFuture<>();
     boolean submitted;
     boolean sweeps;
     boolean sweepUnfinished;
     long spareBytes;
 
-    Tiers write(Sql sql) throws SQLException {
+    TieredMailboxes write(Sql sql) throws SQLException {
       seal(this);
-      Tiers changing = tiers(sql);
+      TieredMailboxes changing = tiers(sql);
       tiers = null;
       long now = clock.millis();
       changing.begin();
       if (sweeps) {
         sweep(changing, now);
       }
-      for (Send send : sends) {
+      for (PendingSend send : sends) {
         send.write(changing, now);
       }
       changing.finish();
       return changing;
     }
 
-    private void sweep(Tiers changing, long now) throws SQLException {
+    private void sweep(TieredMailboxes changing, long now) throws SQLException {
       sweepUnfinished = changing.sweep(now, rowIdAtLastSweep);
       if (!sweepUnfinished) {
         // A busy journal is about to reuse its free pages.
@@ -273,7 +273,7 @@ public final class SqliteMailStore implements MailStore {
       }
     }
 
-    void complete(Tiers changed, @Nullable Throwable failure) {
+    void complete(TieredMailboxes changed, @Nullable Throwable failure) {
       if (failure != null) {
         seal(this);
         sends.forEach(send -> send.result.completeExceptionally(failure));
@@ -284,18 +284,18 @@ public final class SqliteMailStore implements MailStore {
       lastSeq = changed.lastSeq();
       unsavedAcknowledgements.clear();
       long now = System.nanoTime();
-      for (Send send : sends) {
+      for (PendingSend send : sends) {
         evicted += send.evicted;
         arrivals.add(send.recipients, now);
       }
       if (sends.size() > 1) {
         // Senders first, so that their next sends are in by the time the receivers are served.
-        sends.forEach(Send::complete);
+        sends.forEach(PendingSend::complete);
         tellArrivalsWhenDue();
       } else {
         // Queued behind the reads that the arrivals start: a lone message waits for no 202.
         tellArrivalsWhenDue();
-        database.execute(() -> sends.forEach(Send::complete));
+        database.execute(() -> sends.forEach(PendingSend::complete));
       }
       done.complete(null);
     }

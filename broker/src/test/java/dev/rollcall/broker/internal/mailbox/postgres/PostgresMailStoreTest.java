@@ -3,11 +3,11 @@ package dev.rollcall.broker.internal.mailbox.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.rollcall.broker.internal.mailbox.Letter;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.MailStore;
 import dev.rollcall.broker.internal.mailbox.MailStoreContract;
 import dev.rollcall.broker.internal.mailbox.Page;
+import dev.rollcall.broker.internal.mailbox.SendItem;
 import dev.rollcall.broker.internal.storage.Postgres;
 import dev.rollcall.broker.internal.storage.PostgresUrl;
 import dev.rollcall.broker.testing.postgres.TestPostgres;
@@ -49,13 +49,13 @@ class PostgresMailStoreTest extends MailStoreContract {
   @Test
   void aCursorSparesMailThatCameAfterARestoreUnderARunningBroker() {
     store = open(ROOMY);
-    send(ALICE, letter(BOB, 1));
+    send(ALICE, item(BOB, 1));
     Runnable restore = server.dump();
-    send(ALICE, letter(BOB, 2), letter(BOB, 3));
+    send(ALICE, item(BOB, 2), item(BOB, 3));
     String cursor = store.read(BOB, null, 64).join().cursor();
 
     restore.run();
-    send(ALICE, letter(BOB, 4), letter(BOB, 5));
+    send(ALICE, item(BOB, 4), item(BOB, 5));
 
     assertThat(numbers(store.read(BOB, cursor, 64).join())).containsExactly(1, 4, 5);
     store.acknowledge(BOB, cursor).join();
@@ -65,11 +65,11 @@ class PostgresMailStoreTest extends MailStoreContract {
   @Test
   void aCursorStillCoversItsReplyWhenTheLastMessageHasExpired() {
     store = open(ROOMY);
-    send(ALICE, letter(BOB, 1), letter(BOB, 2, null, clock.millis() + 10));
+    send(ALICE, item(BOB, 1), item(BOB, 2, null, clock.millis() + 10));
     String cursor = store.read(BOB, null, 64).join().cursor();
     clock.advance(11);
     store.sweep().join();
-    send(ALICE, letter(BOB, 3));
+    send(ALICE, item(BOB, 3));
 
     store.acknowledge(BOB, cursor).join();
 
@@ -84,8 +84,8 @@ class PostgresMailStoreTest extends MailStoreContract {
       MailStore through = stores.get(writer);
       CompletableFuture<Integer> chain = CompletableFuture.completedFuture(0);
       for (int i = 0; i < each; i++) {
-        List<Letter> letters = List.of(letter(BOB, writer * each + i));
-        chain = chain.thenCompose(evicted -> through.append(ALICE, letters));
+        List<SendItem> items = List.of(item(BOB, writer * each + i));
+        chain = chain.thenCompose(evicted -> through.append(ALICE, items));
       }
     }
 
@@ -118,7 +118,7 @@ class PostgresMailStoreTest extends MailStoreContract {
 
     int evicted =
         IntStream.range(10, 26)
-            .mapToObj(number -> stores.get(number % 2).append(ALICE, List.of(letter(BOB, number))))
+            .mapToObj(number -> stores.get(number % 2).append(ALICE, List.of(item(BOB, number))))
             .toList()
             .stream()
             .mapToInt(CompletableFuture::join)

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.rollcall.broker.internal.mailbox.Letter;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.MailStore;
 import dev.rollcall.broker.internal.mailbox.MailStoreContract;
 import dev.rollcall.broker.internal.mailbox.Payload;
+import dev.rollcall.broker.internal.mailbox.SendItem;
 import dev.rollcall.broker.internal.storage.SqliteDatabase;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
@@ -78,9 +78,9 @@ class SqliteMailStoreTest {
     void aCursorSparesMailThatCameAfterARestore() throws IOException {
       Path backup = folder.resolve("backup.db");
       store = open(ROOMY);
-      send(ALICE, letter(BOB, 1));
+      send(ALICE, item(BOB, 1));
       database.read(sql -> sql.update("VACUUM INTO ?", backup.toString())).join();
-      send(ALICE, letter(BOB, 2));
+      send(ALICE, item(BOB, 2));
       String ofSameRun = store.read(BOB, null, 64).join().cursor();
       close();
       store = open(ROOMY);
@@ -89,7 +89,7 @@ class SqliteMailStoreTest {
 
       Files.move(backup, file(), StandardCopyOption.REPLACE_EXISTING);
       store = open(ROOMY);
-      send(ALICE, letter(BOB, 3));
+      send(ALICE, item(BOB, 3));
 
       assertThat(numbers(store.read(BOB, ofLostRun, 64).join())).containsExactly(1, 3);
       assertThat(numbers(store.read(BOB, ofSameRun, 64).join())).containsExactly(3);
@@ -98,7 +98,7 @@ class SqliteMailStoreTest {
     @Test
     void acknowledgementsReachTheDiskUnasked() {
       store = open(ROOMY);
-      send(ALICE, letter(BOB, 1), letter(BOB, 2), letter(BOB, 3), letter(BOB, 4), letter(BOB, 5));
+      send(ALICE, item(BOB, 1), item(BOB, 2), item(BOB, 3), item(BOB, 4), item(BOB, 5));
 
       store.acknowledge(BOB, store.read(BOB, null, 64).join().cursor()).join();
 
@@ -108,7 +108,7 @@ class SqliteMailStoreTest {
     @Test
     void aFailedCommitStoresNothingAndForgetsNoAcknowledgement() {
       store = open(ROOMY);
-      send(ALICE, letter(BOB, 1), letter(BOB, 2));
+      send(ALICE, item(BOB, 1), item(BOB, 2));
       database.read(sql -> sql.number("PRAGMA max_page_count = 1")).join();
 
       store.acknowledge(BOB, store.read(BOB, null, 1).join().cursor()).join();
@@ -125,7 +125,7 @@ class SqliteMailStoreTest {
     @Test
     void oneUnreadMessagePinsNoSpace() throws IOException {
       store = open(ROOMY);
-      send(ALICE, letter(BOBS_OTHER, 1));
+      send(ALICE, item(BOBS_OTHER, 1));
       for (int i = 0; i < 8; i++) {
         send(ALICE, padded(BOB, i, 1 << 20));
         store.acknowledge(BOB, store.read(BOB, null, 64).join().cursor()).join();
@@ -142,7 +142,7 @@ class SqliteMailStoreTest {
     void expiredMailGivesItsSpaceBack(boolean archived) throws IOException {
       store = open(ROOMY);
       for (int i = 0; i < 8; i++) {
-        send(ALICE, new Letter(BOB, padded(BOB, i, 1 << 20).payload(), null, clock.millis()));
+        send(ALICE, new SendItem(BOB, padded(BOB, i, 1 << 20).payload(), null, clock.millis()));
       }
       if (archived) {
         sweepTwice();
@@ -159,13 +159,13 @@ class SqliteMailStoreTest {
     @Test
     void anIdThatWasTakenOverIsKnownAfterARestart() {
       store = open(ROOMY);
-      send(ALICE, letter(BOB, 1), letter(BOB, 2, "x", clock.millis()));
+      send(ALICE, item(BOB, 1), item(BOB, 2, "x", clock.millis()));
       clock.advance(1);
-      send(ALICE, letter(BOB, 3, "x", Letter.NEVER));
+      send(ALICE, item(BOB, 3, "x", SendItem.NEVER));
       close();
       store = open(ROOMY);
 
-      send(ALICE, letter(BOB, 4, "x", Letter.NEVER));
+      send(ALICE, item(BOB, 4, "x", SendItem.NEVER));
 
       assertThat(queued(BOB)).containsExactly(1, 3);
     }
@@ -173,11 +173,11 @@ class SqliteMailStoreTest {
     @Test
     void aLowerQueueCapTakesEffectOnTheNextSend() {
       store = open(ROOMY);
-      IntStream.range(0, 9).forEach(number -> send(ALICE, letter(BOB, number)));
+      IntStream.range(0, 9).forEach(number -> send(ALICE, item(BOB, number)));
       close();
       store = open(new MailLimits(2, 1 << 20, 1 << 20));
 
-      assertThat(send(ALICE, letter(BOB, 9))).isEqualTo(8);
+      assertThat(send(ALICE, item(BOB, 9))).isEqualTo(8);
       assertThat(queued(BOB)).containsExactly(8, 9);
     }
 
@@ -194,9 +194,9 @@ class SqliteMailStoreTest {
       return database.read(sql -> sql.number("SELECT count(*) FROM " + table)).join();
     }
 
-    private Letter padded(Address to, int number, int bytes) {
+    private SendItem padded(Address to, int number, int bytes) {
       byte[] json = (number + " ".repeat(bytes)).getBytes(UTF_8);
-      return new Letter(to, Payload.of(json), null, Letter.NEVER);
+      return new SendItem(to, Payload.of(json), null, SendItem.NEVER);
     }
   }
 }

@@ -6,11 +6,13 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
  * How many sends a commit waits for. Busy senders come back as soon as they are answered, and one
  * sync for all of them costs less than two for half each. A few senders never wait.
  */
-final class Crowd {
+final class CommitSize {
   static final int LEAST_SENDS = 4;
   static final long LONGEST_WAIT_NANOS = MICROSECONDS.toNanos(500);
 
-  /** Every so many commits, one waits the whole time, to find out whether the crowd has grown. */
+  /**
+   * Every so many commits, one waits the whole time, to find out whether more senders have come.
+   */
   private static final int RECOUNT_EVERY = 32;
 
   private int size;

@@ -5,7 +5,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
 /** Changes the roster: this broker's alone, or that of all the brokers on a database. */
-public interface Registrar {
+public interface RosterWriter {
   CompletionStage<?> announce(Listing listing);
 
   CompletionStage<?> unregister(Address address);
@@ -13,9 +13,9 @@ public interface Registrar {
   /** When the relay last started, as clients should see it. */
   long startedAt();
 
-  static Registrar local(Roster roster, long startedAt) {
+  static RosterWriter local(Roster roster, long startedAt) {
     CompletionStage<?> done = CompletableFuture.completedFuture(null);
-    return new Registrar() {
+    return new RosterWriter() {
       @Override
       public CompletionStage<?> announce(Listing listing) {
         roster.announce(listing);

@@ -23,8 +23,8 @@ import org.slf4j.LoggerFactory;
  * made in any of their homes holds on each. Brokers go on reading both from their own folders; this
  * carries changes between a folder and the database, on a thread of its own.
  */
-public final class SharedAdmission implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(SharedAdmission.class);
+public final class SharedAccess implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(SharedAccess.class);
 
   private static final List<String> SCHEMA =
       List.of(
@@ -61,7 +61,7 @@ public final class SharedAdmission implements AutoCloseable {
   }
 
   /** What a folder holds, or the database. A broker that needs no token shares only URLs. */
-  record Share(Admission admission, @Nullable Token agreed) {}
+  record Share(AccessSettings settings, @Nullable Token agreed) {}
 
   private final Database database;
   private final AccessFiles files;
@@ -71,10 +71,10 @@ public final class SharedAdmission implements AutoCloseable {
       Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("rollcall-admission"));
 
   private volatile boolean stale;
-  private Admission settled;
+  private AccessSettings settled;
 
   /** The folder has the brokers' token by the time this returns. */
-  public SharedAdmission(
+  public SharedAccess(
       Database database, AccessFiles files, TokenRule tokenRule, Runnable onChange) {
     this.database = database;
     this.files = files;
@@ -98,34 +98,34 @@ public final class SharedAdmission implements AutoCloseable {
 
   private void look() {
     try {
-      if (stale || !files.admission(tokenRule).equals(settled)) {
+      if (stale || !files.settings(tokenRule).equals(settled)) {
         stale = false;
         settled = exchange();
         onChange.run();
       }
     } catch (RollcallException e) {
-      // The database and the admission's reader each log their own failures.
+      // The database and the settings' reader each log their own failures.
       LOG.debug("The access token is not shared yet: {}", e.getMessage());
       stale = true;
     }
   }
 
-  private Admission exchange() {
+  private AccessSettings exchange() {
     Share own = files.share(tokenRule);
     Share all = database.transactNow(sql -> merge(sql, own));
     files.adopt(own, all);
-    return all.admission;
+    return all.settings;
   }
 
   private static Share merge(Sql sql, Share own) throws SQLException {
     int changes = 0;
-    for (RelayUrl url : own.admission.invitedUrls()) {
+    for (RelayUrl url : own.settings.invitedUrls()) {
       changes +=
           sql.update(
               "INSERT INTO invited_url (url) VALUES (?) ON CONFLICT DO NOTHING", url.toString());
     }
     Token token = null;
-    String ownToken = own.admission.accessToken();
+    String ownToken = own.settings.accessToken();
     if (ownToken != null) {
       Token stored =
           sql.first(
@@ -150,6 +150,6 @@ public final class SharedAdmission implements AutoCloseable {
         sql.list(
             "SELECT url FROM invited_url ORDER BY url", row -> RelayUrl.parse(row.getString(1)));
     return new Share(
-        new Admission(token == null ? null : token.token, new LinkedHashSet<>(urls)), token);
+        new AccessSettings(token == null ? null : token.token, new LinkedHashSet<>(urls)), token);
   }
 }

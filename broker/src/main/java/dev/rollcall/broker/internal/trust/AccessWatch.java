@@ -9,25 +9,26 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows an admission that another process may change. It looks again when a request needs it and
- * the last look is stale, so a change holds at once and an idle broker does nothing. Thread-safe.
+ * Follows the settings, which another process may change. It looks again when a request needs it
+ * and the last look is stale, so a change holds at once and an idle broker does nothing.
+ * Thread-safe.
  */
-public final class AdmissionWatch implements Supplier<Admission> {
-  private static final Logger LOG = LoggerFactory.getLogger(AdmissionWatch.class);
+public final class AccessWatch implements Supplier<AccessSettings> {
+  private static final Logger LOG = LoggerFactory.getLogger(AccessWatch.class);
   private static final long FRESH_NANOS = MILLISECONDS.toNanos(20);
 
-  private final Supplier<Admission> source;
-  private volatile Admission current;
+  private final Supplier<AccessSettings> source;
+  private volatile AccessSettings current;
   private volatile long readAtNanos = System.nanoTime();
   private boolean failing;
 
-  public AdmissionWatch(Supplier<Admission> source) {
+  public AccessWatch(Supplier<AccessSettings> source) {
     this.source = source;
     this.current = source.get();
   }
 
   @Override
-  public Admission get() {
+  public AccessSettings get() {
     if (System.nanoTime() - readAtNanos > FRESH_NANOS) {
       refresh();
     }
@@ -45,7 +46,7 @@ public final class AdmissionWatch implements Supplier<Admission> {
   private synchronized void refresh() {
     long began = System.nanoTime();
     try {
-      Admission read = source.get();
+      AccessSettings read = source.get();
       if (!read.equals(current)) {
         current = read;
       }

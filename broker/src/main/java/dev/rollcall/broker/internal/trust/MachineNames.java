@@ -21,10 +21,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** What this machine is called. */
-public final class Machine {
-  private static final Logger LOG = LoggerFactory.getLogger(Machine.class);
+public final class MachineNames {
+  private static final Logger LOG = LoggerFactory.getLogger(MachineNames.class);
 
-  private Machine() {}
+  private MachineNames() {}
 
   /** Its addresses and names, spelled as in a URL, with the likeliest to be reachable first. */
   public static List<String> hosts() {

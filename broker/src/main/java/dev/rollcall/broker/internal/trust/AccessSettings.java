@@ -11,14 +11,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param accessToken null where the broker needs none
  */
-public record Admission(@Nullable String accessToken, Set<RelayUrl> invitedUrls) {
-  public static final Admission LOCAL = new Admission(null, Set.of());
+public record AccessSettings(@Nullable String accessToken, Set<RelayUrl> invitedUrls) {
+  public static final AccessSettings LOCAL = new AccessSettings(null, Set.of());
 
   boolean isAccessToken(@Nullable String bearer) {
     return accessToken != null && bearer != null && Text.sameSecret(bearer, accessToken);
   }
 
-  boolean hasTokenOf(Admission other) {
+  boolean hasTokenOf(AccessSettings other) {
     return Objects.equals(accessToken, other.accessToken);
   }
 

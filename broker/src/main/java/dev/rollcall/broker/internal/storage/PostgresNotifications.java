@@ -19,8 +19,8 @@ import org.slf4j.LoggerFactory;
  * Hears all brokers' signals, on a connection and a thread of its own. PostgreSQL keeps nothing for
  * a listener that is away, so each reconnection is reported as a gap.
  */
-final class PostgresSignals implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(PostgresSignals.class);
+final class PostgresNotifications implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(PostgresNotifications.class);
 
   /** How long a connection may be silent, and then how long it has to answer. */
   private static final int QUIET_SECONDS = 5;
@@ -34,14 +34,14 @@ final class PostgresSignals implements AutoCloseable {
 
   private final PostgresUrl url;
   private final int scope;
-  private final Consumer<Signal> heard;
+  private final Consumer<Notification> heard;
   private final Resumption resumption;
   private final CountDownLatch closed = new CountDownLatch(1);
   private volatile Connection connection;
 
   /** Listens, and proves it with a notification from {@code other}, a second connection. */
-  PostgresSignals(
-      PostgresUrl url, int scope, Sql other, Consumer<Signal> heard, Resumption resumption)
+  PostgresNotifications(
+      PostgresUrl url, int scope, Sql other, Consumer<Notification> heard, Resumption resumption)
       throws SQLException {
     this.url = url;
     this.scope = scope;
@@ -61,12 +61,12 @@ final class PostgresSignals implements AutoCloseable {
   }
 
   /** Puts the signals into as few notifications as hold them, one to a line. */
-  static String[] pack(List<Signal> signals) {
+  static String[] pack(List<Notification> signals) {
     List<String> packets = new ArrayList<>();
     StringBuilder packet = new StringBuilder();
-    for (Signal signal : signals) {
+    for (Notification signal : signals) {
       String line = signal.topic() + " " + signal.detail() + "\n";
-      if (packet.length() + line.length() > Signal.MAX_CHARS + 1) {
+      if (packet.length() + line.length() > Notification.MAX_CHARS + 1) {
         packets.add(packet.toString());
         packet.setLength(0);
       }
@@ -137,7 +137,7 @@ final class PostgresSignals implements AutoCloseable {
   private void hear(String line) {
     String[] parts = line.split(" ", 2);
     try {
-      heard.accept(new Signal(parts[0], parts.length == 2 ? parts[1] : ""));
+      heard.accept(new Notification(parts[0], parts.length == 2 ? parts[1] : ""));
     } catch (IllegalArgumentException e) {
       LOG.debug("Skipped a notification that no broker sent", e);
     }

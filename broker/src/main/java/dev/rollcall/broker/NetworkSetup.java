@@ -1,9 +1,9 @@
 package dev.rollcall.broker;
 
 import dev.rollcall.broker.internal.trust.AccessFiles;
-import dev.rollcall.broker.internal.trust.Admission;
-import dev.rollcall.broker.internal.trust.AdmissionWatch;
-import dev.rollcall.broker.internal.trust.Machine;
+import dev.rollcall.broker.internal.trust.AccessSettings;
+import dev.rollcall.broker.internal.trust.AccessWatch;
+import dev.rollcall.broker.internal.trust.MachineNames;
 import dev.rollcall.broker.internal.trust.OwnNames;
 import dev.rollcall.broker.internal.trust.Tls;
 import dev.rollcall.broker.internal.trust.TokenRule;
@@ -20,7 +20,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** How a broker faces the network, as its settings imply: address, TLS, names and access token. */
-final class Exposure {
+final class NetworkSetup {
   final InetSocketAddress address;
   final @Nullable Tls tls;
 
@@ -29,7 +29,7 @@ final class Exposure {
   private final TokenRule tokenRule;
   private final List<String> machineHosts = new ArrayList<>();
 
-  Exposure(Broker.Builder settings) {
+  NetworkSetup(Broker.Builder settings) {
     this.settings = settings;
     address = new InetSocketAddress(settings.host, settings.port);
     if (address.isUnresolved()) {
@@ -40,8 +40,8 @@ final class Exposure {
     boolean local = loopback && settings.urls.isEmpty();
     tokenRule = settings.open ? TokenRule.NEVER : local ? TokenRule.ONCE_INVITED : TokenRule.ALWAYS;
     if (!loopback) {
-      machineHosts.addAll(Machine.hosts());
-      machineHosts.add(Machine.spell(address.getAddress()));
+      machineHosts.addAll(MachineNames.hosts());
+      machineHosts.add(MachineNames.spell(address.getAddress()));
       machineHosts.add(address.getHostString().toLowerCase(Locale.ROOT));
       machineHosts.removeIf(host -> host.contains(":") && !host.startsWith("["));
     }
@@ -51,7 +51,7 @@ final class Exposure {
   /** Where the socket is, for a client on this machine. */
   RelayUrl listener(int port) {
     InetAddress bound = address.getAddress();
-    String host = bound.isAnyLocalAddress() ? "127.0.0.1" : Machine.spell(bound);
+    String host = bound.isAnyLocalAddress() ? "127.0.0.1" : MachineNames.spell(bound);
     return new RelayUrl(tls != null, host, port, "");
   }
 
@@ -77,14 +77,14 @@ final class Exposure {
   }
 
   /** Records this start in the secrets' folder, and follows what others change there. */
-  Supplier<Admission> publish(int port, Storage storage) {
+  Supplier<AccessSettings> publish(int port, Storage storage) {
     if (settings.secrets == null && tokenRule != TokenRule.ALWAYS) {
-      return () -> Admission.LOCAL;
+      return () -> AccessSettings.LOCAL;
     }
     AccessFiles files = secrets().access;
     recordStart(port, tls);
-    storage.shareAdmission(files, tokenRule, settings.onAccessChange);
-    return new AdmissionWatch(() -> files.admission(tokenRule));
+    storage.shareAccess(files, tokenRule, settings.onAccessChange);
+    return new AccessWatch(() -> files.settings(tokenRule));
   }
 
   /** The broker's own home pins whichever certificate is served, so it must hear of a new one. */

@@ -1,6 +1,6 @@
 package dev.rollcall.broker.internal.mailbox.sqlite;
 
-import dev.rollcall.broker.internal.mailbox.Letter;
+import dev.rollcall.broker.internal.mailbox.SendItem;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.RollcallException;
 import java.sql.SQLException;
@@ -9,28 +9,28 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** One request's letters, and their outcome, which is held back until their commit is known. */
-final class Send {
+/** One request's items, and their outcome, which is held back until their commit is known. */
+final class PendingSend {
   final CompletableFuture<Integer> result = new CompletableFuture<>();
   final List<Address> recipients = new ArrayList<>(1);
   int evicted;
 
   private final String senderKey;
-  private final List<Letter> letters;
+  private final List<SendItem> items;
   private @Nullable RollcallException refusal;
 
-  Send(String senderKey, List<Letter> letters) {
+  PendingSend(String senderKey, List<SendItem> items) {
     this.senderKey = senderKey;
-    this.letters = letters;
+    this.items = items;
   }
 
-  void write(Tiers tiers, long now) throws SQLException {
-    Sender sender = tiers.sender(senderKey);
-    Tiers.Room room = tiers.makeRoom(sender, letters, now);
+  void write(TieredMailboxes tiers, long now) throws SQLException {
+    SenderUsage sender = tiers.sender(senderKey);
+    TieredMailboxes.Room room = tiers.makeRoom(sender, items, now);
     evicted = room.evicted();
     refusal = room.refusal();
     if (refusal == null) {
-      evicted += tiers.append(sender, letters, now, recipients);
+      evicted += tiers.append(sender, items, now, recipients);
     }
   }
 

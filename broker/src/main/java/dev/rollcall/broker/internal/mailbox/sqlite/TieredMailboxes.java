@@ -3,11 +3,11 @@ package dev.rollcall.broker.internal.mailbox.sqlite;
 import static java.util.Objects.requireNonNull;
 
 import dev.rollcall.broker.internal.mailbox.Evictions;
-import dev.rollcall.broker.internal.mailbox.Letter;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.OldMail;
 import dev.rollcall.broker.internal.mailbox.Page;
 import dev.rollcall.broker.internal.mailbox.Payload;
+import dev.rollcall.broker.internal.mailbox.SendItem;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.RollcallException;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A transaction is {@link #begin}, any changes, and {@link #finish}. Memory changes along the
  * way, so an instance whose transaction failed is thrown away.
  */
-final class Tiers implements Journal.Replay {
+final class TieredMailboxes implements Journal.Replay {
   /** How much one transaction of a sweep does, so that mail never waits long for it. */
   private static final int SWEEP_MESSAGES = 1000;
 
@@ -39,7 +39,7 @@ final class Tiers implements Journal.Replay {
   private final Journal journal;
   private final Archive archive;
   private final Map<Address, Mailbox> mailboxes = new HashMap<>();
-  private final Map<String, Sender> senders = new HashMap<>();
+  private final Map<String, SenderUsage> senders = new HashMap<>();
 
   /** Mailboxes whose {@code removedThrough} is ahead of the disk. */
   private final Set<Mailbox> unsettled = new LinkedHashSet<>();
@@ -51,7 +51,7 @@ final class Tiers implements Journal.Replay {
   private long journalBytes;
   private int forgetIdleAt = IDLE_MAILBOXES;
 
-  Tiers(Sql sql, MailLimits limits, long journalHeapBytes) throws SQLException {
+  TieredMailboxes(Sql sql, MailLimits limits, long journalHeapBytes) throws SQLException {
     this.sql = sql;
     this.limits = limits;
     this.journalHeapBytes = journalHeapBytes;
@@ -82,8 +82,8 @@ final class Tiers implements Journal.Replay {
   }
 
   @Override
-  public Sender sender(String key) {
-    return senders.computeIfAbsent(key, Sender::new);
+  public SenderUsage sender(String key) {
+    return senders.computeIfAbsent(key, SenderUsage::new);
   }
 
   @Override
@@ -101,7 +101,7 @@ final class Tiers implements Journal.Replay {
   }
 
   @Override
-  public void queue(Mail mail) {
+  public void queue(JournalEntry mail) {
     mail.mailbox.add(mail);
     mail.sender.journalBytes += mail.weight();
     journalBytes += mail.weight();
@@ -111,7 +111,7 @@ final class Tiers implements Journal.Replay {
 
   @Override
   public void dequeueThrough(Mailbox mailbox, long seq) {
-    Mail oldest;
+    JournalEntry oldest;
     while ((oldest = mailbox.oldestJournalled()) != null && oldest.seq <= seq) {
       release(mailbox.removeOldest());
     }
@@ -119,7 +119,7 @@ final class Tiers implements Journal.Replay {
 
   void read(Mailbox mailbox, Page.Builder page, long now) throws SQLException {
     archive.read(mailbox, page, now);
-    for (Mail mail : mailbox.journalled()) {
+    for (JournalEntry mail : mailbox.journalled()) {
       if (page.isFull()) {
         break;
       } else if (mail.expires >= now) {
@@ -152,15 +152,15 @@ final class Tiers implements Journal.Replay {
     }
   }
 
-  /** Whether the letters may be stored, and how many old messages gave way to them. */
+  /** Whether the items may be stored, and how many old messages gave way to them. */
   record Room(int evicted, @Nullable RollcallException refusal) {
     static final Room ENOUGH = new Room(0, null);
   }
 
-  Room makeRoom(Sender sender, List<Letter> letters, long now) throws SQLException {
+  Room makeRoom(SenderUsage sender, List<SendItem> items, long now) throws SQLException {
     long weight = 0;
-    for (Letter letter : letters) {
-      weight += MailLimits.weigh(letter.payload().length());
+    for (SendItem item : items) {
+      weight += MailLimits.weigh(item.payload().length());
     }
     if (refusal(sender, weight) == null) {
       return Room.ENOUGH;
@@ -168,9 +168,9 @@ final class Tiers implements Journal.Replay {
     // Close to a limit it is worth counting exactly: repeats and expired mail take no room.
     expire(now);
     weight = 0;
-    for (Letter letter : letters) {
-      if (isNew(mailbox(letter.to()), sender, letter, now)) {
-        weight += MailLimits.weigh(letter.payload().length());
+    for (SendItem item : items) {
+      if (isNew(mailbox(item.to()), sender, item, now)) {
+        weight += MailLimits.weigh(item.payload().length());
       }
     }
     return weight == 0
@@ -179,20 +179,20 @@ final class Tiers implements Journal.Replay {
   }
 
   /** Fills in {@code recipients}, and returns how many messages it evicted. */
-  int append(Sender sender, List<Letter> letters, long now, List<Address> recipients)
+  int append(SenderUsage sender, List<SendItem> items, long now, List<Address> recipients)
       throws SQLException {
     int evicted = 0;
     Mailbox mailbox = null;
-    for (Letter letter : letters) {
-      if (mailbox == null || !mailbox.address.equals(letter.to())) {
-        mailbox = mailbox(letter.to());
+    for (SendItem item : items) {
+      if (mailbox == null || !mailbox.address.equals(item.to())) {
+        mailbox = mailbox(item.to());
         recipients.add(mailbox.address);
       }
-      if (isNew(mailbox, sender, letter, now)) {
-        Payload payload = letter.payload();
-        Mail mail =
-            new Mail(
-                mailbox, lastSeq + 1, sender, letter.id(), now, letter.expires(), payload.length());
+      if (isNew(mailbox, sender, item, now)) {
+        Payload payload = item.payload();
+        JournalEntry mail =
+            new JournalEntry(
+                mailbox, lastSeq + 1, sender, item.id(), now, item.expires(), payload.length());
         journal.add(mail, payload);
         queue(mail);
         evicted += evictBeyondCap(mailbox);
@@ -245,7 +245,7 @@ final class Tiers implements Journal.Replay {
     return size > journalHeapBytes || size > SLACK_BYTES + 4 * journalBytes;
   }
 
-  private @Nullable RollcallException refusal(Sender sender, long weight) throws SQLException {
+  private @Nullable RollcallException refusal(SenderUsage sender, long weight) throws SQLException {
     if (bytes() + weight > limits.bytes()) {
       return limits.storeIsFull();
     }
@@ -254,7 +254,7 @@ final class Tiers implements Journal.Replay {
     return fits ? null : limits.senderIsFull();
   }
 
-  private int evictOld(Sender sender, long weight, long now) throws SQLException {
+  private int evictOld(SenderUsage sender, long weight, long now) throws SQLException {
     // Old mail is still in the journal if the broker was stopped meanwhile.
     Journal.Row row;
     while ((row = journal.oldest()) != null
@@ -277,12 +277,12 @@ final class Tiers implements Journal.Replay {
     return old.size();
   }
 
-  private boolean isNew(Mailbox mailbox, Sender sender, Letter letter, long now)
+  private boolean isNew(Mailbox mailbox, SenderUsage sender, SendItem item, long now)
       throws SQLException {
     // Expired mail must neither pass for a repeat nor cause an eviction.
     expire(mailbox, now);
-    String id = letter.id();
-    return letter.expires() >= now
+    String id = item.id();
+    return item.expires() >= now
         && (id == null || !(mailbox.hasJournalled(sender, id) || archive.has(mailbox, sender, id)));
   }
 
@@ -333,7 +333,7 @@ final class Tiers implements Journal.Replay {
   /** Drops the journal's oldest row, after moving what is unread in it to the archive. */
   private void retire(Journal.Row row) throws SQLException {
     for (int i = 0; row.queued > 0; i++) {
-      Mail mail = row.mail.get(i);
+      JournalEntry mail = row.mail.get(i);
       if (mail.isQueued()) {
         archive.add(mail);
         dequeueThrough(mail.mailbox, mail.seq);
@@ -342,7 +342,7 @@ final class Tiers implements Journal.Replay {
     journal.dropOldest();
   }
 
-  private void release(Mail mail) {
+  private void release(JournalEntry mail) {
     mail.markGone();
     mail.sender.journalBytes -= mail.weight();
     journalBytes -= mail.weight();

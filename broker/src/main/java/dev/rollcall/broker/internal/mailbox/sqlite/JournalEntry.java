@@ -7,10 +7,10 @@ import dev.rollcall.broker.internal.mailbox.Payload;
 import org.jspecify.annotations.Nullable;
 
 /** A message in the journal. Its payload lies in the bytes of its journal row. */
-final class Mail {
+final class JournalEntry {
   final Mailbox mailbox;
   final long seq;
-  final Sender sender;
+  final SenderUsage sender;
   final @Nullable String id;
   final long receivedAt;
   final long expires;
@@ -20,10 +20,10 @@ final class Mail {
   private int offset;
   private boolean queued = true;
 
-  Mail(
+  JournalEntry(
       Mailbox mailbox,
       long seq,
-      Sender sender,
+      SenderUsage sender,
       @Nullable String id,
       long receivedAt,
       long expires,

@@ -1,11 +1,11 @@
 package dev.rollcall.broker.internal.storage;
 
 /** Word from a transaction to the brokers that share its database. */
-record Signal(String topic, String detail) {
+record Notification(String topic, String detail) {
   /** PostgreSQL's notifications hold under 8000 bytes. */
   static final int MAX_CHARS = 7900;
 
-  Signal {
+  Notification {
     if (topic.length() + detail.length() >= MAX_CHARS || !isPrintableAscii(detail)) {
       throw new IllegalArgumentException("A signal must be short, and printable ASCII");
     }
