@@ -14,6 +14,12 @@ public final class TestBroker implements AfterEachCallback {
 
   private final List<Wire> wires = new ArrayList<>();
   private Broker broker;
+  private int otherPort;
+
+  /** Connects to a broker in another process from now on. Its clock must agree with this one. */
+  public void useProcessAt(int port) {
+    otherPort = port;
+  }
 
   /** Starts it with the current {@link #settings}, unless it runs. */
   public Broker running() {
@@ -31,7 +37,7 @@ public final class TestBroker implements AfterEachCallback {
   }
 
   public Wire connect() {
-    Wire wire = new Wire(running().port());
+    Wire wire = new Wire(otherPort != 0 ? otherPort : running().port());
     wires.add(wire);
     return wire;
   }
