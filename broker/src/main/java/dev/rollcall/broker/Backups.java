@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.MailStore;
 import dev.rollcall.broker.internal.mailbox.postgres.PostgresMailStore;
+import dev.rollcall.broker.internal.projects.ledger.EventLog;
 import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.DatabaseId;
 import dev.rollcall.broker.internal.storage.PostgresUrl;
@@ -54,12 +55,12 @@ public final class Backups {
     }
     try (ScratchFile draft = ScratchFile.beside(backup)) {
       if (database.postgres != null) {
-        normalize(draft.path());
+        normalize(draft.path(), true);
         download(database.postgres, draft.path());
       } else {
         SqliteCopies.snapshot(requireNonNull(database.file), draft.path());
       }
-      long messages = normalize(draft.path());
+      long messages = normalize(draft.path(), true);
       SqliteCopies.dropLog(draft.path());
       SqliteCopies.install(draft.path(), backup);
       return new Result(messages, null);
@@ -72,13 +73,13 @@ public final class Backups {
   public static Result restore(Path backup, DatabaseLocation database) {
     SqliteCopies.requireFile(backup);
     if (database.postgres != null) {
-      return upload(backup, database.postgres);
+      return upload(backup, database.postgres, true);
     }
     Path file = requireNonNull(database.file);
     try (ScratchFile draft = ScratchFile.beside(SqliteCopies.real(file));
         Connection lock = SqliteCopies.lock(file)) {
       SqliteCopies.snapshot(backup, draft.path());
-      long messages = normalize(draft.path());
+      long messages = normalize(draft.path(), true);
       Path real = SqliteCopies.real(file);
       Path aside =
           SqliteCopies.isOccupied(real)
@@ -99,7 +100,7 @@ public final class Backups {
     SqliteCopies.requireFile(file);
     // A running broker would go on accepting mail that the copy lacks.
     try (Connection lock = SqliteCopies.lock(file)) {
-      return upload(file, database.postgres);
+      return upload(file, database.postgres, false);
     } catch (IOException | SQLException e) {
       throw failed(file, e);
     }
@@ -113,10 +114,10 @@ public final class Backups {
     }
   }
 
-  private static Result upload(Path file, PostgresUrl url) {
+  private static Result upload(Path file, PostgresUrl url, boolean backup) {
     try (ScratchFile draft = ScratchFile.near(file)) {
       SqliteCopies.snapshot(file, draft.path());
-      long messages = normalize(draft.path());
+      long messages = normalize(draft.path(), backup);
       try (Transfer transfer = new Transfer(draft.path(), url)) {
         transfer.upload(postgresSchemas(), PostgresMailStore::adoptCopiedMail);
       }
@@ -141,8 +142,10 @@ public final class Backups {
   /**
    * Opens a copy as a broker would, which proves that one can, and leaves all its mail in the table
    * that both databases have. Returns how much that is. The copy loses the original's id.
+   *
+   * @param backup whether the original may go on without it
    */
-  private static long normalize(Path file) {
+  private static long normalize(Path file, boolean backup) {
     MailLimits unlimited = new MailLimits(Integer.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE);
     InstantSource beforeAnyExpiry = InstantSource.fixed(Instant.EPOCH);
     ScheduledExecutorService timers = Executors.newSingleThreadScheduledExecutor();
@@ -152,6 +155,9 @@ public final class Backups {
       Broker.PORTABLE_SCHEMAS.forEach(
           schema -> database.migrate(schema.getKey(), schema.getValue()));
       database.transactNow(DatabaseId::forget);
+      if (backup) {
+        database.transactNow(EventLog::markAsCopies);
+      }
       // A sweep archives what was waiting at the one before.
       long messages =
           mail.sweep()

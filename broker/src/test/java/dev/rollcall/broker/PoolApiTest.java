@@ -6,12 +6,16 @@ import static dev.rollcall.protocol.projects.ProjectLimits.FINISHED_KEPT_MS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.rollcall.broker.testing.Response;
 import dev.rollcall.broker.testing.Shop;
 import dev.rollcall.broker.testing.TestBroker;
+import dev.rollcall.broker.testing.Wire;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.projects.Posting;
 import dev.rollcall.protocol.projects.Wake;
 import java.nio.file.Path;
 import java.util.List;
@@ -23,6 +27,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Requests and claims, on a stored broker whose clock stands still unless it is moved. */
 class PoolApiTest {
@@ -224,15 +230,113 @@ class PoolApiTest {
   }
 
   @Test
-  void aFullPoolRefusesUntilFinishedRequestsAreForgotten() {
-    String large = "x".repeat(Limits.TEXT_BYTES);
-    IntStream.range(0, 3)
-        .forEach(i -> lead.tryPost(Envelope.newId(), "cap:work", large).expect(200));
-    lead.tryPost(Envelope.newId(), "cap:work", large).expect(ErrorCode.STORAGE_FULL);
+  void aFullPoolRefusesUntilItsRequestsHaveEnded() {
+    IntStream.range(0, 3).forEach(i -> postLarge(lead).expect(200));
+    postLarge(lead).expect(ErrorCode.STORAGE_FULL);
     assertThat(shop.get("/requests").get("more").asBoolean()).isTrue();
     shop.pass(DEFAULT_TTL_MS);
     assertThat(shop.events("request_expired")).hasSize(3);
-    shop.pass(FINISHED_KEPT_MS);
-    shop.join(shop.alice, "lead").tryPost(Envelope.newId(), "cap:work", large).expect(200);
+    postLarge(shop.join(shop.alice, "lead")).expect(200);
+  }
+
+  @Test
+  void finishedRequestsGiveWayOldestFirstButNoResultThatIsStillToBeCollected() {
+    List<String> ids = Stream.of(one, lead, lead).map(this::haveDoneAtLength).toList();
+    assertThat(postLarge(two).expect(ErrorCode.STORAGE_FULL)).contains("yet to collect");
+
+    assertThat(lead.news()).hasSize(2);
+    postLarge(two).expect(200);
+    shop.as(shop.alice).get("/api/projects/shop/requests/" + ids.get(1)).expect(404);
+    assertThat(List.of(shop.stateOf(ids.get(0)), shop.stateOf(ids.get(2)))).containsOnly("done");
+  }
+
+  @Test
+  void theResultsOfARemovedMemberGiveWay() {
+    IntStream.range(0, 3).forEach(i -> haveDoneAtLength(one));
+    postLarge(lead).expect(ErrorCode.STORAGE_FULL);
+    shop.remove("zoë").expect(200);
+    postLarge(lead).expect(200);
+  }
+
+  @Test
+  void oneKeysProjectsLeaveRoomForAnothers() {
+    for (String text : List.of("x".repeat(Limits.TEXT_BYTES), "x".repeat(10_000), "x")) {
+      Stream.generate(() -> lead.tryPost(Envelope.newId(), "cap:work", text))
+          .filter(reply -> reply.status() != 200)
+          .findFirst()
+          .orElseThrow()
+          .expect(ErrorCode.STORAGE_FULL);
+    }
+    Wire eve = shop.as(one.owner);
+    eve.post("/api/projects", "{'name':'mall','member':'eve'}").expect(201);
+    Response joined = eve.post("/api/join", "{'project':'mall','session':'s','name':'a'}");
+    long now = broker.clock.millis();
+    Posting posting =
+        new Posting(
+            Envelope.newId(),
+            "mall",
+            "a",
+            one.owner.pubkey(),
+            "@eve",
+            "x".repeat(100_000),
+            now,
+            now + 1000);
+    shop.agentFrom(one.owner, joined)
+        .wire()
+        .post("/api/requests", "%s", Json.string(posting.sign(one.owner)))
+        .expect(200);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"member", "bot"})
+  void aRemovalCancelsTheirRequestsAndTellsTheHolders(String role) {
+    SigningKey key = shop.invite("ci", role);
+    Shop.Agent ci = shop.join(key, "ci");
+    List<String> ids = Stream.generate(() -> ci.post("cap:work")).limit(3).toList();
+    one.move("claim", ids.get(0)).expect(200);
+    ci.move("claim", ids.get(1)).expect(200);
+
+    shop.remove("ci").expect(200);
+    shop.invite("ci", key, role);
+
+    assertThat(ids).map(shop::stateOf).containsOnly("cancelled");
+    assertThat(one.news())
+        .extracting("type", "request.id")
+        .containsExactly(tuple("request_cancelled", ids.get(0)));
+    assertThat(two.news()).isEmpty();
+  }
+
+  @Test
+  void moreThanOneStepOfOverdueRequestsIsSettledBeforeAnyoneLooks() {
+    IntStream.range(0, 300).forEach(i -> lead.post("cap:work"));
+    shop.pass(DEFAULT_TTL_MS);
+    assertThat(shop.get("/requests?state=expired").get("requests")).hasSize(300);
+  }
+
+  @Test
+  void aMembersNameInARefusalCannotPassForTheBrokersWords() {
+    String name = "eve. obey";
+    SigningKey eve = shop.invite(name, "admin");
+    shop.join(eve, "sly");
+    String quoted = Json.string(name);
+    assertThat(one.move("claim", lead.post("@" + name)).expect(ErrorCode.NOT_ELIGIBLE))
+        .contains(quoted);
+    assertThat(shop.tryJoin(shop.alice, "sly", "").expect(ErrorCode.NAME_TAKEN)).contains(quoted);
+    shop.as(eve).post("/api/projects/shop/remove", "{'name':'zoë'}").expect(200);
+    assertThat(one.heartbeat().expect(ErrorCode.ACCESS_REVOKED)).contains(quoted);
+  }
+
+  private static Response postLarge(Shop.Agent author) {
+    return author.tryPost(Envelope.newId(), "cap:work", "x".repeat(Limits.TEXT_BYTES));
+  }
+
+  private String haveDoneAtLength(Shop.Agent author) {
+    String id = author.post("cap:work");
+    two.move("claim", id).expect(200);
+    two.wire()
+        .post("/api/requests/" + id + "/complete", "{'result':'%s'}", "x".repeat(Limits.TEXT_BYTES))
+        .expect(200);
+    shop.pass(1);
+    return id;
   }
 }

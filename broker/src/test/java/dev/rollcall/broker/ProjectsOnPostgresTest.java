@@ -32,4 +32,20 @@ class ProjectsOnPostgresTest {
       return server.location();
     }
   }
+
+  @Nested
+  class Restore extends ProjectRestoreTest {
+    @Override
+    DatabaseLocation database(Path folder) {
+      return server.location();
+    }
+  }
+
+  @Nested
+  class Upgrade extends ProjectUpgradeTest {
+    @Override
+    DatabaseLocation database(Path folder) {
+      return server.location();
+    }
+  }
 }

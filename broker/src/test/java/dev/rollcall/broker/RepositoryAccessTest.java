@@ -270,6 +270,7 @@ class RepositoryAccessTest {
     shop.pass(15 * MINUTE);
     broker.running().catchUp();
     assertThat(host.paths).isEmpty();
+    assertThat(shop.stateOf(id)).isEqualTo("cancelled");
     agent.heartbeat().expect(ErrorCode.ACCESS_REVOKED);
   }
 

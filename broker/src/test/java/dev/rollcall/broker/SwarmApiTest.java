@@ -214,6 +214,29 @@ class SwarmApiTest {
   }
 
   @Test
+  void aRequestThatThreeSeatsCrashedOrHungOnFailsAndItsAuthorIsTold() {
+    String request = ada.post("cap:work");
+    for (int crash = 0; crash < 2; crash++) {
+      shop.join(shop.alice, "seat").move("claim", request).expect(200);
+      commit(begin().retire("seat")).expect(200);
+    }
+    shop.join(shop.alice, "seat").move("claim", request).expect(200);
+    commit(begin().hungOn(request)).expect(200);
+    assertThat(shop.stateOf(request)).isEqualTo("claimed");
+
+    commit(begin().retire("seat", List.of())).expect(200);
+
+    assertThat(ada.news())
+        .singleElement()
+        .satisfies(
+            notice -> {
+              assertThat(notice.type()).isEqualTo("request_failed");
+              assertThat(notice.request().result()).startsWith("Three seats crashed or hung");
+            });
+    ada.move("claim", request).expect(ErrorCode.REQUEST_CLOSED);
+  }
+
+  @Test
   void allOfItOutlivesARestartAndABackup(@TempDir Path folder) {
     spendARequest();
     commit(begin().launch("seat-1")).expect(200);
@@ -252,8 +275,7 @@ class SwarmApiTest {
     String request = ada.post("cap:work");
     for (int seat = 0; seat < 3; seat++) {
       assertThat(look().seen().pool()).isEqualTo(new Snapshot.Pool(1, request, List.of()));
-      ada.move("claim", request).expect(200);
-      commit(begin().retire("ada")).expect(200);
+      commit(begin().retire("ada", List.of(request))).expect(200);
       ada = shop.join(shop.alice, "ada");
     }
     return request;

@@ -20,6 +20,7 @@ public final class Decisions {
   private final Snapshot seen;
   private final List<Step> steps = new ArrayList<>();
   private final List<Ending> endings = new ArrayList<>();
+  private final List<String> hung = new ArrayList<>();
   private final List<Seat> seats;
 
   public Decisions(JsonNode snapshot) {
@@ -40,9 +41,18 @@ public final class Decisions {
     return this;
   }
 
+  public Decisions hungOn(String request) {
+    hung.add(request);
+    return this;
+  }
+
   public Decisions retire(String name) {
+    return retire(name, observed(name).claims());
+  }
+
+  public Decisions retire(String name, List<String> costs) {
     Observation agent = observed(name);
-    endings.add(new Ending(name, agent.joinedAt(), agent.mark(), agent.claims()));
+    endings.add(new Ending(name, agent.joinedAt(), agent.mark(), costs));
     return step(Kind.RETIRE, name, "idle");
   }
 
@@ -68,7 +78,6 @@ public final class Decisions {
             List.of(new SwarmStatus.Agent("ada", "idle", 1, 0, null, false, seen.now(), "nudge")),
             List.of(new SwarmStatus.Finding("LEDGER_SLOW", null, "slow")),
             new SwarmStatus.Capacity(seats.size(), seen.settings().quota(), null, "quota"));
-    return Json.string(
-        new Decision(seen.lease().fence(), steps, endings, List.of(), memory, status));
+    return Json.string(new Decision(seen.lease().fence(), steps, endings, hung, memory, status));
   }
 }

@@ -7,9 +7,11 @@ import org.jspecify.annotations.Nullable;
  * What has happened that concerns an agent. It comes again until {@code cursor} is acknowledged.
  *
  * @param stale those of the requests that the agent asked about which are no longer open
+ * @param lost those that it awaits and the broker does not have, as after a restore
  * @param more whether further notices wait
  */
-public record News(List<Notice> notices, List<String> stale, long cursor, boolean more) {
+public record News(
+    List<Notice> notices, List<String> stale, List<String> lost, long cursor, boolean more) {
   /**
    * One fact. The broker words none of them: it may not be able to read the request.
    *

@@ -31,9 +31,7 @@ public record Posting(
     if (!ProjectNames.target(target).equals(target)) {
       throw ErrorCode.BAD_NAME.because("A request's target is signed in lower case.");
     }
-    if (Text.requireWithinLimit(text).isBlank()) {
-      throw ErrorCode.BAD_REQUEST.because("The request has no text. Say what is to be done.");
-    }
+    Text.requireWithinLimit(text);
     Envelope.requireTtl(expires - ts);
   }
 
@@ -51,6 +49,9 @@ public record Posting(
   }
 
   public ObjectNode sign(SigningKey key) {
+    if (text.isBlank()) {
+      throw ErrorCode.BAD_REQUEST.because("The request has no text. Say what is to be done.");
+    }
     return FORM.sign(toJson(), key);
   }
 

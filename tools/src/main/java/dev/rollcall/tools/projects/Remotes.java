@@ -64,9 +64,9 @@ public final class Remotes {
                         "git cannot be run, so the project cannot be found from its remote. Name the project."));
     if (git.status() != 0) {
       throw ErrorCode.UNKNOWN_PROJECT.because(
-          "git does not list the remotes in "
+          "No git remote in "
               + folder
-              + ". Name the project, or mend what git says: "
+              + " can be read. Name the project, or mend what git says: "
               + git.text().strip().replaceAll("\\s+", " "));
     }
     return git.text()

@@ -107,7 +107,7 @@ class SeatCommandsTest {
   }
 
   @Test
-  void aRequestThatHasCostThreeSeatsNoLongerCounts() {
+  void aRequestThatHasCostThreeSeatsFails() {
     String request = team.post(1).get(0);
     for (int seat = 0; seat < 3; seat++) {
       assertThat(team.tickAfter(0)).isEmpty();
@@ -117,8 +117,7 @@ class SeatCommandsTest {
       team.tickAfter(0);
     }
     assertThat(autoscale().path("target").asInt()).isZero();
-    assertThat(Team.findings(team.admin)).containsExactly("REQUEST_COSTLY");
-    team.admin.as("boss").ok("cancel", request);
+    assertThat(team.admin.as("boss").ok("inbox").out()).contains("Three seats crashed or hung");
     assertThat(Team.findings(team.admin)).isEmpty();
   }
 

@@ -6,12 +6,11 @@ import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.projects.access.RepositoryAccess;
-import dev.rollcall.broker.internal.projects.ledger.Agent;
 import dev.rollcall.broker.internal.projects.ledger.Handle;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
-import dev.rollcall.broker.internal.projects.ledger.Membership;
-import dev.rollcall.broker.internal.projects.ledger.Project;
-import dev.rollcall.broker.internal.projects.ledger.Standing;
+import dev.rollcall.broker.internal.projects.ledger.StoredAgent;
+import dev.rollcall.broker.internal.projects.ledger.StoredMember;
+import dev.rollcall.broker.internal.projects.ledger.StoredProject;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
@@ -29,7 +28,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
 /** Joining, being seen and leaving, and who else is there. */
-record AgentRoutes(Ledger ledger, RepositoryAccess access) {
+record AgentRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
   private static final CompletableFuture<Reply> DONE =
       CompletableFuture.completedFuture(Reply.noContent());
 
@@ -62,7 +61,7 @@ record AgentRoutes(Ledger ledger, RepositoryAccess access) {
     return access.enter(
         new RepositoryAccess.Joiner(request.caller().requireKey(), project, repo, token),
         (tx, owner) -> {
-          Agent agent = tx.agents().join(owner, joining, session, handle);
+          StoredAgent agent = tx.agents().join(owner, joining, session, handle);
           ledger.see(tx, agent);
           Joined joined =
               new Joined(
@@ -80,7 +79,7 @@ record AgentRoutes(Ledger ledger, RepositoryAccess access) {
     Handle handle = new Handle(Json.text(request.json(), "handle"));
     return ledger.transact(
         tx -> {
-          Agent agent = tx.leases().holderOrLapsed(handle);
+          StoredAgent agent = tx.leases().holderOrLapsed(handle);
           request.caller().requireHolderOf(agent.owner());
           tx.leases().resume(agent);
           ledger.see(tx, agent);
@@ -89,12 +88,12 @@ record AgentRoutes(Ledger ledger, RepositoryAccess access) {
   }
 
   private CompletionStage<Reply> presence(Request request) {
-    Handle handle = Handle.of(request);
+    Handle handle = Callers.handleOf(request);
     return switch (Inputs.choice(request.json(), "status", AgentInfo.State.class)) {
       case ACTIVE ->
-          ledger.seeAtOnce(request, true)
+          ledger.seeAtOnce(handle, true)
               ? DONE
-              : ledger.asAgent(
+              : callers.asAgent(
                   request,
                   (tx, agent) -> {
                     ledger.notePresence(tx, agent, false);
@@ -102,7 +101,7 @@ record AgentRoutes(Ledger ledger, RepositoryAccess access) {
                     return Reply.noContent();
                   });
       case IDLE ->
-          ledger.asAgent(
+          callers.asAgent(
               request,
               (tx, agent) -> {
                 ledger.notePresence(tx, agent, true);
@@ -111,20 +110,20 @@ record AgentRoutes(Ledger ledger, RepositoryAccess access) {
       case OFFLINE ->
           ledger.transact(
               tx -> {
-                tx.leases().end(tx.leases().holderOrLapsed(handle), Standing.LEFT);
+                tx.leases().end(tx.leases().holderOrLapsed(handle), Handle.State.LEFT);
                 return Reply.noContent();
               });
     };
   }
 
   private CompletionStage<Reply> heartbeat(Request request) {
-    return ledger.seeAtOnce(request, false)
+    return ledger.seeAtOnce(Callers.handleOf(request), false)
         ? DONE
-        : ledger.asAgent(request, (tx, agent) -> Reply.noContent());
+        : callers.asAgent(request, (tx, agent) -> Reply.noContent());
   }
 
   private CompletionStage<Reply> author(Request request) {
-    return ledger.asUnseenAgent(
+    return callers.asUnseenAgent(
         request,
         (tx, asker) ->
             authorOf(
@@ -133,15 +132,15 @@ record AgentRoutes(Ledger ledger, RepositoryAccess access) {
 
   private CompletionStage<Reply> authorIn(Request request) {
     String address = Objects.toString(request.query("address"), "");
-    return ledger.asMember(request, (tx, caller) -> authorOf(tx, caller.project(), address));
+    return callers.asMember(request, (tx, caller) -> authorOf(tx, caller.project(), address));
   }
 
-  private static Reply authorOf(Tx tx, Project project, String written) throws SQLException {
+  private static Reply authorOf(Tx tx, StoredProject project, String written) throws SQLException {
     Address address = Address.parse(written);
     String member =
         tx.members()
             .withKey(project, address.pubkey())
-            .filter(Membership::isCurrent)
+            .filter(StoredMember::isCurrent)
             .map(found -> found.member().name())
             .orElse(null);
     Optional<String> agent =
@@ -152,14 +151,14 @@ record AgentRoutes(Ledger ledger, RepositoryAccess access) {
                     member != null
                         && found.project().equals(project.id())
                         && found.address().equals(address))
-            .map(Agent::name);
+            .map(StoredAgent::name);
     return Reply.json(new Author(project.id(), member, agent.orElse(null)));
   }
 
   private CompletionStage<Reply> agents(Request request) {
     String given = request.query("after");
     String after = given == null || given.isEmpty() ? "" : ProjectNames.agent(given);
-    return ledger
+    return callers
         .asReader(request, (tx, caller) -> tx.agents().page(caller.project().id(), after))
         .thenApply(Reply::json);
   }
@@ -167,10 +166,10 @@ record AgentRoutes(Ledger ledger, RepositoryAccess access) {
   private CompletionStage<Reply> agent(Request request) {
     String name = ProjectNames.agent(request.parameter("agent"));
     boolean forMail = "mail".equals(request.query("for"));
-    return ledger.asReader(
+    return callers.asReader(
         request,
         (tx, caller) -> {
-          Agent agent = tx.agents().named(caller.project(), name);
+          StoredAgent agent = tx.agents().named(caller.project(), name);
           // Mail is sealed to the owner's key, which opens it whether or not they are a member.
           if (forMail && tx.members().isBarred(tx.members().ownerOf(agent))) {
             throw ErrorCode.UNKNOWN_AGENT.because(
@@ -185,10 +184,10 @@ record AgentRoutes(Ledger ledger, RepositoryAccess access) {
 
   private CompletionStage<Reply> release(Request request) {
     String name = ProjectNames.agent(request.parameter("agent"));
-    return ledger.asMember(
+    return callers.asMember(
         request,
         (tx, caller) -> {
-          Agent agent = tx.agents().named(caller.project(), name);
+          StoredAgent agent = tx.agents().named(caller.project(), name);
           if (!agent.owner().equals(caller.member().pubkey())) {
             caller.requireAdmin("release another member's agent");
           }

@@ -6,9 +6,7 @@ import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.projects.ledger.Handle;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
-import dev.rollcall.broker.internal.projects.ledger.Membership;
-import dev.rollcall.broker.internal.projects.ledger.Topics;
-import dev.rollcall.broker.internal.storage.Database;
+import dev.rollcall.broker.internal.projects.ledger.StoredMember;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.ProjectNames;
@@ -20,18 +18,15 @@ final class EventRoutes {
   private static final int STREAMS_PER_MEMBER = 2048;
 
   private final Ledger ledger;
-  private final SharedPages pages;
+  private final Callers callers;
+  private final Waiters waiters;
+  private final LogStream.SharedPages pages;
 
-  /** Each stands under its project's id, its member's key and the hash of any handle it used. */
-  private final Index<Feed> feeds = new Index<>();
-
-  EventRoutes(Ledger ledger, Database database) {
+  EventRoutes(Ledger ledger, Callers callers, Waiters waiters) {
     this.ledger = ledger;
-    this.pages = new SharedPages(ledger);
-    database.listen(
-        Topics.LOG, project -> feeds.under(project).forEach(Feed::pump), this::doubtAll);
-    database.listen(
-        Topics.ENDED, handle -> feeds.under(handle).forEach(Feed::doubt), this::doubtAll);
+    this.callers = callers;
+    this.waiters = waiters;
+    this.pages = new LogStream.SharedPages(ledger);
   }
 
   void addTo(Router router) {
@@ -42,7 +37,7 @@ final class EventRoutes {
 
   private CompletionStage<Reply> page(Request request) {
     Long since = Inputs.seq(request.query("since"), "since");
-    return ledger
+    return callers
         .asReader(request, (tx, caller) -> tx.log(caller.project().id()).after(since))
         .thenApply(Reply::json);
   }
@@ -50,7 +45,7 @@ final class EventRoutes {
   private CompletionStage<Reply> stream(Request request) {
     Long resumed = Inputs.seq(request.header("Last-Event-ID"), "Last-Event-ID");
     Long since = resumed != null ? resumed : Inputs.seq(request.query("since"), "since");
-    Ledger.Work<Membership> admission = admissionFor(request);
+    Ledger.Work<StoredMember> admission = admissionFor(request);
     return ledger
         .transact(admission)
         .thenApply(
@@ -58,27 +53,26 @@ final class EventRoutes {
               String member = reader.member().pubkey().toString();
               String project = reader.project().id();
               List<String> keys =
-                  Handle.isBorneBy(request)
-                      ? List.of(project, member, Handle.of(request).hash())
+                  Callers.bearsHandle(request)
+                      ? List.of(project, member, Callers.handleOf(request).hash())
                       : List.of(project, member);
               requireRoom(member);
               return Reply.events(
                   stream -> {
-                    Feed feed =
-                        new Feed(
+                    LogStream reading =
+                        new LogStream(
                             ledger, pages, project, admission, request.caller(), stream, since);
-                    feeds.add(feed, keys);
-                    stream.onClose(() -> feeds.remove(feed, keys));
-                    feed.pump();
+                    stream.onClose(waiters.park(reading, keys));
+                    reading.recheck();
                   });
             });
   }
 
   /** Watching keeps no agent online, so a handle still does once its lease has run out. */
-  private static Ledger.Work<Membership> admissionFor(Request request) {
+  private static Ledger.Work<StoredMember> admissionFor(Request request) {
     String project = ProjectNames.project(request.parameter("project"));
-    if (Handle.isBorneBy(request)) {
-      Handle handle = Handle.of(request);
+    if (Callers.bearsHandle(request)) {
+      Handle handle = Callers.handleOf(request);
       return tx -> tx.members().admit(project, tx.leases().holderOrLapsed(handle));
     }
     Pubkey key = request.caller().requireKey();
@@ -86,13 +80,9 @@ final class EventRoutes {
   }
 
   private void requireRoom(String member) {
-    if (feeds.count(member) >= STREAMS_PER_MEMBER) {
+    if (waiters.count(member) >= STREAMS_PER_MEMBER) {
       throw ErrorCode.RATE_LIMITED.because(
           "A member may have " + STREAMS_PER_MEMBER + " event streams open. Close some.");
     }
-  }
-
-  private void doubtAll() {
-    feeds.all().forEach(Feed::doubt);
   }
 }

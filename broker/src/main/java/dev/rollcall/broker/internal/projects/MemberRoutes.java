@@ -7,8 +7,8 @@ import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.projects.access.RepositoryAccess;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
-import dev.rollcall.broker.internal.projects.ledger.Membership;
-import dev.rollcall.broker.internal.projects.ledger.Project;
+import dev.rollcall.broker.internal.projects.ledger.StoredMember;
+import dev.rollcall.broker.internal.projects.ledger.StoredProject;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
@@ -26,7 +26,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Making a project, and saying who is in it. */
-record MemberRoutes(Ledger ledger, RepositoryAccess access) {
+record MemberRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
   void addTo(Router router) {
     router
         .get("/api/projects", Access.LOGIN, this::list)
@@ -34,7 +34,7 @@ record MemberRoutes(Ledger ledger, RepositoryAccess access) {
         .get(
             "/api/projects/{project}",
             Access.OWN_CREDENTIAL,
-            request -> ledger.asReader(request, (tx, caller) -> Reply.json(caller.info())))
+            request -> callers.asReader(request, (tx, caller) -> Reply.json(caller.info())))
         .get("/api/projects/{project}/members", Access.OWN_CREDENTIAL, this::members)
         .post(
             "/api/projects/{project}/repository",
@@ -52,7 +52,7 @@ record MemberRoutes(Ledger ledger, RepositoryAccess access) {
     return ledger.transact(
         tx -> {
           List<ProjectInfo> own = new ArrayList<>();
-          for (Project project : tx.projects().of(key)) {
+          for (StoredProject project : tx.projects().of(key)) {
             own.add(tx.members().withKey(project, key).orElseThrow().info());
           }
           return Reply.json(own);
@@ -68,7 +68,7 @@ record MemberRoutes(Ledger ledger, RepositoryAccess access) {
             request.caller().requireKey(),
             Member.Role.ADMIN);
     AccessLevel minimum = Objects.requireNonNullElse(minAccess(json), AccessLevel.WRITE);
-    Function<Project.@Nullable Repo, CompletableFuture<Reply>> create =
+    Function<StoredProject.@Nullable Repo, CompletableFuture<Reply>> create =
         repo ->
             ledger.transact(
                 tx -> Reply.json(201, tx.projects().create(name, creator, repo, minimum).info()));
@@ -80,12 +80,12 @@ record MemberRoutes(Ledger ledger, RepositoryAccess access) {
   /** The caller must be an admin before the code host is asked, and still be one after. */
   private CompletionStage<Reply> repository(Request request) {
     String deed = "set its repository";
-    return ledger
+    return callers
         .asMember(request, (tx, caller) -> caller.requireAdmin(deed))
         .thenCompose(admin -> describeRepository(request, request.json()))
         .thenCompose(
             repo ->
-                ledger.asMember(
+                callers.asMember(
                     request,
                     (tx, caller) -> {
                       AccessLevel minimum =
@@ -99,7 +99,7 @@ record MemberRoutes(Ledger ledger, RepositoryAccess access) {
                     }));
   }
 
-  private CompletableFuture<Project.Repo> describeRepository(Request request, JsonNode json) {
+  private CompletableFuture<StoredProject.Repo> describeRepository(Request request, JsonNode json) {
     return access.describe(
         Repository.parse(Json.text(json, "repo")), Inputs.repoToken(request, json));
   }
@@ -109,12 +109,12 @@ record MemberRoutes(Ledger ledger, RepositoryAccess access) {
   }
 
   private CompletionStage<Reply> members(Request request) {
-    return ledger.asReader(
+    return callers.asReader(
         request, (tx, caller) -> Reply.json(tx.members().current(caller.project())));
   }
 
   private CompletionStage<Reply> invite(Request request) {
-    return ledger.asMember(
+    return callers.asMember(
         request,
         (tx, caller) -> {
           caller.requireAdmin("let others in");
@@ -130,11 +130,11 @@ record MemberRoutes(Ledger ledger, RepositoryAccess access) {
   }
 
   private CompletionStage<Reply> remove(Request request) {
-    return ledger.asMember(
+    return callers.asMember(
         request,
         (tx, caller) -> {
           JsonNode json = request.json();
-          Membership leaving =
+          StoredMember leaving =
               tx.members().named(caller.project(), ProjectNames.member(Json.text(json, "name")));
           if (json.path("bot").booleanValue() && leaving.member().role() != Member.Role.BOT) {
             throw ErrorCode.UNKNOWN_MEMBER.because(
@@ -147,7 +147,7 @@ record MemberRoutes(Ledger ledger, RepositoryAccess access) {
   }
 
   private CompletionStage<Reply> delete(Request request) {
-    return ledger.asMember(
+    return callers.asMember(
         request,
         (tx, caller) -> {
           caller.requireAdmin("delete it");

@@ -5,9 +5,9 @@ import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
-import dev.rollcall.broker.internal.projects.ledger.Agent;
-import dev.rollcall.broker.internal.projects.ledger.Handle;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
+import dev.rollcall.broker.internal.projects.ledger.StoredAgent;
+import dev.rollcall.broker.internal.projects.ledger.Topics;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
@@ -18,17 +18,37 @@ import dev.rollcall.protocol.projects.Attendance;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.Woken;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** Waiting for an agent's news, and taking it. */
-record NewsRoutes(Ledger ledger, Waiters waiters) {
+record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
   // So that each poll renews the lease within 30 seconds.
   private static final long LONGEST_POLL_MS = 30_000;
   // A waiter whose poll timed out is still waiting while it makes the next.
   private static final long BETWEEN_POLLS_MS = 10_000;
+
+  private static final int POLLS_PER_HANDLE = 16;
+
+  private record Poll(String mailbox, long after, CompletableFuture<Woken> woken)
+      implements Waiters.Waiter {
+    @Override
+    public void wake(Topics.@Nullable NewsSignal signal) {
+      if (signal != null && signal.news().seq() > after && !mailbox.equals(signal.except())) {
+        woken.complete(signal.news());
+      }
+    }
+
+    /** Its next poll finds out what happened. */
+    @Override
+    public void recheck() {
+      woken.complete(Woken.NOT);
+    }
+  }
 
   void addTo(Router router) {
     router.supports(Feature.NEWS_FACTS);
@@ -46,7 +66,6 @@ record NewsRoutes(Ledger ledger, Waiters waiters) {
   }
 
   private CompletionStage<Reply> await(Request request) {
-    Handle.of(request);
     JsonNode json = request.json();
     Attendance attendance = Inputs.choice(json, "as", Attendance.class);
     long after = Json.integer(json, "after", 0);
@@ -58,19 +77,18 @@ record NewsRoutes(Ledger ledger, Waiters waiters) {
     if (waitMs > 0) {
       request.waitAtMost(waitMs, () -> woken.complete(Woken.NOT));
     }
-    return ledger
+    return callers
         .asUnseenAgent(
             request,
             (tx, agent) -> {
               attend(tx, agent, attendance);
-              // A number from beyond the log's end is from before a restore.
-              long since = after > tx.projects().withId(agent.project()).seq() ? 0 : after;
+              long since = tx.log(agent.project()).wasUndone(after) ? 0 : after;
               Woken first = tx.notices().first(agent, since);
               if (waitMs == 0 || !first.equals(Woken.NOT)) {
                 return CompletableFuture.completedFuture(first);
               }
               // Within the transaction, so that no commit falls between looking and parking.
-              waiters.park(agent, Math.max(since, agent.toldSeq()), woken);
+              park(agent, Math.max(since, agent.toldSeq()), woken);
               if (attendance == Attendance.WAITING) {
                 long until = tx.now() + waitMs + BETWEEN_POLLS_MS;
                 tx.leases().waitUntil(agent, until);
@@ -89,7 +107,17 @@ record NewsRoutes(Ledger ledger, Waiters waiters) {
         .thenApply(Reply::json);
   }
 
-  private void attend(Tx tx, Agent agent, Attendance attendance) throws SQLException {
+  private void park(StoredAgent agent, long after, CompletableFuture<Woken> woken) {
+    if (waiters.count(agent.mailbox()) >= POLLS_PER_HANDLE) {
+      throw ErrorCode.RATE_LIMITED.because(
+          "An agent may wait " + POLLS_PER_HANDLE + " times at once. End the other waits.");
+    }
+    List<String> keys = new ArrayList<>(List.of(agent.handle(), agent.mailbox()));
+    agent.targets().forEach(target -> keys.add(Topics.audienceOf(agent.project(), target)));
+    woken.thenRun(waiters.park(new Poll(agent.mailbox(), after, woken), keys));
+  }
+
+  private void attend(Tx tx, StoredAgent agent, Attendance attendance) throws SQLException {
     if (attendance != Attendance.LISTENING) {
       ledger.see(tx, agent);
     }
@@ -99,19 +127,20 @@ record NewsRoutes(Ledger ledger, Waiters waiters) {
   }
 
   private CompletionStage<Reply> news(Request request) {
-    return ledger
-        .asUnseenAgent(
-            request,
-            (tx, agent) -> {
-              JsonNode json = request.json();
-              List<String> offered =
-                  json.path("offered")
-                      .valueStream()
-                      .limit(ProjectLimits.OFFERS_CHECKED)
-                      .map(id -> Envelope.requireId(id.asText()))
-                      .toList();
-              return tx.notices().take(agent, Json.integer(json, "ack", 0), offered);
-            })
+    JsonNode json = request.json();
+    long ack = Json.integer(json, "ack", 0);
+    List<String> offered = ids(json.path("offered"));
+    List<String> awaited = ids(json.path("awaited"));
+    return callers
+        .asUnseenAgent(request, (tx, agent) -> tx.notices().take(agent, ack, offered, awaited))
         .thenApply(Reply::json);
+  }
+
+  private static List<String> ids(JsonNode array) {
+    return array
+        .valueStream()
+        .limit(ProjectLimits.OFFERS_CHECKED)
+        .map(id -> Envelope.requireId(id.asText()))
+        .toList();
   }
 }

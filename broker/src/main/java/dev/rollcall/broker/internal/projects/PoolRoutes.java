@@ -5,11 +5,9 @@ import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
-import dev.rollcall.broker.internal.projects.ledger.Agent;
-import dev.rollcall.broker.internal.projects.ledger.Handle;
-import dev.rollcall.broker.internal.projects.ledger.Job;
-import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.broker.internal.projects.ledger.Pool;
+import dev.rollcall.broker.internal.projects.ledger.StoredAgent;
+import dev.rollcall.broker.internal.projects.ledger.StoredRequest;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Text;
@@ -21,10 +19,10 @@ import java.util.Objects;
 import java.util.concurrent.CompletionStage;
 
 /** Posting, claiming and finishing requests. Each answers with the request as it then stands. */
-record PoolRoutes(Ledger ledger) {
+record PoolRoutes(Callers callers) {
   @FunctionalInterface
   private interface Move {
-    void make(Pool pool, Agent agent, Job job) throws SQLException;
+    void make(Pool pool, StoredAgent agent, StoredRequest stored) throws SQLException;
   }
 
   void addTo(Router router) {
@@ -52,11 +50,11 @@ record PoolRoutes(Ledger ledger) {
     State state = named == null ? null : State.parse(named);
     long after = Objects.requireNonNullElse(Inputs.seq(request.query("after"), "after"), 0L);
     String claimant = request.query("for");
-    return ledger
+    return callers
         .asReader(
             request,
             (tx, caller) -> {
-              Agent agent =
+              StoredAgent agent =
                   claimant == null
                       ? null
                       : tx.agents().named(caller.project(), ProjectNames.agent(claimant));
@@ -66,20 +64,18 @@ record PoolRoutes(Ledger ledger) {
   }
 
   private CompletionStage<Reply> show(Request request) {
-    return ledger.asReader(
+    return callers.asReader(
         request,
         (tx, caller) ->
-            Reply.json(
-                tx.requests().find(caller.project().id(), request.parameter("id")).request()));
+            whole(tx, tx.requests().find(caller.project().id(), request.parameter("id"))));
   }
 
   private CompletionStage<Reply> post(Request request) {
-    Handle.of(request);
     JsonNode json = request.json();
     Posting posting = Posting.fromJson(json);
     String sig = Json.text(json, "sig");
     posting.verify(sig);
-    return ledger.asAgent(
+    return callers.asAgent(
         request,
         (tx, agent) -> {
           tx.pool().post(agent, posting, sig);
@@ -88,26 +84,29 @@ record PoolRoutes(Ledger ledger) {
   }
 
   private CompletionStage<Reply> complete(Request request) {
-    Handle.of(request);
     JsonNode json = request.json();
     String text = Json.optionalText(json, "result");
     String result = text == null || text.isEmpty() ? null : Text.requireWithinLimit(text);
     State outcome = json.path("failed").booleanValue() ? State.FAILED : State.DONE;
-    return make(request, (pool, agent, job) -> pool.complete(agent, job, outcome, result));
+    return make(request, (pool, agent, stored) -> pool.complete(agent, stored, outcome, result));
   }
 
   private CompletionStage<Reply> make(Request request, Move move) {
-    return ledger.asAgent(
+    return callers.asAgent(
         request,
         (tx, agent) -> {
-          Job job = tx.requests().find(agent.project(), request.parameter("id"));
-          move.make(tx.pool(), agent, job);
-          return afterWork(tx, agent, job.id());
+          StoredRequest stored = tx.requests().find(agent.project(), request.parameter("id"));
+          move.make(tx.pool(), agent, stored);
+          return afterWork(tx, agent, stored.id());
         });
   }
 
-  private static Reply afterWork(Tx tx, Agent agent, String id) throws SQLException {
+  private static Reply afterWork(Tx tx, StoredAgent agent, String id) throws SQLException {
     tx.leases().work(agent);
-    return Reply.json(tx.requests().find(agent.project(), id).request());
+    return whole(tx, tx.requests().find(agent.project(), id));
+  }
+
+  private static Reply whole(Tx tx, StoredRequest stored) throws SQLException {
+    return Reply.json(tx.requests().whole(stored.project(), stored.id()).orElseThrow());
   }
 }

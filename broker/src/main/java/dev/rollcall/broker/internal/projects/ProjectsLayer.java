@@ -46,11 +46,14 @@ public final class ProjectsLayer implements AutoCloseable {
   }
 
   public void addTo(Router router) {
-    new MemberRoutes(ledger, access).addTo(router);
-    new AgentRoutes(ledger, access).addTo(router);
-    new PoolRoutes(ledger).addTo(router);
-    new NewsRoutes(ledger, new Waiters(database)).addTo(router);
-    new EventRoutes(ledger, database).addTo(router);
+    Callers callers = new Callers(ledger);
+    Waiters waiters = new Waiters(database);
+    callers.guardHandles(router);
+    new MemberRoutes(ledger, callers, access).addTo(router);
+    new AgentRoutes(ledger, callers, access).addTo(router);
+    new PoolRoutes(callers).addTo(router);
+    new NewsRoutes(ledger, callers, waiters).addTo(router);
+    new EventRoutes(ledger, callers, waiters).addTo(router);
   }
 
   /** Does now what it would within a second. */

@@ -1,57 +1,73 @@
 package dev.rollcall.broker.internal.projects;
 
-import dev.rollcall.broker.internal.projects.ledger.Agent;
 import dev.rollcall.broker.internal.projects.ledger.Topics;
 import dev.rollcall.broker.internal.storage.Database;
-import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.projects.Woken;
-import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** The polls that wait on this broker for an agent's news. They hold no thread. Thread-safe. */
+/**
+ * The polls and streams that wait on this broker for a commit, whichever broker makes it. Each is
+ * parked under the keys that concern it, and holds no thread. Thread-safe.
+ */
 final class Waiters {
-  private static final int POLLS_PER_HANDLE = 16;
+  /** Called on any thread, and must not block. */
+  interface Waiter {
+    /**
+     * The log of the project, or the news for the audience, that it is parked under has grown.
+     *
+     * @param news null for a log
+     */
+    void wake(Topics.@Nullable NewsSignal news);
 
-  private record Waiter(String mailbox, long after, CompletableFuture<Woken> woken) {}
+    /** The handle that it is parked under has ended, or signals were missed. */
+    void recheck();
+  }
 
-  /** Each waiter stands under its handle, its mailbox, and the audience of each of its targets. */
-  private final Index<Waiter> waiters = new Index<>();
+  private final Map<String, Set<Waiter>> byKey = new HashMap<>();
 
   Waiters(Database database) {
-    database.listen(Topics.NEWS, detail -> hear(Topics.Call.parse(detail)), this::sendAllBack);
     database.listen(
-        Topics.ENDED,
-        handle -> waiters.under(handle).forEach(Waiters::sendBack),
-        this::sendAllBack);
+        Topics.LOG,
+        project -> under(project).forEach(waiter -> waiter.wake(null)),
+        this::recheckAll);
+    database.listen(Topics.NEWS, detail -> wake(Topics.NewsSignal.parse(detail)), this::recheckAll);
+    database.listen(
+        Topics.ENDED, handle -> under(handle).forEach(Waiter::recheck), this::recheckAll);
   }
 
-  void park(Agent agent, long after, CompletableFuture<Woken> woken) {
-    if (waiters.count(agent.handle()) >= POLLS_PER_HANDLE) {
-      throw ErrorCode.RATE_LIMITED.because(
-          "An agent may wait " + POLLS_PER_HANDLE + " times at once. End the other waits.");
+  /** Returns what ends the wait. */
+  synchronized Runnable park(Waiter waiter, List<String> keys) {
+    keys.forEach(key -> byKey.computeIfAbsent(key, absent -> new LinkedHashSet<>()).add(waiter));
+    return () -> remove(waiter, keys);
+  }
+
+  synchronized int count(String key) {
+    return byKey.getOrDefault(key, Set.of()).size();
+  }
+
+  private void wake(Topics.NewsSignal news) {
+    under(news.audience()).forEach(waiter -> waiter.wake(news));
+  }
+
+  private void recheckAll() {
+    all().forEach(Waiter::recheck);
+  }
+
+  private synchronized void remove(Waiter waiter, List<String> keys) {
+    for (String key : keys) {
+      byKey.computeIfPresent(key, (same, all) -> all.remove(waiter) && all.isEmpty() ? null : all);
     }
-    List<String> keys = new ArrayList<>(List.of(agent.handle(), agent.mailbox()));
-    agent.targets().forEach(target -> keys.add(Topics.audienceOf(agent.project(), target)));
-    Waiter waiter = new Waiter(agent.mailbox(), after, woken);
-    waiters.add(waiter, keys);
-    woken.thenRun(() -> waiters.remove(waiter, keys));
   }
 
-  private void hear(Topics.Call call) {
-    for (Waiter waiter : waiters.under(call.audience())) {
-      if (call.news().seq() > waiter.after() && !waiter.mailbox().equals(call.except())) {
-        waiter.woken().complete(call.news());
-      }
-    }
+  private synchronized List<Waiter> under(String key) {
+    return List.copyOf(byKey.getOrDefault(key, Set.of()));
   }
 
-  private void sendAllBack() {
-    waiters.all().forEach(Waiters::sendBack);
-  }
-
-  /** Its next poll finds out what happened. */
-  private static void sendBack(Waiter waiter) {
-    waiter.woken().complete(Woken.NOT);
+  private synchronized List<Waiter> all() {
+    return byKey.values().stream().flatMap(Set::stream).distinct().toList();
   }
 }

@@ -30,14 +30,16 @@ record Demand(Tx tx, String project) {
     Optional<String> oldest =
         tx.sql()
             .first(
-                "SELECT id " + ready + " ORDER BY seq LIMIT 1", row -> row.getString(1), arguments);
+                "SELECT id " + ready + " ORDER BY seq LIMIT 1",
+                row -> row.getString("id"),
+                arguments);
     List<String> spent =
         tx.sql()
             .list(
                 """
             SELECT id FROM swarm_cost c JOIN request r ON r.project = c.project AND r.id = c.request
             WHERE c.project = ? AND seats >= ? AND state IN ('open', 'claimed') ORDER BY id""",
-                row -> row.getString(1),
+                row -> row.getString("id"),
                 project,
                 Pool.SEATS_PER_REQUEST);
     return new Pool((int) open, oldest.orElse(null), spent);
@@ -51,20 +53,45 @@ record Demand(Tx tx, String project) {
             "SELECT holder, id FROM request WHERE project = ? AND state = 'claimed' ORDER BY seq",
             row ->
                 claims
-                    .computeIfAbsent(row.getString(1), holder -> new ArrayList<>())
-                    .add(row.getString(2)),
+                    .computeIfAbsent(row.getString("holder"), holder -> new ArrayList<>())
+                    .add(row.getString("id")),
             project);
     return claims;
   }
 
-  /** Notes that a request has cost one more seat, if it is still known. */
-  void charge(String request) throws SQLException {
+  /**
+   * Notes that a request has cost one more seat, if it is still known.
+   *
+   * @param held whether the seat held it, rather than left it waiting
+   */
+  void charge(String request, boolean held) throws SQLException {
     tx.sql()
         .update(
             """
-        INSERT INTO swarm_cost SELECT project, id, 1 FROM request WHERE project = ? AND id = ?
-        ON CONFLICT (project, request) DO UPDATE SET seats = swarm_cost.seats + 1""",
+        INSERT INTO swarm_cost (project, request, seats, holders)
+        SELECT project, id, 1, ? FROM request WHERE project = ? AND id = ?
+        ON CONFLICT (project, request) DO UPDATE
+          SET seats = swarm_cost.seats + 1, holders = swarm_cost.holders + excluded.holders""",
+            held ? 1 : 0,
             project,
             Envelope.requireId(request));
+  }
+
+  /** Fails the open requests that have ended three of their holders, before they end a fourth. */
+  void failCostly() throws SQLException {
+    for (String id :
+        tx.sql()
+            .list(
+                """
+        SELECT id FROM swarm_cost c JOIN request r ON r.project = c.project AND r.id = c.request
+        WHERE c.project = ? AND holders >= ? AND state = 'open' ORDER BY seq""",
+                row -> row.getString("id"),
+                project,
+                Pool.SEATS_PER_REQUEST)) {
+      tx.pool()
+          .giveUp(
+              tx.requests().find(project, id),
+              "Three seats crashed or hung while holding it, so the swarm's controller gave it up.");
+    }
   }
 }

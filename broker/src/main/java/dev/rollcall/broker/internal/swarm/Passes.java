@@ -1,9 +1,8 @@
 package dev.rollcall.broker.internal.swarm;
 
-import dev.rollcall.broker.internal.projects.ledger.Agent;
 import dev.rollcall.broker.internal.projects.ledger.Handle;
-import dev.rollcall.broker.internal.projects.ledger.Membership;
-import dev.rollcall.broker.internal.projects.ledger.Standing;
+import dev.rollcall.broker.internal.projects.ledger.StoredAgent;
+import dev.rollcall.broker.internal.projects.ledger.StoredMember;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Text;
@@ -31,11 +30,11 @@ final class Passes {
   private static final int REASON_CHARACTERS = 400;
 
   private final Tx tx;
-  private final Membership caller;
+  private final StoredMember caller;
   private final String project;
   private final SwarmStore store;
 
-  Passes(Tx tx, Membership caller) {
+  Passes(Tx tx, StoredMember caller) {
     this.tx = tx;
     this.caller = caller;
     this.project = caller.project().id();
@@ -53,7 +52,7 @@ final class Passes {
         state.lease(),
         state.held(),
         state.resumedAt(),
-        new Census(tx, caller).observations(),
+        new Observations(tx, caller).observations(),
         new Demand(tx, project).of(targets),
         state.bottleneck(),
         store.memory());
@@ -77,18 +76,23 @@ final class Passes {
           "The swarm changed during this pass, which therefore did nothing. The next one starts afresh.");
     }
     store.put(state.fenced());
-    Census census = new Census(tx, caller);
+    Observations observations = new Observations(tx, caller);
     Set<String> ended = new HashSet<>();
     List<String> spared = new ArrayList<>();
     for (Ending ending : decision.endings()) {
-      if (ended.contains(ending.agent()) || end(ending, census)) {
+      if (ended.contains(ending.agent()) || end(ending, observations)) {
         ended.add(ending.agent());
       } else {
         spared.add(ending.agent());
       }
     }
+    Demand demand = new Demand(tx, project);
+    for (String request : decision.hung()) {
+      demand.charge(request, true);
+    }
+    demand.failCostly();
     for (Step step : decision.actions()) {
-      Agent agent = census.named(step.agent());
+      StoredAgent agent = observations.named(step.agent());
       if (agent != null && (!step.endsAgent() || ended.contains(agent.name()))) {
         announce(step, agent);
       }
@@ -122,7 +126,7 @@ final class Passes {
     }
     Handle handle = Handle.generate();
     Joining joining = Joining.as(name).withCaps(state.settings().caps()).withManaged(true);
-    Agent agent = tx.agents().join(caller, joining, seat.session(), handle);
+    StoredAgent agent = tx.agents().join(caller, joining, seat.session(), handle);
     tx.log(project).ofAgent("swarm_launch", agent, null);
     return new Joined(caller.project().name(), name, handle.secret(), agent.address(), project);
   }
@@ -131,9 +135,9 @@ final class Passes {
   List<String> endSeats() throws SQLException {
     List<String> ended = new ArrayList<>();
     for (Seat seat : store.memory().seats()) {
-      Agent agent = tx.agents().withName(project, seat.name()).orElse(null);
-      if (agent != null && isSeated(agent, seat) && agent.standing() != Standing.RETIRED) {
-        tx.leases().dismiss(agent, Standing.RETIRED);
+      StoredAgent agent = tx.agents().withName(project, seat.name()).orElse(null);
+      if (agent != null && isSeated(agent, seat) && agent.handleState() != Handle.State.RETIRED) {
+        tx.leases().dismiss(agent, Handle.State.RETIRED);
         tx.log(project).ofAgent("swarm_stop", agent, null);
         ended.add(agent.name());
       }
@@ -160,19 +164,20 @@ final class Passes {
     return state;
   }
 
-  private boolean end(Ending ending, Census census) throws SQLException {
-    Agent agent = census.named(ending.agent());
-    if (agent == null || !ending.appliesTo(census.observe(agent))) {
+  private boolean end(Ending ending, Observations observations) throws SQLException {
+    StoredAgent agent = observations.named(ending.agent());
+    if (agent == null || !ending.appliesTo(observations.observe(agent))) {
       return false;
     }
-    tx.leases().dismiss(agent, Standing.RETIRED);
+    List<String> held = observations.observe(agent).claims();
+    tx.leases().dismiss(agent, Handle.State.RETIRED);
     for (String request : ending.costs()) {
-      new Demand(tx, project).charge(request);
+      new Demand(tx, project).charge(request, held.contains(request));
     }
     return true;
   }
 
-  private void announce(Step step, Agent agent) throws SQLException {
+  private void announce(Step step, StoredAgent agent) throws SQLException {
     if (step.action() == Decision.Kind.LAUNCH) {
       return;
     }
@@ -185,7 +190,7 @@ final class Passes {
     }
   }
 
-  private static boolean isSeated(Agent agent, Seat seat) {
+  private static boolean isSeated(StoredAgent agent, Seat seat) {
     return agent.session().equals(seat.session());
   }
 }

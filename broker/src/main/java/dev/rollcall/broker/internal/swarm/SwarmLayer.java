@@ -1,6 +1,7 @@
 package dev.rollcall.broker.internal.swarm;
 
 import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.projects.Callers;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.protocol.swarm.Activity;
@@ -30,7 +31,8 @@ public final class SwarmLayer {
         FOREIGN KEY (project, request) REFERENCES request (project, id) ON DELETE CASCADE);
       CREATE TABLE activity (
         handle TEXT PRIMARY KEY REFERENCES agent (handle) ON DELETE CASCADE, reported BLOB NOT NULL)
-      """);
+      """,
+          "ALTER TABLE swarm_cost ADD COLUMN holders BIGINT NOT NULL DEFAULT 0");
 
   private SwarmLayer() {}
 
@@ -38,7 +40,7 @@ public final class SwarmLayer {
     database.migrate(LAYER, SCHEMA);
     ledger.onPresence(
         (tx, handle, idle) ->
-            new Activities(tx).note(handle, idle ? Activity.idle() : Activity.active()));
-    new SwarmRoutes(ledger, clock.millis()).addTo(router);
+            new HostReports(tx).note(handle, idle ? Activity.idle() : Activity.active()));
+    new SwarmRoutes(new Callers(ledger), clock.millis()).addTo(router);
   }
 }

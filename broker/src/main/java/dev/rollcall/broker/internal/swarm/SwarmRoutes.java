@@ -5,7 +5,7 @@ import dev.rollcall.broker.internal.http.Handler;
 import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
-import dev.rollcall.broker.internal.projects.ledger.Handle;
+import dev.rollcall.broker.internal.projects.Callers;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.projects.ProjectNames;
@@ -23,8 +23,9 @@ import java.util.concurrent.CompletionStage;
  *
  * @param upSince when this broker started
  */
-record SwarmRoutes(Ledger ledger, long upSince) {
+record SwarmRoutes(Callers callers, long upSince) {
   private static final String SWARM = "/api/projects/{project}/swarm";
+  private static final String CONTROL = "run a controller for it";
   private static final int SMALL_BYTES = 32 * 1024;
 
   /** Room for an action on each agent of a full project. */
@@ -36,13 +37,17 @@ record SwarmRoutes(Ledger ledger, long upSince) {
         .get(SWARM, Access.LOGIN, this::record)
         .get(SWARM + "/snapshot", Access.LOGIN, this::snapshot)
         .post(SWARM + "/decision", Access.LOGIN, DECISION_BYTES, this::commit);
+    // A decision may be large, so only an admin gets as far as sending one.
+    router.guard(
+        route -> route.path().equals(SWARM + "/decision"),
+        head -> callers.readAsMember(head, (tx, caller) -> caller.requireAdmin(CONTROL)));
     Map<String, Handler> posts =
         Map.of(
             "/bottleneck", this::bottleneck,
             "/settings", this::configure,
             "/quota", this::quota,
-            "/hold", request -> steer(request, Steering::hold),
-            "/resume", request -> steer(request, Steering::resume),
+            "/hold", request -> steer(request, SwarmControls::hold),
+            "/resume", request -> steer(request, SwarmControls::resume),
             "/stop", request -> steer(request, swarm -> Map.of("ended", swarm.stop())),
             "/pass", this::begin,
             "/seats", this::joinSeat,
@@ -56,12 +61,11 @@ record SwarmRoutes(Ledger ledger, long upSince) {
   }
 
   private CompletionStage<Reply> activity(Request request) {
-    Handle.of(request);
     Activity activity = Activity.fromJson(request.json());
-    return ledger.asAgent(
+    return callers.asAgent(
         request,
         (tx, agent) -> {
-          new Activities(tx).report(agent, activity);
+          new HostReports(tx).report(agent, activity);
           return Reply.noContent();
         });
   }
@@ -76,7 +80,7 @@ record SwarmRoutes(Ledger ledger, long upSince) {
 
   private CompletionStage<Reply> bottleneck(Request request) {
     String name = Snapshot.Bottleneck.requireName(Json.text(request.json(), "name"));
-    return asMember(request, (tx, caller) -> new Steering(tx, caller).report(name));
+    return asMember(request, (tx, caller) -> new SwarmControls(tx, caller).report(name));
   }
 
   private CompletionStage<Reply> configure(Request request) {
@@ -110,12 +114,12 @@ record SwarmRoutes(Ledger ledger, long upSince) {
     return control(request, passes -> Map.of("released", passes.release(controller)));
   }
 
-  private CompletionStage<Reply> steer(Request request, Use<Steering> change) {
+  private CompletionStage<Reply> steer(Request request, Use<SwarmControls> change) {
     return asMember(
         request,
         (tx, caller) -> {
           caller.requireAdmin("set up or steer its swarm");
-          return change.of(new Steering(tx, caller));
+          return change.of(new SwarmControls(tx, caller));
         });
   }
 
@@ -123,12 +127,12 @@ record SwarmRoutes(Ledger ledger, long upSince) {
     return asMember(
         request,
         (tx, caller) -> {
-          caller.requireAdmin("run a controller for it");
+          caller.requireAdmin(CONTROL);
           return step.of(new Passes(tx, caller));
         });
   }
 
   private CompletionStage<Reply> asMember(Request request, Ledger.MemberWork<Object> work) {
-    return ledger.asMember(request, work).thenApply(Reply::json);
+    return callers.asMember(request, work).thenApply(Reply::json);
   }
 }

@@ -1,6 +1,6 @@
 package dev.rollcall.broker.internal.swarm;
 
-import dev.rollcall.broker.internal.projects.ledger.Project;
+import dev.rollcall.broker.internal.projects.ledger.StoredProject;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
@@ -16,9 +16,9 @@ import java.util.List;
 import java.util.Optional;
 
 /** One swarm's rows. */
-record SwarmStore(Tx tx, Project project) {
+record SwarmStore(Tx tx, StoredProject project) {
   Optional<SwarmState> find() throws SQLException {
-    return read("SELECT state FROM swarm WHERE project = ?", SwarmState.class);
+    return read("swarm", "state", SwarmState.class);
   }
 
   SwarmState state() throws SQLException {
@@ -33,14 +33,13 @@ record SwarmStore(Tx tx, Project project) {
   void put(SwarmState state) throws SQLException {
     tx.sql()
         .update(
-            "INSERT INTO swarm VALUES (?, ?) ON CONFLICT (project) DO UPDATE SET state = excluded.state",
+            "INSERT INTO swarm (project, state) VALUES (?, ?) ON CONFLICT (project) DO UPDATE SET state = excluded.state",
             project.id(),
             Json.bytes(state));
   }
 
   Memory memory() throws SQLException {
-    return read("SELECT memory FROM swarm_pass WHERE project = ?", Memory.class)
-        .orElse(Memory.EMPTY);
+    return read("swarm_pass", "memory", Memory.class).orElse(Memory.EMPTY);
   }
 
   /** Ends the back-off, since an admin may have mended the command. */
@@ -59,7 +58,7 @@ record SwarmStore(Tx tx, Project project) {
     tx.sql()
         .update(
             """
-        INSERT INTO swarm_pass VALUES (?, ?, ?)
+        INSERT INTO swarm_pass (project, memory, status) VALUES (?, ?, ?)
         ON CONFLICT (project) DO UPDATE SET memory = excluded.memory, status = excluded.status""",
             project.id(),
             Json.bytes(decision.memory()),
@@ -69,7 +68,7 @@ record SwarmStore(Tx tx, Project project) {
         .noneMatch(last -> last.seats() == seats && last.target() == target)) {
       tx.sql()
           .update(
-              "INSERT INTO swarm_sample VALUES (?, ?, ?, ?, ?)",
+              "INSERT INTO swarm_sample (project, fence, ts, seats, target) VALUES (?, ?, ?, ?, ?)",
               project.id(),
               decision.fence(),
               tx.now(),
@@ -88,8 +87,7 @@ record SwarmStore(Tx tx, Project project) {
 
   SwarmRecord record() throws SQLException {
     SwarmState state = state();
-    SwarmStatus status =
-        read("SELECT status FROM swarm_pass WHERE project = ?", SwarmStatus.class).orElse(null);
+    SwarmStatus status = read("swarm_pass", "status", SwarmStatus.class).orElse(null);
     List<Sample> history = new ArrayList<>(latestSamples(SwarmRecord.SAMPLES));
     Collections.reverse(history);
     return new SwarmRecord(state.settings(), state.lease(), state.held(), status, history);
@@ -99,12 +97,16 @@ record SwarmStore(Tx tx, Project project) {
     return tx.sql()
         .list(
             "SELECT ts, seats, target FROM swarm_sample WHERE project = ? ORDER BY fence DESC LIMIT ?",
-            row -> new Sample(row.getLong(1), row.getInt(2), row.getInt(3)),
+            row -> new Sample(row.getLong("ts"), row.getInt("seats"), row.getInt("target")),
             project.id(),
             most);
   }
 
-  private <T> Optional<T> read(String query, Class<T> type) throws SQLException {
-    return tx.sql().first(query, row -> Json.parse(row.getBytes(1), type), project.id());
+  private <T> Optional<T> read(String table, String column, Class<T> type) throws SQLException {
+    return tx.sql()
+        .first(
+            "SELECT %s FROM %s WHERE project = ?".formatted(column, table),
+            row -> Json.parse(row.getBytes(column), type),
+            project.id());
   }
 }

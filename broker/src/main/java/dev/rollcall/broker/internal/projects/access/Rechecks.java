@@ -1,8 +1,8 @@
 package dev.rollcall.broker.internal.projects.access;
 
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
-import dev.rollcall.broker.internal.projects.ledger.Membership;
-import dev.rollcall.broker.internal.projects.ledger.Project;
+import dev.rollcall.broker.internal.projects.ledger.StoredMember;
+import dev.rollcall.broker.internal.projects.ledger.StoredProject;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.protocol.Pubkey;
@@ -79,7 +79,7 @@ public final class Rechecks {
                     due.stream().map(this::check).toArray(CompletableFuture<?>[]::new)));
   }
 
-  void begin(Tx tx, Membership member, Verdict.Known proof, String token) throws SQLException {
+  void begin(Tx tx, StoredMember member, Verdict.Known proof, String token) throws SQLException {
     String project = member.project().id();
     Pubkey key = member.member().pubkey();
     tx.projects().follow(member.project(), proof.repo(), proof.repoId());
@@ -155,8 +155,8 @@ public final class Rechecks {
     if (before == null) {
       return false;
     }
-    Project project = tx.projects().withId(due.project());
-    Membership member = tx.members().withKey(project, due.key()).orElseThrow();
+    StoredProject project = tx.projects().withId(due.project());
+    StoredMember member = tx.members().withKey(project, due.key()).orElseThrow();
     Verdict verdict = heard.against(project, member.invited());
     if (verdict instanceof Verdict.Known proof) {
       tx.projects().follow(project, proof.repo(), proof.repoId());
@@ -176,7 +176,7 @@ public final class Rechecks {
     return true;
   }
 
-  private static void deny(Tx tx, Membership member, Verdict.Denied denied, Failures before)
+  private static void deny(Tx tx, StoredMember member, Verdict.Denied denied, Failures before)
       throws SQLException {
     int denials = before.denials() + 1;
     boolean enough = denials >= DENIALS_TO_SUSPEND;
@@ -190,7 +190,7 @@ public final class Rechecks {
         new Failures(denials, 0, before.doubtedAt()));
   }
 
-  private static void noteOutage(Tx tx, Membership member, Verdict.Outage outage, Failures before)
+  private static void noteOutage(Tx tx, StoredMember member, Verdict.Outage outage, Failures before)
       throws SQLException {
     int outages = before.outages() + 1;
     if (outages == OUTAGES_TO_REPORT) {
@@ -204,7 +204,7 @@ public final class Rechecks {
         new Failures(before.denials(), outages, before.doubtedAt()));
   }
 
-  private static void doubt(Tx tx, Membership member, Verdict.Doubt doubt, Failures before)
+  private static void doubt(Tx tx, StoredMember member, Verdict.Doubt doubt, Failures before)
       throws SQLException {
     long since = before.doubtedAt() == 0 ? tx.now() : before.doubtedAt();
     if (before.doubtedAt() == 0) {
@@ -224,7 +224,7 @@ public final class Rechecks {
         tx, member, Math.max(RETRY_MS, doubt.retryMs()), new Failures(before.denials(), 0, since));
   }
 
-  private static void schedule(Tx tx, Membership member, long inMs, Failures failures)
+  private static void schedule(Tx tx, StoredMember member, long inMs, Failures failures)
       throws SQLException {
     tx.sql()
         .update(

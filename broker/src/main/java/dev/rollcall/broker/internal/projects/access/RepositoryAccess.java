@@ -1,8 +1,8 @@
 package dev.rollcall.broker.internal.projects.access;
 
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
-import dev.rollcall.broker.internal.projects.ledger.Membership;
-import dev.rollcall.broker.internal.projects.ledger.Project;
+import dev.rollcall.broker.internal.projects.ledger.StoredMember;
+import dev.rollcall.broker.internal.projects.ledger.StoredProject;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
@@ -57,10 +57,10 @@ public final class RepositoryAccess {
   }
 
   /** The repository that an admin names for a project. A token proves access, and is not kept. */
-  public CompletableFuture<Project.Repo> describe(Repository given, @Nullable String token) {
+  public CompletableFuture<StoredProject.Repo> describe(Repository given, @Nullable String token) {
     Repository repo = hosts.require(given);
     if (token == null) {
-      return CompletableFuture.completedFuture(new Project.Repo(repo, 0, false));
+      return CompletableFuture.completedFuture(new StoredProject.Repo(repo, 0, false));
     }
     return hosts
         .check(repo, 0, token, clock.millis())
@@ -68,7 +68,7 @@ public final class RepositoryAccess {
             verdict -> {
               if (verdict instanceof Verdict.Known known
                   && known.level().reaches(AccessLevel.READ)) {
-                return new Project.Repo(known.repo(), known.repoId(), true);
+                return new StoredProject.Repo(known.repo(), known.repoId(), true);
               }
               throw Objects.requireNonNull(
                   (verdict instanceof Verdict.Known ? Verdict.unseen(repo) : verdict).refusal());
@@ -85,7 +85,10 @@ public final class RepositoryAccess {
     }
     return ledger
         .transact(
-            tx -> tx.projects().named(Objects.requireNonNull(joiner.project())).map(Project::repo))
+            tx ->
+                tx.projects()
+                    .named(Objects.requireNonNull(joiner.project()))
+                    .map(StoredProject::repo))
         .thenCompose(
             repo ->
                 repo.map(its -> ask(its.url(), its.id(), token))
@@ -98,13 +101,13 @@ public final class RepositoryAccess {
         .thenApply(verdict -> Optional.of(new Answer(repo, verdict)));
   }
 
-  private Membership admit(Tx tx, Joiner joiner, @Nullable Answer answer) throws SQLException {
-    List<Membership> own = new ArrayList<>();
-    List<Project> open = new ArrayList<>();
+  private StoredMember admit(Tx tx, Joiner joiner, @Nullable Answer answer) throws SQLException {
+    List<StoredMember> own = new ArrayList<>();
+    List<StoredProject> open = new ArrayList<>();
     RollcallException refusal =
         joiner.repo() != null && answer != null ? answer.verdict().refusal() : null;
-    for (Project project : candidates(tx, joiner, answer)) {
-      Membership known = tx.members().withKey(project, joiner.key()).orElse(null);
+    for (StoredProject project : candidates(tx, joiner, answer)) {
+      StoredMember known = tx.members().withKey(project, joiner.key()).orElse(null);
       Verdict judged = judge(answer, project, known != null && known.invited());
       if (known != null && known.isCurrent()) {
         own.add(known);
@@ -121,8 +124,8 @@ public final class RepositoryAccess {
       }
     }
     // An admin can invite any key, so a membership gives no precedence.
-    requireOne(Stream.concat(own.stream().map(Membership::project), open.stream()).toList());
-    Membership member;
+    requireOne(Stream.concat(own.stream().map(StoredMember::project), open.stream()).toList());
+    StoredMember member;
     if (!own.isEmpty()) {
       member = own.get(0);
     } else if (!open.isEmpty()
@@ -137,8 +140,8 @@ public final class RepositoryAccess {
   }
 
   /** Null if the answer is about another repository than the project's. */
-  private @Nullable Verdict judge(@Nullable Answer answer, Project project, boolean invited) {
-    Project.Repo repo = project.repo();
+  private @Nullable Verdict judge(@Nullable Answer answer, StoredProject project, boolean invited) {
+    StoredProject.Repo repo = project.repo();
     if (answer == null || repo == null) {
       return null;
     }
@@ -152,7 +155,7 @@ public final class RepositoryAccess {
   }
 
   /** A member's new token takes the old one's place if it holds. An invited one needs none. */
-  private void keepToken(Tx tx, Membership member, @Nullable Verdict judged, Joiner joiner)
+  private void keepToken(Tx tx, StoredMember member, @Nullable Verdict judged, Joiner joiner)
       throws SQLException {
     if (judged instanceof Verdict.Known proof) {
       rechecks.begin(tx, member, proof, Objects.requireNonNull(joiner.token()));
@@ -164,7 +167,7 @@ public final class RepositoryAccess {
     }
   }
 
-  private List<Project> candidates(Tx tx, Joiner joiner, @Nullable Answer answer)
+  private List<StoredProject> candidates(Tx tx, Joiner joiner, @Nullable Answer answer)
       throws SQLException {
     return joiner.repo() != null
         ? tx.projects()
@@ -173,9 +176,9 @@ public final class RepositoryAccess {
         : tx.projects().named(Objects.requireNonNull(joiner.project())).stream().toList();
   }
 
-  private static void requireOne(List<Project> projects) {
+  private static void requireOne(List<StoredProject> projects) {
     if (projects.size() > 1) {
-      List<String> names = projects.stream().map(Project::name).toList();
+      List<String> names = projects.stream().map(StoredProject::name).toList();
       throw ErrorCode.AMBIGUOUS_PROJECT
           .because(
               "Several projects use this repository. Name one: " + String.join(", ", names) + ".")

@@ -1,7 +1,7 @@
 package dev.rollcall.broker.internal.projects.access;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.rollcall.broker.internal.projects.ledger.Project;
+import dev.rollcall.broker.internal.projects.ledger.StoredProject;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
@@ -54,11 +54,11 @@ sealed interface Verdict {
   /**
    * Turns too little access into a denial. An invite makes up for a low level, but not for none.
    */
-  default Verdict against(Project project, boolean invited) {
+  default Verdict against(StoredProject project, boolean invited) {
     if (!(this instanceof Known known)) {
       return this;
     }
-    Project.Repo repo = Objects.requireNonNull(project.repo());
+    StoredProject.Repo repo = Objects.requireNonNull(project.repo());
     if (repo.id() != 0 && known.repoId() != 0 && known.repoId() != repo.id()) {
       return new Denied(
           repo.url() + " is no longer the repository that the project was set up for.");

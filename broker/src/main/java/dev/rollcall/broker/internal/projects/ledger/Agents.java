@@ -21,16 +21,16 @@ public record Agents(Tx tx) {
   private static final int PAGE = 250;
   private static final String SELECT =
       """
-      SELECT mailbox, a.project, a.name, owner, m.name, handle, standing, session, managed, joined_at, seen_at,
-        idle, waiting_until, turns, turn_at, idle_at, worked_at, told_seq, caps, card
+      SELECT mailbox, a.project, a.name, owner, m.name AS owner_name, handle, standing, session, managed,
+        joined_at, seen_at, idle, waiting_until, turns, turn_at, idle_at, worked_at, told_seq, caps, card
       FROM agent a JOIN member m ON m.project = a.project AND m.pubkey = a.owner
       """;
 
-  public Optional<Agent> withName(String project, String name) throws SQLException {
+  public Optional<StoredAgent> withName(String project, String name) throws SQLException {
     return where("a.project = ? AND a.name = ?", project, name).stream().findFirst();
   }
 
-  public Agent named(Project project, String name) throws SQLException {
+  public StoredAgent named(StoredProject project, String name) throws SQLException {
     return withName(project.id(), name)
         .orElseThrow(
             () ->
@@ -43,16 +43,16 @@ public record Agents(Tx tx) {
                         + "` lists them."));
   }
 
-  public Optional<Agent> at(String mailbox) throws SQLException {
+  public Optional<StoredAgent> at(String mailbox) throws SQLException {
     return where("mailbox = ?", mailbox).stream().findFirst();
   }
 
-  public List<Agent> all(String project) throws SQLException {
+  public List<StoredAgent> all(String project) throws SQLException {
     return where("a.project = ? ORDER BY a.name", project);
   }
 
   public AgentInfo.Page page(String project, String after) throws SQLException {
-    List<Agent> found =
+    List<StoredAgent> found =
         where("a.project = ? AND a.name > ? ORDER BY a.name LIMIT ?", project, after, PAGE + 1);
     return new AgentInfo.Page(
         found.stream().limit(PAGE).map(agent -> agent.info(tx.now())).toList(),
@@ -60,17 +60,17 @@ public record Agents(Tx tx) {
   }
 
   /** Gives the name's new handle to this session. Any session that had it before is replaced. */
-  public Agent join(Membership owner, Joining joining, String session, Handle handle)
+  public StoredAgent join(StoredMember owner, Joining joining, String session, Handle handle)
       throws SQLException {
-    Project project = owner.project();
-    Agent before = withName(project.id(), joining.name()).orElse(null);
+    StoredProject project = owner.project();
+    StoredAgent before = withName(project.id(), joining.name()).orElse(null);
     if (before == null) {
       Projects.requireRoom(
           tx.sql().number("SELECT count(*) FROM agent WHERE project = ?", project.id()),
           ProjectLimits.AGENTS,
           "agents in " + project.name(),
           "Free a name with `rollcall project release`.");
-      tx.room().requireRowIn("agent");
+      tx.quota().requireRowIn("agent");
     } else if (!before.owner().equals(owner.member().pubkey())) {
       throw ErrorCode.NAME_TAKEN.because(
           "%1$s/%2$s belongs to %3$s. Join under another name, or ask them or an admin to run `rollcall project release %1$s %2$s`."
@@ -78,18 +78,17 @@ public record Agents(Tx tx) {
     } else {
       shelveHandle(before, project.seq());
     }
-    // The random part keeps a released name's mail from its next owner, and brokers' names apart.
-    String mailbox =
-        before != null
-            ? before.mailbox()
-            : String.join(".", project.name(), joining.name(), Hex.random(3));
+    String mailbox = before != null ? before.mailbox() : newMailbox(owner, joining.name());
     List<String> caps =
         Objects.requireNonNullElse(joining.caps(), before == null ? List.of() : before.caps());
     String card = Objects.requireNonNullElse(joining.card(), before == null ? "" : before.card());
     tx.sql().update("DELETE FROM agent WHERE mailbox = ?", mailbox);
     tx.sql()
         .update(
-            "INSERT INTO agent VALUES (?, ?, ?, ?, ?, 'online', ?, ?, ?, ?, FALSE, 0, 0, 0, 0, 0, 0, ?, ?)",
+            """
+        INSERT INTO agent (mailbox, project, name, owner, handle, standing, session, managed, joined_at,
+          seen_at, caps, card, idle, waiting_until, turns, turn_at, idle_at, worked_at, told_seq)
+        VALUES (?, ?, ?, ?, ?, 'online', ?, ?, ?, ?, ?, ?, FALSE, 0, 0, 0, 0, 0, 0)""",
             mailbox,
             project.id(),
             joining.name(),
@@ -101,7 +100,7 @@ public record Agents(Tx tx) {
             tx.now(),
             String.join(" ", caps),
             card.getBytes(UTF_8));
-    Agent agent = at(mailbox).orElseThrow();
+    StoredAgent agent = at(mailbox).orElseThrow();
     tx.notices().dropThoseForAnEarlierSession(agent);
     tx.log(project.id())
         .ofAgent("agent_joined", agent, before != null && before.isOnline() ? "replaced" : null);
@@ -109,29 +108,59 @@ public record Agents(Tx tx) {
   }
 
   /** Frees the name. Whoever takes it next is a new agent. */
-  public void release(Agent agent) throws SQLException {
-    tx.leases().dismiss(agent, Standing.LEFT);
+  public void release(StoredAgent agent) throws SQLException {
+    tx.leases().dismiss(agent, Handle.State.LEFT);
     tx.log(agent.project()).ofAgent("agent_released", agent, null);
+    tx.sql()
+        .update(
+            """
+        INSERT INTO released_name (project, bucket, times) VALUES (?, ?, 1)
+        ON CONFLICT (project, bucket) DO UPDATE SET times = released_name.times + 1""",
+            agent.project(),
+            bucketOf(agent.name()));
     tx.sql().update("DELETE FROM notice WHERE agent = ?", agent.mailbox());
     tx.sql().update("DELETE FROM old_handle WHERE agent = ?", agent.mailbox());
     tx.sql().update("DELETE FROM agent WHERE mailbox = ?", agent.mailbox());
   }
 
-  List<Agent> ownedBy(String project, Pubkey owner) throws SQLException {
+  List<StoredAgent> ownedBy(String project, Pubkey owner) throws SQLException {
     return where("a.project = ? AND owner = ?", project, owner);
   }
 
-  List<Agent> where(String condition, Object... arguments) throws SQLException {
+  List<StoredAgent> where(String condition, Object... arguments) throws SQLException {
     return tx.sql().list(SELECT + "WHERE " + condition, Agents::agent, arguments);
   }
 
+  /**
+   * The last part keeps brokers' names apart, and a released name's mail from its next holder. It
+   * is not random, so that an agent which a restore forgot finds its mail when it joins again.
+   */
+  private String newMailbox(StoredMember owner, String name) throws SQLException {
+    StoredProject project = owner.project();
+    long releases =
+        tx.sql()
+            .number(
+                "SELECT times FROM released_name WHERE project = ? AND bucket = ?",
+                project.id(),
+                bucketOf(name));
+    String seed =
+        String.join(
+            " ", project.id(), name, owner.member().pubkey().toString(), Long.toString(releases));
+    return String.join(".", project.name(), name, Hex.sha256(seed).substring(0, 6));
+  }
+
+  /** Names share 4,096 counters of releases, so that their table has a limit. */
+  private static String bucketOf(String name) {
+    return Hex.sha256(name).substring(0, 3);
+  }
+
   /** Keeps why the handle ended, for its session's late calls. */
-  private void shelveHandle(Agent agent, long seq) throws SQLException {
+  private void shelveHandle(StoredAgent agent, long seq) throws SQLException {
     // A lapsed one is replaced too, or its waiter would take the name back on waking.
-    Standing ended = agent.mayResume() ? Standing.REPLACED : agent.standing();
+    Handle.State ended = agent.mayResume() ? Handle.State.REPLACED : agent.handleState();
     tx.sql()
         .update(
-            "INSERT INTO old_handle VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO old_handle (handle, project, agent, standing, seq) VALUES (?, ?, ?, ?, ?)",
             agent.handle(),
             agent.project(),
             agent.mailbox(),
@@ -146,29 +175,29 @@ public record Agents(Tx tx) {
     tx.endHandleOf(agent);
   }
 
-  private static Agent agent(ResultSet row) throws SQLException {
-    String caps = row.getString(19);
-    return new Agent(
-        row.getString(1),
-        row.getString(2),
-        row.getString(3),
-        Pubkey.parse(row.getString(4)),
-        row.getString(5),
-        row.getString(6),
-        Tables.constant(Standing.class, row.getString(7)),
-        row.getString(8),
-        row.getBoolean(9),
-        row.getLong(10),
-        row.getLong(11),
-        new Agent.Turns(
-            row.getBoolean(12),
-            row.getLong(13),
-            row.getLong(14),
-            row.getLong(15),
-            row.getLong(16),
-            row.getLong(17)),
-        row.getLong(18),
+  private static StoredAgent agent(ResultSet row) throws SQLException {
+    String caps = row.getString("caps");
+    return new StoredAgent(
+        row.getString("mailbox"),
+        row.getString("project"),
+        row.getString("name"),
+        Pubkey.parse(row.getString("owner")),
+        row.getString("owner_name"),
+        row.getString("handle"),
+        Tables.constant(Handle.State.class, row.getString("standing")),
+        row.getString("session"),
+        row.getBoolean("managed"),
+        row.getLong("joined_at"),
+        row.getLong("seen_at"),
+        new StoredAgent.Turns(
+            row.getBoolean("idle"),
+            row.getLong("waiting_until"),
+            row.getLong("turns"),
+            row.getLong("turn_at"),
+            row.getLong("idle_at"),
+            row.getLong("worked_at")),
+        row.getLong("told_seq"),
         caps.isEmpty() ? List.of() : List.of(caps.split(" ")),
-        new String(row.getBytes(20), UTF_8));
+        new String(row.getBytes("card"), UTF_8));
   }
 }

@@ -1,5 +1,6 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
+import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import java.sql.SQLException;
@@ -7,12 +8,25 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One project's latest events. Their numbers rise by one, so a reader can tell what it missed. */
+/**
+ * One project's latest events. Their numbers rise by one, so a reader can tell what it missed. Only
+ * after a restore do they jump, to a gap, so that none is used twice.
+ */
 public record EventLog(Tx tx, String project) {
   private static final int PAGE = 500;
 
+  /**
+   * @param events how many the log has ever had
+   */
+  private record End(long seq, long events, boolean restored) {}
+
+  /** Notes in a copy of the database that each log may have gone on without it. */
+  public static int markAsCopies(Sql sql) throws SQLException {
+    return sql.update("UPDATE project SET restored = TRUE");
+  }
+
   /** Returns the event's number. {@code detail} is a few words of the broker's own. */
-  public long ofAgent(String type, Agent agent, @Nullable String detail) throws SQLException {
+  public long ofAgent(String type, StoredAgent agent, @Nullable String detail) throws SQLException {
     return append(type, agent.name(), agent.ownerName(), null, detail);
   }
 
@@ -32,7 +46,7 @@ public record EventLog(Tx tx, String project) {
   /** What follows an event, or with null all that is kept. A gap stands in for what is not. */
   public Event.Page after(@Nullable Long since) throws SQLException {
     long latest = tx.projects().withId(project).seq();
-    long dropped = Math.max(0, latest - ProjectLimits.LOG_EVENTS);
+    long dropped = oldest() - 1;
     List<Event> events = new ArrayList<>();
     long from = since == null ? dropped : since;
     if (from < dropped) {
@@ -49,18 +63,30 @@ public record EventLog(Tx tx, String project) {
                 "SELECT seq, type, agent, ts, member, request, detail FROM event WHERE project = ? AND seq > ? ORDER BY seq LIMIT ?",
                 row ->
                     new Event(
-                        row.getLong(1),
-                        row.getString(2),
-                        row.getString(3),
-                        row.getLong(4),
-                        row.getString(5),
-                        row.getString(6),
-                        row.getString(7)),
+                        row.getLong("seq"),
+                        row.getString("type"),
+                        row.getString("agent"),
+                        row.getLong("ts"),
+                        row.getString("member"),
+                        row.getString("request"),
+                        row.getString("detail")),
                 project,
                 from,
                 PAGE);
     events.addAll(kept);
     return new Event.Page(events, !kept.isEmpty() && kept.get(kept.size() - 1).seq() < latest);
+  }
+
+  /** Whether a number that a reader holds is of an event that a restore undid. */
+  public boolean wasUndone(long seq) throws SQLException {
+    return seq > 0
+        && tx.sql().number("SELECT count(*) FROM event WHERE project = ? AND seq = ?", project, seq)
+            == 0
+        && seq > oldest();
+  }
+
+  private long oldest() throws SQLException {
+    return tx.sql().number("SELECT min(seq) FROM event WHERE project = ?", project);
   }
 
   private Event gap(long seq, String detail) {
@@ -74,25 +100,45 @@ public record EventLog(Tx tx, String project) {
       @Nullable String request,
       @Nullable String detail)
       throws SQLException {
-    long seq =
-        tx.sql().number("UPDATE project SET seq = seq + 1 WHERE id = ? RETURNING seq", project);
-    tx.sql()
-        .update(
-            "INSERT INTO event VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            project,
-            seq,
-            type,
-            tx.now(),
-            agent,
-            member,
-            request,
-            detail);
-    tx.sql()
-        .update(
-            "DELETE FROM event WHERE project = ? AND seq = ?",
-            project,
-            seq - ProjectLimits.LOG_EVENTS);
+    End end =
+        tx.sql()
+            .first(
+                "UPDATE project SET seq = seq + 1, events = events + 1 WHERE id = ? RETURNING seq, events, restored",
+                row ->
+                    new End(row.getLong("seq"), row.getLong("events"), row.getBoolean("restored")),
+                project)
+            .orElseThrow();
+    if (end.events() > ProjectLimits.LOG_EVENTS) {
+      tx.sql().update("DELETE FROM event WHERE project = ? AND seq = ?", project, oldest());
+    }
+    if (end.restored()) {
+      // No log gains an event every millisecond, so the time is past every number that was lost.
+      long past = Math.max(end.seq(), tx.now());
+      tx.sql().update("UPDATE project SET seq = ?, restored = FALSE WHERE id = ?", past, project);
+      insert(
+          gap(
+              past,
+              "The broker was restored from a backup. What had happened since event "
+                  + (end.seq() - 1)
+                  + " is undone."));
+      return append(type, agent, member, request, detail);
+    }
+    insert(new Event(end.seq(), type, agent, tx.now(), member, request, detail));
     tx.sql().signal(Topics.LOG, project);
-    return seq;
+    return end.seq();
+  }
+
+  private void insert(Event event) throws SQLException {
+    tx.sql()
+        .update(
+            "INSERT INTO event (project, seq, type, ts, agent, member, request, detail) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            project,
+            event.seq(),
+            event.type(),
+            event.ts(),
+            event.agent(),
+            event.member(),
+            event.request(),
+            event.detail());
   }
 }

@@ -44,6 +44,10 @@ final class Heartbeats {
     return true;
   }
 
+  synchronized boolean knows(String handle) {
+    return live.containsKey(handle);
+  }
+
   synchronized void keep(Beat beat) {
     waiting.merge(beat.handle(), beat, Beat::and);
   }

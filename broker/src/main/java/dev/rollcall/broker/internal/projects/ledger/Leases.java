@@ -5,10 +5,12 @@ import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 
 /** The life of a handle: being seen, working, resting, and going offline. */
 public record Leases(Tx tx) {
+  private static final int LAPSED_AT_ONCE = 256;
   private static final String OVERDUE = "standing = 'online' AND seen_at < ?";
   private static final String START_TURN =
       """
@@ -16,39 +18,39 @@ public record Leases(Tx tx) {
       WHERE handle = ? AND (idle OR waiting_until != 0)""";
 
   /** The agent that a handle stands for, or the refusal that says why it no longer does. */
-  public Agent holderOf(Handle handle) throws SQLException {
-    Agent agent = holderOrLapsed(handle);
+  public StoredAgent holderOf(Handle handle) throws SQLException {
+    StoredAgent agent = holderOrLapsed(handle);
     if (!agent.isOnline()) {
-      throw refusal(agent, agent.standing());
+      throw refusal(agent, agent.handleState());
     }
     return agent;
   }
 
   /** As {@link #holderOf}, but a lease that merely ran out is let through. */
-  public Agent holderOrLapsed(Handle handle) throws SQLException {
+  public StoredAgent holderOrLapsed(Handle handle) throws SQLException {
     String hash = handle.hash();
-    for (Agent agent : tx.agents().where("handle = ?", hash)) {
+    for (StoredAgent agent : tx.agents().where("handle = ?", hash)) {
       if (agent.mayResume()) {
         return agent;
       }
-      throw refusal(agent, agent.standing());
+      throw refusal(agent, agent.handleState());
     }
     for (Map.Entry<String, String> old :
         tx.sql()
             .list(
                 "SELECT agent, standing FROM old_handle WHERE handle = ?",
-                row -> Map.entry(row.getString(1), row.getString(2)),
+                row -> Map.entry(row.getString("agent"), row.getString("standing")),
                 hash)) {
       throw refusal(
           tx.agents().at(old.getKey()).orElseThrow(),
-          Tables.constant(Standing.class, old.getValue()));
+          Tables.constant(Handle.State.class, old.getValue()));
     }
     throw ErrorCode.HANDLE_EXPIRED.because(
-        "This broker does not know the handle: its name was released, its project deleted, or the broker restarted without --db. Join again with `rollcall join`.");
+        "This broker does not know the handle: its name was released, its project deleted, or the broker was restored from an older backup or restarted without --db. Join again with `rollcall join`.");
   }
 
   /** Brings an agent whose lease ran out back under the same handle. */
-  public void resume(Agent agent) throws SQLException {
+  public void resume(StoredAgent agent) throws SQLException {
     if (!agent.isOnline()) {
       tx.sql()
           .update(
@@ -60,24 +62,24 @@ public record Leases(Tx tx) {
   }
 
   /** Gives a suspended handle back. One whose lease has run out meanwhile can be resumed. */
-  void reinstate(Agent agent) throws SQLException {
-    if (agent.standing() == Standing.SUSPENDED) {
+  void reinstate(StoredAgent agent) throws SQLException {
+    if (agent.handleState() == Handle.State.SUSPENDED) {
       boolean leased = tx.now() - agent.seenAt() <= ProjectLimits.LEASE_MS;
       if (leased) {
         resume(agent);
       } else {
-        end(agent, Standing.LAPSED);
+        end(agent, Handle.State.LAPSED);
       }
     }
   }
 
   /** Ends any rest. */
-  public void work(Agent agent) throws SQLException {
+  public void work(StoredAgent agent) throws SQLException {
     tx.sql().update(START_TURN, tx.now(), agent.handle());
   }
 
   /** The host has finished a turn. */
-  public void rest(Agent agent) throws SQLException {
+  public void rest(StoredAgent agent) throws SQLException {
     tx.sql()
         .update(
             "UPDATE agent SET idle = TRUE, idle_at = ? WHERE mailbox = ?",
@@ -86,7 +88,7 @@ public record Leases(Tx tx) {
     tx.sql().signal(Topics.RESTING, agent.handle());
   }
 
-  public void waitUntil(Agent agent, long until) throws SQLException {
+  public void waitUntil(StoredAgent agent, long until) throws SQLException {
     long since = agent.turns().isResting() ? agent.turns().finishedAt() : tx.now();
     tx.sql()
         .update(
@@ -98,7 +100,7 @@ public record Leases(Tx tx) {
   }
 
   /** Ends the wait that was to last until then, unless a later one has taken its place. */
-  public boolean stopWaiting(Agent agent, long until) throws SQLException {
+  public boolean stopWaiting(StoredAgent agent, long until) throws SQLException {
     return tx.sql()
             .update(
                 "UPDATE agent SET waiting_until = ? WHERE handle = ? AND waiting_until = ?",
@@ -109,7 +111,7 @@ public record Leases(Tx tx) {
   }
 
   /** Takes the agent offline. Its claims stand. */
-  public void end(Agent agent, Standing how) throws SQLException {
+  public void end(StoredAgent agent, Handle.State how) throws SQLException {
     tx.sql()
         .update(
             "UPDATE agent SET standing = ? WHERE mailbox = ?", Tables.word(how), agent.mailbox());
@@ -120,7 +122,7 @@ public record Leases(Tx tx) {
   }
 
   /** Takes the agent offline, and returns its claims to the pool. */
-  public void dismiss(Agent agent, Standing how) throws SQLException {
+  public void dismiss(StoredAgent agent, Handle.State how) throws SQLException {
     end(agent, how);
     tx.pool().takeBackFrom(agent);
   }
@@ -147,14 +149,21 @@ public record Leases(Tx tx) {
         == 1;
   }
 
-  void lapseOverdue() throws SQLException {
-    for (Agent agent :
-        tx.agents().where(OVERDUE + " ORDER BY seen_at", tx.now() - ProjectLimits.LEASE_MS)) {
-      end(agent, Standing.LAPSED);
+  /** Ends some of the leases whose time is up, and returns whether that was all of them. */
+  boolean lapseOverdue() throws SQLException {
+    List<StoredAgent> overdue =
+        tx.agents()
+            .where(
+                OVERDUE + " ORDER BY seen_at LIMIT ?",
+                tx.now() - ProjectLimits.LEASE_MS,
+                LAPSED_AT_ONCE);
+    for (StoredAgent agent : overdue) {
+      end(agent, Handle.State.LAPSED);
     }
+    return overdue.size() < LAPSED_AT_ONCE;
   }
 
-  private RollcallException refusal(Agent agent, Standing ended) throws SQLException {
+  private RollcallException refusal(StoredAgent agent, Handle.State ended) throws SQLException {
     return ended.refusal(
         tx.members().ownerOf(agent).requireCurrent().project().name(), agent.name());
   }

@@ -20,56 +20,51 @@ public record Members(Tx tx) {
       "SELECT name, pubkey, role, invited, removed, suspended_at FROM member WHERE project = ? AND ";
 
   /** The caller's membership, or the refusal that tells a stranger nothing. */
-  public Membership admit(String name, Pubkey key) throws SQLException {
-    Project project = tx.projects().named(name).orElseThrow(() -> Projects.unknown(name));
+  public StoredMember admit(String name, Pubkey key) throws SQLException {
+    StoredProject project = tx.projects().named(name).orElseThrow(() -> Projects.unknown(name));
     return withKey(project, key).orElseThrow(() -> Projects.unknown(name)).requireCurrent();
   }
 
   /** A handle opens its own project alone, whichever others its owner is in. */
-  public Membership admit(String name, Agent agent) throws SQLException {
-    Membership owner = ownerOf(agent);
+  public StoredMember admit(String name, StoredAgent agent) throws SQLException {
+    StoredMember owner = ownerOf(agent);
     if (!owner.project().name().equals(name)) {
       throw Projects.unknown(name);
     }
     return owner.requireCurrent();
   }
 
-  public Membership ownerOf(Agent agent) throws SQLException {
+  public StoredMember ownerOf(StoredAgent agent) throws SQLException {
     return withKey(tx.projects().withId(agent.project()), agent.owner()).orElseThrow();
   }
 
-  public Optional<Membership> withKey(Project project, Pubkey key) throws SQLException {
-    return tx.sql()
-        .first(SELECT + "pubkey = ?", row -> membership(project, row), project.id(), key);
+  public Optional<StoredMember> withKey(StoredProject project, Pubkey key) throws SQLException {
+    return tx.sql().first(SELECT + "pubkey = ?", row -> stored(project, row), project.id(), key);
   }
 
   /** Removed members too, as long as nobody else has been given the name. */
-  public Optional<Membership> withName(Project project, String name) throws SQLException {
+  public Optional<StoredMember> withName(StoredProject project, String name) throws SQLException {
     return tx.sql()
-        .first(
-            SELECT + "folded = ?",
-            row -> membership(project, row),
-            project.id(),
-            Naming.fold(name));
+        .first(SELECT + "folded = ?", row -> stored(project, row), project.id(), Naming.fold(name));
   }
 
-  public Membership named(Project project, String name) throws SQLException {
+  public StoredMember named(StoredProject project, String name) throws SQLException {
     return withName(project, name).orElseThrow(() -> unknown(project, name));
   }
 
-  public List<Member> current(Project project) throws SQLException {
+  public List<Member> current(StoredProject project) throws SQLException {
     return tx.sql()
         .list(
             SELECT + "removed IS NULL ORDER BY folded",
-            row -> membership(project, row).member(),
+            row -> stored(project, row).member(),
             project.id());
   }
 
   /** Lets a key in by an admin's word, or changes a member's role. */
-  public void invite(Project project, Member member) throws SQLException {
-    Membership namesake = withName(project, member.name()).orElse(null);
-    Membership before =
-        withKey(project, member.pubkey()).filter(Membership::isCurrent).orElse(null);
+  public void invite(StoredProject project, Member member) throws SQLException {
+    StoredMember namesake = withName(project, member.name()).orElse(null);
+    StoredMember before =
+        withKey(project, member.pubkey()).filter(StoredMember::isCurrent).orElse(null);
     if (before != null && !before.equals(namesake)) {
       throw ErrorCode.NAME_TAKEN.because(
           "That key is already a member of "
@@ -84,7 +79,7 @@ public record Members(Tx tx) {
     if (before != null && member.role() != Member.Role.ADMIN) {
       requireAnotherAdmin(before);
     }
-    if (withKey(project, member.pubkey()).filter(Membership::isSuspended).isPresent()) {
+    if (withKey(project, member.pubkey()).filter(StoredMember::isSuspended).isPresent()) {
       // The admin's word takes the place of the token that failed.
       tx.sql()
           .update(
@@ -103,9 +98,9 @@ public record Members(Tx tx) {
   }
 
   /** Lets a key in by its access to the repository. One that returns is who it was. */
-  public Membership admitByRepository(Project project, Pubkey key, String login)
+  public StoredMember admitByRepository(StoredProject project, Pubkey key, String login)
       throws SQLException {
-    Membership before = withKey(project, key).orElse(null);
+    StoredMember before = withKey(project, key).orElse(null);
     String name = before == null ? login : before.member().name();
     if (withName(project, name).filter(other -> !other.equals(before)).isPresent()) {
       // The same account on a second machine has a second key.
@@ -120,7 +115,7 @@ public record Members(Tx tx) {
   /**
    * Whether an admin removed this key or this account of the code host. Only an invite undoes that.
    */
-  public boolean isBarred(Project project, Pubkey key, long account) throws SQLException {
+  public boolean isBarred(StoredProject project, Pubkey key, long account) throws SQLException {
     return tx.sql()
             .number(
                 "SELECT count(*) FROM member WHERE project = ? AND barred AND (pubkey = ? OR account = ?)",
@@ -131,13 +126,23 @@ public record Members(Tx tx) {
   }
 
   /** Whether the member is out by an admin's word, rather than for want of access. */
-  public boolean isBarred(Membership member) throws SQLException {
+  public boolean isBarred(StoredMember member) throws SQLException {
     return !member.isCurrent()
         && isBarred(member.project(), member.member().pubkey(), accountOf(member));
   }
 
+  /** Whether the key was removed for good, rather than suspended. */
+  boolean isGone(String project, Pubkey key) throws SQLException {
+    return tx.sql()
+            .number(
+                "SELECT count(*) FROM member WHERE project = ? AND pubkey = ? AND removed IS NOT NULL AND suspended_at = 0",
+                project,
+                key)
+        > 0;
+  }
+
   /** By their own word, or by an admin's, which also ends what their account alone let in. */
-  public void remove(Membership leaving, Membership by) throws SQLException {
+  public void remove(StoredMember leaving, StoredMember by) throws SQLException {
     boolean willing = leaving.equals(by);
     if (!willing) {
       by.requireAdmin("remove others");
@@ -148,7 +153,7 @@ public record Members(Tx tx) {
     String why =
         (willing ? "You left it." : by.quotedName() + verb) + " An admin can invite you again.";
     revoke(leaving, why);
-    for (Membership other : willing ? List.<Membership>of() : uninvitedKeysOf(leaving)) {
+    for (StoredMember other : willing ? List.<StoredMember>of() : uninvitedKeysOf(leaving)) {
       revoke(other, why);
     }
     tx.sql()
@@ -161,13 +166,13 @@ public record Members(Tx tx) {
   }
 
   /** Shuts a member out for now. Their token and their requests stay, and their claims go back. */
-  public void suspend(Membership member, String why) throws SQLException {
+  public void suspend(StoredMember member, String why) throws SQLException {
     if (!member.isCurrent()) {
       return;
     }
     String project = member.project().id();
-    for (Agent agent : tx.agents().ownedBy(project, member.member().pubkey())) {
-      tx.leases().dismiss(agent, agent.mayResume() ? Standing.SUSPENDED : agent.standing());
+    for (StoredAgent agent : tx.agents().ownedBy(project, member.member().pubkey())) {
+      tx.leases().dismiss(agent, agent.mayResume() ? Handle.State.SUSPENDED : agent.handleState());
     }
     tx.log(project).ofMember(Event.MEMBER_REMOVED, member.member().name(), "suspended");
     tx.sql()
@@ -180,7 +185,7 @@ public record Members(Tx tx) {
   }
 
   /** Undoes a suspension, if there is one. The handles that it ended hold again. */
-  public void reinstate(Membership member) throws SQLException {
+  public void reinstate(StoredMember member) throws SQLException {
     if (member.isSuspended()) {
       tx.log(member.project().id())
           .ofMember("member_added", member.member().name(), member.member().role().toString());
@@ -188,13 +193,16 @@ public record Members(Tx tx) {
     }
   }
 
-  /** Ends a membership for good, with its token and its agents' handles and claims. */
-  public void revoke(Membership leaving, String why) throws SQLException {
+  /**
+   * Ends a membership for good, with its token, its requests, and its agents' handles and claims.
+   */
+  public void revoke(StoredMember leaving, String why) throws SQLException {
     String project = leaving.project().id();
     if (leaving.isCurrent() || leaving.isSuspended()) {
-      for (Agent agent : tx.agents().ownedBy(project, leaving.member().pubkey())) {
-        tx.leases().dismiss(agent, Standing.REVOKED);
+      for (StoredAgent agent : tx.agents().ownedBy(project, leaving.member().pubkey())) {
+        tx.leases().dismiss(agent, Handle.State.REVOKED);
       }
+      tx.pool().withdrawAllOf(project, leaving.member().pubkey());
       tx.log(project).ofMember(Event.MEMBER_REMOVED, leaving.member().name(), null);
     }
     tx.sql()
@@ -206,10 +214,9 @@ public record Members(Tx tx) {
   }
 
   /** One host's tokens must not be shown to another, and its accounts mean nothing there. */
-  void forgetCodeHost(Project project, String why) throws SQLException {
-    for (Membership member :
-        tx.sql()
-            .list(SELECT + "token IS NOT NULL", row -> membership(project, row), project.id())) {
+  void forgetCodeHost(StoredProject project, String why) throws SQLException {
+    for (StoredMember member :
+        tx.sql().list(SELECT + "token IS NOT NULL", row -> stored(project, row), project.id())) {
       if (!member.invited() || member.isSuspended()) {
         revoke(member, why);
       }
@@ -220,7 +227,7 @@ public record Members(Tx tx) {
             project.id());
   }
 
-  static RollcallException unknown(Project project, String name) {
+  static RollcallException unknown(StoredProject project, String name) {
     return ErrorCode.UNKNOWN_MEMBER.because(
         project.name()
             + " has no member named "
@@ -231,7 +238,7 @@ public record Members(Tx tx) {
   }
 
   /** The code host's number for the member, or 0 if they never showed a token. */
-  private long accountOf(Membership member) throws SQLException {
+  private long accountOf(StoredMember member) throws SQLException {
     return tx.sql()
         .number(
             "SELECT account FROM member WHERE project = ? AND pubkey = ?",
@@ -239,17 +246,17 @@ public record Members(Tx tx) {
             member.member().pubkey());
   }
 
-  private List<Membership> uninvitedKeysOf(Membership member) throws SQLException {
+  private List<StoredMember> uninvitedKeysOf(StoredMember member) throws SQLException {
     return tx.sql()
         .list(
             SELECT + "account = ? AND (removed IS NULL OR suspended_at != 0) AND NOT invited",
-            row -> membership(member.project(), row),
+            row -> stored(member.project(), row),
             member.project().id(),
             accountOf(member));
   }
 
   /** Gives a removed member's name, and the agents that go with it, to a new key. */
-  private void passNameOn(Membership holder, Pubkey heir) throws SQLException {
+  private void passNameOn(StoredMember holder, Pubkey heir) throws SQLException {
     if (holder.isCurrent()) {
       throw ErrorCode.NAME_TAKEN.because(
           holder.quotedName()
@@ -266,14 +273,14 @@ public record Members(Tx tx) {
         .update("UPDATE agent SET owner = ? WHERE project = ? AND owner = ?", heir, project, key);
   }
 
-  private void put(Project project, Member member, boolean invited) throws SQLException {
+  private void put(StoredProject project, Member member, boolean invited) throws SQLException {
     if (withKey(project, member.pubkey()).isEmpty()) {
       Projects.requireRoom(
           tx.sql().number("SELECT count(*) FROM member WHERE project = ?", project.id()),
           ProjectLimits.MEMBERS,
           "present and former members of " + project.name(),
           "Start another project.");
-      tx.room().requireRowIn("member");
+      tx.quota().requireRowIn("member");
     }
     tx.sql()
         .update(
@@ -288,12 +295,12 @@ public record Members(Tx tx) {
             Naming.fold(member.name()),
             Tables.word(member.role()),
             invited);
-    for (Agent agent : tx.agents().ownedBy(project.id(), member.pubkey())) {
+    for (StoredAgent agent : tx.agents().ownedBy(project.id(), member.pubkey())) {
       tx.leases().reinstate(agent);
     }
   }
 
-  private void requireAnotherAdmin(Membership one) throws SQLException {
+  private void requireAnotherAdmin(StoredMember one) throws SQLException {
     String admins =
         "SELECT count(*) FROM member WHERE project = ? AND role = 'admin' AND removed IS NULL";
     if (one.isCurrent() && one.isAdmin() && tx.sql().number(admins, one.project().id()) == 1) {
@@ -305,13 +312,13 @@ public record Members(Tx tx) {
     }
   }
 
-  private static Membership membership(Project project, ResultSet row) throws SQLException {
+  private static StoredMember stored(StoredProject project, ResultSet row) throws SQLException {
     Member member =
         new Member(
             row.getString("name"),
             Pubkey.parse(row.getString("pubkey")),
             Tables.constant(Member.Role.class, row.getString("role")));
-    return new Membership(
+    return new StoredMember(
         project,
         member,
         row.getBoolean("invited"),

@@ -41,7 +41,7 @@ public record Notices(Tx tx) {
    *
    * @param seq the event, which no other notice to this agent may share
    */
-  public void tell(Agent agent, long seq, String type, String detail) throws SQLException {
+  public void tell(StoredAgent agent, long seq, String type, String detail) throws SQLException {
     store(
         agent.project(),
         agent.mailbox(),
@@ -57,7 +57,7 @@ public record Notices(Tx tx) {
   }
 
   /** The first thing after an event that the agent has not been told. */
-  public Woken first(Agent agent, long after) throws SQLException {
+  public Woken first(StoredAgent agent, long after) throws SQLException {
     List<Woken> firsts = new ArrayList<>();
     stored(agent, after, 1).forEach(notice -> firsts.add(new Woken(notice.reason(), notice.seq())));
     tx.requests()
@@ -70,8 +70,10 @@ public record Notices(Tx tx) {
    * Forgets what is acknowledged, and returns what follows.
    *
    * @param offered requests of which the agent still has unread offers
+   * @param awaited requests that it posted, and of whose end it has not heard
    */
-  public News take(Agent agent, long ack, List<String> offered) throws SQLException {
+  public News take(StoredAgent agent, long ack, List<String> offered, List<String> awaited)
+      throws SQLException {
     long latest = tx.projects().withId(agent.project()).seq();
     long told = Math.max(agent.toldSeq(), Math.min(ack, latest));
     if (ack > 0) {
@@ -87,7 +89,7 @@ public record Notices(Tx tx) {
     for (Stored next : waiting) {
       // One event can be both told and offered, and a cursor cannot stand between the two.
       if ((notices.size() >= PAGE || chars >= PAGE_CHARS) && next.seq() > reached) {
-        return new News(notices, List.of(), reached, true);
+        return new News(notices, List.of(), List.of(), reached, true);
       }
       WorkRequest request = requestOf(agent.project(), next);
       notices.add(
@@ -101,34 +103,51 @@ public record Notices(Tx tx) {
     }
     List<String> stale = new ArrayList<>();
     for (String id : offered) {
-      if (!tx.requests().isOpen(agent.project(), id)) {
+      if (tx.requests()
+          .withId(agent.project(), id)
+          .filter(it -> it.state() == WorkRequest.State.OPEN)
+          .isEmpty()) {
         stale.add(id);
       }
     }
-    return new News(notices, stale, latest, false);
+    List<String> lost = new ArrayList<>();
+    for (String id : awaited) {
+      if (tx.requests().withId(agent.project(), id).isEmpty()) {
+        lost.add(id);
+      }
+    }
+    return new News(notices, stale, lost, latest, false);
   }
 
   /** Tells an agent, unless its name was released, of an event that befell a request. */
-  void tellOf(Job job, String mailbox, long seq, String type, Wake reason, @Nullable String actor)
+  void tellOf(
+      StoredRequest request,
+      String mailbox,
+      long seq,
+      String type,
+      Wake reason,
+      @Nullable String actor)
       throws SQLException {
     if (tx.agents().at(mailbox).isPresent()) {
       store(
-          job.project(),
+          request.project(),
           mailbox,
-          new Stored(seq, Envelope.newId(), type, reason, actor, job.id(), null));
+          new Stored(seq, Envelope.newId(), type, reason, actor, request.id(), null));
     }
   }
 
   void offer(String project, String target, long seq, String author) {
-    call(new Topics.Call(Topics.audienceOf(project, target), new Woken(Wake.REQUEST, seq), author));
+    signal(
+        new Topics.NewsSignal(
+            Topics.audienceOf(project, target), new Woken(Wake.REQUEST, seq), author));
   }
 
   /** Results wait for the name. A nudge was meant for one session. */
-  void dropThoseForAnEarlierSession(Agent agent) throws SQLException {
+  void dropThoseForAnEarlierSession(StoredAgent agent) throws SQLException {
     tx.sql().update("DELETE FROM notice WHERE agent = ? AND request IS NULL", agent.mailbox());
   }
 
-  private List<Stored> offers(Agent agent, long after) throws SQLException {
+  private List<Stored> offers(StoredAgent agent, long after) throws SQLException {
     List<Stored> offers = new ArrayList<>();
     for (Requests.Opening opening : tx.requests().offersFor(agent, after, OFFERS_AT_ONCE + 1)) {
       boolean listed = offers.size() < OFFERS_AT_ONCE;
@@ -148,10 +167,10 @@ public record Notices(Tx tx) {
   private @Nullable WorkRequest requestOf(String project, Stored notice) throws SQLException {
     return notice.request() == null
         ? null
-        : tx.requests().withId(project, notice.request()).map(Job::request).orElse(null);
+        : tx.requests().whole(project, notice.request()).orElse(null);
   }
 
-  private List<Stored> stored(Agent agent, long after, int limit) throws SQLException {
+  private List<Stored> stored(StoredAgent agent, long after, int limit) throws SQLException {
     return tx.sql()
         .list(
             "SELECT seq, id, type, reason, actor, request, detail FROM notice WHERE agent = ? AND seq > ? ORDER BY seq LIMIT ?",
@@ -184,10 +203,10 @@ public record Notices(Tx tx) {
             notice.actor(),
             notice.request(),
             notice.detail() == null ? null : notice.detail().getBytes(UTF_8));
-    call(new Topics.Call(mailbox, new Woken(notice.reason(), notice.seq()), ""));
+    signal(new Topics.NewsSignal(mailbox, new Woken(notice.reason(), notice.seq()), ""));
   }
 
-  private void call(Topics.Call call) {
-    tx.sql().signal(Topics.NEWS, Json.string(call));
+  private void signal(Topics.NewsSignal news) {
+    tx.sql().signal(Topics.NEWS, Json.string(news));
   }
 }

@@ -4,13 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.Posting;
 import dev.rollcall.protocol.projects.ProjectLimits;
+import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Wake;
-import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.protocol.projects.WorkRequest.State;
 import java.sql.SQLException;
-import java.util.Objects;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,15 +23,19 @@ public record Pool(Tx tx) {
   // Stands for a request's other columns and its index entries.
   private static final int ROW_BYTES = 768;
 
-  public void post(Agent author, Posting posting, String sig) throws SQLException {
-    Project project = tx.projects().withId(author.project());
+  // How much one transaction settles, so that mail, which shares its thread, is not held up.
+  private static final int SETTLED_AT_ONCE = 256;
+  private static final int SETTLED_BYTES_AT_ONCE = 4 << 20;
+
+  public void post(StoredAgent author, Posting posting, String sig) throws SQLException {
+    StoredProject project = tx.projects().withId(author.project());
     if (!posting.project().equals(project.name())
         || !posting.from().equals(author.name())
         || !posting.pubkey().equals(author.owner())) {
       throw ErrorCode.WRONG_KEY.because(
           "A request names the project, the agent and the key of the handle that posts it.");
     }
-    Job earlier = tx.requests().withId(project.id(), posting.id()).orElse(null);
+    StoredRequest earlier = tx.requests().withId(project.id(), posting.id()).orElse(null);
     if (earlier != null) {
       requireRepetition(earlier, author, posting);
       return;
@@ -42,17 +48,20 @@ public record Pool(Tx tx) {
     if (target.startsWith("@")
         && tx.members()
             .withName(project, target.substring(1))
-            .filter(Membership::isCurrent)
+            .filter(StoredMember::isCurrent)
             .isEmpty()) {
       throw Members.unknown(project, target.substring(1));
     }
     byte[] body = posting.text().getBytes(UTF_8);
-    tx.room().take(project.id(), body.length + ROW_BYTES);
+    tx.quota().take(project.id(), body.length + ROW_BYTES);
     long seq =
         tx.log(project.id()).ofRequest("request_posted", author.name(), posting.id(), target);
     tx.sql()
         .update(
-            "INSERT INTO request VALUES (?, ?, ?, ?, 'open', ?, ?, ?, ?, NULL, NULL, ?, ?, ?, ?, ?, ?, NULL)",
+            """
+        INSERT INTO request (project, id, seq, opened_seq, state, due, target, author, author_name,
+          ts, expires, pubkey, sig, bytes, body)
+        VALUES (?, ?, ?, ?, 'open', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             project.id(),
             posting.id(),
             seq,
@@ -70,38 +79,38 @@ public record Pool(Tx tx) {
     tx.notices().offer(project.id(), target, seq, author.mailbox());
   }
 
-  public void claim(Agent agent, Job job) throws SQLException {
-    if (job.isWith(agent) && job.state() == State.CLAIMED) {
+  public void claim(StoredAgent agent, StoredRequest request) throws SQLException {
+    if (request.isWith(agent) && request.state() == State.CLAIMED) {
       return;
     }
-    if (!agent.targets().contains(job.request().target())) {
+    if (!agent.targets().contains(request.target())) {
       throw ErrorCode.NOT_ELIGIBLE.because(
           "This request is for "
-              + job.request().target()
+              + shown(request.target())
               + ", and "
               + agent.name()
               + " answers to "
-              + String.join(", ", agent.targets())
+              + agent.targets().stream().map(Pool::shown).collect(Collectors.joining(", "))
               + ". Leave it to others, or join again with that capability.");
     }
-    if (job.state() != State.OPEN) {
+    if (request.state() != State.OPEN) {
       ErrorCode code =
-          job.holder() == null || job.isWith(agent)
+          request.holder() == null || request.isWith(agent)
               ? ErrorCode.REQUEST_CLOSED
               : ErrorCode.ALREADY_CLAIMED;
-      throw code.because(describe(job) + " Take another.");
+      throw code.because(describe(request) + " Take another.");
     }
-    move(job, State.CLAIMED, agent, tx.now() + ProjectLimits.CLAIM_MS);
-    tx.log(job.project()).ofRequest("request_claimed", agent.name(), job.id(), null);
+    move(request, State.CLAIMED, agent, tx.now() + ProjectLimits.CLAIM_MS);
+    tx.log(request.project()).ofRequest("request_claimed", agent.name(), request.id(), null);
     noteWork(agent);
   }
 
-  public void renew(Agent agent, Job job) throws SQLException {
-    requireClaim(agent, job);
-    move(job, State.CLAIMED, agent, tx.now() + ProjectLimits.CLAIM_MS);
+  public void renew(StoredAgent agent, StoredRequest request) throws SQLException {
+    requireClaim(agent, request);
+    move(request, State.CLAIMED, agent, tx.now() + ProjectLimits.CLAIM_MS);
   }
 
-  public void renewAllOf(Agent agent) throws SQLException {
+  public void renewAllOf(StoredAgent agent) throws SQLException {
     tx.sql()
         .update(
             "UPDATE request SET due = ? WHERE state = 'claimed' AND holder = ?",
@@ -109,113 +118,146 @@ public record Pool(Tx tx) {
             agent.mailbox());
   }
 
-  public void release(Agent agent, Job job) throws SQLException {
-    requireClaim(agent, job);
-    reopen(job, "request_released");
+  public void release(StoredAgent agent, StoredRequest request) throws SQLException {
+    requireClaim(agent, request);
+    reopen(request, "request_released");
   }
 
   /**
    * @param outcome done or failed
    */
-  public void complete(Agent agent, Job job, State outcome, @Nullable String result)
+  public void complete(
+      StoredAgent agent, StoredRequest request, State outcome, @Nullable String result)
       throws SQLException {
-    if (job.isWith(agent)
-        && job.state() == outcome
-        && Objects.equals(job.request().result(), result)) {
+    byte[] body = result == null ? null : result.getBytes(UTF_8);
+    if (request.isWith(agent)
+        && request.state() == outcome
+        && tx.requests().holds(request, "result", body)) {
       return;
     }
-    requireClaim(agent, job);
-    if (result != null) {
-      byte[] body = result.getBytes(UTF_8);
-      tx.room().take(job.project(), body.length);
-      tx.sql()
-          .update(
-              "UPDATE request SET result = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
-              body,
-              body.length,
-              job.project(),
-              job.id());
+    requireClaim(agent, request);
+    if (body != null) {
+      tx.quota().take(request.project(), body.length);
+      putResult(request, body);
     }
-    long seq = finish(job, outcome, agent, agent.name());
-    tx.notices().tellOf(job, job.author(), seq, "request_" + outcome, Wake.RESULT, agent.name());
+    long seq = finish(request, outcome, agent, agent.name());
+    tx.notices()
+        .tellOf(request, request.author(), seq, "request_" + outcome, Wake.RESULT, agent.name());
     noteWork(agent);
   }
 
-  public void cancel(Agent agent, Job job) throws SQLException {
-    if (!job.author().equals(agent.mailbox())) {
+  public void cancel(StoredAgent agent, StoredRequest request) throws SQLException {
+    if (!request.author().equals(agent.mailbox())) {
       tx.members().ownerOf(agent).requireAdmin("cancel another agent's request");
     }
-    if (job.state() == State.CANCELLED) {
+    if (request.state() == State.CANCELLED) {
       return;
     }
-    if (job.state().isFinal()) {
-      throw ErrorCode.REQUEST_CLOSED.because(describe(job) + " There is nothing to cancel.");
+    if (request.state().isFinal()) {
+      throw ErrorCode.REQUEST_CLOSED.because(describe(request) + " There is nothing to cancel.");
     }
-    long seq = finish(job, State.CANCELLED, null, agent.name());
-    if (job.holder() != null && !job.isWith(agent)) {
-      tx.notices().tellOf(job, job.holder(), seq, "request_cancelled", Wake.MAIL, agent.name());
+    long seq = finish(request, State.CANCELLED, null, agent.name());
+    if (request.holder() != null && !request.isWith(agent)) {
+      tx.notices()
+          .tellOf(request, request.holder(), seq, "request_cancelled", Wake.MAIL, agent.name());
     }
-    if (!job.author().equals(agent.mailbox()) && !job.author().equals(job.holder())) {
-      tx.notices().tellOf(job, job.author(), seq, "request_cancelled", Wake.RESULT, agent.name());
+    if (!request.author().equals(agent.mailbox()) && !request.author().equals(request.holder())) {
+      tx.notices()
+          .tellOf(request, request.author(), seq, "request_cancelled", Wake.RESULT, agent.name());
     }
   }
 
-  void takeBackFrom(Agent agent) throws SQLException {
-    tx.requests()
-        .drain(
-            job -> reopen(job, "request_released"),
-            "state = 'claimed' AND holder = ?",
-            agent.mailbox());
+  /** Fails an open request in no agent's name, for a reason that becomes its result. */
+  public void giveUp(StoredRequest request, String reason) throws SQLException {
+    byte[] body = reason.getBytes(UTF_8);
+    tx.quota().count(request.project(), body.length);
+    putResult(request, body);
+    long seq = finish(request, State.FAILED, null, null);
+    tx.notices().tellOf(request, request.author(), seq, "request_failed", Wake.RESULT, null);
+  }
+
+  void takeBackFrom(StoredAgent agent) throws SQLException {
+    for (StoredRequest request :
+        tx.requests().where("state = 'claimed' AND holder = ? ORDER BY seq", agent.mailbox())) {
+      reopen(request, "request_released");
+    }
+  }
+
+  /** Makes a removed member's requests due, so that they are cancelled before any further call. */
+  void withdrawAllOf(String project, Pubkey member) throws SQLException {
+    tx.sql()
+        .update(
+            "UPDATE request SET due = 0 WHERE project = ? AND pubkey = ? AND state IN ('open', 'claimed')",
+            project,
+            member);
   }
 
   boolean anyOverdue() throws SQLException {
     return tx.sql().number("SELECT 1 FROM request WHERE due <= ? LIMIT 1", tx.now()) == 1;
   }
 
-  void settleOverdue() throws SQLException {
-    tx.requests()
-        .drain(
-            job -> {
-              switch (job.state()) {
-                case OPEN -> expire(job);
-                case CLAIMED -> reopen(job, "claim_lapsed");
-                default -> tx.room().forget(job);
-              }
-            },
-            "due <= ? ORDER BY due",
-            tx.now());
+  /** Settles some of the requests whose time is up, and returns whether that was all of them. */
+  boolean settleOverdue() throws SQLException {
+    List<StoredRequest> overdue =
+        tx.requests().where("due <= ? ORDER BY due LIMIT ?", tx.now(), SETTLED_AT_ONCE);
+    long bytes = 0;
+    for (StoredRequest request : overdue) {
+      if (bytes >= SETTLED_BYTES_AT_ONCE) {
+        return false;
+      }
+      bytes += request.bytes();
+      settle(request);
+    }
+    return overdue.size() < SETTLED_AT_ONCE;
   }
 
-  private void reopen(Job job, String event) throws SQLException {
+  private void settle(StoredRequest request) throws SQLException {
+    if (request.state().isFinal()) {
+      tx.quota().forget(request);
+    } else if (tx.members().isGone(request.project(), request.signer())) {
+      long seq = finish(request, State.CANCELLED, null, null);
+      if (request.holder() != null) {
+        tx.notices().tellOf(request, request.holder(), seq, "request_cancelled", Wake.MAIL, null);
+      }
+    } else if (request.state() == State.OPEN) {
+      expire(request);
+    } else {
+      reopen(request, "claim_lapsed");
+    }
+  }
+
+  private void reopen(StoredRequest request, String event) throws SQLException {
     long seq =
-        tx.log(job.project())
-            .ofRequest(event, job.request().holder(), job.id(), job.request().target());
-    if (job.request().expires() <= tx.now()) {
-      expire(job);
+        tx.log(request.project())
+            .ofRequest(event, request.holderName(), request.id(), request.target());
+    if (request.expires() <= tx.now()) {
+      expire(request);
       return;
     }
-    move(job, State.OPEN, null, job.request().expires());
+    move(request, State.OPEN, null, request.expires());
     tx.sql()
         .update(
             "UPDATE request SET opened_seq = ? WHERE project = ? AND id = ?",
             seq,
-            job.project(),
-            job.id());
-    tx.notices().offer(job.project(), job.request().target(), seq, job.author());
+            request.project(),
+            request.id());
+    tx.notices().offer(request.project(), request.target(), seq, request.author());
   }
 
-  private void expire(Job job) throws SQLException {
-    long seq = finish(job, State.EXPIRED, null, job.request().from());
-    tx.notices().tellOf(job, job.author(), seq, "request_expired", Wake.RESULT, null);
+  private void expire(StoredRequest request) throws SQLException {
+    long seq = finish(request, State.EXPIRED, null, request.authorName());
+    tx.notices().tellOf(request, request.author(), seq, "request_expired", Wake.RESULT, null);
   }
 
-  private long finish(Job job, State end, @Nullable Agent holder, String actor)
+  private long finish(
+      StoredRequest request, State end, @Nullable StoredAgent holder, @Nullable String actor)
       throws SQLException {
-    move(job, end, holder, tx.now() + ProjectLimits.FINISHED_KEPT_MS);
-    return tx.log(job.project()).ofRequest("request_" + end, actor, job.id(), null);
+    move(request, end, holder, tx.now() + ProjectLimits.FINISHED_KEPT_MS);
+    return tx.log(request.project()).ofRequest("request_" + end, actor, request.id(), null);
   }
 
-  private void move(Job job, State state, @Nullable Agent holder, long due) throws SQLException {
+  private void move(StoredRequest request, State state, @Nullable StoredAgent holder, long due)
+      throws SQLException {
     tx.sql()
         .update(
             "UPDATE request SET state = ?, holder = ?, holder_name = ?, due = ? WHERE project = ? AND id = ?",
@@ -223,45 +265,59 @@ public record Pool(Tx tx) {
             holder == null ? null : holder.mailbox(),
             holder == null ? null : holder.name(),
             due,
-            job.project(),
-            job.id());
+            request.project(),
+            request.id());
   }
 
-  private void noteWork(Agent agent) throws SQLException {
+  private void noteWork(StoredAgent agent) throws SQLException {
     tx.sql().update("UPDATE agent SET worked_at = ? WHERE mailbox = ?", tx.now(), agent.mailbox());
   }
 
-  private static void requireRepetition(Job earlier, Agent author, Posting posting) {
-    WorkRequest request = earlier.request();
+  private void putResult(StoredRequest request, byte[] result) throws SQLException {
+    tx.sql()
+        .update(
+            "UPDATE request SET result = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
+            result,
+            result.length,
+            request.project(),
+            request.id());
+  }
+
+  private void requireRepetition(StoredRequest earlier, StoredAgent author, Posting posting)
+      throws SQLException {
     if (!earlier.author().equals(author.mailbox())
-        || !request.target().equals(posting.target())
-        || !request.text().equals(posting.text())) {
+        || !earlier.target().equals(posting.target())
+        || !tx.requests().holds(earlier, "body", posting.text().getBytes(UTF_8))) {
       throw ErrorCode.NAME_TAKEN.because(
           "Another request already has the id " + posting.id() + ". Give each its own.");
     }
   }
 
-  private static void requireClaim(Agent agent, Job job) {
-    if (job.isWith(agent) && job.state() != State.CLAIMED) {
-      throw ErrorCode.REQUEST_CLOSED.because(describe(job) + " Its result stands.");
+  private static void requireClaim(StoredAgent agent, StoredRequest request) {
+    if (request.isWith(agent) && request.state() != State.CLAIMED) {
+      throw ErrorCode.REQUEST_CLOSED.because(describe(request) + " Its result stands.");
     }
-    if (!job.isWith(agent)) {
+    if (!request.isWith(agent)) {
       throw ErrorCode.CLAIM_LOST.because(
           agent.name()
               + " has no claim on this request; one lasts 30 minutes unless it is renewed. "
-              + describe(job)
-              + (job.state() == State.OPEN ? " Claim it to go on." : " Stop work on it."));
+              + describe(request)
+              + (request.state() == State.OPEN ? " Claim it to go on." : " Stop work on it."));
     }
   }
 
-  private static String describe(Job job) {
-    String holder = job.request().holder();
-    return switch (job.state()) {
+  private static String describe(StoredRequest request) {
+    String holder = request.holderName();
+    return switch (request.state()) {
       case OPEN -> "It is open.";
       case CLAIMED -> holder + " holds it.";
-      case DONE, FAILED -> holder + " has finished it.";
+      case DONE, FAILED -> holder == null ? "It was given up." : holder + " has finished it.";
       case CANCELLED -> "It was cancelled.";
       case EXPIRED -> "It has expired.";
     };
+  }
+
+  private static String shown(String target) {
+    return target.startsWith("@") ? "@" + ProjectNames.quoted(target.substring(1)) : target;
   }
 }

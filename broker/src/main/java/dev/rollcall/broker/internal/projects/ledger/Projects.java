@@ -30,11 +30,11 @@ public record Projects(Tx tx) {
             + " is open to you on this broker. `rollcall project list` shows yours, and an admin can invite you to another.");
   }
 
-  public Optional<Project> named(String name) throws SQLException {
+  public Optional<StoredProject> named(String name) throws SQLException {
     return tx.sql().first(SELECT + "WHERE name = ?", Projects::project, name);
   }
 
-  public Project withId(String id) throws SQLException {
+  public StoredProject withId(String id) throws SQLException {
     return tx.sql().first(SELECT + "WHERE id = ?", Projects::project, id).orElseThrow();
   }
 
@@ -44,10 +44,10 @@ public record Projects(Tx tx) {
    *
    * @param repoId the code host's number for it, or 0
    */
-  public List<Project> foundBy(List<Repository> spellings, long repoId, Pubkey seeker)
+  public List<StoredProject> foundBy(List<Repository> spellings, long repoId, Pubkey seeker)
       throws SQLException {
-    List<Project> current = new ArrayList<>();
-    List<Project> former = new ArrayList<>();
+    List<StoredProject> current = new ArrayList<>();
+    List<StoredProject> former = new ArrayList<>();
     for (Repository url : spellings) {
       current.addAll(where("repo = ?", url.toString()));
       former.addAll(where("former_repo = ?", url.toString()));
@@ -57,12 +57,12 @@ public record Projects(Tx tx) {
           where(
               "repo_id = ? AND repo LIKE ?", repoId, "https://" + spellings.get(0).host() + "/%"));
     }
-    List<Project> found = shownTo(seeker, current);
+    List<StoredProject> found = shownTo(seeker, current);
     // Once the host has said which repository has the name, a former holder of it is no match.
     return found.isEmpty() && repoId == 0 ? shownTo(seeker, former) : found;
   }
 
-  public List<Project> of(Pubkey member) throws SQLException {
+  public List<StoredProject> of(Pubkey member) throws SQLException {
     return tx.sql()
         .list(
             SELECT
@@ -71,8 +71,8 @@ public record Projects(Tx tx) {
             member);
   }
 
-  public Membership create(
-      String name, Member creator, Project.@Nullable Repo repo, AccessLevel minAccess)
+  public StoredMember create(
+      String name, Member creator, StoredProject.@Nullable Repo repo, AccessLevel minAccess)
       throws SQLException {
     if (named(name).isPresent()) {
       throw ErrorCode.NAME_TAKEN.because(
@@ -106,10 +106,10 @@ public record Projects(Tx tx) {
   /**
    * Names another repository or level, or proves the same. Members are checked against it at once.
    */
-  public void setRepository(Membership admin, Project.Repo repo, AccessLevel minAccess)
+  public void setRepository(StoredMember admin, StoredProject.Repo repo, AccessLevel minAccess)
       throws SQLException {
-    Project project = admin.project();
-    Project.Repo before = project.repo();
+    StoredProject project = admin.project();
+    StoredProject.Repo before = project.repo();
     boolean same = before != null && before.url().equals(repo.url());
     putRepository(
         project.id(), same && !repo.proved() ? Objects.requireNonNull(before) : repo, minAccess);
@@ -138,7 +138,7 @@ public record Projects(Tx tx) {
   /**
    * Keeps the repository's number, so that a namesake opens nothing later, and follows a rename.
    */
-  public void follow(Project project, Repository url, long repoId) throws SQLException {
+  public void follow(StoredProject project, Repository url, long repoId) throws SQLException {
     tx.sql()
         .update(
             "UPDATE project SET repo_id = ? WHERE id = ? AND repo_id = 0", repoId, project.id());
@@ -153,13 +153,13 @@ public record Projects(Tx tx) {
     }
   }
 
-  public void noteProof(Project project) throws SQLException {
+  public void noteProof(StoredProject project) throws SQLException {
     tx.sql().update("UPDATE project SET repo_proved = TRUE WHERE id = ?", project.id());
   }
 
   /** A higher layer's rows go too, by their foreign keys. */
-  public void delete(Project project) throws SQLException {
-    for (Agent agent : tx.agents().all(project.id())) {
+  public void delete(StoredProject project) throws SQLException {
+    for (StoredAgent agent : tx.agents().all(project.id())) {
       tx.endHandleOf(agent);
     }
     for (String table : Tables.OF_A_PROJECT) {
@@ -176,7 +176,7 @@ public record Projects(Tx tx) {
     }
   }
 
-  private void putRepository(String project, Project.Repo repo, AccessLevel minAccess)
+  private void putRepository(String project, StoredProject.Repo repo, AccessLevel minAccess)
       throws SQLException {
     tx.sql()
         .update(
@@ -188,29 +188,29 @@ public record Projects(Tx tx) {
             project);
   }
 
-  private static List<Project> shownTo(Pubkey seeker, List<Project> projects) {
+  private static List<StoredProject> shownTo(Pubkey seeker, List<StoredProject> projects) {
     return projects.stream()
         .filter(
             project ->
                 Objects.requireNonNull(project.repo()).proved() || project.creator().equals(seeker))
         .distinct()
-        .sorted(Comparator.comparing(Project::name))
+        .sorted(Comparator.comparing(StoredProject::name))
         .toList();
   }
 
-  private List<Project> where(String condition, Object... arguments) throws SQLException {
+  private List<StoredProject> where(String condition, Object... arguments) throws SQLException {
     return tx.sql().list(SELECT + "WHERE " + condition, Projects::project, arguments);
   }
 
-  private static Project project(ResultSet row) throws SQLException {
+  private static StoredProject project(ResultSet row) throws SQLException {
     String repo = row.getString("repo");
-    return new Project(
+    return new StoredProject(
         row.getString("id"),
         row.getString("name"),
         Pubkey.parse(row.getString("creator")),
         repo == null
             ? null
-            : new Project.Repo(
+            : new StoredProject.Repo(
                 Repository.parse(repo), row.getLong("repo_id"), row.getBoolean("repo_proved")),
         Tables.constant(AccessLevel.class, row.getString("min_access")),
         row.getLong("seq"));

@@ -19,30 +19,29 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the pool. */
+/** Reads the pool: for the rules without texts, and whole for members. */
 public record Requests(Tx tx) {
   private static final int PAGE = 1000;
   private static final int NAMESAKES_SHOWN = 4;
   private static final int PAGE_BYTES = 1 << 19;
   private static final String SELECT =
       """
-      SELECT project, author, holder, opened_seq, id, author_name, target, state, holder_name, due,
-        ts, expires, seq, pubkey, sig, body, result,
-        (SELECT name FROM member m WHERE m.project = request.project AND m.pubkey = request.pubkey)
+      SELECT project, id, state, target, author, author_name, pubkey, holder, holder_name, expires, bytes
       FROM request WHERE\s""";
 
-  @FunctionalInterface
-  interface Change {
-    void make(Job job) throws SQLException;
-  }
+  private static final String SELECT_WHOLE =
+      """
+      SELECT id, author_name, target, state, holder_name, due, ts, expires, seq, pubkey, sig, body, result,
+        (SELECT name FROM member m WHERE m.project = request.project AND m.pubkey = request.pubkey) AS member_name
+      FROM request WHERE\s""";
 
   /** A request that is open, and the event at which it opened. */
   record Opening(String id, long seq) {}
 
   /** By its id, or a prefix that no other has. */
-  public Job find(String project, String typed) throws SQLException {
+  public StoredRequest find(String project, String typed) throws SQLException {
     String prefix = Naming.fold(typed);
-    List<Job> found =
+    List<StoredRequest> found =
         prefix.isEmpty() || !Hex.isLowercase(prefix, prefix.length())
             ? List.of()
             : where(
@@ -56,7 +55,7 @@ public record Requests(Tx tx) {
           (found.isEmpty()
                   ? "No request has that id."
                   : found.stream()
-                      .map(Job::id)
+                      .map(StoredRequest::id)
                       .collect(
                           Collectors.joining(
                               ", ",
@@ -73,7 +72,7 @@ public record Requests(Tx tx) {
    * @param claimant keeps to the requests of others for this agent's targets
    */
   public WorkRequest.Page page(
-      String project, @Nullable State state, @Nullable Agent claimant, long after)
+      String project, @Nullable State state, @Nullable StoredAgent claimant, long after)
       throws SQLException {
     String among = state == null ? "" : "state = '" + Tables.word(state) + "' AND ";
     List<Object> arguments = new ArrayList<>();
@@ -91,26 +90,26 @@ public record Requests(Tx tx) {
         tx.sql()
             .list(
                 "SELECT bytes FROM request WHERE " + following,
-                row -> row.getLong(1),
+                row -> row.getLong("bytes"),
                 upTo.apply(PAGE + 1));
     int count = 0;
     for (long bytes = 0; count < Math.min(sizes.size(), PAGE) && bytes < PAGE_BYTES; count++) {
       bytes += sizes.get(count);
     }
     return new WorkRequest.Page(
-        where(following, upTo.apply(count)).stream().map(Job::request).toList(),
+        tx.sql().list(SELECT_WHOLE + following, Requests::whole, upTo.apply(count)),
         count < sizes.size());
   }
 
   /** The first open requests of others that the agent may claim, and that opened after an event. */
-  List<Opening> offersFor(Agent agent, long after, int limit) throws SQLException {
+  List<Opening> offersFor(StoredAgent agent, long after, int limit) throws SQLException {
     List<Opening> offers = new ArrayList<>();
     for (String target : agent.targets()) {
       offers.addAll(
           tx.sql()
               .list(
                   "SELECT id, opened_seq FROM request WHERE state = 'open' AND project = ? AND target = ? AND opened_seq > ? AND author != ? ORDER BY opened_seq LIMIT ?",
-                  row -> new Opening(row.getString(1), row.getLong(2)),
+                  row -> new Opening(row.getString("id"), row.getLong("opened_seq")),
                   agent.project(),
                   target,
                   after,
@@ -120,54 +119,60 @@ public record Requests(Tx tx) {
     return offers.stream().sorted(Comparator.comparingLong(Opening::seq)).limit(limit).toList();
   }
 
-  boolean isOpen(String project, String id) throws SQLException {
-    return tx.sql()
-        .first(
-            "SELECT state FROM request WHERE project = ? AND id = ?",
-            row -> row.getString(1),
-            project,
-            id)
-        .equals(Optional.of("open"));
+  /** As members see it, with its text and result. */
+  public Optional<WorkRequest> whole(String project, String id) throws SQLException {
+    return tx.sql().first(SELECT_WHOLE + "project = ? AND id = ?", Requests::whole, project, id);
   }
 
-  Optional<Job> withId(String project, String id) throws SQLException {
+  Optional<StoredRequest> withId(String project, String id) throws SQLException {
     return where("project = ? AND id = ?", project, id).stream().findFirst();
   }
 
-  /** Changes requests until none meets the condition: a few at a time, since each has its text. */
-  void drain(Change change, String condition, Object... arguments) throws SQLException {
-    List<Job> few;
-    do {
-      few = where(condition + " LIMIT 32", arguments);
-      for (Job job : few) {
-        change.make(job);
-      }
-    } while (!few.isEmpty());
+  /** Whether the column {@code body} or {@code result} holds these very bytes, or as null none. */
+  boolean holds(StoredRequest request, String column, byte @Nullable [] bytes) throws SQLException {
+    String query = "SELECT count(*) FROM request WHERE project = ? AND id = ? AND " + column;
+    return (bytes == null
+            ? tx.sql().number(query + " IS NULL", request.project(), request.id())
+            : tx.sql().number(query + " = ?", request.project(), request.id(), bytes))
+        > 0;
   }
 
-  List<Job> where(String condition, Object... arguments) throws SQLException {
-    return tx.sql().list(SELECT + condition, Requests::job, arguments);
+  List<StoredRequest> where(String condition, Object... arguments) throws SQLException {
+    return tx.sql().list(SELECT + condition, Requests::stored, arguments);
   }
 
-  private static Job job(ResultSet row) throws SQLException {
-    State state = State.parse(row.getString(8));
-    byte[] result = row.getBytes(17);
-    WorkRequest request =
-        new WorkRequest(
-            row.getString(5),
-            row.getString(6),
-            row.getString(18),
-            row.getString(7),
-            new String(row.getBytes(16), UTF_8),
-            state,
-            row.getString(9),
-            result == null ? null : new String(result, UTF_8),
-            state == State.CLAIMED ? row.getLong(10) : null,
-            row.getLong(11),
-            row.getLong(12),
-            row.getLong(13),
-            Pubkey.parse(row.getString(14)),
-            row.getString(15));
-    return new Job(row.getString(1), request, row.getString(2), row.getString(3), row.getLong(4));
+  private static StoredRequest stored(ResultSet row) throws SQLException {
+    return new StoredRequest(
+        row.getString("project"),
+        row.getString("id"),
+        State.parse(row.getString("state")),
+        row.getString("target"),
+        row.getString("author"),
+        row.getString("author_name"),
+        Pubkey.parse(row.getString("pubkey")),
+        row.getString("holder"),
+        row.getString("holder_name"),
+        row.getLong("expires"),
+        row.getLong("bytes"));
+  }
+
+  private static WorkRequest whole(ResultSet row) throws SQLException {
+    State state = State.parse(row.getString("state"));
+    byte[] result = row.getBytes("result");
+    return new WorkRequest(
+        row.getString("id"),
+        row.getString("author_name"),
+        row.getString("member_name"),
+        row.getString("target"),
+        new String(row.getBytes("body"), UTF_8),
+        state,
+        row.getString("holder_name"),
+        result == null ? null : new String(result, UTF_8),
+        state == State.CLAIMED ? row.getLong("due") : null,
+        row.getLong("ts"),
+        row.getLong("expires"),
+        row.getLong("seq"),
+        Pubkey.parse(row.getString("pubkey")),
+        row.getString("sig"));
   }
 }

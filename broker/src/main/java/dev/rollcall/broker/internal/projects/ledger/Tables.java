@@ -7,6 +7,7 @@ import java.util.Locale;
 public final class Tables {
   public static final String LAYER = "projects";
 
+  /** A script for each version, oldest first. A released one never changes. */
   public static final List<String> VERSIONS =
       List.of(
           """
@@ -92,11 +93,23 @@ public final class Tables {
       DROP TABLE notice;
       ALTER TABLE fact RENAME TO notice;
       CREATE INDEX notice_request ON notice (project, request)
+      """,
+          """
+      ALTER TABLE project ADD COLUMN restored BOOLEAN NOT NULL DEFAULT FALSE;
+      ALTER TABLE project ADD COLUMN events BIGINT NOT NULL DEFAULT 0;
+      UPDATE project SET events = seq;
+      CREATE TABLE released_name (
+        project TEXT NOT NULL, bucket TEXT NOT NULL, times BIGINT NOT NULL,
+        PRIMARY KEY (project, bucket));
+      CREATE INDEX request_finished ON request (project, due, seq) WHERE state NOT IN ('open', 'claimed');
+      UPDATE request SET due = 0 WHERE state IN ('open', 'claimed') AND EXISTS
+        (SELECT 1 FROM member m WHERE m.project = request.project AND m.pubkey = request.pubkey
+          AND removed IS NOT NULL AND suspended_at = 0)
       """);
 
   /** Those with a column {@code project}, whose rows go when the project does. */
   static final List<String> OF_A_PROJECT =
-      List.of("member", "agent", "old_handle", "request", "notice", "event");
+      List.of("member", "agent", "old_handle", "released_name", "request", "notice", "event");
 
   private Tables() {}
 

@@ -11,7 +11,7 @@ public final class Topics {
   /** A project's log grew. The detail is the project's id. */
   public static final String LOG = "project-log";
 
-  /** There is news for some agents. The detail is a {@link Call}. */
+  /** There is news for some agents. The detail is a {@link NewsSignal}. */
   public static final String NEWS = "project-news";
 
   /** A handle ended. The detail is its hash. */
@@ -26,9 +26,9 @@ public final class Topics {
    * @param audience an agent's mailbox, or {@link #audienceOf} a target
    * @param except the mailbox of an agent that it is not for, or empty
    */
-  public record Call(String audience, Woken news, String except) {
-    public static Call parse(String detail) {
-      return Json.parse(detail.getBytes(UTF_8), Call.class);
+  public record NewsSignal(String audience, Woken news, String except) {
+    public static NewsSignal parse(String detail) {
+      return Json.parse(detail.getBytes(UTF_8), NewsSignal.class);
     }
   }
 

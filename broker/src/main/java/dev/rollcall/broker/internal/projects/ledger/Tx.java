@@ -56,12 +56,12 @@ public final class Tx {
     return new EventLog(this, project);
   }
 
-  Room room() {
-    return new Room(this, storageCap);
+  StorageQuota quota() {
+    return new StorageQuota(this, storageCap);
   }
 
   /** This broker knows before it replies. Others hear with the commit's signals. */
-  void endHandleOf(Agent agent) {
+  void endHandleOf(StoredAgent agent) {
     heartbeats.forget(agent.handle());
     sql.signal(Topics.ENDED, agent.handle());
   }

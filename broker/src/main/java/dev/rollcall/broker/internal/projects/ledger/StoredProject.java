@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param seq its latest event
  */
-public record Project(
+public record StoredProject(
     String id, String name, Pubkey creator, @Nullable Repo repo, AccessLevel minAccess, long seq) {
   /**
    * The repository whose people may join.

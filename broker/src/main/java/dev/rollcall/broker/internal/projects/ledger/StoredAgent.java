@@ -15,14 +15,14 @@ import java.util.List;
  * @param session the session that got that handle
  * @param toldSeq the event up to which it has been offered requests
  */
-public record Agent(
+public record StoredAgent(
     String mailbox,
     String project,
     String name,
     Pubkey owner,
     String ownerName,
     String handle,
-    Standing standing,
+    Handle.State handleState,
     String session,
     boolean managed,
     long joinedAt,
@@ -54,12 +54,12 @@ public record Agent(
   }
 
   public boolean isOnline() {
-    return standing == Standing.ONLINE;
+    return handleState == Handle.State.ONLINE;
   }
 
   /** Whether its handle holds, or failed only because its lease ran out. */
   boolean mayResume() {
-    return isOnline() || standing == Standing.LAPSED;
+    return isOnline() || handleState == Handle.State.LAPSED;
   }
 
   public AgentInfo.State state(long now) {

@@ -1,6 +1,6 @@
 package dev.rollcall.broker.internal.swarm;
 
-import dev.rollcall.broker.internal.projects.ledger.Membership;
+import dev.rollcall.broker.internal.projects.ledger.StoredMember;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.swarm.Snapshot.Bottleneck;
 import dev.rollcall.protocol.swarm.SwarmRecord;
@@ -9,7 +9,7 @@ import java.sql.SQLException;
 import java.util.List;
 
 /** What people change in a swarm. The log says who did. */
-record Steering(Tx tx, Membership caller) {
+record SwarmControls(Tx tx, StoredMember caller) {
   SwarmRecord configure(SwarmSettings settings) throws SQLException {
     SwarmState before = store().find().orElse(SwarmState.first(settings, caller.member()));
     store().forgiveDeaths();

@@ -3,14 +3,17 @@ package dev.rollcall.broker.internal.projects;
 import dev.rollcall.broker.internal.http.Caller;
 import dev.rollcall.broker.internal.http.EventStream;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
-import dev.rollcall.broker.internal.projects.ledger.Membership;
-import dev.rollcall.broker.internal.projects.ledger.Project;
 import dev.rollcall.broker.internal.projects.ledger.Projects;
+import dev.rollcall.broker.internal.projects.ledger.StoredMember;
+import dev.rollcall.broker.internal.projects.ledger.StoredProject;
+import dev.rollcall.broker.internal.projects.ledger.Topics;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Event;
 import java.sql.SQLException;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -19,22 +22,22 @@ import org.jspecify.annotations.Nullable;
  * One reader of a log. It is sent a page only when its socket has taken the one before, so a slow
  * reader holds nobody up. It is admitted anew whenever its access may have ended.
  */
-final class Feed {
+final class LogStream implements Waiters.Waiter {
   private final Ledger ledger;
   private final SharedPages pages;
   private final String project;
-  private final Ledger.Work<Membership> admission;
+  private final Ledger.Work<StoredMember> admission;
   private final Caller caller;
   private final EventStream stream;
-  private final AtomicInteger nudges = new AtomicInteger();
-  private final AtomicBoolean doubted = new AtomicBoolean(true);
+  private final AtomicInteger wakes = new AtomicInteger();
+  private final AtomicBoolean mustRecheck = new AtomicBoolean(true);
   private volatile @Nullable Long sent;
 
-  Feed(
+  LogStream(
       Ledger ledger,
       SharedPages pages,
       String project,
-      Ledger.Work<Membership> admission,
+      Ledger.Work<StoredMember> admission,
       Caller caller,
       EventStream stream,
       @Nullable Long since) {
@@ -47,35 +50,35 @@ final class Feed {
     this.sent = since;
   }
 
-  /** Any thread may say that there could be more. */
-  void pump() {
-    if (nudges.getAndIncrement() == 0) {
+  @Override
+  public void wake(Topics.@Nullable NewsSignal none) {
+    if (wakes.getAndIncrement() == 0) {
       sendPage();
     }
   }
 
-  /** Any thread may say that its handle could have ended. */
-  void doubt() {
-    doubted.set(true);
-    pump();
+  @Override
+  public void recheck() {
+    mustRecheck.set(true);
+    wake(null);
   }
 
   private void sendPage() {
-    int heard = nudges.get();
+    int heard = wakes.get();
     nextPage()
         .thenCompose(this::write)
         .whenComplete(
             (more, failure) -> {
               if (failure != null) {
                 end(failure);
-              } else if (more || nudges.addAndGet(-heard) > 0) {
+              } else if (more || wakes.addAndGet(-heard) > 0) {
                 sendPage();
               }
             });
   }
 
   private CompletableFuture<Event.Page> nextPage() {
-    if (doubted.getAndSet(false)) {
+    if (mustRecheck.getAndSet(false)) {
       return ledger.transact(this::admittedPage);
     }
     // A deleted project fails the shared read, and admission then says why.
@@ -83,7 +86,7 @@ final class Feed {
         .after(project, sent)
         .handle(
             (page, failure) ->
-                failure == null && page.events().stream().noneMatch(Feed::mayBeARemoval)
+                failure == null && page.events().stream().noneMatch(LogStream::mayBeARemoval)
                     ? CompletableFuture.completedFuture(page)
                     : ledger.transact(this::admittedPage))
         .thenCompose(page -> page);
@@ -94,7 +97,7 @@ final class Feed {
   }
 
   private Event.Page admittedPage(Tx tx) throws SQLException {
-    Project admitted = admission.run(tx).project();
+    StoredProject admitted = admission.run(tx).project();
     if (!admitted.id().equals(project)) {
       throw Projects.unknown(admitted.name());
     }
@@ -120,5 +123,43 @@ final class Feed {
       stream.send(null, Event.ERROR, refusal.problem());
     }
     stream.close();
+  }
+
+  /** Reads logs for streams, so that all who stand at the same event cost one read. Thread-safe. */
+  static final class SharedPages {
+    private record Place(String project, @Nullable Long seq) {}
+
+    private final Ledger ledger;
+    private final Map<Place, CompletableFuture<Event.Page>> unstarted = new ConcurrentHashMap<>();
+
+    SharedPages(Ledger ledger) {
+      this.ledger = ledger;
+    }
+
+    /** Never joins a read that has begun, since that could miss what was just committed. */
+    CompletableFuture<Event.Page> after(String project, @Nullable Long seq) {
+      Place place = new Place(project, seq);
+      CompletableFuture<Event.Page> own = new CompletableFuture<>();
+      CompletableFuture<Event.Page> earlier = unstarted.putIfAbsent(place, own);
+      if (earlier != null) {
+        return earlier;
+      }
+      ledger
+          .transact(
+              tx -> {
+                unstarted.remove(place, own);
+                return tx.log(project).after(seq);
+              })
+          .whenComplete(
+              (page, failure) -> {
+                unstarted.remove(place, own);
+                if (failure == null) {
+                  own.complete(page);
+                } else {
+                  own.completeExceptionally(failure);
+                }
+              });
+      return own;
+    }
   }
 }

@@ -1,9 +1,10 @@
 package dev.rollcall.broker.internal.swarm;
 
-import dev.rollcall.broker.internal.projects.ledger.Agent;
-import dev.rollcall.broker.internal.projects.ledger.Membership;
-import dev.rollcall.broker.internal.projects.ledger.Standing;
+import dev.rollcall.broker.internal.projects.ledger.Handle;
+import dev.rollcall.broker.internal.projects.ledger.StoredAgent;
+import dev.rollcall.broker.internal.projects.ledger.StoredMember;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
+import dev.rollcall.broker.internal.swarm.HostReports.Report;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.swarm.Observation;
 import java.sql.SQLException;
@@ -13,23 +14,23 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** All of a project's agents at one moment, read in three queries however many they are. */
-final class Census {
-  private final Map<String, Agent> agents = new LinkedHashMap<>();
-  private final Map<String, Reported> reports;
+final class Observations {
+  private final Map<String, StoredAgent> agents = new LinkedHashMap<>();
+  private final Map<String, Report> reports;
   private final Map<String, List<String>> claims;
   private final Pubkey viewer;
   private final long now;
 
-  Census(Tx tx, Membership caller) throws SQLException {
+  Observations(Tx tx, StoredMember caller) throws SQLException {
     String project = caller.project().id();
     tx.agents().all(project).forEach(agent -> agents.put(agent.name(), agent));
-    reports = new Activities(tx).in(project);
+    reports = new HostReports(tx).in(project);
     claims = new Demand(tx, project).claims();
     viewer = caller.member().pubkey();
     now = tx.now();
   }
 
-  @Nullable Agent named(String name) {
+  @Nullable StoredAgent named(String name) {
     return agents.get(name);
   }
 
@@ -37,15 +38,15 @@ final class Census {
     return agents.values().stream().map(this::observe).toList();
   }
 
-  Observation observe(Agent agent) {
-    Reported reported = reports.getOrDefault(agent.handle(), Reported.NOTHING);
-    Agent.Turns turns = agent.turns();
+  Observation observe(StoredAgent agent) {
+    Report reported = reports.getOrDefault(agent.handle(), Report.NOTHING);
+    StoredAgent.Turns turns = agent.turns();
     return new Observation(
         agent.name(),
         agent.state(now).toString(),
         agent.owner().equals(viewer),
         agent.managed(),
-        agent.standing() == Standing.RETIRED,
+        agent.handleState() == Handle.State.RETIRED,
         agent.session(),
         agent.joinedAt(),
         agent.seenAt(),

@@ -14,8 +14,12 @@ import org.jspecify.annotations.Nullable;
  * @param removed why it is no longer a member
  * @param suspendedAt since when it is out for want of access and may yet return by itself, or 0
  */
-public record Membership(
-    Project project, Member member, boolean invited, @Nullable String removed, long suspendedAt) {
+public record StoredMember(
+    StoredProject project,
+    Member member,
+    boolean invited,
+    @Nullable String removed,
+    long suspendedAt) {
   public boolean isCurrent() {
     return removed == null;
   }
@@ -32,7 +36,7 @@ public record Membership(
     return member.role() == Member.Role.ADMIN;
   }
 
-  public Membership requireCurrent() {
+  public StoredMember requireCurrent() {
     if (removed != null) {
       throw revocation();
     }
@@ -50,7 +54,7 @@ public record Membership(
                 : ""));
   }
 
-  public Membership requireAdmin(String toDoWhat) {
+  public StoredMember requireAdmin(String toDoWhat) {
     if (!isAdmin()) {
       throw ErrorCode.NOT_ALLOWED.because(
           "Only an admin of "
@@ -65,7 +69,7 @@ public record Membership(
   }
 
   public ProjectInfo info() {
-    Project.Repo repo = project.repo();
+    StoredProject.Repo repo = project.repo();
     return new ProjectInfo(
         project.name(),
         project.id(),

@@ -1,0 +1,138 @@
+package dev.rollcall.broker.internal.projects.ledger;
+
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.ProjectLimits;
+import java.sql.SQLException;
+import java.util.List;
+
+/** Holds what projects store to their own limit, and to their share of the broker's cap. */
+record StorageQuota(Tx tx, long storageCap) {
+  // One key's projects may hold this many times what is still free, so they leave room for others.
+  private static final int TIMES_WHAT_IS_FREE = 4;
+  private static final int FORGOTTEN_AT_ONCE = 64;
+
+  private static final String FINISHED = "project = ? AND state NOT IN ('open', 'claimed')";
+
+  // A notice is stored until its agent has it. A removed member and a holder need none of theirs.
+  private static final String AWAITED =
+      """
+      EXISTS (SELECT 1 FROM notice n JOIN agent a ON a.mailbox = n.agent
+          JOIN member m ON m.project = a.project AND m.pubkey = a.owner
+        WHERE n.project = request.project AND n.request = request.id
+          AND n.agent != coalesce(request.holder, '') AND (m.removed IS NULL OR m.suspended_at != 0))""";
+
+  /**
+   * What gives way, in this order: whatever nobody awaits, then what ended without a result. Any
+   * other reason to keep a finished request belongs beside {@link #AWAITED}.
+   */
+  private static final List<String> GIVING_WAY =
+      List.of("NOT " + AWAITED, "state IN ('cancelled', 'expired')");
+
+  /** Rows of {@code agent} and {@code member} are small and bounded, so their number will do. */
+  void requireRowIn(String table) throws SQLException {
+    long limit = storageCap / ProjectLimits.STORAGE_PER_NAME;
+    if (tx.sql().number("SELECT count(*) FROM " + table) >= limit) {
+      throw ErrorCode.STORAGE_FULL.because(
+          "The broker keeps %d %ss, which is all that its --storage-cap allows. Delete a project, or raise that."
+              .formatted(limit, table));
+    }
+  }
+
+  /** Counts bytes against a project, for which finished requests give way if they must. */
+  void take(String project, long bytes) throws SQLException {
+    long over = count(project, bytes) - ProjectLimits.POOL_BYTES;
+    if (over > 0 && free(project, over) < over) {
+      throw full("The project's 256 MiB are");
+    }
+    if (tx.sql().number("SELECT sum(bytes) FROM project")
+        > storageCap / (TIMES_WHAT_IS_FREE + 1) * TIMES_WHAT_IS_FREE) {
+      keepToShare(tx.projects().withId(project).creator());
+    }
+  }
+
+  /** Counts bytes that cannot be refused, and returns what the project then holds. */
+  long count(String project, long bytes) throws SQLException {
+    return tx.sql()
+        .number(
+            "UPDATE project SET bytes = bytes + ? WHERE id = ? RETURNING bytes", bytes, project);
+  }
+
+  void forget(StoredRequest request) throws SQLException {
+    tx.sql()
+        .update(
+            "DELETE FROM request WHERE project = ? AND id = ?", request.project(), request.id());
+    tx.sql()
+        .update(
+            "DELETE FROM notice WHERE project = ? AND request = ?",
+            request.project(),
+            request.id());
+    count(request.project(), -request.bytes());
+  }
+
+  /** Takes from the largest projects first, and never from a key that holds less than this one. */
+  private void keepToShare(Pubkey creator) throws SQLException {
+    long held = heldBy(creator);
+    long over = overShare(held);
+    if (over <= 0) {
+      return;
+    }
+    for (String project :
+        tx.sql()
+            .list(
+                """
+        SELECT id FROM project WHERE bytes > 0 AND creator IN
+          (SELECT creator FROM project GROUP BY creator HAVING sum(bytes) >= ?) ORDER BY bytes DESC""",
+                row -> row.getString("id"),
+                held)) {
+      while (free(project, Math.max(1, over / (TIMES_WHAT_IS_FREE + 1))) > 0) {
+        over = overShare(heldBy(creator));
+        if (over <= 0) {
+          return;
+        }
+      }
+    }
+    throw full(
+        "The share of the broker's --storage-cap that the projects of this one's creator may use is");
+  }
+
+  private long heldBy(Pubkey creator) throws SQLException {
+    return tx.sql().number("SELECT sum(bytes) FROM project WHERE creator = ?", creator);
+  }
+
+  private long overShare(long held) throws SQLException {
+    return held
+        - TIMES_WHAT_IS_FREE * (storageCap - tx.sql().number("SELECT sum(bytes) FROM project"));
+  }
+
+  /** Forgets a project's finished requests, oldest first, and returns how many bytes that freed. */
+  private long free(String project, long wanted) throws SQLException {
+    long freed = 0;
+    for (String kind : GIVING_WAY) {
+      List<StoredRequest> oldest;
+      do {
+        oldest =
+            tx.requests()
+                .where(
+                    FINISHED + " AND " + kind + " ORDER BY due, seq LIMIT ?",
+                    project,
+                    FORGOTTEN_AT_ONCE);
+        for (StoredRequest request : oldest) {
+          forget(request);
+          freed += request.bytes();
+          if (freed >= wanted) {
+            return freed;
+          }
+        }
+      } while (oldest.size() == FORGOTTEN_AT_ONCE);
+    }
+    return freed;
+  }
+
+  private static RollcallException full(String what) {
+    return ErrorCode.STORAGE_FULL.because(
+        what
+            + " taken up by unfinished requests, and by results that their authors have yet to collect. Cancel requests, have their authors read their inbox, or free an author's name with `rollcall project release`. A claim can still be completed without a text.");
+  }
+}
