@@ -6,11 +6,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.sun.net.httpserver.HttpServer;
 import dev.rollcall.broker.Broker;
 import dev.rollcall.tools.testing.Result;
 import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
@@ -296,7 +300,32 @@ class ProjectCommandsTest {
 
   @Test
   void inACheckoutJoinFindsTheProjectByItsRemote() throws Exception {
-    alice.ok("project", "create", "site", "--repo", "https://github.com/acme/site");
+    HttpServer github =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    github.createContext(
+        "/",
+        call -> {
+          // One answer does for both the user and the repository.
+          byte[] body =
+              "{\"id\":1,\"login\":\"alice\",\"permissions\":{\"admin\":true}}"
+                  .getBytes(StandardCharsets.UTF_8);
+          try (call) {
+            call.sendResponseHeaders(200, body.length);
+            call.getResponseBody().write(body);
+          }
+        });
+    github.start();
+    try {
+      broker.close();
+      broker =
+          sandbox.startBroker(
+              settings(broker.port())
+                  .codeHost("github", "http://127.0.0.1:" + github.getAddress().getPort()));
+      alice.ok("project", "create", "site", "--repo", "https://github.com/acme/site");
+      alice.with("ROLLCALL_REPO_TOKEN", "token").ok("join", "site", "--name", "lead");
+    } finally {
+      github.stop(0);
+    }
     alice.ok("project", "invite", "site", "bob", bob.key().toString());
     assertThat(bob.run("join", "--name", "web").exited(1).err()).contains("No git remote");
     for (String git :
