@@ -10,6 +10,7 @@ import dev.rollcall.tools.dashboard.DashboardCommand;
 import dev.rollcall.tools.doctor.DoctorCommand;
 import dev.rollcall.tools.hook.HookCommand;
 import dev.rollcall.tools.hosts.SetupCommand;
+import dev.rollcall.tools.localbroker.LocalBrokerCommand;
 import dev.rollcall.tools.mcp.McpCommand;
 import dev.rollcall.tools.projects.AgentsCommand;
 import dev.rollcall.tools.projects.BotCommand;
@@ -86,6 +87,7 @@ enum Commands {
 
   // Operating
   BROKER(Topic.OPERATING),
+  LOCAL_BROKER(Topic.OPERATING),
   INVITE(Topic.OPERATING),
   BACKUP(Topic.OPERATING),
   RESTORE(Topic.OPERATING),
@@ -165,6 +167,7 @@ enum Commands {
 
       // Operating
       case BROKER -> new BrokerCommand();
+      case LOCAL_BROKER -> new LocalBrokerCommand();
       case INVITE -> new InviteCommand();
       case BACKUP -> new BackupCommand();
       case RESTORE -> new RestoreCommand();

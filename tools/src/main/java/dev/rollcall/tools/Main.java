@@ -5,10 +5,13 @@ import dev.rollcall.tools.cli.Dispatcher;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.RawAction;
 import dev.rollcall.tools.cli.StopSignals;
+import dev.rollcall.tools.localbroker.LocalBroker;
+import dev.rollcall.tools.localbroker.LocalBroker.Need;
 import dev.rollcall.tools.startup.StartupCache;
 import dev.rollcall.tools.startup.Warmup;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The {@code rollcall} command. */
 public final class Main {
@@ -49,11 +52,30 @@ public final class Main {
       return raw.run(context, rest);
     }
     boolean usesClient = command.topic != Commands.Topic.OPERATING;
+    Runnable warm =
+        usesClient ? Warmup.begin(command != Commands.SEND && rest.contains("--json")) : () -> {};
+    Need need = rest.contains("--help") || rest.contains("-h") ? null : localBrokerNeed(command);
     return Dispatcher.run(
         action,
         context,
         rest,
-        usesClient ? Warmup.begin(command != Commands.SEND && rest.contains("--json")) : () -> {});
+        () -> {
+          warm.run();
+          if (need != null) {
+            LocalBroker.before(context, need);
+          }
+        });
+  }
+
+  /** Null for a command that is no client of the home. */
+  private static @Nullable Need localBrokerNeed(Commands command) {
+    return switch (command) {
+      case MCP -> Need.AGENT;
+      case DASHBOARD, DOCTOR, BENCH -> Need.RELAY;
+      case WHOAMI, PEER, INIT -> Need.NONE;
+      case INSTALL, UNINSTALL -> null;
+      default -> command.topic == Commands.Topic.OPERATING ? null : Need.RELAY;
+    };
   }
 
   /** The shared options may also stand before the command's name. */

@@ -65,7 +65,7 @@ class ManualTest {
     String help = sandbox.user("reader").ok("--help").out();
     assertThat(firstGroups("`([a-z-]+)`", index))
         .isNotEmpty()
-        .containsExactlyInAnyOrderElementsOf(firstGroups("^  ([a-z-]+)  +[A-Z]", help).toList());
+        .containsExactlyInAnyOrderElementsOf(firstGroups("^  ([a-z-]+) +[A-Z]", help).toList());
   }
 
   private static List<Path> pages() throws IOException {

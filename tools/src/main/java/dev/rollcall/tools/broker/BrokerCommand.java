@@ -2,12 +2,15 @@ package dev.rollcall.tools.broker;
 
 import dev.rollcall.broker.Broker;
 import dev.rollcall.broker.DatabaseLocation;
+import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RelayUrl;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.SizeConverter;
 import dev.rollcall.tools.cli.UsageException;
+import dev.rollcall.tools.localbroker.LocalBroker;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -104,6 +107,11 @@ public final class BrokerCommand implements Action {
       home.shareAccess();
       report(context, broker);
       stop.join();
+    } catch (RollcallException e) {
+      if (e.code() == ErrorCode.CANNOT_LISTEN && LocalBroker.isRunning(context)) {
+        context.note("This home's local broker runs. `rollcall local-broker stop` frees its port.");
+      }
+      throw e;
     }
     return Exit.OK;
   }

@@ -2,12 +2,14 @@ package dev.rollcall.tools.doctor;
 
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Invite;
+import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
+import dev.rollcall.tools.localbroker.LocalBroker;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
@@ -64,6 +66,10 @@ public final class DoctorCommand implements Action {
     List<Invite> relays;
     try {
       relays = context.home().relays();
+      if (LocalBroker.awaitsFirstAgent(context)) {
+        String words = "No broker runs yet. The first agent starts this home's local one.";
+        return List.of(Check.ok("reach", words).about(RelayUrl.LOCAL));
+      }
     } catch (RollcallException namedByTheHomesChecks) {
       return List.of();
     }

@@ -2,6 +2,7 @@ package dev.rollcall.tools.doctor;
 
 import dev.rollcall.client.Home;
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.tools.cli.Context;
@@ -104,6 +105,9 @@ record HomeChecks(Context context) {
               ? "Nothing that was sent is unread."
               : Units.count(unread, "sent message") + " not read yet. See `rollcall status`.");
     } catch (RollcallException e) {
+      if (e.code() == ErrorCode.LOCKED) {
+        return Check.fail("mail", e.getMessage());
+      }
       return Check.fail(
           "mail",
           e.getMessage().replaceFirst("\\.$", "")
