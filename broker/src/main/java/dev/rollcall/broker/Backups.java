@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.MailStore;
 import dev.rollcall.broker.internal.mailbox.postgres.PostgresMailStore;
-import dev.rollcall.broker.internal.projects.ledger.EventLog;
 import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.DatabaseId;
 import dev.rollcall.broker.internal.storage.PostgresUrl;
@@ -156,7 +155,7 @@ public final class Backups {
           schema -> database.migrate(schema.getKey(), schema.getValue()));
       database.transactNow(DatabaseId::forget);
       if (backup) {
-        database.transactNow(EventLog::markAsCopies);
+        database.transactNow(Broker.MARK_AS_BACKUP);
       }
       // A sweep archives what was waiting at the one before.
       long messages =

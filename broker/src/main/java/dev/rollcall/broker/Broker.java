@@ -18,6 +18,7 @@ import dev.rollcall.broker.internal.projects.ProjectsLayer;
 import dev.rollcall.broker.internal.projects.access.CodeHost;
 import dev.rollcall.broker.internal.projects.access.CodeHosts;
 import dev.rollcall.broker.internal.projects.access.TokenVault;
+import dev.rollcall.broker.internal.projects.ledger.EventLog;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.broker.internal.projects.ledger.Tables;
 import dev.rollcall.broker.internal.roster.Roster;
@@ -71,6 +72,9 @@ public final class Broker implements AutoCloseable {
           Map.entry(LoginTokens.LAYER, LoginTokens.SCHEMA),
           Map.entry(Tables.LAYER, Tables.VERSIONS),
           Map.entry(SwarmLayer.LAYER, SwarmLayer.SCHEMA));
+
+  /** Tells the layers of a copy that the original may go on without it. */
+  static final Database.Work<Integer> MARK_AS_BACKUP = EventLog::markAsCopies;
 
   private final NetworkSetup network;
   private final HttpServer server;
