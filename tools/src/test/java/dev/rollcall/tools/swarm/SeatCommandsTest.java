@@ -122,6 +122,26 @@ class SeatCommandsTest {
   }
 
   @Test
+  void aRequestThatHangsSeatsCannotKeepEvenAQuotaOfOne() {
+    team.init(team.admin, "--quota 1");
+    String request = team.post(1).get(0);
+    for (int seat = 0; seat < 3; seat++) {
+      team.tickAfter(0);
+      assertThat(team.tickAfter(120)).containsExactly("launch seat-1");
+      team.seat("seat-1").ok("claim", request);
+      assertThat(team.tickAfter(590)).containsExactly("stale_nudge seat-1");
+      assertThat(team.tickAfter(590)).isEmpty();
+      assertThat(team.tickAfter(590)).isEmpty();
+      assertThat(team.tickAfter(60)).containsExactly("stop seat-1");
+      team.awaitEnd("seat-1");
+    }
+    team.post(1);
+    assertThat(team.admin.as("boss").ok("inbox").out()).contains("Three seats crashed or hung");
+    team.tickAfter(0);
+    assertThat(team.tickAfter(120)).containsExactly("launch seat-1");
+  }
+
+  @Test
   void seatsThatDieAtLaunchAreReportedUntilTheCommandIsMended() {
     launchTwo();
     team.kill("seat-1");

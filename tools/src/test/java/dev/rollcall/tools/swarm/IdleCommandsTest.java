@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Nudges, retirements and findings, from real reports through a real broker. */
-class CareCommandsTest {
+class IdleCommandsTest {
   @RegisterExtension final Sandbox sandbox = Sandbox.inProcess();
   private Broker broker;
   private Team team;
