@@ -30,6 +30,8 @@
     <skipTests>false</skipTests>
     <skipITs>${skipTests}</skipITs>
     <excludedGroups>soak,hosts,fuzz,browser,bench</excludedGroups>
+    <!-- For each test, so that a deadlock fails the build and does not hang it. -->
+    <testTimeLimit>3m</testTimeLimit>
     <!-- Tests are too short for the optimising compiler to pay for itself. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC --enable-native-access=ALL-UNNAMED</argLine>
   </properties>
@@ -141,13 +143,24 @@
               <arg>-XDstringConcat=inline</arg>
             </compilerArgs>
           </configuration>
+          <executions>
+            <!-- Tests reach into the modules, and use the broker. -->
+            <execution>
+              <id>default-testCompile</id>
+              <configuration>
+                <useModulePath>false</useModulePath>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
+            <useModulePath>false</useModulePath>
             <properties>
               <configurationParameters>
+                junit.jupiter.execution.timeout.default = ${testTimeLimit}
                 jqwik.reporting.onlyfailures = true
                 jqwik.database = target/jqwik-database
               </configurationParameters>
@@ -159,7 +172,10 @@
           <version>3.6.1</version>
           <configuration>
             <properties>
-              <configurationParameters>jqwik.database = target/jqwik-database</configurationParameters>
+              <configurationParameters>
+                junit.jupiter.execution.timeout.default = ${testTimeLimit}
+                jqwik.database = target/jqwik-database
+              </configurationParameters>
             </properties>
           </configuration>
         </plugin>
@@ -318,6 +334,7 @@
       <properties>
         <groups>soak</groups>
         <excludedGroups>none</excludedGroups>
+        <testTimeLimit>3h</testTimeLimit>
       </properties>
     </profile>
     <!-- Real agent hosts against a mock model. -->
@@ -326,6 +343,7 @@
       <properties>
         <groups>hosts</groups>
         <excludedGroups>none</excludedGroups>
+        <testTimeLimit>3h</testTimeLimit>
       </properties>
     </profile>
     <!-- Coverage-guided fuzzing of our parsers. -->
@@ -334,6 +352,7 @@
       <properties>
         <groups>fuzz</groups>
         <excludedGroups>none</excludedGroups>
+        <testTimeLimit>3h</testTimeLimit>
       </properties>
     </profile>
     <!-- The dashboard in a real browser. -->
@@ -342,6 +361,7 @@
       <properties>
         <groups>browser</groups>
         <excludedGroups>none</excludedGroups>
+        <testTimeLimit>3h</testTimeLimit>
       </properties>
     </profile>
     <!-- Benchmarks of the library, which need full compilation. -->
@@ -350,6 +370,7 @@
       <properties>
         <groups>bench</groups>
         <excludedGroups>none</excludedGroups>
+        <testTimeLimit>3h</testTimeLimit>
         <argLine>-XX:+UseSerialGC -Xms512m</argLine>
       </properties>
     </profile>

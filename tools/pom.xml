@@ -94,13 +94,14 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <executions>
-          <!-- Borrows the broker's scratch PostgreSQL, without a jar of tests to publish. -->
+          <!-- Borrows the broker's scratch PostgreSQL and the client's clock, without a jar of tests to publish. -->
           <execution>
             <id>default-testCompile</id>
             <configuration>
               <compileSourceRoots>
                 <root>${project.basedir}/src/test/java</root>
                 <root>${project.basedir}/../broker/src/test/java/dev/rollcall/broker/testing/postgres</root>
+                <root>${project.basedir}/../client/src/test/java/dev/rollcall/client/testing</root>
               </compileSourceRoots>
             </configuration>
           </execution>

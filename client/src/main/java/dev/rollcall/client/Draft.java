@@ -6,38 +6,32 @@ import org.jspecify.annotations.Nullable;
 /**
  * A message to send. Start with {@link #of}.
  *
- * @param to a peer's name, {@code self} or a key, optionally followed by {@code #SESSION}
  * @param session the recipient's session, or a prefix of it; routing chooses if there is none
  * @param ttl null for the usual: 24 hours, or 72 for an agent in a project
- * @param from an {@linkplain Mailboxes#attach attached} mailbox to send from, in place of the
- *     session's own
- * @param label what history and notices call the recipient, such as {@code PROJECT/AGENT}
  */
 public record Draft(
-    String to,
+    Recipient to,
     String text,
     @Nullable String session,
     @Nullable String inReplyTo,
-    @Nullable Duration ttl,
-    @Nullable String from,
-    @Nullable String label) {
+    @Nullable Duration ttl) {
   public static Draft of(String to, String text) {
-    return new Draft(to, text, null, null, null, null, null);
+    return new Draft(Recipient.parse(to), text, null, null, null);
   }
 
   public Draft withSession(@Nullable String session) {
-    return new Draft(to, text, session, inReplyTo, ttl, from, label);
+    return new Draft(to, text, session, inReplyTo, ttl);
   }
 
   /**
    * Answers the message with this id, or this prefix of one, and goes to the session that wrote it.
    */
   public Draft replyingTo(@Nullable String inReplyTo) {
-    return new Draft(to, text, session, inReplyTo, ttl, from, label);
+    return new Draft(to, text, session, inReplyTo, ttl);
   }
 
   /** How long it may stay unread before the sender is told: 7 days at most. */
   public Draft withTtl(@Nullable Duration ttl) {
-    return new Draft(to, text, session, inReplyTo, ttl, from, label);
+    return new Draft(to, text, session, inReplyTo, ttl);
   }
 }

@@ -1,60 +1,19 @@
 package dev.rollcall.client;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rollcall.client.internal.home.HomeLocation;
-import dev.rollcall.client.internal.home.JsonFile;
-import dev.rollcall.client.internal.home.Names;
-import dev.rollcall.client.internal.home.PrivateFolder;
-import dev.rollcall.protocol.BotToken;
-import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Invite;
-import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
-import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.protocol.SigningKey;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The folder that holds an identity, its peers, its relays and its mail. Many processes may share
  * one. Nothing is created until it is needed.
  */
-public final class Home {
-  private static final String RELAYS = "relays";
-  private static final String OWN_BROKER = "own_broker";
-
-  private final Path folder;
-  private final Map<String, String> environment;
-  private final PrivateFolder files;
-  private final JsonFile settings;
-  private final Peers peers;
-  private final @Nullable BotToken bot;
-  private volatile @Nullable SigningKey key;
-
-  private Home(Path folder, Map<String, String> environment) {
-    this.bot =
-        HomeLocation.variable(environment, "ROLLCALL_BOT_TOKEN").map(BotToken::parse).orElse(null);
-    this.folder =
-        bot == null
-            ? folder.toAbsolutePath()
-            : HomeLocation.ofBot(folder.toAbsolutePath(), bot.key().pubkey());
-    this.key = bot == null ? null : bot.key();
-    this.environment = Map.copyOf(environment);
-    this.files = new PrivateFolder(this.folder);
-    this.settings = JsonFile.versioned(files, "settings.json", 1);
-    this.peers = new Peers(JsonFile.unversioned(files, "peers.json"), this::pubkey);
-  }
-
+public interface Home {
   /** The home that this process's environment names. */
-  public static Home standard() {
+  static Home standard() {
     return from(System.getenv());
   }
 
@@ -62,164 +21,42 @@ public final class Home {
    * {@code ROLLCALL_HOME}, else the platform's folder. Relay, session and proxy variables apply
    * too. With {@code ROLLCALL_BOT_TOKEN}, it is that bot's own folder within.
    */
-  public static Home from(Map<String, String> environment) {
-    return new Home(HomeLocation.of(environment, System.getProperty("os.name")), environment);
+  static Home from(Map<String, String> environment) {
+    return Provider.load().homeFrom(environment);
   }
 
   /** A home in this folder, which no environment variable affects. */
-  public static Home at(Path folder) {
-    return new Home(folder, Map.of());
+  static Home at(Path folder) {
+    return Provider.load().homeAt(folder);
   }
 
-  public Path folder() {
-    return folder;
-  }
+  Path folder();
 
   /** The identity's key, which is made on first use. */
-  public Pubkey pubkey() {
-    return key().pubkey();
-  }
+  Pubkey pubkey();
 
   /** What the identity calls itself: at first {@code USER-MACHINE}. */
-  public String name() {
-    String name =
-        settings.parse(
-            json -> json.hasNonNull("name") ? Names.require(Json.text(json, "name")) : null);
-    if (name == null) {
-      String first = Names.require(bot == null ? Names.ofThisMachine() : bot.name());
-      // Another process may have chosen a name meanwhile.
-      settings.edit(json -> json.put("name", json.path("name").asText(first)));
-      return name();
-    }
-    return name;
-  }
+  String name();
 
-  public void rename(String name) {
-    String valid = Names.require(name);
-    settings.edit(json -> json.put("name", valid));
-  }
+  void rename(String name);
 
-  public Peers peers() {
-    return peers;
-  }
+  Peers peers();
 
   /**
    * The relays in use: {@code ROLLCALL_URL}, else those added, else this home's own broker, else
    * the local one.
    */
-  public List<Invite> relays() {
-    List<Invite> named = new ArrayList<>();
-    for (String url : variable("ROLLCALL_URL").orElse("").split(",")) {
-      if (!url.isBlank()) {
-        named.add(accessTo(RelayUrl.parse(url)));
-      }
-    }
-    if (!named.isEmpty()) {
-      return named;
-    }
-    List<Invite> added = added();
-    if (!added.isEmpty()) {
-      return added.stream().map(invite -> accessTo(invite.url())).toList();
-    }
-    List<Invite> own = stored(OWN_BROKER);
-    return List.of(own.isEmpty() ? Invite.to(RelayUrl.LOCAL) : own.get(0));
-  }
+  List<Invite> relays();
 
   /** Stores a relay, or a new token and fingerprint for one that is stored. */
-  public void addRelay(Invite invite) {
-    settings.edit(
-        json -> {
-          without(json, invite.url()).add(invite.toJson());
-          // This home's own broker may once have run where a tunnel to another one ends.
-          listIn(json, OWN_BROKER).removeIf(way -> isOutdated(Invite.fromJson(way), invite));
-        });
-  }
+  void addRelay(Invite invite);
 
   /** Returns whether it was stored. */
-  public boolean removeRelay(RelayUrl url) {
-    int before = stored(RELAYS).size();
-    settings.edit(json -> without(json, url));
-    return stored(RELAYS).size() < before;
-  }
+  boolean removeRelay(RelayUrl url);
 
   /**
    * Records the ways to the broker that runs from this home, the best first, so that it needs no
    * invite.
    */
-  public void setOwnBroker(List<Invite> ways) {
-    settings.edit(
-        json -> json.putArray(OWN_BROKER).addAll(ways.stream().map(Invite::toJson).toList()));
-  }
-
-  /** A relay with the token and fingerprint that are stored for it, under any loopback name. */
-  Invite accessTo(RelayUrl url) {
-    List<Invite> known = new ArrayList<>(stored(OWN_BROKER));
-    known.addAll(added());
-    known.removeIf(invite -> !isSameRelay(invite.url(), url));
-    known.sort(Comparator.comparing(invite -> invite.token() == null));
-    return known.isEmpty()
-        ? Invite.to(url)
-        : new Invite(url, known.get(0).token(), known.get(0).fingerprint());
-  }
-
-  SigningKey key() {
-    SigningKey loaded = key;
-    if (loaded == null) {
-      String pem = files.readOrCreate("identity.pem", () -> SigningKey.generate().toPem());
-      try {
-        loaded = SigningKey.fromPem(pem);
-      } catch (RollcallException e) {
-        throw ErrorCode.BAD_FILE.because(
-            folder.resolve("identity.pem")
-                + " is damaged. "
-                + e.getMessage()
-                + " Restore it from a backup, or delete it to get a new key and pair again.",
-            e);
-      }
-      key = loaded;
-    }
-    return loaded;
-  }
-
-  PrivateFolder files() {
-    return files;
-  }
-
-  Map<String, String> environment() {
-    return environment;
-  }
-
-  Optional<String> variable(String name) {
-    return HomeLocation.variable(environment, name);
-  }
-
-  private List<Invite> added() {
-    List<Invite> added = stored(RELAYS);
-    return added.isEmpty() && bot != null ? List.of(bot.invite()) : added;
-  }
-
-  private List<Invite> stored(String list) {
-    return settings.parse(
-        json -> listIn(json.deepCopy(), list).valueStream().map(Invite::fromJson).toList());
-  }
-
-  private static ArrayNode without(ObjectNode settings, RelayUrl url) {
-    return listIn(settings, RELAYS).removeIf(relay -> Invite.fromJson(relay).url().equals(url));
-  }
-
-  private static ArrayNode listIn(ObjectNode settings, String list) {
-    if (settings.hasNonNull(list) && !settings.get(list).isArray()) {
-      throw ErrorCode.BAD_FILE.because("\"" + list + "\" must be a list, in [ and ].");
-    }
-    return settings.withArrayProperty(list);
-  }
-
-  private static boolean isOutdated(Invite old, Invite fresh) {
-    return isSameRelay(old.url(), fresh.url()) && !Objects.equals(old.token(), fresh.token());
-  }
-
-  private static boolean isSameRelay(RelayUrl one, RelayUrl other) {
-    String host = one.isLoopback() && other.isLoopback() ? other.host() : one.host();
-    return other.equals(new RelayUrl(one.tls(), host, one.port(), one.path()));
-  }
+  void setOwnBroker(List<Invite> ways);
 }

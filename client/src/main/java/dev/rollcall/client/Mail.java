@@ -25,4 +25,9 @@ public record Mail(
     Status status,
     @Nullable String reason,
     @Nullable String inReplyTo,
-    @Nullable String replacedBy) {}
+    @Nullable String replacedBy) {
+  /** Its recipient if this home sent it, and else its sender. */
+  public Recipient other() {
+    return Recipient.at(outgoing ? to : from, peer);
+  }
+}

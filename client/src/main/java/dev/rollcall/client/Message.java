@@ -19,6 +19,11 @@ public record Message(
     long ts,
     Address to,
     @Nullable String inReplyTo) {
+  /** Whom an answer goes to. */
+  public Recipient sender() {
+    return Recipient.at(from, peer);
+  }
+
   public enum Kind {
     TEXT,
     /** The sending session has ended. */

@@ -3,6 +3,7 @@ package dev.rollcall.client;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.HomeLocation;
 import dev.rollcall.client.internal.home.Names;
 import dev.rollcall.protocol.Invite;
@@ -112,7 +113,7 @@ class HomeTest {
 
     home.addRelay(tunnel);
     home.setOwnBroker(List.of(Invite.to(url)));
-    assertThat(home.accessTo(url)).isEqualTo(tunnel);
+    assertThat(((HomeFolder) home).accessTo(url)).isEqualTo(tunnel);
 
     home.setOwnBroker(List.of(rotated));
     assertThat(home.relays()).containsExactly(rotated);

@@ -10,6 +10,11 @@ import org.jspecify.annotations.Nullable;
 
 /** What is sealed inside a message. */
 public sealed interface Content {
+  /** How many kinds this release knows. A later one knows these, and more. */
+  static int kindsKnown() {
+    return Content.class.getPermittedSubclasses().length;
+  }
+
   /** The {@code kind} on the wire. */
   String kind();
 

@@ -46,6 +46,15 @@ public final class RollcallException extends RuntimeException {
     return code;
   }
 
+  /** Whether trying again, with nothing changed by the caller, may succeed. */
+  public boolean mayPass() {
+    return switch (code) {
+      case RELAY_UNREACHABLE, NOT_A_RELAY, BUSY, STORAGE_FAILED, STORAGE_FULL, TOO_SLOW, LOCKED ->
+          true;
+      default -> false;
+    };
+  }
+
   @Override
   public String getMessage() {
     return detail;

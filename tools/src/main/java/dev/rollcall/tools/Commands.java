@@ -6,10 +6,14 @@ import dev.rollcall.tools.broker.BrokerCommand;
 import dev.rollcall.tools.broker.InviteCommand;
 import dev.rollcall.tools.broker.MigrateCommand;
 import dev.rollcall.tools.broker.RestoreCommand;
+import dev.rollcall.tools.cli.Action;
+import dev.rollcall.tools.cli.RawAction;
 import dev.rollcall.tools.dashboard.DashboardCommand;
 import dev.rollcall.tools.doctor.DoctorCommand;
 import dev.rollcall.tools.hook.HookCommand;
 import dev.rollcall.tools.hosts.SetupCommand;
+import dev.rollcall.tools.inbox.InboxCommand;
+import dev.rollcall.tools.inbox.ListenCommand;
 import dev.rollcall.tools.localbroker.LocalBrokerCommand;
 import dev.rollcall.tools.mcp.McpCommand;
 import dev.rollcall.tools.projects.AgentsCommand;
@@ -19,15 +23,12 @@ import dev.rollcall.tools.projects.EventsCommand;
 import dev.rollcall.tools.projects.JoinCommand;
 import dev.rollcall.tools.projects.LeaveCommand;
 import dev.rollcall.tools.projects.ProjectCommand;
-import dev.rollcall.tools.projects.ProjectMail;
 import dev.rollcall.tools.projects.RequestCommand;
 import dev.rollcall.tools.projects.RequestsCommand;
 import dev.rollcall.tools.projects.WaitCommand;
 import dev.rollcall.tools.relay.DiscoverCommand;
 import dev.rollcall.tools.relay.HistoryCommand;
-import dev.rollcall.tools.relay.InboxCommand;
 import dev.rollcall.tools.relay.InitCommand;
-import dev.rollcall.tools.relay.ListenCommand;
 import dev.rollcall.tools.relay.PairCommand;
 import dev.rollcall.tools.relay.PeerCommand;
 import dev.rollcall.tools.relay.ResendCommand;
@@ -124,13 +125,13 @@ enum Commands {
   Object create() {
     return switch (this) {
       // Mail
-      case SEND -> new SendCommand(new ProjectMail());
-      case INBOX -> new InboxCommand(new ProjectMail());
-      case LISTEN -> new ListenCommand(new ProjectMail());
+      case SEND -> new SendCommand();
+      case INBOX -> new InboxCommand();
+      case LISTEN -> new ListenCommand();
       case DISCOVER -> new DiscoverCommand();
       case STATUS -> new StatusCommand();
       case RESEND -> new ResendCommand();
-      case HISTORY -> new HistoryCommand(new ProjectMail());
+      case HISTORY -> new HistoryCommand();
 
       // Identity and peers
       case WHOAMI -> new WhoamiCommand();

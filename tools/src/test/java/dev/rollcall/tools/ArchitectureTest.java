@@ -1,6 +1,10 @@
 package dev.rollcall.tools;
 
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -10,6 +14,11 @@ import com.tngtech.archunit.core.domain.properties.HasModifiers;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import dev.rollcall.broker.Broker;
+import dev.rollcall.client.internal.home.HomeLocation;
+import dev.rollcall.client.internal.home.JsonFile;
+import dev.rollcall.client.internal.home.LockFile;
+import dev.rollcall.client.internal.home.PrivateFolder;
+import dev.rollcall.client.internal.session.OpenSession;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -25,7 +34,8 @@ class ArchitectureTest {
   private static final String PROJECTS = "dev.rollcall..projects..";
   private static final String SWARM = "dev.rollcall..swarm..";
   private static final Pattern LIBRARY =
-      Pattern.compile("(com\\.fasterxml|org\\.bouncycastle|okhttp3|okio|kotlin|io\\.netty)\\..*");
+      Pattern.compile(
+          "(com\\.fasterxml|org\\.bouncycastle|okhttp3|okio|kotlin|io\\.netty|dev\\.rollcall\\.client\\.internal)\\..*");
 
   private static final JavaClasses CODE =
       new ClassFileImporter()
@@ -48,7 +58,7 @@ class ArchitectureTest {
         .and()
         .resideOutsideOfPackages(PROJECTS, SWARM)
         .and()
-        .doNotBelongToAnyOf(Broker.class) // It assembles the layers.
+        .doNotBelongToAnyOf(Broker.class, OpenSession.class) // They assemble the layers.
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(PROJECTS, SWARM)
@@ -61,7 +71,32 @@ class ArchitectureTest {
   }
 
   @Test
-  void theClientsPublicSignaturesShowNoLibrary() {
+  void noPackagesFormACycle() {
+    slices().matching("dev.rollcall.(**)").should().beFreeOfCycles().check(CODE);
+  }
+
+  @Test
+  void theCommandLineBorrowsOnlyPlumbingFromInsideTheLibrary() {
+    noClasses()
+        .that()
+        .resideInAPackage(TOOLS)
+        .and()
+        .resideOutsideOfPackage("..tools.bench..") // It measures the relay without the library.
+        .should()
+        .dependOnClassesThat(
+            resideInAPackage("..client.internal..")
+                .and(
+                    not(
+                        belongToAnyOf(
+                            PrivateFolder.class,
+                            JsonFile.class,
+                            LockFile.class,
+                            HomeLocation.class))))
+        .check(CODE);
+  }
+
+  @Test
+  void theClientsPublicSignaturesShowNoLibraryAndNothingInternal() {
     List<JavaClass> api = CODE.stream().filter(ArchitectureTest::isClientApi).toList();
     assertThat(api).extracting(JavaClass::getSimpleName).contains("Rollcall");
     assertThat(api.stream().flatMap(ArchitectureTest::librariesShownBy)).isEmpty();

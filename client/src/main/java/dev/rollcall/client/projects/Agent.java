@@ -1,20 +1,18 @@
 package dev.rollcall.client.projects;
 
 import dev.rollcall.client.Rollcall;
-import dev.rollcall.client.internal.Self;
-import dev.rollcall.client.internal.Signal;
-import dev.rollcall.client.internal.projects.AgentMail;
-import dev.rollcall.client.internal.projects.Handles;
-import dev.rollcall.client.internal.projects.Line;
-import dev.rollcall.client.internal.projects.Vigil;
+import dev.rollcall.client.internal.home.Self;
+import dev.rollcall.client.internal.projects.AgentLink;
+import dev.rollcall.client.internal.projects.ProjectsClient;
+import dev.rollcall.client.internal.projects.SavedHandle;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Naming;
-import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
+import dev.rollcall.protocol.projects.Attendance;
 import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Posting;
@@ -39,58 +37,53 @@ import org.jspecify.annotations.Nullable;
  * the reason once the handle has ended. Safe for many threads.
  */
 public final class Agent {
-  private final Rollcall client;
+  private final ProjectsClient client;
+  private final AgentLink link;
 
-  private final Line line;
-  private final AgentMail mail;
-  private final Signal changed = new Signal();
-
-  Agent(Rollcall client) {
+  Agent(ProjectsClient client) {
     this.client = client;
-
-    this.line = new Line(client.foundation(), client.address().sessionId());
-    this.mail = new AgentMail(client, line);
+    this.link = client.link();
   }
 
   /** What the session last joined as, unless it left. This does not ask the broker. */
   public Optional<Joined> joined() {
-    return line.handles().held().map(Handles.Held::joined);
+    return link.handle().map(SavedHandle::joined);
   }
 
   /** Renews the lease, and changes nothing else. */
   public void heartbeat() {
-    line.post(line.held(), "/api/heartbeat", Map.of());
+    link.post(link.requireHandle(), "/api/heartbeat", Map.of());
+  }
+
+  /** Fails if the handle has ended. It is not being seen. */
+  public void check() {
+    link.attend(link.requireHandle(), Attendance.LISTENING, null);
   }
 
   /** A turn has started. */
   public void active() {
-    report(line.held(), "active");
+    link.report(link.requireHandle(), "active");
   }
 
   /** The turn has finished. */
   public void idle() {
-    report(line.held(), "idle");
+    link.report(link.requireHandle(), "idle");
   }
 
   /** Comes back under the same handle after its lease ran out: see {@link Joined#hasLapsed}. */
   public void resume() {
-    line.resume(line.held());
-    changed.fire();
+    link.resume(link.requireHandle());
   }
 
-  /** Goes offline. The card, waiting mail and claims stay with the name. */
+  /** Goes offline. The card, waiting mail and claims stay with the name. A swarm's seat may not. */
   public void leave() {
-    Handles.Held held = line.held();
-    try {
-      report(held, "offline");
-    } catch (RollcallException e) {
-      if (e.code() == ErrorCode.HANDLE_EXPIRED) {
-        // As when its project was deleted. Nothing else would rid the session of it.
-        forget(held);
-      }
-      throw e;
-    }
-    forget(held);
+    link.refuseASeat(seat -> true);
+    link.leave();
+  }
+
+  /** As {@link #leave}, for a session that is about to end, which a seat's does too. */
+  public void leaveForGood() {
+    link.leave();
   }
 
   /** Asks {@code @MEMBER} or {@code cap:NAME}, for 72 hours. Members and the broker can read it. */
@@ -102,9 +95,9 @@ public final class Agent {
    * @param id 32 hex digits. Posting again under the same id posts nothing new.
    */
   public WorkRequest post(String target, String text, Duration ttl, String id) {
-    Handles.Held held = line.held();
-    Joined own = held.joined();
-    Self self = client.foundation().self();
+    SavedHandle handle = link.requireHandle();
+    Joined own = handle.joined();
+    Self self = client.self();
     long now = self.now();
     long ttlMs = Math.min(TimeUnit.MILLISECONDS.convert(ttl), Limits.MAX_TTL_MS + 1);
     Posting posting =
@@ -117,7 +110,7 @@ public final class Agent {
             text,
             now,
             now + ttlMs);
-    return call(held, Relay.Call.post("/api/requests", posting.sign(self.key())));
+    return call(handle, Relay.Call.post("/api/requests", posting.sign(self.key())));
   }
 
   /** The project's requests, oldest first, in one state or with null in all. */
@@ -128,27 +121,33 @@ public final class Agent {
   /** The oldest of those that pass a test. It reads no further than it has to. */
   public List<WorkRequest> requests(
       WorkRequest.@Nullable State state, Predicate<WorkRequest> test, int limit) {
-    return requests(line.held(), state, "", test, limit);
+    return requests(link.requireHandle(), state, "", test, limit);
   }
 
   /** The oldest open requests of others that it may claim. */
   public List<WorkRequest> offers(int limit) {
-    Handles.Held held = line.held();
+    SavedHandle handle = link.requireHandle();
     return requests(
-        held, WorkRequest.State.OPEN, "&for=" + held.joined().name(), request -> true, limit);
+        handle, WorkRequest.State.OPEN, "&for=" + handle.joined().name(), request -> true, limit);
   }
 
   /** By its id, or a prefix of it, as in all the calls below. */
   public WorkRequest request(String id) {
-    Handles.Held held = line.held();
+    SavedHandle handle = link.requireHandle();
     return call(
-        held,
-        Relay.Call.get("/api/projects/" + held.joined().project() + "/requests/" + checked(id)));
+        handle,
+        Relay.Call.get("/api/projects/" + handle.joined().project() + "/requests/" + checked(id)));
   }
 
-  /** Takes a request for 30 minutes. The first claim wins. */
+  /** Takes a request for 30 minutes, if a member signed it. The first claim wins. */
   public WorkRequest claim(String id) {
-    return move(id, "claim", Map.of());
+    WorkRequest claimed = move(id, "claim", Map.of());
+    if (claimed.member() == null) {
+      release(claimed.id());
+      throw ErrorCode.KEY_CHANGED.because(
+          "That request is not signed by a key that this home knows a member by, so it was not taken. `rollcall project members` shows whose key has changed.");
+    }
+    return claimed;
   }
 
   public WorkRequest renew(String id) {
@@ -182,7 +181,7 @@ public final class Agent {
    * this, {@link Rollcall#fetch} and {@link Rollcall#receive} cover both. It is not being seen.
    */
   public void collect() {
-    mail.collect(line.held());
+    client.news().collect(link.requireHandle());
   }
 
   /**
@@ -190,7 +189,7 @@ public final class Agent {
    * own. Meanwhile it is idle and keeps its lease, and it comes back by itself after an outage.
    */
   public Wake await(Duration timeout) throws InterruptedException {
-    return new Vigil(client, line, mail).keep(timeout);
+    return client.loop().await(timeout);
   }
 
   /**
@@ -200,7 +199,7 @@ public final class Agent {
    * @param onEnd hears once why a handle ended, unless the session itself left or joined again
    */
   public Follower follow(Consumer<RollcallException> onEnd) {
-    return new Follower(client.foundation(), line, mail, changed, onEnd);
+    return new Follower(client.loop(), onEnd);
   }
 
   /**
@@ -209,66 +208,44 @@ public final class Agent {
    * @param since an event's number, or null to begin now
    */
   public Watch watch(@Nullable Long since, Consumer<Event> reader) {
-    Handles.Held first = line.held();
+    SavedHandle first = link.requireHandle();
     String project = first.joined().project();
     ProjectInfo info =
-        line.call(first, Relay.Call.get("/api/projects/" + project), ProjectInfo.class);
+        link.call(first, Relay.Call.get("/api/projects/" + project), ProjectInfo.class);
     return new Watch(
-        client.foundation(),
+        client.newPoll(),
         project,
         Objects.requireNonNullElse(since, info.seq()),
         reader,
-        (call, lines) -> line.relay(first).stream(call.bearing(first.joined().handle()), lines));
-  }
-
-  /** For Rollcall's own higher layers: calls that bear the handle. Not part of the API. */
-  public Line line() {
-    return line;
-  }
-
-  void become(Joined joined, RelayUrl broker) {
-    Optional<Handles.Held> before = line.handles().held();
-    line.handles().put(joined, broker);
-    changed.fire();
-    try {
-      before
-          .filter(old -> !old.joined().address().equals(joined.address()))
-          .ifPresent(old -> report(old, "offline"));
-    } catch (RollcallException endedOrOutOfReach) {
-      // Then its lease runs out by itself.
-    }
+        (call, lines) -> link.relay(first).stream(call.bearing(first.joined().handle()), lines));
   }
 
   private List<WorkRequest> requests(
-      Handles.Held held,
+      SavedHandle handle,
       WorkRequest.@Nullable State state,
       String moreQuery,
       Predicate<WorkRequest> test,
       int limit) {
     return Project.requests(
-        held.joined().project(),
+        handle.joined().project(),
         state,
         test,
         limit,
-        path -> line.call(held, Relay.Call.get(path + moreQuery), WorkRequest.Page.class));
-  }
-
-  private void forget(Handles.Held held) {
-    line.handles().drop(held);
-    mail.detach();
-    changed.fire();
-  }
-
-  private void report(Handles.Held held, String status) {
-    line.post(held, "/api/presence", Map.of("status", status));
+        found -> verify(handle, found),
+        path -> link.call(handle, Relay.Call.get(path + moreQuery), WorkRequest.Page.class));
   }
 
   private WorkRequest move(String id, String verb, Object body) {
-    return call(line.held(), Relay.Call.post("/api/requests/" + checked(id) + "/" + verb, body));
+    return call(
+        link.requireHandle(), Relay.Call.post("/api/requests/" + checked(id) + "/" + verb, body));
   }
 
-  private WorkRequest call(Handles.Held held, Relay.Call call) {
-    return line.call(held, call, WorkRequest.class).verify(held.joined().project());
+  private WorkRequest call(SavedHandle handle, Relay.Call call) {
+    return verify(handle, List.of(link.call(handle, call, WorkRequest.class))).get(0);
+  }
+
+  private List<WorkRequest> verify(SavedHandle handle, List<WorkRequest> requests) {
+    return client.members().verify(link.relay(handle), handle.project(), requests);
   }
 
   static String checked(String id) {

@@ -1,9 +1,8 @@
 package dev.rollcall.client.projects;
 
-import dev.rollcall.client.internal.Cores;
-import dev.rollcall.client.internal.Foundation;
-import dev.rollcall.client.internal.projects.Acquaintances;
+import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.projects.Brokers;
+import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.BotToken;
 import dev.rollcall.protocol.ErrorCode;
@@ -20,46 +19,44 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One project, as a member sees and runs it. None of this needs a handle. Safe for many threads.
  */
 public final class Project {
-  private final Foundation foundation;
+  private final ProjectsClient client;
+  private final Contacts contacts;
   private final Relay relay;
   private final String name;
-  private final Acquaintances known;
+  private volatile Contacts.@Nullable KnownProject known;
 
-  Project(Foundation foundation, Relay relay, String name) {
-    this.foundation = foundation;
-    this.relay = relay;
+  Project(ProjectsClient client, String name) {
+    this.client = client;
+    this.contacts = client.members().contacts();
+    this.relay = client.members().brokerOf(name);
     this.name = name;
-    this.known = new Acquaintances(foundation.files(), name);
   }
 
   public ProjectInfo info() {
     return Brokers.info(relay, name);
   }
 
+  /** The home remembers the key of each who is new to it. */
   public List<Member> members() {
-    return List.of(get("/members", Member[].class));
+    return client.members().refresh(relay, known());
   }
 
   /**
-   * The members whose key is not the one that this home first saw. No mail passes until {@link
-   * #trust}.
+   * The members whose key, when last listed, was not the one that this home first saw. No mail
+   * passes until {@link #trust}.
    */
   public List<String> changedKeys() {
-    return known.meet(
-        info().id(),
-        members().stream()
-            .collect(Collectors.toMap(Member::name, Member::pubkey, (one, other) -> one)));
+    return contacts.changedKeys(known().id());
   }
 
   /** Takes a member's new key, which a person has got from them. */
@@ -74,20 +71,21 @@ public final class Project {
               + member
               + " under that key, so nothing was changed. Check both.");
     }
-    known.trust(info().id(), member, key);
+    contacts.trust(known(), member, key);
   }
 
   /** For admins. Inviting a member again changes their role. */
   public Member invite(String member, Pubkey key, Member.Role role) {
     Member invited =
         post("/invite", new Member(ProjectNames.member(member), key, role), Member.class);
-    known.trust(info().id(), invited.name(), key);
+    contacts.trust(known(), invited.name(), key);
     return invited;
   }
 
   /** Ends a membership at once: one's own or, for admins, anyone's. Only an invite undoes it. */
   public Member remove(String member) {
-    return post("/remove", Map.of("name", member), Member.class);
+    Contacts.KnownProject project = known();
+    return removed(post("/remove", Map.of("name", member), Member.class), project);
   }
 
   /** For admins. The bot's key is made here, and the token is its only copy. */
@@ -97,7 +95,7 @@ public final class Project {
   }
 
   public Member revokeBot(String bot) {
-    return post("/remove", Map.of("name", bot, "bot", true), Member.class);
+    return removed(post("/remove", Map.of("name", bot, "bot", true), Member.class), known());
   }
 
   /** Frees an agent's name, for its owner or an admin. */
@@ -129,7 +127,7 @@ public final class Project {
 
   /** By its id, or a prefix of it. */
   public WorkRequest request(String id) {
-    return get("/requests/" + Agent.checked(id), WorkRequest.class).verify(name);
+    return verify(List.of(get("/requests/" + Agent.checked(id), WorkRequest.class))).get(0);
   }
 
   /** Oldest first, in one state or with null in all. */
@@ -139,6 +137,7 @@ public final class Project {
         state,
         request -> true,
         Integer.MAX_VALUE,
+        this::verify,
         path -> relay.call(Relay.Call.get(path), WorkRequest.Page.class));
   }
 
@@ -157,26 +156,7 @@ public final class Project {
 
   /** Follows the events after this number, for as long as this identity is a member. */
   public Watch watch(long since, Consumer<Event> reader) {
-    return new Watch(foundation, name, since, reader, relay::stream);
-  }
-
-  /**
-   * For Rollcall's own higher layers: the broker that the project lives on. Not part of the API.
-   */
-  public Relay relay() {
-    return relay;
-  }
-
-  AgentInfo trustedAgent(String agent) {
-    AgentInfo.Recipient recipient =
-        get("/agents/" + agent + "?for=mail", AgentInfo.Recipient.class);
-    AgentInfo found = recipient.agent();
-    if (!known
-        .meet(recipient.projectId(), Map.of(found.owner(), found.address().pubkey()))
-        .isEmpty()) {
-      throw known.changeOf(found.owner());
-    }
-    return found;
+    return new Watch(client.newPoll(), name, since, reader, relay::stream);
   }
 
   /**
@@ -187,6 +167,7 @@ public final class Project {
       WorkRequest.@Nullable State state,
       Predicate<WorkRequest> test,
       int limit,
+      UnaryOperator<List<WorkRequest>> verify,
       Function<String, WorkRequest.Page> fetch) {
     List<WorkRequest> all = new ArrayList<>();
     String path =
@@ -201,11 +182,29 @@ public final class Project {
       WorkRequest.Page page = fetch.apply(path + after);
       List<WorkRequest> wanted =
           page.requests().stream().filter(test).limit((long) limit - all.size()).toList();
-      all.addAll(Cores.map(wanted, request -> Optional.of(request.verify(project))));
+      all.addAll(verify.apply(wanted));
       after = page.requests().stream().mapToLong(WorkRequest::seq).max().orElse(after);
       more = page.more() && !page.requests().isEmpty();
     }
     return all;
+  }
+
+  private List<WorkRequest> verify(List<WorkRequest> requests) {
+    return client.members().verify(relay, known(), requests);
+  }
+
+  private Member removed(Member member, Contacts.KnownProject project) {
+    contacts.noteNoMember(project, member.pubkey());
+    return member;
+  }
+
+  private Contacts.KnownProject known() {
+    Contacts.KnownProject project = known;
+    if (project == null) {
+      project = new Contacts.KnownProject(info().id(), name, relay.url());
+      known = project;
+    }
+    return project;
   }
 
   private <T> T get(String path, Class<T> reply) {

@@ -1,13 +1,15 @@
 package dev.rollcall.client.projects;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rollcall.client.Draft;
 import dev.rollcall.client.Rollcall;
-import dev.rollcall.client.Sent;
 import dev.rollcall.client.internal.projects.Brokers;
+import dev.rollcall.client.internal.projects.ProjectsClient;
+import dev.rollcall.client.internal.projects.SavedHandle;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.relay.Relays;
+import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.AccessLevel;
@@ -17,6 +19,8 @@ import dev.rollcall.protocol.projects.ProjectInfo;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Repository;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,19 +35,15 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Projects {
-  private final Rollcall client;
-  private final Brokers brokers;
-  private final Agent agent;
+  private final ProjectsClient client;
 
-  private Projects(Rollcall client) {
+  private Projects(ProjectsClient client) {
     this.client = client;
-    this.brokers = new Brokers(client.foundation().relays());
-    this.agent = new Agent(client);
   }
 
-  /** Keep the result: its {@link #agent} remembers which mailbox it has attached to the session. */
+  /** A view: all that it knows is the session's. */
   public static Projects of(Rollcall session) {
-    return new Projects(session);
+    return new Projects(OpenSession.projectsOf(session));
   }
 
   /** Makes a project on the first relay. Its first admin is this identity, under its own name. */
@@ -61,7 +61,7 @@ public final class Projects {
     ObjectNode body =
         Json.object().put("name", ProjectNames.project(name)).put("member", client.home().name());
     body.putPOJO("repo", repo).putPOJO("min_access", minAccess);
-    return brokers
+    return client
         .relays()
         .all()
         .get(0)
@@ -71,7 +71,7 @@ public final class Projects {
   /** This identity's projects, on the relays that answer. */
   public List<ProjectInfo> list() {
     Relays.Answers<ProjectInfo[]> answers =
-        brokers
+        client
             .relays()
             .ask(
                 Relays.Patience.BRIEF,
@@ -81,25 +81,33 @@ public final class Projects {
   }
 
   public Project named(String name) {
-    String project = ProjectNames.project(name);
-    return new Project(client.foundation(), brokers.of(project), project);
+    return new Project(client, ProjectNames.project(name));
   }
 
   /** The agent that this session is, or becomes by joining. */
   public Agent agent() {
-    return agent;
+    return new Agent(client);
   }
 
   /** Takes a name in a project. The session leaves any other that it had. */
   public Agent join(String project, Joining joining) {
-    return join("project", ProjectNames.project(project), joining);
+    String name = ProjectNames.project(project);
+    client
+        .link()
+        .refuseASeat(seat -> !seat.project().equals(name) || !seat.name().equals(joining.name()));
+    return join("project", name, joining);
   }
 
   /**
    * Joins the project of the first of these repositories that has one, such as a checkout's
-   * remotes.
+   * remotes. A seat joins its own, and looks for none.
    */
-  public Agent join(List<Repository> repositories, Joining joining) {
+  public Agent join(Supplier<List<Repository>> found, Joining joining) {
+    Optional<Joined> seat = client.link().seat();
+    if (seat.isPresent()) {
+      return join(seat.get().project(), joining);
+    }
+    List<Repository> repositories = found.get();
     RollcallException failure =
         ErrorCode.UNKNOWN_PROJECT.because(
             "There is no repository to find a project by. Name the project.");
@@ -119,29 +127,11 @@ public final class Projects {
     throw failure;
   }
 
-  /**
-   * Sends to {@code PROJECT/AGENT}, and anything else as {@link Rollcall#send} does. A direct
-   * message waits for the name, 72 hours unless the draft says otherwise. {@code PROJECT/@MEMBER}
-   * answers a member who wrote without joining.
-   */
-  public Sent send(Draft draft) {
-    return draft.to().contains("/")
-        ? new DirectMessage(client, this, draft).send()
-        : client.send(draft);
-  }
-
-  /**
-   * Has one of the home's mailboxes take mail from the agents that the home has written to, so that
-   * a member who has not joined can be answered without pairing. The session then reads it too.
-   */
-  public void takeAnswers(String sessionId) {
-    client.mailboxes().attach(sessionId, new Answers(client, this)::nameOf);
-  }
-
   private Agent join(String field, String value, Joining joining) {
     ObjectNode body =
-        joining.toJson().put(field, value).put("session", client.address().sessionId());
-    return brokers.firstThat(
+        joining.toJson().put(field, value).put("session", client.self().address().sessionId());
+    return Brokers.firstThat(
+        client.relays(),
         relay -> {
           if (joining.repoToken() != null && !relay.url().tls() && !relay.url().isLoopback()) {
             throw ErrorCode.BAD_URL.because(
@@ -149,9 +139,16 @@ public final class Projects {
                     + relay.url()
                     + " is neither. Unset ROLLCALL_REPO_TOKEN and ask for an invite, or reach the broker by https.");
           }
+          relay.require(Feature.NEWS_FACTS);
           Joined joined = relay.call(Relay.Call.post("/api/join", body), Joined.class);
-          agent.become(joined, relay.url());
-          return agent;
+          if (!joined.name().equals(joining.name())
+              || (field.equals("project") && !joined.project().equals(value))) {
+            throw ErrorCode.RELAY_REFUSED.because(
+                "The broker answered with " + joined + ", which was not asked for.");
+          }
+          client.link().become(joined, relay);
+          client.members().refresh(relay, new SavedHandle(joined, relay.url()).project());
+          return agent();
         });
   }
 }

@@ -2,8 +2,7 @@ package dev.rollcall.client.projects;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.rollcall.client.internal.Foundation;
-import dev.rollcall.client.internal.projects.Errand;
+import dev.rollcall.client.internal.projects.BrokerPoll;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
@@ -17,26 +16,25 @@ public final class Watch implements AutoCloseable {
   // A broker that ends each stream at once must not be asked in a tight loop.
   private static final long RESUME_MS = 200;
 
-  private final Errand errand;
+  private final BrokerPoll poll;
   private final Consumer<Event> reader;
   private long seq;
   private String type = "";
 
   Watch(
-      Foundation foundation,
+      BrokerPoll poll,
       String project,
       long since,
       Consumer<Event> reader,
       BiConsumer<Relay.Call, Consumer<String>> stream) {
     this.seq = since;
     this.reader = reader;
-    errand = new Errand(foundation);
-    errand.start(
+    this.poll = poll;
+    poll.start(
         "watch",
         () -> {
           stream.accept(
-              Relay.Call.get("/api/projects/" + project + "/events?since=" + seq)
-                  .heldAs(errand.poll),
+              Relay.Call.get("/api/projects/" + project + "/events?since=" + seq).heldAs(poll.name),
               this::read);
           return RESUME_MS;
         });
@@ -46,12 +44,12 @@ public final class Watch implements AutoCloseable {
    * Completes when it is closed, or fails with what ended it, be that the reader's own exception.
    */
   public CompletableFuture<Void> ended() {
-    return errand.ended().copy();
+    return poll.ended().copy();
   }
 
   @Override
   public void close() {
-    errand.close();
+    poll.close();
   }
 
   private void read(String line) {

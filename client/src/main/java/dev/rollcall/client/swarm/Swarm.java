@@ -1,9 +1,6 @@
 package dev.rollcall.client.swarm;
 
-import dev.rollcall.client.internal.Foundation;
-import dev.rollcall.client.internal.Self;
-import dev.rollcall.client.internal.projects.Brokers;
-import dev.rollcall.client.internal.projects.Handles;
+import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.swarm.Decision;
@@ -23,12 +20,12 @@ import org.jspecify.annotations.Nullable;
 public final class Swarm {
   private record Stopped(List<String> ended) {}
 
-  private final Foundation foundation;
+  private final ProjectsClient client;
   private final String project;
   private volatile @Nullable Relay found;
 
-  Swarm(Foundation foundation, String project) {
-    this.foundation = foundation;
+  Swarm(ProjectsClient client, String project) {
+    this.client = client;
     this.project = project;
   }
 
@@ -85,7 +82,7 @@ public final class Swarm {
    */
   public void joinSeat(Memory.Seat seat) {
     Joined joined = post("/seats", Map.of("name", seat.name()), Joined.class);
-    new Handles(foundation.files(), Self.requireSession(seat.session())).put(joined, relay().url());
+    client.link().save(joined, relay(), seat.session());
   }
 
   /** Gives up the lease, if this controller has it. */
@@ -104,7 +101,7 @@ public final class Swarm {
   private Relay relay() {
     Relay relay = found;
     if (relay == null) {
-      relay = new Brokers(foundation.relays()).of(project);
+      relay = client.members().brokerOf(project);
       found = relay;
     }
     return relay;

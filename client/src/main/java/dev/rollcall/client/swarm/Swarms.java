@@ -2,10 +2,10 @@ package dev.rollcall.client.swarm;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.Rollcall;
-import dev.rollcall.client.internal.Foundation;
 import dev.rollcall.client.internal.home.JsonFile;
-import dev.rollcall.client.internal.projects.Handles;
-import dev.rollcall.client.internal.projects.Line;
+import dev.rollcall.client.internal.projects.ProjectsClient;
+import dev.rollcall.client.internal.projects.SavedHandle;
+import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.ProjectNames;
@@ -27,25 +27,24 @@ import java.util.stream.Collectors;
 public final class Swarms {
   private static final Duration LOST_REPORTS_KEPT = Duration.ofDays(7);
 
-  private final Foundation foundation;
+  private final ProjectsClient client;
   private final String session;
-  private final Line line;
+
   private final JsonFile lost;
 
-  private Swarms(Rollcall client) {
-    foundation = client.foundation();
-    session = client.address().sessionId();
-    line = new Line(foundation, session);
-    lost = JsonFile.versioned(foundation.files().child("projects"), "unreported.json", 1);
+  private Swarms(ProjectsClient client) {
+    this.client = client;
+    session = client.self().address().sessionId();
+    lost = JsonFile.versioned(client.home().files().child("projects"), "unreported.json", 1);
   }
 
   public static Swarms of(Rollcall session) {
-    return new Swarms(session);
+    return new Swarms(OpenSession.projectsOf(session));
   }
 
   /** This does not ask the broker. Its calls fail with {@code NO_SWARM} if the project has none. */
   public Swarm named(String project) {
-    return new Swarm(foundation, ProjectNames.project(project));
+    return new Swarm(client, ProjectNames.project(project));
   }
 
   /**
@@ -55,16 +54,16 @@ public final class Swarms {
    */
   public void report(Activity activity) {
     Activity checked = activity.checked();
-    Handles.Held held = line.held();
+    SavedHandle handle = client.link().requireHandle();
     if (checked.kind() == Activity.Kind.IDLE && lostReports().containsKey(session)) {
       editLost(sessions -> sessions.remove(session));
     }
     try {
-      line.post(held, "/api/activity", checked);
+      client.link().post(handle, "/api/activity", checked);
     } catch (RollcallException e) {
       boolean isOver = Joined.hasEnded(e) && !Joined.hasLapsed(e);
       if (checked.kind() != Activity.Kind.IDLE && !isOver) {
-        editLost(sessions -> sessions.put(session, foundation.self().now()));
+        editLost(sessions -> sessions.put(session, client.self().now()));
       }
       throw e;
     }
@@ -72,7 +71,7 @@ public final class Swarms {
 
   /** The sessions of this home that may be working unknown to the broker, and for how long. */
   public Map<String, Duration> lostReports() {
-    long now = foundation.self().now();
+    long now = client.self().now();
     return lost.parse(
         json ->
             json.path("sessions")
@@ -84,7 +83,7 @@ public final class Swarms {
   }
 
   private void editLost(Consumer<ObjectNode> change) {
-    long oldest = foundation.self().now() - LOST_REPORTS_KEPT.toMillis();
+    long oldest = client.self().now() - LOST_REPORTS_KEPT.toMillis();
     lost.edit(
         json ->
             change.accept(

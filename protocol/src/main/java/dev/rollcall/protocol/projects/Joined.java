@@ -2,7 +2,9 @@ package dev.rollcall.protocol.projects;
 
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
+import java.util.regex.Pattern;
 
 /**
  * The answer to joining.
@@ -38,6 +40,17 @@ public record Joined(
       case HANDLE_EXPIRED, HANDLE_REPLACED, HANDLE_RETIRED, ACCESS_REVOKED -> true;
       default -> false;
     };
+  }
+
+  /** Refuses any address but the agent's own: a session's would hand its mail to the agent. */
+  public void requireMailboxOf(Pubkey owner) {
+    if (!address.pubkey().equals(owner)
+        || !address
+            .sessionId()
+            .matches(Pattern.quote(project + "." + name + ".") + "[0-9a-f]{6,}")) {
+      throw ErrorCode.RELAY_REFUSED.because(
+          "The broker gave " + this + " a mailbox that is not its own, so it was not joined.");
+    }
   }
 
   @Override

@@ -1,6 +1,6 @@
 package dev.rollcall.tools.bench;
 
-import dev.rollcall.client.internal.SharedCall;
+import dev.rollcall.client.internal.concurrent.SharedCall;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
 import java.time.Duration;

@@ -2,7 +2,6 @@ package dev.rollcall.tools.conversation;
 
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.RollcallBuilder;
-import dev.rollcall.client.projects.Projects;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.hosts.common.HookAnswer;
 import dev.rollcall.tools.hosts.common.HostEvent;
@@ -68,12 +67,7 @@ public final class Conversation implements AutoCloseable {
             .folder(context.cwd())
             .host(host.name(), wakeable)
             .onArrival(this::onArrival);
-    if (plan.listed()) {
-      client = builder.start(Conversation::takeAnswers);
-    } else {
-      client = builder.open();
-      takeAnswers(client);
-    }
+    client = plan.listed() ? builder.start() : builder.open();
     inbox = new Inbox(client);
     membership = new Membership(client, host, clock);
     rouser = new Rouser(plan.id(), host, plan.wakeBudget(), clock, this::anythingWaits);
@@ -180,10 +174,6 @@ public final class Conversation implements AutoCloseable {
     if (succession != null) {
       succession.end(exchangedMail);
     }
-  }
-
-  private static void takeAnswers(Rollcall client) {
-    Projects.of(client).takeAnswers(client.address().sessionId());
   }
 
   /** A script that the agent runs must not be sent to read the agent's mail. */

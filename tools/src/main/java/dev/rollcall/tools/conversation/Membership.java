@@ -126,7 +126,7 @@ public final class Membership {
 
   /** Takes the agent offline if the broker answers in time. Otherwise its lease runs out. */
   public static void leave(Agent agent) {
-    CompletableFuture.runAsync(() -> agent.joined().ifPresent(held -> agent.leave()))
+    CompletableFuture.runAsync(() -> agent.joined().ifPresent(held -> agent.leaveForGood()))
         .orTimeout(LEAVING_MS, TimeUnit.MILLISECONDS)
         .exceptionally(
             failure -> {

@@ -1,6 +1,5 @@
 package dev.rollcall.tools.conversation;
 
-import dev.rollcall.client.internal.projects.Brokers;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.RollcallException;
@@ -105,7 +104,7 @@ final class Reporter implements AutoCloseable {
       return true;
     } catch (RollcallException e) {
       LOG.debug("The project was not told", e);
-      return !Brokers.mayPass(e);
+      return !e.mayPass();
     }
   }
 }

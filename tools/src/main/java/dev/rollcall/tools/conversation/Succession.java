@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.home.PrivateFolder;
-import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RollcallException;
@@ -69,7 +68,7 @@ final class Succession {
               id -> sessions.computeIfPresent(id, (k, e) -> new Entry(session, e.untilMs())));
           sessions.put(session, new Entry(session, clock.millis() + Limits.MAX_TTL_MS));
         });
-    inherited.forEach(Projects.of(client)::takeAnswers);
+    inherited.forEach(client.mailboxes()::attach);
   }
 
   /** Stops reading for sessions that were resumed, or that ended too long ago. */

@@ -65,7 +65,7 @@ public final class DashboardCommand implements Action {
   private static Map<String, Call> calls(Rollcall client, Context context) {
     Projects projects = Projects.of(client);
     Map<String, Call> calls = new HashMap<>(new RelayCalls(client).all());
-    calls.putAll(new MailCalls(client, projects).all());
+    calls.putAll(new MailCalls(client).all());
     calls.putAll(new ProjectCalls(projects, Swarms.of(client), context.clock()).all());
     return calls;
   }

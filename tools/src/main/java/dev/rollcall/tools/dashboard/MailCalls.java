@@ -7,9 +7,9 @@ import dev.rollcall.client.Draft;
 import dev.rollcall.client.Handover;
 import dev.rollcall.client.Mail;
 import dev.rollcall.client.Message;
+import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.Sent;
-import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Naming;
@@ -58,14 +58,11 @@ final class MailCalls {
 
   private final Rollcall client;
 
-  private final Projects projects;
-
-  MailCalls(Rollcall client, Projects projects) {
+  MailCalls(Rollcall client) {
     this.client = client;
-    this.projects = projects;
-    projects.takeAnswers(client.address().sessionId());
+
     // Answers to `rollcall send` have no running session to fetch them.
-    projects.takeAnswers(Rollcall.SHARED_SESSION);
+    client.mailboxes().attach(Rollcall.SHARED_SESSION);
   }
 
   Map<String, Call> all() {
@@ -114,7 +111,8 @@ final class MailCalls {
 
   /** What passes between a member and their own agent also stands under the agent's name. */
   private boolean isEcho(Conversation conversation) {
-    return conversation.id().contains("/@") && conversation.key().equals(client.address().pubkey());
+    return Recipient.parse(conversation.id()) instanceof Recipient.ToMember
+        && conversation.key().equals(client.address().pubkey());
   }
 
   private Page messages(JsonNode request) {
@@ -154,7 +152,7 @@ final class MailCalls {
   }
 
   private Sent send(JsonNode request) {
-    return projects.send(
+    return client.send(
         Draft.of(Json.text(request, "to"), Json.text(request, "text"))
             .replyingTo(Json.optionalText(request, "reply_to")));
   }
@@ -179,9 +177,8 @@ final class MailCalls {
     return peer != null && isInProject(peer) ? Naming.fold(peer) : key.toString();
   }
 
-  /** No peer's name has a slash. */
   private static boolean isInProject(String name) {
-    return name.contains("/");
+    return Recipient.parse(name) instanceof Recipient.InProject;
   }
 
   private static String textOf(Mail mail) {

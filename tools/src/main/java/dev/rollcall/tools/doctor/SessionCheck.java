@@ -4,7 +4,6 @@ import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.protocol.projects.Attendance;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.tools.cli.Context;
 import java.util.Optional;
@@ -22,7 +21,7 @@ record SessionCheck(Context context) {
 
   private static Check examine(Agent agent, Joined joined) {
     try {
-      agent.line().poll(agent.line().held(), Attendance.LISTENING, 0, 0, "doctor");
+      agent.check();
       return Check.ok("session", "It is " + joined + ".");
     } catch (RollcallException e) {
       // Its own mail needs no handle, so this alone fails nothing.

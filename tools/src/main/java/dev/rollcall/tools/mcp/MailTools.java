@@ -6,6 +6,7 @@ import static dev.rollcall.tools.mcp.Tool.Parameter.required;
 import dev.rollcall.client.Draft;
 import dev.rollcall.client.Mail;
 import dev.rollcall.client.Presence;
+import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Sent;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Status;
@@ -81,9 +82,9 @@ final class MailTools {
         Draft.of(call.text("to"), call.text("text"))
             .withSession(call.optionalText("session"))
             .replyingTo(call.optionalText("in_reply_to"));
-    Sent sent = conversation.membership().projects().send(draft);
+    Sent sent = conversation.client().send(draft);
     conversation.sentMail();
-    if (draft.to().contains("/")) {
+    if (draft.to() instanceof Recipient.InProject) {
       boolean offline = sent.presence() == Presence.AWAY || sent.presence() == Presence.STALE;
       return "Message %s is %s%s"
           .formatted(

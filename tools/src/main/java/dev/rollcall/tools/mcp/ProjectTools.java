@@ -6,11 +6,8 @@ import static dev.rollcall.tools.mcp.Tool.Parameter.required;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
-import dev.rollcall.protocol.projects.ProjectNames;
-import dev.rollcall.protocol.projects.Repository;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.conversation.Conversation;
@@ -18,7 +15,6 @@ import dev.rollcall.tools.conversation.Membership;
 import dev.rollcall.tools.projects.Remotes;
 import java.util.List;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
 /** The tools for a name in a project and for its pool of work. None of them admits anybody. */
 final class ProjectTools {
@@ -45,7 +41,7 @@ final class ProjectTools {
                 optional("managed", "Let a swarm's controller retire you when idle.")
                     .ofType("boolean")),
             tools::join),
-        new Tool("leave_project", "Go offline in your project.", List.of(), tools::leave),
+        new Tool("leave_project", "Go offline in your project.", List.of(), ProjectTools::leave),
         new Tool(
             "post_request",
             "Offer work to whichever agent of your project is free. All members can read it. You"
@@ -98,56 +94,18 @@ final class ProjectTools {
             context.variable("ROLLCALL_REPO_TOKEN"));
     Membership membership = conversation.membership();
     String project = call.optionalText("project");
-    Joined seat = seatOf(conversation);
-    if (seat != null) {
-      project = Objects.requireNonNullElse(project, seat.project());
-      if (!ProjectNames.project(project).equals(seat.project())
-          || !ProjectNames.agent(joining.name()).equals(seat.name())) {
-        throw staysSeated(seat);
-      }
-    }
+
     Agent agent =
         project != null
             ? membership.projects().join(project, joining)
-            : membership.projects().join(remotes(), joining);
+            : membership.projects().join(() -> Remotes.of(context.cwd(), context.env()), joining);
     membership.noteJoined();
     return "You are "
         + agent.joined().orElseThrow()
         + ". The discover tool lists its agents and requests.";
   }
 
-  private List<Repository> remotes() {
-    try {
-      return Remotes.of(context.cwd(), context.env());
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw ErrorCode.CLOSED.because("The Rollcall server is stopping.", e);
-    }
-  }
-
-  /** A seat that left or took another name would run on, and its controller never see it idle. */
-  private @Nullable Joined seatOf(Conversation conversation) {
-    String launchedAs = context.variable("ROLLCALL_AGENT");
-    return conversation
-        .membership()
-        .agent()
-        .joined()
-        .filter(own -> own.name().equals(launchedAs))
-        .orElse(null);
-  }
-
-  private static RollcallException staysSeated(Joined seat) {
-    return ErrorCode.NOT_ALLOWED.because(
-        "You were launched as "
-            + seat
-            + ", and stay so until the swarm stops you. With nothing to do, end your turn.");
-  }
-
-  private String leave(Conversation conversation, Call call) {
-    Joined seat = seatOf(conversation);
-    if (seat != null) {
-      throw staysSeated(seat);
-    }
+  private static String leave(Conversation conversation, Call call) {
     agentOf(conversation).leave();
     return "You left. Mail waits for the name, and claims that you hold lapse within 30 minutes.";
   }

@@ -81,12 +81,17 @@ final class ProjectView {
   }
 
   static String heading(WorkRequest request) {
-    return "Request %s for %s from %s (verified key %s)"
+    return "Request %s for %s from %s (%s)"
         .formatted(
             request.id(),
             Quote.field(request.target(), 70),
             ProjectNames.agent(request.from()),
-            Quote.key(request.pubkey()));
+            request.member() == null
+                ? "UNVERIFIED: no member is known by its key"
+                : "verified key "
+                    + Quote.key(request.pubkey())
+                    + " of "
+                    + Quote.name(request.member()));
   }
 
   private static String line(WorkRequest request, String standing) {

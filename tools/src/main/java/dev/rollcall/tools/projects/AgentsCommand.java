@@ -42,6 +42,7 @@ public final class AgentsCommand extends ProjectAction implements Shortcut {
                 String.join(" ", it.caps()),
                 Terminal.excerpt(it.card(), 60)));
     context.printList(agents, table, "Nobody has joined yet. See `rollcall join`.");
+    project.members();
     ProjectCommand.reportChangedKeys(project, context);
   }
 }

@@ -57,14 +57,14 @@ public final class JoinCommand extends ProjectAction {
   private boolean managed;
 
   @Override
-  void run(Projects projects, Context context) throws InterruptedException {
+  void run(Projects projects, Context context) {
     Joining joining =
         new Joining(name, caps, card, managed, context.variable("ROLLCALL_REPO_TOKEN"));
     Optional<Joined> before = projects.agent().joined();
     Agent agent =
         project != null
             ? projects.join(project, joining)
-            : projects.join(Remotes.of(context.cwd(), context.env()), joining);
+            : projects.join(() -> Remotes.of(context.cwd(), context.env()), joining);
     Joined joined = agent.joined().orElseThrow();
     context.print(
         Map.of(

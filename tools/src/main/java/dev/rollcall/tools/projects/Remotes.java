@@ -31,7 +31,16 @@ public final class Remotes {
   private Remotes() {}
 
   /** {@code origin} first. Git itself is asked, since only it knows includes and rewritten URLs. */
-  public static List<Repository> of(Path folder, Map<String, String> environment)
+  public static List<Repository> of(Path folder, Map<String, String> environment) {
+    try {
+      return find(folder, environment);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw ErrorCode.CLOSED.because("Interrupted while asking git.", e);
+    }
+  }
+
+  private static List<Repository> find(Path folder, Map<String, String> environment)
       throws InterruptedException {
     List<Repository> found = new ArrayList<>();
     for (String url : urls(folder, environment)) {

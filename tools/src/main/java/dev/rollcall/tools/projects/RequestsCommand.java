@@ -82,7 +82,11 @@ public final class RequestsCommand extends ProjectAction implements Shortcut {
   }
 
   static String whole(WorkRequest request, Context context) {
-    String heading = request.from() + " asks " + request.target();
+    String heading =
+        request.from()
+            + (request.member() == null ? " (unverified)" : "")
+            + " asks "
+            + request.target();
     String words =
         Mails.entry(
             request.ts(),

@@ -22,7 +22,7 @@ public final class WaitCommand extends ProjectAction implements Shortcut {
 
   @Override
   void run(Projects projects, Context context) throws InterruptedException {
-    projects.takeAnswers(context.sessionOrShared());
+
     Wake reason = projects.agent().await(timeout);
     context.print(
         Map.of("reason", reason),

@@ -1,7 +1,9 @@
 package dev.rollcall.tools.relay;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.Mail;
+import dev.rollcall.client.Presence;
+import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Sent;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
@@ -11,16 +13,14 @@ import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Units;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
 /** Tells a sender what happened to a message, and what to do about it. */
 final class Feedback {
   private Feedback() {}
 
   /** Prints the outcome, and returns the exit status for it. */
-  static int report(Sent sent, Rollcall client, Context context) {
-    String peer = client.home().peers().nameOf(sent.to().pubkey()).orElse(null);
-    return report(sent, describe(sent, peer), context);
+  static int report(Sent sent, Mail mail, Context context) {
+    return report(sent, describe(sent, mail), context);
   }
 
   static int report(Sent sent, String words, Context context) {
@@ -37,11 +37,21 @@ final class Feedback {
     return Exit.PENDING;
   }
 
-  static String describe(Sent sent, @Nullable String peer) {
+  private static String describe(Sent sent, Mail mail) {
+    String peer = mail.peer();
     String id = Mails.shortId(sent.id());
     String target = id + " for " + Mails.address(peer, sent.to());
     if (sent.status() == Status.PENDING) {
       return "Kept " + target + ". The next command that reaches a relay sends it.";
+    }
+    if (mail.other() instanceof Recipient.InProject) {
+      return "Queued "
+          + target
+          + (sent.presence() == Presence.LIVE || sent.ageMs() == null
+              ? "."
+              : ", which is offline and was last seen "
+                  + Units.ago(sent.ageMs())
+                  + ". It waits for the name.");
     }
     String words = "Queued " + target + whereabouts(sent);
     if (sent.liveSibling() != null) {

@@ -35,12 +35,6 @@ public final class HistoryCommand implements Shortcut {
   @Option(names = "--limit", paramLabel = "N", description = "The latest N (default: 100).")
   private int limit = 100;
 
-  private final MailLayer layer;
-
-  public HistoryCommand(MailLayer layer) {
-    this.layer = layer;
-  }
-
   @Override
   public boolean take(List<String> given) {
     peer = given.isEmpty() ? null : given.get(0);
@@ -76,10 +70,7 @@ public final class HistoryCommand implements Shortcut {
         mail.kind().equals("notice")
             ? "Rollcall"
             : Mails.address(mail.peer(), mail.outgoing() ? mail.to() : mail.from());
-    String route =
-        layer.nameOf(client, own).orElse(own.sessionId())
-            + (mail.outgoing() ? " → " : " ← ")
-            + other;
+    String route = client.mailboxes().nameOf(own) + (mail.outgoing() ? " → " : " ← ") + other;
     List<String> parts = new ArrayList<>(List.of(route, Mails.shortId(mail.id())));
     parts.add(mail.kind().equals("text") ? mail.status().toString() : mail.kind());
     return Mails.entry(mail.ts(), parts, Objects.toString(mail.text(), ""), context);

@@ -1,6 +1,7 @@
 package dev.rollcall.tools.relay;
 
 import dev.rollcall.client.Message;
+import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.tools.cli.Context;
@@ -11,7 +12,6 @@ import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Mail as people see it: a line of ours, then the sender's words, indented. */
@@ -21,8 +21,8 @@ public final class Mails {
   private Mails() {}
 
   /** Returns once the message is flushed, which is what makes it read. */
-  static void print(Message message, Rollcall client, MailLayer layer, Context context) {
-    context.print(message, context.json() ? "" : describe(message, client, layer, context));
+  public static void print(Message message, Rollcall client, Context context) {
+    context.print(message, context.json() ? "" : describe(message, client, context));
   }
 
   public static String shortId(String id) {
@@ -30,10 +30,7 @@ public final class Mails {
   }
 
   static String address(@Nullable String peer, Address address) {
-    // A name with a slash is an agent's, and stands for a whole address.
-    return peer != null && peer.contains("/")
-        ? peer
-        : Objects.toString(peer, address.pubkey().abbreviated()) + "#" + address.sessionId();
+    return Recipient.at(address, peer != null ? peer : address.pubkey().abbreviated()).toString();
   }
 
   /** A line with the time and the given parts, and under it the text. */
@@ -42,8 +39,7 @@ public final class Mails {
     return Terminal.oneLine(heading) + "\n" + Terminal.indented(text);
   }
 
-  private static String describe(
-      Message message, Rollcall client, MailLayer layer, Context context) {
+  private static String describe(Message message, Rollcall client, Context context) {
     String sender = address(message.peer(), message.from());
     List<String> parts = new ArrayList<>();
     switch (message.kind()) {
@@ -55,7 +51,7 @@ public final class Mails {
       parts.add("answers " + shortId(message.inReplyTo()));
     }
     if (!message.to().sessionId().equals(context.sessionOrShared())) {
-      parts.add("for " + layer.nameOf(client, message.to()).orElse(message.to().sessionId()));
+      parts.add("for " + client.mailboxes().nameOf(message.to()));
     }
     return entry(message.ts(), parts, message.text(), context);
   }

@@ -4,10 +4,10 @@ import dev.rollcall.client.Reach;
 import dev.rollcall.tools.cli.Context;
 
 /** A relay that did not answer is never passed over in silence. */
-final class Outages {
+public final class Outages {
   private Outages() {}
 
-  static void mention(Reach reach, Context context) {
+  public static void mention(Reach reach, Context context) {
     reach.problems().values().forEach(problem -> context.note(problem.getMessage()));
     if (reach.answered().isEmpty()) {
       context.note("This is only what your home already knew.");

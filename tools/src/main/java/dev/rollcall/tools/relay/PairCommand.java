@@ -121,7 +121,7 @@ public final class PairCommand {
   }
 
   /** A hint for those who look for mail, since a request is none. */
-  static String hint(Pairing.Request request) {
+  public static String hint(Pairing.Request request) {
     return Terminal.oneLine(request.name()) + " asks to pair. See `rollcall pair list`.";
   }
 }

@@ -1,6 +1,7 @@
 package dev.rollcall.tools.relay;
 
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.Sent;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import org.jspecify.annotations.Nullable;
@@ -23,9 +24,8 @@ public final class ResendCommand implements Action {
   @Override
   public int run(Context context) {
     try (Rollcall client = context.client().open()) {
-      // A receipt that waits at the relay may show that it was read after all.
-      client.sync();
-      return Feedback.report(client.resend(id, session), client, context);
+      Sent sent = client.resend(id, session);
+      return Feedback.report(sent, client.status(sent.id()), context);
     }
   }
 }

@@ -3,7 +3,6 @@ package dev.rollcall.tools.relay;
 import dev.rollcall.client.Draft;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.Sent;
-import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Shortcut;
@@ -66,12 +65,6 @@ public final class SendCommand implements Shortcut {
       description = "Answer this message, in the session that wrote it.")
   private @Nullable String replyTo;
 
-  private final MailLayer layer;
-
-  public SendCommand(MailLayer layer) {
-    this.layer = layer;
-  }
-
   @Override
   public boolean take(List<String> words) {
     if (words.isEmpty() || words.size() > 2) {
@@ -88,15 +81,10 @@ public final class SendCommand implements Shortcut {
       throw new UsageException("--ttl must be more than 0, and 7 days at most.");
     }
     Draft draft = Draft.of(to, context.textOrInput(text)).withSession(session).replyingTo(replyTo);
-    if (draft.text().isEmpty()) {
-      throw ErrorCode.BAD_REQUEST.because("The text is empty, so nothing was sent.");
-    }
+
     try (Rollcall client = context.client().open()) {
-      Sent sent = layer.send(client, draft.withTtl(ttl));
-      return layer
-          .describe(draft, sent)
-          .map(words -> Feedback.report(sent, words, context))
-          .orElseGet(() -> Feedback.report(sent, client, context));
+      Sent sent = client.send(draft.withTtl(ttl));
+      return Feedback.report(sent, client.status(sent.id()), context);
     }
   }
 }

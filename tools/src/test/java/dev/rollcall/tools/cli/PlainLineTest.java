@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rollcall.tools.projects.AgentsCommand;
 import dev.rollcall.tools.projects.ClaimCommand;
-import dev.rollcall.tools.projects.ProjectMail;
 import dev.rollcall.tools.projects.RequestCommand;
 import dev.rollcall.tools.projects.RequestsCommand;
 import dev.rollcall.tools.relay.HistoryCommand;
@@ -23,9 +22,9 @@ import picocli.CommandLine.ParseResult;
 class PlainLineTest {
   private static final List<Supplier<Shortcut>> SHORTCUTS =
       List.of(
-          () -> new SendCommand(new ProjectMail()),
+          () -> new SendCommand(),
           StatusCommand::new,
-          () -> new HistoryCommand(new ProjectMail()),
+          () -> new HistoryCommand(),
           AgentsCommand::new,
           RequestCommand::new,
           RequestsCommand::new,

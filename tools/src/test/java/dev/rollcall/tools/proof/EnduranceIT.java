@@ -144,7 +144,7 @@ class EnduranceIT {
     int turn = random.nextInt(SESSIONS);
     Colleague member = members.get(turn);
     int to = (turn + 1 + random.nextInt(SESSIONS - 1)) % SESSIONS;
-    member.projects().send(Draft.of("team/agent" + to, "x".repeat(1 + random.nextInt(2000))));
+    member.session().send(Draft.of("team/agent" + to, "x".repeat(1 + random.nextInt(2000))));
     Agent agent = member.projects().agent();
     if (step % 3 == 0) {
       agent.claim(request);

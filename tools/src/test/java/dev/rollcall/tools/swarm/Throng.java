@@ -2,7 +2,7 @@ package dev.rollcall.tools.swarm;
 
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.relay.Relay;
-import dev.rollcall.client.projects.Projects;
+import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.swarm.Activity;
@@ -16,7 +16,7 @@ final class Throng {
 
   /** By the bare routes, since a handle file for each would take most of the time. */
   static void join(Rollcall owner, int agents) {
-    Relay relay = Projects.of(owner).named("web").relay();
+    Relay relay = OpenSession.projectsOf(owner).members().brokerOf("web");
     IntStream.range(0, agents)
         .parallel()
         .forEach(

@@ -1,6 +1,7 @@
 package dev.rollcall.tools.testing;
 
 import dev.rollcall.broker.Broker;
+import dev.rollcall.client.testing.MovableClock;
 import dev.rollcall.tools.cli.Folders;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -34,7 +34,7 @@ final class Calls extends Script {
     time("`send()`", site -> site.id = site.client.send("peer-1#api", Prose.message(1)).id());
     time("`status()`", site -> site.client.status(site.id));
     time("`resend()`", site -> site.client.resend(site.id, null));
-    time("`send()` to an agent", site -> site.projects.send(Draft.of("web/agent-7", "Which?")));
+    time("`send()` to an agent", site -> site.client.send(Draft.of("web/agent-7", "Which?")));
     time("`undelivered()`", site -> site.client.undelivered());
     time("`history()`", site -> site.client.history(null, "", 100));
     time("`history()` of a peer", site -> site.client.history("peer-7", "", 100));

@@ -1,6 +1,7 @@
 package dev.rollcall.tools.timing;
 
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.relay.HttpRelay;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.store.Inbox;
@@ -48,7 +49,7 @@ final class Neighbours implements AutoCloseable {
     this.peers = peers;
     for (int n = 0; n < 2 * peers; n++) {
       SigningKey key = SigningKey.generate();
-      Invite way = project.relay().access();
+      Invite way = client.home().relays().get(0);
       machines.add(new Machine(key, new HttpRelay(way, key, InstantSource.system(), Map.of())));
       if (n < peers) {
         client.home().peers().add(name(n), key.pubkey());
@@ -97,7 +98,7 @@ final class Neighbours implements AutoCloseable {
 
   /** Straight into the home's store, since sealing and sending it all would take most of a run. */
   void fillHistory(int messages) {
-    try (Store store = Store.in(client.foundation().files())) {
+    try (Store store = Store.in(((HomeFolder) client.home()).files())) {
       store.commit(
           sql -> {
             for (int n = 0; n < messages; n += 2) {
@@ -105,7 +106,7 @@ final class Neighbours implements AutoCloseable {
               Envelope question = past(other, client.address());
               Inbox.addText(sql, question, name(n / 2), note(n), now());
               Envelope answer = past(client.address(), other);
-              Outbox.add(sql, answer, note(n + 1));
+              Outbox.add(sql, answer, note(n + 1), null);
               Outbox.settle(sql, answer.id(), Status.READ, null);
             }
             return sql.update("UPDATE inbox SET status = 'read', owed = 0");

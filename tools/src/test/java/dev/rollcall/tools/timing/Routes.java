@@ -1,7 +1,10 @@
 package dev.rollcall.tools.timing;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.client.internal.home.HomeFolder;
+import dev.rollcall.client.internal.projects.AgentLink;
 import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.swarm.Activity;
@@ -56,7 +59,7 @@ final class Routes extends Script {
         "`POST /announce`",
         site ->
             site.relay.announce(
-                Neighbours.announcement(site.client.foundation().self().key(), "full", 1)));
+                Neighbours.announcement(((HomeFolder) site.client.home()).key(), "full", 1)));
     time("`GET /roster`", site -> site.relay.roster(null));
     time("`GET /roster?pubkey=`", site -> site.relay.roster(full(site).pubkey()));
     time("`POST /unregister`", site -> site.relay.unregister(full(site)));
@@ -78,7 +81,10 @@ final class Routes extends Script {
   private void asAgent(String path, Function<Site, Object> body) {
     time(
         "`POST " + path + "`",
-        site -> site.agent.line().post(site.agent.line().held(), path, body.apply(site)));
+        site -> {
+          AgentLink link = OpenSession.projectsOf(site.client).link();
+          link.post(link.requireHandle(), path, body.apply(site));
+        });
   }
 
   private static Address full(Site site) {

@@ -5,6 +5,7 @@ import dev.rollcall.client.Home;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.RollcallBuilder;
 import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
@@ -45,7 +46,7 @@ final class Site implements AutoCloseable {
     projects = Projects.of(client);
     projects.create("web");
     project = projects.named("web");
-    relay = project.relay();
+    relay = OpenSession.projectsOf(client).members().brokerOf("web");
     agent = projects.join("web", Joining.as("lead").withCaps(List.of(OWN_WORK)));
 
     neighbours = new Neighbours(client, project, 50 * scale);

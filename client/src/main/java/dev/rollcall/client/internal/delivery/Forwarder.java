@@ -1,12 +1,12 @@
 package dev.rollcall.client.internal.delivery;
 
-import dev.rollcall.client.internal.SharedCall;
+import dev.rollcall.client.internal.concurrent.SharedCall;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.store.RelayLog;
+import dev.rollcall.client.internal.store.SendQueue;
 import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.client.internal.store.Store;
-import dev.rollcall.client.internal.store.Transit;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RollcallException;
@@ -58,7 +58,8 @@ public final class Forwarder {
   boolean isBehind(Relay relay) {
     return store.read(
         sql ->
-            !Transit.turnsAfter(sql, RelayLog.progress(sql, relay.url()).sentThrough()).isEmpty());
+            !SendQueue.turnsAfter(sql, RelayLog.progress(sql, relay.url()).sentThrough())
+                .isEmpty());
   }
 
   private Set<String> sendAll(Relay relay) {
@@ -67,7 +68,7 @@ public final class Forwarder {
         store.read(
             sql -> {
               RelayLog.Progress progress = RelayLog.progress(sql, relay.url());
-              turns.addAll(Transit.turnsAfter(sql, progress.sentThrough()));
+              turns.addAll(SendQueue.turnsAfter(sql, progress.sentThrough()));
               return progress;
             });
     RelayLog.Progress through =
@@ -78,7 +79,7 @@ public final class Forwarder {
       accepted.forEach(parcel -> taken.add(parcel.id()));
       store.commit(
           sql -> {
-            accepted.forEach(parcel -> Transit.markAccepted(sql, parcel.id()));
+            accepted.forEach(parcel -> SendQueue.markAccepted(sql, parcel.id()));
             return turns.isEmpty() ? RelayLog.advance(sql, relay.url(), through) : 0;
           });
     }
@@ -89,7 +90,7 @@ public final class Forwarder {
     List<Relay.Parcel> parcels = new ArrayList<>();
     long chars = 0;
     while (!turns.isEmpty() && parcels.size() < Limits.BATCH_ITEMS) {
-      Optional<Relay.Parcel> parcel = Transit.parcel(sql, turns.getFirst());
+      Optional<Relay.Parcel> parcel = SendQueue.parcel(sql, turns.getFirst());
       chars += parcel.isPresent() ? parcel.get().payload().length() : 0;
       if (chars > REQUEST_CHARS && !parcels.isEmpty()) {
         break;

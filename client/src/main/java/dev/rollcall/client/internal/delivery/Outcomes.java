@@ -3,12 +3,14 @@ package dev.rollcall.client.internal.delivery;
 import static dev.rollcall.protocol.Text.excerpt;
 
 import dev.rollcall.client.Peers;
-import dev.rollcall.client.internal.Self;
+import dev.rollcall.client.Recipient;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.store.Announcers;
 import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.Outbox;
+import dev.rollcall.client.internal.store.SendQueue;
 import dev.rollcall.client.internal.store.Sql;
-import dev.rollcall.client.internal.store.Transit;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
@@ -30,17 +32,17 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
    * Applies a receipt to the messages that went to its signer, and returns where they stood in the
    * queue.
    */
-  List<Transit.Place> apply(Sql sql, Pubkey signer, Content.Receipt receipt) {
-    List<Transit.Place> answered = new ArrayList<>();
+  List<SendQueue.Place> apply(Sql sql, Pubkey signer, Content.Receipt receipt) {
+    List<SendQueue.Place> answered = new ArrayList<>();
     // Any key can write a receipt, and this holds the store. What is cut off is asked after again.
     for (String id :
         receipt.ids().subList(0, Math.min(receipt.ids().size(), Receipts.IDS_AT_ONCE))) {
-      Optional<Transit.Place> place = Transit.placeOf(sql, id, signer);
+      Optional<SendQueue.Place> place = SendQueue.placeOf(sql, id, signer);
       place.ifPresent(answered::add);
       if (receipt.status() == Status.READ) {
         markRead(sql, id, signer, place.isPresent());
       } else if (receipt.status() == Status.DELIVERED && place.isPresent()) {
-        Transit.markDelivered(sql, id);
+        SendQueue.markDelivered(sql, id);
       } else if (receipt.status() == Status.REJECTED && place.isPresent()) {
         String reason =
             excerpt(Objects.requireNonNullElse(receipt.reason(), "no reason given"), REASON_CHARS);
@@ -56,7 +58,7 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
 
   /** Ends the mail whose time has run out, and returns how much. */
   int expire(Sql sql) {
-    List<String> overdue = Transit.overdue(sql, self.now());
+    List<String> overdue = SendQueue.overdue(sql, self.now());
     overdue.forEach(
         id ->
             Outbox.find(sql, id)
@@ -101,7 +103,7 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
         sent.text() == null
             ? "Your request to pair with " + peer + " " + what + "."
             : "Your message to "
-                + Objects.requireNonNullElse(sent.label(), peer + "#" + sent.to().sessionId())
+                + Recipient.at(sent.to(), Objects.requireNonNullElse(sent.label(), peer))
                 + ", "
                 + Json.string(excerpt(sent.text(), EXCERPT_CHARS))
                 + ", "
@@ -109,7 +111,7 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
                 + ". To try again: rollcall resend "
                 + sent.id();
     boolean ended = !self.reads(sent.session()) && announcers.hasEnded(sql, sent.session());
-    Address mailbox = new Address(self.pubkey(), ended ? Self.SHARED_SESSION : sent.session());
+    Address mailbox = new Address(self.pubkey(), ended ? Rollcall.SHARED_SESSION : sent.session());
     Inbox.addNotice(sql, mailbox, Envelope.newId(), text, sent.id(), self.now());
   }
 

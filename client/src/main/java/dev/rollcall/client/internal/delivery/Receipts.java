@@ -1,9 +1,9 @@
 package dev.rollcall.client.internal.delivery;
 
-import dev.rollcall.client.internal.Self;
+import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.store.Inbox;
+import dev.rollcall.client.internal.store.SendQueue;
 import dev.rollcall.client.internal.store.Store;
-import dev.rollcall.client.internal.store.Transit;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
@@ -67,7 +67,7 @@ final class Receipts {
     store.commitDurably(
         sql -> {
           receipts.forEach(
-              receipt -> Transit.addReceipt(sql, receipt.envelope(), receipt.payload()));
+              receipt -> SendQueue.addReceipt(sql, receipt.envelope(), receipt.payload()));
           owed.forEach(one -> Inbox.markPaid(sql, one));
           return receipts.size();
         });

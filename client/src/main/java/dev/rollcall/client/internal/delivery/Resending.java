@@ -1,8 +1,8 @@
 package dev.rollcall.client.internal.delivery;
 
+import dev.rollcall.client.internal.store.SendQueue;
 import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.client.internal.store.Store;
-import dev.rollcall.client.internal.store.Transit;
 import dev.rollcall.protocol.Status;
 import java.util.HashMap;
 import java.util.List;
@@ -25,39 +25,40 @@ final class Resending {
   private Resending() {}
 
   /** Doubles with each probe. A clock that was set back makes it due rather than late. */
-  static boolean isDue(Transit.Head head, long now) {
+  static boolean isDue(SendQueue.Head head, long now) {
     long delayMs = Math.min(FIRST_DELAY_MS << Math.min(head.probes(), 16), LONGEST_DELAY_MS);
     return Math.abs(now - head.queuedAt()) >= delayMs;
   }
 
   /** Queues the probes that are due, and returns whether there was one. */
   static boolean probe(Store store, long now) {
-    List<Transit.Head> due = store.read(Transit::heads);
+    List<SendQueue.Head> due = store.read(SendQueue::heads);
     due.removeIf(head -> !isDue(head, now));
     return !due.isEmpty()
         && store.commit(
             sql -> {
-              due.forEach(head -> Transit.requeue(sql, head.turn(), true, now));
+              due.forEach(head -> SendQueue.requeue(sql, head.turn(), true, now));
               return true;
             });
   }
 
   /** Queues what these receipts show to be missing, and returns how many. */
-  static int afterReceipts(Sql sql, List<Transit.Place> answered, long now) {
-    Map<String, Transit.Place> latest = new HashMap<>();
+  static int afterReceipts(Sql sql, List<SendQueue.Place> answered, long now) {
+    Map<String, SendQueue.Place> latest = new HashMap<>();
     Set<Long> missing = new TreeSet<>();
-    for (Transit.Place place : answered) {
+    for (SendQueue.Place place : answered) {
       latest.merge(place.recipient(), place, (a, b) -> a.turn() > b.turn() ? a : b);
       if (place.probe()) {
         // The address answers, so ask after its other mail too: word of a reading may have been
         // lost.
-        missing.addAll(Transit.before(sql, place, Status.DELIVERED, AT_ONCE));
+        missing.addAll(SendQueue.before(sql, place, Status.DELIVERED, AT_ONCE));
       }
     }
     latest
         .values()
-        .forEach(place -> missing.addAll(Transit.before(sql, place, Status.BUS_ACCEPTED, AT_ONCE)));
-    missing.forEach(turn -> Transit.requeue(sql, turn, false, now));
+        .forEach(
+            place -> missing.addAll(SendQueue.before(sql, place, Status.BUS_ACCEPTED, AT_ONCE)));
+    missing.forEach(turn -> SendQueue.requeue(sql, turn, false, now));
     return missing.size();
   }
 }

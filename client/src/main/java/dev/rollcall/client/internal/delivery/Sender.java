@@ -1,17 +1,19 @@
 package dev.rollcall.client.internal.delivery;
 
 import dev.rollcall.client.Draft;
-import dev.rollcall.client.Peers;
 import dev.rollcall.client.Reach;
+import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Sent;
-import dev.rollcall.client.Session;
-import dev.rollcall.client.internal.Self;
-import dev.rollcall.client.internal.presence.Directory;
+import dev.rollcall.client.internal.concurrent.Batcher;
+import dev.rollcall.client.internal.concurrent.Parallel;
+import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.routing.Routing;
 import dev.rollcall.client.internal.store.Conversations;
 import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.Outbox;
+import dev.rollcall.client.internal.store.PairOffers;
+import dev.rollcall.client.internal.store.SendQueue;
 import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Address;
@@ -19,54 +21,95 @@ import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Decides where a message goes, and posts it. */
-public record Sender(
-    Self self, Store store, Peers peers, Directory directory, Ledger ledger, Posting posting) {
-  /** What the sender said about the recipient's session: an exact id, a prefix, or nothing. */
-  private record Target(
-      Pubkey key,
-      String name,
-      @Nullable String exact,
-      @Nullable String wanted,
-      @Nullable String label) {}
+/**
+ * Seals a message, stores it, and only then offers it to the relays. Concurrent senders go
+ * together.
+ */
+public final class Sender {
+  /**
+   * @param label what this home calls the recipient
+   * @param also runs in the transaction that stores it
+   */
+  private record Outgoing(
+      Addressing.Way way,
+      Content content,
+      long ttlMs,
+      @Nullable String label,
+      BiConsumer<Sql, Envelope> also) {
+    // Checked here, so that a bad one fails alone.
+    Outgoing {
+      Envelope.requireTtl(ttlMs);
+      way.to().pubkey().requireUsable();
+    }
+
+    Sent sent(String id, Status status, @Nullable String reason) {
+      Routing.Route route = way.route();
+      return new Sent(
+          id, way.to(), status, route.presence(), route.ageMs(), route.liveSibling(), reason);
+    }
+  }
+
+  private record Sealed(Outgoing message, Envelope envelope, String payload) {}
+
+  private final Self self;
+  private final Store store;
+  private final Addressing addressing;
+  private final History history;
+  private final Forwarder forwarder;
+  private final MailSync sync;
+  private final Batcher<Outgoing, Sent> batcher = new Batcher<>(this::postAll);
+
+  public Sender(
+      Self self,
+      Store store,
+      Addressing addressing,
+      History history,
+      Forwarder forwarder,
+      MailSync sync) {
+    this.self = self;
+    this.store = store;
+    this.addressing = addressing;
+    this.history = history;
+    this.forwarder = forwarder;
+    this.sync = sync;
+  }
 
   public Sent send(Draft draft) {
-    String[] peerAndSession = draft.to().split("#", 2);
-    Pubkey key = peers.resolve(peerAndSession[0]);
-    Optional<Inbox.Entry> answered =
-        draft.inReplyTo() == null ? Optional.empty() : ledger.received(key, draft.inReplyTo());
-    String exact = null;
-    if (peerAndSession.length == 2) {
-      exact = Self.requireSession(peerAndSession[1]);
-    } else if (draft.session() == null && answered.isPresent()) {
-      exact = answered.get().from().sessionId();
+    if (draft.text().isEmpty()) {
+      throw ErrorCode.BAD_REQUEST.because("The text is empty, so nothing was sent.");
     }
-    Content.Note note =
-        new Content.Note(
-            draft.text(), answered.isPresent() ? answered.get().id() : draft.inReplyTo(), null);
-    Address from =
-        draft.from() == null
-            ? self.address()
-            : new Address(self.pubkey(), Self.requireSession(draft.from()));
-    return send(
-        from,
-        new Target(key, peerAndSession[0], exact, draft.session(), draft.label()),
-        note,
-        draft.ttl() == null ? Limits.DEFAULT_TTL_MS : TimeUnit.MILLISECONDS.convert(draft.ttl()));
+    try {
+      return send(self.address(), draft, null);
+    } catch (RollcallException e) {
+      if (e.code() != ErrorCode.UNKNOWN_PEER || !store.read(PairOffers::anyOpen)) {
+        throw e;
+      }
+      // The name may be that of someone whose acceptance waits at the relay.
+      sync.exchange(List.of());
+      return send(self.address(), draft, null);
+    }
   }
 
   public Sent resend(String id, @Nullable String session) {
-    Outbox.Entry old = ledger.entry(id);
+    // A receipt that waits at the relay may show that it was read after all.
+    sync.exchange(List.of());
+    Outbox.Entry old = history.entry(id);
     if (old.status() == Status.READ) {
       throw ErrorCode.ALREADY_READ.because(
           "Message " + old.id() + " was read, so there is nothing to send again.");
@@ -74,111 +117,110 @@ public record Sender(
     if (old.text() == null) {
       throw ErrorCode.UNKNOWN_MESSAGE.because("Only text can be sent again. To pair, ask anew.");
     }
-    Pubkey key = old.to().pubkey();
-    Target target =
-        new Target(
-            key,
-            peers.nameOf(key).orElse(key.toString()),
-            session == null ? old.to().sessionId() : null,
-            session,
-            session == null ? old.label() : null);
-    // Naming the first of the family links them all, even where one in between never arrives.
-    Content.Note note = new Content.Note(old.text(), old.inReplyTo(), old.family());
-    long ttlMs = Math.max(old.expires() - old.ts(), Limits.DEFAULT_TTL_MS);
-    return send(new Address(self.pubkey(), old.session()), target, note, ttlMs);
+    // By name, so that whoever was removed since is refused as on a first send.
+    String name =
+        Stream.of(history.nameOf(old), old.label())
+            .filter(Objects::nonNull)
+            .findFirst()
+            .orElse(old.to().pubkey().toString());
+    Recipient to = session == null ? Recipient.at(old.to(), name) : Recipient.parse(name);
+    Duration ttl = Duration.ofMillis(Math.max(old.expires() - old.ts(), Limits.DEFAULT_TTL_MS));
+    return send(
+        new Address(self.pubkey(), old.session()),
+        new Draft(to, old.text(), session, old.inReplyTo(), ttl),
+        old);
   }
 
   /** Sends pairing content. {@code also} gets its id, in the transaction that stores it. */
-  public Sent sendToHome(Pubkey key, Content content, BiConsumer<Sql, String> also) {
-    // Seeing the relay's uptime first keeps a later look from passing for a restart.
-    Reach reach = directory.lookup(key, Relays.Patience.BRIEF).reach();
-    Posting.Letter letter =
-        new Posting.Letter(
-            self.address(),
-            Address.homeOf(key),
-            content,
-            Limits.MAX_TTL_MS,
-            reach,
-            (sql, envelope) -> also.accept(sql, envelope.id()));
-    return post(letter, Routing.Route.unknown(Address.HOME));
+  Sent sendToHome(Pubkey key, Content content, BiConsumer<Sql, String> also) {
+    Addressing.Way way = addressing.toHome(self.address(), key);
+    return batcher.submit(
+        new Outgoing(
+            way, content, way.ttlMs(), null, (sql, envelope) -> also.accept(sql, envelope.id())));
   }
 
-  private Sent send(Address from, Target target, Content.Note note, long ttlMs) {
-    Directory.Lookup lookup = directory.lookup(target.key(), Relays.Patience.BRIEF);
-    Routing.Route route;
-    try {
-      route = route(from, target, lookup);
-    } catch (RollcallException noRoute) {
-      if (noRoute.code() != ErrorCode.NO_SESSION || lookup.reach().problems().isEmpty()) {
-        throw noRoute;
-      }
-      // The session may be listed only on the relay that was slow.
-      lookup = directory.lookup(target.key(), Relays.Patience.ALL);
-      route = route(from, target, lookup);
+  private Sent send(Address from, Draft draft, Outbox.@Nullable Entry replaced) {
+    Addressing.Way way = addressing.find(from, draft, replaced);
+    if (replaced != null && !replaced.to().pubkey().equals(way.to().pubkey())) {
+      throw ErrorCode.KEY_CHANGED.because(
+          draft.to()
+              + " is now under another key than that message was for. If it is meant for them, send it anew.");
     }
-    Address to = new Address(target.key(), route.sessionId());
-    BiConsumer<Sql, Envelope> also =
-        (sql, envelope) -> {
-          Conversations.wrote(sql, envelope);
-          if (target.label() != null) {
-            Outbox.label(sql, envelope.id(), target.label());
+    String answered = draft.inReplyTo();
+    if (answered != null) {
+      answered =
+          history.received(way.to().pubkey(), answered).map(Inbox.Entry::id).orElse(answered);
+    }
+    // Naming the first of the family links them all, even where one in between never arrives.
+    Content.Note note =
+        new Content.Note(draft.text(), answered, replaced == null ? null : replaced.family());
+    long ttlMs = draft.ttl() == null ? way.ttlMs() : TimeUnit.MILLISECONDS.convert(draft.ttl());
+    String label =
+        draft.to() instanceof Recipient.InProject named
+            ? Naming.fold(named.toString())
+            : addressing.peers().nameOf(way.to().pubkey()).orElse(null);
+    return batcher.submit(new Outgoing(way, note, ttlMs, label, Conversations::wrote));
+  }
+
+  private List<Sent> postAll(List<Outgoing> messages) {
+    List<Sealed> all = Parallel.map(messages, message -> Optional.of(seal(message)));
+    store.commitDurably(
+        sql -> {
+          for (Sealed sealed : all) {
+            Outbox.add(
+                sql, sealed.envelope(), sealed.message().content(), sealed.message().label());
+            SendQueue.add(sql, sealed.envelope(), sealed.payload());
+            sealed.message().also().accept(sql, sealed.envelope());
           }
-        };
-    return post(new Posting.Letter(from, to, note, ttlMs, lookup.reach(), also), route);
+          return all;
+        });
+    Reach latest = messages.get(messages.size() - 1).way().lookedUp();
+    Relays.Answers<Set<String>> offered =
+        latest.answered().isEmpty()
+            ? new Relays.Answers<>(List.of(), latest)
+            : forwarder.forwardToAll(Relays.Patience.FIRST);
+    List<Sent> sent = new ArrayList<>();
+    for (Sealed sealed : all) {
+      String id = sealed.envelope().id();
+      boolean taken = !offered.values().isEmpty() && offered.values().get(0).contains(id);
+      sent.add(
+          taken
+              ? sealed.message().sent(id, Status.BUS_ACCEPTED, null)
+              : lookUp(sealed.message(), id, offered.reach()));
+    }
+    return sent;
   }
 
-  private Routing.Route route(Address from, Target target, Directory.Lookup lookup) {
-    String itself = target.key().equals(from.pubkey()) ? from.sessionId() : null;
-    List<Session> listed = new ArrayList<>(lookup.sessions());
-    listed.removeIf(
-        session ->
-            session.sessionId().equals(itself) && !session.sessionId().equals(target.exact()));
-    Optional<Routing.Remembered> remembered =
-        target.exact() != null
-            ? Optional.empty()
-            : store
-                .read(sql -> Conversations.remembered(sql, from.sessionId(), target.key()))
-                .filter(last -> !last.sessionId().equals(itself));
-    Routing routing = new Routing(target.name(), listed, remembered, lookup.refilling());
-    try {
-      lookup.reach().require();
-    } catch (RollcallException unreached) {
-      return routeBlind(routing, target, unreached);
-    }
-    return routing.choose(target.exact(), target.wanted());
+  private Sealed seal(Outgoing message) {
+    Envelope envelope =
+        Envelope.seal(
+            message.way().from(),
+            message.way().to(),
+            message.content(),
+            self.now(),
+            message.ttlMs());
+    return new Sealed(message, envelope, envelope.sign(self.key()));
   }
 
-  /**
-   * Mail can wait out an outage if its session is known, but not a fault that someone must mend.
-   */
-  private static Routing.Route routeBlind(
-      Routing routing, Target target, RollcallException unreached) {
-    if (unreached.code() != ErrorCode.RELAY_UNREACHABLE) {
-      throw unreached;
-    }
-    try {
-      return Routing.Route.unknown(routing.choose(target.exact(), target.wanted()).sessionId());
-    } catch (RollcallException needsTheRoster) {
-      throw unreached
-          .code()
-          .because(
-              unreached.getMessage()
-                  + " Nothing was sent. To keep mail until it is back, name the session, as in "
-                  + target.name()
-                  + "#ID.",
-              unreached);
-    }
-  }
-
-  private Sent post(Posting.Letter letter, Routing.Route route) {
-    Posting.Posted posted = posting.post(letter);
-    return new Sent(
-        posted.id(),
-        letter.to(),
-        posted.status(),
-        route.presence(),
-        route.ageMs(),
-        route.liveSibling(),
-        posted.reason());
+  /** Another thread or process may have carried it, or a relay may have refused it for good. */
+  private Sent lookUp(Outgoing message, String id, Reach firstOffer) {
+    // Pending though a relay answered: that one refused it, and another may yet take it.
+    boolean refused =
+        !firstOffer.answered().isEmpty() && history.entry(id).status() == Status.PENDING;
+    Reach offered = refused ? forwarder.forwardToAll(Relays.Patience.BRIEF).reach() : firstOffer;
+    Outbox.Entry stored = history.entry(id);
+    return switch (stored.status()) {
+      case PENDING -> {
+        self.mailQueued.fire();
+        yield message.sent(
+            id,
+            Status.PENDING,
+            offered.problems().values().stream()
+                .map(RollcallException::getMessage)
+                .collect(Collectors.joining(" ")));
+      }
+      case BUS_ACCEPTED, DELIVERED, READ -> message.sent(id, Status.BUS_ACCEPTED, null);
+      case EXPIRED, REJECTED -> message.sent(id, stored.status(), stored.reason());
+    };
   }
 }

@@ -1,6 +1,6 @@
 package dev.rollcall.client.internal.presence;
 
-import dev.rollcall.client.internal.Self;
+import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.store.Announcers;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Announcement;

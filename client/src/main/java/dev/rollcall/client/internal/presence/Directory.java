@@ -6,8 +6,8 @@ import dev.rollcall.client.Peers;
 import dev.rollcall.client.Presence;
 import dev.rollcall.client.Reach;
 import dev.rollcall.client.Session;
-import dev.rollcall.client.internal.Cores;
-import dev.rollcall.client.internal.SharedCall;
+import dev.rollcall.client.internal.concurrent.Parallel;
+import dev.rollcall.client.internal.concurrent.SharedCall;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.store.RelayLog;
@@ -130,7 +130,7 @@ public final class Directory {
   }
 
   private Listing verify(Relay.Roster roster) {
-    List<Verifier.Entry> entries = Cores.map(roster.entries(), verifier::check);
+    List<Verifier.Entry> entries = Parallel.map(roster.entries(), verifier::check);
     return new Listing(
         entries,
         roster.entries().size() - entries.size(),

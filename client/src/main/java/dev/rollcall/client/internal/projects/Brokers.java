@@ -1,79 +1,99 @@
 package dev.rollcall.client.internal.projects;
 
+import dev.rollcall.client.Reach;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.ProjectInfo;
-import java.util.Objects;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
-/** Finds the broker that a project lives on, among a session's relays. */
-public record Brokers(Relays relays) {
+/** Finds the broker that a project lives on. A relay that is silent holds no search up. */
+public final class Brokers {
+  private Brokers() {}
+
   /** With one relay, that one. Else the first that knows the caller as a member. */
-  public Relay of(String project) {
+  public static Relay of(Relays relays, String project) {
     return relays.all().size() == 1
         ? relays.all().get(0)
-        : firstThat(
-            relay -> {
-              info(relay, project);
-              return relay;
-            });
+        : firstThatShows(relays, project, info -> info);
   }
 
   /**
    * A handle goes to the URL that gave it, or else to a broker that shows the project's secret id.
    */
-  public Relay of(Handles.Held held) {
-    Joined joined = held.joined();
-    return relays.all().stream()
-        .filter(relay -> relay.url().equals(held.broker()))
-        .findFirst()
+  static Relay of(Relays relays, SavedHandle handle) {
+    Joined joined = handle.joined();
+    return at(relays, handle.broker())
         .orElseGet(
             () ->
-                firstThat(
-                    relay -> {
-                      if (!info(relay, joined.project()).id().equals(joined.projectId())) {
+                firstThatShows(
+                    relays,
+                    joined.project(),
+                    info -> {
+                      if (!info.id().equals(joined.projectId())) {
                         throw ErrorCode.UNKNOWN_PROJECT.because(
                             "This session joined "
                                 + joined
                                 + " at "
-                                + held.broker()
+                                + handle.broker()
                                 + ", which is not among its relays. Join again.");
                       }
-                      return relay;
+                      return info;
                     }));
   }
 
-  /** Tries the relays in order. If all fail, the most telling failure is thrown. */
-  public <T> T firstThat(Function<Relay, T> attempt) {
-    RollcallException failure = null;
-    for (Relay relay : relays.all()) {
+  static Optional<Relay> at(Relays relays, @Nullable RelayUrl url) {
+    return relays.all().stream().filter(relay -> relay.url().equals(url)).findFirst();
+  }
+
+  /** For what only one broker may do: tries the relays in order, those that answer first. */
+  public static <T> T firstThat(Relays relays, Function<Relay, T> attempt) {
+    List<Relay> inOrder = new ArrayList<>(relays.all());
+    List<RollcallException> failures = new ArrayList<>();
+    if (inOrder.size() > 1) {
+      Reach reach = relays.ask(Relays.Patience.BRIEF, Relay::time).reach();
+      inOrder.sort(Comparator.comparing(relay -> !reach.answered().contains(relay.url())));
+    }
+    for (Relay relay : inOrder) {
       try {
         return attempt.apply(relay);
       } catch (RollcallException e) {
-        failure = failure == null || weight(e) > weight(failure) ? e : failure;
+        failures.add(e);
       }
     }
-    throw Objects.requireNonNull(failure);
+    throw mostTelling(failures);
   }
 
   public static ProjectInfo info(Relay relay, String project) {
     return relay.call(Relay.Call.get("/api/projects/" + project), ProjectInfo.class);
   }
 
-  /** Whether trying again, with nothing changed here, may succeed. */
-  public static boolean mayPass(RollcallException failure) {
-    return switch (failure.code()) {
-      case RELAY_UNREACHABLE, NOT_A_RELAY, BUSY, STORAGE_FAILED, STORAGE_FULL, TOO_SLOW -> true;
-      default -> false;
-    };
+  private static Relay firstThatShows(
+      Relays relays, String project, UnaryOperator<ProjectInfo> check) {
+    Reach reach =
+        relays.ask(Relays.Patience.BRIEF, relay -> check.apply(info(relay, project))).reach();
+    if (reach.answered().isEmpty()) {
+      throw mostTelling(reach.problems().values());
+    }
+    return at(relays, reach.answered().get(0)).orElseThrow();
   }
 
-  private static int weight(RollcallException failure) {
-    return failure.code() == ErrorCode.UNKNOWN_PROJECT || failure.code() == ErrorCode.NOT_FOUND
-        ? 0
-        : mayPass(failure) ? 1 : 2;
+  private static RollcallException mostTelling(Collection<RollcallException> failures) {
+    return Collections.max(
+        failures,
+        Comparator.comparingInt(
+            failure ->
+                failure.code() == ErrorCode.UNKNOWN_PROJECT ? 0 : failure.mayPass() ? 1 : 2));
   }
 }

@@ -4,23 +4,28 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rollcall.client.internal.SharedCall;
+import dev.rollcall.client.internal.concurrent.SharedCall;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Announcement;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Login;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.SigningKey;
 import dev.rollcall.protocol.Status;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import okhttp3.Call;
@@ -35,6 +40,7 @@ public final class HttpRelay implements Relay {
   private final SharedCall<String> login;
   private volatile Invite access;
   private volatile @Nullable String token;
+  private volatile Set<Feature> features = Set.of();
 
   public HttpRelay(
       Invite access, SigningKey key, InstantSource clock, Map<String, String> environment) {
@@ -54,9 +60,9 @@ public final class HttpRelay implements Relay {
         new SharedCall<>(
             () -> {
               String proof = Json.string(Login.sign(key, access.url().origin(), clock.millis()));
-              String granted =
-                  admitted(Http.Request.post("/login", proof))
-                      .read(body -> Json.text(Json.parse(body), "token"));
+              Http.Reply reply = admitted(Http.Request.post("/login", proof));
+              features = reply.read(HttpRelay::featuresIn);
+              String granted = reply.read(body -> Json.text(Json.parse(body), "token"));
               token = granted;
               return granted;
             });
@@ -70,6 +76,14 @@ public final class HttpRelay implements Relay {
   @Override
   public void login() {
     login.call();
+  }
+
+  @Override
+  public Set<Feature> features() {
+    if (token == null) {
+      login();
+    }
+    return features;
   }
 
   @Override
@@ -134,9 +148,15 @@ public final class HttpRelay implements Relay {
   @Override
   public <T> T call(Call call, Class<T> type) {
     Http.Request request = requestFor(call, null);
-    Http.Reply reply =
-        call.bearer() == null ? loggedIn(request) : http.call(request, call.bearer());
-    return reply.read(body -> Json.parse((body.isEmpty() ? "{}" : body).getBytes(UTF_8), type));
+    try {
+      Http.Reply reply =
+          call.bearer() == null ? loggedIn(request) : http.call(request, call.bearer());
+      return reply.read(body -> Json.parse((body.isEmpty() ? "{}" : body).getBytes(UTF_8), type));
+    } catch (RollcallException e) {
+      throw e.code() == ErrorCode.NOT_FOUND
+          ? Relay.tooOld(url(), "the route " + call.path().split("\\?")[0])
+          : e;
+    }
   }
 
   @Override
@@ -167,6 +187,14 @@ public final class HttpRelay implements Relay {
   @Override
   public void close() {
     http.close();
+  }
+
+  private static Set<Feature> featuresIn(String login) {
+    Set<Feature> known = new HashSet<>();
+    Json.parse(login)
+        .path("features")
+        .forEach(name -> Feature.named(name.asText()).ifPresent(known::add));
+    return Set.copyOf(known);
   }
 
   private static Http.Request requestFor(Call call, @Nullable Consumer<String> lines) {

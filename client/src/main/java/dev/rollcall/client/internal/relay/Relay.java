@@ -1,13 +1,17 @@
 package dev.rollcall.client.internal.relay;
 
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
+import dev.rollcall.protocol.RollcallException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -58,6 +62,29 @@ public interface Relay extends AutoCloseable {
   RelayUrl url();
 
   void login();
+
+  /** What the relay said that it supports, at the latest login. */
+  Set<Feature> features();
+
+  /** For a call that an older broker would misread rather than refuse. */
+  default void require(Feature feature) {
+    if (!features().contains(feature)) {
+      // It may have been upgraded since.
+      login();
+      if (!features().contains(feature)) {
+        throw tooOld(url(), "the feature " + feature.wireName());
+      }
+    }
+  }
+
+  static RollcallException tooOld(RelayUrl url, String lacking) {
+    return ErrorCode.BROKER_TOO_OLD.because(
+        "The broker at "
+            + url
+            + " is too old for that: it lacks "
+            + lacking
+            + ". Ask its operator to upgrade it.");
+  }
 
   /** What the relay's clock says, if its replies tell. */
   Optional<Instant> time();

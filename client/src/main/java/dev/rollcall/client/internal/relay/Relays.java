@@ -1,7 +1,7 @@
 package dev.rollcall.client.internal.relay;
 
 import dev.rollcall.client.Reach;
-import dev.rollcall.client.internal.SharedCall;
+import dev.rollcall.client.internal.concurrent.SharedCall;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;

@@ -2,10 +2,9 @@ package dev.rollcall.client.internal.running;
 
 import dev.rollcall.client.MessageHandler;
 import dev.rollcall.client.RelayListener;
-import dev.rollcall.client.internal.Self;
-import dev.rollcall.client.internal.Signals;
-import dev.rollcall.client.internal.delivery.Courier;
-import dev.rollcall.client.internal.delivery.Reader;
+import dev.rollcall.client.internal.delivery.InboxReader;
+import dev.rollcall.client.internal.delivery.MailSync;
+import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.presence.Announcer;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.relay.Relays;
@@ -47,9 +46,8 @@ public final class Background {
   private final Self self;
   private final Relays relays;
   private final Announcer announcer;
-  private final Courier courier;
-  private final Reader reader;
-  private final Signals signals;
+  private final MailSync sync;
+  private final InboxReader reader;
   private final Troubles troubles;
   private final List<Worker> workers = new ArrayList<>();
   private final Map<Poll, Worker> polls = new ConcurrentHashMap<>();
@@ -64,17 +62,16 @@ public final class Background {
       Self self,
       Relays relays,
       Announcer announcer,
-      Courier courier,
-      Reader reader,
-      Signals signals,
+      MailSync sync,
+      InboxReader reader,
       @Nullable RelayListener listener) {
     this.self = self;
     this.relays = relays;
     this.announcer = announcer;
-    this.courier = courier;
+    this.sync = sync;
     this.reader = reader;
-    this.signals = signals;
     this.troubles = new Troubles(listener);
+    self.mailboxesChanged.listen(this::followMailboxes);
   }
 
   /** Announces the session, takes in its mail and hands it over. */
@@ -84,7 +81,7 @@ public final class Background {
     CompletableFuture<Boolean> tried = new CompletableFuture<>();
     for (Relay relay : relays.all()) {
       Heartbeat heartbeat =
-          new Heartbeat(self, relay, announcer, courier, () -> running, () -> tried.complete(true));
+          new Heartbeat(self, relay, announcer, sync, () -> running, () -> tried.complete(true));
       Worker beating = add("heartbeat", heartbeat);
       announceNow.put(
           relay,
@@ -96,7 +93,7 @@ public final class Background {
     keepMailMoving();
     tried.completeOnTimeout(false, FIRST_LISTING_MS, TimeUnit.MILLISECONDS).join();
     Worker worker = add("handler", handing(onArrival));
-    signals.mailStored().listen(worker::wake);
+    self.mailStored.listen(worker::wake);
     handing = worker;
     worker.start();
   }
@@ -108,11 +105,10 @@ public final class Background {
     }
     running = true;
     for (Relay relay : relays.all()) {
-      signals
-          .mailQueued()
-          .listen(add("forward", every(UPKEEP_MS, () -> courier.forward(relay)))::wake);
+      self.mailQueued.listen(add("forward", every(UPKEEP_MS, () -> sync.forward(relay)))::wake);
+      self.mailHeld.listen(add("held", every(UPKEEP_MS, () -> sync.judgeHeld(relay)))::wake);
     }
-    signals.receiptOwed().listen(add("receipts", receipts())::wake);
+    self.receiptOwed.listen(add("receipts", receipts())::wake);
     add("upkeep", upkeep());
     workers.forEach(Worker::start);
     followMailboxes();
@@ -127,7 +123,7 @@ public final class Background {
 
   public void handleWith(@Nullable MessageHandler next) {
     handler = next;
-    signals.mailStored().fire();
+    self.mailStored.fire();
   }
 
   /** Runs now; or, if a callback asks, once that has returned and its message counts as read. */
@@ -145,7 +141,7 @@ public final class Background {
   }
 
   /** Starts and stops polls, so that there is one for each relay and mailbox. */
-  public synchronized void followMailboxes() {
+  private synchronized void followMailboxes() {
     Set<Poll> wanted = new HashSet<>();
     for (Relay relay : running ? relays.all() : List.<Relay>of()) {
       wanted.add(new Poll(relay, self.home()));
@@ -156,7 +152,7 @@ public final class Background {
     polls.keySet().retainAll(wanted);
     end(unwanted);
     wanted.forEach(poll -> polls.computeIfAbsent(poll, this::startPolling));
-    signals.mailStored().fire();
+    self.mailStored.fire();
   }
 
   /**
@@ -177,8 +173,8 @@ public final class Background {
 
   private Worker startPolling(Poll poll) {
     Runnable reconnected =
-        announceNow.getOrDefault(poll.relay(), () -> courier.checkUptime(poll.relay()));
-    return spawn("poll", new Poller(poll.relay(), poll.mailbox(), courier, reconnected));
+        announceNow.getOrDefault(poll.relay(), () -> sync.checkUptime(poll.relay()));
+    return spawn("poll", new Poller(poll.relay(), poll.mailbox(), sync, reconnected));
   }
 
   private static void end(Map<Poll, Worker> polls) {
@@ -207,7 +203,7 @@ public final class Background {
   private Worker.Step receipts() {
     return () -> {
       LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(RECEIPT_DELAY_MS));
-      courier.queueReceipts();
+      sync.queueReceipts();
       return Long.MAX_VALUE;
     };
   }
@@ -222,7 +218,7 @@ public final class Background {
             relays.all().forEach(Relay::dropConnections);
             polls.keySet().forEach(poll -> poll.relay().interruptPoll(poll.mailbox()));
           }
-          courier.upkeep();
+          sync.upkeep();
         });
   }
 

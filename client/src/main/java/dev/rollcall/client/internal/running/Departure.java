@@ -1,7 +1,7 @@
 package dev.rollcall.client.internal.running;
 
-import dev.rollcall.client.internal.Self;
-import dev.rollcall.client.internal.delivery.Courier;
+import dev.rollcall.client.internal.delivery.MailSync;
+import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.presence.Announcer;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.relay.Relays;
@@ -14,8 +14,7 @@ import java.time.Duration;
 import java.util.List;
 
 /** How a session leaves once its workers have stopped: it unregisters, then says goodbye. */
-public record Departure(
-    Self self, Store store, Relays relays, Announcer announcer, Courier courier) {
+public record Departure(Self self, Store store, Relays relays, Announcer announcer, MailSync sync) {
   private static final Duration UNREGISTERING = Duration.ofMillis(1500);
   private static final Content GOODBYE = new Content.Goodbye("This session has ended.");
 
@@ -27,14 +26,14 @@ public record Departure(
     // A successor may have started meanwhile, and it would be unlisted until its next heartbeat.
     boolean succeeded = last && !announcer.leave();
     List<Relay.Parcel> goodbyes = last && !succeeded ? goodbyes() : List.of();
-    courier.queueReceipts();
+    sync.queueReceipts();
     relays.tellWithin(
-        Courier.PARTING,
+        MailSync.PARTING,
         relay -> {
           if (succeeded) {
             relay.announce(announcer.announcement());
           }
-          courier.forward(relay);
+          sync.forward(relay);
           if (!goodbyes.isEmpty()) {
             relay.send(goodbyes);
           }

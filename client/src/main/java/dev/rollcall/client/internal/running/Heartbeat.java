@@ -1,7 +1,7 @@
 package dev.rollcall.client.internal.running;
 
-import dev.rollcall.client.internal.Self;
-import dev.rollcall.client.internal.delivery.Courier;
+import dev.rollcall.client.internal.delivery.MailSync;
+import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.presence.Announcer;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Limits;
@@ -15,7 +15,7 @@ final class Heartbeat implements Worker.Step {
   private final Self self;
   private final Relay relay;
   private final Announcer announcer;
-  private final Courier courier;
+  private final MailSync sync;
   private final BooleanSupplier running;
   private final Runnable tried;
   private final AtomicBoolean asked = new AtomicBoolean(true);
@@ -25,14 +25,14 @@ final class Heartbeat implements Worker.Step {
       Self self,
       Relay relay,
       Announcer announcer,
-      Courier courier,
+      MailSync sync,
       BooleanSupplier running,
       Runnable tried) {
     this.running = running;
     this.self = self;
     this.relay = relay;
     this.announcer = announcer;
-    this.courier = courier;
+    this.sync = sync;
     this.tried = tried;
   }
 
@@ -47,7 +47,7 @@ final class Heartbeat implements Worker.Step {
       lastAt = 0;
       try {
         // First, so that a full roster does not also keep a restart from being healed.
-        courier.checkUptime(relay);
+        sync.checkUptime(relay);
         // That may have outlasted the wait for this worker, and the session may have unregistered.
         if (running.getAsBoolean()) {
           relay.announce(announcer.announcement());

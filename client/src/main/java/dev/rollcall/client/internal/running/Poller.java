@@ -1,6 +1,6 @@
 package dev.rollcall.client.internal.running;
 
-import dev.rollcall.client.internal.delivery.Courier;
+import dev.rollcall.client.internal.delivery.MailSync;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Limits;
@@ -13,15 +13,15 @@ final class Poller implements Worker.Step {
 
   private final Relay relay;
   private final Address mailbox;
-  private final Courier courier;
+  private final MailSync sync;
   private final Runnable reconnected;
   private @Nullable String ack;
   private boolean broken;
 
-  Poller(Relay relay, Address mailbox, Courier courier, Runnable reconnected) {
+  Poller(Relay relay, Address mailbox, MailSync sync, Runnable reconnected) {
     this.relay = relay;
     this.mailbox = mailbox;
-    this.courier = courier;
+    this.sync = sync;
     this.reconnected = reconnected;
   }
 
@@ -34,7 +34,7 @@ final class Poller implements Worker.Step {
     // A cursor that the relay refuses is not given twice: what it covered comes again, and is
     // known.
     ack = null;
-    Relay.Batch batch = courier.poll(relay, mailbox, given, wasBroken ? 0 : Limits.DEFAULT_WAIT_MS);
+    Relay.Batch batch = sync.poll(relay, mailbox, given, wasBroken ? 0 : Limits.DEFAULT_WAIT_MS);
     broken = false;
     if (wasBroken) {
       reconnected.run();

@@ -75,7 +75,8 @@ public final class Worker {
           if (wakeUps.tryAcquire(restMs, TimeUnit.MILLISECONDS)) {
             wakeUps.drainPermits();
           }
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
+          // An Error too, or the session would stay listed and hear nothing.
           // One failure is routine: proxies cut long polls, and idle connections go stale.
           if (++failures > 1 && stopped.getCount() > 0) {
             troubles.report(this, e);

@@ -43,7 +43,7 @@ public final class Conversations {
   public static Optional<Routing.Remembered> remembered(Sql sql, String session, Pubkey peer) {
     return sql.first(
         "SELECT remembered, said_goodbye FROM conversations WHERE session = ? AND peer_key = ? AND remembered IS NOT NULL",
-        row -> new Routing.Remembered(row.getString(1), row.getBoolean(2)),
+        row -> new Routing.Remembered(row.getString("remembered"), row.getBoolean("said_goodbye")),
         session,
         peer);
   }
@@ -52,7 +52,8 @@ public final class Conversations {
   public static List<Address> partners(Sql sql, String session) {
     return sql.list(
         "SELECT peer_key, last_exchanged FROM conversations WHERE session = ? ORDER BY at DESC",
-        row -> new Address(Pubkey.parse(row.getString(1)), row.getString(2)),
+        row ->
+            new Address(Pubkey.parse(row.getString("peer_key")), row.getString("last_exchanged")),
         session);
   }
 }

@@ -41,11 +41,11 @@ public final class Inbox {
   private static final String SELECT =
       """
       SELECT seq, id, sender_key, sender_session, peer, session, kind, text, in_reply_to, ts, expires,
-             received_at, status, coalesce(replaces, id)
+             received_at, status, coalesce(replaces, id) AS family
       FROM inbox
       """;
-  private static final int PEER_COLUMN = 5;
-  private static final int TEXT_COLUMN = 8;
+  // As much as a full mailbox of the longest texts.
+  private static final long UNREAD_BYTES_PER_SENDER = 1024L * Limits.TEXT_BYTES;
   private static final String FAMILY = "(id = ?1 OR replaces = ?1) AND sender_key = ?2";
 
   // The plus keeps SQLite from walking all unread mail where it can look up an id.
@@ -139,15 +139,29 @@ public final class Inbox {
         about);
   }
 
-  /** Visits a session's unreserved, unread mail of one kind or with null of all, oldest first. */
-  public static void scanWaiting(
-      Sql sql, String session, Message.@Nullable Kind kind, Predicate<Entry> visitor) {
+  /** Visits a session's unreserved, unread mail, oldest first. */
+  public static void scanWaiting(Sql sql, String session, Predicate<Entry> visitor) {
     sql.scan(
-        SELECT
-            + "WHERE status = 'delivered' AND session = ?1 AND reader IS NULL AND (?2 IS NULL OR kind = ?2) ORDER BY seq",
+        SELECT + "WHERE status = 'delivered' AND session = ? AND reader IS NULL ORDER BY seq",
         row -> visitor.test(entry(row)),
-        session,
-        kind);
+        session);
+  }
+
+  public static boolean isWaiting(Sql sql, Entry entry) {
+    return sql.number(
+            "SELECT 1 FROM inbox WHERE seq = ? AND status = 'delivered' AND reader IS NULL",
+            entry.seq())
+        == 1;
+  }
+
+  /** Whether a sender's unread text has reached its bound. A smaller file spares the counting. */
+  public static boolean isFullOf(Sql sql, Pubkey sender) {
+    return sql.number("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+            >= UNREAD_BYTES_PER_SENDER
+        && sql.number(
+                "SELECT sum(octet_length(text)) FROM inbox WHERE status = 'delivered' AND sender_key = ?",
+                sender)
+            >= UNREAD_BYTES_PER_SENDER;
   }
 
   public static List<String> idsWaiting(Sql sql, String session, Message.Kind kind) {
@@ -218,11 +232,11 @@ public final class Inbox {
         "SELECT seq, sender_key, id, status, reason FROM inbox WHERE owed ORDER BY seq LIMIT ?",
         row ->
             new Owed(
-                row.getLong(1),
-                Pubkey.parse(row.getString(2)),
-                row.getString(3),
-                Status.parse(row.getString(4)),
-                row.getString(5)),
+                row.getLong("seq"),
+                Pubkey.parse(row.getString("sender_key")),
+                row.getString("id"),
+                Status.parse(row.getString("status")),
+                row.getString("reason")),
         limit);
   }
 
@@ -245,7 +259,7 @@ public final class Inbox {
   public static List<Entry> search(Sql sql, Search search) {
     String query =
         SELECT + "WHERE text IS NOT NULL AND (?1 IS NULL OR sender_key = ?1) ORDER BY seq DESC";
-    return search.run(sql, query, PEER_COLUMN, TEXT_COLUMN, Inbox::entry);
+    return search.run(sql, query, "peer", Inbox::entry);
   }
 
   private static String familyOf(Sql sql, Pubkey sender, String id) {
@@ -290,18 +304,18 @@ public final class Inbox {
 
   private static Entry entry(ResultSet row) throws SQLException {
     return new Entry(
-        row.getLong(1),
-        row.getString(2),
-        new Address(Pubkey.parse(row.getString(3)), row.getString(4)),
-        row.getString(PEER_COLUMN),
-        row.getString(6),
-        row.getString(7),
-        row.getString(TEXT_COLUMN),
-        row.getString(9),
-        row.getLong(10),
-        row.getLong(11),
-        row.getLong(12),
-        Status.parse(row.getString(13)),
-        row.getString(14));
+        row.getLong("seq"),
+        row.getString("id"),
+        new Address(Pubkey.parse(row.getString("sender_key")), row.getString("sender_session")),
+        row.getString("peer"),
+        row.getString("session"),
+        row.getString("kind"),
+        row.getString("text"),
+        row.getString("in_reply_to"),
+        row.getLong("ts"),
+        row.getLong("expires"),
+        row.getLong("received_at"),
+        Status.parse(row.getString("status")),
+        row.getString("family"));
   }
 }

@@ -31,22 +31,19 @@ public final class Outbox {
 
   private static final String SELECT =
       """
-      SELECT id, coalesce(replaces, id), session, outbox.recipient, kind, text, in_reply_to, ts, outbox.expires,
-             coalesce(outcome, stage), reason, replaced_by, label
+      SELECT id, coalesce(replaces, id) AS family, session, outbox.recipient, kind, text, in_reply_to, ts,
+             outbox.expires, coalesce(outcome, stage) AS status, reason, replaced_by, label
       FROM outbox LEFT JOIN transit USING (id)
       """;
 
-  private static final int TEXT_COLUMN = 6;
-  private static final int LABEL_COLUMN = 13;
-
   private Outbox() {}
 
-  public static void add(Sql sql, Envelope envelope, Content content) {
+  public static void add(Sql sql, Envelope envelope, Content content, @Nullable String label) {
     Content.Note note = content instanceof Content.Note text ? text : null;
     sql.update(
         """
-        INSERT INTO outbox (id, replaces, session, recipient, kind, text, in_reply_to, ts, expires)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+        INSERT INTO outbox (id, replaces, session, recipient, kind, text, in_reply_to, ts, expires, label)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
         """,
         envelope.id(),
         note == null ? null : note.replaces(),
@@ -56,17 +53,14 @@ public final class Outbox {
         note == null ? null : note.text(),
         note == null ? null : note.inReplyTo(),
         envelope.ts(),
-        envelope.expires());
+        envelope.expires(),
+        label);
     if (note != null && note.replaces() != null) {
       sql.update(
           "UPDATE outbox SET replaced_by = ?1 WHERE (id = ?2 OR replaces = ?2) AND id != ?1 AND replaced_by IS NULL",
           envelope.id(),
           note.replaces());
     }
-  }
-
-  public static void label(Sql sql, String id, String label) {
-    sql.update("UPDATE outbox SET label = ? WHERE id = ?", label, id);
   }
 
   public static Optional<Entry> find(Sql sql, String id) {
@@ -90,7 +84,7 @@ public final class Outbox {
     String query =
         SELECT
             + "WHERE text IS NOT NULL AND (?1 IS NULL OR substr(outbox.recipient, 1, 64) = ?1) ORDER BY outbox.seq DESC";
-    return search.run(sql, query, LABEL_COLUMN, TEXT_COLUMN, Outbox::entry);
+    return search.run(sql, query, "label", Outbox::entry);
   }
 
   /** Ends a message's journey. */
@@ -114,18 +108,18 @@ public final class Outbox {
 
   private static Entry entry(ResultSet row) throws SQLException {
     return new Entry(
-        row.getString(1),
-        row.getString(2),
-        row.getString(3),
-        Address.parse(row.getString(4)),
-        row.getString(5),
-        row.getString(TEXT_COLUMN),
-        row.getString(7),
-        row.getLong(8),
-        row.getLong(9),
-        Status.parse(row.getString(10)),
-        row.getString(11),
-        row.getString(12),
-        row.getString(LABEL_COLUMN));
+        row.getString("id"),
+        row.getString("family"),
+        row.getString("session"),
+        Address.parse(row.getString("recipient")),
+        row.getString("kind"),
+        row.getString("text"),
+        row.getString("in_reply_to"),
+        row.getLong("ts"),
+        row.getLong("expires"),
+        Status.parse(row.getString("status")),
+        row.getString("reason"),
+        row.getString("replaced_by"),
+        row.getString("label"));
   }
 }

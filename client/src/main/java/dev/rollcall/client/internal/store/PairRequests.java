@@ -36,12 +36,15 @@ public final class PairRequests {
 
   public static List<Pairing.Request> open(Sql sql, long now) {
     return sql.list(
-        "SELECT id, sender_key, peer, max(ts) FROM inbox WHERE "
+        "SELECT id, sender_key, peer, max(ts) AS ts FROM inbox WHERE "
             + OPEN
             + " AND expires >= ? GROUP BY sender_key ORDER BY min(seq)",
         row ->
             new Pairing.Request(
-                row.getString(1), Pubkey.parse(row.getString(2)), row.getString(3), row.getLong(4)),
+                row.getString("id"),
+                Pubkey.parse(row.getString("sender_key")),
+                row.getString("peer"),
+                row.getLong("ts")),
         now);
   }
 

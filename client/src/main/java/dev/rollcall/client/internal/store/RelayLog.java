@@ -42,7 +42,7 @@ public record RelayLog(Store store, LongSupplier clock) implements Relays.Silenc
   public static Progress progress(Sql sql, RelayUrl relay) {
     return sql.first(
             "SELECT sent_through, run FROM relays WHERE url = ?",
-            row -> new Progress(row.getLong(1), row.getLong(2)),
+            row -> new Progress(row.getLong("sent_through"), row.getLong("run")),
             relay)
         .orElse(new Progress(0, 0));
   }

@@ -16,12 +16,12 @@ public record Search(
     @Nullable Pubkey key, Predicate<@Nullable String> name, Predicate<String> text, int limit) {
 
   /** Reads a whole row only once it matches, since most do not. The query takes the key. */
-  <T> List<T> run(Sql sql, String query, int nameColumn, int textColumn, Sql.Row<T> reader) {
+  <T> List<T> run(Sql sql, String query, String nameColumn, Sql.Row<T> reader) {
     List<T> found = new ArrayList<>();
     sql.scan(
         query,
         row -> {
-          if (name.test(row.getString(nameColumn)) && text.test(row.getString(textColumn))) {
+          if (name.test(row.getString(nameColumn)) && text.test(row.getString("text"))) {
             found.add(reader.read(row));
           }
           return found.size() < limit;

@@ -1,21 +1,16 @@
 package dev.rollcall.client.internal.store;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.rollcall.client.internal.Convoy;
-import dev.rollcall.client.internal.SharedCall;
+import dev.rollcall.client.internal.concurrent.Batcher;
+import dev.rollcall.client.internal.concurrent.SharedCall;
 import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.protocol.ErrorCode;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.sqlite.JDBC;
 import org.sqlite.SQLiteConnection;
 
@@ -24,7 +19,6 @@ import org.sqlite.SQLiteConnection;
  */
 public final class Store implements AutoCloseable {
   private static final String FILE = "state.db";
-  private static final int VERSION = 1;
 
   private record Job<T>(Function<Sql, T> work, boolean durable, CompletableFuture<T> outcome) {
     /** Runs so that its failure undoes none of the others in its transaction. */
@@ -42,11 +36,11 @@ public final class Store implements AutoCloseable {
   }
 
   private final Sql sql;
-  private final Convoy<Job<?>, Job<?>> commits = new Convoy<>(this::transact);
+  private final Batcher<Job<?>, Job<?>> commits = new Batcher<>(this::transact);
   private boolean syncing = true;
   private boolean closed;
 
-  private Store(String url, String file) {
+  private Store(String url, String file, @Nullable PrivateFolder home) {
     Properties options = new Properties();
     options.setProperty("busy_timeout", "30000");
     options.setProperty("jdbc.get_generated_keys", "false");
@@ -59,7 +53,8 @@ public final class Store implements AutoCloseable {
       throw Sql.unusable(file, e);
     }
     try {
-      prepare(file);
+      prepare();
+      Migrations.run(sql, file, home);
     } catch (RuntimeException e) {
       sql.close();
       throw e;
@@ -71,12 +66,12 @@ public final class Store implements AutoCloseable {
     return home.locked(
         () -> {
           Path file = home.touch(FILE);
-          return new Store("jdbc:sqlite:" + file.toUri(), file.toString());
+          return new Store("jdbc:sqlite:" + file.toUri(), file.toString(), home);
         });
   }
 
   public static Store inMemory() {
-    return new Store("jdbc:sqlite::memory:", "the in-memory store");
+    return new Store("jdbc:sqlite::memory:", "the in-memory store", null);
   }
 
   public synchronized <T> T read(Function<Sql, T> work) {
@@ -103,7 +98,7 @@ public final class Store implements AutoCloseable {
   }
 
   private <T> T submit(Job<T> job) {
-    commits.ride(job);
+    commits.submit(job);
     return SharedCall.outcomeOf(job.outcome());
   }
 
@@ -134,7 +129,7 @@ public final class Store implements AutoCloseable {
     }
   }
 
-  private void prepare(String file) {
+  private void prepare() {
     // Ids are random, so each message dirties index pages of its own. Small pages and rare
     // checkpoints keep that cheap.
     sql.script(
@@ -142,24 +137,5 @@ public final class Store implements AutoCloseable {
 PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
 PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 33554432; PRAGMA cache_size = -8192
 """);
-    long found = sql.number("PRAGMA user_version");
-    if (found > VERSION) {
-      throw ErrorCode.BAD_FILE.because("A newer Rollcall wrote " + file + ": upgrade this one.");
-    }
-    if (found == 0) {
-      try (InputStream schema =
-          Objects.requireNonNull(Store.class.getResourceAsStream("schema.sql"))) {
-        sql.script(
-            "PRAGMA page_size = 2048; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
-        sql.script(
-            "BEGIN IMMEDIATE;"
-                + new String(schema.readAllBytes(), UTF_8)
-                + "PRAGMA user_version = "
-                + VERSION
-                + "; COMMIT");
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
-    }
   }
 }

@@ -66,11 +66,11 @@ class StoreTest {
           .forEach(text -> store.commit(sql -> add(sql, text)));
       store.commit(sql -> sql.update("UPDATE inbox SET status = 'read' WHERE seq > 1"));
 
-      store.commit(sql -> Tidying.run(sql, new Tidying.Bounds(2, 1000), NOW));
+      store.commit(sql -> Retention.run(sql, new Retention.Bounds(2, 1000), NOW));
       assertThat(texts(store)).containsExactly("old and unread", null, "new", "newer");
 
       store.commit(
-          sql -> Tidying.run(sql, new Tidying.Bounds(2, 5), NOW + 2 * Limits.MAX_TTL_MS + 1));
+          sql -> Retention.run(sql, new Retention.Bounds(2, 5), NOW + 2 * Limits.MAX_TTL_MS + 1));
       assertThat(texts(store)).containsExactly("newer");
     }
   }

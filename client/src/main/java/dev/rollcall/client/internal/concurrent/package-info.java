@@ -1,0 +1,5 @@
+/** Small tools for threads. */
+@NullMarked
+package dev.rollcall.client.internal.concurrent;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,265 @@
+package dev.rollcall.client.internal.contacts;
+
+import dev.rollcall.client.Recipient;
+import dev.rollcall.client.internal.home.PeerFile;
+import dev.rollcall.client.internal.store.Sql;
+import dev.rollcall.client.internal.store.Store;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Naming;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RelayUrl;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who is who, as the home has it stored. Every answer is a local read, and so the same in each of
+ * the home's processes. A name stands for an identity: the key that was first seen under it.
+ */
+public record Contacts(Store store, PeerFile peers) {
+  /**
+   * @param id its broker's, which tells it from another project of that name
+   * @param relay where it was last found
+   */
+  public record KnownProject(String id, String name, @Nullable RelayUrl relay) {}
+
+  /**
+   * Whether a sender may write to a mailbox.
+   *
+   * @param name what this home calls them there; null if they may not
+   * @param project whose members must be refreshed before that answer counts
+   */
+  public record Grant(@Nullable String name, @Nullable KnownProject project) {}
+
+  /**
+   * A project's members may write to this home's agents in it. An agent that this home has written
+   * to may answer any of its sessions. Peers may write everywhere.
+   */
+  public Grant mayWrite(Address sender, Address mailbox) {
+    KnownProject project = mailbox.isHome() ? null : projectBetween(sender, mailbox).orElse(null);
+    Optional<String> member = project == null ? Optional.empty() : nameIn(project, sender);
+    return new Grant(member.or(() -> peers.nameOf(sender.pubkey())).orElse(null), project);
+  }
+
+  /** {@code PROJECT/AGENT} or {@code PROJECT/@MEMBER}, if the address is a member's. */
+  public Optional<String> nameIn(KnownProject project, Address address) {
+    return first(
+            """
+        SELECT coalesce(a.name, '@' || m.name) FROM members m
+        LEFT JOIN agents a ON a.project = m.project AND a.address = ?3
+        WHERE m.project = ?1 AND m.listed = ?2 AND m.identity = ?2
+        """,
+            project.id(),
+            address.pubkey(),
+            address)
+        .map(name -> project.name() + "/" + name);
+  }
+
+  /**
+   * Where to seal mail for an agent that was written to, unless its owner has gone or changed key.
+   */
+  public Optional<Address> addressOf(Recipient.ToAgent agent) {
+    return first(
+            """
+        SELECT address FROM agents a JOIN projects p ON p.id = a.project
+        JOIN members m ON m.project = a.project AND m.listed = substr(address, 1, 64) AND m.identity = m.listed
+        WHERE p.name = ? AND a.name = ? AND written_to
+        """,
+            agent.project(),
+            agent.name())
+        .map(Address::parse);
+  }
+
+  public Optional<String> ownAgentAt(Address mailbox) {
+    return first(
+        "SELECT p.name || '/' || a.name FROM agents a JOIN projects p ON p.id = a.project WHERE address = ? AND joined",
+        mailbox);
+  }
+
+  /** The members whom the project last listed under another key than their identity. */
+  public List<String> changedKeys(String projectId) {
+    return store.read(
+        sql ->
+            sql.list(
+                "SELECT name FROM members WHERE project = ? AND listed != identity",
+                row -> row.getString(1),
+                projectId));
+  }
+
+  /**
+   * Stores that a project lists a member under a key, and returns whether that is their identity.
+   */
+  public boolean noteMember(KnownProject project, String name, Pubkey key) {
+    String folded = Naming.fold(name);
+    if (first(
+            "SELECT name FROM members WHERE project = ? AND folded = ? AND name = ? AND listed = ?",
+            project.id(),
+            folded,
+            name,
+            key)
+        .isEmpty()) {
+      write(project, sql -> list(sql, project, name, key));
+    }
+    return identityOf(project, name).equals(Optional.of(key));
+  }
+
+  /** Stores a project's whole list of members. */
+  public void noteMembers(KnownProject project, Map<String, Pubkey> members) {
+    write(
+        project,
+        sql -> {
+          sql.update("UPDATE members SET listed = NULL WHERE project = ?", project.id());
+          members.forEach((name, key) -> list(sql, project, name, key));
+        });
+  }
+
+  public void noteNoMember(KnownProject project, Pubkey key) {
+    store.commit(sql -> unlist(sql, project, key));
+  }
+
+  /** The key that this home knows a member by, also once they have left. */
+  public Optional<Pubkey> identityOf(KnownProject project, String member) {
+    return first(
+            "SELECT identity FROM members WHERE project = ? AND folded = ?",
+            project.id(),
+            Naming.fold(member))
+        .map(Pubkey::parse);
+  }
+
+  /** Takes a member's key on a person's word. */
+  public void trust(KnownProject project, String member, Pubkey key) {
+    write(
+        project,
+        sql -> {
+          list(sql, project, member, key);
+          sql.update(
+              "UPDATE members SET identity = listed WHERE project = ? AND folded = ?",
+              project.id(),
+              Naming.fold(member));
+        });
+  }
+
+  /** Stores which agent is at an address, or with null that none is. */
+  public void noteAgent(KnownProject project, Address address, @Nullable String name) {
+    Optional<String> known =
+        first("SELECT name FROM agents WHERE address = ? AND project = ?", address, project.id());
+    if (!known.equals(Optional.ofNullable(name))) {
+      write(
+          project,
+          sql -> {
+            sql.update(
+                "DELETE FROM agents WHERE project = ?1 AND (address = ?2 OR name = ?3) AND NOT joined",
+                project.id(),
+                address,
+                name);
+            sql.update(
+                "INSERT OR IGNORE INTO agents (address, project, name) VALUES (?, ?, ?)",
+                address,
+                project.id(),
+                name);
+          });
+    }
+  }
+
+  /** Lets the agent at this address answer, and makes it the one that its name stands for. */
+  public void noteWrittenTo(KnownProject project, Recipient.ToAgent agent, Address address) {
+    if (!addressOf(agent).equals(Optional.of(address))) {
+      noteAgent(project, address, agent.name());
+      forget(agent);
+      write(
+          project,
+          sql ->
+              sql.update(
+                  "UPDATE agents SET written_to = 1 WHERE address = ? AND project = ?",
+                  address,
+                  project.id()));
+    }
+  }
+
+  /** After this, no mail for the name goes out until its project has said where it is. */
+  public void forget(Recipient.ToAgent agent) {
+    store.commit(
+        sql ->
+            sql.update(
+                "UPDATE agents SET written_to = 0 WHERE name = ? AND project IN (SELECT id FROM projects WHERE name = ?)",
+                agent.name(),
+                agent.project()));
+  }
+
+  /** Opens one of this home's mailboxes to a project's members. It can be one project's only. */
+  public void noteJoined(KnownProject project, Address mailbox, String agent) {
+    if (first(
+            "SELECT project FROM agents WHERE address = ? AND joined AND project != ?",
+            mailbox,
+            project.id())
+        .isPresent()) {
+      throw ErrorCode.RELAY_REFUSED.because(
+          "The broker gave the agent the mailbox of one in another project, so it was not joined.");
+    }
+    write(
+        project,
+        sql ->
+            sql.update(
+                "INSERT INTO agents (address, project, name, joined) VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET joined = 1",
+                mailbox,
+                project.id(),
+                agent));
+  }
+
+  private Optional<KnownProject> projectBetween(Address sender, Address mailbox) {
+    return store.read(
+        sql ->
+            sql.first(
+                """
+                SELECT id, p.name, relay FROM agents a JOIN projects p ON p.id = a.project
+                WHERE (address = ?1 AND joined) OR (address = ?2 AND written_to) ORDER BY address = ?1 AND joined DESC
+                """,
+                row -> {
+                  String relay = row.getString("relay");
+                  return new KnownProject(
+                      row.getString("id"),
+                      row.getString("name"),
+                      relay == null ? null : RelayUrl.parse(relay));
+                },
+                mailbox,
+                sender));
+  }
+
+  private static void list(Sql sql, KnownProject project, String name, Pubkey key) {
+    unlist(sql, project, key);
+    sql.update(
+        """
+        INSERT INTO members (project, folded, name, identity, listed) VALUES (?1, ?2, ?3, ?4, ?4)
+        ON CONFLICT DO UPDATE SET name = ?3, listed = ?4
+        """,
+        project.id(),
+        Naming.fold(name),
+        name,
+        key);
+  }
+
+  private static int unlist(Sql sql, KnownProject project, Pubkey key) {
+    return sql.update(
+        "UPDATE members SET listed = NULL WHERE project = ? AND listed = ?", project.id(), key);
+  }
+
+  /** Synced, since a first key that was lost could be swapped unnoticed. */
+  private void write(KnownProject project, Consumer<Sql> change) {
+    store.commitDurably(
+        sql -> {
+          change.accept(sql);
+          return sql.update(
+              "INSERT INTO projects (id, name, relay) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET relay = ?3 WHERE name = ?2",
+              project.id(),
+              project.name(),
+              project.relay());
+        });
+  }
+
+  private Optional<String> first(String query, Object... arguments) {
+    return store.read(sql -> sql.first(query, row -> row.getString(1), arguments));
+  }
+}

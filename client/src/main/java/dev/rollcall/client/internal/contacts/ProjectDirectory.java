@@ -1,0 +1,29 @@
+package dev.rollcall.client.internal.contacts;
+
+import dev.rollcall.client.Presence;
+import dev.rollcall.client.Recipient;
+import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.protocol.Address;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What mail needs from the layer of projects: each call brings {@link Contacts} up to date. */
+public interface ProjectDirectory {
+  /**
+   * The way to someone in a project.
+   *
+   * @param from this session's agent, if it has one in that project
+   * @param ageMs since the recipient was last seen, if it is an agent
+   * @param ttlMs how long such mail usually waits
+   */
+  record Found(Address from, Address to, Presence presence, @Nullable Long ageMs, long ttlMs) {}
+
+  /** Refuses an agent whose owner was removed, or has another key than this home knows. */
+  Found find(Recipient.ToAgent agent);
+
+  /** Refuses an address that is not, or is no longer, that member's. */
+  Found find(Recipient.ToMember member, Optional<Address> wroteFrom);
+
+  /** Asks who a sender is. Returns false if this relay is not the one to say. */
+  boolean refresh(Relay relay, Contacts.KnownProject project, Address sender, Address mailbox);
+}

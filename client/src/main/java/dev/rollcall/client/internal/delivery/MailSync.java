@@ -1,0 +1,177 @@
+package dev.rollcall.client.internal.delivery;
+
+import dev.rollcall.client.Reach;
+import dev.rollcall.client.internal.home.Self;
+import dev.rollcall.client.internal.presence.Directory;
+import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.client.internal.relay.Relays;
+import dev.rollcall.client.internal.store.Liveness;
+import dev.rollcall.client.internal.store.Retention;
+import dev.rollcall.client.internal.store.SendQueue;
+import dev.rollcall.client.internal.store.Store;
+import dev.rollcall.protocol.Address;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The steps that keep mail moving. A started session's workers repeat them; a visit runs them once.
+ */
+public final class MailSync {
+  /** How long closing waits for the relays to take what is left. */
+  public static final Duration PARTING = Duration.ofSeconds(3);
+
+  // Enough for a full mailbox of the largest messages. A relay that never runs dry must not hold
+  // us.
+  private static final int MAX_BATCHES = 2048;
+
+  private final Self self;
+  private final Store store;
+  private final Relays relays;
+  private final Directory directory;
+  private final Receiver receiver;
+  private final Forwarder forwarder;
+  private final Outcomes outcomes;
+  private final Liveness liveness;
+  private volatile boolean exchanged;
+
+  public MailSync(
+      Self self,
+      Store store,
+      Relays relays,
+      Directory directory,
+      Receiver receiver,
+      Forwarder forwarder,
+      Outcomes outcomes,
+      Liveness liveness) {
+    this.self = self;
+    this.store = store;
+    this.relays = relays;
+    this.directory = directory;
+    this.receiver = receiver;
+    this.forwarder = forwarder;
+    this.outcomes = outcomes;
+    this.liveness = liveness;
+  }
+
+  /**
+   * Takes in receipts and these mailboxes, then sends whatever is due. Reports how the taking in
+   * went.
+   */
+  public Reach exchange(List<Address> mailboxes) {
+    exchanged = true;
+    // Only this short first request decides which relays are waited for; a full mailbox may take
+    // long.
+    Reach listed =
+        relays.ask(Relays.Patience.BRIEF, relay -> directory.fetch(relay, self.pubkey())).reach();
+    Reach reach = relays.askAgain(listed, relay -> collect(relay, mailboxes)).reach();
+    Reach judged = relays.askAgain(reach, relay -> judgeHeld(relay, mailboxes)).reach();
+    settle();
+    relays.askAgain(reach, forwarder::forward);
+    return judged;
+  }
+
+  /** Takes in one batch, acknowledging the one before. Returns it, with the cursor to give next. */
+  public Relay.Batch poll(Relay relay, Address mailbox, @Nullable String ack, long waitMs) {
+    Relay.Batch batch = relay.recv(mailbox, ack, waitMs);
+    if (!batch.payloads().isEmpty()) {
+      receiver.take(mailbox, batch.payloads(), () -> drain(relay, self.home()));
+    }
+    return batch;
+  }
+
+  public void judgeHeld(Relay relay) {
+    judgeHeld(relay, self.mailboxes());
+  }
+
+  public void forward(Relay relay) {
+    forwarder.forward(relay);
+  }
+
+  /** Notices a restart, after which the relay is sent again what has no receipt. */
+  public void checkUptime(Relay relay) {
+    directory.fetch(relay, self.pubkey());
+    self.mailQueued.fire();
+  }
+
+  /** What a started session does each second. */
+  public void upkeep() {
+    if (hasOverdue()) {
+      // After a sleep, the receipts that would spare a false notice wait at the relay.
+      relays.ask(Relays.Patience.BRIEF, relay -> collect(relay, List.of()));
+    }
+    settle();
+  }
+
+  public void queueReceipts() {
+    if (Receipts.queue(self, store)) {
+      self.mailQueued.fire();
+    }
+  }
+
+  public void sendReceipts() {
+    queueReceipts();
+    relays.ask(Relays.Patience.BRIEF, forwarder::forward);
+  }
+
+  /** A visit that reached a relay leaves nothing pending and no receipt untaken. */
+  public void finishVisit() {
+    boolean owed = Receipts.queue(self, store);
+    if (!exchanged && relays.lastAnswered()) {
+      relays.tellWithin(
+          PARTING,
+          relay -> {
+            collect(relay, List.of());
+            settle();
+            forwarder.forward(relay);
+          });
+    } else if (relays.lastAnswered()
+        && (owed || relays.all().stream().anyMatch(forwarder::isBehind))) {
+      relays.tellWithin(PARTING, forwarder::forward);
+    }
+  }
+
+  private Relay judgeHeld(Relay relay, List<Address> mailboxes) {
+    receiver.judgeHeld(relay, self.home());
+    mailboxes.forEach(mailbox -> receiver.judgeHeld(relay, mailbox));
+    return relay;
+  }
+
+  private int collect(Relay relay, List<Address> mailboxes) {
+    int taken = drain(relay, self.home());
+    for (Address mailbox : mailboxes) {
+      taken += drain(relay, mailbox);
+    }
+    return taken;
+  }
+
+  private int drain(Relay relay, Address mailbox) {
+    int taken = 0;
+    Relay.Batch batch = poll(relay, mailbox, null, 0);
+    for (int i = 0; i < MAX_BATCHES && !batch.payloads().isEmpty(); i++) {
+      taken += batch.payloads().size();
+      batch = poll(relay, mailbox, batch.cursor(), 0);
+    }
+    return taken;
+  }
+
+  /** The local half: expiry, probes, receipts and tidying. */
+  private void settle() {
+    if (hasOverdue()) {
+      store.commitDurably(outcomes::expire);
+      self.mailStored.fire();
+    }
+    if (Resending.probe(store, self.now())) {
+      self.mailQueued.fire();
+    }
+    queueReceipts();
+    if (store.read(sql -> Retention.isDue(sql, self.now()))) {
+      store.commit(sql -> Retention.run(sql, Retention.Bounds.STANDARD, self.now()));
+      liveness.sweep();
+    }
+  }
+
+  private boolean hasOverdue() {
+    return !store.read(sql -> SendQueue.overdue(sql, self.now())).isEmpty();
+  }
+}

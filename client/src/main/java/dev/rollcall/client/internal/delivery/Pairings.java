@@ -1,0 +1,133 @@
+package dev.rollcall.client.internal.delivery;
+
+import dev.rollcall.client.Identity;
+import dev.rollcall.client.Pairing;
+import dev.rollcall.client.Peer;
+import dev.rollcall.client.Sent;
+import dev.rollcall.client.internal.home.HomeFolder;
+import dev.rollcall.client.internal.home.Names;
+import dev.rollcall.client.internal.home.Self;
+import dev.rollcall.client.internal.presence.Directory;
+import dev.rollcall.client.internal.store.PairOffers;
+import dev.rollcall.client.internal.store.PairRequests;
+import dev.rollcall.client.internal.store.Store;
+import dev.rollcall.protocol.Content;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Naming;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.Status;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Asks to pair, and answers those who asked. */
+public final class Pairings implements Pairing {
+
+  private final HomeFolder home;
+  private final Self self;
+  private final Store store;
+  private final Directory directory;
+  private final Sender sender;
+  private final MailSync sync;
+
+  public Pairings(
+      HomeFolder home, Self self, Store store, Directory directory, Sender sender, MailSync sync) {
+    this.home = home;
+    this.self = self;
+    this.store = store;
+    this.directory = directory;
+    this.sender = sender;
+    this.sync = sync;
+  }
+
+  @Override
+  public Sent request(String keyOrName, @Nullable String alias) {
+    Pubkey key = home.peers().find(keyOrName).orElseGet(() -> listedAs(keyOrName));
+    if (key.equals(home.pubkey())) {
+      throw ErrorCode.BAD_KEY.because(
+          "That is this home's own key. Its sessions need no pairing: send to `self`.");
+    }
+    String name = alias == null ? null : Names.require(alias);
+    return sender.sendToHome(
+        key, new Content.PairRequest(home.name()), (sql, id) -> PairOffers.add(sql, id, name));
+  }
+
+  @Override
+  public boolean awaitsAnswer() {
+    return store.read(PairOffers::anyOpen);
+  }
+
+  @Override
+  public List<Request> requests() {
+    return store.read(sql -> PairRequests.open(sql, self.now()));
+  }
+
+  @Override
+  public Peer accept(@Nullable String which, @Nullable String alias) {
+    Request request = choose(which);
+    String name = alias != null ? alias : home.peers().nameOf(request.key()).orElse(request.name());
+    Peer peer = home.peers().add(name, request.key());
+    Content answer = new Content.PairAccept(home.name(), request.id());
+    sender.sendToHome(
+        request.key(), answer, (sql, id) -> PairRequests.settle(sql, request, Status.READ, null));
+    return peer;
+  }
+
+  @Override
+  public Request reject(@Nullable String which) {
+    Request request = choose(which);
+    store.commit(
+        sql -> PairRequests.settle(sql, request, Status.REJECTED, "the pairing was declined"));
+    sync.sendReceipts();
+    return request;
+  }
+
+  private Request choose(@Nullable String which) {
+    String wanted = which == null ? "" : Naming.fold(which);
+    List<Request> open = requests();
+    // A key goes first, so that nobody gains by taking another's digits as a name.
+    List<Request> byKey = open.stream().filter(r -> r.key().toString().startsWith(wanted)).toList();
+    List<Request> matches =
+        Pubkey.isKey(wanted)
+            ? byKey
+            : open.stream()
+                .filter(r -> byKey.contains(r) || Naming.fold(r.name()).equals(wanted))
+                .toList();
+    if (matches.isEmpty()) {
+      throw ErrorCode.NO_PAIR_REQUEST.because(
+          open.isEmpty()
+              ? "Nobody has asked to pair."
+              : "No request has that name or key. `rollcall pair list` shows them.");
+    }
+    return only(matches, Request::key);
+  }
+
+  private Pubkey listedAs(String name) {
+    List<Identity> matches =
+        directory.discover().identities().stream()
+            .filter(
+                identity ->
+                    identity.peer() == null
+                        && Naming.fold(identity.name()).equals(Naming.fold(name)))
+            .toList();
+    if (matches.isEmpty()) {
+      throw ErrorCode.UNKNOWN_PEER.because(
+          "No stranger named \""
+              + name
+              + "\" is listed: that takes a running agent or `rollcall listen`. Or give their key, which `rollcall whoami` prints on their machine.");
+    }
+    return only(matches, Identity::pubkey).pubkey();
+  }
+
+  private static <T> T only(List<T> matches, Function<T, Pubkey> key) {
+    if (matches.size() > 1) {
+      List<String> keys = matches.stream().map(key).map(Pubkey::toString).toList();
+      throw ErrorCode.AMBIGUOUS_PEER
+          .because(
+              "Several keys could be meant. Ask which is theirs, and give it: "
+                  + String.join(", ", keys))
+          .with("candidates", keys);
+    }
+    return matches.get(0);
+  }
+}

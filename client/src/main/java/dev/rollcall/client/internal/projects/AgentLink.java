@@ -1,0 +1,188 @@
+package dev.rollcall.client.internal.projects;
+
+import dev.rollcall.client.internal.concurrent.Signal;
+import dev.rollcall.client.internal.contacts.Contacts;
+import dev.rollcall.client.internal.home.HomeFolder;
+import dev.rollcall.client.internal.home.Self;
+import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.client.internal.relay.Relays;
+import dev.rollcall.client.internal.store.Store;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.Attendance;
+import dev.rollcall.protocol.projects.Joined;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A session's one link to its project: its handle, the calls that bear it, and its agent's mailbox.
+ */
+public final class AgentLink {
+  private static final long USE_NOTED_MS = 24 * 3_600_000L;
+
+  private record Route(SavedHandle handle, Relay relay, long notedAt) {}
+
+  /** Fires when this object has joined, left or resumed. */
+  final Signal changed = new Signal();
+
+  private final Self self;
+  private final Store store;
+  private final Relays relays;
+  private final Contacts contacts;
+  private final Optional<String> launchedAs;
+  private volatile @Nullable Route route;
+  private @Nullable String attached;
+
+  public AgentLink(HomeFolder home, Self self, Store store, Relays relays, Contacts contacts) {
+    this.self = self;
+    this.store = store;
+    this.relays = relays;
+    this.contacts = contacts;
+    launchedAs = home.variable("ROLLCALL_AGENT");
+  }
+
+  public Optional<SavedHandle> handle() {
+    return store.read(sql -> SavedHandle.of(sql, self.address().sessionId()));
+  }
+
+  public SavedHandle requireHandle() {
+    return handle()
+        .orElseThrow(
+            () ->
+                ErrorCode.HANDLE_EXPIRED.because(
+                    "The session "
+                        + self.address().sessionId()
+                        + " is in no project: it left, or never joined. Join with `rollcall join PROJECT --name AGENT`, and keep to the same --as."));
+  }
+
+  /** The agent that a swarm launched this session as, if one did. */
+  public Optional<Joined> seat() {
+    return launchedAs.flatMap(
+        name -> handle().map(SavedHandle::joined).filter(own -> own.name().equals(name)));
+  }
+
+  /** A seat that left or took another name would run on, and its controller never see it idle. */
+  public void refuseASeat(Predicate<Joined> wouldChange) {
+    Optional<Joined> seat = seat().filter(wouldChange);
+    if (seat.isPresent()) {
+      throw ErrorCode.NOT_ALLOWED.because(
+          "You were launched as "
+              + seat.get()
+              + ", and stay so until the swarm stops you. With nothing to do, end your turn.");
+    }
+  }
+
+  /** Makes this session the agent that a broker just gave it, and takes its former one offline. */
+  public void become(Joined joined, Relay relay) {
+    Optional<SavedHandle> before = handle();
+    save(joined, relay, self.address().sessionId());
+    changed.fire();
+    try {
+      before
+          .filter(old -> !old.joined().address().equals(joined.address()))
+          .ifPresent(old -> report(old, "offline"));
+    } catch (RollcallException endedOrOutOfReach) {
+      // Then its lease runs out by itself.
+    }
+  }
+
+  /** Gives a handle to any session of the home. */
+  public void save(Joined joined, Relay relay, String session) {
+    joined.requireMailboxOf(self.pubkey());
+    SavedHandle handle = new SavedHandle(joined, relay.url());
+    contacts.noteJoined(handle.project(), joined.address(), joined.name());
+    store.commitDurably(sql -> handle.save(sql, Self.requireSession(session), self.now()));
+  }
+
+  public void leave() {
+    SavedHandle handle = requireHandle();
+    try {
+      report(handle, "offline");
+    } catch (RollcallException e) {
+      if (e.code() == ErrorCode.HANDLE_EXPIRED) {
+        // As when its project was deleted. Nothing else would rid the session of it.
+        forget(handle);
+      }
+      throw e;
+    }
+    forget(handle);
+  }
+
+  public void resume(SavedHandle handle) {
+    relay(handle)
+        .call(
+            Relay.Call.post("/api/resume", Map.of("handle", handle.joined().handle())),
+            Object.class);
+    changed.fire();
+  }
+
+  public void report(SavedHandle handle, String status) {
+    post(handle, "/api/presence", Map.of("status", status));
+  }
+
+  public void post(SavedHandle handle, String path, Object body) {
+    call(handle, Relay.Call.post(path, body), Object.class);
+  }
+
+  public <T> T call(SavedHandle handle, Relay.Call call, Class<T> reply) {
+    return relay(handle).call(call.bearing(handle.joined().handle()), reply);
+  }
+
+  /**
+   * Tells the broker what the session does, and waits for news. Unless it is only listening, an
+   * agent whose lease ran out comes back.
+   *
+   * @param poll names a call that waits, so that it can be interrupted; null returns at once
+   */
+  public void attend(SavedHandle handle, Attendance attendance, @Nullable String poll) {
+    Relay.Call call =
+        Relay.Call.post(
+            "/api/wait",
+            Map.of("as", attendance, "wait_ms", poll == null ? 0 : Limits.DEFAULT_WAIT_MS));
+    try {
+      call(handle, poll == null ? call : call.heldAs(poll), Object.class);
+    } catch (RollcallException e) {
+      if (attendance == Attendance.LISTENING || !Joined.hasLapsed(e)) {
+        throw e;
+      }
+      resume(handle);
+      call(
+          handle,
+          Relay.Call.post("/api/wait", Map.of("as", attendance, "wait_ms", 0)),
+          Object.class);
+    }
+  }
+
+  public Relay relay(SavedHandle handle) {
+    Route known = route;
+    if (known == null
+        || !known.handle().equals(handle)
+        || self.now() - known.notedAt() > USE_NOTED_MS) {
+      known = new Route(handle, Brokers.of(relays, handle), self.now());
+      route = known;
+      store.commit(sql -> handle.noteUse(sql, self.now()));
+    }
+    return known.relay();
+  }
+
+  /** Has the session read this agent's mailbox beside its own, or with null no agent's. */
+  synchronized void readMailboxOf(@Nullable SavedHandle handle) {
+    String mailbox = handle == null ? null : handle.mailbox();
+    if (attached != null && !attached.equals(mailbox)) {
+      self.detach(attached);
+    }
+    attached = mailbox;
+    if (mailbox != null) {
+      self.attach(mailbox);
+    }
+  }
+
+  private void forget(SavedHandle handle) {
+    store.commit(handle::delete);
+    readMailboxOf(null);
+    changed.fire();
+  }
+}

@@ -1,0 +1,248 @@
+package dev.rollcall.client.internal.projects;
+
+import dev.rollcall.client.Presence;
+import dev.rollcall.client.Recipient;
+import dev.rollcall.client.internal.concurrent.Parallel;
+import dev.rollcall.client.internal.contacts.Contacts;
+import dev.rollcall.client.internal.contacts.ProjectDirectory;
+import dev.rollcall.client.internal.home.Self;
+import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.client.internal.relay.Relays;
+import dev.rollcall.client.internal.store.Inbox;
+import dev.rollcall.client.internal.store.Store;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Hex;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.AgentInfo;
+import dev.rollcall.protocol.projects.Author;
+import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.protocol.projects.Member;
+import dev.rollcall.protocol.projects.ProjectLimits;
+import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.WorkRequest;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Asks brokers who their members are, keeps {@link Contacts} by that, and holds them to it. */
+public record Members(Self self, Store store, Relays relays, Contacts contacts, AgentLink link)
+    implements ProjectDirectory {
+
+  /** The project's broker: the one that this session joined it at, or else the one that has it. */
+  public Relay brokerOf(String project) {
+    return ownHandleIn(project)
+        .flatMap(own -> Brokers.at(relays, own.broker()))
+        .orElseGet(() -> Brokers.of(relays, project));
+  }
+
+  /** Reads the whole list, and remembers the keys of those who are new here. */
+  public List<Member> refresh(Relay relay, Contacts.KnownProject project) {
+    List<Member> members =
+        List.of(
+            relay.call(
+                Relay.Call.get("/api/projects/" + project.name() + "/members"), Member[].class));
+    Map<String, Pubkey> keys = new HashMap<>();
+    members.forEach(member -> keys.put(ProjectNames.member(member.name()), member.pubkey()));
+    contacts.noteMembers(project, keys);
+    return members;
+  }
+
+  @Override
+  public boolean refresh(
+      Relay relay, Contacts.KnownProject project, Address sender, Address mailbox) {
+    boolean isItsBroker = project.relay() == null || project.relay().equals(relay.url());
+    if (!isItsBroker && Brokers.at(relays, project.relay()).isPresent()) {
+      return false;
+    }
+    Optional<Author> author =
+        authorOf(relay, project.name(), sender)
+            .filter(said -> said.projectId().equals(project.id()));
+    if (author.isPresent()) {
+      if (!note(project, sender, author.get()) && author.get().member() != null) {
+        tellOfChange(mailbox, project, author.get().member(), sender.pubkey());
+      }
+    } else if (isItsBroker) {
+      contacts.noteNoMember(project, sender.pubkey());
+    }
+    return isItsBroker || author.isPresent();
+  }
+
+  @Override
+  public Found find(Recipient.ToAgent agent) {
+    String project = ProjectNames.project(agent.project());
+    String path =
+        "/api/projects/" + project + "/agents/" + ProjectNames.agent(agent.name()) + "?for=mail";
+    Optional<SavedHandle> own = ownHandleIn(project);
+    try {
+      own.ifPresent(this::noteWork);
+      Relay relay = brokerOf(project);
+      AgentInfo.Recipient answer = relay.call(Relay.Call.get(path), AgentInfo.Recipient.class);
+      AgentInfo info = answer.agent();
+      Contacts.KnownProject known =
+          new Contacts.KnownProject(answer.projectId(), project, relay.url());
+      if (!contacts.noteMember(known, ProjectNames.member(info.owner()), info.address().pubkey())) {
+        throw keyChanged(project, info.owner());
+      }
+      contacts.noteWrittenTo(known, agent, info.address());
+      Presence presence =
+          info.state() != AgentInfo.State.OFFLINE
+              ? Presence.LIVE
+              : info.ageMs() < Limits.STALE_MS ? Presence.AWAY : Presence.STALE;
+      return found(own, info.address(), presence, info.ageMs());
+    } catch (RollcallException e) {
+      if (e.code() == ErrorCode.UNKNOWN_AGENT) {
+        contacts.forget(agent);
+      }
+      // Mail can wait out an outage, for the address that was good when it was last asked for.
+      Address last =
+          contacts
+              .addressOf(agent)
+              .filter(address -> e.code() == ErrorCode.RELAY_UNREACHABLE)
+              .orElseThrow(() -> e);
+      return found(own, last, Presence.UNKNOWN, null);
+    }
+  }
+
+  @Override
+  public Found find(Recipient.ToMember member, Optional<Address> wroteFrom) {
+    String project = ProjectNames.project(member.project());
+    Optional<SavedHandle> own = ownHandleIn(project);
+    own.ifPresent(this::noteWork);
+    if (wroteFrom.isPresent()) {
+      Relay relay = brokerOf(project);
+      Author author = authorOf(relay, project, wroteFrom.get()).orElse(null);
+      if (author != null && author.member() != null) {
+        if (!note(
+            new Contacts.KnownProject(author.projectId(), project, relay.url()),
+            wroteFrom.get(),
+            author)) {
+          throw keyChanged(project, author.member());
+        }
+        return found(own, wroteFrom.get(), Presence.UNKNOWN, null);
+      }
+    }
+    throw ErrorCode.UNKNOWN_AGENT.because(
+        "A direct message goes to an agent, or answers a member who wrote. There is nothing from a member "
+            + member
+            + " to answer. `rollcall agents` lists the agents.");
+  }
+
+  /**
+   * Checks that each request's key signed it, and drops its {@code member} unless this home knows
+   * that member by that key.
+   */
+  public List<WorkRequest> verify(
+      Relay relay, Contacts.KnownProject project, List<WorkRequest> requests) {
+    Map<String, Optional<Pubkey>> identities = new HashMap<>();
+    Function<String, Optional<Pubkey>> identityOf =
+        member -> identities.computeIfAbsent(member, name -> contacts.identityOf(project, name));
+    if (requests.stream()
+        .anyMatch(
+            it ->
+                !it.state().isFinal()
+                    && it.member() != null
+                    && identityOf.apply(it.member()).isEmpty())) {
+      refresh(relay, project);
+      identities.clear();
+    }
+    return Parallel.map(requests, request -> Optional.of(request.verify(project.name()))).stream()
+        .map(
+            it ->
+                it.member() != null
+                        && identityOf.apply(it.member()).equals(Optional.of(it.pubkey()))
+                    ? it
+                    : it.withoutMember())
+        .toList();
+  }
+
+  /** Tells an agent, once for each key, why it does not hear from a member. */
+  void tellOfChange(Address mailbox, Contacts.KnownProject project, String member, Pubkey key) {
+    String id = Hex.sha256(mailbox + " " + key).substring(0, 32);
+    store.commit(
+        sql ->
+            Inbox.addNotice(
+                sql,
+                mailbox,
+                id,
+                keyChanged(project.name(), member).getMessage(),
+                null,
+                self.now()));
+    self.mailStored.fire();
+  }
+
+  /** Returns whether the address is a member's, under the key that this home knows them by. */
+  private boolean note(Contacts.KnownProject project, Address address, Author author) {
+    if (author.member() == null) {
+      contacts.noteNoMember(project, address.pubkey());
+      return false;
+    }
+    boolean known =
+        contacts.noteMember(project, ProjectNames.member(author.member()), address.pubkey());
+    if (known) {
+      contacts.noteAgent(
+          project, address, author.agent() == null ? null : ProjectNames.agent(author.agent()));
+    }
+    return known;
+  }
+
+  /** Empty if the relay has no such project that this home is in. */
+  private static Optional<Author> authorOf(Relay relay, String project, Address address) {
+    String path =
+        "/api/projects/"
+            + project
+            + "/author?address="
+            + address.pubkey()
+            + "%23"
+            + address.sessionId();
+    try {
+      return Optional.of(relay.call(Relay.Call.get(path), Author.class));
+    } catch (RollcallException e) {
+      if (e.code() == ErrorCode.UNKNOWN_PROJECT || e.code() == ErrorCode.ACCESS_REVOKED) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+
+  private Optional<SavedHandle> ownHandleIn(String project) {
+    return link.handle().filter(own -> own.joined().project().equals(project));
+  }
+
+  private void noteWork(SavedHandle own) {
+    try {
+      link.report(own, "active");
+    } catch (RollcallException e) {
+      // After a lapse the name is still this session's, and answers wait for it.
+      if (!Joined.hasLapsed(e)) {
+        throw e;
+      }
+    }
+  }
+
+  private Found found(
+      Optional<SavedHandle> own, Address to, Presence presence, @Nullable Long ageMs) {
+    return new Found(
+        own.map(handle -> handle.joined().address()).orElse(self.address()),
+        to,
+        presence,
+        ageMs,
+        ProjectLimits.DEFAULT_TTL_MS);
+  }
+
+  private static RollcallException keyChanged(String project, String member) {
+    return ErrorCode.KEY_CHANGED.because(
+        ProjectNames.quoted(ProjectNames.member(member))
+            + " has another key in "
+            + project
+            + " than before, so no mail passes either way. "
+            + "A person should get the key from them, as `rollcall whoami` prints it, and run `rollcall project trust "
+            + project
+            + " MEMBER KEY`.");
+  }
+}

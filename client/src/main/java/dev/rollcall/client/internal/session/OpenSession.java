@@ -1,0 +1,312 @@
+package dev.rollcall.client.internal.session;
+
+import dev.rollcall.client.Discovery;
+import dev.rollcall.client.Draft;
+import dev.rollcall.client.Handover;
+import dev.rollcall.client.Home;
+import dev.rollcall.client.Mail;
+import dev.rollcall.client.Mailboxes;
+import dev.rollcall.client.Message;
+import dev.rollcall.client.MessageHandler;
+import dev.rollcall.client.Pairing;
+import dev.rollcall.client.Reach;
+import dev.rollcall.client.RelayListener;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.Sent;
+import dev.rollcall.client.internal.contacts.Contacts;
+import dev.rollcall.client.internal.delivery.Addressing;
+import dev.rollcall.client.internal.delivery.Forwarder;
+import dev.rollcall.client.internal.delivery.History;
+import dev.rollcall.client.internal.delivery.InboxReader;
+import dev.rollcall.client.internal.delivery.MailSync;
+import dev.rollcall.client.internal.delivery.Outcomes;
+import dev.rollcall.client.internal.delivery.Pairings;
+import dev.rollcall.client.internal.delivery.Receiver;
+import dev.rollcall.client.internal.delivery.Sender;
+import dev.rollcall.client.internal.home.HomeFolder;
+import dev.rollcall.client.internal.home.PrivateFolder;
+import dev.rollcall.client.internal.home.Self;
+import dev.rollcall.client.internal.presence.Announcer;
+import dev.rollcall.client.internal.presence.Directory;
+import dev.rollcall.client.internal.presence.Profile;
+import dev.rollcall.client.internal.presence.VerifiedBefore;
+import dev.rollcall.client.internal.projects.AgentLink;
+import dev.rollcall.client.internal.projects.AgentNews;
+import dev.rollcall.client.internal.projects.Members;
+import dev.rollcall.client.internal.projects.NewsLoop;
+import dev.rollcall.client.internal.projects.ProjectsClient;
+import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.client.internal.relay.Relays;
+import dev.rollcall.client.internal.running.Background;
+import dev.rollcall.client.internal.running.Departure;
+import dev.rollcall.client.internal.store.Announcers;
+import dev.rollcall.client.internal.store.Liveness;
+import dev.rollcall.client.internal.store.RelayLog;
+import dev.rollcall.client.internal.store.Store;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Feature;
+import dev.rollcall.protocol.RelayUrl;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Wires a session together, each part from those above it, and hands each call to its part. */
+public final class OpenSession implements Rollcall {
+  private final HomeFolder home;
+  private final Self self;
+  private final Store store;
+  private final Liveness liveness;
+  private final Announcers announcers;
+  private final Relays relays;
+  private final Directory directory;
+  private final Contacts contacts;
+  private final MailSync sync;
+  private final History history;
+  private final Sender sender;
+  private final InboxReader reader;
+  private final Announcer announcer;
+  private final Background background;
+  private final ProjectsClient projects;
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  OpenSession(
+      HomeFolder home,
+      Self self,
+      List<Relay> connections,
+      boolean inMemory,
+      Profile profile,
+      @Nullable RelayListener listener) {
+    this.home = home;
+    this.self = self;
+    PrivateFolder files = inMemory ? null : home.files();
+    store = files == null ? Store.inMemory() : Store.in(files);
+    liveness = new Liveness(files == null ? null : files.child("running"));
+    announcers = new Announcers(liveness);
+    RelayLog log = new RelayLog(store, self::now);
+    relays = new Relays(connections, log);
+    directory = new Directory(relays, log, home.peers(), new VerifiedBefore(files));
+    contacts = new Contacts(store, home.peers());
+    AgentLink link = new AgentLink(home, self, store, relays, contacts);
+    Members members = new Members(self, store, relays, contacts, link);
+    Outcomes outcomes = new Outcomes(self, home.peers(), announcers);
+    Receiver receiver = new Receiver(self, store, contacts, members, outcomes);
+    Forwarder forwarder = new Forwarder(store, relays, outcomes);
+    sync = new MailSync(self, store, relays, directory, receiver, forwarder, outcomes, liveness);
+    history = new History(self, store, home.peers());
+    sender =
+        new Sender(
+            self,
+            store,
+            new Addressing(store, home.peers(), directory, members, history),
+            history,
+            forwarder,
+            sync);
+    reader = new InboxReader(self, store, liveness);
+    announcer = new Announcer(self, home::name, profile, store, announcers);
+    background = new Background(self, relays, announcer, sync, reader, listener);
+    AgentNews news = new AgentNews(self, store, link, members);
+    projects =
+        new ProjectsClient(
+            home,
+            self,
+            relays,
+            background,
+            members,
+            link,
+            news,
+            new NewsLoop(self, relays, background, sync, link, news));
+  }
+
+  /** What the API's higher layers stand on. */
+  public static ProjectsClient projectsOf(Rollcall session) {
+    return ((OpenSession) session).projects;
+  }
+
+  @Override
+  public Address address() {
+    return self.address();
+  }
+
+  @Override
+  public Home home() {
+    return home;
+  }
+
+  @Override
+  public Discovery discover() {
+    return directory.discover();
+  }
+
+  @Override
+  public Sent send(Draft draft) {
+    return sender.send(draft);
+  }
+
+  @Override
+  public Sent resend(String id, @Nullable String session) {
+    return sender.resend(id, session);
+  }
+
+  @Override
+  public Mail status(String id) {
+    return history.sent(id);
+  }
+
+  @Override
+  public List<Mail> undelivered() {
+    return history.undelivered();
+  }
+
+  @Override
+  public List<Mail> history(@Nullable String peer, String words, int limit) {
+    return history.search(peer, words, limit);
+  }
+
+  @Override
+  public int receive(MessageHandler handler) throws IOException {
+    return reader.receive(handler);
+  }
+
+  @Override
+  public void onMessage(MessageHandler handler) {
+    background.handleWith(handler);
+  }
+
+  @Override
+  public Handover take(int maxMessages, int maxChars) {
+    return reader.take(maxMessages, maxChars);
+  }
+
+  @Override
+  public Handover take(Predicate<Message> chosen) {
+    return reader.take(chosen);
+  }
+
+  @Override
+  public List<Message> peek() {
+    return reader.peek();
+  }
+
+  @Override
+  public List<String> unreadIds(Set<Message.Kind> kinds) {
+    return reader.unreadIds(kinds);
+  }
+
+  @Override
+  public boolean sharesSession() {
+    return store.read(sql -> announcers.hasOthers(sql, address().sessionId()));
+  }
+
+  @Override
+  public Reach sync() {
+    return sync.exchange(List.of());
+  }
+
+  @Override
+  public Reach fetch() {
+    return sync.exchange(self.mailboxes());
+  }
+
+  @Override
+  public Reach checkRelays() {
+    return directory.check(self.pubkey());
+  }
+
+  @Override
+  public Map<RelayUrl, Instant> relayClocks() {
+    return directory.clocks();
+  }
+
+  @Override
+  public Map<RelayUrl, Set<Feature>> relayFeatures() {
+    Map<RelayUrl, Set<Feature>> features = new ConcurrentHashMap<>();
+    relays.ask(Relays.Patience.ALL, relay -> features.put(relay.url(), relay.features()));
+    return Map.copyOf(features);
+  }
+
+  @Override
+  public void setSummary(String summary) {
+    announcer.change(profile -> profile.withSummary(summary));
+    background.announceNow();
+  }
+
+  @Override
+  public void setWakeable(boolean wakeable) {
+    announcer.change(profile -> profile.withWakeable(wakeable));
+    background.announceNow();
+  }
+
+  @Override
+  public Pairing pairing() {
+    return new Pairings(home, self, store, directory, sender, sync);
+  }
+
+  @Override
+  public Mailboxes mailboxes() {
+    return new Mailboxes() {
+      @Override
+      public void attach(String sessionId) {
+        self.attach(sessionId);
+      }
+
+      @Override
+      public void detach(String sessionId) {
+        self.detach(sessionId);
+      }
+
+      @Override
+      public List<String> ended() {
+        return store.read(announcers::endedSessions);
+      }
+
+      @Override
+      public String nameOf(Address mailbox) {
+        return contacts.ownAgentAt(mailbox).orElse(mailbox.sessionId());
+      }
+    };
+  }
+
+  @Override
+  public void close() {
+    if (!closed.getAndSet(true)) {
+      background.outsideHandler(this::end);
+    }
+  }
+
+  Rollcall start(@Nullable MessageHandler handler, @Nullable Runnable onArrival) {
+    try {
+      background.handleWith(handler);
+      background.start(onArrival);
+      return this;
+    } catch (RuntimeException | Error e) {
+      background.stop();
+      release();
+      throw e;
+    }
+  }
+
+  private void end() {
+    try {
+      self.closing.fire();
+      if (background.stop()) {
+        new Departure(self, store, relays, announcer, sync).leave();
+      } else {
+        sync.finishVisit();
+      }
+    } finally {
+      release();
+    }
+  }
+
+  private void release() {
+    relays.close();
+    store.close();
+    liveness.release();
+  }
+}

@@ -1,0 +1,134 @@
+package dev.rollcall.client.internal.store;
+
+import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.Status;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The signed bytes of what is still on its way. Each has a turn, and each relay is sent all turns
+ * past the last one that it took; so to send something again is to give it a new turn.
+ */
+public final class SendQueue {
+  /**
+   * Where a message stands in the queue; {@code probe} if it was last sent to ask after its fate.
+   */
+  public record Place(String recipient, long turn, boolean probe) {}
+
+  /** The oldest message to one address that has no final receipt. */
+  public record Head(long turn, long queuedAt, int probes) {}
+
+  private static final String RECEIPT = "receipt";
+
+  private SendQueue() {}
+
+  public static void add(Sql sql, Envelope envelope, String payload) {
+    insert(sql, envelope, payload, Status.PENDING.toString());
+  }
+
+  /** A receipt travels like mail, but nobody waits for word of it. */
+  public static void addReceipt(Sql sql, Envelope envelope, String payload) {
+    insert(sql, envelope, payload, RECEIPT);
+  }
+
+  /** The turns past this one, in the order in which their messages were written. */
+  public static List<Long> turnsAfter(Sql sql, long turn) {
+    return sql.list(
+        "SELECT turn FROM transit WHERE turn > ? ORDER BY coalesce(first_turn, turn)",
+        row -> row.getLong(1),
+        turn);
+  }
+
+  public static Optional<Relay.Parcel> parcel(Sql sql, long turn) {
+    return sql.first(
+        "SELECT id, recipient, expires, payload FROM transit WHERE turn = ?",
+        row ->
+            new Relay.Parcel(
+                row.getString("id"),
+                row.getString("recipient"),
+                row.getLong("expires"),
+                row.getString("payload")),
+        turn);
+  }
+
+  public static void markAccepted(Sql sql, String id) {
+    sql.update("UPDATE transit SET stage = 'bus_accepted' WHERE id = ? AND stage = 'pending'", id);
+  }
+
+  public static void markDelivered(Sql sql, String id) {
+    sql.update("UPDATE transit SET stage = 'delivered', probe = 0 WHERE id = ?", id);
+  }
+
+  /** Empty unless this is mail on its way to that key. */
+  public static Optional<Place> placeOf(Sql sql, String id, Pubkey recipient) {
+    return sql.first(
+        "SELECT recipient, turn, probe FROM transit WHERE id = ? AND substr(recipient, 1, 64) = ? AND stage != ?",
+        row -> new Place(row.getString("recipient"), row.getLong("turn"), row.getBoolean("probe")),
+        id,
+        recipient,
+        RECEIPT);
+  }
+
+  public static List<Head> heads(Sql sql) {
+    return sql.list(
+        """
+        SELECT turn, queued_at, probes, min(coalesce(first_turn, turn)) FROM transit
+        WHERE stage IN ('bus_accepted', 'delivered') GROUP BY recipient
+        """,
+        row -> new Head(row.getLong("turn"), row.getLong("queued_at"), row.getInt("probes")));
+  }
+
+  /** The first turns at this stage that went to the same address before this place. */
+  public static List<Long> before(Sql sql, Place place, Status stage, int limit) {
+    return sql.list(
+        "SELECT turn FROM transit WHERE recipient = ? AND stage = ? AND turn < ? ORDER BY turn LIMIT ?",
+        row -> row.getLong(1),
+        place.recipient(),
+        stage,
+        place.turn(),
+        limit);
+  }
+
+  public static void requeue(Sql sql, long turn, boolean probe, long now) {
+    sql.update(
+        """
+        REPLACE INTO transit (first_turn, id, recipient, stage, expires, queued_at, probes, probe, payload)
+        SELECT coalesce(first_turn, turn), id, recipient, stage, expires, ?1, probes + ?2, ?2, payload
+        FROM transit WHERE turn = ?3
+        """,
+        now,
+        probe,
+        turn);
+  }
+
+  /** The ids of mail whose time has run out. */
+  public static List<String> overdue(Sql sql, long now) {
+    return sql.list(
+        "SELECT id FROM transit WHERE expires < ? AND stage != ? ORDER BY expires",
+        row -> row.getString(1),
+        now,
+        RECEIPT);
+  }
+
+  /** Forgets receipts that expired, or that a relay took and the others had time to take. */
+  static void dropReceipts(Sql sql, long queuedBefore, long now) {
+    sql.update(
+        "DELETE FROM transit WHERE stage = ? AND (expires < ? OR (queued_at < ? AND turn <= (SELECT max(sent_through) FROM relays)))",
+        RECEIPT,
+        now,
+        queuedBefore);
+  }
+
+  private static void insert(Sql sql, Envelope envelope, String payload, String stage) {
+    sql.update(
+        "INSERT INTO transit (id, recipient, stage, expires, queued_at, payload) VALUES (?, ?, ?, ?, ?, ?)",
+        envelope.id(),
+        envelope.to(),
+        stage,
+        envelope.expires(),
+        envelope.ts(),
+        payload);
+  }
+}

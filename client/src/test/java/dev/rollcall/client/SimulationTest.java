@@ -1,0 +1,45 @@
+package dev.rollcall.client;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.TreeMap;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Replay one seed with {@code -Dseed=N}. */
+class SimulationTest {
+  @TempDir Path folder;
+
+  @Test
+  void everyPromiseHoldsThroughFaults() throws IOException {
+    Long chosen = Long.getLong("seed");
+    run(chosen == null ? 0 : chosen, chosen == null ? 24 : 1);
+  }
+
+  @Test
+  @Tag("soak")
+  void everyPromiseHoldsForTenThousandSeeds() throws IOException {
+    run(Long.getLong("seed", 0), Integer.getInteger("seeds", 10_000));
+  }
+
+  private void run(long firstSeed, int seeds) throws IOException {
+    Map<String, Integer> totals = new TreeMap<>();
+    for (long seed = firstSeed; seed < firstSeed + seeds; seed++) {
+      Path scratch = Files.createDirectory(folder.resolve("seed" + seed));
+      try (Simulation simulation =
+          new Simulation(seed, scratch, event -> totals.merge(event, 1, Integer::sum))) {
+        simulation.run();
+      } catch (RuntimeException | AssertionError e) {
+        throw new AssertionError("Seed " + seed + " broke a promise: " + e.getMessage(), e);
+      }
+      org.assertj.core.util.Files.delete(scratch.toFile());
+    }
+    System.out.println(seeds + " seeds: " + totals);
+    assertThat(totals).containsKey("sent");
+  }
+}
