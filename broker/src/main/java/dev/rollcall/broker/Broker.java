@@ -6,6 +6,8 @@ import dev.rollcall.broker.internal.http.HttpLimits;
 import dev.rollcall.broker.internal.http.HttpServer;
 import dev.rollcall.broker.internal.http.Route;
 import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.logs.LogStore;
+import dev.rollcall.broker.internal.logs.LogsLayer;
 import dev.rollcall.broker.internal.mailbox.Evictions;
 import dev.rollcall.broker.internal.mailbox.LongPolls;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
@@ -70,6 +72,7 @@ public final class Broker implements AutoCloseable {
           Map.entry(DatabaseId.LAYER, DatabaseId.SCHEMA),
           Map.entry(Evictions.LAYER, Evictions.SCHEMA),
           Map.entry(LoginTokens.LAYER, LoginTokens.SCHEMA),
+          Map.entry(LogStore.LAYER, LogStore.SCHEMA),
           Map.entry(Tables.LAYER, Tables.VERSIONS),
           Map.entry(SwarmLayer.LAYER, SwarmLayer.SCHEMA));
 
@@ -170,6 +173,8 @@ public final class Broker implements AutoCloseable {
       router.supports(Feature.DURABLE);
     }
 
+    LogsLayer logs = new LogsLayer(database, clock, settings.storageCap());
+    logs.addTo(router);
     addRelay(storage, settings);
     SwarmLayer.addTo(router, database, addProjects(database, settings), clock);
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.broker.internal.http.Route;
 import dev.rollcall.broker.testing.Decisions;
+import dev.rollcall.broker.testing.LogWriter;
 import dev.rollcall.broker.testing.TestBroker;
 import dev.rollcall.broker.testing.Wire;
 import dev.rollcall.protocol.Address;
@@ -12,6 +13,8 @@ import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Login;
 import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.identity.DeviceLog;
+import dev.rollcall.protocol.identity.Profile;
 import dev.rollcall.protocol.projects.Posting;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +57,7 @@ class OpenApiTest {
 
     useTheRelay(alice);
     useAProject(alice);
+    useALog(alice);
     Stream.of("/healthz", "/metrics", "/openapi.json")
         .forEach(path -> api.call(alice, "GET " + path));
 
@@ -77,6 +81,18 @@ class OpenApiTest {
     JsonNode page = api.call(alice, "POST /recv", "{'me':'%s','max':2,'wait_ms':0}", API);
     assertThat(page.get("messages")).hasSize(2);
     api.call(alice, "POST /ack", "{'me':'%s','ack':%s}", API, page.get("cursor"));
+  }
+
+  private void useALog(Wire alice) {
+    LogWriter<DeviceLog> log = new LogWriter<>(new DeviceLog(ALICE.pubkey()), broker.clock);
+    String start = Json.string(log.write(DeviceLog.start("laptop"), ALICE.pubkey(), ALICE));
+    api.call(alice, "POST /logs/append", start);
+    api.call(alice, "POST /logs/read", "{'after':{'%s':0}}", ALICE.pubkey());
+    api.call(alice, "GET /logs/signed");
+    String sealed = log.key().seal(log.log.name(), Profile.CONTEXT, "{}");
+    Profile profile = new Profile(ALICE.pubkey(), ALICE.pubkey(), 1, sealed);
+    api.call(alice, "POST /profile", Json.string(profile.sign(ALICE)));
+    api.call(alice, "GET /profile");
   }
 
   private void useAProject(Wire alice) {

@@ -18,6 +18,14 @@ class RelayOnPostgresTest {
   }
 
   @Nested
+  class Logs extends LogsApiTest {
+    @BeforeEach
+    void usePostgres() {
+      broker.settings.database(server.location());
+    }
+  }
+
+  @Nested
   class Roster extends RosterApiTest {
     @BeforeEach
     void usePostgres() {

@@ -10,7 +10,8 @@ public final class LaterRelease {
     Address from = new Address(key.pubkey(), "later");
     String id = Envelope.newId();
     byte[] context = (from + "\n" + to + "\n" + id).getBytes(UTF_8);
-    String sealed = Sealing.seal(to.pubkey(), context, "{\"kind\":\"video\"}".getBytes(UTF_8));
+    String sealed =
+        Envelope.SEALING.seal(to.pubkey(), context, "{\"kind\":\"video\"}".getBytes(UTF_8));
     return new Envelope(id, from, to, now, now + Limits.DEFAULT_TTL_MS, sealed).sign(key);
   }
 }

@@ -12,6 +12,7 @@ import java.util.Optional;
 public record Envelope(String id, Address from, Address to, long ts, long expires, String sealed) {
   static final SignedForm FORM = new SignedForm("message");
 
+  static final Sealing SEALING = new Sealing("message");
   private static final int ID_BYTES = 16;
 
   /** Seals content under a new id. */
@@ -20,7 +21,7 @@ public record Envelope(String id, Address from, Address to, long ts, long expire
     String id = newId();
     byte[] plain = Json.bytes(content.fields().put("kind", content.kind()));
     return new Envelope(
-        id, from, to, now, now + ttlMs, Sealing.seal(to.pubkey(), context(from, to, id), plain));
+        id, from, to, now, now + ttlMs, SEALING.seal(to.pubkey(), context(from, to, id), plain));
   }
 
   public static Envelope verify(JsonNode json) {
@@ -73,7 +74,7 @@ public record Envelope(String id, Address from, Address to, long ts, long expire
 
   /** Empty for a kind that this release does not know. */
   public Optional<Content> open(SigningKey key) {
-    return Content.parse(Json.parse(Sealing.open(key, context(from, to, id), sealed)));
+    return Content.parse(Json.parse(SEALING.open(key, context(from, to, id), sealed)));
   }
 
   /** Why a recipient must refuse the message at this time, if it must. */

@@ -50,6 +50,16 @@ public enum ErrorCode {
   ALREADY_READ(409, "The message was already read"),
   BAD_SEAL(400, "The message cannot be opened"),
 
+  // Devices, members and their keys
+  BAD_ENTRY(400, "An entry breaks a rule of its log"),
+  LOG_MOVED(409, "Another entry came first"),
+  CHAIN_CHANGED(409, "The relay shows another history than this home has seen"),
+  DEVICE_REVOKED(403, "The device was revoked"),
+  INVITE_USED(410, "The line was used or withdrawn"),
+  INVITE_EXPIRED(410, "The line has expired"),
+  NO_KEY(409, "This home was not given that key"),
+  NOT_SEALED(400, "The project is sealed, and the text is not"),
+
   // Projects
   UNKNOWN_PROJECT(404, "No such project is open to the caller"),
   AMBIGUOUS_PROJECT(409, "Several projects could be meant"),

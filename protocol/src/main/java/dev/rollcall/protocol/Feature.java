@@ -8,6 +8,8 @@ import java.util.Optional;
 public enum Feature {
   /** It has a database, so what it accepts outlives a restart. */
   DURABLE,
+  /** It keeps the signed logs of identities and of sealed projects. */
+  LOGS,
   /** The reply to {@code /recv} counts the messages that the mailbox lost. */
   EVICTED,
   /** An agent's news comes as facts, which the client puts into words. */

@@ -40,11 +40,7 @@ public record Invite(RelayUrl url, @Nullable String token, @Nullable String fing
    * or amid other words.
    */
   public static Invite parse(String text) {
-    String letters =
-        text.replaceAll("=[0-9A-F]{2}|&#?\\w{1,8};|</?[a-z]{1,10} ?/?>", "")
-            .replaceAll("[\\u2010-\\u2013]", "-")
-            .replace("\u2014", "--")
-            .replaceAll("[^\\w-]", "");
+    String letters = lettersOf(text);
     int start = letters.toLowerCase(Locale.ROOT).indexOf(PREFIX);
     if (start < 0) {
       throw ErrorCode.BAD_INVITE.because(
@@ -65,6 +61,14 @@ public record Invite(RelayUrl url, @Nullable String token, @Nullable String fing
         "The invite is damaged or cut short. Copy the whole line again.");
   }
 
+  /** What is left of a pasted line without the wrapping, quoting and markup that it met. */
+  public static String lettersOf(String text) {
+    return text.replaceAll("=[0-9A-F]{2}|&#?\\w{1,8};|</?[a-z]{1,10} ?/?>", "")
+        .replaceAll("[\\u2010-\\u2013]", "-")
+        .replace("\u2014", "--")
+        .replaceAll("[^\\w-]", "");
+  }
+
   // A parser's complaint is dropped, since it could quote the token.
   private static @Nullable Invite orNull(byte[] json) {
     try {
@@ -79,6 +83,11 @@ public record Invite(RelayUrl url, @Nullable String token, @Nullable String fing
         RelayUrl.parse(Json.text(json, "url")),
         Json.optionalText(json, "token"),
         Json.optionalText(json, "fingerprint"));
+  }
+
+  /** The same relay, for a line that must not pass this home's token on. */
+  public Invite withoutToken() {
+    return new Invite(url, null, fingerprint);
   }
 
   public ObjectNode toJson() {

@@ -10,6 +10,7 @@ public final class Limits {
   public static final int BODY_BYTES = 4 * 1024 * 1024;
 
   public static final int BATCH_ITEMS = 256;
+  public static final int LOGS_PER_READ = 2048;
   public static final int NESTING = 32;
 
   public static final int DEFAULT_RECV_ITEMS = 64;

@@ -10,14 +10,11 @@ import org.bouncycastle.crypto.hpke.HPKE;
 import org.bouncycastle.crypto.params.X25519PublicKeyParameters;
 
 /** RFC 9180 in base mode, written as base64 of the encapsulated key and the ciphertext. */
-final class Sealing {
-  private static final byte[] INFO = "rollcall/message/1".getBytes(UTF_8);
+public record Sealing(String type) {
 
-  private Sealing() {}
-
-  static String seal(Pubkey recipient, byte[] aad, byte[] plain) {
+  public String seal(Pubkey recipient, byte[] aad, byte[] plain) {
     try {
-      var sender = suite().setupBaseS(new X25519PublicKeyParameters(recipient.x25519()), INFO);
+      var sender = suite().setupBaseS(new X25519PublicKeyParameters(recipient.x25519()), info());
       byte[] enc = sender.getEncapsulation();
       byte[] ciphertext = sender.seal(aad, plain);
       return Base64.getEncoder()
@@ -28,18 +25,22 @@ final class Sealing {
     }
   }
 
-  static byte[] open(SigningKey recipient, byte[] aad, String sealed) {
+  public byte[] open(SigningKey recipient, byte[] aad, String sealed) {
     try {
       HPKE suite = suite();
       byte[] bytes = Base64.getDecoder().decode(sealed);
       byte[] enc = Arrays.copyOf(bytes, suite.getEncSize());
       return suite
-          .setupBaseR(enc, recipient.x25519(), INFO)
+          .setupBaseR(enc, recipient.x25519(), info())
           .open(aad, Arrays.copyOfRange(bytes, enc.length, bytes.length));
     } catch (InvalidCipherTextException | RuntimeException e) {
       // Bouncy Castle reports a short or small-order input with several unchecked types.
       throw ErrorCode.BAD_SEAL.because("The content is damaged, or was sealed to another key.", e);
     }
+  }
+
+  private byte[] info() {
+    return ("rollcall/" + type + "/1").getBytes(UTF_8);
   }
 
   // An HPKE object keeps digest state, so threads cannot share one.

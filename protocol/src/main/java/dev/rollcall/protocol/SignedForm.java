@@ -30,6 +30,11 @@ public record SignedForm(String type) {
     }
   }
 
+  /** Names the object by what is signed, whoever signed it. */
+  public String hash(JsonNode object) {
+    return Hex.sha256(signedBytes(object));
+  }
+
   byte[] signedBytes(JsonNode object) {
     ObjectNode signed = Json.object();
     object.forEachEntry(signed::set);

@@ -83,7 +83,7 @@ public final class Text {
   }
 
   /** Refuses half a surrogate pair, which would otherwise be signed or sent as a question mark. */
-  static byte[] utf8(String text) {
+  public static byte[] utf8(String text) {
     try {
       ByteBuffer encoded = UTF_8.newEncoder().encode(CharBuffer.wrap(text.toCharArray()));
       byte[] bytes = new byte[encoded.remaining()];

@@ -1,0 +1,126 @@
+package dev.rollcall.broker.internal.logs;
+
+import dev.rollcall.broker.internal.storage.Database;
+import dev.rollcall.broker.internal.storage.Sql;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.identity.DeviceLog;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Whose device each key is. It answers from memory, for the event loops, and from the database, for
+ * a transaction that must be exact. Thread-safe.
+ */
+public final class DeviceIndex {
+  private static final String TOPIC = "device";
+
+  /** All are kept in memory. */
+  private static final int DEVICES = 100_000;
+
+  private final Map<Pubkey, Pubkey> identities = new ConcurrentHashMap<>();
+  private final Map<Pubkey, Boolean> revoked = new ConcurrentHashMap<>();
+
+  DeviceIndex(Database database) {
+    database.listen(TOPIC, this::hear, () -> database.read(this::load));
+    database.transactNow(this::load);
+  }
+
+  /** The key itself, unless a log makes it another identity's device. */
+  public Pubkey identityOf(Pubkey key) {
+    return identities.getOrDefault(key, key);
+  }
+
+  public boolean isRevoked(Pubkey key) {
+    return revoked.containsKey(key);
+  }
+
+  /** The identity for which a key may act. A revoked one acts for none. */
+  public static Pubkey actsFor(Sql sql, Pubkey key) throws SQLException {
+    if (sql.number("SELECT count(*) FROM device WHERE pubkey = ? AND revoked", key) > 0) {
+      throw ErrorCode.DEVICE_REVOKED.because(
+          "This device was revoked. Move its home away, and run `rollcall init` with a new line.");
+    }
+    return identityOf(sql, key);
+  }
+
+  public static Pubkey identityOf(Sql sql, Pubkey key) throws SQLException {
+    return sql.first(
+            "SELECT identity FROM device WHERE pubkey = ?",
+            row -> Pubkey.parse(row.getString("identity")),
+            key)
+        .orElse(key);
+  }
+
+  /** Brings the rows up to a log, and returns the devices that it has newly revoked. */
+  static List<Pubkey> save(Sql sql, DeviceLog log) throws SQLException {
+    Map<String, Boolean> stored = new HashMap<>();
+    sql.scan(
+        "SELECT pubkey, revoked FROM device WHERE identity = ?",
+        row -> stored.put(row.getString("pubkey"), row.getBoolean("revoked")) == null,
+        log.identity());
+    List<Pubkey> fallen = new ArrayList<>();
+    for (DeviceLog.Device device : log.devices()) {
+      Boolean before = stored.get(device.key().toString());
+      if (before != null && before == device.revoked()) {
+        continue;
+      }
+      if (before == null) {
+        add(sql, log.identity(), device.key());
+      }
+      if (device.revoked()) {
+        sql.update("UPDATE device SET revoked = TRUE WHERE pubkey = ?", device.key());
+        fallen.add(device.key());
+      }
+      sql.signal(TOPIC, device.key() + " " + log.identity() + " " + device.revoked());
+    }
+    return fallen;
+  }
+
+  /** This broker knows before it replies. Others hear with the commit's signals. */
+  void note(DeviceLog log) {
+    log.devices().forEach(device -> put(device.key(), log.identity(), device.revoked()));
+  }
+
+  private static void add(Sql sql, Pubkey identity, Pubkey device) throws SQLException {
+    if (sql.number("SELECT count(*) FROM device") >= DEVICES) {
+      throw ErrorCode.STORAGE_FULL.because("The broker knows " + DEVICES + " devices, its limit.");
+    }
+    String insert =
+        "INSERT INTO device (pubkey, identity, revoked) VALUES (?, ?, FALSE) ON CONFLICT DO NOTHING";
+    if (sql.update(insert, device, identity) == 0) {
+      throw ErrorCode.NOT_ALLOWED.because(
+          "The key " + device + " is a device of another identity. Use a new home.");
+    }
+  }
+
+  private boolean load(Sql sql) throws SQLException {
+    sql.scan(
+        "SELECT pubkey, identity, revoked FROM device",
+        row -> {
+          put(
+              Pubkey.parse(row.getString("pubkey")),
+              Pubkey.parse(row.getString("identity")),
+              row.getBoolean("revoked"));
+          return true;
+        });
+    return true;
+  }
+
+  private void hear(String signal) {
+    String[] words = signal.split(" ", -1);
+    put(Pubkey.parse(words[0]), Pubkey.parse(words[1]), Boolean.parseBoolean(words[2]));
+  }
+
+  // Nothing is ever taken back, so word that comes late or twice does no harm.
+  private void put(Pubkey device, Pubkey identity, boolean isRevoked) {
+    identities.put(device, identity);
+    if (isRevoked) {
+      revoked.put(device, true);
+    }
+  }
+}
