@@ -42,10 +42,10 @@ public final class Conversation implements AutoCloseable {
   private final ScheduledExecutorService timer =
       new ScheduledThreadPoolExecutor(1, new ThreadPoolExecutor.DiscardPolicy());
   private final Rollcall client;
-  private final Inbox inbox;
-  private final Rouser rouser;
-  private final Membership membership;
-  private final @Nullable Succession succession;
+  private final UnreadMail inbox;
+  private final WakeSender waking;
+  private final ProjectPresence membership;
+  private final @Nullable InheritedMail inheritance;
   private volatile boolean mailCame = true;
   private volatile boolean begun;
   private volatile boolean exchangedMail;
@@ -68,17 +68,17 @@ public final class Conversation implements AutoCloseable {
             .host(host.name(), wakeable)
             .onArrival(this::onArrival);
     client = plan.listed() ? builder.start() : builder.open();
-    inbox = new Inbox(client);
-    membership = new Membership(client, host, clock);
-    rouser = new Rouser(plan.id(), host, plan.wakeBudget(), clock, this::anythingWaits);
+    inbox = new UnreadMail(client);
+    membership = new ProjectPresence(client, host, clock);
+    waking = new WakeSender(plan.id(), host, plan.wakeBudget(), clock, this::anythingWaits);
     boolean inherits = plan.listed() && plan.fixedSession() == null && !host.isScripted();
-    succession = inherits ? new Succession(client, context.cwd(), clock) : null;
+    inheritance = inherits ? new InheritedMail(client, context.cwd(), clock) : null;
   }
 
   /** Starts the timed work. */
   void begin() {
-    if (succession != null) {
-      succession.begin();
+    if (inheritance != null) {
+      inheritance.begin();
     }
     if (plan.listed()) {
       begun = true;
@@ -90,7 +90,7 @@ public final class Conversation implements AutoCloseable {
     return client;
   }
 
-  public Membership membership() {
+  public ProjectPresence membership() {
     return membership;
   }
 
@@ -99,18 +99,18 @@ public final class Conversation implements AutoCloseable {
   }
 
   /** The inbox, for an agent that is about to read it. */
-  public Inbox openInbox() {
+  public UnreadMail openInbox() {
     if (!plan.listed()) {
       client.fetch();
     }
     handBack();
-    rouser.looking();
+    waking.looking();
     return inbox;
   }
 
   /** Whether this mailbox was an earlier conversation's. */
   public boolean inherited(String sessionId) {
-    return succession != null && succession.inherited(sessionId);
+    return inheritance != null && inheritance.inherited(sessionId);
   }
 
   /** Someone may now answer to this address, even after it has ended. */
@@ -127,8 +127,8 @@ public final class Conversation implements AutoCloseable {
       mailCame = true;
     }
     noticeMail();
-    HookAnswer answer = rouser.answer(event);
-    membership.follow(event, rouser.turnRuns());
+    HookAnswer answer = waking.answer(event);
+    membership.follow(event, waking.turnRuns());
     if (event.kind().endsTurn()) {
       timer.execute(this::upkeep);
     }
@@ -138,16 +138,16 @@ public final class Conversation implements AutoCloseable {
   Runnable attend(Waker attendant) {
     wasAttended = true;
     lastAttendedMs = clock.millis();
-    Runnable leave = rouser.attend(attendant);
+    Runnable leave = waking.attend(attendant);
     // A waiting hook shows that hooks work, where the first one came before the server was up.
-    membership.follow(new HostEvent(Kind.OPENED, plan.id()), rouser.turnRuns());
+    membership.follow(new HostEvent(Kind.OPENED, plan.id()), waking.turnRuns());
     timer.execute(this::upkeep);
     return leave;
   }
 
   /** Whether the host keeps it although the person has gone. */
   boolean isAbandoned() {
-    if (rouser.isAttended() || rouser.turnRuns()) {
+    if (waking.isAttended() || waking.turnRuns()) {
       lastAttendedMs = clock.millis();
       return false;
     }
@@ -168,11 +168,11 @@ public final class Conversation implements AutoCloseable {
 
   private void end(boolean leavesProject) {
     timer.shutdownNow();
-    rouser.dismissAttendants();
+    waking.dismissAttendants();
     membership.end(leavesProject);
     client.close();
-    if (succession != null) {
-      succession.end(exchangedMail);
+    if (inheritance != null) {
+      inheritance.end(exchangedMail);
     }
   }
 
@@ -190,16 +190,16 @@ public final class Conversation implements AutoCloseable {
 
   private void upkeep() {
     try {
-      Kind missed = rouser.turnRuns() ? host.unreported(lastEventMs) : null;
+      Kind missed = waking.turnRuns() ? host.unreported(lastEventMs) : null;
       if (missed != null) {
         lastEventMs = clock.millis();
         HostEvent event = new HostEvent(missed, plan.id());
-        rouser.follow(event);
-        membership.follow(event, rouser.turnRuns());
+        waking.follow(event);
+        membership.follow(event, waking.turnRuns());
       }
       noticeMail();
-      rouser.wakeIfDue();
-      if (wakeable != rouser.canWake()) {
+      waking.wakeIfDue();
+      if (wakeable != waking.canWake()) {
         wakeable = !wakeable;
         client.setWakeable(wakeable);
       }
@@ -217,15 +217,15 @@ public final class Conversation implements AutoCloseable {
       handBack();
       if (inbox.hasGrown()) {
         exchangedMail = true;
-        rouser.news();
-        timer.schedule(this::upkeep, Attention.QUIET_MS + 1, TimeUnit.MILLISECONDS);
+        waking.news();
+        timer.schedule(this::upkeep, WakePolicy.QUIET_MS + 1, TimeUnit.MILLISECONDS);
       }
     }
   }
 
   private void handBack() {
-    if (succession != null) {
-      succession.handBack();
+    if (inheritance != null) {
+      inheritance.handBack();
     }
   }
 }

@@ -3,7 +3,7 @@ package dev.rollcall.tools.hook;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.conversation.Membership;
+import dev.rollcall.tools.conversation.ProjectPresence;
 import dev.rollcall.tools.hosts.common.HookFormat;
 import dev.rollcall.tools.hosts.common.HostEvent;
 import java.io.IOException;
@@ -20,7 +20,7 @@ final class KilledServer {
       String session = Objects.requireNonNullElse(context.session(), event.conversation());
       try (Rollcall client = context.client().session(session).start()) {
         if (!client.sharesSession()) {
-          Membership.leave(Projects.of(client).agent());
+          ProjectPresence.leave(Projects.of(client).agent());
         }
       }
       link.clear();

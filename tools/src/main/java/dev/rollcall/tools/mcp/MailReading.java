@@ -5,7 +5,7 @@ import dev.rollcall.client.Message;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.conversation.Conversation;
-import dev.rollcall.tools.conversation.Inbox;
+import dev.rollcall.tools.conversation.UnreadMail;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,7 +36,7 @@ final class MailReading {
   }
 
   private synchronized String read(Conversation conversation, Call call) {
-    Inbox inbox = conversation.openInbox();
+    UnreadMail inbox = conversation.openInbox();
     List<String> lines = new ArrayList<>();
     while (true) {
       Handover taken = inbox.takeOne();

@@ -11,7 +11,7 @@ import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.conversation.Conversation;
-import dev.rollcall.tools.conversation.Membership;
+import dev.rollcall.tools.conversation.ProjectPresence;
 import dev.rollcall.tools.projects.Remotes;
 import java.util.List;
 import java.util.Objects;
@@ -92,7 +92,7 @@ final class ProjectTools {
             call.optionalText("card"),
             call.flag("managed"),
             context.variable("ROLLCALL_REPO_TOKEN"));
-    Membership membership = conversation.membership();
+    ProjectPresence membership = conversation.membership();
     String project = call.optionalText("project");
 
     Agent agent =

@@ -6,7 +6,7 @@ import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.protocol.projects.WorkRequest.State;
-import dev.rollcall.tools.conversation.Membership;
+import dev.rollcall.tools.conversation.ProjectPresence;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -23,7 +23,7 @@ final class ProjectView {
   private ProjectView() {}
 
   /** For {@code discover}: what it holds, what is open, and who else is there. */
-  static List<String> overview(Membership membership) {
+  static List<String> overview(ProjectPresence membership) {
     Agent agent = membership.agent();
     List<String> lines = new ArrayList<>();
     try {

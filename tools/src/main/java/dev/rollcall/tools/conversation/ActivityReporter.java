@@ -19,8 +19,8 @@ import org.slf4j.LoggerFactory;
  * Tells the broker what an agent does, in order and on a thread of its own, so that no hook waits
  * for the network. Only the latest report outlasts an outage.
  */
-final class Reporter implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(Reporter.class);
+final class ActivityReporter implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(ActivityReporter.class);
   private static final int WAITING_REPORTS = 32;
 
   private final Agent agent;
@@ -38,7 +38,7 @@ final class Reporter implements AutoCloseable {
           new ArrayBlockingQueue<>(1),
           new ThreadPoolExecutor.DiscardPolicy());
 
-  Reporter(Agent agent, Swarms swarms) {
+  ActivityReporter(Agent agent, Swarms swarms) {
     this.agent = agent;
     this.swarms = swarms;
   }

@@ -22,8 +22,8 @@ import org.slf4j.LoggerFactory;
  * A conversation's part in a project, whether a tool, a command or a controller joined it. It keeps
  * the agent's lease and claims while it works, and keeps it reachable while it can be woken.
  */
-public final class Membership {
-  private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
+public final class ProjectPresence {
+  private static final Logger LOG = LoggerFactory.getLogger(ProjectPresence.class);
 
   /** Leaving the roster comes next, and hosts kill a server that takes long. */
   private static final long LEAVING_MS = 1000;
@@ -34,16 +34,16 @@ public final class Membership {
   private final boolean oneTurn;
   private final InstantSource clock;
   private final Follower follower;
-  private final Reporter reporter;
+  private final ActivityReporter reporter;
   private volatile boolean joinedHere;
   private volatile boolean guest;
 
   // Guarded by this, which is never held while the broker is called.
-  private final Occupation occupation;
+  private final ActivityTracker tracker;
   private boolean wakeable;
   private @Nullable Joined joined;
 
-  Membership(Rollcall client, RunningHost host, InstantSource clock) {
+  ProjectPresence(Rollcall client, RunningHost host, InstantSource clock) {
     this.client = client;
     this.clock = clock;
     guest = client.sharesSession();
@@ -51,8 +51,8 @@ public final class Membership {
 
     agent = projects.agent();
     oneTurn = host.runsOneTurn();
-    occupation = new Occupation(host.isScripted());
-    reporter = new Reporter(agent, Swarms.of(client));
+    tracker = new ActivityTracker(host.isScripted());
+    reporter = new ActivityReporter(agent, Swarms.of(client));
     // Losing the handle is not worth a turn: the next tool call says why.
     follower = agent.follow(ended -> LOG.debug("The handle ended", ended));
     attend();
@@ -81,7 +81,7 @@ public final class Membership {
 
   /** Follows a host's event, after which the agent's own turn does or does not run. */
   synchronized void follow(HostEvent event, boolean turnRuns) {
-    Activity change = occupation.follow(event, turnRuns, clock.millis());
+    Activity change = tracker.follow(event, turnRuns, clock.millis());
     attend();
     if (change == null) {
       seen();
@@ -97,7 +97,7 @@ public final class Membership {
       guest = false;
       joined = null;
     }
-    Activity change = occupation.lapse(clock.millis());
+    Activity change = tracker.lapse(clock.millis());
     attend();
     if (change != null) {
       report(change);
@@ -153,7 +153,7 @@ public final class Membership {
   private boolean noticeHandle() {
     Joined before = joined;
     joined = held();
-    Activity current = occupation.current();
+    Activity current = tracker.current();
     if (joined != null && !joined.equals(before) && current != null) {
       tell(current);
     }
@@ -170,10 +170,10 @@ public final class Membership {
   }
 
   private void attend() {
-    if (occupation.isIdle()) {
+    if (tracker.isIdle()) {
       follower.attend(wakeable ? Attendance.WAITING : Attendance.LISTENING);
     } else {
-      follower.attend(occupation.works() || oneTurn ? Attendance.WORKING : Attendance.LISTENING);
+      follower.attend(tracker.works() || oneTurn ? Attendance.WORKING : Attendance.LISTENING);
     }
   }
 }

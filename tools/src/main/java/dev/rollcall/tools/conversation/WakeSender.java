@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Carries out what {@link Attention} decides for one conversation, by its host's means. */
-final class Rouser {
-  private static final Logger LOG = LoggerFactory.getLogger(Rouser.class);
+/** Carries out what {@link WakePolicy} decides for one conversation, by its host's means. */
+final class WakeSender {
+  private static final Logger LOG = LoggerFactory.getLogger(WakeSender.class);
 
   private final String conversation;
   private final RunningHost host;
@@ -24,9 +24,9 @@ final class Rouser {
   private final List<Waker> attendants = new CopyOnWriteArrayList<>();
 
   // Guarded by this, which is never held while a host is called.
-  private final Attention attention;
+  private final WakePolicy policy;
 
-  Rouser(
+  WakeSender(
       String conversation,
       RunningHost host,
       int budget,
@@ -36,33 +36,33 @@ final class Rouser {
     this.host = host;
     this.clock = clock;
     this.anythingWaits = anythingWaits;
-    attention = new Attention(budget, host.continuesTurns());
+    policy = new WakePolicy(budget, host.continuesTurns());
   }
 
   synchronized void news() {
-    attention.news(clock.millis());
+    policy.news(clock.millis());
   }
 
   synchronized void looking() {
-    attention.looking();
+    policy.looking();
   }
 
   synchronized boolean turnRuns() {
-    return attention.turnRuns();
+    return policy.turnRuns();
   }
 
   synchronized boolean canWake() {
-    return attention.hasBudget() && waker() != null;
+    return policy.hasBudget() && waker() != null;
   }
 
   synchronized HookAnswer answer(HostEvent event) {
-    String forAgent = attention.follow(event, anythingWaits.getAsBoolean(), clock.millis());
-    return new HookAnswer(forAgent, event.kind().endsTurn() ? attention.wordForPerson() : null);
+    String forAgent = policy.follow(event, anythingWaits.getAsBoolean(), clock.millis());
+    return new HookAnswer(forAgent, event.kind().endsTurn() ? policy.wordForPerson() : null);
   }
 
   /** Follows an event that no hook waits on, and so takes no output. */
   synchronized void follow(HostEvent event) {
-    attention.follow(event, false, clock.millis());
+    policy.follow(event, false, clock.millis());
   }
 
   void wakeIfDue() throws InterruptedException {
@@ -99,21 +99,21 @@ final class Rouser {
 
   private synchronized @Nullable String dueNotice(Waker waker) {
     long now = clock.millis();
-    if (attention.wakeWentUnheard(now)) {
+    if (policy.wakeWentUnheard(now)) {
       host.wakeWentUnheard();
     }
-    if (!attention.wakeIsDue(waker.delayMs(), now)) {
+    if (!policy.wakeIsDue(waker.delayMs(), now)) {
       return null;
     }
     if (!anythingWaits.getAsBoolean()) {
-      attention.looking();
+      policy.looking();
       return null;
     }
-    return attention.wake(now);
+    return policy.wake(now);
   }
 
   private synchronized void failed() {
-    attention.wakeFailed(clock.millis());
+    policy.wakeFailed(clock.millis());
     host.wakeWentUnheard();
   }
 

@@ -8,7 +8,7 @@ import java.util.HashSet;
 import java.util.Set;
 
 /** A conversation's unread mail, and whether any of it is new. */
-public final class Inbox {
+public final class UnreadMail {
   /** A goodbye is shown with other mail, but rouses nobody. */
   private static final Set<Message.Kind> ROUSING =
       EnumSet.of(Message.Kind.TEXT, Message.Kind.NOTICE);
@@ -17,7 +17,7 @@ public final class Inbox {
   // By id, since one that is withdrawn or read elsewhere would hide a new one from a count.
   private Set<String> known = new HashSet<>();
 
-  Inbox(Rollcall client) {
+  UnreadMail(Rollcall client) {
     this.client = client;
   }
 

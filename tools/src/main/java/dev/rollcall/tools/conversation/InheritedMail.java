@@ -24,7 +24,7 @@ import java.util.function.Consumer;
  * After {@code /clear} or a restart, mail for the old conversation would have no reader. So a new
  * one reads the mail of those that ended last in its folder, until they are resumed.
  */
-final class Succession {
+final class InheritedMail {
   static final int MAX_INHERITED = 4;
 
   /** Nobody has the address of a session that exchanged no mail, unless they have just seen it. */
@@ -42,7 +42,7 @@ final class Succession {
   private final String file;
   private final Set<String> inherited = ConcurrentHashMap.newKeySet();
 
-  Succession(Rollcall client, Path workingFolder, InstantSource clock) {
+  InheritedMail(Rollcall client, Path workingFolder, InstantSource clock) {
     this.client = client;
     this.clock = clock;
     session = client.address().sessionId();

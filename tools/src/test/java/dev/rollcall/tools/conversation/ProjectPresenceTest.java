@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What a host's hooks and its end mean for its agent in a project. */
-class MembershipTest {
+class ProjectPresenceTest {
   private final Sandbox sandbox = Sandbox.inProcess();
   @RegisterExtension final Correspondent bob = new Correspondent(sandbox);
   private Shop shop;

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Pure, and not thread-safe.
  */
-final class Attention {
+final class WakePolicy {
   /** A wake waits this long for the rest of a burst, and the longer time at most. */
   static final long QUIET_MS = 300;
 
@@ -36,7 +36,7 @@ final class Attention {
   private long wokeMs = NEVER;
   private long retryMs;
 
-  Attention(int budget, boolean continuesTurns) {
+  WakePolicy(int budget, boolean continuesTurns) {
     this.budget = budget;
     this.continuesTurns = continuesTurns;
   }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Pure, and not thread-safe.
  */
-final class Occupation {
+final class ActivityTracker {
   /** A background task may be a long build, or a server that nobody waits for. */
   static final long BACKGROUND_MS = 2 * 3_600_000;
 
@@ -31,7 +31,7 @@ final class Occupation {
   private long backgroundSinceMs;
 
   /** A scripted host's prompts show no operator. */
-  Occupation(boolean scripted) {
+  ActivityTracker(boolean scripted) {
     this.scripted = scripted;
   }
 

@@ -7,9 +7,9 @@ import dev.rollcall.tools.hosts.common.HostEvent;
 import dev.rollcall.tools.hosts.common.HostEvent.Kind;
 import org.junit.jupiter.api.Test;
 
-class OccupationTest {
-  private final Attention attention = new Attention(20, true);
-  private Occupation occupation = new Occupation(false);
+class ActivityTrackerTest {
+  private final WakePolicy policy = new WakePolicy(20, true);
+  private ActivityTracker tracker = new ActivityTracker(false);
   private long now = 1000;
 
   @Test
@@ -28,22 +28,22 @@ class OccupationTest {
 
   @Test
   void withoutHooksItIsNeitherIdleNorWorking() {
-    assertThat(occupation.current()).isNull();
-    assertThat(occupation.works() || occupation.isIdle()).isFalse();
+    assertThat(tracker.current()).isNull();
+    assertThat(tracker.works() || tracker.isIdle()).isFalse();
   }
 
   @Test
   void aScriptsPromptShowsNoOperator() {
-    occupation = new Occupation(true);
+    tracker = new ActivityTracker(true);
     assertThat(own(Kind.OPERATOR_PROMPT)).isEqualTo(Activity.turn());
   }
 
   @Test
   void aTurnThatMailContinuesHasNotFinished() {
     own(Kind.TURN_STARTED);
-    attention.news(now);
+    policy.news(now);
     assertThat(own(Kind.TURN_FINISHED)).isNull();
-    assertThat(occupation.works()).isTrue();
+    assertThat(tracker.works()).isTrue();
   }
 
   @Test
@@ -64,15 +64,15 @@ class OccupationTest {
     assertThat(own(Kind.TURN_ABORTED)).as("the host's word that nobody types").isNull();
     now += 60_000;
     follow(Kind.TOOL_FINISHED, true);
-    assertThat(occupation.lapse(now + Occupation.BACKGROUND_MS - 1)).isNull();
-    assertThat(occupation.lapse(now + Occupation.BACKGROUND_MS)).isEqualTo(Activity.idle());
+    assertThat(tracker.lapse(now + ActivityTracker.BACKGROUND_MS - 1)).isNull();
+    assertThat(tracker.lapse(now + ActivityTracker.BACKGROUND_MS)).isEqualTo(Activity.idle());
   }
 
   @Test
   void aToolCallNeverLapses() {
     own(Kind.TOOL_STARTED);
-    assertThat(occupation.lapse(now + 10 * Occupation.BACKGROUND_MS)).isNull();
-    assertThat(occupation.works()).isTrue();
+    assertThat(tracker.lapse(now + 10 * ActivityTracker.BACKGROUND_MS)).isNull();
+    assertThat(tracker.works()).isTrue();
   }
 
   private Activity own(Kind kind) {
@@ -81,7 +81,7 @@ class OccupationTest {
 
   private Activity follow(Kind kind, boolean fromSubagent) {
     HostEvent event = new HostEvent(kind, "one", "Bash", fromSubagent);
-    attention.follow(event, true, now);
-    return occupation.follow(event, attention.turnRuns(), now);
+    policy.follow(event, true, now);
+    return tracker.follow(event, policy.turnRuns(), now);
   }
 }
