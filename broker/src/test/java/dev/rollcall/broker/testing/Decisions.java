@@ -2,12 +2,12 @@ package dev.rollcall.broker.testing;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.swarm.ControllerState;
+import dev.rollcall.protocol.swarm.ControllerState.Seat;
 import dev.rollcall.protocol.swarm.Decision;
 import dev.rollcall.protocol.swarm.Decision.Ending;
 import dev.rollcall.protocol.swarm.Decision.Kind;
 import dev.rollcall.protocol.swarm.Decision.Step;
-import dev.rollcall.protocol.swarm.Memory;
-import dev.rollcall.protocol.swarm.Memory.Seat;
 import dev.rollcall.protocol.swarm.Observation;
 import dev.rollcall.protocol.swarm.Snapshot;
 import dev.rollcall.protocol.swarm.SwarmStatus;
@@ -62,13 +62,13 @@ public final class Decisions {
   }
 
   public String json() {
-    Memory memory =
-        new Memory(
-            new Memory.LastPass(seen.lease().controller(), seen.now(), 60_000, 0, 0),
-            Memory.Streaks.NONE,
+    ControllerState memory =
+        new ControllerState(
+            new ControllerState.LastPass(seen.lease().controller(), seen.now(), 60_000, 0, 0),
+            ControllerState.Streaks.NONE,
             Map.of(),
             seats,
-            Memory.Deaths.NONE,
+            ControllerState.Deaths.NONE,
             0,
             0);
     SwarmStatus status =

@@ -3,8 +3,8 @@ package dev.rollcall.client.swarm;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.protocol.swarm.ControllerState;
 import dev.rollcall.protocol.swarm.Decision;
-import dev.rollcall.protocol.swarm.Memory;
 import dev.rollcall.protocol.swarm.PassRequest;
 import dev.rollcall.protocol.swarm.Snapshot;
 import dev.rollcall.protocol.swarm.SwarmRecord;
@@ -80,7 +80,7 @@ public final class Swarm {
   /**
    * Joins a seat of the last decision, whose session finds its handle in this home when it starts.
    */
-  public void joinSeat(Memory.Seat seat) {
+  public void joinSeat(ControllerState.Seat seat) {
     Joined joined = post("/seats", Map.of("name", seat.name()), Joined.class);
     client.link().save(joined, relay(), seat.session());
   }

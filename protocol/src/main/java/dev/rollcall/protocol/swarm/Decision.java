@@ -14,7 +14,7 @@ public record Decision(
     List<Step> actions,
     List<Ending> endings,
     List<String> hung,
-    Memory memory,
+    ControllerState memory,
     SwarmStatus status) {
   public Decision {
     actions = List.copyOf(actions);

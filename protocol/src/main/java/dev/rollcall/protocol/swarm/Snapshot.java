@@ -23,7 +23,7 @@ public record Snapshot(
     List<Observation> agents,
     Pool pool,
     @Nullable Bottleneck bottleneck,
-    Memory memory) {
+    ControllerState memory) {
 
   /**
    * Who may act on the swarm.

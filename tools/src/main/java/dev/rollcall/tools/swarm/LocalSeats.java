@@ -1,7 +1,7 @@
 package dev.rollcall.tools.swarm;
 
 import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.protocol.swarm.Memory.Seat;
+import dev.rollcall.protocol.swarm.ControllerState.Seat;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.system.DetachedProcess;
 import dev.rollcall.tools.system.ProcessId;

@@ -4,12 +4,12 @@ import dev.rollcall.client.swarm.Swarm;
 import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.swarm.ControllerState;
+import dev.rollcall.protocol.swarm.ControllerState.Seat;
+import dev.rollcall.protocol.swarm.ControllerState.Streaks;
 import dev.rollcall.protocol.swarm.Decision;
 import dev.rollcall.protocol.swarm.Decision.Kind;
 import dev.rollcall.protocol.swarm.Decision.Step;
-import dev.rollcall.protocol.swarm.Memory;
-import dev.rollcall.protocol.swarm.Memory.Seat;
-import dev.rollcall.protocol.swarm.Memory.Streaks;
 import dev.rollcall.protocol.swarm.Observation;
 import dev.rollcall.protocol.swarm.PassRequest;
 import dev.rollcall.protocol.swarm.Snapshot;
@@ -96,7 +96,7 @@ final class Pass {
   /** How the swarm stands now, as near as this home can tell. It is no pass, and ends no streak. */
   SwarmStatus look() {
     Snapshot snapshot = swarm.observe();
-    Memory memory = snapshot.memory();
+    ControllerState memory = snapshot.memory();
     boolean ours =
         folder.isSetUp()
             && (memory.lastPass().at() == 0

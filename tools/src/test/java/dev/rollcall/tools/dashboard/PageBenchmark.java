@@ -9,8 +9,8 @@ import dev.rollcall.client.projects.Projects;
 import dev.rollcall.client.swarm.Swarm;
 import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.projects.Joining;
+import dev.rollcall.protocol.swarm.ControllerState;
 import dev.rollcall.protocol.swarm.Decision;
-import dev.rollcall.protocol.swarm.Memory;
 import dev.rollcall.protocol.swarm.PassRequest;
 import dev.rollcall.protocol.swarm.Snapshot;
 import dev.rollcall.protocol.swarm.SwarmRecord;
@@ -102,9 +102,16 @@ class PageBenchmark {
 
   /** A full history, and a finding for each agent. */
   private static void fillSwarm(Workshop shop) {
-    Memory.LastPass pass = new Memory.LastPass("0".repeat(32), 0, 0, 0, 8);
-    Memory memory =
-        new Memory(pass, Memory.Streaks.NONE, Map.of(), List.of(), Memory.EMPTY.deaths(), 0, 0);
+    ControllerState.LastPass pass = new ControllerState.LastPass("0".repeat(32), 0, 0, 0, 8);
+    ControllerState memory =
+        new ControllerState(
+            pass,
+            ControllerState.Streaks.NONE,
+            Map.of(),
+            List.of(),
+            ControllerState.EMPTY.deaths(),
+            0,
+            0);
     try (Rollcall client = shop.open(shop.alice())) {
       Swarm swarm = Swarms.of(client).named("shop");
       swarm.configure(new SwarmSettings(8, List.of(), null, null));

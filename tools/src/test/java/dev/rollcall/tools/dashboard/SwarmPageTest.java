@@ -6,7 +6,7 @@ import static dev.rollcall.tools.dashboard.Chromium.photograph;
 import com.microsoft.playwright.Page;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.swarm.Swarms;
-import dev.rollcall.protocol.swarm.Memory;
+import dev.rollcall.protocol.swarm.ControllerState;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
 import java.time.Duration;
@@ -138,7 +138,7 @@ class SwarmPageTest {
   private List<String> seats() {
     try (Rollcall client = shop.open(shop.alice())) {
       return Swarms.of(client).named("shop").observe().memory().seats().stream()
-          .map(Memory.Seat::session)
+          .map(ControllerState.Seat::session)
           .toList();
     }
   }

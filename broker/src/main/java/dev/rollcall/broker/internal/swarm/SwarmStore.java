@@ -4,8 +4,8 @@ import dev.rollcall.broker.internal.projects.ledger.StoredProject;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.swarm.ControllerState;
 import dev.rollcall.protocol.swarm.Decision;
-import dev.rollcall.protocol.swarm.Memory;
 import dev.rollcall.protocol.swarm.SwarmRecord;
 import dev.rollcall.protocol.swarm.SwarmRecord.Sample;
 import dev.rollcall.protocol.swarm.SwarmStatus;
@@ -38,8 +38,8 @@ record SwarmStore(Tx tx, StoredProject project) {
             Json.bytes(state));
   }
 
-  Memory memory() throws SQLException {
-    return read("swarm_pass", "memory", Memory.class).orElse(Memory.EMPTY);
+  ControllerState memory() throws SQLException {
+    return read("swarm_pass", "memory", ControllerState.class).orElse(ControllerState.EMPTY);
   }
 
   /** Ends the back-off, since an admin may have mended the command. */

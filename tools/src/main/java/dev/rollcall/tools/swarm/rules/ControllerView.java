@@ -1,8 +1,8 @@
 package dev.rollcall.tools.swarm.rules;
 
-import dev.rollcall.protocol.swarm.Memory;
-import dev.rollcall.protocol.swarm.Memory.Seat;
-import dev.rollcall.protocol.swarm.Memory.Streaks;
+import dev.rollcall.protocol.swarm.ControllerState;
+import dev.rollcall.protocol.swarm.ControllerState.Seat;
+import dev.rollcall.protocol.swarm.ControllerState.Streaks;
 import java.util.List;
 import java.util.Set;
 
@@ -27,7 +27,7 @@ public record ControllerView(
     Streaks streaks) {
 
   /** The controller's machine as its last pass left it, for a look from another. */
-  public static ControllerView lastKnown(Memory memory) {
+  public static ControllerView lastKnown(ControllerState memory) {
     String controller = memory.lastPass().controller();
     return new ControllerView(
         controller,

@@ -1,6 +1,6 @@
 package dev.rollcall.tools.swarm.rules;
 
-import dev.rollcall.protocol.swarm.Memory.Count;
+import dev.rollcall.protocol.swarm.ControllerState.Count;
 import dev.rollcall.tools.cli.Units;
 
 /** Time as the controller measures it: from the event that started it, never in passes. */

@@ -2,10 +2,10 @@ package dev.rollcall.tools.swarm.rules;
 
 import static dev.rollcall.tools.swarm.rules.Elapsed.MINUTE;
 
-import dev.rollcall.protocol.swarm.Memory.Count;
-import dev.rollcall.protocol.swarm.Memory.Deaths;
-import dev.rollcall.protocol.swarm.Memory.Seat;
-import dev.rollcall.protocol.swarm.Memory.Streaks;
+import dev.rollcall.protocol.swarm.ControllerState.Count;
+import dev.rollcall.protocol.swarm.ControllerState.Deaths;
+import dev.rollcall.protocol.swarm.ControllerState.Seat;
+import dev.rollcall.protocol.swarm.ControllerState.Streaks;
 import dev.rollcall.protocol.swarm.Observation;
 import dev.rollcall.protocol.swarm.Snapshot;
 import dev.rollcall.protocol.swarm.SwarmStatus.Finding;
@@ -49,7 +49,7 @@ final class Findings {
                   thresholds.idleTicks(),
                   String.join(", ", agent.claims())));
     }
-    Count input = watched.watch().input();
+    Count input = watched.timers().input();
     if (input != null && input.ticks() >= INPUT_TICKS) {
       String waited = Elapsed.words(Elapsed.of(input));
       String prompt = agent.prompts().open();

@@ -2,7 +2,7 @@ package dev.rollcall.tools.swarm.rules;
 
 import static dev.rollcall.tools.swarm.rules.Elapsed.MINUTE;
 
-import dev.rollcall.protocol.swarm.Memory.LastPass;
+import dev.rollcall.protocol.swarm.ControllerState.LastPass;
 import dev.rollcall.protocol.swarm.Observation;
 import dev.rollcall.protocol.swarm.Observation.Declared;
 import dev.rollcall.protocol.swarm.Snapshot;

@@ -2,13 +2,13 @@ package dev.rollcall.tools.swarm.rules;
 
 import static dev.rollcall.tools.swarm.rules.Elapsed.MINUTE;
 
+import dev.rollcall.protocol.swarm.ControllerState;
+import dev.rollcall.protocol.swarm.ControllerState.LastPass;
+import dev.rollcall.protocol.swarm.ControllerState.Timers;
 import dev.rollcall.protocol.swarm.Decision;
 import dev.rollcall.protocol.swarm.Decision.Ending;
 import dev.rollcall.protocol.swarm.Decision.Kind;
 import dev.rollcall.protocol.swarm.Decision.Step;
-import dev.rollcall.protocol.swarm.Memory;
-import dev.rollcall.protocol.swarm.Memory.LastPass;
-import dev.rollcall.protocol.swarm.Memory.Watch;
 import dev.rollcall.protocol.swarm.Observation;
 import dev.rollcall.protocol.swarm.Snapshot;
 import dev.rollcall.protocol.swarm.Snapshot.Bottleneck;
@@ -53,7 +53,7 @@ public final class Rules {
   private Decision decide() {
     watchAgents();
     Scaling scaling = Scaling.decide(swarm, view, tracker, watchedAgents);
-    Map<String, Watch> watches = new HashMap<>();
+    Map<String, Timers> watches = new HashMap<>();
     List<SwarmStatus.Agent> agents = new ArrayList<>();
     List<String> hung = new ArrayList<>();
     for (WatchedAgent watched : watchedAgents.values()) {
@@ -63,7 +63,7 @@ public final class Rules {
       findings.checkAgent(watched);
       watches.put(
           watched.agent().name(),
-          stopped && !watched.isHung() ? watched.watch() : watched.afterSteps());
+          stopped && !watched.isHung() ? watched.timers() : watched.afterSteps());
       String why = watched.isHung() ? "it has hung" : "it is spare";
       agents.add(watched.status(stopped ? "stop at the next pass: " + why : watched.outlook()));
     }
@@ -77,8 +77,8 @@ public final class Rules {
       steps.add(new Step(Kind.LAUNCH, tracker.add().name(), scaling.reason()));
     }
     endings.addAll(tracker.endings());
-    Memory memory =
-        new Memory(
+    ControllerState memory =
+        new ControllerState(
             thisPass(),
             view.streaks(),
             watches,

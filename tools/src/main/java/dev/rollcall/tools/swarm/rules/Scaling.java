@@ -2,8 +2,8 @@ package dev.rollcall.tools.swarm.rules;
 
 import static dev.rollcall.tools.swarm.rules.Elapsed.MINUTE;
 
-import dev.rollcall.protocol.swarm.Memory.Deaths;
-import dev.rollcall.protocol.swarm.Memory.Seat;
+import dev.rollcall.protocol.swarm.ControllerState.Deaths;
+import dev.rollcall.protocol.swarm.ControllerState.Seat;
 import dev.rollcall.protocol.swarm.Snapshot;
 import dev.rollcall.tools.cli.Units;
 import java.util.ArrayList;

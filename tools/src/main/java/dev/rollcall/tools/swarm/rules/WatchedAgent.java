@@ -3,12 +3,12 @@ package dev.rollcall.tools.swarm.rules;
 import static dev.rollcall.tools.swarm.rules.Elapsed.MINUTE;
 
 import dev.rollcall.protocol.projects.ProjectLimits;
+import dev.rollcall.protocol.swarm.ControllerState.Count;
+import dev.rollcall.protocol.swarm.ControllerState.Held;
+import dev.rollcall.protocol.swarm.ControllerState.Stretch;
+import dev.rollcall.protocol.swarm.ControllerState.Timers;
 import dev.rollcall.protocol.swarm.Decision.Kind;
 import dev.rollcall.protocol.swarm.Decision.Step;
-import dev.rollcall.protocol.swarm.Memory.Count;
-import dev.rollcall.protocol.swarm.Memory.Held;
-import dev.rollcall.protocol.swarm.Memory.Stretch;
-import dev.rollcall.protocol.swarm.Memory.Watch;
 import dev.rollcall.protocol.swarm.Observation;
 import dev.rollcall.protocol.swarm.Snapshot;
 import dev.rollcall.protocol.swarm.SwarmStatus;
@@ -20,19 +20,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * One agent in one pass, and whether it is due to be nudged or retired.
  *
- * @param watch its counts, with this observation in them
+ * @param timers its counts, with this observation in them
  */
 record WatchedAgent(
-    Observation agent, Watch watch, Holds holds, boolean seat, boolean master, long now) {
+    Observation agent, Timers timers, Holds holds, boolean seat, boolean master, long now) {
   private static final long NUDGE = 2 * MINUTE;
   private static final long RETIRE = 19 * MINUTE;
   static final long STALE = 10 * MINUTE;
 
   static WatchedAgent of(Observation agent, boolean seat, Snapshot swarm, Holds holds) {
-    Watch stored = swarm.memory().watches().get(agent.name());
-    Watch watch = AgentTimers.observe(stored, agent, holds, swarm.now());
+    Timers stored = swarm.memory().watches().get(agent.name());
+    Timers timers = TimerRules.observe(stored, agent, holds, swarm.now());
     boolean master = agent.name().equalsIgnoreCase(swarm.settings().master());
-    return new WatchedAgent(agent, watch, holds, seat, master, swarm.now());
+    return new WatchedAgent(agent, timers, holds, seat, master, swarm.now());
   }
 
   @Nullable Hold hold() {
@@ -45,17 +45,17 @@ record WatchedAgent(
   }
 
   long idleMs() {
-    Stretch idle = watch.idle();
+    Stretch idle = timers.idle();
     return idle == null ? 0 : Elapsed.of(idle.count());
   }
 
   int idleTicks() {
-    Stretch idle = watch.idle();
+    Stretch idle = timers.idle();
     return idle == null ? 0 : idle.count().ticks();
   }
 
   int inputTicks() {
-    Count input = watch.input();
+    Count input = timers.input();
     return input == null ? 0 : input.ticks();
   }
 
@@ -70,7 +70,7 @@ record WatchedAgent(
   boolean isHung() {
     long excusedUntil = Math.max(holds.freeSince(agent), holds.recoveringSince());
     return seat
-        && watch.held() != null
+        && timers.held() != null
         && !agent.isOnline()
         && agent.claims().isEmpty()
         && hold() == null
@@ -79,7 +79,7 @@ record WatchedAgent(
 
   /** The requests that it hung on, in the one pass that finds it so. */
   List<String> newlyHungOn() {
-    Held held = watch.held();
+    Held held = timers.held();
     return held != null && isHung() && !held.hung() ? held.requests() : List.of();
   }
 
@@ -100,22 +100,22 @@ record WatchedAgent(
   }
 
   /** What to remember once its steps are taken. */
-  Watch afterSteps() {
-    Stretch idle = watch.idle();
+  Timers afterSteps() {
+    Stretch idle = timers.idle();
     if (idle != null && (isDueNudge() || isDueStaleNudge())) {
       boolean nudged = idle.nudged() || isDueNudge();
       idle = new Stretch(idle.beganAt(), idle.count(), idle.turns(), nudged, now);
     }
-    long staleAt = isDueStaleNudge() ? now : watch.staleAt();
-    Held held = watch.held();
+    long staleAt = isDueStaleNudge() ? now : timers.staleAt();
+    Held held = timers.held();
     if (held != null && isHung()) {
       held = new Held(held.requests(), held.seenAt(), true);
     }
-    return new Watch(watch.joinedAt(), idle, watch.input(), watch.prompt(), staleAt, held);
+    return new Timers(timers.joinedAt(), idle, timers.input(), timers.prompt(), staleAt, held);
   }
 
   SwarmStatus.Agent status(String next) {
-    Stretch idle = watch.idle();
+    Stretch idle = timers.idle();
     Long since = idle == null ? null : idle.beganAt();
     return new SwarmStatus.Agent(
         agent.name(), agent.state(), idleTicks(), inputTicks(), hold(), seat, since, next);
@@ -149,7 +149,7 @@ record WatchedAgent(
   }
 
   private boolean wasNudged() {
-    Stretch idle = watch.idle();
+    Stretch idle = timers.idle();
     return idle != null && idle.nudged();
   }
 
@@ -162,7 +162,7 @@ record WatchedAgent(
   }
 
   private boolean isDueStaleNudge() {
-    return mayNudge() && watch.staleAt() <= agent.seenAt() && Elapsed.reached(silenceMs(), STALE);
+    return mayNudge() && timers.staleAt() <= agent.seenAt() && Elapsed.reached(silenceMs(), STALE);
   }
 
   private long silenceMs() {

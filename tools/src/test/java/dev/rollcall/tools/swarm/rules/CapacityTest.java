@@ -2,8 +2,8 @@ package dev.rollcall.tools.swarm.rules;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rollcall.protocol.swarm.ControllerState.Seat;
 import dev.rollcall.protocol.swarm.Decision;
-import dev.rollcall.protocol.swarm.Memory.Seat;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;

@@ -2,7 +2,7 @@ package dev.rollcall.tools.swarm.rules;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.rollcall.protocol.swarm.Memory;
+import dev.rollcall.protocol.swarm.ControllerState;
 import dev.rollcall.protocol.swarm.SwarmStatus.Hold;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -203,13 +203,14 @@ class IdleRulesTest {
 
   @Test
   void aStartExpiresAfterADayAndTheCountAnchorsANewOne() {
-    Memory.Count count = Elapsed.advance(Elapsed.begin(Model.EPOCH), 0, Model.EPOCH + 40_000);
+    ControllerState.Count count =
+        Elapsed.advance(Elapsed.begin(Model.EPOCH), 0, Model.EPOCH + 40_000);
     long dayLater = count.observedAt() + 86_400_000;
 
     assertThat(Elapsed.of(Elapsed.hold(count, dayLater - 1))).isEqualTo(40_000);
     assertThat(Elapsed.hold(count, dayLater).startedAt()).isZero();
     assertThat(Elapsed.advance(count, 0, dayLater))
-        .isEqualTo(new Memory.Count(2, dayLater - 60_000, dayLater, false));
+        .isEqualTo(new ControllerState.Count(2, dayLater - 60_000, dayLater, false));
   }
 
   @Test

@@ -1,12 +1,12 @@
 package dev.rollcall.tools.swarm.rules;
 
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.swarm.ControllerState;
+import dev.rollcall.protocol.swarm.ControllerState.Seat;
+import dev.rollcall.protocol.swarm.ControllerState.Streaks;
 import dev.rollcall.protocol.swarm.Decision;
 import dev.rollcall.protocol.swarm.Decision.Ending;
 import dev.rollcall.protocol.swarm.Decision.Kind;
-import dev.rollcall.protocol.swarm.Memory;
-import dev.rollcall.protocol.swarm.Memory.Seat;
-import dev.rollcall.protocol.swarm.Memory.Streaks;
 import dev.rollcall.protocol.swarm.Observation;
 import dev.rollcall.protocol.swarm.Snapshot;
 import dev.rollcall.protocol.swarm.Snapshot.Bottleneck;
@@ -29,7 +29,7 @@ final class Model {
   final Map<String, Seat> processes = new LinkedHashMap<>();
   final Set<String> unheard = new HashSet<>();
   final Set<String> ended = new HashSet<>();
-  Memory memory = Memory.EMPTY;
+  ControllerState memory = ControllerState.EMPTY;
   Thresholds thresholds = Thresholds.DEFAULT;
   String controller = "here";
   String master;
@@ -154,7 +154,7 @@ final class Model {
 
   Decision act() {
     Decision decision = decide(memory.streaks().after(slow, missing));
-    memory = Json.parse(Json.bytes(decision.memory()), Memory.class);
+    memory = Json.parse(Json.bytes(decision.memory()), ControllerState.class);
     cutOff = false;
     for (Ending ending : decision.endings()) {
       Worker leaving = agents.get(ending.agent());

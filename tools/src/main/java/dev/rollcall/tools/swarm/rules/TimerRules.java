@@ -2,33 +2,33 @@ package dev.rollcall.tools.swarm.rules;
 
 import static dev.rollcall.tools.swarm.rules.Elapsed.MINUTE;
 
-import dev.rollcall.protocol.swarm.Memory.Count;
-import dev.rollcall.protocol.swarm.Memory.Held;
-import dev.rollcall.protocol.swarm.Memory.Stretch;
-import dev.rollcall.protocol.swarm.Memory.Watch;
+import dev.rollcall.protocol.swarm.ControllerState.Count;
+import dev.rollcall.protocol.swarm.ControllerState.Held;
+import dev.rollcall.protocol.swarm.ControllerState.Stretch;
+import dev.rollcall.protocol.swarm.ControllerState.Timers;
 import dev.rollcall.protocol.swarm.Observation;
 import dev.rollcall.protocol.swarm.Observation.Turns;
 import org.jspecify.annotations.Nullable;
 
 /** Moves an agent's idle and input counts on by one observation. */
-final class AgentTimers {
+final class TimerRules {
   /** A turn that starts later than this after a nudge has some other cause. */
   private static final long WAKE_WINDOW = 5 * MINUTE;
 
-  private AgentTimers() {}
+  private TimerRules() {}
 
-  static Watch observe(@Nullable Watch stored, Observation agent, Holds holds, long now) {
-    Watch watch =
+  static Timers observe(@Nullable Timers stored, Observation agent, Holds holds, long now) {
+    Timers timers =
         stored != null && stored.joinedAt() == agent.joinedAt()
             ? stored
-            : new Watch(agent.joinedAt(), null, null, 0, 0, null);
-    return new Watch(
+            : new Timers(agent.joinedAt(), null, null, 0, 0, null);
+    return new Timers(
         agent.joinedAt(),
-        idle(watch.idle(), agent, holds, now),
-        input(watch, agent.prompts(), now),
+        idle(timers.idle(), agent, holds, now),
+        input(timers, agent.prompts(), now),
         agent.prompts().serial(),
-        watch.staleAt(),
-        held(watch.held(), agent));
+        timers.staleAt(),
+        held(timers.held(), agent));
   }
 
   private static @Nullable Held held(@Nullable Held before, Observation agent) {
@@ -66,12 +66,12 @@ final class AgentTimers {
     return turns.count() != stretch.turns() && !nudgesTurn;
   }
 
-  private static @Nullable Count input(Watch watch, Observation.Prompts prompts, long now) {
+  private static @Nullable Count input(Timers timers, Observation.Prompts prompts, long now) {
     if (prompts.open() == null) {
       return null;
     }
-    Count count = watch.input();
-    return count != null && watch.prompt() == prompts.serial()
+    Count count = timers.input();
+    return count != null && timers.prompt() == prompts.serial()
         ? Elapsed.advance(count, 0, now)
         : Elapsed.begin(now);
   }

@@ -14,16 +14,16 @@ import org.jspecify.annotations.Nullable;
  * @param watches by agent
  * @param dispatchedFor the start of the run of reports that last woke the dispatcher
  */
-public record Memory(
+public record ControllerState(
     LastPass lastPass,
     Streaks streaks,
-    Map<String, Watch> watches,
+    Map<String, Timers> watches,
     List<Seat> seats,
     Deaths deaths,
     long raiseSince,
     long dispatchedFor) {
-  public static final Memory EMPTY =
-      new Memory(
+  public static final ControllerState EMPTY =
+      new ControllerState(
           new LastPass("", 0, 0, 0, SwarmSettings.MAX_QUOTA),
           Streaks.NONE,
           Map.of(),
@@ -32,7 +32,7 @@ public record Memory(
           0,
           0);
 
-  public Memory {
+  public ControllerState {
     Objects.requireNonNull(lastPass, "last_pass is missing");
     Objects.requireNonNull(streaks, "streaks is missing");
     Objects.requireNonNull(deaths, "deaths is missing");
@@ -64,7 +64,7 @@ public record Memory(
   }
 
   /** What is being timed for the holder of one handle. */
-  public record Watch(
+  public record Timers(
       long joinedAt,
       @Nullable Stretch idle,
       @Nullable Count input,
@@ -121,7 +121,8 @@ public record Memory(
   }
 
   /** For when the operator has mended the command. */
-  public Memory withoutDeaths() {
-    return new Memory(lastPass, streaks, watches, seats, Deaths.NONE, raiseSince, dispatchedFor);
+  public ControllerState withoutDeaths() {
+    return new ControllerState(
+        lastPass, streaks, watches, seats, Deaths.NONE, raiseSince, dispatchedFor);
   }
 }
