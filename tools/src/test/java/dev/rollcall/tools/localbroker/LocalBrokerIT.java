@@ -59,4 +59,14 @@ class LocalBrokerIT {
     broker.meet(Need.AGENT);
     assertThat(files.runningPid()).isZero();
   }
+
+  @Test
+  void theServerAsksBeforeItStartsButHelpDoesNot() {
+    files.allow();
+    User elsewhere = user.with("ROLLCALL_URL", sandbox.unreachableUrl());
+    elsewhere.ok("mcp", "--help");
+    assertThat(files.isAllowed()).isTrue();
+    elsewhere.ok("mcp");
+    assertThat(files.isAllowed()).isFalse();
+  }
 }
