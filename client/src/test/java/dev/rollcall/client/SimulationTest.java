@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -31,9 +32,16 @@ class SimulationTest {
     Map<String, Integer> totals = new TreeMap<>();
     for (long seed = firstSeed; seed < firstSeed + seeds; seed++) {
       Path scratch = Files.createDirectory(folder.resolve("seed" + seed));
-      try (Simulation simulation =
-          new Simulation(seed, scratch, event -> totals.merge(event, 1, Integer::sum))) {
+      Consumer<String> count = event -> totals.merge(event, 1, Integer::sum);
+      try (Simulation simulation = new Simulation(seed, scratch, count)) {
         simulation.run();
+        if (seed % 3 == 0) {
+          try (ProjectSimulation project =
+              new ProjectSimulation(
+                  seed, Files.createDirectory(scratch.resolve("project")), count)) {
+            project.run();
+          }
+        }
       } catch (RuntimeException | AssertionError e) {
         throw new AssertionError("Seed " + seed + " broke a promise: " + e.getMessage(), e);
       }

@@ -87,6 +87,20 @@ class StoredFormatsTest {
     assertThat(alice.ok("swarm", "shop", "autoscale").out()).contains("quota");
   }
 
+  @ParameterizedTest
+  @MethodSource("samples")
+  void remembersMembersKeysAndAgentsAddresses(Path sample) throws IOException {
+    try (FileSystem zip = FileSystems.newFileSystem(sample)) {
+      copy(zip.getPath("alice"), alice.home());
+      copy(zip.getPath("bob"), bob.home());
+    }
+    sandbox.startBroker(Broker.builder().port(0)).close();
+
+    // With no broker to ask, only the home knows where the name is and whose key that is.
+    String sent = alice.as("lead").run("send", "shop/api", "Later", "--json").exited(3).out();
+    assertThat(sent).contains(bob.key() + "#shop.api.");
+  }
+
   @Test
   @EnabledIfSystemProperty(named = "sample", matches = ".+")
   void makeASample() throws IOException {
