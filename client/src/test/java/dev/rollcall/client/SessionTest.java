@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rollcall.client.internal.store.HeldMail;
 import dev.rollcall.client.internal.store.Store;
+import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
@@ -85,14 +86,18 @@ class SessionTest {
   }
 
   @Test
-  void aStartThatFailsLeavesNoThread() {
-    assertFails(
-        ErrorCode.TOO_LARGE,
-        () -> world.builder(world.bob, "api").summary("x".repeat(5000)).start());
+  void closingASessionEndsItsFollowersThread() {
+    Rollcall bob = world.open(world.bob, "api");
+    Projects.of(bob).agent().follow(why -> {});
+    Thread loop =
+        Thread.getAllStackTraces().keySet().stream()
+            .filter(thread -> thread.getName().equals("rollcall-news"))
+            .findAny()
+            .orElseThrow();
 
-    assertThat(Thread.getAllStackTraces().keySet())
-        .extracting(Thread::getName)
-        .noneMatch(name -> name.matches("rollcall-(news|held|forward|upkeep)"));
+    bob.close();
+
+    await().until(() -> !loop.isAlive());
   }
 
   @Test
