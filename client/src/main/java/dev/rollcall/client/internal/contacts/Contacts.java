@@ -27,6 +27,11 @@ public record Contacts(Store store, PeerFile peers) {
   public record KnownProject(String id, String name, @Nullable RelayUrl relay) {}
 
   /**
+   * @param owner the identity that made it, if it is a bot
+   */
+  public record KnownMember(String name, Pubkey identity, @Nullable Pubkey owner) {}
+
+  /**
    * Whether a sender may write to a mailbox.
    *
    * @param name what this home calls them there; null if they may not
@@ -114,6 +119,39 @@ public record Contacts(Store store, PeerFile peers) {
           sql.update("UPDATE members SET listed = NULL WHERE project = ?", project.id());
           members.forEach((name, key) -> list(sql, project, name, key));
         });
+  }
+
+  /** Stores a list that a project's admins signed, which also says whose key a name is. */
+  public void noteSignedMembers(KnownProject project, List<KnownMember> members) {
+    write(
+        project,
+        sql -> {
+          sql.update("UPDATE members SET listed = NULL WHERE project = ?", project.id());
+          for (KnownMember member : members) {
+            sql.update(
+                "REPLACE INTO members (project, folded, name, identity, listed, owner) VALUES (?1, ?2, ?3, ?4, ?4, ?5)",
+                project.id(),
+                Naming.fold(member.name()),
+                member.name(),
+                member.identity(),
+                member.owner());
+          }
+        });
+  }
+
+  /** The present member that an identity is. */
+  public Optional<KnownMember> memberWith(KnownProject project, Pubkey identity) {
+    return store.read(
+        sql ->
+            sql.first(
+                "SELECT name, owner FROM members WHERE project = ?1 AND listed = ?2 AND identity = ?2",
+                row -> {
+                  String owner = row.getString("owner");
+                  return new KnownMember(
+                      row.getString("name"), identity, owner == null ? null : Pubkey.parse(owner));
+                },
+                project.id(),
+                identity));
   }
 
   public void noteNoMember(KnownProject project, Pubkey key) {

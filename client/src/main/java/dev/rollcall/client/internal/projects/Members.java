@@ -6,6 +6,7 @@ import dev.rollcall.client.internal.concurrent.Parallel;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.contacts.ProjectDirectory;
 import dev.rollcall.client.internal.home.Self;
+import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.store.Inbox;
@@ -31,7 +32,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Asks brokers who their members are, keeps {@link Contacts} by that, and holds them to it. */
-public record Members(Self self, Store store, Relays relays, Contacts contacts, AgentLink link)
+public record Members(
+    Self self, Store store, Relays relays, Contacts contacts, AgentLink link, Identities identities)
     implements ProjectDirectory {
 
   /** The project's broker: the one that this session joined it at, or else the one that has it. */

@@ -26,6 +26,7 @@ import dev.rollcall.client.internal.delivery.Sender;
 import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.client.internal.home.Self;
+import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.client.internal.presence.Announcer;
 import dev.rollcall.client.internal.presence.Directory;
 import dev.rollcall.client.internal.presence.Profile;
@@ -92,8 +93,9 @@ public final class OpenSession implements Rollcall {
     relays = new Relays(connections, log);
     directory = new Directory(relays, log, home.peers(), new VerifiedBefore(files));
     contacts = new Contacts(store, home.peers());
+    Identities identities = new Identities(store, self.key());
     AgentLink link = new AgentLink(home, self, store, relays, contacts);
-    Members members = new Members(self, store, relays, contacts, link);
+    Members members = new Members(self, store, relays, contacts, link, identities);
     Outcomes outcomes = new Outcomes(self, home.peers(), announcers);
     Receiver receiver = new Receiver(self, store, contacts, members, outcomes);
     Forwarder forwarder = new Forwarder(store, relays, outcomes);

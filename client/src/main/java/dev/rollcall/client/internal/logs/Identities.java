@@ -1,0 +1,179 @@
+package dev.rollcall.client.internal.logs;
+
+import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.client.internal.store.Sql;
+import dev.rollcall.client.internal.store.Store;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.identity.DeviceLog;
+import dev.rollcall.protocol.identity.Entry;
+import dev.rollcall.protocol.identity.GroupKey;
+import dev.rollcall.protocol.identity.Head;
+import dev.rollcall.protocol.identity.Wrap;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which devices each identity has, as far as this home has followed its log. All but {@link
+ * #refresh} are local reads. Thread-safe.
+ */
+public final class Identities {
+  static final String REMEDY = "If you know why, run `rollcall device trust %s`.";
+
+  private record Followed(
+      DeviceLog log,
+      List<Entry> fresh,
+      Map<Pubkey, GroupKey> held,
+      RelayLogs.@Nullable Page page) {}
+
+  private final Store store;
+  private final SigningKey device;
+
+  public Identities(Store store, SigningKey device) {
+    this.store = store;
+    this.device = device;
+  }
+
+  /** The identity of which this home is a device. */
+  public Pubkey own() {
+    return identityOf(device.pubkey());
+  }
+
+  /** The key itself, unless a known log makes it another identity's device. */
+  public Pubkey identityOf(Pubkey key) {
+    return store.read(
+        sql ->
+            sql.first(
+                    "SELECT identity FROM devices WHERE pubkey = ?",
+                    row -> Pubkey.parse(row.getString("identity")),
+                    key)
+                .orElse(key));
+  }
+
+  public boolean isRevoked(Pubkey key) {
+    return store.read(sql -> sql.number("SELECT revoked FROM devices WHERE pubkey = ?", key)) != 0;
+  }
+
+  public DeviceLog log(Pubkey identity) {
+    return store.read(sql -> new StoredLogs(sql).load(new DeviceLog(identity)));
+  }
+
+  /** Empty for an identity of one device. */
+  public Optional<StoredLogs.Tip> tip(Pubkey identity) {
+    return store.read(sql -> new StoredLogs(sql).tip(identity.toString()));
+  }
+
+  /** One of this identity's group keys, which opens what was sealed to it. */
+  public Optional<GroupKey> secret(Pubkey key) {
+    String log = own().toString();
+    return store.read(sql -> new StoredLogs(sql).secret(log, key));
+  }
+
+  /** Every key with which this home can open what was sealed for its identity. */
+  public List<SigningKey> openingKeys() {
+    String log = own().toString();
+    List<SigningKey> keys = new ArrayList<>(List.of(device));
+    store.read(sql -> new StoredLogs(sql).secrets(log)).forEach(key -> keys.add(key.signingKey()));
+    return keys;
+  }
+
+  /**
+   * Reads on in some identities' logs, in one call, and gives the relay what it lacks of them.
+   *
+   * @throws dev.rollcall.protocol.RollcallException {@code CHAIN_CHANGED} if it shows another
+   *     history
+   */
+  public void refresh(Relay relay, Collection<Pubkey> identities) {
+    if (!identities.isEmpty() && RelayLogs.areKeptBy(relay)) {
+      RelayLogs.untilFirst(() -> follow(new RelayLogs(relay), identities));
+    }
+  }
+
+  /** Stores what a log has just applied, and what follows from it. */
+  static void save(Sql sql, DeviceLog log, List<Entry> fresh, Collection<GroupKey> secrets) {
+    if (!new StoredLogs(sql).save(log, fresh, secrets)) {
+      return;
+    }
+    int position = 0;
+    for (DeviceLog.Device one : log.devices()) {
+      // A key stays with the identity that it was first seen in, and a revoked one stays revoked.
+      sql.update(
+          """
+          INSERT INTO devices (pubkey, identity, name, position, revoked) VALUES (?, ?, ?, ?, ?)
+          ON CONFLICT (pubkey) DO UPDATE SET revoked = revoked OR excluded.revoked""",
+          one.key(),
+          log.identity(),
+          one.name(),
+          position++,
+          one.revoked());
+    }
+  }
+
+  Map<Pubkey, GroupKey> held(DeviceLog log, List<Wrap> wraps, SigningKey opener) {
+    List<GroupKey> stored = store.read(sql -> new StoredLogs(sql).secrets(log.name()));
+    return log.keys().open(stored, wraps, List.of(opener));
+  }
+
+  private List<Followed> follow(RelayLogs relay, Collection<Pubkey> identities) {
+    Map<String, Long> after = new HashMap<>();
+    Map<Pubkey, Optional<StoredLogs.Tip>> tips = new HashMap<>();
+    for (Pubkey identity : identities) {
+      Optional<StoredLogs.Tip> tip = tip(identity);
+      tips.put(identity, tip);
+      after.put(identity.toString(), tip.map(at -> at.head().seq()).orElse(0L));
+    }
+    Map<String, RelayLogs.Page> pages = relay.read(after, null);
+    List<Followed> moved =
+        tips.entrySet().parallelStream()
+            .filter(tip -> !isSettled(tip.getValue(), pages.get(tip.getKey().toString())))
+            .map(tip -> catchUp(relay, tip.getKey(), pages.get(tip.getKey().toString())))
+            .toList();
+    if (!moved.isEmpty()) {
+      store.commitDurably(
+          sql -> {
+            moved.forEach(one -> save(sql, one.log, one.fresh, one.held.values()));
+            return moved;
+          });
+    }
+    for (Followed one : moved) {
+      long there = one.page == null ? 0 : one.page.head().seq();
+      List<Entry> missing =
+          there == one.log.length()
+              ? List.of()
+              : store.read(sql -> new StoredLogs(sql).entries(one.log.name(), there));
+      relay.restore(one.log, missing, one.page == null ? Set.of() : one.page.lacking(), one.held);
+    }
+    return moved;
+  }
+
+  /** Whether the relay and this home agree, and neither has a key that the other could use. */
+  private boolean isSettled(Optional<StoredLogs.Tip> tip, RelayLogs.@Nullable Page page) {
+    if (tip.isEmpty() || page == null) {
+      return tip.isEmpty() && page == null;
+    }
+    Head head = tip.get().head();
+    return head.equals(page.head())
+        && page.lacking().isEmpty()
+        && (page.wraps().isEmpty() || secret(tip.get().key()).isPresent());
+  }
+
+  private Followed catchUp(RelayLogs relay, Pubkey identity, RelayLogs.@Nullable Page page) {
+    DeviceLog log = log(identity);
+    List<Entry> fresh =
+        page == null
+            ? List.of()
+            : relay.catchUp(
+                log, page, entries -> entries.forEach(log::apply), REMEDY.formatted(identity));
+    Map<Pubkey, GroupKey> held =
+        log.has(device.pubkey())
+            ? held(log, page == null ? List.of() : page.wraps(), device)
+            : Map.of();
+    return new Followed(log, fresh, held, page);
+  }
+}
