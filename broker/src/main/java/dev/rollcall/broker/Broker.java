@@ -176,7 +176,7 @@ public final class Broker implements AutoCloseable {
     LogsLayer logs = new LogsLayer(database, clock, settings.storageCap());
     logs.addTo(router);
     addRelay(storage, settings);
-    SwarmLayer.addTo(router, database, addProjects(database, settings), clock);
+    SwarmLayer.addTo(router, database, addProjects(database, logs, settings), clock);
 
     LoginTokens tokens = LoginTokens.storedIn(database);
     Trust trust =
@@ -212,13 +212,13 @@ public final class Broker implements AutoCloseable {
         .addTo(router);
   }
 
-  private Ledger addProjects(Database database, Builder settings) {
+  private Ledger addProjects(Database database, LogsLayer logs, Builder settings) {
     BrokerSecrets secrets = settings.secrets;
     TokenVault vault = secrets == null ? TokenVault.passing() : new TokenVault(secrets::tokenKey);
     CodeHosts hosts = new CodeHosts(settings.codeHosts);
     ProjectsLayer projects =
         new ProjectsLayer(
-            database, settings.clock, server.timers(), hosts, vault, settings.storageCap());
+            database, settings.clock, server.timers(), hosts, vault, settings.storageCap(), logs);
     closers.push(projects::close);
     catchUp = projects::catchUp;
     projects.addTo(router);

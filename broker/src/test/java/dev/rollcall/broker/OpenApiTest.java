@@ -13,8 +13,11 @@ import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Login;
 import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.identity.Change;
 import dev.rollcall.protocol.identity.DeviceLog;
 import dev.rollcall.protocol.identity.Profile;
+import dev.rollcall.protocol.projects.Member;
+import dev.rollcall.protocol.projects.MemberLog;
 import dev.rollcall.protocol.projects.Posting;
 import java.util.List;
 import java.util.Map;
@@ -93,6 +96,13 @@ class OpenApiTest {
     Profile profile = new Profile(ALICE.pubkey(), ALICE.pubkey(), 1, sealed);
     api.call(alice, "POST /profile", Json.string(profile.sign(ALICE)));
     api.call(alice, "GET /profile");
+
+    LogWriter<MemberLog> vault = new LogWriter<>(new MemberLog(Hex.random(16)), broker.clock);
+    List<Member> founder = List.of(new Member("alice", ALICE.pubkey(), Member.Role.ADMIN));
+    Change found = MemberLog.start("vault", founder, identity -> log.log.sealingKey());
+    api.call(alice, "POST /logs/append", Json.string(vault.write(found, ALICE.pubkey(), ALICE)));
+    assertThat(api.call(alice, "GET /api/projects/vault/heads?stamp=0").get("heads")).hasSize(2);
+    api.call(alice, "POST /api/projects/vault/reseal", "{'requests':[],'cards':{}}");
   }
 
   private void useAProject(Wire alice) {

@@ -12,7 +12,7 @@ import java.util.List;
  * form without {@code sig} and {@code age_ms}. Unknown fields are signed like the rest.
  */
 public record SignedForm(String type) {
-  private static final int SIGNATURE_DIGITS = 128;
+  public static final int SIGNATURE_DIGITS = 128;
   private static final ObjectWriter SORTED =
       Json.MAPPER.writer().with(JsonNodeFeature.WRITE_PROPERTIES_SORTED);
 

@@ -60,6 +60,13 @@ public record GroupKey(Pubkey pubkey, String secret) {
     return HEADER_CHARS + (SALT_BYTES + bytes + TAG_BYTES + 2) / 3 * 4;
   }
 
+  /** Whether this is the sealed form of a text of so many bytes at most. */
+  public static boolean isSealedWithin(String text, int bytes) {
+    return namedIn(text).isPresent()
+        && text.length() <= sealedLength(bytes)
+        && text.chars().allMatch(c -> c > ' ' && c < 128);
+  }
+
   /** Opens what outsiders sealed to {@link #pubkey}. It never signs. */
   public SigningKey signingKey() {
     return SigningKey.fromSeed(HexFormat.of().parseHex(secret));

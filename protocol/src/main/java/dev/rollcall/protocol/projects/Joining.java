@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.identity.GroupKey;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +28,9 @@ public record Joining(
       throw ErrorCode.TOO_LARGE.because(
           "An agent has " + ProjectLimits.CAPABILITIES + " capabilities at most.");
     }
-    if (card != null && card.length() > ProjectLimits.CARD_CHARS) {
+    if (card != null
+        && card.length() > ProjectLimits.CARD_CHARS
+        && !GroupKey.isSealedWithin(card, 3 * ProjectLimits.CARD_CHARS)) {
       throw ErrorCode.TOO_LARGE.because(
           "A card is " + ProjectLimits.CARD_CHARS + " characters at most. Shorten it.");
     }

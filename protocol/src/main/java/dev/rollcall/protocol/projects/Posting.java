@@ -5,14 +5,17 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.SignedForm;
 import dev.rollcall.protocol.SigningKey;
 import dev.rollcall.protocol.Text;
+import dev.rollcall.protocol.identity.GroupKey;
 
 /**
  * The part of a request that its author signs.
  *
+ * @param project a sealed project's id, or a readable one's name
  * @param from the agent that asks, which belongs to {@code pubkey}
  */
 public record Posting(
@@ -31,8 +34,13 @@ public record Posting(
     if (!ProjectNames.target(target).equals(target)) {
       throw ErrorCode.BAD_NAME.because("A request's target is signed in lower case.");
     }
-    Text.requireWithinLimit(text);
+    requireText(text);
     Envelope.requireTtl(expires - ts);
+  }
+
+  /** Holds a request's or a result's text to the limit, in its plain or its sealed form. */
+  public static String requireText(String text) {
+    return GroupKey.isSealedWithin(text, Limits.TEXT_BYTES) ? text : Text.requireWithinLimit(text);
   }
 
   /** Unverified. */
@@ -57,6 +65,11 @@ public record Posting(
 
   public void verify(String sig) {
     FORM.verify(toJson().put("sig", sig), pubkey);
+  }
+
+  /** Names all that is signed, so that a result cannot be moved to another request. */
+  public String hash() {
+    return FORM.hash(toJson());
   }
 
   private ObjectNode toJson() {

@@ -1,5 +1,6 @@
 package dev.rollcall.protocol.projects;
 
+import dev.rollcall.protocol.Pubkey;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param member that member's name in it
  * @param repoProved whether an admin has proved access, so that it is found by its repository
  * @param seq its latest event
+ * @param founder the identity that began a sealed project's log
  */
 public record ProjectInfo(
     String name,
@@ -18,4 +20,6 @@ public record ProjectInfo(
     @Nullable Repository repo,
     @Nullable AccessLevel minAccess,
     boolean repoProved,
-    long seq) {}
+    long seq,
+    boolean sealed,
+    @Nullable Pubkey founder) {}

@@ -48,8 +48,9 @@ public final class Signers {
   }
 
   /** The identities whose logs {@link #apply} will ask for. */
-  public static Set<Pubkey> namedIn(List<Entry> entries) {
+  public static Set<Pubkey> namedIn(MemberLog log, List<Entry> entries) {
     Set<Pubkey> named = new HashSet<>();
+    log.invites().forEach(invite -> named.add(invite.identity()));
     for (Entry entry : entries) {
       named.add(entry.identity());
       forEachKey(entry, (identity, key) -> named.add(identity));

@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param holder the agent that has claimed it, or that completed it
  * @param claimExpires when the claim lapses unless it is renewed
  * @param seq the event that posted it, which orders the pool
+ * @param resultBy the device that signed the result, if one did
+ * @param resultMember whose device that is. Null unless the library has verified the result.
  */
 public record WorkRequest(
     String id,
@@ -29,7 +31,11 @@ public record WorkRequest(
     long expires,
     long seq,
     Pubkey pubkey,
-    String sig) {
+    String sig,
+    long attempt,
+    @Nullable Pubkey resultBy,
+    @Nullable String resultSig,
+    @Nullable String resultMember) {
   public enum State {
     OPEN,
     CLAIMED,
@@ -86,6 +92,10 @@ public record WorkRequest(
         expires,
         seq,
         pubkey,
-        sig);
+        sig,
+        attempt,
+        resultBy,
+        resultSig,
+        resultMember);
   }
 }

@@ -41,11 +41,15 @@ public final class DeviceIndex {
 
   /** The identity for which a key may act. A revoked one acts for none. */
   public static Pubkey actsFor(Sql sql, Pubkey key) throws SQLException {
-    if (sql.number("SELECT count(*) FROM device WHERE pubkey = ? AND revoked", key) > 0) {
+    if (isRevoked(sql, key)) {
       throw ErrorCode.DEVICE_REVOKED.because(
           "This device was revoked. Move its home away, and run `rollcall init` with a new line.");
     }
     return identityOf(sql, key);
+  }
+
+  public static boolean isRevoked(Sql sql, Pubkey key) throws SQLException {
+    return sql.number("SELECT count(*) FROM device WHERE pubkey = ? AND revoked", key) > 0;
   }
 
   public static Pubkey identityOf(Sql sql, Pubkey key) throws SQLException {

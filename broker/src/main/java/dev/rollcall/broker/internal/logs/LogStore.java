@@ -12,6 +12,7 @@ import dev.rollcall.protocol.identity.Entry;
 import dev.rollcall.protocol.identity.Head;
 import dev.rollcall.protocol.identity.Log;
 import dev.rollcall.protocol.identity.Wrap;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
@@ -62,10 +63,20 @@ public record LogStore(Sql sql, long capBytes) {
   private static final int ALWAYS_TAKEN_BYTES = 256 * 1024;
 
   public Optional<Head> head(String log) throws SQLException {
-    return sql.first(
-        "SELECT seq, hash FROM log WHERE name = ?",
-        row -> new Head(row.getLong("seq"), row.getString("hash")),
-        log);
+    return sql.first("SELECT seq, hash FROM log WHERE name = ?", LogStore::headIn, log);
+  }
+
+  /** The heads of the logs that a query names, in its one column. */
+  public ObjectNode heads(String names, Object... arguments) throws SQLException {
+    ObjectNode heads = Json.object();
+    sql.scan(
+        "SELECT name, seq, hash FROM log WHERE name IN (" + names + ")",
+        row -> {
+          heads.set(row.getString("name"), headIn(row).toJson());
+          return true;
+        },
+        arguments);
+    return heads;
   }
 
   /** Applies the stored entries that a log has not had yet. */
@@ -272,6 +283,10 @@ public record LogStore(Sql sql, long capBytes) {
       }
     }
     return saved;
+  }
+
+  private static Head headIn(ResultSet row) throws SQLException {
+    return new Head(row.getLong("seq"), row.getString("hash"));
   }
 
   private static RollcallException moved() {

@@ -190,21 +190,9 @@ public final class LogsLayer {
 
   private CompletionStage<Reply> signed(Request request) {
     Pubkey caller = request.caller().requireKey();
+    String logs = "SELECT log FROM log_entry WHERE signer = ? AND log != signer";
     return database.read(
-        sql -> {
-          ObjectNode heads = Json.object();
-          sql.scan(
-              """
-              SELECT name, seq, hash FROM log
-              WHERE length(name) = 32 AND name IN (SELECT log FROM log_entry WHERE signer = ?)""",
-              row -> {
-                Head head = new Head(row.getLong("seq"), row.getString("hash"));
-                heads.set(row.getString("name"), head.toJson());
-                return true;
-              },
-              DeviceIndex.actsFor(sql, caller));
-          return Reply.json(heads);
-        });
+        sql -> Reply.json(store(sql).heads(logs, DeviceIndex.actsFor(sql, caller))));
   }
 
   private CompletionStage<Reply> profile(Request request) {

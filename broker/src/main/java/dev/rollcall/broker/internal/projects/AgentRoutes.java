@@ -5,6 +5,7 @@ import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.logs.DeviceIndex;
 import dev.rollcall.broker.internal.projects.access.RepositoryAccess;
 import dev.rollcall.broker.internal.projects.ledger.Handle;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
@@ -15,6 +16,7 @@ import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Author;
 import dev.rollcall.protocol.projects.Joined;
@@ -58,10 +60,12 @@ record AgentRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
     Repository repo = json.hasNonNull("repo") ? Repository.parse(Json.text(json, "repo")) : null;
     String project = repo == null ? ProjectNames.project(Json.text(json, "project")) : null;
     Handle handle = Handle.generate();
+    Pubkey device = request.caller().requireKey();
     return access.enter(
-        new RepositoryAccess.Joiner(request.caller().requireKey(), project, repo, token),
+        new RepositoryAccess.Joiner(ledger.identityOf(device), project, repo, token),
         (tx, owner) -> {
           StoredAgent agent = tx.agents().join(owner, joining, session, handle);
+          tx.agents().runOn(agent, device);
           ledger.see(tx, agent);
           Joined joined =
               new Joined(
@@ -80,7 +84,9 @@ record AgentRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
     return ledger.transact(
         tx -> {
           StoredAgent agent = tx.leases().holderOrLapsed(handle);
-          request.caller().requireHolderOf(agent.owner());
+          if (!request.caller().unrestricted()) {
+            tx.agents().runOn(agent, request.caller().requireKey());
+          }
           tx.leases().resume(agent);
           ledger.see(tx, agent);
           return Reply.noContent();
@@ -139,7 +145,7 @@ record AgentRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
     Address address = Address.parse(written);
     String member =
         tx.members()
-            .withKey(project, address.pubkey())
+            .withKey(project, DeviceIndex.identityOf(tx.sql(), address.pubkey()))
             .filter(StoredMember::isCurrent)
             .map(found -> found.member().name())
             .orElse(null);

@@ -84,6 +84,6 @@ public record Callers(Ledger ledger) {
   private static <T> Ledger.Work<T> admitting(Request request, Ledger.MemberWork<T> work) {
     Pubkey key = request.caller().requireKey();
     String project = ProjectNames.project(request.parameter("project"));
-    return tx -> work.run(tx, tx.members().admit(project, key));
+    return tx -> work.run(tx, tx.members().admit(project, tx.identityOf(key)));
   }
 }

@@ -76,7 +76,7 @@ final class EventRoutes {
       return tx -> tx.members().admit(project, tx.leases().holderOrLapsed(handle));
     }
     Pubkey key = request.caller().requireKey();
-    return tx -> tx.members().admit(project, key);
+    return tx -> tx.members().admit(project, tx.identityOf(key));
   }
 
   private void requireRoom(String member) {

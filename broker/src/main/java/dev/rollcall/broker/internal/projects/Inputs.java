@@ -3,7 +3,10 @@ package dev.rollcall.broker.internal.projects;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.SignedForm;
+import dev.rollcall.protocol.identity.GroupKey;
 import dev.rollcall.protocol.projects.Joining;
 import java.util.List;
 import java.util.Locale;
@@ -35,6 +38,16 @@ final class Inputs {
           "A code host's token is taken only over TLS or loopback. Replace the token, since it travelled in the clear.");
     }
     return token == null ? null : Joining.checkedToken(token);
+  }
+
+  /** A signature, plain or sealed, which is not checked here. */
+  static String signature(JsonNode json, String field) {
+    String sig = Json.text(json, field);
+    if (!Hex.isLowercase(sig, SignedForm.SIGNATURE_DIGITS)
+        && !GroupKey.isSealedWithin(sig, SignedForm.SIGNATURE_DIGITS)) {
+      throw ErrorCode.BAD_SIGNATURE.because("\"" + field + "\" is no signature.");
+    }
+    return sig;
   }
 
   /** A field that names one of an enum's constants, in any letter case. */

@@ -10,6 +10,7 @@ import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.broker.internal.projects.ledger.StoredMember;
 import dev.rollcall.broker.internal.projects.ledger.StoredProject;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.AccessLevel;
@@ -48,9 +49,10 @@ record MemberRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
   }
 
   private CompletionStage<Reply> list(Request request) {
-    Pubkey key = request.caller().requireKey();
+    Pubkey device = request.caller().requireKey();
     return ledger.transact(
         tx -> {
+          Pubkey key = tx.identityOf(device);
           List<ProjectInfo> own = new ArrayList<>();
           for (StoredProject project : tx.projects().of(key)) {
             own.add(tx.members().withKey(project, key).orElseThrow().info());
@@ -62,16 +64,18 @@ record MemberRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
   private CompletionStage<Reply> create(Request request) {
     JsonNode json = request.json();
     String name = ProjectNames.project(Json.text(json, "name"));
-    Member creator =
-        new Member(
-            ProjectNames.member(Json.text(json, "member")),
-            request.caller().requireKey(),
-            Member.Role.ADMIN);
+    String member = ProjectNames.member(Json.text(json, "member"));
+    Pubkey device = request.caller().requireKey();
     AccessLevel minimum = Objects.requireNonNullElse(minAccess(json), AccessLevel.WRITE);
     Function<StoredProject.@Nullable Repo, CompletableFuture<Reply>> create =
         repo ->
             ledger.transact(
-                tx -> Reply.json(201, tx.projects().create(name, creator, repo, minimum).info()));
+                tx -> {
+                  Member creator = new Member(member, tx.identityOf(device), Member.Role.ADMIN);
+                  String id = Hex.random(16);
+                  return Reply.json(
+                      201, tx.projects().create(id, name, creator, repo, minimum).info());
+                });
     return json.hasNonNull("repo")
         ? describeRepository(request, json).thenCompose(create)
         : create.apply(null);
@@ -117,7 +121,7 @@ record MemberRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
     return callers.asMember(
         request,
         (tx, caller) -> {
-          caller.requireAdmin("let others in");
+          caller.requireAdmin("let others in").project().requireReadable();
           JsonNode json = request.json();
           Member member =
               new Member(
@@ -133,6 +137,7 @@ record MemberRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
     return callers.asMember(
         request,
         (tx, caller) -> {
+          caller.project().requireReadable();
           JsonNode json = request.json();
           StoredMember leaving =
               tx.members().named(caller.project(), ProjectNames.member(Json.text(json, "name")));

@@ -10,7 +10,7 @@ import dev.rollcall.broker.internal.projects.ledger.StoredAgent;
 import dev.rollcall.broker.internal.projects.ledger.StoredRequest;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.Json;
-import dev.rollcall.protocol.Text;
+import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.Posting;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.WorkRequest.State;
@@ -73,8 +73,7 @@ record PoolRoutes(Callers callers) {
   private CompletionStage<Reply> post(Request request) {
     JsonNode json = request.json();
     Posting posting = Posting.fromJson(json);
-    String sig = Json.text(json, "sig");
-    posting.verify(sig);
+    String sig = Inputs.signature(json, "sig");
     return callers.asAgent(
         request,
         (tx, agent) -> {
@@ -86,9 +85,15 @@ record PoolRoutes(Callers callers) {
   private CompletionStage<Reply> complete(Request request) {
     JsonNode json = request.json();
     String text = Json.optionalText(json, "result");
-    String result = text == null || text.isEmpty() ? null : Text.requireWithinLimit(text);
+    String result = text == null || text.isEmpty() ? null : Posting.requireText(text);
     State outcome = json.path("failed").booleanValue() ? State.FAILED : State.DONE;
-    return make(request, (pool, agent, stored) -> pool.complete(agent, stored, outcome, result));
+    Pool.Signature signed =
+        json.hasNonNull("result_sig")
+            ? new Pool.Signature(
+                Pubkey.parse(Json.text(json, "result_by")), Inputs.signature(json, "result_sig"))
+            : null;
+    return make(
+        request, (pool, agent, stored) -> pool.complete(agent, stored, outcome, result, signed));
   }
 
   private CompletionStage<Reply> make(Request request, Move move) {

@@ -1,6 +1,7 @@
 package dev.rollcall.broker.internal.projects;
 
 import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.logs.LogsLayer;
 import dev.rollcall.broker.internal.projects.access.CodeHosts;
 import dev.rollcall.broker.internal.projects.access.Rechecks;
 import dev.rollcall.broker.internal.projects.access.RepositoryAccess;
@@ -30,11 +31,12 @@ public final class ProjectsLayer implements AutoCloseable {
       ScheduledExecutorService timers,
       CodeHosts hosts,
       TokenVault vault,
-      long storageCap) {
+      long storageCap,
+      LogsLayer logs) {
     this.database = database;
     this.timers = timers;
 
-    ledger = new Ledger(database, clock, storageCap);
+    ledger = new Ledger(database, clock, storageCap, logs);
     rechecks = new Rechecks(database, ledger, hosts, vault, clock);
     access = new RepositoryAccess(ledger, hosts, rechecks, clock);
     repeat(ledger::catchUp);
@@ -51,6 +53,7 @@ public final class ProjectsLayer implements AutoCloseable {
     callers.guardHandles(router);
     new MemberRoutes(ledger, callers, access).addTo(router);
     new AgentRoutes(ledger, callers, access).addTo(router);
+    new SealingRoutes(callers).addTo(router);
     new PoolRoutes(callers).addTo(router);
     new NewsRoutes(ledger, callers, waiters).addTo(router);
     new EventRoutes(ledger, callers, waiters).addTo(router);

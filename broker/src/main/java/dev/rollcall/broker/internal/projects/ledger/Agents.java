@@ -63,6 +63,7 @@ public record Agents(Tx tx) {
   public StoredAgent join(StoredMember owner, Joining joining, String session, Handle handle)
       throws SQLException {
     StoredProject project = owner.project();
+    project.requireStorable(joining.card());
     StoredAgent before = withName(project.id(), joining.name()).orElse(null);
     if (before == null) {
       Projects.requireRoom(
@@ -105,6 +106,20 @@ public record Agents(Tx tx) {
     tx.log(project.id())
         .ofAgent("agent_joined", agent, before != null && before.isOnline() ? "replaced" : null);
     return agent;
+  }
+
+  /** Notes which of its owner's devices has the handle, which ends if that is revoked. */
+  public void runOn(StoredAgent agent, Pubkey device) throws SQLException {
+    if (!tx.identityOf(device).equals(agent.owner())) {
+      throw ErrorCode.WRONG_KEY.because(
+          "You are logged in as " + device + ", and cannot act as " + agent.owner() + ".");
+    }
+    tx.sql().update("UPDATE agent SET device = ? WHERE mailbox = ?", device, agent.mailbox());
+  }
+
+  /** Those whose handles a device has. */
+  List<StoredAgent> runningOn(Pubkey device) throws SQLException {
+    return where("coalesce(device, owner) = ?", device);
   }
 
   /** Frees the name. Whoever takes it next is a new agent. */

@@ -48,7 +48,7 @@ public record Handle(String secret) {
             ErrorCode.ACCESS_REVOKED.because(
                 "This handle of "
                     + who
-                    + " ended when its member was removed. A member can join again with "
+                    + " ended when its member was removed, or its device revoked. A member can join again with "
                     + join
                     + ".");
       };

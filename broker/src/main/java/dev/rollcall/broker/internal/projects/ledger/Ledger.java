@@ -1,6 +1,9 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
+import dev.rollcall.broker.internal.logs.LogsLayer;
 import dev.rollcall.broker.internal.storage.Database;
+import dev.rollcall.broker.internal.storage.Sql;
+import dev.rollcall.protocol.Pubkey;
 import java.sql.SQLException;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -34,6 +37,7 @@ public final class Ledger {
   private final Database database;
   private final InstantSource clock;
   private final long storageCap;
+  private final LogsLayer logs;
   private final Heartbeats heartbeats = new Heartbeats();
 
   /** Whether more is overdue than one transaction settles. Other work then waits for the rest. */
@@ -42,11 +46,15 @@ public final class Ledger {
   private CompletableFuture<?> settling = CompletableFuture.completedFuture(true);
   private volatile PresenceListener presence = (tx, handle, idle) -> {};
 
-  public Ledger(Database database, InstantSource clock, long storageCap) {
+  public Ledger(Database database, InstantSource clock, long storageCap, LogsLayer logs) {
+    this.logs = logs;
     this.database = database;
     this.clock = clock;
     this.storageCap = storageCap;
     database.migrate(Tables.LAYER, Tables.VERSIONS);
+    SealedMembers sealed = new SealedMembers();
+    logs.onProjectEntries(append -> transact(tx -> sealed.append(tx, append)));
+    logs.onDevicesChanged((sql, log, fallen) -> SealedMembers.follow(begin(sql), log, fallen));
     database.listen(Topics.ENDED, heartbeats::forget, heartbeats::forgetAll);
     database.listen(Topics.RESTING, heartbeats::noteResting, heartbeats::forgetAll);
   }
@@ -64,7 +72,12 @@ public final class Ledger {
 
   /** Runs work that changes nothing, and may find leases, claims and requests past their time. */
   public <T> CompletableFuture<T> read(Work<T> work) {
-    return database.read(sql -> work.run(new Tx(sql, clock.millis(), storageCap, heartbeats)));
+    return database.read(sql -> work.run(begin(sql)));
+  }
+
+  /** The identity of a logged-in key, from memory. Work must still ask {@link Tx#identityOf}. */
+  public Pubkey identityOf(Pubkey device) {
+    return logs.devices().identityOf(device);
   }
 
   /** Whether this broker knows from memory that the handle holds. */
@@ -117,7 +130,7 @@ public final class Ledger {
     return database
         .transact(
             sql -> {
-              Tx tx = new Tx(sql, clock.millis(), storageCap, heartbeats);
+              Tx tx = begin(sql);
               heartbeats.drainTo(taken);
               for (Heartbeats.Beat beat : taken) {
                 tx.leases().record(beat);
@@ -153,5 +166,9 @@ public final class Ledger {
   private CompletableFuture<Boolean> settleInSteps() {
     return write(this::settleSome)
         .thenCompose(all -> all ? CompletableFuture.completedFuture(true) : settleInSteps());
+  }
+
+  private Tx begin(Sql sql) {
+    return new Tx(sql, clock.millis(), storageCap, heartbeats, logs.store(sql));
   }
 }

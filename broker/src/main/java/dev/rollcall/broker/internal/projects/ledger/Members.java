@@ -1,5 +1,6 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
+import dev.rollcall.broker.internal.logs.DeviceIndex;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
@@ -72,6 +73,11 @@ public record Members(Tx tx) {
               + ", as "
               + before.quotedName()
               + ". Use that name.");
+    }
+    Pubkey identity = DeviceIndex.identityOf(tx.sql(), member.pubkey());
+    if (!identity.equals(member.pubkey())) {
+      throw ErrorCode.BAD_KEY.because(
+          "That key is one device of the identity " + identity + ". Invite the identity.");
     }
     if (namesake != null && !namesake.member().pubkey().equals(member.pubkey())) {
       passNameOn(namesake, member.pubkey());
@@ -148,10 +154,14 @@ public record Members(Tx tx) {
       by.requireAdmin("remove others");
     }
     requireAnotherAdmin(leaving);
+    expel(leaving, by.quotedName(), willing);
+  }
+
+  /** Removes a member on someone's word, whose right to give it has been checked. */
+  void expel(StoredMember leaving, String by, boolean willing) throws SQLException {
     String verb =
         leaving.member().role() == Member.Role.BOT ? " revoked this bot." : " removed you.";
-    String why =
-        (willing ? "You left it." : by.quotedName() + verb) + " An admin can invite you again.";
+    String why = (willing ? "You left it." : by + verb) + " An admin can invite you again.";
     revoke(leaving, why);
     for (StoredMember other : willing ? List.<StoredMember>of() : uninvitedKeysOf(leaving)) {
       revoke(other, why);
@@ -175,6 +185,7 @@ public record Members(Tx tx) {
       tx.leases().dismiss(agent, agent.mayResume() ? Handle.State.SUSPENDED : agent.handleState());
     }
     tx.log(project).ofMember(Event.MEMBER_REMOVED, member.member().name(), "suspended");
+    tx.projects().restamp(project);
     tx.sql()
         .update(
             "UPDATE member SET removed = ?, suspended_at = ? WHERE project = ? AND pubkey = ?",
@@ -202,6 +213,7 @@ public record Members(Tx tx) {
       for (StoredAgent agent : tx.agents().ownedBy(project, leaving.member().pubkey())) {
         tx.leases().dismiss(agent, Handle.State.REVOKED);
       }
+      tx.projects().restamp(project);
       tx.pool().withdrawAllOf(project, leaving.member().pubkey());
       tx.log(project).ofMember(Event.MEMBER_REMOVED, leaving.member().name(), null);
     }
@@ -295,6 +307,7 @@ public record Members(Tx tx) {
             Naming.fold(member.name()),
             Tables.word(member.role()),
             invited);
+    tx.projects().restamp(project.id());
     for (StoredAgent agent : tx.agents().ownedBy(project.id(), member.pubkey())) {
       tx.leases().reinstate(agent);
     }

@@ -2,6 +2,7 @@ package dev.rollcall.broker.internal.projects.ledger;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.rollcall.broker.internal.logs.DeviceIndex;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
@@ -27,17 +28,26 @@ public record Pool(Tx tx) {
   private static final int SETTLED_AT_ONCE = 256;
   private static final int SETTLED_BYTES_AT_ONCE = 4 << 20;
 
+  /** A result's signature, as its holder gives it. */
+  public record Signature(Pubkey by, String sig) {}
+
   public void post(StoredAgent author, Posting posting, String sig) throws SQLException {
     StoredProject project = tx.projects().withId(author.project());
-    if (!posting.project().equals(project.name())
+    project.requireStorable(posting.text());
+    project.requireStorable(sig);
+    // A sealed signature is for members alone to check.
+    if (!project.isSealed()) {
+      posting.verify(sig);
+    }
+    if (!posting.project().equals(project.isSealed() ? project.id() : project.name())
         || !posting.from().equals(author.name())
-        || !posting.pubkey().equals(author.owner())) {
+        || !tx.identityOf(posting.pubkey()).equals(author.owner())) {
       throw ErrorCode.WRONG_KEY.because(
           "A request names the project, the agent and the key of the handle that posts it.");
     }
     StoredRequest earlier = tx.requests().withId(project.id(), posting.id()).orElse(null);
     if (earlier != null) {
-      requireRepetition(earlier, author, posting);
+      requireRepetition(project, earlier, author, posting);
       return;
     }
     if (posting.expires() <= tx.now() || posting.ts() > tx.now() + Limits.CLOCK_SKEW_MS) {
@@ -60,8 +70,8 @@ public record Pool(Tx tx) {
         .update(
             """
         INSERT INTO request (project, id, seq, opened_seq, state, due, target, author, author_name,
-          ts, expires, pubkey, sig, bytes, body)
-        VALUES (?, ?, ?, ?, 'open', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+          ts, expires, member, pubkey, sig, bytes, body)
+        VALUES (?, ?, ?, ?, 'open', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             project.id(),
             posting.id(),
             seq,
@@ -72,6 +82,7 @@ public record Pool(Tx tx) {
             author.name(),
             posting.ts(),
             posting.expires(),
+            author.owner(),
             posting.pubkey(),
             sig,
             body.length + ROW_BYTES,
@@ -127,15 +138,22 @@ public record Pool(Tx tx) {
    * @param outcome done or failed
    */
   public void complete(
-      StoredAgent agent, StoredRequest request, State outcome, @Nullable String result)
+      StoredAgent agent,
+      StoredRequest request,
+      State outcome,
+      @Nullable String result,
+      @Nullable Signature signed)
       throws SQLException {
+    StoredProject project = tx.projects().withId(request.project());
     byte[] body = result == null ? null : result.getBytes(UTF_8);
     if (request.isWith(agent)
         && request.state() == outcome
-        && tx.requests().holds(request, "result", body)) {
+        && isSame(project, request, "result", body)) {
       return;
     }
     requireClaim(agent, request);
+    project.requireStorable(result);
+    putSignature(project, agent, request, signed);
     if (body != null) {
       tx.quota().take(request.project(), body.length);
       putResult(request, body);
@@ -187,9 +205,16 @@ public record Pool(Tx tx) {
   void withdrawAllOf(String project, Pubkey member) throws SQLException {
     tx.sql()
         .update(
-            "UPDATE request SET due = 0 WHERE project = ? AND pubkey = ? AND state IN ('open', 'claimed')",
+            "UPDATE request SET due = 0 WHERE project = ? AND member = ? AND state IN ('open', 'claimed')",
             project,
             member);
+  }
+
+  /** The same for a revoked device's, in every project. */
+  void withdrawAllSignedBy(Pubkey device) throws SQLException {
+    tx.sql()
+        .update(
+            "UPDATE request SET due = 0 WHERE pubkey = ? AND state IN ('open', 'claimed')", device);
   }
 
   boolean anyOverdue() throws SQLException {
@@ -214,7 +239,8 @@ public record Pool(Tx tx) {
   private void settle(StoredRequest request) throws SQLException {
     if (request.state().isFinal()) {
       tx.quota().forget(request);
-    } else if (tx.members().isGone(request.project(), request.signer())) {
+    } else if (tx.members().isGone(request.project(), request.member())
+        || DeviceIndex.isRevoked(tx.sql(), request.signer())) {
       long seq = finish(request, State.CANCELLED, null, null);
       if (request.holder() != null) {
         tx.notices().tellOf(request, request.holder(), seq, "request_cancelled", Wake.MAIL, null);
@@ -273,6 +299,29 @@ public record Pool(Tx tx) {
     tx.sql().update("UPDATE agent SET worked_at = ? WHERE mailbox = ?", tx.now(), agent.mailbox());
   }
 
+  private void putSignature(
+      StoredProject project, StoredAgent agent, StoredRequest request, @Nullable Signature signed)
+      throws SQLException {
+    if (signed == null) {
+      if (project.isSealed()) {
+        throw ErrorCode.NOT_SEALED.because(
+            project.name() + " is a sealed project, whose results are signed. Upgrade Rollcall.");
+      }
+      return;
+    }
+    project.requireStorable(signed.sig());
+    if (!tx.identityOf(signed.by()).equals(agent.owner())) {
+      throw ErrorCode.WRONG_KEY.because("A result is signed by a device of its holder's member.");
+    }
+    tx.sql()
+        .update(
+            "UPDATE request SET result_by = ?, result_sig = ? WHERE project = ? AND id = ?",
+            signed.by(),
+            signed.sig(),
+            request.project(),
+            request.id());
+  }
+
   private void putResult(StoredRequest request, byte[] result) throws SQLException {
     tx.sql()
         .update(
@@ -283,14 +332,22 @@ public record Pool(Tx tx) {
             request.id());
   }
 
-  private void requireRepetition(StoredRequest earlier, StoredAgent author, Posting posting)
+  private void requireRepetition(
+      StoredProject project, StoredRequest earlier, StoredAgent author, Posting posting)
       throws SQLException {
     if (!earlier.author().equals(author.mailbox())
         || !earlier.target().equals(posting.target())
-        || !tx.requests().holds(earlier, "body", posting.text().getBytes(UTF_8))) {
+        || !isSame(project, earlier, "body", posting.text().getBytes(UTF_8))) {
       throw ErrorCode.NAME_TAKEN.because(
           "Another request already has the id " + posting.id() + ". Give each its own.");
     }
+  }
+
+  /** Sealing a text twice gives different bytes, so there the client compares. */
+  private boolean isSame(
+      StoredProject project, StoredRequest request, String column, byte @Nullable [] text)
+      throws SQLException {
+    return project.isSealed() || tx.requests().holds(request, column, text);
   }
 
   private static void requireClaim(StoredAgent agent, StoredRequest request) {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Finds, makes and deletes projects. */
 public record Projects(Tx tx) {
   private static final String SELECT =
-      "SELECT id, name, creator, repo, repo_id, repo_proved, min_access, seq FROM project ";
+      "SELECT id, name, creator, repo, repo_id, repo_proved, min_access, seq, founder, sealing_key, stamp FROM project ";
 
   /** The same answer whether or not the project exists. */
   public static RollcallException unknown(String name) {
@@ -35,7 +35,16 @@ public record Projects(Tx tx) {
   }
 
   public StoredProject withId(String id) throws SQLException {
-    return tx.sql().first(SELECT + "WHERE id = ?", Projects::project, id).orElseThrow();
+    return find(id).orElseThrow();
+  }
+
+  Optional<StoredProject> find(String id) throws SQLException {
+    return tx.sql().first(SELECT + "WHERE id = ?", Projects::project, id);
+  }
+
+  /** Tells clients that what they know of its members is out of date. */
+  void restamp(String id) throws SQLException {
+    tx.sql().update("UPDATE project SET stamp = ? WHERE id = ?", Hex.random(16), id);
   }
 
   /**
@@ -72,7 +81,11 @@ public record Projects(Tx tx) {
   }
 
   public StoredMember create(
-      String name, Member creator, StoredProject.@Nullable Repo repo, AccessLevel minAccess)
+      String id,
+      String name,
+      Member creator,
+      StoredProject.@Nullable Repo repo,
+      AccessLevel minAccess)
       throws SQLException {
     if (named(name).isPresent()) {
       throw ErrorCode.NAME_TAKEN.because(
@@ -88,7 +101,6 @@ public record Projects(Tx tx) {
         ProjectLimits.PROJECTS,
         "projects on a broker",
         "Delete one.");
-    String id = Hex.random(16);
     tx.sql()
         .update(
             "INSERT INTO project (id, name, creator, repo_id, min_access, seq, bytes) VALUES (?, ?, ?, 0, ?, 0, 0)",
@@ -109,6 +121,7 @@ public record Projects(Tx tx) {
   public void setRepository(StoredMember admin, StoredProject.Repo repo, AccessLevel minAccess)
       throws SQLException {
     StoredProject project = admin.project();
+    project.requireReadable();
     StoredProject.Repo before = project.repo();
     boolean same = before != null && before.url().equals(repo.url());
     putRepository(
@@ -165,6 +178,7 @@ public record Projects(Tx tx) {
     for (String table : Tables.OF_A_PROJECT) {
       tx.sql().update("DELETE FROM " + table + " WHERE project = ?", project.id());
     }
+    tx.logs().delete(project.id());
     tx.sql().update("DELETE FROM project WHERE id = ?", project.id());
     tx.sql().signal(Topics.LOG, project.id());
   }
@@ -202,6 +216,11 @@ public record Projects(Tx tx) {
     return tx.sql().list(SELECT + "WHERE " + condition, Projects::project, arguments);
   }
 
+  static @Nullable Pubkey keyIn(ResultSet row, String column) throws SQLException {
+    String key = row.getString(column);
+    return key == null ? null : Pubkey.parse(key);
+  }
+
   private static StoredProject project(ResultSet row) throws SQLException {
     String repo = row.getString("repo");
     return new StoredProject(
@@ -213,6 +232,9 @@ public record Projects(Tx tx) {
             : new StoredProject.Repo(
                 Repository.parse(repo), row.getLong("repo_id"), row.getBoolean("repo_proved")),
         Tables.constant(AccessLevel.class, row.getString("min_access")),
-        row.getLong("seq"));
+        row.getLong("seq"),
+        keyIn(row, "founder"),
+        keyIn(row, "sealing_key"),
+        row.getString("stamp"));
   }
 }

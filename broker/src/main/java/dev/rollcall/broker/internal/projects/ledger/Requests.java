@@ -26,13 +26,14 @@ public record Requests(Tx tx) {
   private static final int PAGE_BYTES = 1 << 19;
   private static final String SELECT =
       """
-      SELECT project, id, state, target, author, author_name, pubkey, holder, holder_name, expires, bytes
+      SELECT project, id, state, target, author, author_name, member, pubkey, holder, holder_name, expires, bytes
       FROM request WHERE\s""";
 
   private static final String SELECT_WHOLE =
       """
       SELECT id, author_name, target, state, holder_name, due, ts, expires, seq, pubkey, sig, body, result,
-        (SELECT name FROM member m WHERE m.project = request.project AND m.pubkey = request.pubkey) AS member_name
+        attempt, result_by, result_sig,
+        (SELECT name FROM member m WHERE m.project = request.project AND m.pubkey = request.member) AS member_name
       FROM request WHERE\s""";
 
   /** A request that is open, and the event at which it opened. */
@@ -149,6 +150,7 @@ public record Requests(Tx tx) {
         row.getString("target"),
         row.getString("author"),
         row.getString("author_name"),
+        Pubkey.parse(row.getString("member")),
         Pubkey.parse(row.getString("pubkey")),
         row.getString("holder"),
         row.getString("holder_name"),
@@ -173,6 +175,10 @@ public record Requests(Tx tx) {
         row.getLong("expires"),
         row.getLong("seq"),
         Pubkey.parse(row.getString("pubkey")),
-        row.getString("sig"));
+        row.getString("sig"),
+        row.getLong("attempt"),
+        Projects.keyIn(row, "result_by"),
+        row.getString("result_sig"),
+        null);
   }
 }

@@ -78,6 +78,8 @@ public record StoredMember(
         repo == null ? null : repo.url(),
         repo == null ? null : project.minAccess(),
         repo != null && repo.proved(),
-        project.seq());
+        project.seq(),
+        project.isSealed(),
+        project.founder());
   }
 }

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
  * All that the rules know of a request. Its text and result are not among it.
  *
  * @param author the mailbox of the agent that posted it
- * @param signer the key of that agent's member
+ * @param member the identity that owns that agent
+ * @param signer the device that signed it
  * @param holder the mailbox of the agent that holds or completed it
  * @param bytes what it counts against the quota
  */
@@ -19,6 +20,7 @@ public record StoredRequest(
     String target,
     String author,
     String authorName,
+    Pubkey member,
     Pubkey signer,
     @Nullable String holder,
     @Nullable String holderName,

@@ -105,6 +105,18 @@ public final class Tables {
       UPDATE request SET due = 0 WHERE state IN ('open', 'claimed') AND EXISTS
         (SELECT 1 FROM member m WHERE m.project = request.project AND m.pubkey = request.pubkey
           AND removed IS NOT NULL AND suspended_at = 0)
+      """,
+          """
+      ALTER TABLE project ADD COLUMN founder TEXT;
+      ALTER TABLE project ADD COLUMN sealing_key TEXT;
+      ALTER TABLE project ADD COLUMN stamp TEXT NOT NULL DEFAULT '0';
+      ALTER TABLE agent ADD COLUMN device TEXT;
+      UPDATE agent SET device = owner;
+      ALTER TABLE request ADD COLUMN member TEXT;
+      UPDATE request SET member = pubkey;
+      ALTER TABLE request ADD COLUMN attempt BIGINT NOT NULL DEFAULT 1;
+      ALTER TABLE request ADD COLUMN result_by TEXT;
+      ALTER TABLE request ADD COLUMN result_sig TEXT
       """);
 
   /** Those with a column {@code project}, whose rows go when the project does. */

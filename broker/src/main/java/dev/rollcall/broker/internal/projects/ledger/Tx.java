@@ -1,6 +1,10 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
+import dev.rollcall.broker.internal.logs.DeviceIndex;
+import dev.rollcall.broker.internal.logs.LogStore;
 import dev.rollcall.broker.internal.storage.Sql;
+import dev.rollcall.protocol.Pubkey;
+import java.sql.SQLException;
 
 /** One transaction, at one reading of the clock. All that was due by then has already happened. */
 public final class Tx {
@@ -8,8 +12,10 @@ public final class Tx {
   private final long now;
   private final long storageCap;
   private final Heartbeats heartbeats;
+  private final LogStore logs;
 
-  Tx(Sql sql, long now, long storageCap, Heartbeats heartbeats) {
+  Tx(Sql sql, long now, long storageCap, Heartbeats heartbeats, LogStore logs) {
+    this.logs = logs;
     this.sql = sql;
     this.now = now;
     this.storageCap = storageCap;
@@ -54,6 +60,15 @@ public final class Tx {
 
   public EventLog log(String project) {
     return new EventLog(this, project);
+  }
+
+  public LogStore logs() {
+    return logs;
+  }
+
+  /** The identity for which a logged-in key acts. A revoked device is refused. */
+  public Pubkey identityOf(Pubkey device) throws SQLException {
+    return DeviceIndex.actsFor(sql, device);
   }
 
   StorageQuota quota() {

@@ -1,0 +1,170 @@
+package dev.rollcall.broker.internal.projects.ledger;
+
+import dev.rollcall.broker.internal.logs.Append;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.identity.DeviceLog;
+import dev.rollcall.protocol.identity.Entry;
+import dev.rollcall.protocol.projects.AccessLevel;
+import dev.rollcall.protocol.projects.Member;
+import dev.rollcall.protocol.projects.MemberLog;
+import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.Signers;
+import java.sql.SQLException;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Makes the ledger follow the signed logs: a sealed project's members are those of its log, and a
+ * revoked device loses its handles and requests. Only transactions use it, so one thread at a time.
+ */
+final class SealedMembers {
+  private static final int LOGS_KEPT = 4;
+
+  /** The logs last written, so that a run of entries does not read a long one each time. */
+  private final Map<String, MemberLog> recent = new LinkedHashMap<>();
+
+  /** Returns the log's length. */
+  long append(Tx tx, Append append) throws SQLException {
+    Pubkey caller = tx.identityOf(append.caller());
+    MemberLog log = takeOut(tx, append.log());
+    if (log.isEmpty() && append.entries().stream().noneMatch(entry -> entry.seq() == 1)) {
+      throw ErrorCode.UNKNOWN_PROJECT.because("This broker has no sealed project with that id.");
+    }
+    List<Entry> fresh = tx.logs().newIn(append, log);
+    Set<Pubkey> holders = log.holders().keySet();
+    Map<Pubkey, DeviceLog> devices = new HashMap<>();
+    for (Pubkey identity : Signers.namedIn(log, fresh)) {
+      devices.put(identity, tx.logs().load(new DeviceLog(identity)));
+    }
+    Signers.apply(log, fresh, identity -> Objects.requireNonNull(devices.get(identity)));
+    if (!fresh.isEmpty()) {
+      StoredProject project =
+          fresh.get(0).seq() == 1 ? start(tx, log, caller) : tx.projects().withId(log.name());
+      matchMembers(tx, project, log, fresh.get(fresh.size() - 1).identity());
+      noteKey(tx, log);
+    }
+    tx.logs().save(append, log, fresh, holders, caller);
+    if (recent.size() == LOGS_KEPT) {
+      recent.remove(recent.keySet().iterator().next());
+    }
+    recent.put(log.name(), log);
+    return log.length();
+  }
+
+  /** An identity's log has grown. */
+  static void follow(Tx tx, DeviceLog log, List<Pubkey> fallen) throws SQLException {
+    String member = "SELECT count(*) FROM member WHERE pubkey = ? AND removed IS NULL";
+    // Any holder of a bot's token could otherwise shut the others out.
+    if (tx.sql().number(member + " AND role = 'bot'", log.identity()) > 0) {
+      throw ErrorCode.NOT_ALLOWED.because("A bot is one key, and has no devices.");
+    }
+    for (DeviceLog.Device device : log.devices()) {
+      if (!device.key().equals(log.identity()) && tx.sql().number(member, device.key()) > 0) {
+        throw ErrorCode.NOT_ALLOWED.because(
+            "This home's key is a member of a project. A device needs a new home.");
+      }
+    }
+    for (StoredProject project : tx.projects().of(log.identity())) {
+      tx.projects().restamp(project.id());
+      if (!fallen.isEmpty()) {
+        tx.sql().update("UPDATE project SET sealing_key = NULL WHERE id = ?", project.id());
+      }
+    }
+    for (Pubkey device : fallen) {
+      tx.pool().withdrawAllSignedBy(device);
+      for (StoredAgent agent : tx.agents().runningOn(device)) {
+        tx.leases().dismiss(agent, Handle.State.REVOKED);
+      }
+    }
+  }
+
+  // It is out of the map while it changes, and a transaction that was undone shows in its head.
+  private MemberLog takeOut(Tx tx, String id) throws SQLException {
+    MemberLog kept = recent.remove(id);
+    return kept != null && tx.logs().head(id).equals(Optional.of(kept.head()))
+        ? kept
+        : tx.logs().load(new MemberLog(id));
+  }
+
+  /** Makes the project, or seals the one that has the log's id. */
+  private static StoredProject start(Tx tx, MemberLog log, Pubkey caller) throws SQLException {
+    StoredProject project = tx.projects().find(log.name()).orElse(null);
+    if (project == null) {
+      Member founder =
+          log.member(log.founder())
+              .map(MemberLog.Listed::member)
+              .filter(member -> member.pubkey().equals(caller))
+              .orElseThrow(() -> Projects.unknown(log.project()));
+      tx.projects().create(log.name(), log.project(), founder, null, AccessLevel.WRITE);
+    } else {
+      if (!project.name().equals(log.project())) {
+        throw Projects.unknown(log.project());
+      }
+      tx.members().admit(project.name(), log.founder()).requireAdmin("seal it");
+      if (project.repo() != null) {
+        throw ErrorCode.NOT_ALLOWED.because(
+            project.name() + " lets people in by its repository, so it cannot be sealed.");
+      }
+      tx.sql().update("UPDATE notice SET detail = NULL WHERE project = ?", project.id());
+      tx.log(project.id()).ofProject("project_sealed", log.founder().toString());
+    }
+    tx.sql().update("UPDATE project SET founder = ? WHERE id = ?", log.founder(), log.name());
+    return tx.projects().withId(log.name());
+  }
+
+  private static void matchMembers(Tx tx, StoredProject project, MemberLog log, Pubkey actor)
+      throws SQLException {
+    Set<Member> listed = new LinkedHashSet<>(tx.members().current(project));
+    String by =
+        log.member(actor).map(one -> ProjectNames.quoted(one.member().name())).orElse("An admin");
+    for (Member member : listed) {
+      if (log.named(member.name())
+          .filter(one -> one.member().pubkey().equals(member.pubkey()))
+          .isEmpty()) {
+        StoredMember leaving = tx.members().withKey(project, member.pubkey()).orElseThrow();
+        tx.members().expel(leaving, by, member.pubkey().equals(actor));
+      }
+    }
+    // Admins first, so that one who steps down is never the last.
+    for (Member member :
+        log.members().stream()
+            .map(MemberLog.Listed::member)
+            .filter(member -> !listed.contains(member))
+            .sorted(Comparator.comparing(Member::role))
+            .toList()) {
+      tx.members().invite(project, member);
+    }
+  }
+
+  /** Texts wait for a new key while someone who has gone may know the current one. */
+  private static void noteKey(Tx tx, MemberLog log) throws SQLException {
+    Pubkey key = log.isKeyExposed() || reachesRevoked(tx, log) ? null : log.keys().current();
+    tx.sql().update("UPDATE project SET sealing_key = ? WHERE id = ?", key, log.name());
+    tx.projects().restamp(log.name());
+  }
+
+  /** Whether the key is wrapped to an identity's earlier key, which a revoked device may have. */
+  private static boolean reachesRevoked(Tx tx, MemberLog log) throws SQLException {
+    return tx.sql()
+        .list(
+            """
+            SELECT l.name, l.current_key FROM member m JOIN log l ON l.name = m.pubkey
+            WHERE m.project = ? AND EXISTS (SELECT 1 FROM device d WHERE d.identity = m.pubkey AND d.revoked)""",
+            row -> {
+              Pubkey current = Pubkey.parse(row.getString("current_key"));
+              return log.member(Pubkey.parse(row.getString("name")))
+                  .filter(member -> !member.wrappedTo().equals(current))
+                  .isPresent();
+            },
+            log.name())
+        .contains(true);
+  }
+}
