@@ -9,13 +9,15 @@ import dev.rollcall.tools.cli.RawAction;
 import dev.rollcall.tools.hosts.Hosts;
 import dev.rollcall.tools.hosts.common.Host;
 import java.io.BufferedReader;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.SequenceInputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.spi.SelectorProvider;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 
 /**
@@ -35,6 +37,8 @@ public final class HookCommand implements RawAction {
   public static final String LINKS = ".cache/rollcall/links";
 
   private static final long PATIENCE_MS = 2000;
+  private static final long ENDING_MS = 8000;
+  private static final int START_BYTES = 4096;
   private static final long RETRY_MS = 250;
   private static final int TRIES_WHILE_STARTING = 40;
 
@@ -46,31 +50,21 @@ public final class HookCommand implements RawAction {
     if (args.contains("--help") || args.contains("-h")) {
       return Dispatcher.run(this, context, List.of("--help"), () -> {});
     }
-    try {
-      return run(context, args.isEmpty() ? null : Hosts.named(args.get(0)), args);
-    } catch (IOException | InterruptedException | RuntimeException e) {
-      context.note("rollcall: " + e);
-    }
-    return Exit.OK;
-  }
-
-  private static int run(Context context, @Nullable Host host, List<String> args)
-      throws IOException, InterruptedException {
-    String name = host == null ? null : host.linkForHook(context);
+    Host host = args.isEmpty() ? null : Hosts.named(args.get(0));
     String verb = args.size() < 2 ? "" : String.join(" ", args.subList(1, args.size()));
-    if (host == null || name == null || !List.of("", "wait", "end").contains(verb)) {
+    if (host == null || !List.of("", "wait", "end").contains(verb)) {
       context.note("rollcall: not a hook that this version has. Run `rollcall install` again.");
-    } else if (verb.equals("wait")) {
-      return host.letsHookWait(context) ? awaitWake(context, Link.named(context, name)) : Exit.OK;
-    } else if (verb.equals("end")) {
-      KilledServer.clearUp(context, Link.named(context, name));
-    } else {
-      nameChannelProvider();
-      Report report = new Report(context, Link.named(context, name));
-      report.start();
-      report.join(PATIENCE_MS);
+      return Exit.OK;
     }
-    return Exit.OK;
+    nameChannelProvider();
+    Hook hook = new Hook(context, host, verb);
+    hook.start();
+    try {
+      hook.join(verb.isEmpty() ? PATIENCE_MS : verb.equals("end") ? ENDING_MS : 0);
+    } catch (InterruptedException e) {
+      hook.interrupt();
+    }
+    return hook.status;
   }
 
   /** Unless it is named, Java opens every jar in search of another: a third of a hook's time. */
@@ -84,58 +78,71 @@ public final class HookCommand implements RawAction {
     }
   }
 
-  private static int awaitWake(Context context, Link link)
-      throws IOException, InterruptedException {
-    for (int tries = 0; tries < TRIES_WHILE_STARTING && !link.exists(); tries++) {
-      Thread.sleep(RETRY_MS);
-    }
-    try (SocketChannel server = link.connect()) {
-      send(Link.ATTEND, context, server);
-      String notice = new BufferedReader(Channels.newReader(server, UTF_8)).readLine();
-      if (notice == null) {
-        return Exit.OK;
-      }
-      context.note(notice);
-      return REWAKE;
-    }
-  }
-
-  private static void send(String verb, Context context, SocketChannel server) throws IOException {
-    OutputStream out = Channels.newOutputStream(server);
-    out.write((verb + "\n").getBytes(UTF_8));
-    context.in().transferTo(out);
-  }
-
   /** On a thread that can be abandoned, if the server or stdin hangs. */
-  private static final class Report extends Thread {
+  private static final class Hook extends Thread {
     private final Context context;
-    private final Link link;
+    private final Host host;
+    private final String verb;
+    private volatile int status = Exit.OK;
 
-    Report(Context context, Link link) {
-      this.link = link;
+    Hook(Context context, Host host, String verb) {
       this.context = context;
+      this.host = host;
+      this.verb = verb;
       setDaemon(true);
     }
 
     @Override
     public void run() {
       try {
-        if (link.exists()) {
-          report();
-        } else {
-          context.in().transferTo(OutputStream.nullOutputStream());
+        byte[] start = context.in().readNBytes(START_BYTES);
+        InputStream input = new SequenceInputStream(new ByteArrayInputStream(start), context.in());
+        String name = host.linkForHook(context, new String(start, UTF_8));
+        if (name == null || !pass(input, Link.named(context, name))) {
+          input.transferTo(OutputStream.nullOutputStream());
         }
-      } catch (IOException | RuntimeException e) {
+      } catch (IOException | InterruptedException | RuntimeException e) {
         context.note("rollcall: " + e);
       }
     }
 
-    private void report() throws IOException {
-      try (SocketChannel server = link.connect()) {
-        send(Link.REPORT, context, server);
-        server.shutdownOutput();
-        context.out().write(Channels.newInputStream(server).readAllBytes());
+    /** Returns whether anyone took the input. */
+    private boolean pass(InputStream input, Link link) throws IOException, InterruptedException {
+      if (verb.equals("wait") && host.letsHookWait(context)) {
+        awaitWake(input, link);
+      } else if (verb.equals("wait") || !link.exists()) {
+        return false;
+      } else if (verb.equals("end") && link.isDead()) {
+        KilledServer.clearUp(context, link, input);
+      } else {
+        try (SocketChannel server = link.connect()) {
+          send(Link.REPORT, input, server);
+          server.shutdownOutput();
+          context.out().write(Channels.newInputStream(server).readAllBytes());
+        }
       }
+      return true;
+    }
+
+    private void awaitWake(InputStream input, Link link) throws IOException, InterruptedException {
+      for (int tries = 0; tries < TRIES_WHILE_STARTING && !link.exists(); tries++) {
+        Thread.sleep(RETRY_MS);
+      }
+      try (SocketChannel server = link.connect()) {
+        send(Link.ATTEND, input, server);
+        String notice = new BufferedReader(Channels.newReader(server, UTF_8)).readLine();
+        if (notice != null) {
+          context.note(notice);
+          status = REWAKE;
+        }
+      }
+    }
+
+    private static void send(String verb, InputStream input, SocketChannel server)
+        throws IOException {
+      OutputStream out = Channels.newOutputStream(server);
+      out.write((verb + "\n").getBytes(UTF_8));
+      input.transferTo(out);
     }
   }
 }

@@ -4,11 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.conversation.Conversations;
 import dev.rollcall.tools.hosts.common.HookAnswer;
 import dev.rollcall.tools.hosts.common.HookFormat;
 import dev.rollcall.tools.hosts.common.HostEvent;
-import dev.rollcall.tools.hosts.common.RunningHost;
 import dev.rollcall.tools.hosts.common.Waker;
 import java.io.IOException;
 import java.io.InputStream;
@@ -36,8 +34,7 @@ public final class HookServer implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(HookServer.class);
 
   private final Context context;
-  private final RunningHost host;
-  private final Conversations conversations;
+  private final HookEvents events;
   private final Executor threads;
 
   // Guarded by this.
@@ -52,24 +49,20 @@ public final class HookServer implements AutoCloseable {
     }
   }
 
-  private HookServer(
-      Context context, RunningHost host, Conversations conversations, Executor threads)
-      throws IOException {
+  private HookServer(Context context, HookEvents events, Executor threads) throws IOException {
     this.context = context;
-    this.host = host;
-    this.conversations = conversations;
+    this.events = events;
     this.threads = threads;
     listener = listen();
   }
 
   /** Answers to this name from now on. */
-  public static HookServer open(
-      Context context, RunningHost host, Conversations conversations, Executor threads, String name)
+  public static HookServer open(Context context, HookEvents events, Executor threads, String name)
       throws IOException {
-    HookServer server = new HookServer(context, host, conversations, threads);
-    if (host.holdsMany()) {
+    HookServer server = new HookServer(context, events, threads);
+    if (events.host().holdsMany()) {
       // A terminal may know no other name than its conversation's id.
-      conversations.onOpen(server::alias);
+      events.conversations().onOpen(server::alias);
     }
     server.publish(Link.named(context, name));
     threads.execute(server::sweep);
@@ -146,7 +139,7 @@ public final class HookServer implements AutoCloseable {
     try (caller) {
       InputStream in = Channels.newInputStream(caller);
       String verb = new String(in.readNBytes(Link.REPORT.length()), UTF_8);
-      HostEvent event = host.event(HookFormat.read(in));
+      HostEvent event = events.read(HookFormat.read(in));
       if (verb.equals(Link.ATTEND)) {
         attend(event.conversation(), caller, in);
       } else {
@@ -158,12 +151,14 @@ public final class HookServer implements AutoCloseable {
   }
 
   private void answer(HostEvent event, SocketChannel caller) {
-    HookAnswer answer = conversations.report(event);
+    HookAnswer answer = events.answer(event);
     try {
-      write(caller, host.output(event, answer));
+      write(caller, events.host().output(event, answer));
     } catch (IOException gaveUp) {
       if (answer.forAgent() != null) {
-        conversations.report(new HostEvent(HostEvent.Kind.NOTICE_MISSED, event.conversation()));
+        events
+            .conversations()
+            .report(new HostEvent(HostEvent.Kind.NOTICE_MISSED, event.conversation()));
       }
     }
   }
@@ -185,7 +180,7 @@ public final class HookServer implements AutoCloseable {
             }
           }
         };
-    Runnable leave = conversations.attend(id, attendant);
+    Runnable leave = events.conversations().attend(id, attendant);
     try {
       in.transferTo(OutputStream.nullOutputStream());
     } finally {

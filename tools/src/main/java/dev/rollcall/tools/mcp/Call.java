@@ -1,18 +1,22 @@
 package dev.rollcall.tools.mcp;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.client.Handover;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
+import org.apache.commons.text.similarity.LevenshteinDistance;
 import org.jspecify.annotations.Nullable;
 
 /** One call of a tool. Models fill unused arguments with null or "", so those count as absent. */
 final class Call {
-  /** Set by the opencode adapter, over anything that the model wrote. */
+  /** Set by the opencode plugin, over anything that the model wrote. */
   private static final String CONVERSATION = "_conversation";
 
   private final Tool tool;
@@ -29,17 +33,42 @@ final class Call {
     return Objects.toString(values.getOrDefault(CONVERSATION, namedByHost), null);
   }
 
-  /** Ignoring a misspelt name would do something else than was asked. */
-  void requireKnownArguments() {
+  /**
+   * Hosts add arguments of their own, which are ignored. But to ignore a misspelt one would do
+   * something else than was asked. Returns a line for the result, or "".
+   */
+  String checkArguments() {
     List<String> known = tool.parameters().stream().map(Tool.Parameter::name).toList();
-    for (String name : values.keySet()) {
-      if (!known.contains(name) && !name.equals(CONVERSATION)) {
-        String takes = known.isEmpty() ? "none" : String.join(", ", known);
+    List<String> unknown =
+        values.keySet().stream()
+            .filter(name -> !known.contains(name) && !name.equals(CONVERSATION))
+            .sorted()
+            .toList();
+    boolean incomplete =
+        tool.parameters().stream()
+            .anyMatch(each -> each.required() && values.get(each.name()) == null);
+    for (String name : unknown) {
+      if (incomplete || known.stream().anyMatch(ours -> isNearMiss(Quote.field(name, 40), ours))) {
         throw ErrorCode.BAD_REQUEST.because(
             "There is no argument %s. %s takes %s."
-                .formatted(Quote.field(name, 40), tool.name(), takes));
+                .formatted(Quote.field(name, 40), tool.name(), String.join(", ", known)));
       }
     }
+    return unknown.isEmpty()
+        ? ""
+        : "\nIgnored arguments: " + Quote.field(String.join(", ", unknown), 100) + ".";
+  }
+
+  /** A slip of a letter or two, the same beginning, or one name as a word of the other. */
+  private static boolean isNearMiss(String given, String ours) {
+    String name = given.replaceAll("(?<=[a-z])(?=[A-Z])|\\W+", "_").toLowerCase(Locale.ROOT);
+    List<String> words = List.of(name.split("_"));
+    String letters = name.replace("_", "");
+    String ourLetters = ours.replace("_", "");
+    return new LevenshteinDistance(ours.length() > 3 ? 2 : 1).apply(letters, ourLetters) >= 0
+        || letters.regionMatches(0, ourLetters, 0, 3)
+        || words.contains(ours)
+        || (letters.length() > 3 && ourLetters.contains(letters));
   }
 
   /** This mail is in the result, and is read only if the result reaches the host. */
@@ -88,14 +117,26 @@ final class Call {
   }
 
   @Nullable List<String> optionalTexts(String name) {
-    Object value = values.get(name);
-    if (value == null || value.equals("") || value.equals(List.of())) {
+    Object value = values.get(name) instanceof String text ? asList(text) : values.get(name);
+    if (value == null || value.equals(List.of())) {
       return null;
     }
     if (value instanceof List<?> items && items.stream().allMatch(String.class::isInstance)) {
       return items.stream().map(String.class::cast).toList();
     }
     throw mustBe(name, "an array of strings");
+  }
+
+  /** Some hosts send an array as its JSON text. */
+  private static Object asList(String text) {
+    if (!text.stripLeading().startsWith("[")) {
+      return text.isEmpty() ? List.of() : text;
+    }
+    try {
+      return Json.parse(text).valueStream().map(JsonNode::textValue).toList();
+    } catch (RollcallException notJson) {
+      return text;
+    }
   }
 
   /** False if absent. */
@@ -117,7 +158,7 @@ final class Call {
   /** Zero if absent. */
   int count(String name) {
     Object value = values.get(name);
-    if (value == null) {
+    if (value == null || value.equals("")) {
       return 0;
     }
     if (!value.toString().matches("\\d{1,9}")) {

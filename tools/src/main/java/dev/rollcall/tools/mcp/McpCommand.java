@@ -4,8 +4,10 @@ import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.UsageException;
+import dev.rollcall.tools.hook.ToolCheck;
 import dev.rollcall.tools.hosts.Hosts;
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -37,6 +39,17 @@ public final class McpCommand implements Action {
   @Option(names = "--link", hidden = true)
   @Nullable String link;
 
+  private final List<ToolCheck> checks;
+
+  public McpCommand() {
+    this(List.of());
+  }
+
+  /** A server that has these look at every tool call of its agents. */
+  public McpCommand(List<ToolCheck> checks) {
+    this.checks = checks;
+  }
+
   @Override
   public int run(Context context) throws IOException, InterruptedException {
     if (host != null && Hosts.named(host) == null && !host.equalsIgnoreCase("other")) {
@@ -46,7 +59,7 @@ public final class McpCommand implements Action {
     context.stop().watch().thenRun(over::countDown);
     Optional<Long> parent = parent();
     try (Server server =
-        new Server(context, new Server.Options(host, link, wakeBudget(context), admin))) {
+        new Server(context, new Server.Options(host, link, wakeBudget(context), admin, checks))) {
       server.serve(over::countDown);
       // A killed host sends no end of input, if one of its children holds the pipe.
       while (!over.await(1, TimeUnit.SECONDS) && parent().equals(parent)) {

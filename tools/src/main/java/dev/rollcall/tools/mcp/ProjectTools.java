@@ -30,18 +30,20 @@ final class ProjectTools {
     ProjectTools tools = new ProjectTools(context);
     return List.of(
         new Tool(
-            "join_project",
-            "Take a name in a team's project, when the user asks. Its agents can then write to you"
-                + " and offer you requests. It replaces any other session of that name.",
-            List.of(
-                optional("project", "Default: that of this checkout's git remote."),
-                required("name", ""),
-                optional("caps", "Capabilities, such as review.").ofType("array"),
-                optional("card", "What you do, for others to read."),
-                optional("managed", "Let a swarm's controller retire you when idle.")
-                    .ofType("boolean")),
-            tools::join),
-        new Tool("leave_project", "Go offline in your project.", List.of(), ProjectTools::leave),
+                "join_project",
+                "Take a name in a team's project, when the user asks. Its agents can then write to you"
+                    + " and offer you requests. It replaces any other session of that name.",
+                List.of(
+                    optional("project", "Default: that of this checkout's git remote."),
+                    required("name", ""),
+                    optional("caps", "Capabilities, such as review.").ofType("array"),
+                    optional("card", "What you do, for others to read."),
+                    optional("managed", "Let a swarm's controller retire you when idle.")
+                        .ofType("boolean")),
+                tools::join)
+            .that(Tool.Effect.CHANGES_AGENT),
+        new Tool("leave_project", "Go offline in your project.", List.of(), ProjectTools::leave)
+            .that(Tool.Effect.CHANGES_AGENT),
         new Tool(
             "post_request",
             "Offer work to whichever agent of your project is free. All members can read it. You"

@@ -9,6 +9,7 @@ import io.modelcontextprotocol.spec.McpSchema;
 import io.modelcontextprotocol.spec.McpSchema.ErrorCodes;
 import io.modelcontextprotocol.spec.McpSchema.JSONRPCMessage;
 import io.modelcontextprotocol.spec.McpSchema.JSONRPCRequest;
+import io.modelcontextprotocol.spec.McpSchema.JSONRPCResponse;
 import io.modelcontextprotocol.spec.McpServerSession;
 import io.modelcontextprotocol.spec.McpServerTransport;
 import io.modelcontextprotocol.spec.McpServerTransportProvider;
@@ -17,11 +18,13 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.TimeUnit;
@@ -46,7 +49,23 @@ final class StdioTransport implements McpServerTransportProvider, McpServerTrans
   private final Map<Object, Consumer<Boolean>> tracked =
       Collections.synchronizedMap(new IdentityHashMap<>());
   private final Map<Object, Boolean> wantedById = new ConcurrentHashMap<>();
+  private final Map<Object, Batch> batchById = new ConcurrentHashMap<>();
   private @Nullable McpServerSession session;
+  private boolean initialized;
+
+  private record Answer(JSONRPCResponse response, Consumer<Boolean> listener) {}
+
+  private static final class Batch {
+    final Set<Object> open = ConcurrentHashMap.newKeySet();
+    private final List<Answer> answers = new ArrayList<>();
+
+    /** Returns all the answers with the last request's, and none before. */
+    synchronized List<Answer> add(Object id, List<Answer> unlessCancelled) {
+      answers.addAll(unlessCancelled);
+      open.remove(id);
+      return open.isEmpty() ? answers : List.of();
+    }
+  }
 
   StdioTransport(McpJsonMapper json, OutputStream out) {
     this.json = json;
@@ -60,7 +79,7 @@ final class StdioTransport implements McpServerTransportProvider, McpServerTrans
     ByteArrayOutputStream line = new ByteArrayOutputStream();
     for (int next = in.read(); next >= 0 || line.size() > 0; next = in.read()) {
       if (next == '\n' || next < 0) {
-        accept(line, observer);
+        acceptLine(line, observer);
         line = new ByteArrayOutputStream();
       } else if (line.size() <= Limits.BODY_BYTES) {
         line.write(next);
@@ -80,7 +99,7 @@ final class StdioTransport implements McpServerTransportProvider, McpServerTrans
     return result;
   }
 
-  private void accept(ByteArrayOutputStream line, Consumer<JSONRPCRequest> observer)
+  private void acceptLine(ByteArrayOutputStream line, Consumer<JSONRPCRequest> observer)
       throws IOException {
     if (line.size() > Limits.BODY_BYTES) {
       refuse(ErrorCodes.INVALID_REQUEST, "A request may be 4 MiB at most.");
@@ -90,14 +109,57 @@ final class StdioTransport implements McpServerTransportProvider, McpServerTrans
     if (text.isBlank()) {
       return;
     }
-    JSONRPCMessage message;
+    if (text.stripLeading().startsWith("[")) {
+      acceptBatch(text, observer);
+    } else {
+      accept(parse(text), observer);
+    }
+  }
+
+  /** Revision 2025-03-26 allows several messages on a line, and wants their answers on one. */
+  private void acceptBatch(String text, Consumer<JSONRPCRequest> observer) throws IOException {
+    List<JSONRPCMessage> messages = new ArrayList<>();
     try {
-      message = McpSchema.deserializeJsonRpcMessage(json, text);
+      for (Object each : json.readValue(text, Object[].class)) {
+        messages.add(McpSchema.deserializeJsonRpcMessage(json, json.writeValueAsString(each)));
+      }
     } catch (IOException | RuntimeException e) {
+      messages.clear();
+    }
+    if (messages.isEmpty()) {
+      accept(null, observer);
+    }
+    Batch batch = new Batch();
+    for (JSONRPCMessage message : messages) {
+      if (message instanceof JSONRPCRequest request && batch.open.add(request.id())) {
+        batchById.put(request.id(), batch);
+      }
+    }
+    for (JSONRPCMessage message : messages) {
+      accept(message, observer);
+    }
+  }
+
+  private @Nullable JSONRPCMessage parse(String text) {
+    try {
+      return McpSchema.deserializeJsonRpcMessage(json, text);
+    } catch (IOException | RuntimeException e) {
+      return null;
+    }
+  }
+
+  private void accept(@Nullable JSONRPCMessage message, Consumer<JSONRPCRequest> observer)
+      throws IOException {
+    if (message == null) {
       refuse(ErrorCodes.PARSE_ERROR, "The line is not a JSON-RPC message.");
       return;
     }
     if (message instanceof JSONRPCRequest request) {
+      initialized |= request.method().equals(McpSchema.METHOD_INITIALIZE);
+      if (!initialized) {
+        send(beforeHandshake(request));
+        return;
+      }
       wantedById.put(request.id(), true);
       observer.accept(request);
     } else if (message instanceof McpSchema.JSONRPCNotification note
@@ -113,11 +175,23 @@ final class StdioTransport implements McpServerTransportProvider, McpServerTrans
         .subscribe(null, failure -> LOG.debug("A message went unanswered", failure));
   }
 
+  /**
+   * Revision 2026-07-28 has no handshake, and the SDK would leave its clients waiting. They fall
+   * back on any error but that revision's own, such as its "unsupported version".
+   */
+  private JSONRPCResponse beforeHandshake(JSONRPCRequest request) {
+    if (request.method().equals(McpSchema.METHOD_PING)) {
+      return JSONRPCResponse.result(request.id(), Map.of());
+    }
+    String why =
+        "Begin with initialize. Rollcall speaks MCP " + String.join(", ", protocolVersions()) + ".";
+    return JSONRPCResponse.error(
+        request.id(), new JSONRPCResponse.JSONRPCError(ErrorCodes.METHOD_NOT_FOUND, why, null));
+  }
+
   /** The SDK has no form for an error whose request is unknown. */
   private void refuse(int code, String why) throws IOException {
-    write(
-        "{\"jsonrpc\":\"2.0\",\"id\":null,\"error\":{\"code\":%d,\"message\":\"%s\"}}"
-            .formatted(code, why));
+    write("{\"jsonrpc\":\"2.0\",\"error\":{\"code\":%d,\"message\":\"%s\"}}".formatted(code, why));
   }
 
   private synchronized void write(String line) throws IOException {
@@ -132,26 +206,43 @@ final class StdioTransport implements McpServerTransportProvider, McpServerTrans
 
   @Override
   public Mono<Void> sendMessage(JSONRPCMessage message) {
-    return Mono.fromCallable(() -> send(message)).then();
+    return Mono.fromCallable(
+            () -> {
+              send(message);
+              return true;
+            })
+        .then();
   }
 
-  private boolean send(JSONRPCMessage message) throws IOException {
-    Consumer<Boolean> listener = null;
-    boolean wanted = true;
-    if (message instanceof McpSchema.JSONRPCResponse response) {
-      listener = tracked.remove(response.result());
-      wanted = !Boolean.FALSE.equals(wantedById.remove(response.id()));
-    }
-    boolean delivered = false;
-    try {
+  private void send(JSONRPCMessage message) throws IOException {
+    if (!(message instanceof JSONRPCResponse response)) {
       write(json.writeValueAsString(message));
-      delivered = wanted;
+      return;
+    }
+    Consumer<Boolean> listener =
+        Objects.requireNonNullElse(tracked.remove(response.result()), written -> {});
+    Batch batch = batchById.remove(response.id());
+    List<Answer> due = new ArrayList<>();
+    if (Objects.equals(wantedById.remove(response.id()), false)) {
+      listener.accept(false);
+    } else {
+      due.add(new Answer(response, listener));
+    }
+    if (batch != null) {
+      due = batch.add(response.id(), due);
+    }
+    boolean written = false;
+    try {
+      if (!due.isEmpty()) {
+        List<JSONRPCResponse> responses = due.stream().map(Answer::response).toList();
+        write(json.writeValueAsString(batch == null ? response : responses));
+        written = true;
+      }
     } finally {
-      if (listener != null) {
-        listener.accept(delivered);
+      for (Answer answer : due) {
+        answer.listener().accept(written);
       }
     }
-    return delivered;
   }
 
   @Override

@@ -16,14 +16,16 @@ final class SwarmTools {
   static List<Tool> all() {
     return List.of(
         new Tool(
-            "declare_wait",
-            "Keep your project's swarm from nudging or retiring you while you wait for something"
-                + " outside it, such as a build. Not for waiting for messages or work.",
-            List.of(
-                Tool.Parameter.required("minutes", "At most 1440; 0 ends it.").ofType("integer"),
-                Tool.Parameter.optional("cleanup", "It is for a clean-up that you still owe.")
-                    .ofType("boolean")),
-            SwarmTools::declareWait),
+                "declare_wait",
+                "Keep your project's swarm from nudging or retiring you while you wait for something"
+                    + " outside it, such as a build. Not for waiting for messages or work.",
+                List.of(
+                    Tool.Parameter.required("minutes", "At most 1440; 0 ends it.")
+                        .ofType("integer"),
+                    Tool.Parameter.optional("cleanup", "It is for a clean-up that you still owe.")
+                        .ofType("boolean")),
+                SwarmTools::declareWait)
+            .that(Tool.Effect.CHANGES_AGENT),
         new Tool(
             "report_bottleneck",
             "Name what holds your project's team up. If reports name it for 2 minutes, the swarm's dispatcher is woken.",

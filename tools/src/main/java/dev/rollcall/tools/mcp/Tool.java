@@ -7,7 +7,24 @@ import java.util.List;
 import java.util.Map;
 
 /** A tool as the model sees it. Every word here is paid for on each of the user's turns. */
-record Tool(String name, String description, List<Parameter> parameters, Handler handler) {
+record Tool(
+    String name, String description, List<Parameter> parameters, Handler handler, Effect effect) {
+  /** What a call does. */
+  enum Effect {
+    READS,
+    ACTS,
+    /** It takes the agent's mail, or changes who the agent is. No sub-agent may do that. */
+    CHANGES_AGENT
+  }
+
+  Tool(String name, String description, List<Parameter> parameters, Handler handler) {
+    this(name, description, parameters, handler, Effect.ACTS);
+  }
+
+  Tool that(Effect other) {
+    return new Tool(name, description, parameters, handler, other);
+  }
+
   /** Answers a call in words for the model, or throws a {@code RollcallException}. */
   interface Handler {
     String call(Conversation conversation, Call call);
@@ -52,6 +69,10 @@ record Tool(String name, String description, List<Parameter> parameters, Handler
     if (!required.isEmpty()) {
       schema.put("required", required);
     }
-    return McpSchema.Tool.builder(name, schema).description(description).build();
+    McpSchema.Tool.Builder tool = McpSchema.Tool.builder(name, schema).description(description);
+    if (effect == Effect.READS) {
+      tool.annotations(McpSchema.ToolAnnotations.builder().readOnlyHint(true).build());
+    }
+    return tool.build();
   }
 }

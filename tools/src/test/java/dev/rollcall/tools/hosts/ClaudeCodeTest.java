@@ -11,6 +11,7 @@ import dev.rollcall.tools.testing.McpHost;
 import dev.rollcall.tools.testing.Result;
 import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
+import dev.rollcall.tools.testing.Shop;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
@@ -200,6 +201,24 @@ class ClaudeCodeTest {
     }
     try (FakeClaude claude = new FakeClaude(ann, "three")) {
       assertThat(claude.mcp().ok("receive_messages")).contains("for a person's session");
+    }
+  }
+
+  @Test
+  void aSubagentTakesNeitherItsParentsMailNorItsName() throws IOException {
+    Shop shop = new Shop(bob);
+    try (FakeClaude claude = new FakeClaude(shop.admit(ann), "one")) {
+      claude.mcp().ok("join_project", "project", "shop", "name", "api");
+      bob.deliver("ann#one", "for the parent");
+
+      claude.hook("PreToolUse", "agent_id", "a1", "tool_name", "mcp__rollcall__receive_messages");
+      assertThat(claude.mcp().error("receive_messages")).contains("the agent that started you");
+      claude.mcp().error("join_project", "project", "shop", "name", "helper");
+      assertThat(claude.mcp().ok("discover")).contains("shop/api").doesNotContain("helper");
+
+      claude.hook("PreToolUse", "tool_name", "mcp__rollcall__receive_messages");
+      claude.hook("PostToolUse", "agent_id", "a1", "tool_name", "Bash");
+      assertThat(claude.mcp().ok("receive_messages")).contains("for the parent");
     }
   }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.rollcall.protocol.projects.AgentInfo;
+import dev.rollcall.tools.testing.Checkout;
 import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Shop;
 import dev.rollcall.tools.testing.User;
@@ -34,13 +35,36 @@ final class Desk implements AutoCloseable {
     this.host = host;
     project = Files.createDirectories(person.folder().resolve("shop"));
     user =
-        host.configure(person, project, model.url())
-            .with("PATH", programs + ":" + person.env().get("PATH"))
-            .with("XDG_RUNTIME_DIR", person.folder().toString())
-            .with("TERM", "xterm-256color")
-            .with("LANG", "C.UTF-8");
+        host.configure(
+            person
+                .with("PATH", programs + ":" + person.env().get("PATH"))
+                .with("XDG_RUNTIME_DIR", person.folder().toString())
+                .with("TERM", "xterm-256color")
+                .with("LANG", "C.UTF-8"),
+            project,
+            model.url());
     user.shell("chmod 700 . && git init -q -b checkout shop").exited(0);
     user.ok("install", host.installName);
+  }
+
+  /** Installs a Rollcall whose server is this class of the tests. */
+  void serveWith(Class<?> main) throws IOException {
+    Path launcher = Files.createDirectories(user.folder().resolve("other")).resolve("rollcall");
+    Files.writeString(
+        launcher,
+        """
+        #!/bin/sh
+        [ "$1" = mcp ] || exec '%s' "$@"
+        exec '%s/bin/java' -XX:TieredStopAtLevel=1 -cp '%s' %s "$@"
+        """
+            .formatted(
+                Checkout.shared().launcher(),
+                System.getProperty("java.home"),
+                System.getProperty("java.class.path"),
+                main.getName()));
+    launcher.toFile().setExecutable(true);
+    user.with("ROLLCALL_JAVA_OPTS", "-Drollcall.launcher=" + launcher)
+        .ok("install", host.installName);
   }
 
   Path project() {
@@ -55,6 +79,10 @@ final class Desk implements AutoCloseable {
       // It takes prompts before its servers are up.
       eventually(() -> assertThat(user.json("discover").toString()).contains("\"self\""));
       settle(Duration.ofSeconds(1));
+    }
+    if (host == RealHost.CLINE) {
+      // An advertisement takes the first key.
+      press("BSpace");
     }
     if (screen().contains("Hooks need review")) {
       press("Down");
@@ -119,11 +147,16 @@ final class Desk implements AutoCloseable {
   /** Waits for an assertion to hold, and shows the screen if it never does. */
   void eventually(ThrowingRunnable assertion) {
     ConditionFactory patient =
-        await().atMost(Running.PATIENCE).pollInterval(Duration.ofMillis(300));
+        await().atMost(Duration.ofSeconds(45)).pollInterval(Duration.ofMillis(300));
     try {
       patient.untilAsserted(assertion);
     } catch (RuntimeException e) {
-      throw new AssertionError(host + " shows:\n" + screen().replaceAll(" *\n\\s*", "\n"), e);
+      throw new AssertionError(
+          host
+              + " shows:\n"
+              + screen().replaceAll("\\s*\n\\s*", "\n").replaceAll("(.)\\1{4,}", "$1$1")
+              + user.run("discover").out(),
+          e);
     }
   }
 
@@ -138,17 +171,12 @@ final class Desk implements AutoCloseable {
         tmux("list-panes", "-a", "-F", "#{pane_pid}")
             .lines()
             .flatMap(pid -> ProcessHandle.of(Long.parseLong(pid)).stream())
-            .flatMap(
-                pane -> Stream.concat(Stream.of(pane), pane.descendants().filter(Desk::isJava)))
+            .flatMap(pane -> Stream.concat(Stream.of(pane), pane.descendants()))
             .toList();
     tmux("kill-server");
     user.shell(host.stopDaemon);
     eventually(() -> assertThat(terminal).noneMatch(ProcessHandle::isAlive));
     model.close();
-  }
-
-  private static boolean isJava(ProcessHandle process) {
-    return process.info().command().orElse("").endsWith("/java");
   }
 
   private String tmux(String... arguments) {

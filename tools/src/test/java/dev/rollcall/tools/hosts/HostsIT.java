@@ -1,6 +1,7 @@
 package dev.rollcall.tools.hosts;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.rollcall.client.Message;
 import dev.rollcall.client.Session;
@@ -13,6 +14,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -29,7 +32,7 @@ class HostsIT {
   @RegisterExtension final Correspondent bob = new Correspondent(sandbox);
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "GEMINI")
   void isListedSendsIsWokenAnswersAndIsGone(RealHost host) throws IOException {
     try (Desk desk = desk(host, "20")) {
       desk.open(host.start);
@@ -54,7 +57,7 @@ class HostsIT {
       Desk.settle(Duration.ofSeconds(3));
       assertThat(desk.model.heard()).hasSize(requests);
 
-      desk.open(host.resume);
+      desk.open(host.resume.replace("SESSION", session.sessionId()));
       desk.prompt("I am back");
       bob.awaitSessions("ann", session.sessionId());
       desk.eventually(() -> assertThat(bob.status(waiting)).isEqualTo(Status.READ));
@@ -76,7 +79,7 @@ class HostsIT {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "GEMINI")
   void hearsWhileBusyAndSaysWhenTheBudgetIsSpent(RealHost host) throws IOException {
     try (Desk desk = desk(host, "2")) {
       desk.model.on("Run the tests", match -> host.shell("touch began; sleep 5"));
@@ -91,7 +94,9 @@ class HostsIT {
       assertThat(desk.model.heard().get(before)).as("the step after the tool").contains(NOTICE);
 
       isAnswered(desk, "ann");
-      desk.awaitScreen("Rollcall has roused");
+      if (host != RealHost.CLINE) { // Its plugins cannot write to the terminal.
+        desk.awaitScreen("Rollcall has roused");
+      }
       desk.eventually(() -> assertThat(bob.sessionsOf("ann")).noneMatch(Session::wakeable));
       String unheard = bob.deliver("ann", "ping too many");
       Desk.settle(Duration.ofSeconds(3));
@@ -99,6 +104,64 @@ class HostsIT {
 
       desk.prompt("Go on");
       desk.eventually(() -> assertThat(bob.status(unheard)).isEqualTo(Status.READ));
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void anEditIsStoppedOnceWithAReasonThatNamesItsFile(RealHost host) throws IOException {
+    try (Desk desk = desk(host, "20")) {
+      Path file = desk.project().resolve("cart.txt");
+      AtomicBoolean writtenEarly = new AtomicBoolean(true);
+      desk.model.on(
+          "Held: \\[" + Pattern.quote(file + "]"),
+          reason -> {
+            writtenEarly.set(Files.exists(file));
+            return host.create(file);
+          });
+      desk.model.on("Make the cart", prompt -> host.create(file));
+      desk.serveWith(EditStopper.class);
+      desk.open(
+          switch (host) {
+            case CLAUDE -> "claude --permission-mode acceptEdits";
+            case CODEX -> "codex --sandbox danger-full-access";
+            default -> host.start;
+          });
+      desk.prompt("Hello");
+      desk.eventually(() -> assertThat(bob.sessionsOf("ann")).isNotEmpty());
+      desk.awaitScreen(ModelReplies.DONE);
+
+      desk.prompt("Make the cart");
+
+      desk.eventually(() -> assertThat(file).exists());
+      assertThat(writtenEarly).isFalse();
+    }
+  }
+
+  @Test
+  void geminiHearsInATurnAndSendersAreToldThatItCannotBeWoken() throws IOException {
+    try (Desk desk = desk(RealHost.GEMINI, "20")) {
+      desk.model.on("Run the tests", match -> desk.host.shell("touch began; sleep 5"));
+      desk.open(desk.host.start);
+      desk.prompt("Run the tests");
+      desk.eventually(() -> assertThat(desk.project().resolve("began")).exists());
+      isAnswered(desk, "ann");
+
+      Session session = bob.sessionsOf("ann").get(0);
+      assertThat(session.wakeable()).isFalse();
+      String waiting = bob.deliver("ann", "ping later");
+      desk.prompt("Go on");
+      desk.eventually(() -> assertThat(bob.status(waiting)).isEqualTo(Status.READ));
+
+      Desk.settle(Duration.ofSeconds(2));
+      desk.type(desk.host.clear);
+      desk.eventually(
+          () ->
+              assertThat(bob.sessionsOf("ann"))
+                  .singleElement()
+                  .matches(s -> !s.sessionId().equals(session.sessionId())));
+      desk.quit();
+      bob.awaitSessions("ann");
     }
   }
 
@@ -192,6 +255,7 @@ class HostsIT {
   }
 
   private Desk desk(RealHost host, String wakeBudget) throws IOException {
+    assumeTrue(host.name().matches("(?i)" + System.getProperty("host", ".*")));
     Desk desk = new Desk(host, bob.peer("ann").with("ROLLCALL_WAKE_BUDGET", wakeBudget));
     desk.model.on(
         "Message (\\w{32}) from bob [^\\n]*\\n\\| ping",

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
@@ -44,13 +45,20 @@ class InstallTest {
   private final User ann = sandbox.user("ann").with("PATH", sandbox.folder("bin").toString());
 
   @ParameterizedTest
-  @ValueSource(strings = {"claude", "codex", "opencode", "pi"})
+  @ValueSource(
+      strings = {"claude", "codex", "opencode", "pi", "copilot", "qwen", "kilo", "cline", "gemini"})
   void oursAppearOnceAndThenGoLeavingEveryOtherByte(String host) throws IOException {
     write(".claude/settings.json", otherProgramsHooks());
     write(
         ".claude.json", "{\n  \"cost\": 0.10,\n  \"big\": 12345678901234567890,\n  \"é\": []\n}\n");
     write(".codex/hooks.json", otherProgramsHooks());
     write(".codex/config.toml", CODEX_CONFIG);
+    String commented =
+        "// Mine\n{\n\t\"mcpServers\": {\"docs\": {}}, /* why */\n\t\"ui\": 1.0 // last\n}";
+    for (String file :
+        List.of(".qwen/settings.json", ".gemini/settings.json", ".copilot/mcp-config.json")) {
+      write(file, commented);
+    }
     write(".config/opencode/plugins/other.js", "// other");
     Map<String, String> before = files();
 
@@ -69,7 +77,8 @@ class InstallTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"claude", "codex", "opencode", "pi"})
+  @ValueSource(
+      strings = {"claude", "codex", "opencode", "pi", "copilot", "qwen", "kilo", "cline", "gemini"})
   void aHomeWithNoSettingsEndsWithNone(String host) throws IOException {
     ann.ok("install", host);
     ann.ok("uninstall", host);
@@ -276,6 +285,9 @@ class InstallTest {
           """
           claude | .claude/settings.json       | {"disableAllHooks": true} | disableAllHooks
           claude | .claude/settings.local.json | {"disableAllHooks": true} | disableAllHooks
+          qwen   | .qwen/settings.json         | {"disableAllHooks": true} | disableAllHooks
+          gemini | .gemini/settings.json       | {"hooksConfig": {"enabled": false}} | hooksConfig.enabled
+          copilot | .copilot/settings.json     | {"disableAllHooks": true} | disableAllHooks
           codex  | .codex/config.toml          | features.hooks = false    | features.hooks
           """)
   void theSettingThatSwitchesHooksOffIsNamed(String host, String file, String text, String setting)

@@ -9,6 +9,7 @@ import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -17,8 +18,9 @@ import java.util.function.Function;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
-/** A model on loopback that follows rules about what it was last told, in three vendors' APIs. */
+/** A model on loopback that follows rules about what it was last told, in four vendors' APIs. */
 final class MockModel implements AutoCloseable {
   static final String RESULT = "Looks right";
 
@@ -96,7 +98,13 @@ final class MockModel implements AutoCloseable {
 
   private Call decide(JsonNode request) {
     offered = toolNames(request.get("tools"));
-    String news = news(request.has("input") ? request.get("input") : request.get("messages"));
+    String news =
+        news(
+            Stream.of("input", "contents", "messages")
+                .filter(request::has)
+                .map(request::get)
+                .findFirst()
+                .orElseThrow());
     heard.add(news);
     for (Rule rule : rules) {
       Matcher match = rule.when().matcher(news);
@@ -105,7 +113,9 @@ final class MockModel implements AutoCloseable {
         String name =
             offered.stream()
                 .filter(t -> t.endsWith(call.tool()))
-                .findFirst()
+                .min(
+                    Comparator.comparing((String t) -> !t.contains("rollcall"))
+                        .thenComparing(String::length))
                 .orElse(DEFERRED + call.tool());
         return new Call(name, call.arguments());
       }
@@ -119,6 +129,7 @@ final class MockModel implements AutoCloseable {
     for (JsonNode tool : tools) {
       String name = (tool.has("function") ? tool.get("function") : tool).path("name").asText();
       names.add(name);
+      tool.path("functionDeclarations").forEach(inner -> names.add(inner.path("name").asText()));
       tool.path("tools").forEach(inner -> names.add(name + "/" + inner.path("name").asText()));
     }
     return names;
@@ -128,8 +139,8 @@ final class MockModel implements AutoCloseable {
   private static String news(JsonNode items) {
     StringBuilder text = new StringBuilder();
     for (JsonNode item : items) {
-      if (item.path("role").asText().equals("assistant")
-          || item.path("type").asText().equals("function_call")) {
+      if (item.path("role").asText().matches("assistant|model")
+          || item.path("type").asText().matches("function_call|custom_tool_call")) {
         text.setLength(0);
       } else {
         collect(item, text);

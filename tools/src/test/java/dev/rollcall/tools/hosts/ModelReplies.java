@@ -14,6 +14,9 @@ final class ModelReplies {
     if (path.contains("/messages")) {
       return anthropic(id, call, arguments);
     }
+    if (path.contains("GenerateContent")) {
+      return gemini(call);
+    }
     return path.contains("/responses") ? responses(id, call, arguments) : chat(id, call, arguments);
   }
 
@@ -41,6 +44,18 @@ final class ModelReplies {
         + event("message_stop", "'index':0");
   }
 
+  private static String gemini(Call call) {
+    String part =
+        call == null
+            ? json("{'text':'%s'}", DONE)
+            : json(
+                "{'functionCall':{'name':'%s','args':%s}}",
+                call.tool(), Json.string(call.arguments()));
+    return json(
+        "data: {'candidates':[{'content':{'role':'model','parts':[%s]},'finishReason':'STOP'}]}\n\n",
+        part);
+  }
+
   private static String responses(String id, Call call, String arguments) {
     String item =
         call == null
@@ -51,6 +66,12 @@ final class ModelReplies {
             : json(
                 "{'type':'function_call',%s,'call_id':'%s','arguments':%s}",
                 namespaced(call.tool().split("/")), id, arguments);
+    if (call != null && call.tool().endsWith("apply_patch")) {
+      item =
+          json(
+              "{'type':'custom_tool_call','name':'apply_patch','call_id':'%s','input':%s}",
+              id, Json.string(call.arguments().get("input")));
+    }
     return event("response.created", "'response':{'id':'%s'}", id)
         + event("response.output_item.done", "'item':%s", item)
         + event("response.completed", "'response':{'id':'%s'}", id);

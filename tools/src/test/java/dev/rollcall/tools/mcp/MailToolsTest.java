@@ -139,13 +139,12 @@ class MailToolsTest {
           {"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":99}}""");
       host.request("ping", Map.of());
     }
-    eventually(() -> assertThat(host.server().out()).contains("\"id\":99,"));
 
-    String pages = "";
-    for (int i = 0; i < 6; i++) {
-      pages += host.ok("receive_messages");
-    }
+    // A call that overtakes the cancelled one finds the message taken.
+    StringBuilder pages = new StringBuilder();
+    eventually(() -> assertThat(pages.append(host.ok("receive_messages"))).contains("Part 5 of"));
     assertThat(pages).containsSubsequence("Part 1 of", "Part 2 of", "Part 5 of");
+    assertThat(host.server().out()).doesNotContain("\"id\":99,");
   }
 
   @Test

@@ -62,7 +62,7 @@ public final class ClaudeCode implements Host {
 
   /** A session's id changes with {@code /clear}, and its process does not. */
   @Override
-  public String linkForHook(Context context) {
+  public String linkForHook(Context context, String inputStart) {
     return "claude-" + context.variable("CLAUDE_PID");
   }
 
@@ -83,7 +83,7 @@ public final class ClaudeCode implements Host {
     }
     ServerEntry server = server(context);
     boolean listed = !server.get().isMissingNode();
-    server.put(new Launcher(context), name(), "{\"type\": \"stdio\"}");
+    server.put(new Launcher(context), name(), Map.of("type", "stdio"));
     List<String> add = List.of("add-json", "-s", "user", ServerEntry.NAME, server.get().toString());
     return changes(context, server, listed ? List.of(REMOVE, add) : List.of(add), settings);
   }

@@ -1,19 +1,15 @@
 package dev.rollcall.tools.hosts.claude;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.hosts.common.HostEvent.Kind;
+import dev.rollcall.tools.hosts.common.HostProgram;
 import dev.rollcall.tools.hosts.common.RunningHost;
 import dev.rollcall.tools.hosts.common.Waker;
 import java.io.IOException;
-import java.net.UnixDomainSocketAddress;
-import java.nio.ByteBuffer;
-import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicLong;
@@ -104,8 +100,6 @@ final class RunningClaude implements RunningHost {
     // Claude Code drops a message that repeats the one before it.
     String numbered = notice + " (" + posts.incrementAndGet() + ")";
     message.putObject("message").put("role", "user").put("content", numbered);
-    try (SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(socket))) {
-      channel.write(ByteBuffer.wrap((auth + "\n" + message + "\n").getBytes(UTF_8)));
-    }
+    HostProgram.post(socket, auth, message);
   }
 }

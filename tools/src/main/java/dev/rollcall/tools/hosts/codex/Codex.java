@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Codex: a server in {@code config.toml}, and hooks that call each thread's own server. */
@@ -30,8 +31,6 @@ public final class Codex implements Host {
           "ROLLCALL_SESSION",
           "ROLLCALL_PROJECT",
           "ROLLCALL_AGENT",
-          "ROLLCALL_BOT_TOKEN",
-          "ROLLCALL_REPO_TOKEN",
           "ROLLCALL_WAKE_BUDGET",
           "ROLLCALL_JAVA_OPTS",
           "JAVA_HOME",
@@ -40,12 +39,6 @@ public final class Codex implements Host {
           "XDG_DATA_HOME",
           "XDG_STATE_HOME",
           "XDG_CACHE_HOME",
-          "HTTPS_PROXY",
-          "https_proxy",
-          "HTTP_PROXY",
-          "http_proxy",
-          "ALL_PROXY",
-          "all_proxy",
           "NO_PROXY",
           "no_proxy");
 
@@ -54,7 +47,7 @@ public final class Codex implements Host {
       Map.of(
           "SessionStart", List.of(),
           "UserPromptSubmit", List.of("prompt"),
-          "PreToolUse", List.of(),
+          "PreToolUse", List.of("tool_name", "tool_input", "cwd"),
           "PermissionRequest", List.of("tool_name"),
           "PostToolUse", List.of(),
           "Stop", List.of(),
@@ -83,7 +76,9 @@ public final class Codex implements Host {
   @Override
   public List<Change> install(Context context) throws IOException {
     CodexConfig config = new CodexConfig(config(context));
-    config.putServer(new Launcher(context), VARIABLES);
+    config.putServer(
+        new Launcher(context),
+        Stream.concat(VARIABLES.stream(), ServerEntry.SECRETS.stream()).toList());
     config.unloadDetachedThreads();
     Map<String, List<ObjectNode>> hooks = new HashMap<>();
     EVENTS.forEach((event, fields) -> hooks.put(event, List.of(handler(event, fields))));

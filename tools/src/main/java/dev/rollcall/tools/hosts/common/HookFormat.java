@@ -8,60 +8,84 @@ import dev.rollcall.protocol.Json;
 import dev.rollcall.tools.hosts.common.HostEvent.Kind;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.function.Predicate;
 
 /**
- * Hook input and output as Claude Code defines them. Codex shares the format, and our plugins use
- * it too, with more events: {@code TurnStart}, {@code PermissionReply} and {@code NoticeMissed}.
+ * Hook input and output as Claude Code defines them. Most other hosts share the format, and our
+ * plugins use it too, with more events: {@code TurnStart}, {@code PermissionReply} and {@code
+ * NoticeMissed}.
  */
 public final class HookFormat {
   private static final JsonFactory JSON = new JsonFactory();
-  private static final String EVENT = "hook_event_name";
   private static final String BACKGROUND = "background_tasks";
-  private static final Set<String> NEEDED =
-      Set.of(EVENT, "session_id", "prompt", "tool_name", "agent_id", "notification_type");
+  private static final String TOOL_INPUT = "tool_input";
+
+  /** The field that names the event. */
+  public static final String EVENT = "hook_event_name";
 
   private HookFormat() {}
 
   /**
-   * Reads one event's fields, passing over a tool's input and output however large. The stream
-   * stays open.
+   * Reads one event's fields, passing over a tool's output however large. The stream stays open.
    */
   public static Map<String, Object> read(InputStream in) throws IOException {
-    Map<String, Object> fields = new HashMap<>();
     try (JsonParser parser = JSON.createParser(in).disable(JsonParser.Feature.AUTO_CLOSE_SOURCE)) {
       parser.nextToken();
-      for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
-        JsonToken value = parser.nextToken();
-        if (value == JsonToken.VALUE_STRING && NEEDED.contains(name)) {
-          fields.put(name, parser.getText());
-        } else if (value == JsonToken.START_ARRAY && name.equals(BACKGROUND)) {
-          while (parser.nextToken() != JsonToken.END_ARRAY) {
-            fields.put(BACKGROUND, true);
-            parser.skipChildren();
-          }
-        } else {
+      return texts(parser, name -> !name.equals("tool_response"));
+    }
+  }
+
+  private static Map<String, Object> texts(JsonParser parser, Predicate<String> needed)
+      throws IOException {
+    Map<String, Object> fields = new HashMap<>();
+    for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+      JsonToken value = parser.nextToken();
+      if (value == JsonToken.VALUE_STRING && needed.test(name)) {
+        fields.put(name, parser.getText());
+      } else if (value == JsonToken.START_OBJECT && name.equals(TOOL_INPUT)) {
+        fields.put(name, texts(parser, EditedFiles::needs));
+      } else if (value == JsonToken.START_ARRAY && name.equals(BACKGROUND)) {
+        while (parser.nextToken() != JsonToken.END_ARRAY) {
+          fields.put(BACKGROUND, true);
           parser.skipChildren();
         }
+      } else {
+        parser.skipChildren();
       }
     }
     return fields;
   }
 
   public static HostEvent event(Map<String, Object> fields) {
+    return event(text(fields, EVENT), fields);
+  }
+
+  /** For a host that has its own name for this event of Claude Code's. */
+  public static HostEvent event(String name, Map<String, Object> fields) {
+    Kind kind = kind(name, fields);
+    String tool = text(fields, "tool_name");
+    List<Path> edits =
+        kind == Kind.TOOL_STARTED
+            ? EditedFiles.of(tool, fields.get(TOOL_INPUT), text(fields, "cwd"))
+            : List.of();
     return new HostEvent(
-        kind(fields),
-        text(fields, "session_id"),
-        text(fields, "tool_name"),
-        fields.containsKey("agent_id"));
+        kind, text(fields, "session_id"), tool, !text(fields, "agent_id").isEmpty(), edits);
   }
 
   public static String output(HostEvent event, HookAnswer answer) {
     String forAgent = answer.forAgent();
     ObjectNode output = Json.putIfPresent(Json.object(), "systemMessage", answer.forPerson());
-    if (forAgent != null && event.kind().endsTurn()) {
+    if (answer.stop() != null) {
+      output
+          .putObject("hookSpecificOutput")
+          .put("hookEventName", "PreToolUse")
+          .put("permissionDecision", "deny")
+          .put("permissionDecisionReason", answer.stop());
+    } else if (forAgent != null && event.kind().endsTurn()) {
       output.put("decision", "block").put("reason", forAgent);
     } else if (forAgent != null) {
       String name = event.kind() == Kind.TOOL_FINISHED ? "PostToolUse" : "UserPromptSubmit";
@@ -73,8 +97,8 @@ public final class HookFormat {
     return output.toString();
   }
 
-  private static Kind kind(Map<String, Object> fields) {
-    return switch (text(fields, EVENT)) {
+  private static Kind kind(String name, Map<String, Object> fields) {
+    return switch (name) {
       case "SessionStart" -> Kind.OPENED;
       case "UserPromptSubmit" ->
           typed(text(fields, "prompt")) ? Kind.OPERATOR_PROMPT : Kind.TURN_STARTED;
@@ -99,7 +123,8 @@ public final class HookFormat {
     return !prompt.contains(HostEvent.NOTICE_MARK) && !prompt.startsWith("<task-notification>");
   }
 
-  private static String text(Map<String, Object> fields, String name) {
+  /** A field's text, or "" if it has none. */
+  public static String text(Map<String, Object> fields, String name) {
     return fields.get(name) instanceof String text ? text : "";
   }
 }

@@ -38,8 +38,11 @@ public interface Host {
   /** The host that started this server, given the link that our plugin chose, if it has one. */
   RunningHost running(Context context, @Nullable String link);
 
-  /** In {@code rollcall hook}: the link of the session's server. Null if it runs no such hook. */
-  default @Nullable String linkForHook(Context context) {
+  /**
+   * In {@code rollcall hook}: the link of the session's server, if the host runs such hooks. The
+   * input's start may name it.
+   */
+  default @Nullable String linkForHook(Context context, String inputStart) {
     return null;
   }
 

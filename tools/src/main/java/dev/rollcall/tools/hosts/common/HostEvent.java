@@ -1,13 +1,18 @@
 package dev.rollcall.tools.hosts.common;
 
+import java.nio.file.Path;
+import java.util.List;
+
 /**
  * Something that happened in a conversation, in the same terms for every host.
  *
  * @param conversation the host's id for it
- * @param detail what an {@link Kind#INPUT_ASKED} is about
+ * @param detail the tool that it is about, as the host names it
  * @param fromSubagent whether a helper did it, which the conversation's own agent does not see
+ * @param edits the files that a {@link Kind#TOOL_STARTED} is about to change, as absolute paths
  */
-public record HostEvent(Kind kind, String conversation, String detail, boolean fromSubagent) {
+public record HostEvent(
+    Kind kind, String conversation, String detail, boolean fromSubagent, List<Path> edits) {
   /** The start of every notice that Rollcall gives an agent. */
   public static final String NOTICE_MARK = "[Rollcall notice]";
 
@@ -40,7 +45,16 @@ public record HostEvent(Kind kind, String conversation, String detail, boolean f
     }
   }
 
+  public HostEvent(Kind kind, String conversation, String detail, boolean fromSubagent) {
+    this(kind, conversation, detail, fromSubagent, List.of());
+  }
+
   public HostEvent(Kind kind, String conversation) {
     this(kind, conversation, "", false);
+  }
+
+  /** The same event, where a host means something else by it. */
+  public HostEvent as(Kind meant) {
+    return new HostEvent(meant, conversation, detail, fromSubagent, edits);
   }
 }

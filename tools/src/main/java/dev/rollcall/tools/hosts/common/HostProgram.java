@@ -2,17 +2,23 @@ package dev.rollcall.tools.hosts.common;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.system.Programs;
 import java.io.IOException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** Runs a host's own command, in the caller's environment and with a deadline. */
+/** A host's program: its command, and the process that started us. */
 public final class HostProgram {
   private HostProgram() {}
 
@@ -20,7 +26,36 @@ public final class HostProgram {
     return Programs.find(name, context.env(), context.cwd());
   }
 
-  /** Fails, with what the command said, unless it ends well and in time. */
+  /**
+   * The host's process, as its server or its hook finds it: the first ancestor that is no shell.
+   */
+  public static long pid() {
+    ProcessHandle host = ProcessHandle.current().parent().orElse(null);
+    while (host != null && host.info().command().orElse("").endsWith("sh")) {
+      host = host.parent().orElse(null);
+    }
+    return host == null ? 0 : host.pid();
+  }
+
+  /** Whether the host's command line has one of these words, or options of these names. */
+  public static boolean wasGiven(String... options) {
+    return ProcessHandle.of(pid()).flatMap(host -> host.info().arguments()).stream()
+        .flatMap(Stream::of)
+        .anyMatch(argument -> List.of(options).contains(argument.replaceFirst("(?s)=.*", "")));
+  }
+
+  /** Writes lines of JSON to a host's inbox socket. */
+  public static void post(String socket, JsonNode... lines) throws IOException {
+    String text = Stream.of(lines).map(line -> line + "\n").collect(Collectors.joining());
+    try (SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(socket))) {
+      channel.write(ByteBuffer.wrap(text.getBytes(UTF_8)));
+    }
+  }
+
+  /**
+   * Runs a command in the caller's environment. Fails, with what it said, unless it ends well and
+   * in time.
+   */
   public static void run(Context context, List<String> command, Duration patience)
       throws IOException, InterruptedException {
     ProcessBuilder builder = new ProcessBuilder(command).directory(context.cwd().toFile());

@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 public interface RunningHost {
   RunningHost UNKNOWN = new RunningHost() {};
 
+  /** Where nothing reports an interrupted turn, one that has been silent this long is over. */
+  long SILENT_TURN_MS = 30 * 60_000;
+
   /** What the roster calls it. */
   default String name() {
     return "mcp";
@@ -81,6 +84,11 @@ public interface RunningHost {
   /** The hook's output that gives the host this answer. */
   default String output(HostEvent event, HookAnswer answer) {
     return HookFormat.output(event, answer);
+  }
+
+  /** Whether it kills the server as the conversation ends, too soon for the server to leave. */
+  default boolean killsAtTheEnd() {
+    return false;
   }
 
   default void saw(HostEvent event) {}

@@ -4,12 +4,13 @@ import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.hosts.common.HostFolders;
 import dev.rollcall.tools.hosts.common.PluginHost;
 import dev.rollcall.tools.hosts.common.RunningHost;
+import dev.rollcall.tools.hosts.settings.PluginFiles;
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** pi: an extension, with a server for each session. */
-public final class Pi extends PluginHost {
+public final class Pi implements PluginHost {
   @Override
   public String name() {
     return "pi";
@@ -21,13 +22,14 @@ public final class Pi extends PluginHost {
   }
 
   @Override
-  protected Path plugins(Context context) {
-    return folder(context).resolve("extensions");
-  }
-
-  @Override
-  protected Map<String, String> files() {
-    return Map.of("rollcall/index.js", "pi/extension.js");
+  public PluginFiles plugin(Context context) {
+    return new PluginFiles(
+        folder(context),
+        Map.of(
+            "extensions/rollcall/index.js",
+            "pi/extension.js",
+            "extensions/rollcall/link.js",
+            PluginFiles.LINK));
   }
 
   @Override

@@ -4,11 +4,26 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.protocol.Json;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** Our entry under {@code mcpServers}, the form that most hosts share. */
 public record ServerEntry(JsonSettings settings) {
   /** The name under which every host knows our server. */
   public static final String NAME = "rollcall";
+
+  /** Variables that the server reads and that may hold a password, so that hosts withhold them. */
+  public static final List<String> SECRETS =
+      List.of(
+          "ROLLCALL_BOT_TOKEN",
+          "ROLLCALL_REPO_TOKEN",
+          "HTTPS_PROXY",
+          "https_proxy",
+          "HTTP_PROXY",
+          "http_proxy",
+          "ALL_PROXY",
+          "all_proxy");
 
   private static final String SERVERS = "mcpServers";
 
@@ -22,10 +37,10 @@ public record ServerEntry(JsonSettings settings) {
   }
 
   /** Adds it or brings it up to date. What the person has set there goes before the defaults. */
-  public void put(Launcher launcher, String host, String defaults) {
+  public void put(Launcher launcher, String host, Map<String, Object> defaults) {
     ObjectNode server = settings.object(settings.object(settings.root(), SERVERS), NAME);
     ObjectNode before = server.deepCopy();
-    Json.parse(defaults).forEachEntry(server::putIfAbsent);
+    Json.parse(Json.string(new TreeMap<>(defaults))).forEachEntry(server::putIfAbsent);
     if (!launcher.keeps(command())) {
       server.put("command", launcher.path());
     }

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 
 const LAUNCHER = "@LAUNCHER@";
+const HOST = "@HOST@";
 const RETRY_MS = 250;
 const TRIES_WHILE_STARTING = 40;
 const PATIENCE_MS = 500;
@@ -50,8 +51,7 @@ export function attend(link, session_id, wake) {
 }
 
 /** A server for the host to start: its command, its link, and a way to report to it. */
-export function server(host) {
-  const link = `${host}-${randomUUID()}`;
+export function server(link = `${HOST}-${randomUUID()}`) {
   let reports = Promise.resolve();
   let tries = TRIES_WHILE_STARTING;
 
@@ -62,8 +62,8 @@ export function server(host) {
       await pause(RETRY_MS);
     }
     if (socket) await new Promise((closed) => socket.ref().on("close", closed));
-    const { hookSpecificOutput, systemMessage } = JSON.parse(answer);
-    return { forAgent: hookSpecificOutput?.additionalContext, forPerson: systemMessage };
+    const { hookSpecificOutput: said, systemMessage: forPerson } = JSON.parse(answer);
+    return { forAgent: said?.additionalContext, forPerson, stop: said?.permissionDecisionReason };
   }
 
   /** Events go in order, but the host never waits long for one. */
@@ -75,5 +75,5 @@ export function server(host) {
     return inTime ?? {};
   }
 
-  return { command: [LAUNCHER, "mcp", "--host", host, "--link", link], link, report };
+  return { command: [LAUNCHER, "mcp", "--host", HOST, "--link", link], link, report };
 }

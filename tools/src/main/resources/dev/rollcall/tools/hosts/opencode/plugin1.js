@@ -1,8 +1,8 @@
-// Connects opencode 1.x to Rollcall: one server for the sessions of a folder.
+// Connects opencode 1.x, or Kilo, to Rollcall: one server for the sessions of a folder.
 import { attend, server } from "./rollcall/link.js";
 
 async function plugin({ client }) {
-  const rollcall = server("opencode");
+  const rollcall = server();
   const sessions = new Map();
   const parents = new Map();
 
@@ -12,13 +12,13 @@ async function plugin({ client }) {
   const toast = (message, variant) => client.tui.showToast({ body: { message, variant } });
 
   // A prompt that leaves out the agent or the tool rules would reset them.
-  const prompt = (id, text, noReply) => ({
+  const prompt = (id, text) => ({
     path: { id },
-    body: { ...sessions.get(id)?.settings, noReply, parts: [{ type: "text", text }] },
+    body: { ...sessions.get(id)?.settings, parts: [{ type: "text", text }] },
   });
 
   async function wake(id, notice) {
-    await client.session.promptAsync(prompt(id, notice, false));
+    await client.session.promptAsync(prompt(id, notice));
     const { data } = await client.session.get({ path: { id } });
     await toast(`Mail woke the session "${data.title}".`, "info");
   }
@@ -57,11 +57,15 @@ async function plugin({ client }) {
     },
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
       if (tool.startsWith("rollcall_")) args._conversation = rootOf(sessionID);
-      report("PreToolUse", sessionID);
+      const { stop } = await report("PreToolUse", sessionID, { tool_name: tool, tool_input: args });
+      if (stop) throw new Error(stop);
     },
-    "tool.execute.after": async ({ sessionID }) => {
+    "tool.execute.after": async ({ sessionID }, result) => {
       const { forAgent } = await report("PostToolUse", sessionID);
-      if (forAgent) await client.session.prompt(prompt(sessionID, forAgent, true));
+      if (!forAgent) return;
+      // Kilo would keep a prompt from the turn that runs.
+      if (result.content) result.content.push({ type: "text", text: forAgent });
+      else result.output += `\n\n${forAgent}`;
     },
     dispose: async () => sessions.forEach(({ leave }) => leave()),
   };

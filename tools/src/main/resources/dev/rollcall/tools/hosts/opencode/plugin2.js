@@ -12,7 +12,7 @@ const EVENTS = {
 };
 
 async function setup(ctx) {
-  const rollcall = server("opencode");
+  const rollcall = server();
   // This folder's sessions, each with the one that the person started.
   const roots = new Map();
 
@@ -27,9 +27,10 @@ async function setup(ctx) {
   async function report(event, sessionID, fields) {
     const root = await rootOf(sessionID);
     const agent_id = root === sessionID ? undefined : sessionID;
-    const { forAgent, forPerson } = await rollcall.report(event, root, { ...fields, agent_id });
-    const text = forAgent ?? forPerson;
+    const answer = await rollcall.report(event, root, { ...fields, agent_id });
+    const text = answer.forAgent ?? answer.forPerson;
     if (text) await ctx.session.synthetic({ sessionID, text, description: text, resume: false });
+    return answer;
   }
 
   const quietly = (handler) => (event) => handler(event).catch(() => {});
@@ -39,16 +40,22 @@ async function setup(ctx) {
   );
   await ctx.session.hook(
     "prompt",
-    quietly(({ sessionID, prompt }) => report("UserPromptSubmit", sessionID, { prompt: prompt.text })),
-  );
-  await ctx.tool.hook(
-    "execute.before",
-    quietly(async ({ tool, sessionID, input }) => {
-      if (tool.startsWith("rollcall_")) input._conversation = await rootOf(sessionID);
-      await report("PreToolUse", sessionID);
+    quietly(async ({ sessionID, prompt }) => {
+      await report("UserPromptSubmit", sessionID, { prompt: prompt.text });
     }),
   );
-  await ctx.tool.hook("execute.after", quietly(({ sessionID }) => report("PostToolUse", sessionID)));
+  const before = quietly(async ({ tool, sessionID, input }) => {
+    if (tool.startsWith("rollcall_")) input._conversation = await rootOf(sessionID);
+    return report("PreToolUse", sessionID, { tool_name: tool, tool_input: input });
+  });
+  await ctx.tool.hook("execute.before", async (call) => {
+    const answer = await before(call);
+    if (answer?.stop) throw new Error(answer.stop);
+  });
+  await ctx.tool.hook(
+    "execute.after",
+    quietly(async ({ sessionID }) => void (await report("PostToolUse", sessionID))),
+  );
 
   const stop = new AbortController();
   const follow = quietly(async () => {

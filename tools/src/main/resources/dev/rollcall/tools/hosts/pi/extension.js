@@ -8,7 +8,7 @@ export default function (pi) {
 
   pi.on("session_start", (_, ctx) => {
     const session = ctx.sessionManager.getSessionId();
-    const rollcall = server("pi");
+    const rollcall = server();
     const [command, ...args] = rollcall.command;
     pi.registerMcpServer("rollcall", { command, args, exposure: "direct" });
     report = (event, fields) => rollcall.report(event, session, fields);
@@ -25,7 +25,10 @@ export default function (pi) {
     if (forAgent) pi.sendMessage(message(forAgent), { deliverAs: "nextTurn" });
   });
   pi.on("agent_start", () => void report("TurnStart"));
-  pi.on("tool_execution_start", () => void report("PreToolUse"));
+  pi.on("tool_call", async ({ toolName, input }) => {
+    const { stop } = await report("PreToolUse", { tool_name: toolName, tool_input: input });
+    if (stop) return { block: true, reason: stop };
+  });
   pi.on("tool_execution_end", async () => {
     const { forAgent } = await report("PostToolUse");
     if (forAgent) pi.sendMessage(message(forAgent), { deliverAs: "steer" });

@@ -1,0 +1,5 @@
+/** Gemini CLI. */
+@NullMarked
+package dev.rollcall.tools.hosts.gemini;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** Kilo. */
+@NullMarked
+package dev.rollcall.tools.hosts.kilo;
+
+import org.jspecify.annotations.NullMarked;

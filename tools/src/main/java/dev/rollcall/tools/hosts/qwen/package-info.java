@@ -1,0 +1,5 @@
+/** Qwen Code. */
+@NullMarked
+package dev.rollcall.tools.hosts.qwen;
+
+import org.jspecify.annotations.NullMarked;
