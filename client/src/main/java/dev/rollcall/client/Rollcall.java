@@ -131,6 +131,8 @@ public interface Rollcall extends AutoCloseable {
 
   Pairing pairing();
 
+  Access access();
+
   Mailboxes mailboxes();
 
   /**

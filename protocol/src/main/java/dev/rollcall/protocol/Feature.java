@@ -10,6 +10,8 @@ public enum Feature {
   DURABLE,
   /** It keeps the signed logs of identities and of sealed projects. */
   LOGS,
+  /** It makes an access token for each person, device and bot. */
+  ACCESS,
   /** The reply to {@code /recv} counts the messages that the mailbox lost. */
   EVICTED,
   /** An agent's news comes as facts, which the client puts into words. */

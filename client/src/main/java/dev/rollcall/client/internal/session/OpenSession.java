@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.session;
 
+import dev.rollcall.client.Access;
 import dev.rollcall.client.Discovery;
 import dev.rollcall.client.Draft;
 import dev.rollcall.client.Handover;
@@ -13,6 +14,7 @@ import dev.rollcall.client.Reach;
 import dev.rollcall.client.RelayListener;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.Sent;
+import dev.rollcall.client.internal.access.AccessClient;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.delivery.Addressing;
 import dev.rollcall.client.internal.delivery.Forwarder;
@@ -247,6 +249,11 @@ public final class OpenSession implements Rollcall {
   @Override
   public Pairing pairing() {
     return new Pairings(home, self, store, directory, sender, sync);
+  }
+
+  @Override
+  public Access access() {
+    return new AccessClient(home, relays);
   }
 
   @Override
