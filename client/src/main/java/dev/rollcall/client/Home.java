@@ -32,8 +32,11 @@ public interface Home {
 
   Path folder();
 
-  /** The identity's key, which is made on first use. */
+  /** This device's key, which is made on first use. */
   Pubkey pubkey();
+
+  /** The key that names the identity: this device's, unless a line made it another's. */
+  Pubkey identity();
 
   /** What the identity calls itself: at first {@code USER-MACHINE}. */
   String name();

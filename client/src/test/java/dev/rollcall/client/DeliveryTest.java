@@ -59,7 +59,12 @@ class DeliveryTest {
     IntStream.range(0, 50).forEach(i -> alice.send("bob#api", "same"));
 
     assertThat(inbox(bob)).hasSize(50);
-    assertThat(world.queued(world.alice, "home")).hasSize(2);
+    assertThat(
+            world.queued(
+                world.alice,
+                Address.receiptsOf(world.alice.pubkey(), world.alice.files().fingerprint())
+                    .sessionId()))
+        .hasSize(2);
   }
 
   @Test
@@ -197,7 +202,7 @@ class DeliveryTest {
     Sent sent = alice.send("bob#api", "hello");
     inbox(bob);
     Relay raw = world.raw(world.alice);
-    Address home = Address.homeOf(world.alice.pubkey());
+    Address home = Address.receiptsOf(world.alice.pubkey(), world.alice.files().fingerprint());
     raw.recv(home, raw.recv(home, null, 0).cursor(), 0);
     assertThat(status(alice, sent)).isEqualTo(Status.BUS_ACCEPTED);
 

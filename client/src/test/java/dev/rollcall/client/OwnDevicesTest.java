@@ -3,6 +3,7 @@ package dev.rollcall.client;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.client.internal.logs.OwnDevices;
@@ -24,23 +25,26 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Following and writing an identity's log, through races and a relay that forgets. */
 class OwnDevicesTest {
+  @RegisterExtension final World world = new World();
   private final TestRelay broker = new TestRelay(InstantSource.system());
   private final List<Machine> machines = new ArrayList<>();
   private final Machine laptop = new Machine();
   private final Machine peer = new Machine();
 
   private final class Machine {
-    final SigningKey key = SigningKey.generate();
+    final HomeFolder home = world.home("machine" + machines.size());
+    final SigningKey key = home.key();
     final Store store = Store.inMemory();
     final Relay relay =
         new HttpRelay(
             Invite.to(RelayUrl.parse(broker.url())), key, InstantSource.system(), Map.of());
     final Identities identities = new Identities(store, key);
     final OwnDevices devices =
-        new OwnDevices(identities, store, new Self(key, "cli", InstantSource.system()));
+        new OwnDevices(identities, store, new Self(home, "cli", InstantSource.system(), true));
 
     Machine() {
       machines.add(this);

@@ -5,9 +5,15 @@ import com.fasterxml.jackson.annotation.JsonValue;
 
 /** One session of one key, written {@code pubkey#session_id}. */
 public record Address(Pubkey pubkey, String sessionId) {
-  /** The mailbox for receipts and pairing, which is never announced. */
+  /** The mailbox for pairing, which is never announced. */
   public static final String HOME = "home";
 
+  /** The mailbox of the person behind an identity. */
+  public static final String PERSON = "person";
+
+  private static final String RECEIPTS = HOME + "-";
+  private static final int RECEIPTS_DIGITS = 16;
+  private static final int AGENT_DIGITS = 6;
   private static final int MAX_SESSION_CHARS = 128;
 
   public Address {
@@ -40,8 +46,33 @@ public record Address(Pubkey pubkey, String sessionId) {
     }
   }
 
+  /** A mailbox for the receipts of one of the homes that have this key. */
+  public static Address receiptsOf(Pubkey pubkey, String home) {
+    return new Address(pubkey, RECEIPTS + Hex.sha256(home).substring(0, RECEIPTS_DIGITS));
+  }
+
+  /** Whether it is a mailbox for pairing or receipts, which no session may have. */
+  public static boolean isHome(String id) {
+    return id.equals(HOME)
+        || (id.startsWith(RECEIPTS)
+            && Hex.isLowercase(id.substring(RECEIPTS.length()), RECEIPTS_DIGITS));
+  }
+
+  /** Whether an identity's devices share it: the person's, or {@code PROJECT.AGENT.HEX}. */
+  public static boolean isShared(String id) {
+    String last = id.substring(id.lastIndexOf('.') + 1);
+    return id.equals(PERSON)
+        || (id.indexOf('.') < id.lastIndexOf('.')
+            && last.length() >= AGENT_DIGITS
+            && Hex.isLowercase(last, last.length()));
+  }
+
   public boolean isHome() {
-    return sessionId.equals(HOME);
+    return isHome(sessionId);
+  }
+
+  public boolean isShared() {
+    return isShared(sessionId);
   }
 
   @JsonValue

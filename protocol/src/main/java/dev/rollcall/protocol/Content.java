@@ -21,6 +21,10 @@ public sealed interface Content {
   /** The fields beside {@code kind}. */
   ObjectNode fields();
 
+  default ObjectNode toJson() {
+    return fields().put("kind", kind());
+  }
+
   /** Empty for a kind that this release does not know. */
   static Optional<Content> parse(JsonNode json) {
     return Optional.ofNullable(

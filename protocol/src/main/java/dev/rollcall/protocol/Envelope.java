@@ -8,33 +8,65 @@ import java.util.Optional;
 
 /**
  * A message as a relay sees it: signed by its sender, with content that only its recipient opens.
+ *
+ * @param signer the key in {@code from}, or one that claims to be its device
+ * @param sealedTo the key in {@code to}, or that identity's group key
  */
-public record Envelope(String id, Address from, Address to, long ts, long expires, String sealed) {
+public record Envelope(
+    String id,
+    Address from,
+    Address to,
+    long ts,
+    long expires,
+    String sealed,
+    Pubkey signer,
+    Pubkey sealedTo) {
   static final SignedForm FORM = new SignedForm("message");
 
   static final Sealing SEALING = new Sealing("message");
   private static final int ID_BYTES = 16;
 
+  /** Between the keys of its two addresses. */
+  public Envelope(String id, Address from, Address to, long ts, long expires, String sealed) {
+    this(id, from, to, ts, expires, sealed, from.pubkey(), to.pubkey());
+  }
+
   /** Seals content under a new id. */
   public static Envelope seal(Address from, Address to, Content content, long now, long ttlMs) {
+    return blank(from, to, now, ttlMs).holding(content.toJson(), from.pubkey(), to.pubkey());
+  }
+
+  /** One under a new id, with nothing in it yet. */
+  public static Envelope blank(Address from, Address to, long now, long ttlMs) {
     requireTtl(ttlMs);
-    String id = newId();
-    byte[] plain = Json.bytes(content.fields().put("kind", content.kind()));
-    return new Envelope(
-        id, from, to, now, now + ttlMs, SEALING.seal(to.pubkey(), context(from, to, id), plain));
+    return new Envelope(newId(), from, to, now, now + ttlMs, "");
+  }
+
+  /** The same message with this plaintext, for that signer to sign. */
+  public Envelope holding(JsonNode plain, Pubkey signer, Pubkey sealedTo) {
+    String text = SEALING.seal(sealedTo, context(from, to, id), Json.bytes(plain));
+    return new Envelope(id, from, to, ts, expires, text, signer, sealedTo);
   }
 
   public static Envelope verify(JsonNode json) {
-    Envelope envelope =
-        new Envelope(
-            requireId(Json.text(json, "id")),
-            Address.parse(Json.text(json, "from")),
-            Address.parse(Json.text(json, "to")),
-            Json.integer(json, "ts"),
-            Json.integer(json, "expires"),
-            Json.text(json, "sealed"));
-    FORM.verify(json, envelope.from.pubkey());
+    Envelope envelope = unverified(json);
+    FORM.verify(json, envelope.signer);
     return envelope;
+  }
+
+  /** Checks no signature, so it is for this home's own. */
+  public static Envelope unverified(JsonNode json) {
+    Address from = Address.parse(Json.text(json, "from"));
+    Address to = Address.parse(Json.text(json, "to"));
+    return new Envelope(
+        requireId(Json.text(json, "id")),
+        from,
+        to,
+        Json.integer(json, "ts"),
+        Json.integer(json, "expires"),
+        Json.text(json, "sealed"),
+        json.has("by") ? Pubkey.parse(Json.text(json, "by")) : from.pubkey(),
+        json.has("key") ? Pubkey.parse(Json.text(json, "key")) : to.pubkey());
   }
 
   public static void requireTtl(long ttlMs) {
@@ -69,12 +101,18 @@ public record Envelope(String id, Address from, Address to, long ts, long expire
             .put("ts", ts)
             .put("expires", expires)
             .put("sealed", sealed);
+    Json.putIfPresent(json, "by", signer.equals(from.pubkey()) ? null : signer.toString());
+    Json.putIfPresent(json, "key", sealedTo.equals(to.pubkey()) ? null : sealedTo.toString());
     return Json.string(FORM.sign(json, key));
   }
 
   /** Empty for a kind that this release does not know. */
   public Optional<Content> open(SigningKey key) {
-    return Content.parse(Json.parse(SEALING.open(key, context(from, to, id), sealed)));
+    return Content.parse(plaintext(key));
+  }
+
+  public JsonNode plaintext(SigningKey key) {
+    return Json.parse(SEALING.open(key, context(from, to, id), sealed));
   }
 
   /** Why a recipient must refuse the message at this time, if it must. */

@@ -122,7 +122,7 @@ public record History(Self self, Store store, Peers peers) {
     return new Mail(
         sent.id(),
         true,
-        new Address(self.pubkey(), sent.session()),
+        self.mailbox(sent.session()),
         sent.to(),
         nameOf(sent),
         sent.kind(),
@@ -140,7 +140,7 @@ public record History(Self self, Store store, Peers peers) {
         received.id(),
         false,
         received.from(),
-        new Address(self.pubkey(), received.session()),
+        self.mailbox(received.session()),
         received.peer(),
         received.kind(),
         received.text(),

@@ -166,7 +166,7 @@ public record InboxReader(Self self, Store store, Liveness liveness) {
         kind,
         textOf(entry),
         entry.ts(),
-        new Address(self.pubkey(), entry.session()),
+        self.mailbox(entry.session()),
         entry.inReplyTo());
   }
 

@@ -138,7 +138,8 @@ public final class MailSync {
   }
 
   private int collect(Relay relay, List<Address> mailboxes) {
-    int taken = drain(relay, self.home());
+    // First, since it may name a copy of this home, which is owed what comes next.
+    int taken = drain(relay, self.receipts()) + drain(relay, self.home());
     for (Address mailbox : mailboxes) {
       taken += drain(relay, mailbox);
     }

@@ -4,7 +4,6 @@ import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.SendQueue;
 import dev.rollcall.client.internal.store.Store;
-import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Limits;
@@ -45,7 +44,7 @@ final class Receipts {
         one ->
             alike
                 .computeIfAbsent(
-                    one.sender() + " " + one.status() + " " + one.reason(),
+                    one.receipts() + " " + one.status() + " " + one.reason(),
                     key -> new ArrayList<>())
                 .add(one));
     List<Signed> receipts = new ArrayList<>();
@@ -55,12 +54,7 @@ final class Receipts {
           new Content.Receipt(
               group.stream().map(Inbox.Owed::id).toList(), first.status(), first.reason());
       Envelope envelope =
-          Envelope.seal(
-              self.address(),
-              Address.homeOf(first.sender()),
-              receipt,
-              self.now(),
-              Limits.MAX_TTL_MS);
+          Envelope.seal(self.address(), first.receipts(), receipt, self.now(), Limits.MAX_TTL_MS);
       receipts.add(new Signed(envelope, envelope.sign(self.key())));
     }
     // Synced, and all before it: a sender who hears "read" never sends that message again.

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.delivery;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.client.internal.concurrent.Parallel;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.contacts.ProjectDirectory;
@@ -21,6 +22,7 @@ import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
+import dev.rollcall.protocol.identity.Origin;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -42,7 +44,11 @@ public final class Receiver {
    * @param content null if it is of a kind that this release does not know
    */
   private record Opened(
-      Envelope envelope, @Nullable Content content, String payload, long receivedAt) {
+      Envelope envelope,
+      @Nullable Content content,
+      Origin origin,
+      String payload,
+      long receivedAt) {
     Pubkey sender() {
       return envelope.from().pubkey();
     }
@@ -55,15 +61,22 @@ public final class Receiver {
   private final Contacts contacts;
   private final ProjectDirectory projects;
   private final Outcomes outcomes;
+  private final Copies copies;
   private final StrangerLimit strangers = new StrangerLimit();
 
   public Receiver(
-      Self self, Store store, Contacts contacts, ProjectDirectory projects, Outcomes outcomes) {
+      Self self,
+      Store store,
+      Contacts contacts,
+      ProjectDirectory projects,
+      Outcomes outcomes,
+      Copies copies) {
     this.self = self;
     this.store = store;
     this.contacts = contacts;
     this.projects = projects;
     this.outcomes = outcomes;
+    this.copies = copies;
   }
 
   /**
@@ -90,7 +103,14 @@ public final class Receiver {
       throw ErrorCode.CLOSED.because("The mailbox " + mailbox.sessionId() + " was detached.");
     }
     if (!opened.isEmpty()) {
-      store.commitDurably(sql -> record(sql, opened, grants));
+      store.commitDurably(
+          sql -> {
+            int resent = record(sql, opened, grants);
+            if (mailbox.isHome()) {
+              opened.forEach(message -> mindCopies(sql, mailbox, message, grants));
+            }
+            return resent;
+          });
       stored(mailbox);
       if (grants.values().stream().anyMatch(grant -> grant.project() != null)) {
         self.mailHeld.fire();
@@ -132,6 +152,20 @@ public final class Receiver {
     }
   }
 
+  private void mindCopies(
+      Sql sql, Address mailbox, Opened message, Map<Address, Contacts.Grant> grants) {
+    boolean known = Objects.requireNonNull(grants.get(message.envelope().from())).name() != null;
+    if (mailbox.equals(self.home())) {
+      if (known || Inbox.has(sql, message.envelope())) {
+        copies.passOn(sql, message.payload());
+      }
+    } else if (known
+        && message.envelope().to().equals(mailbox)
+        && message.content() instanceof Content.Receipt receipt) {
+      copies.noteReceipt(sql, message.origin(), receipt);
+    }
+  }
+
   private void stored(Address mailbox) {
     self.mailStored.fire();
     (mailbox.isHome() ? self.mailQueued : self.receiptOwed).fire();
@@ -140,10 +174,19 @@ public final class Receiver {
   private Optional<Opened> open(Address mailbox, String payload, long receivedAt) {
     try {
       Envelope envelope = Envelope.verify(Json.parse(payload));
-      return envelope.to().toString().equals(mailbox.toString())
-          ? Optional.of(
-              new Opened(envelope, envelope.open(self.key()).orElse(null), payload, receivedAt))
-          : Optional.empty();
+      boolean passedOn = mailbox.equals(self.receipts()) && envelope.to().equals(self.home());
+      if ((!envelope.to().equals(mailbox) && !passedOn)
+          || !envelope.signer().equals(envelope.from().pubkey())) {
+        return Optional.empty();
+      }
+      JsonNode plain = envelope.plaintext(self.key());
+      return Optional.of(
+          new Opened(
+              envelope,
+              Content.parse(plain).orElse(null),
+              Origin.of(envelope, plain),
+              payload,
+              receivedAt));
     } catch (RollcallException bad) {
       LOG.debug("Skipped an item in {}: {}", mailbox.sessionId(), bad.code());
       return Optional.empty();
@@ -183,6 +226,7 @@ public final class Receiver {
             content,
             grant.name(),
             full.computeIfAbsent(message.sender(), key -> Inbox.isFullOf(sql, key)));
+        Inbox.answerAt(sql, message.envelope(), message.origin().receipts());
       }
     }
     return Resending.afterReceipts(sql, answered, self.now());

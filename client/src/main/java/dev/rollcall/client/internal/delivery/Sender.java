@@ -68,6 +68,7 @@ public final class Sender {
   private record Sealed(Outgoing message, Envelope envelope, String payload) {}
 
   private final Self self;
+  private final Envelopes envelopes;
   private final Store store;
   private final Addressing addressing;
   private final History history;
@@ -78,12 +79,14 @@ public final class Sender {
   public Sender(
       Self self,
       Store store,
+      Envelopes envelopes,
       Addressing addressing,
       History history,
       Forwarder forwarder,
       MailSync sync) {
     this.self = self;
     this.store = store;
+    this.envelopes = envelopes;
     this.addressing = addressing;
     this.history = history;
     this.forwarder = forwarder;
@@ -126,9 +129,7 @@ public final class Sender {
     Recipient to = session == null ? Recipient.at(old.to(), name) : Recipient.parse(name);
     Duration ttl = Duration.ofMillis(Math.max(old.expires() - old.ts(), Limits.DEFAULT_TTL_MS));
     return send(
-        new Address(self.pubkey(), old.session()),
-        new Draft(to, old.text(), session, old.inReplyTo(), ttl),
-        old);
+        self.mailbox(old.session()), new Draft(to, old.text(), session, old.inReplyTo(), ttl), old);
   }
 
   /** Sends pairing content. {@code also} gets its id, in the transaction that stores it. */
@@ -192,14 +193,10 @@ public final class Sender {
   }
 
   private Sealed seal(Outgoing message) {
-    Envelope envelope =
-        Envelope.seal(
-            message.way().from(),
-            message.way().to(),
-            message.content(),
-            self.now(),
-            message.ttlMs());
-    return new Sealed(message, envelope, envelope.sign(self.key()));
+    Envelopes.Signed signed =
+        envelopes.seal(
+            message.way().from(), message.way().to(), message.content(), message.ttlMs());
+    return new Sealed(message, signed.envelope(), signed.payload());
   }
 
   /** Another thread or process may have carried it, or a relay may have refused it for good. */

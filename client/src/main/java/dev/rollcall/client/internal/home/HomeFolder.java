@@ -58,6 +58,22 @@ public final class HomeFolder implements Home {
   }
 
   @Override
+  public Pubkey identity() {
+    Pubkey own = pubkey();
+    // It counts for one key only, so that deleting that key's file makes a new identity.
+    return settings.parse(
+        json -> Pubkey.parse(json.path("identity_of").path(own.toString()).asText(own.toString())));
+  }
+
+  /** Notes what the store's log says, for those who need not open the store. */
+  public void setIdentity(Pubkey identity) {
+    String own = pubkey().toString();
+    if (!identity().equals(identity)) {
+      settings.edit(json -> json.putObject("identity_of").put(own, identity.toString()));
+    }
+  }
+
+  @Override
   public String name() {
     String name =
         settings.parse(

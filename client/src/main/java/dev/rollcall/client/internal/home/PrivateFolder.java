@@ -3,6 +3,7 @@ package dev.rollcall.client.internal.home;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.RollcallException;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -14,6 +15,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
@@ -102,6 +104,22 @@ public record PrivateFolder(Path path) {
     LockFile lock = LockFile.take(touch("lock"), LOCK_PATIENCE);
     try (lock) {
       return action.get();
+    }
+  }
+
+  /** Stays the same when the folder is moved within its disk, and differs in every copy. */
+  public String fingerprint() {
+    String random = readOrCreate("home.id", () -> Hex.random(16)).strip();
+    Path file = path.resolve("home.id");
+    try {
+      Object inode = isPosix() ? Files.getAttribute(file, "unix:ino") : "";
+      return random
+          + " "
+          + inode
+          + " "
+          + Files.readAttributes(file, BasicFileAttributes.class).creationTime().toMillis();
+    } catch (IOException e) {
+      throw unusable(file, e);
     }
   }
 

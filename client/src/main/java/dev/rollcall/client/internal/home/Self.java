@@ -2,6 +2,7 @@ package dev.rollcall.client.internal.home;
 
 import dev.rollcall.client.internal.concurrent.Signal;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.SigningKey;
@@ -24,13 +25,21 @@ public final class Self {
   /** Fires when the session begins to close, while its relays and store still work. */
   public final Signal closing = new Signal();
 
+  private final HomeFolder home;
   private final SigningKey key;
   private final Address address;
+  private final Address receipts;
   private final InstantSource clock;
   private final Set<String> attached = ConcurrentHashMap.newKeySet();
 
-  public Self(SigningKey key, String sessionId, InstantSource clock) {
-    this.key = key;
+  /**
+   * @param inMemory whether it keeps its mail to itself, and so must get its own receipts
+   */
+  public Self(HomeFolder home, String sessionId, InstantSource clock, boolean inMemory) {
+    this.home = home;
+    this.key = home.key();
+    this.receipts =
+        Address.receiptsOf(key.pubkey(), inMemory ? Envelope.newId() : home.files().fingerprint());
     this.address = new Address(key.pubkey(), requireSession(sessionId));
     this.clock = clock;
   }
@@ -38,9 +47,9 @@ public final class Self {
   /** Refuses what is no session id, and the one that receipts and pairing use. */
   public static String requireSession(String id) {
     Address.requireSessionId(id);
-    if (id.equals(Address.HOME)) {
+    if (Address.isHome(id)) {
       throw ErrorCode.BAD_ADDRESS.because(
-          "\"home\" is the mailbox for receipts and pairing. Choose another session id.");
+          "\"" + id + "\" is the mailbox for receipts and pairing. Choose another session id.");
     }
     return id;
   }
@@ -61,6 +70,23 @@ public final class Self {
     return Address.homeOf(pubkey());
   }
 
+  /** This home's alone, although a copy of it or another home of a bot has the same key. */
+  public Address receipts() {
+    return receipts;
+  }
+
+  public Pubkey identity() {
+    return home.identity();
+  }
+
+  /**
+   * The address of one of this home's mailboxes. Those that devices share are under the identity.
+   */
+  public Address mailbox(String id) {
+    boolean shared = !id.equals(address.sessionId()) && Address.isShared(id);
+    return new Address(shared ? identity() : pubkey(), id);
+  }
+
   public long now() {
     return clock.millis();
   }
@@ -70,7 +96,7 @@ public final class Self {
     List<Address> all = new ArrayList<>(List.of(address));
     for (String id : attached) {
       if (!id.equals(address.sessionId())) {
-        all.add(new Address(pubkey(), id));
+        all.add(mailbox(id));
       }
     }
     return all;

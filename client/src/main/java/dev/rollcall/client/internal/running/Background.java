@@ -145,6 +145,7 @@ public final class Background {
     Set<Poll> wanted = new HashSet<>();
     for (Relay relay : running ? relays.all() : List.<Relay>of()) {
       wanted.add(new Poll(relay, self.home()));
+      wanted.add(new Poll(relay, self.receipts()));
       self.mailboxes().forEach(mailbox -> wanted.add(new Poll(relay, mailbox)));
     }
     Map<Poll, Worker> unwanted = new HashMap<>(polls);

@@ -17,6 +17,8 @@ import dev.rollcall.client.Sent;
 import dev.rollcall.client.internal.access.AccessClient;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.delivery.Addressing;
+import dev.rollcall.client.internal.delivery.Copies;
+import dev.rollcall.client.internal.delivery.Envelopes;
 import dev.rollcall.client.internal.delivery.Forwarder;
 import dev.rollcall.client.internal.delivery.History;
 import dev.rollcall.client.internal.delivery.InboxReader;
@@ -99,7 +101,10 @@ public final class OpenSession implements Rollcall {
     AgentLink link = new AgentLink(home, self, store, relays, contacts);
     Members members = new Members(self, store, relays, contacts, link, identities);
     Outcomes outcomes = new Outcomes(self, home.peers(), announcers);
-    Receiver receiver = new Receiver(self, store, contacts, members, outcomes);
+    Envelopes envelopes = new Envelopes(self);
+    Copies copies = new Copies(self, store, envelopes);
+    copies.greetOriginal();
+    Receiver receiver = new Receiver(self, store, contacts, members, outcomes, copies);
     Forwarder forwarder = new Forwarder(store, relays, outcomes);
     sync = new MailSync(self, store, relays, directory, receiver, forwarder, outcomes, liveness);
     history = new History(self, store, home.peers());
@@ -107,6 +112,7 @@ public final class OpenSession implements Rollcall {
         new Sender(
             self,
             store,
+            envelopes,
             new Addressing(store, home.peers(), directory, members, history),
             history,
             forwarder,

@@ -130,7 +130,7 @@ public final class SessionBuilder implements RollcallBuilder {
     HomeFolder owner = (HomeFolder) (home != null ? home : Home.standard());
     String id =
         session != null ? session : owner.variable("ROLLCALL_SESSION").orElse(defaultSession);
-    Self self = new Self(owner.key(), id, clock);
+    Self self = new Self(owner, id, clock, inMemory);
     return new OpenSession(owner, self, connect(owner), inMemory, profile, listener);
   }
 

@@ -1,10 +1,13 @@
 package dev.rollcall.client.internal.store;
 
 import dev.rollcall.client.Message;
+import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.home.Names;
+import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.Status;
@@ -36,7 +39,8 @@ public final class Inbox {
       String family) {}
 
   /** One message for which its sender is owed word. */
-  public record Owed(long seq, Pubkey sender, String id, Status status, @Nullable String reason) {}
+  public record Owed(
+      long seq, Address receipts, String id, Status status, @Nullable String reason) {}
 
   private static final String SELECT =
       """
@@ -66,6 +70,15 @@ public final class Inbox {
   public static void oweAgain(Sql sql, Envelope envelope) {
     sql.update(
         "UPDATE inbox SET owed = 1 WHERE sender_key = ? AND id = ? AND " + RECEIPTED,
+        envelope.from().pubkey(),
+        envelope.id());
+  }
+
+  /** The latest copy of a message says where its receipts go, since its home may have moved. */
+  public static void answerAt(Sql sql, Envelope envelope, Address receipts) {
+    sql.update(
+        "UPDATE inbox SET receipts = ? WHERE sender_key = ? AND id = ?",
+        receipts,
         envelope.from().pubkey(),
         envelope.id());
   }
@@ -130,6 +143,12 @@ public final class Inbox {
           now);
     }
     return isNew;
+  }
+
+  /** Posts a notice about the home itself to the shared session, once for each topic. */
+  public static boolean tellPerson(Sql sql, Self self, String topic, String text) {
+    String id = Hex.sha256(topic).substring(0, 32);
+    return addNotice(sql, self.mailbox(Rollcall.SHARED_SESSION), id, text, null, self.now());
   }
 
   /** Takes back an unread notice that is no longer true. */
@@ -229,11 +248,11 @@ public final class Inbox {
 
   public static List<Owed> owed(Sql sql, int limit) {
     return sql.list(
-        "SELECT seq, sender_key, id, status, reason FROM inbox WHERE owed ORDER BY seq LIMIT ?",
+        "SELECT seq, coalesce(receipts, sender_key || '#home') AS receipts, id, status, reason FROM inbox WHERE owed ORDER BY seq LIMIT ?",
         row ->
             new Owed(
                 row.getLong("seq"),
-                Pubkey.parse(row.getString("sender_key")),
+                Address.parse(row.getString("receipts")),
                 row.getString("id"),
                 Status.parse(row.getString("status")),
                 row.getString("reason")),
