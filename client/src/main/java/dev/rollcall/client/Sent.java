@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
  * @param ageMs since the target was last heard from, if it is listed
  * @param liveSibling a live session of the same peer, if the target is not live
  * @param reason why it is pending or rejected
+ * @param evicted how many older messages the relay dropped from full mailboxes as it took this one
+ * @param inMemory whether that relay has no database. Its restart then loses the message until a
+ *     session or command of this home sends it again.
  */
 public record Sent(
     String id,
@@ -19,4 +22,4 @@ public record Sent(
     Presence presence,
     @Nullable Long ageMs,
     @Nullable String liveSibling,
-    @Nullable String reason) {}
+    @Nullable String reason, long evicted, boolean inMemory) {}

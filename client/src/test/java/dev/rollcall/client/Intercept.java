@@ -18,7 +18,7 @@ interface Intercept {
           "close",
           "interruptPoll",
           "interrupt",
-          "access",
+          "access", "database",
           "dropConnections",
           "hashCode",
           "toString");

@@ -1,5 +1,6 @@
 package dev.rollcall.client.projects;
 
+import java.util.ArrayList;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.projects.AgentLink;
@@ -110,12 +111,19 @@ public final class Agent {
             text,
             now,
             now + ttlMs);
-    return call(handle, Relay.Call.post("/api/requests", posting.sign(self.key())));
+    WorkRequest posted = call(handle, Relay.Call.post("/api/requests", posting.sign(self.key())));
+    client.news().noteState(handle, posted);
+    return posted;
   }
 
   /** The project's requests, oldest first, in one state or with null in all. */
   public List<WorkRequest> requests(WorkRequest.@Nullable State state) {
     return requests(state, request -> true, Integer.MAX_VALUE);
+  }
+
+  /** The same, a few at a time, for a pool that may not fit in memory. */
+  public void forEachRequest(WorkRequest.@Nullable State state, Consumer<WorkRequest> reader) {
+    read(link.requireHandle(), state, "", request -> true, Integer.MAX_VALUE, reader);
   }
 
   /** The oldest of those that pass a test. It reads no further than it has to. */
@@ -226,18 +234,28 @@ public final class Agent {
       String moreQuery,
       Predicate<WorkRequest> test,
       int limit) {
-    return Project.requests(
+    List<WorkRequest> all = new ArrayList<>();
+    read(handle, state, moreQuery, test, limit, all::add);
+    return all;
+  }
+
+  private void read(SavedHandle handle, WorkRequest.@Nullable State state, String moreQuery, Predicate<WorkRequest> test, int limit, Consumer<WorkRequest> reader) {
+    Project.requests(
         handle.joined().project(),
         state,
         test,
         limit,
-        found -> verify(handle, found),
+        found -> verify(handle, found).forEach(reader),
         path -> link.call(handle, Relay.Call.get(path + moreQuery), WorkRequest.Page.class));
   }
 
   private WorkRequest move(String id, String verb, Object body) {
-    return call(
-        link.requireHandle(), Relay.Call.post("/api/requests/" + checked(id) + "/" + verb, body));
+    SavedHandle handle = link.requireHandle();
+    WorkRequest moved = call(handle, Relay.Call.post("/api/requests/" + checked(id) + "/" + verb, body));
+    if (moved.state().isFinal()) {
+      client.news().noteState(handle, moved);
+    }
+    return moved;
   }
 
   private WorkRequest call(SavedHandle handle, Relay.Call call) {

@@ -1,5 +1,10 @@
 package dev.rollcall.client.projects;
 
+import dev.rollcall.protocol.projects.AccessLevel;
+import dev.rollcall.protocol.projects.Joining;
+import dev.rollcall.protocol.Json;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rollcall.protocol.projects.Repository;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.projects.Brokers;
 import dev.rollcall.client.internal.projects.ProjectsClient;
@@ -98,6 +103,16 @@ public final class Project {
     return removed(post("/remove", Map.of("name", bot, "bot", true), Member.class), known());
   }
 
+  /**
+   * For admins. Names the repository whose people may join, or proves access to it.
+   *
+   * @param minAccess as before, unless it is given
+   * @param repoToken as in {@link Projects#create(String, Repository, AccessLevel, String)}
+   */
+  public ProjectInfo setRepository(Repository repo, @Nullable AccessLevel minAccess, @Nullable String repoToken) {
+    return post("/repository", repositoryBody(relay, repo, minAccess, repoToken), ProjectInfo.class);
+  }
+
   /** Frees an agent's name, for its owner or an admin. */
   public void release(String agent) {
     post("/agents/" + ProjectNames.agent(agent) + "/release", Map.of(), Object.class);
@@ -132,13 +147,15 @@ public final class Project {
 
   /** Oldest first, in one state or with null in all. */
   public List<WorkRequest> requests(WorkRequest.@Nullable State state) {
-    return requests(
+    List<WorkRequest> all = new ArrayList<>();
+    requests(
         name,
         state,
         request -> true,
         Integer.MAX_VALUE,
-        this::verify,
+        found -> all.addAll(verify(found)),
         path -> relay.call(Relay.Call.get(path), WorkRequest.Page.class));
+    return all;
   }
 
   /** Hands over the events after this number, or with null all that are kept. */
@@ -159,17 +176,15 @@ public final class Project {
     return new Watch(client.newPoll(), name, since, reader, relay::stream);
   }
 
-  /**
-   * Reads pages until it has enough. A request that its author did not sign fails the whole list.
-   */
-  static List<WorkRequest> requests(
+  /** Reads pages until it has enough, and hands over what it wants of each. */
+  static void requests(
       String project,
       WorkRequest.@Nullable State state,
       Predicate<WorkRequest> test,
       int limit,
-      UnaryOperator<List<WorkRequest>> verify,
+      Consumer<List<WorkRequest>> reader,
       Function<String, WorkRequest.Page> fetch) {
-    List<WorkRequest> all = new ArrayList<>();
+ int left = limit;
     String path =
         "/api/projects/"
             + project
@@ -178,15 +193,20 @@ public final class Project {
             + "after=";
     long after = 0;
     boolean more = true;
-    while (more && all.size() < limit) {
+    while (more && left > 0) {
       WorkRequest.Page page = fetch.apply(path + after);
       List<WorkRequest> wanted =
-          page.requests().stream().filter(test).limit((long) limit - all.size()).toList();
-      all.addAll(verify.apply(wanted));
+          page.requests().stream().filter(test).limit(left).toList();
+      reader.accept(wanted);
+ left -= wanted.size();
       after = page.requests().stream().mapToLong(WorkRequest::seq).max().orElse(after);
-      more = page.more() && !page.requests().isEmpty();
-    }
-    return all;
+      more = page.more() && !page.requests().isEmpty(); }
+  }
+
+  static ObjectNode repositoryBody(Relay relay, @Nullable Repository repo, @Nullable AccessLevel minAccess, @Nullable String repoToken) {
+    Brokers.requireSafeFor(repoToken, relay);
+    return Json.object().putPOJO("repo", repo).putPOJO("min_access", minAccess)
+        .put("repo_token", repoToken == null ? null : Joining.checkedToken(repoToken));
   }
 
   private List<WorkRequest> verify(List<WorkRequest> requests) {

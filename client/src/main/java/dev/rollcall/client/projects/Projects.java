@@ -1,5 +1,6 @@
 package dev.rollcall.client.projects;
 
+import dev.rollcall.client.internal.concurrent.Afterwards;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.projects.Brokers;
@@ -58,14 +59,20 @@ public final class Projects {
    */
   public ProjectInfo create(
       String name, @Nullable Repository repo, @Nullable AccessLevel minAccess) {
+    return create(name, repo, minAccess, null);
+  }
+
+  /**
+   * @param repoToken proves the caller's access, without which others do not find the project by
+   *     its repository. The broker does not keep it.
+   */
+  public ProjectInfo create(
+      String name, @Nullable Repository repo, @Nullable AccessLevel minAccess, @Nullable String repoToken) {
+    Relay relay = client.relays().all().get(0);
     ObjectNode body =
-        Json.object().put("name", ProjectNames.project(name)).put("member", client.home().name());
-    body.putPOJO("repo", repo).putPOJO("min_access", minAccess);
-    return client
-        .relays()
-        .all()
-        .get(0)
-        .call(Relay.Call.post("/api/projects", body), ProjectInfo.class);
+        Project.repositoryBody(relay, repo, minAccess, repo == null ? null : repoToken)
+            .put("name", ProjectNames.project(name)).put("member", client.home().name());
+    return relay.call(Relay.Call.post("/api/projects", body), ProjectInfo.class);
   }
 
   /** This identity's projects, on the relays that answer. */
@@ -111,17 +118,23 @@ public final class Projects {
     RollcallException failure =
         ErrorCode.UNKNOWN_PROJECT.because(
             "There is no repository to find a project by. Name the project.");
+    // A token is for one code host: once that has been shown it, no other may be.
+    String tokensHost = null;
     for (int i = 0; i < repositories.size(); i++) {
       Repository repo = repositories.get(i);
       try {
-        // A token is for one code host, and must not be shown to another.
-        boolean sameHost = repo.host().equals(repositories.get(0).host());
-        return join("repo", repo.toString(), sameHost ? joining : joining.withRepoToken(null));
+        boolean mayShow = tokensHost == null || tokensHost.equals(repo.host());
+        return join("repo", repo.toString(), mayShow ? joining : joining.withRepoToken(null));
       } catch (RollcallException e) {
         if (e.code() != ErrorCode.UNKNOWN_PROJECT && e.code() != ErrorCode.NO_REPO_ACCESS) {
           throw e;
         }
-        failure = i == 0 ? e : failure;
+        if (tokensHost == null && !e.extras().containsKey(Joined.TOKEN_UNUSED)) {
+          tokensHost = repo.host();
+          failure = e;
+        } else if (i == 0) {
+          failure = e;
+        }
       }
     }
     throw failure;
@@ -133,12 +146,7 @@ public final class Projects {
     return Brokers.firstThat(
         client.relays(),
         relay -> {
-          if (joining.repoToken() != null && !relay.url().tls() && !relay.url().isLoopback()) {
-            throw ErrorCode.BAD_URL.because(
-                "A code host's token travels only over TLS or loopback, and "
-                    + relay.url()
-                    + " is neither. Unset ROLLCALL_REPO_TOKEN and ask for an invite, or reach the broker by https.");
-          }
+          Brokers.requireSafeFor(joining.repoToken(), relay);
           relay.require(Feature.NEWS_FACTS);
           Joined joined = relay.call(Relay.Call.post("/api/join", body), Joined.class);
           if (!joined.name().equals(joining.name())
@@ -147,7 +155,7 @@ public final class Projects {
                 "The broker answered with " + joined + ", which was not asked for.");
           }
           client.link().become(joined, relay);
-          client.members().refresh(relay, new SavedHandle(joined, relay.url()).project());
+          Afterwards.attempt(() -> client.members().refresh(relay, new SavedHandle(joined, relay.url()).project()));
           return agent();
         });
   }

@@ -1,5 +1,6 @@
 package dev.rollcall.tools.cli;
 
+import dev.rollcall.protocol.RollcallException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.client.Home;
@@ -154,6 +155,15 @@ public record Context(
   /** Says on stderr what is not a result. */
   public void note(String text) {
     err.println(Terminal.safe(text));
+  }
+
+  /** Runs a step that follows the result. The job is done, so a failure is only mentioned. */
+  public void afterwards(Runnable step) {
+    try {
+      step.run();
+    } catch (RollcallException e) {
+      note(e.getMessage());
+    }
   }
 
   /** An argument's text, or stdin if it is absent or a dash. */

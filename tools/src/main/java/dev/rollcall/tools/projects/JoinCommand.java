@@ -89,6 +89,6 @@ public final class JoinCommand extends ProjectAction {
                     "This session is no longer "
                         + former
                         + ". To be both, give each its own --as."));
-    ProjectCommand.reportChangedKeys(projects.named(joined.project()), context);
+    context.afterwards(() -> ProjectCommand.reportChangedKeys(projects.named(joined.project()), context));
   }
 }

@@ -30,7 +30,7 @@ import picocli.CommandLine.Parameters;
       ProjectCommand.Create.class, ProjectCommand.ListOwn.class, ProjectCommand.Members.class,
           ProjectCommand.Invite.class,
       ProjectCommand.Remove.class, ProjectCommand.Trust.class, ProjectCommand.Release.class,
-          ProjectCommand.Delete.class
+          ProjectCommand.Repo.class, ProjectCommand.Delete.class
     },
     footer = {
       "  rollcall project create shop",
@@ -72,11 +72,29 @@ public final class ProjectCommand {
           projects.create(
               name,
               repo == null ? null : Repository.parse(repo),
-              level == null ? null : AccessLevel.parse(level));
+              level == null ? null : AccessLevel.parse(level), context.variable("ROLLCALL_REPO_TOKEN"));
       context.print(
           made,
           "Made %1$s, with you as its admin.\nJoin it: rollcall join %1$s --name AGENT\nLet others in: rollcall project invite %1$s MEMBER [KEY]"
               .formatted(made.name()));
+      mentionIfUnproved(made, context);
+    }
+  }
+
+  @Command(name = "repo", header = "Name a project's repository, or prove your access to it.",
+      description = "For admins. Put your token for the code host in ROLLCALL_REPO_TOKEN; the broker does not keep it.")
+  static final class Repo extends OnProject {
+    @Parameters(index = "1", paramLabel = "URL", description = "A GitHub or GitLab repository.")
+    private String repo;
+
+    @Option(names = "--min-access", paramLabel = "LEVEL", description = "read, triage, write, maintain or admin (default: as before, or write).")
+    private @Nullable String level;
+
+    @Override
+    void run(Projects projects, Context context) {
+      ProjectInfo project = projects.named(name).setRepository(Repository.parse(repo), level == null ? null : AccessLevel.parse(level), context.variable("ROLLCALL_REPO_TOKEN"));
+      context.print(project, "%s admits whoever has %s access to %s.".formatted(project.name(), project.minAccess(), project.repo()));
+      mentionIfUnproved(project, context);
     }
   }
 
@@ -95,6 +113,10 @@ public final class ProjectCommand {
                   it.repo() == null ? null : it.repo() + " (" + it.minAccess() + ")"));
       context.printList(
           own, table, "You are in no project. Make one with `rollcall project create NAME`.");
+      if (own.isEmpty() && projects.agent().joined().isPresent()) {
+        // The agent may know why, as when the broker runs on the wrong database.
+        context.afterwards(projects.agent()::check);
+      }
     }
   }
 
@@ -165,7 +187,7 @@ public final class ProjectCommand {
           removed,
           "Removed "
               + removed.name()
-              + ". Their agents are offline, and their claims are back in the pool.");
+              + ". Their agents are offline, their requests are cancelled, and their claims are back in the pool.");
     }
   }
 
@@ -214,6 +236,12 @@ public final class ProjectCommand {
             Map.of("deleted", ProjectNames.project(name)),
             "Deleted " + ProjectNames.project(name) + ".");
       }
+    }
+  }
+
+  private static void mentionIfUnproved(ProjectInfo project, Context context) {
+    if (project.repo() != null && !project.repoProved()) {
+      context.note("Your access to %2$s is not yet proved, so others must name the project to join it. Put a token in ROLLCALL_REPO_TOKEN, and run: rollcall project repo %1$s %2$s".formatted(project.name(), project.repo()));
     }
   }
 

@@ -75,7 +75,7 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
               + posted.target()
               + ". `rollcall wait` blocks until it has a result.");
       if (!context.json()) {
-        mentionIfNobodyAnswers(posted.target(), projects, context);
+        context.afterwards(() -> mentionIfNobodyAnswers(posted.target(), projects, context));
       }
     } catch (RollcallException e) {
       boolean mayHaveLanded =

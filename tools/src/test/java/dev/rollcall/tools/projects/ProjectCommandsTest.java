@@ -149,7 +149,7 @@ class ProjectCommandsTest {
     alice.ok("join", "shop", "--name", "lead");
     assertThat(alice.ok("inbox").out()).isEmpty();
     sandbox.clock().advance(ofMinutes(2));
-    assertThat(alice.ok("inbox").out()).contains("Your message to shop/api", "expired unread");
+    assertThat(alice.ok("inbox").out()).contains("Your message to shop/api", "expired");
   }
 
   @Test
@@ -321,8 +321,13 @@ class ProjectCommandsTest {
           sandbox.startBroker(
               settings(broker.port())
                   .codeHost("github", "http://127.0.0.1:" + github.getAddress().getPort()));
-      alice.ok("project", "create", "site", "--repo", "https://github.com/acme/site");
-      alice.with("ROLLCALL_REPO_TOKEN", "token").ok("join", "site", "--name", "lead");
+      User proving = alice.with("ROLLCALL_REPO_TOKEN", "token");
+      assertThat(proving.ok("project", "create", "docs", "--repo", "https://github.com/acme/docs").err()).isEmpty();
+      assertThat(alice.ok("project", "create", "site", "--repo", "https://github.com/acme/old").err())
+          .contains("not yet proved", "rollcall project repo site");
+      JsonNode site = proving.json("project", "repo", "site", "https://github.com/acme/site", "--min-access", "read");
+      assertThat(site.get("repo_proved").asBoolean()).isTrue();
+      assertThat(site.get("min_access").asText()).isEqualTo("read");
     } finally {
       github.stop(0);
     }

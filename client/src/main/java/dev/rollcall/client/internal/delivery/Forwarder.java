@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.delivery;
 
+import java.util.concurrent.ConcurrentHashMap;
 import dev.rollcall.client.internal.concurrent.SharedCall;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.relay.Relays;
@@ -32,10 +33,13 @@ public final class Forwarder {
 
   private static final int REFUSALS_REMEMBERED = 1024;
 
+  /** What a relay took in one round, and what it said of that. */
+  public record Taken(Set<String> ids, long evicted, boolean inMemory) {}
+
   private final Store store;
   private final Relays relays;
   private final Outcomes outcomes;
-  private final Map<Relay, SharedCall<Set<String>>> rounds = new HashMap<>();
+  private final Map<Relay, SharedCall<Taken>> rounds = new ConcurrentHashMap<>();
 
   private final Map<String, Set<Relay>> refusals = new HashMap<>();
 
@@ -43,15 +47,14 @@ public final class Forwarder {
     this.store = store;
     this.relays = relays;
     this.outcomes = outcomes;
-    relays.all().forEach(relay -> rounds.put(relay, new SharedCall<>(() -> sendAll(relay))));
+    
   }
 
-  /** Returns the ids that the relay took. */
-  public Set<String> forward(Relay relay) {
-    return Objects.requireNonNull(rounds.get(relay)).call();
+  public Taken forward(Relay relay) {
+    return rounds.computeIfAbsent(relay, unused -> new SharedCall<>(() -> sendAll(relay))).call();
   }
 
-  Relays.Answers<Set<String>> forwardToAll(Relays.Patience patience) {
+  Relays.Answers<Taken> forwardToAll(Relays.Patience patience) {
     return relays.ask(patience, this::forward);
   }
 
@@ -62,7 +65,7 @@ public final class Forwarder {
                 .isEmpty());
   }
 
-  private Set<String> sendAll(Relay relay) {
+  private Taken sendAll(Relay relay) {
     Deque<Long> turns = new ArrayDeque<>();
     RelayLog.Progress from =
         store.read(
@@ -74,8 +77,9 @@ public final class Forwarder {
     RelayLog.Progress through =
         turns.isEmpty() ? from : new RelayLog.Progress(Collections.max(turns), from.run());
     Set<String> taken = new HashSet<>();
+ List<Relay.Accepted> answers = new ArrayList<>();
     while (!turns.isEmpty()) {
-      List<Relay.Parcel> accepted = send(relay, store.read(sql -> nextRequest(sql, turns)));
+      List<Relay.Parcel> accepted = send(relay, store.read(sql -> nextRequest(sql, turns)), answers);
       accepted.forEach(parcel -> taken.add(parcel.id()));
       store.commit(
           sql -> {
@@ -83,7 +87,13 @@ public final class Forwarder {
             return turns.isEmpty() ? RelayLog.advance(sql, relay.url(), through) : 0;
           });
     }
-    return taken;
+    long evicted = 0;
+    boolean inMemory = false;
+    for (Relay.Accepted answer : answers) {
+      evicted += answer.evicted();
+      inMemory |= answer.inMemory();
+    }
+    return new Taken(taken, evicted, inMemory);
   }
 
   private static List<Relay.Parcel> nextRequest(Sql sql, Deque<Long> turns) {
@@ -111,10 +121,10 @@ public final class Forwarder {
   }
 
   /** Returns those accepted. One that the relay will never take must not hold up the rest. */
-  private List<Relay.Parcel> send(Relay relay, List<Relay.Parcel> parcels) {
+  private List<Relay.Parcel> send(Relay relay, List<Relay.Parcel> parcels, List<Relay.Accepted> answers) {
     try {
       if (!parcels.isEmpty()) {
-        relay.send(parcels);
+        answers.add(relay.send(parcels));
       }
       return parcels;
     } catch (RollcallException refusal) {
@@ -123,7 +133,7 @@ public final class Forwarder {
       }
       List<Relay.Parcel> accepted = new ArrayList<>();
       if (parcels.size() > 1) {
-        parcels.forEach(parcel -> accepted.addAll(send(relay, List.of(parcel))));
+        parcels.forEach(parcel -> accepted.addAll(send(relay, List.of(parcel), answers)));
       } else if (isLastToRefuse(relay, parcels.get(0))) {
         store.commit(
             sql -> outcomes.refusedByRelay(sql, parcels.get(0).id(), refusal.getMessage()));

@@ -77,6 +77,10 @@ public final class MailSync {
     if (!batch.payloads().isEmpty()) {
       receiver.take(mailbox, batch.payloads(), () -> drain(relay, self.home()));
     }
+    if (batch.evicted() > 0) {
+      store.commitDurably(sql -> outcomes.evicted(sql, relay.url(), mailbox, batch));
+      (mailbox.isHome() ? self.mailQueued : self.mailStored).fire();
+    }
     return batch;
   }
 
@@ -149,7 +153,7 @@ public final class MailSync {
   private int drain(Relay relay, Address mailbox) {
     int taken = 0;
     Relay.Batch batch = poll(relay, mailbox, null, 0);
-    for (int i = 0; i < MAX_BATCHES && !batch.payloads().isEmpty(); i++) {
+    for (int i = 0; i < MAX_BATCHES && !batch.isEmpty(); i++) {
       taken += batch.payloads().size();
       batch = poll(relay, mailbox, batch.cursor(), 0);
     }
@@ -159,8 +163,7 @@ public final class MailSync {
   /** The local half: expiry, probes, receipts and tidying. */
   private void settle() {
     if (hasOverdue()) {
-      store.commitDurably(outcomes::expire);
-      self.mailStored.fire();
+      store.commitDurably(outcomes::expire); self.mailStored.fire(); self.mailQueued.fire();
     }
     if (Resending.probe(store, self.now())) {
       self.mailQueued.fire();

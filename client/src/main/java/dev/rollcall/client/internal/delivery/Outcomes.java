@@ -1,5 +1,10 @@
 package dev.rollcall.client.internal.delivery;
 
+import dev.rollcall.protocol.Hex;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.protocol.RelayUrl;
 import static dev.rollcall.protocol.Text.excerpt;
 
 import dev.rollcall.client.Peers;
@@ -27,6 +32,8 @@ import org.jspecify.annotations.Nullable;
 public record Outcomes(Self self, Peers peers, Announcers announcers) {
   private static final int REASON_CHARS = 200;
   private static final int EXCERPT_CHARS = 60;
+  private static final int NOTICES_FOR_ONE_ADDRESS = 5;
+  private static final String EVICTED = "Mail for this session was lost before it was fetched: ";
 
   /**
    * Applies a receipt to the messages that went to its signer, and returns where they stood in the
@@ -59,11 +66,31 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
   /** Ends the mail whose time has run out, and returns how much. */
   int expire(Sql sql) {
     List<String> overdue = SendQueue.overdue(sql, self.now());
-    overdue.forEach(
-        id ->
-            Outbox.find(sql, id)
-                .ifPresent(sent -> end(sql, sent, Status.EXPIRED, null, howItExpired(sent))));
+    Resending.askOnceMore(sql, self.now());
+    Map<List<Object>, Outbox.Entry> latest = new LinkedHashMap<>();
+    for (String id : overdue) {
+      Outbox.find(sql, id).ifPresent(sent -> {
+        end(sql, sent, Status.EXPIRED, null, howItExpired(sent));
+        if (sent.text() != null && sent.replacedBy() == null) {
+          latest.put(List.of(sent.session(), sent.to()), sent);
+        }
+      });
+    }
+    latest.values().forEach(sent -> mergeNotices(sql, sent));
     return overdue.size();
+  }
+
+  /** Acts on a relay's word that a mailbox lost mail. Returns whether that was news. */
+  boolean evicted(Sql sql, RelayUrl relay, Address mailbox, Relay.Batch batch) {
+    if (mailbox.isHome()) {
+      return Resending.askAfterAll(sql, self.now());
+    }
+    // The relay repeats the count until the cursor is acknowledged.
+    String id = Hex.sha256(relay + " " + mailbox + " " + batch.cursor()).substring(0, 32);
+    String text = EVICTED + "the relay " + relay + " evicted at least " + batch.evicted()
+        + (batch.evicted() == 1 ? " message" : " messages")
+        + " to make room. Each comes again when its sender next runs Rollcall, unless it has expired.";
+    return !Inbox.hasUnreadNotice(sql, mailbox, EVICTED) && Inbox.addNotice(sql, mailbox, id, text, null, self.now());
   }
 
   boolean refusedByRelay(Sql sql, String id, String refusal) {
@@ -98,28 +125,52 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
     if (sent.replacedBy() != null || sent.kind().equals(Content.PairAccept.KIND)) {
       return;
     }
-    String peer = peers.nameOf(sent.to().pubkey()).orElse(sent.to().pubkey().abbreviated());
+    
     String text =
         sent.text() == null
-            ? "Your request to pair with " + peer + " " + what + "."
+            ? "Your request to pair with " + peerOf(sent) + " " + what + "."
             : "Your message to "
-                + Recipient.at(sent.to(), Objects.requireNonNullElse(sent.label(), peer))
+                + recipientOf(sent)
                 + ", "
                 + Json.string(excerpt(sent.text(), EXCERPT_CHARS))
                 + ", "
                 + what
                 + ". To try again: rollcall resend "
                 + sent.id();
-    boolean ended = !self.reads(sent.session()) && announcers.hasEnded(sql, sent.session());
-    Address mailbox = new Address(self.pubkey(), ended ? Rollcall.SHARED_SESSION : sent.session());
-    Inbox.addNotice(sql, mailbox, Envelope.newId(), text, sent.id(), self.now());
+    Inbox.addNotice(sql, mailboxToTell(sql, sent), Envelope.newId(), text, sent.id(), self.now());
   }
 
+  /** Puts one notice in the place of many unread ones of expiry. */
+  private void mergeNotices(Sql sql, Outbox.Entry latest) {
+    Address mailbox = mailboxToTell(sql, latest);
+    List<Long> notices = Inbox.noticesOfExpiry(sql, mailbox, latest.to());
+    if (notices.size() > NOTICES_FOR_ONE_ADDRESS) {
+      notices.forEach(seq -> Inbox.remove(sql, seq));
+      String text = "Many of your messages to " + recipientOf(latest) + " have expired with no word that they were read: "
+          + Outbox.countExpired(sql, latest.to()) + " so far. `rollcall status` lists them, and `rollcall resend ID` tries one again.";
+      Inbox.addNotice(sql, mailbox, Envelope.newId(), text, latest.id(), self.now());
+    }
+  }
+
+  private Address mailboxToTell(Sql sql, Outbox.Entry sent) {
+    boolean ended = !self.reads(sent.session()) && announcers.hasEnded(sql, sent.session());
+    return new Address(self.pubkey(), ended ? Rollcall.SHARED_SESSION : sent.session());
+  }
+
+  private String peerOf(Outbox.Entry sent) {
+    return peers.nameOf(sent.to().pubkey()).orElse(sent.to().pubkey().abbreviated());
+  }
+
+  private Recipient recipientOf(Outbox.Entry sent) {
+    return Recipient.at(sent.to(), Objects.requireNonNullElse(sent.label(), peerOf(sent)));
+  }
+
+  /** A receipt can go astray, so silence does not show that it is unread. */
   private static String howItExpired(Outbox.Entry sent) {
     return switch (sent.status()) {
       case PENDING -> "expired before a relay took it";
-      case DELIVERED -> "was delivered, but expired unread";
-      default -> "expired unread: no receipt came";
+      case DELIVERED -> "was delivered, but expired with no word that it was read";
+      default -> "expired, and no receipt came";
     };
   }
 }

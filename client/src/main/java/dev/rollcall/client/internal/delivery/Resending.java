@@ -42,6 +42,22 @@ final class Resending {
             });
   }
 
+  /** For when receipts were lost: probes each address now. Returns whether there was one. */
+  static boolean askAfterAll(Sql sql, long now) {
+    List<SendQueue.Head> heads = SendQueue.heads(sql);
+    heads.forEach(head -> SendQueue.requeue(sql, head.turn(), true, now));
+    return !heads.isEmpty();
+  }
+
+  /**
+   * Sends a last copy of mail that ran out while this home was not there to probe, since its
+   * receipt may have gone astray. A recipient who has it says again how it stands, and one who does
+   * not refuses it as expired.
+   */
+  static void askOnceMore(Sql sql, long now) {
+    SendQueue.repeatExpired(sql, now - LONGEST_DELAY_MS, AT_ONCE, now);
+  }
+
   /** Queues what these receipts show to be missing, and returns how many. */
   static int afterReceipts(Sql sql, List<SendQueue.Place> answered, long now) {
     Map<String, SendQueue.Place> latest = new HashMap<>();

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.delivery;
 
+import dev.rollcall.protocol.identity.Entry;
 import dev.rollcall.client.Draft;
 import dev.rollcall.client.Reach;
 import dev.rollcall.client.Recipient;
@@ -59,9 +60,13 @@ public final class Sender {
     }
 
     Sent sent(String id, Status status, @Nullable String reason) {
+      return sent(id, status, reason, 0, false);
+    }
+
+    Sent sent(String id, Status status, @Nullable String reason, long evicted, boolean inMemory) {
       Routing.Route route = way.route();
       return new Sent(
-          id, way.to(), status, route.presence(), route.ageMs(), route.liveSibling(), reason);
+          id, way.to(), status, route.presence(), route.ageMs(), route.liveSibling(), reason, evicted, inMemory);
     }
   }
 
@@ -176,17 +181,16 @@ public final class Sender {
           return all;
         });
     Reach latest = messages.get(messages.size() - 1).way().lookedUp();
-    Relays.Answers<Set<String>> offered =
+    Relays.Answers<Forwarder.Taken> offered =
         latest.answered().isEmpty()
             ? new Relays.Answers<>(List.of(), latest)
             : forwarder.forwardToAll(Relays.Patience.FIRST);
     List<Sent> sent = new ArrayList<>();
     for (Sealed sealed : all) {
       String id = sealed.envelope().id();
-      boolean taken = !offered.values().isEmpty() && offered.values().get(0).contains(id);
-      sent.add(
-          taken
-              ? sealed.message().sent(id, Status.BUS_ACCEPTED, null)
+      Forwarder.Taken first = offered.values().isEmpty() ? null : offered.values().get(0);
+      sent.add(first != null && first.ids().contains(id)
+              ? sealed.message().sent(id, Status.BUS_ACCEPTED, null, first.evicted(), first.inMemory())
               : lookUp(sealed.message(), id, offered.reach()));
     }
     return sent;

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.projects;
 
+import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.concurrent.Signal;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.home.HomeFolder;
@@ -21,9 +22,14 @@ import org.jspecify.annotations.Nullable;
  * A session's one link to its project: its handle, the calls that bear it, and its agent's mailbox.
  */
 public final class AgentLink {
-  private static final long USE_NOTED_MS = 24 * 3_600_000L;
+  private static final long DAY_MS = 24 * 3_600_000L;
 
-  private record Route(SavedHandle handle, Relay relay, long notedAt) {}
+  /** The member of a {@code HANDLE_EXPIRED} problem that names a database new to the handle. */
+  static final String OTHER_DATABASE = "database";
+
+  private record Route(SavedHandle handle, Relay relay) {}
+
+  private record Use(SavedHandle handle, @Nullable String database, long day) {}
 
   /** Fires when this object has joined, left or resumed. */
   final Signal changed = new Signal();
@@ -34,6 +40,7 @@ public final class AgentLink {
   private final Contacts contacts;
   private final Optional<String> launchedAs;
   private volatile @Nullable Route route;
+  private volatile @Nullable Use noted;
   private @Nullable String attached;
 
   public AgentLink(HomeFolder home, Self self, Store store, Relays relays, Contacts contacts) {
@@ -94,7 +101,10 @@ public final class AgentLink {
     joined.requireMailboxOf(self.pubkey());
     SavedHandle handle = new SavedHandle(joined, relay.url());
     contacts.noteJoined(handle.project(), joined.address(), joined.name());
-    store.commitDurably(sql -> handle.save(sql, Self.requireSession(session), self.now()));
+    store.commitDurably(sql -> {
+      handle.save(sql, Self.requireSession(session), self.now());
+      return handle.noteUse(sql, relay.database().orElse(null), self.now());
+    });
   }
 
   public void leave() {
@@ -128,7 +138,14 @@ public final class AgentLink {
   }
 
   public <T> T call(SavedHandle handle, Relay.Call call, Class<T> reply) {
-    return relay(handle).call(call.bearing(handle.joined().handle()), reply);
+    Relay relay = relay(handle);
+    try {
+      T answer = relay.call(call.bearing(handle.joined().handle()), reply);
+      noteUse(handle, relay);
+      return answer;
+    } catch (RollcallException e) {
+      throw e.code() == ErrorCode.HANDLE_EXPIRED && !Joined.hasLapsed(e) ? explain(e, handle, relay) : e;
+    }
   }
 
   /**
@@ -158,12 +175,9 @@ public final class AgentLink {
 
   public Relay relay(SavedHandle handle) {
     Route known = route;
-    if (known == null
-        || !known.handle().equals(handle)
-        || self.now() - known.notedAt() > USE_NOTED_MS) {
-      known = new Route(handle, Brokers.of(relays, handle), self.now());
+    if (known == null || !known.handle().equals(handle) || !relays.all().contains(known.relay())) {
+      known = new Route(handle, Brokers.of(relays, handle));
       route = known;
-      store.commit(sql -> handle.noteUse(sql, self.now()));
     }
     return known.relay();
   }
@@ -178,6 +192,27 @@ public final class AgentLink {
     if (mailbox != null) {
       self.attach(mailbox);
     }
+  }
+
+  private void noteUse(SavedHandle handle, Relay relay) {
+    Use use = new Use(handle, relay.database().orElse(null), self.now() / DAY_MS);
+    if (!use.equals(noted)) {
+      noted = use;
+      Afterwards.attempt(() -> store.commit(sql -> handle.noteUse(sql, use.database(), self.now())));
+    }
+  }
+
+  /** A broker cannot know that it runs on the wrong database, but its agents can. */
+  private RollcallException explain(RollcallException unknown, SavedHandle handle, Relay relay) {
+    String now = relay.database().orElse(null);
+    if (now == null || store.read(handle::database).orElse(now).equals(now)) {
+      return unknown;
+    }
+    return ErrorCode.HANDLE_EXPIRED.because(
+        "The broker at " + relay.url() + " has another database than before, which does not know " + handle.joined()
+            + ". If it was started in another folder or without --db, start it on the right file, and all goes on as before."
+            + " If it was restored or replaced, join again with `rollcall join`.", unknown)
+        .with(OTHER_DATABASE, now);
   }
 
   private void forget(SavedHandle handle) {

@@ -1,5 +1,8 @@
 package dev.rollcall.client.internal.projects;
 
+import dev.rollcall.client.internal.concurrent.Afterwards;
+import dev.rollcall.protocol.Hex;
+import org.jspecify.annotations.Nullable;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.store.Inbox;
@@ -32,8 +35,7 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
     link.readMailboxOf(handle);
     try {
       News news = ask(handle, 0);
-      while (!news.notices().isEmpty()) {
-        store(handle, news.notices());
+      while (store(handle, news)) {
         news = ask(handle, news.cursor());
       }
       List<String> stale = news.stale();
@@ -47,6 +49,23 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
         link.readMailboxOf(null);
       }
       throw e;
+    }
+  }
+
+  /** Remembers an agent's own request until it ends, so that it can be told if it is lost. */
+  public void noteState(SavedHandle handle, WorkRequest request) {
+    Afterwards.attempt(() -> store.commit(sql -> request.state().isFinal()
+        ? AwaitedRequests.remove(sql, handle.mailbox(), request.id())
+        : AwaitedRequests.add(sql, handle.mailbox(), request, self.now())));
+  }
+
+  /** Tells a running session, once, that the broker has forgotten its agent. */
+  void tellOfOtherDatabase(SavedHandle handle, RollcallException why) {
+    Object database = why.extras().get(AgentLink.OTHER_DATABASE);
+    if (database != null) {
+      String id = Hex.sha256(self.address() + " " + handle.mailbox() + " " + database).substring(0, 32);
+      store.commit(sql -> Inbox.addNotice(sql, self.address(), id, why.getMessage(), null, self.now()));
+      self.mailStored.fire();
     }
   }
 
@@ -82,30 +101,47 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
                     row -> row.getString(1),
                     handle.mailbox(),
                     ProjectLimits.OFFERS_CHECKED));
-    return link.call(
-        handle,
-        Relay.Call.post("/api/notices", Map.of("ack", ack, "offered", offered)),
+    List<String> awaited = store.read(sql -> AwaitedRequests.newest(sql, handle.mailbox()));
+    return link.call( handle, Relay.Call.post("/api/notices", Map.of("ack", ack, "offered", offered, "awaited", awaited)),
         News.class);
   }
 
-  private void store(SavedHandle handle, List<News.Notice> notices) {
+  /** Returns whether there was anything new. */
+  private boolean store(SavedHandle handle, News news) {
+    if (news.notices().isEmpty() && news.lost().isEmpty()) {
+      return false;
+    }
     Map<News.Notice, String> texts = new LinkedHashMap<>();
-    notices.forEach(notice -> textOf(handle, notice).ifPresent(text -> texts.put(notice, text)));
-    store.commitDurably(
+    news.notices().forEach(notice -> textOf(handle, notice).ifPresent(text -> texts.put(notice, text)));
+    int lost = store.commitDurably(
         sql -> {
           texts.forEach((notice, text) -> add(sql, handle, notice, text));
-          return texts.size();
+          return news.lost().stream().mapToInt(request -> tellOfLoss(sql, handle, request)).sum();
         });
     self.mailStored.fire();
+    return lost > 0 || !news.notices().isEmpty();
+  }
+
+  private int tellOfLoss(Sql sql, SavedHandle handle, String request) {
+    AwaitedRequests.start(sql, handle.mailbox(), request)
+        .ifPresent(start -> add(sql, handle, Envelope.newId(), NoticeText.ofLoss(request, start), request, Wake.RESULT));
+    return AwaitedRequests.remove(sql, handle.mailbox(), request);
   }
 
   private void add(Sql sql, SavedHandle handle, News.Notice notice, String text) {
     String request = notice.request() == null ? null : notice.request().id();
     if (request != null) {
       withdrawOffer(sql, handle, request, notice.id());
+      if (notice.reason() == Wake.RESULT) {
+        AwaitedRequests.remove(sql, handle.mailbox(), request);
+      }
     }
-    if (Inbox.addNotice(sql, handle.joined().address(), notice.id(), text, request, self.now())) {
-      sql.update("INSERT INTO news (seq, reason) VALUES (last_insert_rowid(), ?)", notice.reason());
+    add(sql, handle, notice.id(), text, request, notice.reason());
+  }
+
+  private void add(Sql sql, SavedHandle handle, String id, String text, @Nullable String request, Wake reason) {
+    if (Inbox.addNotice(sql, handle.joined().address(), id, text, request, self.now())) {
+      sql.update("INSERT INTO news (seq, reason) VALUES (last_insert_rowid(), ?)", reason);
     }
   }
 

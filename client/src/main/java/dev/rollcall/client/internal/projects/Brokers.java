@@ -75,6 +75,16 @@ public final class Brokers {
     throw mostTelling(failures);
   }
 
+  /** Refuses before a code host's token has left this machine. */
+  public static void requireSafeFor(@Nullable String repoToken, Relay relay) {
+    if (repoToken != null && !relay.url().tls() && !relay.url().isLoopback()) {
+      throw ErrorCode.BAD_URL.because(
+          "A code host's token travels only over TLS or loopback, and "
+              + relay.url()
+              + " is neither. Unset ROLLCALL_REPO_TOKEN and use invites, or reach the broker by https.");
+    }
+  }
+
   public static ProjectInfo info(Relay relay, String project) {
     return relay.call(Relay.Call.get("/api/projects/" + project), ProjectInfo.class);
   }

@@ -61,6 +61,7 @@ public final class NewsLoop {
     this.link = link;
     this.news = news;
     link.changed.listen(this::restart);
+ background.reconnected.listen(this::retryEnded);
   }
 
   public synchronized void add(Listener listener) {
@@ -123,6 +124,13 @@ public final class NewsLoop {
     }
   }
 
+  /** A broker that is back may have the right database again. */
+  private void retryEnded() {
+    if (ended != null) {
+      restart();
+    }
+  }
+
   /** Finds what is already there, and refuses a handle that has ended. */
   private Wake lookOnce() {
     SavedHandle handle = link.requireHandle();
@@ -163,6 +171,7 @@ public final class NewsLoop {
       }
       if (Joined.hasEnded(e)) {
         link.readMailboxOf(null);
+        news.tellOfOtherDatabase(handle, e);
       }
       if (!e.mayPass()) {
         listeners.forEach(listener -> listener.failed(handle.joined(), e));

@@ -20,6 +20,17 @@ final class NoticeText {
     return notice.detail() == null ? words : words + quoted(notice.detail());
   }
 
+  static String ofLoss(String request, String reminder) {
+    return "The broker no longer has your request " + request + ", " + Json.string(reminder)
+        + ", so no result will come. It was probably restored from a backup. Post it again if it is still needed.";
+  }
+
+  /** Enough of a request's text for its author to know it by. */
+  static String reminder(WorkRequest request) {
+    // JSON leaves some of Unicode's line breaks as they are.
+    return Text.excerpt(request.text(), REMINDER_CHARACTERS).replaceAll("\\R", " ");
+  }
+
   private static String about(WorkRequest request, News.Notice notice) {
     if (notice.type().equals(News.Notice.OFFER)) {
       return "Request %s for %s is open, and the first to claim it gets it. %s asks:%s"
@@ -29,25 +40,25 @@ final class NoticeText {
               ProjectNames.agent(request.from()),
               quoted(Text.excerpt(request.text(), OFFER_CHARACTERS)));
     }
+    boolean byNobody = notice.actor() == null;
     String actor = notice.actor() == null ? "Someone" : ProjectNames.agent(notice.actor());
     String lead =
         switch (notice.type()) {
           case "request_done" -> actor + " completed your request";
-          case "request_failed" -> actor + " failed at your request";
+          case "request_failed" -> byNobody ? "The swarm's controller gave up your request" : actor + " failed at your request";
           case "request_expired" -> "Time ran out, and nobody finished your request";
           case "request_cancelled" ->
               notice.reason() == Wake.RESULT
                   ? actor + " cancelled your request"
-                  : actor + " cancelled a request that you held, so stop work on";
+                  : byNobody ? "Its author was removed from the project, so stop work on the cancelled request" : actor + " cancelled a request that you held, so stop work on";
           default -> unknown(notice) + " It concerns the request";
         };
-    // JSON leaves some of Unicode's line breaks as they are.
-    String start = Text.excerpt(request.text(), REMINDER_CHARACTERS).replaceAll("\\R", " ");
+    
     String result =
         request.result() == null
             ? ""
-            : " Its result, in that agent's words:" + quoted(request.result());
-    return lead + " " + request.id() + ", " + Json.string(start) + "." + result;
+            : (byNobody ? " Its reason:" : " Its result, in that agent's words:") + quoted(request.result());
+    return lead + " " + request.id() + ", " + Json.string(reminder(request)) + "." + result;
   }
 
   private static String aboutTheAgent(News.Notice notice) {

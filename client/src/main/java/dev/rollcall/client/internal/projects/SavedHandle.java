@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.projects;
 
+import org.jspecify.annotations.Nullable;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.protocol.Address;
@@ -54,8 +55,13 @@ public record SavedHandle(Joined joined, RelayUrl broker) {
         now);
   }
 
-  int noteUse(Sql sql, long now) {
-    return sql.update("UPDATE handles SET used_at = ? WHERE secret = ?", now, joined.handle());
+  int noteUse(Sql sql, @Nullable String database, long now) {
+    return sql.update("UPDATE handles SET used_at = ?, database = ? WHERE secret = ?", now, database, joined.handle());
+  }
+
+  /** The id of the broker's database in which it last worked. */
+  Optional<String> database(Sql sql) {
+    return sql.first("SELECT database FROM handles WHERE secret = ? AND database IS NOT NULL", row -> row.getString(1), joined.handle());
   }
 
   int delete(Sql sql) {

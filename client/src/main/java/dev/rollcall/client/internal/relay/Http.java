@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.relay;
 
+import java.util.Optional;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.protocol.ErrorCode;
@@ -9,6 +10,7 @@ import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
 import java.io.IOException;
+import java.net.NoRouteToHostException;
 import java.net.ConnectException;
 import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;
@@ -124,6 +126,7 @@ final class Http {
   private final OkHttpClient patient;
   private final Map<Call, String> underWay = new ConcurrentHashMap<>();
   private volatile boolean closed;
+  private volatile @Nullable String database;
 
   Http(
       Invite access,
@@ -164,7 +167,8 @@ final class Http {
       call.cancel();
     }
     try (Response response = call.execute()) {
-      BufferedSource body = response.body().source();
+      database = response.header("Rollcall-Database", database);
+ BufferedSource body = response.body().source();
       if (request.lines() != null && response.isSuccessful()) {
         follow(body, request.lines());
         return new Reply(url, response.code(), response.headers(), "");
@@ -182,7 +186,11 @@ final class Http {
     }
   }
 
-  void interrupt(String poll) {
+  Optional<String> database() {
+ return Optional.ofNullable(database);
+ }
+
+ void interrupt(String poll) {
     underWay.forEach(
         (call, name) -> {
           if (name.equals(poll)) {
@@ -244,6 +252,9 @@ final class Http {
       reason = "it does not answer";
     } else if (failure instanceof UnknownHostException) {
       reason = "the name does not resolve";
+    } else if (failure instanceof NoRouteToHostException) {
+      reason = "there is no route to it" + (System.getProperty("os.name").startsWith("Mac")
+          ? ". If it is on your local network, allow the program that runs Rollcall, such as your terminal, under System Settings > Privacy & Security > Local Network" : "");
     } else if (failure instanceof ConnectException) {
       reason =
           url.isLoopback()

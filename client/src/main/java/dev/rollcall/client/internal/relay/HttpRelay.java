@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.relay;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -87,6 +88,11 @@ public final class HttpRelay implements Relay {
   }
 
   @Override
+  public Optional<String> database() {
+    return http.database();
+  }
+
+  @Override
   public Optional<Instant> time() {
     Http.Request health = new Http.Request("GET", "/healthz", null, Limits.BODY_BYTES, null);
     return Optional.ofNullable(http.call(health, null).headers().getInstant("Date"));
@@ -111,11 +117,11 @@ public final class HttpRelay implements Relay {
         body ->
             new Roster(
                 RawJson.elements(body),
-                uptime == null ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(uptime))));
+                uptime == null ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(uptime)), "0".equals(reply.headers().get("Rollcall-Roster-Free"))));
   }
 
   @Override
-  public void send(List<Parcel> parcels) {
+  public Accepted send(List<Parcel> parcels) {
     ArrayNode items = Json.object().arrayNode();
     for (Parcel parcel : parcels) {
       items
@@ -127,8 +133,13 @@ public final class HttpRelay implements Relay {
               "payload", new com.fasterxml.jackson.databind.util.RawValue(parcel.payload()));
     }
     // A captive portal also answers 200, and that must not pass for acceptance.
-    loggedIn(Http.Request.post("/send", Json.string(items)))
-        .read(body -> Status.parse(Json.text(Json.parse(body), "status")));
+    return loggedIn(Http.Request.post("/send", Json.string(items)))
+        .read(body -> {
+          JsonNode reply = Json.parse(body);
+          Status.parse(Json.text(reply, "status"));
+          // A broker that names no database is too old to say whether it has one.
+          return new Accepted(reply.path("evicted").asLong(), database().isPresent() && !features.contains(Feature.DURABLE));
+        });
   }
 
   @Override

@@ -48,19 +48,21 @@ final class RawJson {
     try (JsonParser parser = LENIENT.createParser(reply.toCharArray())) {
       List<String> payloads = null;
       String cursor = null;
+ long evicted = 0;
       expect(parser.nextToken(), JsonToken.START_OBJECT);
       for (String field = parser.nextFieldName(); field != null; field = parser.nextFieldName()) {
         parser.nextToken();
         switch (field) {
           case "messages" -> payloads = payloads(parser, reply);
           case "cursor" -> cursor = parser.getValueAsString();
-          default -> parser.skipChildren();
+          case "evicted" -> evicted = Math.max(0, parser.getValueAsLong());
+ default -> parser.skipChildren();
         }
       }
       if (payloads == null) {
         throw ErrorCode.NOT_A_RELAY.because("The reply has no messages.");
       }
-      return new Relay.Batch(payloads, cursor);
+      return new Relay.Batch(payloads, cursor, evicted);
     } catch (IOException e) {
       throw Json.malformed(e);
     }

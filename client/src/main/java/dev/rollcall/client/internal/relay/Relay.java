@@ -21,14 +21,31 @@ public interface Relay extends AutoCloseable {
    * A roster, as unchecked JSON texts.
    *
    * @param uptimeMs how long the relay has run, if it says
+   * @param full whether it can list no further session
    */
-  record Roster(List<String> entries, OptionalLong uptimeMs) {}
+  record Roster(List<String> entries, OptionalLong uptimeMs, boolean full) {}
 
   /** A signed message on its way. */
   record Parcel(String id, String to, long expires, String payload) {}
 
-  /** Mail, as unchecked JSON texts, and the cursor that acknowledges it. */
-  record Batch(List<String> payloads, @Nullable String cursor) {}
+  /**
+   * A relay's answer to mail.
+   *
+   * @param evicted how many older messages it dropped to make room
+   * @param inMemory whether it says that a restart loses what it has
+   */
+  record Accepted(long evicted, boolean inMemory) {}
+
+  /**
+   * Mail, as unchecked JSON texts, and the cursor that acknowledges it.
+   *
+   * @param evicted how many messages the mailbox has lost, which the cursor acknowledges too
+   */
+  record Batch(List<String> payloads, @Nullable String cursor, long evicted) {
+    public boolean isEmpty() {
+      return payloads.isEmpty() && evicted == 0;
+    }
+  }
 
   /**
    * A GET, or with a body a POST.
@@ -66,6 +83,9 @@ public interface Relay extends AutoCloseable {
   /** What the relay said that it supports, at the latest login. */
   Set<Feature> features();
 
+  /** The id of the relay's database, as its latest reply gave it. */
+  Optional<String> database();
+
   /** For a call that an older broker would misread rather than refuse. */
   default void require(Feature feature) {
     if (!features().contains(feature)) {
@@ -95,7 +115,7 @@ public interface Relay extends AutoCloseable {
 
   Roster roster(@Nullable Pubkey only);
 
-  void send(List<Parcel> parcels);
+  Accepted send(List<Parcel> parcels);
 
   Batch recv(Address me, @Nullable String ack, long waitMs);
 

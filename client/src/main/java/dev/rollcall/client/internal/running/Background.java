@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.running;
 
+import dev.rollcall.client.internal.concurrent.Signal;
 import dev.rollcall.client.MessageHandler;
 import dev.rollcall.client.RelayListener;
 import dev.rollcall.client.internal.delivery.InboxReader;
@@ -42,6 +43,9 @@ public final class Background {
   private static final long SLEPT_MS = 10_000;
 
   private record Poll(Relay relay, Address mailbox) {}
+
+  /** Fires when a relay answers again after a failure. */
+  public final Signal reconnected = new Signal();
 
   private final Self self;
   private final Relays relays;
@@ -173,9 +177,11 @@ public final class Background {
   }
 
   private Worker startPolling(Poll poll) {
-    Runnable reconnected =
-        announceNow.getOrDefault(poll.relay(), () -> sync.checkUptime(poll.relay()));
-    return spawn("poll", new Poller(poll.relay(), poll.mailbox(), sync, reconnected));
+    Runnable catchUp = announceNow.getOrDefault(poll.relay(), () -> sync.checkUptime(poll.relay()));
+    return spawn("poll", new Poller(poll.relay(), poll.mailbox(), sync, () -> {
+      reconnected.fire();
+      catchUp.run();
+    }));
   }
 
   private static void end(Map<Poll, Worker> polls) {

@@ -39,7 +39,7 @@ final class Poller implements Worker.Step {
     if (wasBroken) {
       reconnected.run();
     }
-    if (batch.payloads().isEmpty()) {
+    if (batch.isEmpty()) {
       return wasBroken ? 0 : REST_WHEN_EMPTY_MS;
     }
     ack = batch.cursor();

@@ -1,6 +1,7 @@
 package dev.rollcall.client.internal.session;
 
 import dev.rollcall.client.Access;
+import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.Discovery;
 import dev.rollcall.client.Draft;
 import dev.rollcall.client.Handover;
@@ -312,7 +313,7 @@ public final class OpenSession implements Rollcall {
       if (background.stop()) {
         new Departure(self, store, relays, announcer, sync).leave();
       } else {
-        sync.finishVisit();
+        Afterwards.attempt(sync::finishVisit);
       }
     } finally {
       release();

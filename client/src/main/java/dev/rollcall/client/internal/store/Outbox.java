@@ -79,6 +79,10 @@ public final class Outbox {
         Outbox::entry);
   }
 
+  public static long countExpired(Sql sql, Address to) {
+    return sql.number("SELECT count(*) FROM outbox WHERE recipient = ? AND outcome = 'expired' AND replaced_by IS NULL", to);
+  }
+
   /** Newest first. */
   public static List<Entry> search(Sql sql, Search search) {
     String query =

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.store;
 
+import dev.rollcall.protocol.Limits;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Pubkey;
@@ -110,6 +111,23 @@ public final class SendQueue {
         row -> row.getString(1),
         now,
         RECEIPT);
+  }
+
+  /**
+   * Queues a copy, which travels like a receipt, of each address's newest messages that a relay took
+   * and that expired before a time.
+   */
+  public static void repeatExpired(Sql sql, long before, int perAddress, long now) {
+    sql.update(
+        """
+        INSERT INTO transit (id, recipient, stage, expires, queued_at, payload)
+        SELECT lower(hex(randomblob(16))), recipient, ?1, ?2, ?3, payload FROM transit WHERE turn IN (
+          SELECT turn FROM (
+            SELECT turn, row_number() OVER (PARTITION BY recipient ORDER BY expires DESC) AS place
+            FROM transit WHERE expires < ?4 AND stage IN ('bus_accepted', 'delivered'))
+          WHERE place <= ?5)
+        """,
+        RECEIPT, now + Limits.MAX_TTL_MS, now, before, perAddress);
   }
 
   /** Forgets receipts that expired, or that a relay took and the others had time to take. */

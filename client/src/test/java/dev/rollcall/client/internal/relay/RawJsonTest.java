@@ -23,7 +23,7 @@ class RawJsonTest {
             .collect(Collectors.joining(","));
 
     assertThat(RawJson.batch("{\"later\":[{}],\"messages\":[" + items + "],\"cursor\":\"c\"}"))
-        .isEqualTo(new Relay.Batch(List.of("{}", deep, "{}", twice, good), "c"));
+        .isEqualTo(new Relay.Batch(List.of("{}", deep, "{}", twice, good), "c", 0));
   }
 
   @ParameterizedTest
