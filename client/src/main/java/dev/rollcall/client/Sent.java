@@ -22,4 +22,6 @@ public record Sent(
     Presence presence,
     @Nullable Long ageMs,
     @Nullable String liveSibling,
-    @Nullable String reason, long evicted, boolean inMemory) {}
+    @Nullable String reason,
+    long evicted,
+    boolean inMemory) {}

@@ -193,7 +193,10 @@ class DeliveryTest {
       read.addAll(texts(inbox(bob)));
       alice.sync();
     }
-    assertThat(read).containsExactlyInAnyOrderElementsOf(sent);
+    assertThat(read).anyMatch(text -> text.contains("evicted at least 7 messages"));
+    assertThat(read)
+        .filteredOn(text -> text.startsWith("message"))
+        .containsExactlyInAnyOrderElementsOf(sent);
     assertThat(alice.undelivered()).isEmpty();
   }
 

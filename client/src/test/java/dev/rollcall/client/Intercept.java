@@ -18,7 +18,8 @@ interface Intercept {
           "close",
           "interruptPoll",
           "interrupt",
-          "access", "database",
+          "access",
+          "database",
           "dropConnections",
           "hashCode",
           "toString");

@@ -24,6 +24,7 @@ final class Promises {
   private final Set<String> readTexts = new HashSet<>();
   private final Set<String> resentTexts = new HashSet<>();
   private final Set<String> noticed = new HashSet<>();
+  private final Set<List<Address>> toldOfMany = new HashSet<>();
   private final Map<String, Status> lastStatus = new HashMap<>();
   private final Map<List<Address>, Integer> lastRead = new HashMap<>();
   boolean relaysLostMail;
@@ -36,11 +37,19 @@ final class Promises {
   }
 
   void handedOver(Message message, Address reader, Pubkey stranger) {
+    if (message.kind() == Message.Kind.NOTICE && message.inReplyTo() == null) {
+      assertThat(message.text()).as("only eviction concerns no one message").contains("evicted");
+      assertThat(relaysLostMail).as("mail was evicted").isTrue();
+      return;
+    }
     if (message.kind() == Message.Kind.NOTICE) {
       assertThat(letter(message.inReplyTo()).from())
           .as("a notice goes to the sender")
           .isEqualTo(reader);
       assertThat(noticed.add(message.inReplyTo())).as("one notice for each message").isTrue();
+      if (message.text().startsWith("Many of your messages")) {
+        toldOfMany.add(List.of(reader, letter(message.inReplyTo()).to()));
+      }
       return;
     }
     Letter letter = letter(message.id());
@@ -85,7 +94,9 @@ final class Promises {
   /** Past every expiry, each message was read, or its sender was told. */
   void checkEnded(Letter letter, Mail mail) {
     assertThat(mail.status().isOpen()).as("%s is still %s", letter, mail.status()).isFalse();
-    if (mail.status() != Status.READ && mail.replacedBy() == null) {
+    boolean amongMany =
+        mail.status() == Status.EXPIRED && toldOfMany.contains(List.of(letter.from(), letter.to()));
+    if (mail.status() != Status.READ && mail.replacedBy() == null && !amongMany) {
       assertThat(noticed).as("the sender of %s is told", letter).contains(letter.id());
     }
     if (mail.status() == Status.REJECTED && !resentTexts.contains(letter.text())) {

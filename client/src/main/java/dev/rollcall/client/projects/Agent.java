@@ -1,6 +1,5 @@
 package dev.rollcall.client.projects;
 
-import java.util.ArrayList;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.projects.AgentLink;
@@ -23,6 +22,7 @@ import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -239,7 +239,13 @@ public final class Agent {
     return all;
   }
 
-  private void read(SavedHandle handle, WorkRequest.@Nullable State state, String moreQuery, Predicate<WorkRequest> test, int limit, Consumer<WorkRequest> reader) {
+  private void read(
+      SavedHandle handle,
+      WorkRequest.@Nullable State state,
+      String moreQuery,
+      Predicate<WorkRequest> test,
+      int limit,
+      Consumer<WorkRequest> reader) {
     Project.requests(
         handle.joined().project(),
         state,
@@ -251,7 +257,8 @@ public final class Agent {
 
   private WorkRequest move(String id, String verb, Object body) {
     SavedHandle handle = link.requireHandle();
-    WorkRequest moved = call(handle, Relay.Call.post("/api/requests/" + checked(id) + "/" + verb, body));
+    WorkRequest moved =
+        call(handle, Relay.Call.post("/api/requests/" + checked(id) + "/" + verb, body));
     if (moved.state().isFinal()) {
       client.news().noteState(handle, moved);
     }

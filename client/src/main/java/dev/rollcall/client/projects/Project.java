@@ -1,24 +1,24 @@
 package dev.rollcall.client.projects;
 
-import dev.rollcall.protocol.projects.AccessLevel;
-import dev.rollcall.protocol.projects.Joining;
-import dev.rollcall.protocol.Json;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rollcall.protocol.projects.Repository;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.projects.Brokers;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.BotToken;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.projects.AccessLevel;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Event;
+import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.ProjectInfo;
 import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.Repository;
 import dev.rollcall.protocol.projects.WorkRequest;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,7 +27,6 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -109,8 +108,10 @@ public final class Project {
    * @param minAccess as before, unless it is given
    * @param repoToken as in {@link Projects#create(String, Repository, AccessLevel, String)}
    */
-  public ProjectInfo setRepository(Repository repo, @Nullable AccessLevel minAccess, @Nullable String repoToken) {
-    return post("/repository", repositoryBody(relay, repo, minAccess, repoToken), ProjectInfo.class);
+  public ProjectInfo setRepository(
+      Repository repo, @Nullable AccessLevel minAccess, @Nullable String repoToken) {
+    return post(
+        "/repository", repositoryBody(relay, repo, minAccess, repoToken), ProjectInfo.class);
   }
 
   /** Frees an agent's name, for its owner or an admin. */
@@ -184,7 +185,7 @@ public final class Project {
       int limit,
       Consumer<List<WorkRequest>> reader,
       Function<String, WorkRequest.Page> fetch) {
- int left = limit;
+    int left = limit;
     String path =
         "/api/projects/"
             + project
@@ -195,17 +196,23 @@ public final class Project {
     boolean more = true;
     while (more && left > 0) {
       WorkRequest.Page page = fetch.apply(path + after);
-      List<WorkRequest> wanted =
-          page.requests().stream().filter(test).limit(left).toList();
+      List<WorkRequest> wanted = page.requests().stream().filter(test).limit(left).toList();
       reader.accept(wanted);
- left -= wanted.size();
+      left -= wanted.size();
       after = page.requests().stream().mapToLong(WorkRequest::seq).max().orElse(after);
-      more = page.more() && !page.requests().isEmpty(); }
+      more = page.more() && !page.requests().isEmpty();
+    }
   }
 
-  static ObjectNode repositoryBody(Relay relay, @Nullable Repository repo, @Nullable AccessLevel minAccess, @Nullable String repoToken) {
+  static ObjectNode repositoryBody(
+      Relay relay,
+      @Nullable Repository repo,
+      @Nullable AccessLevel minAccess,
+      @Nullable String repoToken) {
     Brokers.requireSafeFor(repoToken, relay);
-    return Json.object().putPOJO("repo", repo).putPOJO("min_access", minAccess)
+    return Json.object()
+        .putPOJO("repo", repo)
+        .putPOJO("min_access", minAccess)
         .put("repo_token", repoToken == null ? null : Joining.checkedToken(repoToken));
   }
 

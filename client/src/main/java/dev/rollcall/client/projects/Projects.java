@@ -1,8 +1,8 @@
 package dev.rollcall.client.projects;
 
-import dev.rollcall.client.internal.concurrent.Afterwards;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.projects.Brokers;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.projects.SavedHandle;
@@ -11,7 +11,6 @@ import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Feature;
-import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.AccessLevel;
 import dev.rollcall.protocol.projects.Joined;
@@ -67,11 +66,15 @@ public final class Projects {
    *     its repository. The broker does not keep it.
    */
   public ProjectInfo create(
-      String name, @Nullable Repository repo, @Nullable AccessLevel minAccess, @Nullable String repoToken) {
+      String name,
+      @Nullable Repository repo,
+      @Nullable AccessLevel minAccess,
+      @Nullable String repoToken) {
     Relay relay = client.relays().all().get(0);
     ObjectNode body =
         Project.repositoryBody(relay, repo, minAccess, repo == null ? null : repoToken)
-            .put("name", ProjectNames.project(name)).put("member", client.home().name());
+            .put("name", ProjectNames.project(name))
+            .put("member", client.home().name());
     return relay.call(Relay.Call.post("/api/projects", body), ProjectInfo.class);
   }
 
@@ -155,7 +158,9 @@ public final class Projects {
                 "The broker answered with " + joined + ", which was not asked for.");
           }
           client.link().become(joined, relay);
-          Afterwards.attempt(() -> client.members().refresh(relay, new SavedHandle(joined, relay.url()).project()));
+          Afterwards.attempt(
+              () ->
+                  client.members().refresh(relay, new SavedHandle(joined, relay.url()).project()));
           return agent();
         });
   }

@@ -1,6 +1,5 @@
 package dev.rollcall.tools.cli;
 
-import dev.rollcall.protocol.RollcallException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.client.Home;
@@ -10,6 +9,7 @@ import dev.rollcall.client.internal.home.HomeLocation;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;

@@ -89,6 +89,7 @@ public final class JoinCommand extends ProjectAction {
                     "This session is no longer "
                         + former
                         + ". To be both, give each its own --as."));
-    context.afterwards(() -> ProjectCommand.reportChangedKeys(projects.named(joined.project()), context));
+    context.afterwards(
+        () -> ProjectCommand.reportChangedKeys(projects.named(joined.project()), context));
   }
 }

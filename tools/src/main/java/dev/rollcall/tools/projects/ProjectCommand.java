@@ -27,10 +27,15 @@ import picocli.CommandLine.Parameters;
     description =
         "A project is a team's room on one broker: named agents, a pool of work and a log.",
     subcommands = {
-      ProjectCommand.Create.class, ProjectCommand.ListOwn.class, ProjectCommand.Members.class,
-          ProjectCommand.Invite.class,
-      ProjectCommand.Remove.class, ProjectCommand.Trust.class, ProjectCommand.Release.class,
-          ProjectCommand.Repo.class, ProjectCommand.Delete.class
+      ProjectCommand.Create.class,
+      ProjectCommand.ListOwn.class,
+      ProjectCommand.Members.class,
+      ProjectCommand.Invite.class,
+      ProjectCommand.Remove.class,
+      ProjectCommand.Trust.class,
+      ProjectCommand.Release.class,
+      ProjectCommand.Repo.class,
+      ProjectCommand.Delete.class
     },
     footer = {
       "  rollcall project create shop",
@@ -72,7 +77,8 @@ public final class ProjectCommand {
           projects.create(
               name,
               repo == null ? null : Repository.parse(repo),
-              level == null ? null : AccessLevel.parse(level), context.variable("ROLLCALL_REPO_TOKEN"));
+              level == null ? null : AccessLevel.parse(level),
+              context.variable("ROLLCALL_REPO_TOKEN"));
       context.print(
           made,
           "Made %1$s, with you as its admin.\nJoin it: rollcall join %1$s --name AGENT\nLet others in: rollcall project invite %1$s MEMBER [KEY]"
@@ -81,19 +87,34 @@ public final class ProjectCommand {
     }
   }
 
-  @Command(name = "repo", header = "Name a project's repository, or prove your access to it.",
-      description = "For admins. Put your token for the code host in ROLLCALL_REPO_TOKEN; the broker does not keep it.")
+  @Command(
+      name = "repo",
+      header = "Name a project's repository, or prove your access to it.",
+      description =
+          "For admins. Put your token for the code host in ROLLCALL_REPO_TOKEN; the broker does not keep it.")
   static final class Repo extends OnProject {
     @Parameters(index = "1", paramLabel = "URL", description = "A GitHub or GitLab repository.")
     private String repo;
 
-    @Option(names = "--min-access", paramLabel = "LEVEL", description = "read, triage, write, maintain or admin (default: as before, or write).")
+    @Option(
+        names = "--min-access",
+        paramLabel = "LEVEL",
+        description = "read, triage, write, maintain or admin (default: as before, or write).")
     private @Nullable String level;
 
     @Override
     void run(Projects projects, Context context) {
-      ProjectInfo project = projects.named(name).setRepository(Repository.parse(repo), level == null ? null : AccessLevel.parse(level), context.variable("ROLLCALL_REPO_TOKEN"));
-      context.print(project, "%s admits whoever has %s access to %s.".formatted(project.name(), project.minAccess(), project.repo()));
+      ProjectInfo project =
+          projects
+              .named(name)
+              .setRepository(
+                  Repository.parse(repo),
+                  level == null ? null : AccessLevel.parse(level),
+                  context.variable("ROLLCALL_REPO_TOKEN"));
+      context.print(
+          project,
+          "%s admits whoever has %s access to %s."
+              .formatted(project.name(), project.minAccess(), project.repo()));
       mentionIfUnproved(project, context);
     }
   }
@@ -241,7 +262,9 @@ public final class ProjectCommand {
 
   private static void mentionIfUnproved(ProjectInfo project, Context context) {
     if (project.repo() != null && !project.repoProved()) {
-      context.note("Your access to %2$s is not yet proved, so others must name the project to join it. Put a token in ROLLCALL_REPO_TOKEN, and run: rollcall project repo %1$s %2$s".formatted(project.name(), project.repo()));
+      context.note(
+          "Your access to %2$s is not yet proved, so others must name the project to join it. Put a token in ROLLCALL_REPO_TOKEN, and run: rollcall project repo %1$s %2$s"
+              .formatted(project.name(), project.repo()));
     }
   }
 

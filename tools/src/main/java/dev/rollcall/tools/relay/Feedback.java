@@ -31,12 +31,15 @@ final class Feedback {
     }
     context.print(tree(sent), words);
     if (sent.evicted() > 0) {
-      context.note("A mailbox was full, so the relay dropped older mail to make room. Its senders send it again, unless it expires first.");
+      context.note(
+          "A mailbox was full, so the relay dropped older mail to make room. Its senders send it again, unless it expires first.");
     }
     if (sent.inMemory() && sent.presence() != Presence.LIVE) {
-      context.hint("The relay runs without --db. If it restarts first, the message waits for your next command or session to send it again.");
+      context.hint(
+          "The relay runs without --db. If it restarts first, the message waits for your next command or session to send it again.");
     }
-    if (sent.status() != Status.PENDING) { return Exit.OK;
+    if (sent.status() != Status.PENDING) {
+      return Exit.OK;
     }
     context.note(Objects.toString(sent.reason(), "No relay has taken it."));
     return Exit.PENDING;
@@ -84,7 +87,9 @@ final class Feedback {
         .put("presence", sent.presence().toString())
         .put("age_ms", sent.ageMs())
         .put("live_sibling", sent.liveSibling())
-        .put("reason", sent.reason()).put("evicted", sent.evicted()).put("in_memory", sent.inMemory());
+        .put("reason", sent.reason())
+        .put("evicted", sent.evicted())
+        .put("in_memory", sent.inMemory());
   }
 
   private static String whereabouts(Sent sent) {

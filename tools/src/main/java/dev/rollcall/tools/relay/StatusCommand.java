@@ -71,7 +71,9 @@ public final class StatusCommand implements Shortcut {
     String again = "\nTo try again: rollcall resend " + Mails.shortId(mail.id());
     return switch (mail.status()) {
       case PENDING -> "No relay has it yet." + expiry;
-      case BUS_ACCEPTED -> "A relay took it, and no receipt has come. In case it was lost there, this home sends it again from time to time." + expiry;
+      case BUS_ACCEPTED ->
+          "A relay took it, and no receipt has come. In case it was lost there, this home sends it again from time to time."
+              + expiry;
       case DELIVERED -> "The recipient's machine has it; nobody has read it." + expiry;
       case READ -> "It was read.";
       case EXPIRED -> "It expired with no word that it was read." + again;

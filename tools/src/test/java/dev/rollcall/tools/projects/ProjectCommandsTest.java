@@ -322,10 +322,17 @@ class ProjectCommandsTest {
               settings(broker.port())
                   .codeHost("github", "http://127.0.0.1:" + github.getAddress().getPort()));
       User proving = alice.with("ROLLCALL_REPO_TOKEN", "token");
-      assertThat(proving.ok("project", "create", "docs", "--repo", "https://github.com/acme/docs").err()).isEmpty();
-      assertThat(alice.ok("project", "create", "site", "--repo", "https://github.com/acme/old").err())
+      assertThat(
+              proving
+                  .ok("project", "create", "docs", "--repo", "https://github.com/acme/docs")
+                  .err())
+          .isEmpty();
+      assertThat(
+              alice.ok("project", "create", "site", "--repo", "https://github.com/acme/old").err())
           .contains("not yet proved", "rollcall project repo site");
-      JsonNode site = proving.json("project", "repo", "site", "https://github.com/acme/site", "--min-access", "read");
+      JsonNode site =
+          proving.json(
+              "project", "repo", "site", "https://github.com/acme/site", "--min-access", "read");
       assertThat(site.get("repo_proved").asBoolean()).isTrue();
       assertThat(site.get("min_access").asText()).isEqualTo("read");
     } finally {

@@ -1,7 +1,8 @@
 package dev.rollcall.client.internal.concurrent;
 
-import org.slf4j.LoggerFactory;
 import dev.rollcall.protocol.RollcallException;
+import org.slf4j.LoggerFactory;
+
 /**
  * For a step that follows the real work, and that can be left undone. Its failure must not pass for
  * the work's, or the caller would do that twice.

@@ -1,6 +1,5 @@
 package dev.rollcall.client.internal.delivery;
 
-import java.util.concurrent.ConcurrentHashMap;
 import dev.rollcall.client.internal.concurrent.SharedCall;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.relay.Relays;
@@ -19,9 +18,9 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Sends each relay what it has not had yet, in the order of writing. Concurrent senders share a
@@ -47,7 +46,6 @@ public final class Forwarder {
     this.store = store;
     this.relays = relays;
     this.outcomes = outcomes;
-    
   }
 
   public Taken forward(Relay relay) {
@@ -77,9 +75,10 @@ public final class Forwarder {
     RelayLog.Progress through =
         turns.isEmpty() ? from : new RelayLog.Progress(Collections.max(turns), from.run());
     Set<String> taken = new HashSet<>();
- List<Relay.Accepted> answers = new ArrayList<>();
+    List<Relay.Accepted> answers = new ArrayList<>();
     while (!turns.isEmpty()) {
-      List<Relay.Parcel> accepted = send(relay, store.read(sql -> nextRequest(sql, turns)), answers);
+      List<Relay.Parcel> accepted =
+          send(relay, store.read(sql -> nextRequest(sql, turns)), answers);
       accepted.forEach(parcel -> taken.add(parcel.id()));
       store.commit(
           sql -> {
@@ -121,7 +120,8 @@ public final class Forwarder {
   }
 
   /** Returns those accepted. One that the relay will never take must not hold up the rest. */
-  private List<Relay.Parcel> send(Relay relay, List<Relay.Parcel> parcels, List<Relay.Accepted> answers) {
+  private List<Relay.Parcel> send(
+      Relay relay, List<Relay.Parcel> parcels, List<Relay.Accepted> answers) {
     try {
       if (!parcels.isEmpty()) {
         answers.add(relay.send(parcels));

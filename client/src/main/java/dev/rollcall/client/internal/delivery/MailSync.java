@@ -163,7 +163,9 @@ public final class MailSync {
   /** The local half: expiry, probes, receipts and tidying. */
   private void settle() {
     if (hasOverdue()) {
-      store.commitDurably(outcomes::expire); self.mailStored.fire(); self.mailQueued.fire();
+      store.commitDurably(outcomes::expire);
+      self.mailStored.fire();
+      self.mailQueued.fire();
     }
     if (Resending.probe(store, self.now())) {
       self.mailQueued.fire();

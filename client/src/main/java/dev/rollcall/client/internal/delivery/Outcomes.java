@@ -1,16 +1,12 @@
 package dev.rollcall.client.internal.delivery;
 
-import dev.rollcall.protocol.Hex;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import dev.rollcall.client.internal.relay.Relay;
-import dev.rollcall.protocol.RelayUrl;
 import static dev.rollcall.protocol.Text.excerpt;
 
 import dev.rollcall.client.Peers;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.home.Self;
+import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.store.Announcers;
 import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.Outbox;
@@ -19,11 +15,15 @@ import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.Status;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -69,12 +69,14 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
     Resending.askOnceMore(sql, self.now());
     Map<List<Object>, Outbox.Entry> latest = new LinkedHashMap<>();
     for (String id : overdue) {
-      Outbox.find(sql, id).ifPresent(sent -> {
-        end(sql, sent, Status.EXPIRED, null, howItExpired(sent));
-        if (sent.text() != null && sent.replacedBy() == null) {
-          latest.put(List.of(sent.session(), sent.to()), sent);
-        }
-      });
+      Outbox.find(sql, id)
+          .ifPresent(
+              sent -> {
+                end(sql, sent, Status.EXPIRED, null, howItExpired(sent));
+                if (sent.text() != null && sent.replacedBy() == null) {
+                  latest.put(List.of(sent.session(), sent.to()), sent);
+                }
+              });
     }
     latest.values().forEach(sent -> mergeNotices(sql, sent));
     return overdue.size();
@@ -87,10 +89,16 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
     }
     // The relay repeats the count until the cursor is acknowledged.
     String id = Hex.sha256(relay + " " + mailbox + " " + batch.cursor()).substring(0, 32);
-    String text = EVICTED + "the relay " + relay + " evicted at least " + batch.evicted()
-        + (batch.evicted() == 1 ? " message" : " messages")
-        + " to make room. Each comes again when its sender next runs Rollcall, unless it has expired.";
-    return !Inbox.hasUnreadNotice(sql, mailbox, EVICTED) && Inbox.addNotice(sql, mailbox, id, text, null, self.now());
+    String text =
+        EVICTED
+            + "the relay "
+            + relay
+            + " evicted at least "
+            + batch.evicted()
+            + (batch.evicted() == 1 ? " message" : " messages")
+            + " to make room. Each comes again when its sender next runs Rollcall, unless it has expired.";
+    return !Inbox.hasUnreadNotice(sql, mailbox, EVICTED)
+        && Inbox.addNotice(sql, mailbox, id, text, null, self.now());
   }
 
   boolean refusedByRelay(Sql sql, String id, String refusal) {
@@ -125,7 +133,7 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
     if (sent.replacedBy() != null || sent.kind().equals(Content.PairAccept.KIND)) {
       return;
     }
-    
+
     String text =
         sent.text() == null
             ? "Your request to pair with " + peerOf(sent) + " " + what + "."
@@ -146,8 +154,12 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
     List<Long> notices = Inbox.noticesOfExpiry(sql, mailbox, latest.to());
     if (notices.size() > NOTICES_FOR_ONE_ADDRESS) {
       notices.forEach(seq -> Inbox.remove(sql, seq));
-      String text = "Many of your messages to " + recipientOf(latest) + " have expired with no word that they were read: "
-          + Outbox.countExpired(sql, latest.to()) + " so far. `rollcall status` lists them, and `rollcall resend ID` tries one again.";
+      String text =
+          "Many of your messages to "
+              + recipientOf(latest)
+              + " have expired with no word that they were read: "
+              + Outbox.countExpired(sql, latest.to())
+              + " so far. `rollcall status` lists them, and `rollcall resend ID` tries one again.";
       Inbox.addNotice(sql, mailbox, Envelope.newId(), text, latest.id(), self.now());
     }
   }

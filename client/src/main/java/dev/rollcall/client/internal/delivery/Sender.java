@@ -1,6 +1,5 @@
 package dev.rollcall.client.internal.delivery;
 
-import dev.rollcall.protocol.identity.Entry;
 import dev.rollcall.client.Draft;
 import dev.rollcall.client.Reach;
 import dev.rollcall.client.Recipient;
@@ -31,7 +30,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
@@ -66,7 +64,15 @@ public final class Sender {
     Sent sent(String id, Status status, @Nullable String reason, long evicted, boolean inMemory) {
       Routing.Route route = way.route();
       return new Sent(
-          id, way.to(), status, route.presence(), route.ageMs(), route.liveSibling(), reason, evicted, inMemory);
+          id,
+          way.to(),
+          status,
+          route.presence(),
+          route.ageMs(),
+          route.liveSibling(),
+          reason,
+          evicted,
+          inMemory);
     }
   }
 
@@ -189,8 +195,11 @@ public final class Sender {
     for (Sealed sealed : all) {
       String id = sealed.envelope().id();
       Forwarder.Taken first = offered.values().isEmpty() ? null : offered.values().get(0);
-      sent.add(first != null && first.ids().contains(id)
-              ? sealed.message().sent(id, Status.BUS_ACCEPTED, null, first.evicted(), first.inMemory())
+      sent.add(
+          first != null && first.ids().contains(id)
+              ? sealed
+                  .message()
+                  .sent(id, Status.BUS_ACCEPTED, null, first.evicted(), first.inMemory())
               : lookUp(sealed.message(), id, offered.reach()));
     }
     return sent;

@@ -101,10 +101,11 @@ public final class AgentLink {
     joined.requireMailboxOf(self.pubkey());
     SavedHandle handle = new SavedHandle(joined, relay.url());
     contacts.noteJoined(handle.project(), joined.address(), joined.name());
-    store.commitDurably(sql -> {
-      handle.save(sql, Self.requireSession(session), self.now());
-      return handle.noteUse(sql, relay.database().orElse(null), self.now());
-    });
+    store.commitDurably(
+        sql -> {
+          handle.save(sql, Self.requireSession(session), self.now());
+          return handle.noteUse(sql, relay.database().orElse(null), self.now());
+        });
   }
 
   public void leave() {
@@ -144,7 +145,9 @@ public final class AgentLink {
       noteUse(handle, relay);
       return answer;
     } catch (RollcallException e) {
-      throw e.code() == ErrorCode.HANDLE_EXPIRED && !Joined.hasLapsed(e) ? explain(e, handle, relay) : e;
+      throw e.code() == ErrorCode.HANDLE_EXPIRED && !Joined.hasLapsed(e)
+          ? explain(e, handle, relay)
+          : e;
     }
   }
 
@@ -198,7 +201,8 @@ public final class AgentLink {
     Use use = new Use(handle, relay.database().orElse(null), self.now() / DAY_MS);
     if (!use.equals(noted)) {
       noted = use;
-      Afterwards.attempt(() -> store.commit(sql -> handle.noteUse(sql, use.database(), self.now())));
+      Afterwards.attempt(
+          () -> store.commit(sql -> handle.noteUse(sql, use.database(), self.now())));
     }
   }
 
@@ -208,10 +212,15 @@ public final class AgentLink {
     if (now == null || store.read(handle::database).orElse(now).equals(now)) {
       return unknown;
     }
-    return ErrorCode.HANDLE_EXPIRED.because(
-        "The broker at " + relay.url() + " has another database than before, which does not know " + handle.joined()
-            + ". If it was started in another folder or without --db, start it on the right file, and all goes on as before."
-            + " If it was restored or replaced, join again with `rollcall join`.", unknown)
+    return ErrorCode.HANDLE_EXPIRED
+        .because(
+            "The broker at "
+                + relay.url()
+                + " has another database than before, which does not know "
+                + handle.joined()
+                + ". If it was started in another folder or without --db, start it on the right file, and all goes on as before."
+                + " If it was restored or replaced, join again with `rollcall join`.",
+            unknown)
         .with(OTHER_DATABASE, now);
   }
 

@@ -1,14 +1,13 @@
 package dev.rollcall.client.internal.projects;
 
 import dev.rollcall.client.internal.concurrent.Afterwards;
-import dev.rollcall.protocol.Hex;
-import org.jspecify.annotations.Nullable;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.News;
@@ -20,6 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -54,17 +54,23 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
 
   /** Remembers an agent's own request until it ends, so that it can be told if it is lost. */
   public void noteState(SavedHandle handle, WorkRequest request) {
-    Afterwards.attempt(() -> store.commit(sql -> request.state().isFinal()
-        ? AwaitedRequests.remove(sql, handle.mailbox(), request.id())
-        : AwaitedRequests.add(sql, handle.mailbox(), request, self.now())));
+    Afterwards.attempt(
+        () ->
+            store.commit(
+                sql ->
+                    request.state().isFinal()
+                        ? AwaitedRequests.remove(sql, handle.mailbox(), request.id())
+                        : AwaitedRequests.add(sql, handle.mailbox(), request, self.now())));
   }
 
   /** Tells a running session, once, that the broker has forgotten its agent. */
   void tellOfOtherDatabase(SavedHandle handle, RollcallException why) {
     Object database = why.extras().get(AgentLink.OTHER_DATABASE);
     if (database != null) {
-      String id = Hex.sha256(self.address() + " " + handle.mailbox() + " " + database).substring(0, 32);
-      store.commit(sql -> Inbox.addNotice(sql, self.address(), id, why.getMessage(), null, self.now()));
+      String id =
+          Hex.sha256(self.address() + " " + handle.mailbox() + " " + database).substring(0, 32);
+      store.commit(
+          sql -> Inbox.addNotice(sql, self.address(), id, why.getMessage(), null, self.now()));
       self.mailStored.fire();
     }
   }
@@ -102,7 +108,9 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
                     handle.mailbox(),
                     ProjectLimits.OFFERS_CHECKED));
     List<String> awaited = store.read(sql -> AwaitedRequests.newest(sql, handle.mailbox()));
-    return link.call( handle, Relay.Call.post("/api/notices", Map.of("ack", ack, "offered", offered, "awaited", awaited)),
+    return link.call(
+        handle,
+        Relay.Call.post("/api/notices", Map.of("ack", ack, "offered", offered, "awaited", awaited)),
         News.class);
   }
 
@@ -112,19 +120,31 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
       return false;
     }
     Map<News.Notice, String> texts = new LinkedHashMap<>();
-    news.notices().forEach(notice -> textOf(handle, notice).ifPresent(text -> texts.put(notice, text)));
-    int lost = store.commitDurably(
-        sql -> {
-          texts.forEach((notice, text) -> add(sql, handle, notice, text));
-          return news.lost().stream().mapToInt(request -> tellOfLoss(sql, handle, request)).sum();
-        });
+    news.notices()
+        .forEach(notice -> textOf(handle, notice).ifPresent(text -> texts.put(notice, text)));
+    int lost =
+        store.commitDurably(
+            sql -> {
+              texts.forEach((notice, text) -> add(sql, handle, notice, text));
+              return news.lost().stream()
+                  .mapToInt(request -> tellOfLoss(sql, handle, request))
+                  .sum();
+            });
     self.mailStored.fire();
     return lost > 0 || !news.notices().isEmpty();
   }
 
   private int tellOfLoss(Sql sql, SavedHandle handle, String request) {
     AwaitedRequests.start(sql, handle.mailbox(), request)
-        .ifPresent(start -> add(sql, handle, Envelope.newId(), NoticeText.ofLoss(request, start), request, Wake.RESULT));
+        .ifPresent(
+            start ->
+                add(
+                    sql,
+                    handle,
+                    Envelope.newId(),
+                    NoticeText.ofLoss(request, start),
+                    request,
+                    Wake.RESULT));
     return AwaitedRequests.remove(sql, handle.mailbox(), request);
   }
 
@@ -139,7 +159,8 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
     add(sql, handle, notice.id(), text, request, notice.reason());
   }
 
-  private void add(Sql sql, SavedHandle handle, String id, String text, @Nullable String request, Wake reason) {
+  private void add(
+      Sql sql, SavedHandle handle, String id, String text, @Nullable String request, Wake reason) {
     if (Inbox.addNotice(sql, handle.joined().address(), id, text, request, self.now())) {
       sql.update("INSERT INTO news (seq, reason) VALUES (last_insert_rowid(), ?)", reason);
     }

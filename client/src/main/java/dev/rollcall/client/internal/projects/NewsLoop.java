@@ -61,7 +61,7 @@ public final class NewsLoop {
     this.link = link;
     this.news = news;
     link.changed.listen(this::restart);
- background.reconnected.listen(this::retryEnded);
+    background.reconnected.listen(this::retryEnded);
   }
 
   public synchronized void add(Listener listener) {

@@ -21,7 +21,10 @@ final class NoticeText {
   }
 
   static String ofLoss(String request, String reminder) {
-    return "The broker no longer has your request " + request + ", " + Json.string(reminder)
+    return "The broker no longer has your request "
+        + request
+        + ", "
+        + Json.string(reminder)
         + ", so no result will come. It was probably restored from a backup. Post it again if it is still needed.";
   }
 
@@ -45,19 +48,25 @@ final class NoticeText {
     String lead =
         switch (notice.type()) {
           case "request_done" -> actor + " completed your request";
-          case "request_failed" -> byNobody ? "The swarm's controller gave up your request" : actor + " failed at your request";
+          case "request_failed" ->
+              byNobody
+                  ? "The swarm's controller gave up your request"
+                  : actor + " failed at your request";
           case "request_expired" -> "Time ran out, and nobody finished your request";
           case "request_cancelled" ->
               notice.reason() == Wake.RESULT
                   ? actor + " cancelled your request"
-                  : byNobody ? "Its author was removed from the project, so stop work on the cancelled request" : actor + " cancelled a request that you held, so stop work on";
+                  : byNobody
+                      ? "Its author was removed from the project, so stop work on the cancelled request"
+                      : actor + " cancelled a request that you held, so stop work on";
           default -> unknown(notice) + " It concerns the request";
         };
-    
+
     String result =
         request.result() == null
             ? ""
-            : (byNobody ? " Its reason:" : " Its result, in that agent's words:") + quoted(request.result());
+            : (byNobody ? " Its reason:" : " Its result, in that agent's words:")
+                + quoted(request.result());
     return lead + " " + request.id() + ", " + Json.string(reminder(request)) + "." + result;
   }
 

@@ -1,12 +1,12 @@
 package dev.rollcall.client.internal.projects;
 
-import org.jspecify.annotations.Nullable;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.projects.Joined;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The handle that a session holds. It is in the home, so all of the session's processes are one
@@ -56,12 +56,19 @@ public record SavedHandle(Joined joined, RelayUrl broker) {
   }
 
   int noteUse(Sql sql, @Nullable String database, long now) {
-    return sql.update("UPDATE handles SET used_at = ?, database = ? WHERE secret = ?", now, database, joined.handle());
+    return sql.update(
+        "UPDATE handles SET used_at = ?, database = ? WHERE secret = ?",
+        now,
+        database,
+        joined.handle());
   }
 
   /** The id of the broker's database in which it last worked. */
   Optional<String> database(Sql sql) {
-    return sql.first("SELECT database FROM handles WHERE secret = ? AND database IS NOT NULL", row -> row.getString(1), joined.handle());
+    return sql.first(
+        "SELECT database FROM handles WHERE secret = ? AND database IS NOT NULL",
+        row -> row.getString(1),
+        joined.handle());
   }
 
   int delete(Sql sql) {

@@ -1,6 +1,5 @@
 package dev.rollcall.client.internal.relay;
 
-import java.util.Optional;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.protocol.ErrorCode;
@@ -10,8 +9,8 @@ import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
 import java.io.IOException;
-import java.net.NoRouteToHostException;
 import java.net.ConnectException;
+import java.net.NoRouteToHostException;
 import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;
 import java.security.cert.CertificateException;
@@ -19,6 +18,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -168,7 +168,7 @@ final class Http {
     }
     try (Response response = call.execute()) {
       database = response.header("Rollcall-Database", database);
- BufferedSource body = response.body().source();
+      BufferedSource body = response.body().source();
       if (request.lines() != null && response.isSuccessful()) {
         follow(body, request.lines());
         return new Reply(url, response.code(), response.headers(), "");
@@ -187,10 +187,10 @@ final class Http {
   }
 
   Optional<String> database() {
- return Optional.ofNullable(database);
- }
+    return Optional.ofNullable(database);
+  }
 
- void interrupt(String poll) {
+  void interrupt(String poll) {
     underWay.forEach(
         (call, name) -> {
           if (name.equals(poll)) {
@@ -253,8 +253,11 @@ final class Http {
     } else if (failure instanceof UnknownHostException) {
       reason = "the name does not resolve";
     } else if (failure instanceof NoRouteToHostException) {
-      reason = "there is no route to it" + (System.getProperty("os.name").startsWith("Mac")
-          ? ". If it is on your local network, allow the program that runs Rollcall, such as your terminal, under System Settings > Privacy & Security > Local Network" : "");
+      reason =
+          "there is no route to it"
+              + (System.getProperty("os.name").startsWith("Mac")
+                  ? ". If it is on your local network, allow the program that runs Rollcall, such as your terminal, under System Settings > Privacy & Security > Local Network"
+                  : "");
     } else if (failure instanceof ConnectException) {
       reason =
           url.isLoopback()

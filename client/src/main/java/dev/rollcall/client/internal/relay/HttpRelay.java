@@ -1,8 +1,8 @@
 package dev.rollcall.client.internal.relay;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.internal.concurrent.SharedCall;
@@ -117,7 +117,8 @@ public final class HttpRelay implements Relay {
         body ->
             new Roster(
                 RawJson.elements(body),
-                uptime == null ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(uptime)), "0".equals(reply.headers().get("Rollcall-Roster-Free"))));
+                uptime == null ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(uptime)),
+                "0".equals(reply.headers().get("Rollcall-Roster-Free"))));
   }
 
   @Override
@@ -134,12 +135,15 @@ public final class HttpRelay implements Relay {
     }
     // A captive portal also answers 200, and that must not pass for acceptance.
     return loggedIn(Http.Request.post("/send", Json.string(items)))
-        .read(body -> {
-          JsonNode reply = Json.parse(body);
-          Status.parse(Json.text(reply, "status"));
-          // A broker that names no database is too old to say whether it has one.
-          return new Accepted(reply.path("evicted").asLong(), database().isPresent() && !features.contains(Feature.DURABLE));
-        });
+        .read(
+            body -> {
+              JsonNode reply = Json.parse(body);
+              Status.parse(Json.text(reply, "status"));
+              // A broker that names no database is too old to say whether it has one.
+              return new Accepted(
+                  reply.path("evicted").asLong(),
+                  database().isPresent() && !features.contains(Feature.DURABLE));
+            });
   }
 
   @Override

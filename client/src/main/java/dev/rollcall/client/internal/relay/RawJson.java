@@ -48,7 +48,7 @@ final class RawJson {
     try (JsonParser parser = LENIENT.createParser(reply.toCharArray())) {
       List<String> payloads = null;
       String cursor = null;
- long evicted = 0;
+      long evicted = 0;
       expect(parser.nextToken(), JsonToken.START_OBJECT);
       for (String field = parser.nextFieldName(); field != null; field = parser.nextFieldName()) {
         parser.nextToken();
@@ -56,7 +56,7 @@ final class RawJson {
           case "messages" -> payloads = payloads(parser, reply);
           case "cursor" -> cursor = parser.getValueAsString();
           case "evicted" -> evicted = Math.max(0, parser.getValueAsLong());
- default -> parser.skipChildren();
+          default -> parser.skipChildren();
         }
       }
       if (payloads == null) {

@@ -1,8 +1,8 @@
 package dev.rollcall.client.internal.running;
 
-import dev.rollcall.client.internal.concurrent.Signal;
 import dev.rollcall.client.MessageHandler;
 import dev.rollcall.client.RelayListener;
+import dev.rollcall.client.internal.concurrent.Signal;
 import dev.rollcall.client.internal.delivery.InboxReader;
 import dev.rollcall.client.internal.delivery.MailSync;
 import dev.rollcall.client.internal.home.Self;
@@ -178,10 +178,16 @@ public final class Background {
 
   private Worker startPolling(Poll poll) {
     Runnable catchUp = announceNow.getOrDefault(poll.relay(), () -> sync.checkUptime(poll.relay()));
-    return spawn("poll", new Poller(poll.relay(), poll.mailbox(), sync, () -> {
-      reconnected.fire();
-      catchUp.run();
-    }));
+    return spawn(
+        "poll",
+        new Poller(
+            poll.relay(),
+            poll.mailbox(),
+            sync,
+            () -> {
+              reconnected.fire();
+              catchUp.run();
+            }));
   }
 
   private static void end(Map<Poll, Worker> polls) {

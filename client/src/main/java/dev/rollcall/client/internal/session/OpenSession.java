@@ -1,7 +1,6 @@
 package dev.rollcall.client.internal.session;
 
 import dev.rollcall.client.Access;
-import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.Discovery;
 import dev.rollcall.client.Draft;
 import dev.rollcall.client.Handover;
@@ -16,6 +15,7 @@ import dev.rollcall.client.RelayListener;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.Sent;
 import dev.rollcall.client.internal.access.AccessClient;
+import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.delivery.Addressing;
 import dev.rollcall.client.internal.delivery.Copies;

@@ -159,7 +159,11 @@ public final class Inbox {
   }
 
   public static boolean hasUnreadNotice(Sql sql, Address mailbox, String start) {
-    return sql.number("SELECT 1 FROM inbox WHERE status = 'delivered' AND session = ? AND reader IS NULL AND kind = 'notice' AND instr(text, ?) = 1", mailbox.sessionId(), start) == 1;
+    return sql.number(
+            "SELECT 1 FROM inbox WHERE status = 'delivered' AND session = ? AND reader IS NULL AND kind = 'notice' AND instr(text, ?) = 1",
+            mailbox.sessionId(),
+            start)
+        == 1;
   }
 
   /** The numbers of a mailbox's waiting notices about expired mail to one address. */
@@ -169,7 +173,10 @@ public final class Inbox {
         SELECT inbox.seq FROM inbox JOIN outbox ON outbox.id = inbox.in_reply_to
         WHERE status = 'delivered' AND inbox.session = ? AND reader IS NULL AND inbox.kind = 'notice'
           AND recipient = ? AND outcome = 'expired'
-        """, row -> row.getLong(1), mailbox.sessionId(), to);
+        """,
+        row -> row.getLong(1),
+        mailbox.sessionId(),
+        to);
   }
 
   public static void remove(Sql sql, long seq) {

@@ -80,7 +80,9 @@ public final class Outbox {
   }
 
   public static long countExpired(Sql sql, Address to) {
-    return sql.number("SELECT count(*) FROM outbox WHERE recipient = ? AND outcome = 'expired' AND replaced_by IS NULL", to);
+    return sql.number(
+        "SELECT count(*) FROM outbox WHERE recipient = ? AND outcome = 'expired' AND replaced_by IS NULL",
+        to);
   }
 
   /** Newest first. */

@@ -1,8 +1,8 @@
 package dev.rollcall.client.internal.store;
 
-import dev.rollcall.protocol.Limits;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.Status;
 import java.util.List;
@@ -114,8 +114,8 @@ public final class SendQueue {
   }
 
   /**
-   * Queues a copy, which travels like a receipt, of each address's newest messages that a relay took
-   * and that expired before a time.
+   * Queues a copy, which travels like a receipt, of each address's newest messages that a relay
+   * took and that expired before a time.
    */
   public static void repeatExpired(Sql sql, long before, int perAddress, long now) {
     sql.update(
@@ -127,7 +127,11 @@ public final class SendQueue {
             FROM transit WHERE expires < ?4 AND stage IN ('bus_accepted', 'delivered'))
           WHERE place <= ?5)
         """,
-        RECEIPT, now + Limits.MAX_TTL_MS, now, before, perAddress);
+        RECEIPT,
+        now + Limits.MAX_TTL_MS,
+        now,
+        before,
+        perAddress);
   }
 
   /** Forgets receipts that expired, or that a relay took and the others had time to take. */
