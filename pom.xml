@@ -30,6 +30,7 @@
     <skipTests>false</skipTests>
     <skipITs>${skipTests}</skipITs>
     <excludedGroups>soak,hosts,fuzz,browser,bench</excludedGroups>
+    <forkCount>2</forkCount>
     <!-- For each test, so that a deadlock fails the build and does not hang it. -->
     <testTimeLimit>3m</testTimeLimit>
     <!-- Tests are too short for the optimising compiler to pay for itself. -->
@@ -337,6 +338,7 @@
         <groups>soak</groups>
         <excludedGroups>none</excludedGroups>
         <testTimeLimit>3h</testTimeLimit>
+        <forkCount>1</forkCount>
       </properties>
     </profile>
     <!-- Real agent hosts against a mock model. -->
@@ -346,6 +348,7 @@
         <groups>hosts</groups>
         <excludedGroups>none</excludedGroups>
         <testTimeLimit>3h</testTimeLimit>
+        <forkCount>1</forkCount>
       </properties>
     </profile>
     <!-- Coverage-guided fuzzing of our parsers. -->
@@ -355,6 +358,7 @@
         <groups>fuzz</groups>
         <excludedGroups>none</excludedGroups>
         <testTimeLimit>3h</testTimeLimit>
+        <forkCount>1</forkCount>
       </properties>
     </profile>
     <!-- The dashboard in a real browser. -->
@@ -364,6 +368,7 @@
         <groups>browser</groups>
         <excludedGroups>none</excludedGroups>
         <testTimeLimit>3h</testTimeLimit>
+        <forkCount>1</forkCount>
       </properties>
     </profile>
     <!-- Benchmarks of the library, which need full compilation. -->
@@ -373,6 +378,7 @@
         <groups>bench</groups>
         <excludedGroups>none</excludedGroups>
         <testTimeLimit>3h</testTimeLimit>
+        <forkCount>1</forkCount>
         <argLine>-XX:+UseSerialGC -Xms512m</argLine>
       </properties>
     </profile>

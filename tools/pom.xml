@@ -155,6 +155,7 @@
         <configuration>
           <systemPropertyVariables>
             <rollcall.package>${project.build.directory}/package/rollcall-${project.version}</rollcall.package>
+            <rollcall.fork>${surefire.forkNumber}</rollcall.fork>
           </systemPropertyVariables>
         </configuration>
         <executions>

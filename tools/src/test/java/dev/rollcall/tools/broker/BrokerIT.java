@@ -63,7 +63,9 @@ class BrokerIT {
     Running broker = server.startProgram(OpenRelay.command(disk + "/relay.db", inOwnMount));
     OpenRelay relay = new OpenRelay(broker);
     Path ballast = Path.of("/proc/" + broker.process().pid() + "/root" + disk, "ballast");
-    Files.write(ballast, new byte[20 << 20]);
+    // The same room is left, however much the empty tables take.
+    long free = ballast.getParent().toFile().getUsableSpace();
+    Files.write(ballast, new byte[(int) free - (3 << 20)]);
 
     List<Integer> accepted = new ArrayList<>();
     for (int number = 0; number < 30; number++) {

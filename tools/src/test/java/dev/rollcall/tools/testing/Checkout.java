@@ -33,7 +33,10 @@ public record Checkout(Path folder) {
   public static synchronized Checkout shared() {
     if (shared == null) {
       try {
-        Path folder = builtPackage().getParent().resolveSibling("checkout");
+        Path folder =
+            builtPackage()
+                .getParent()
+                .resolveSibling("checkout" + System.getProperty("rollcall.fork", ""));
         Folders.delete(folder);
         Checkout checkout = in(folder);
         Map<String, String> env =
