@@ -5,6 +5,7 @@ module dev.rollcall.protocol {
   requires org.bouncycastle.provider;
 
   exports dev.rollcall.protocol;
+  exports dev.rollcall.protocol.identity;
   exports dev.rollcall.protocol.projects;
   exports dev.rollcall.protocol.swarm;
 }

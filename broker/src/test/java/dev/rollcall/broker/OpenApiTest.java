@@ -12,6 +12,7 @@ import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Login;
+import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.SigningKey;
 import dev.rollcall.protocol.identity.Change;
 import dev.rollcall.protocol.identity.DeviceLog;
@@ -151,7 +152,9 @@ class OpenApiTest {
         api.call(admin, swarm + "/pass", "{'controller':'%s','interval_ms':1000}", controller);
     api.call(
         admin, swarm + "/decision", new Decisions(seen).retire("asker").launch("seat-1").json());
-    api.call(admin, swarm + "/seats", "{'name':'seat-1'}");
+    Pubkey bot = SigningKey.generate().pubkey();
+    api.call(admin, SHOP_POST + "/invite", "{'name':'seats','pubkey':'%s','role':'bot'}", bot);
+    api.call(admin, swarm + "/seats", "{'name':'seat-1','bot':'%s'}", bot);
     api.call(admin, swarm + "/release", "{'controller':'%s'}", controller);
     Stream.of("/hold", "/resume", "/stop").forEach(verb -> api.call(admin, swarm + verb));
     api.call(admin, "GET /api/projects/shop/swarm");

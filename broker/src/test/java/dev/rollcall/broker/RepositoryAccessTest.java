@@ -199,6 +199,24 @@ class RepositoryAccessTest {
   }
 
   @Test
+  void anInviteLeadsFromARepositoryOnlyToAProjectThatTheJoinerAccepted() {
+    shop.create(PROVED).invite("bob", bob, "member");
+    String join = "{'repo':'github.com/acme/shop','session':'s','name':'api','accepted':[%s]%s}";
+    String id = "'" + shop.get("").get("id").asText() + "'";
+
+    assertThat(
+            shop.as(bob)
+                .post("/api/join", join.formatted("", ""))
+                .expect(ErrorCode.UNKNOWN_PROJECT))
+        .contains("never named");
+    shop.as(bob).post("/api/join", join.formatted(id, "")).expect(200);
+    shop.as(bob).post("/api/join", join.formatted("", ",'repo_token':'bob'")).expect(200);
+    shop.as(shop.alice)
+        .post("/api/join", join.formatted("", "").replace("'api'", "'lead'"))
+        .expect(200);
+  }
+
+  @Test
   void aStrangersProjectIsNotFoundByARepositoryThatTheyCannotRead() {
     Wire eve = shop.as(SigningKey.generate());
     eve.post("/api/projects", "{'name':'decoy','member':'eve'" + GITHUB + "}").expect(201);

@@ -49,7 +49,9 @@ class SwarmApiTest {
   @Test
   void membersLookAndReportButOnlyAdminsSteerOrControl() {
     String decision = begin().launch("seat-1").json();
-    String body = "{'quota':9,'name':'seat-1','controller':'%s','interval_ms':1}".formatted(HERE);
+    String body =
+        "{'quota':9,'name':'seat-1','controller':'%s','interval_ms':1,'bot':'%s'}"
+            .formatted(HERE, shop.alice.pubkey());
     JsonNode before = shop.get("/swarm");
 
     for (String role : List.of("member", "bot")) {
@@ -147,21 +149,48 @@ class SwarmApiTest {
 
   @Test
   void onlyTheLeasesHolderJoinsASeatAndOnlyOneThatIsOnRecordAndFree() {
-    post("/seats", "{'name':'seat-1'}").expect(ErrorCode.LEASE_LOST);
+    SigningKey bot = shop.invite("seats", "bot");
+    joinSeat("seat-1", bot).expect(ErrorCode.LEASE_LOST);
     commit(begin().launch("seat-1").launch("seat-2").launch("seat-3")).expect(200);
     Shop.Agent squatter = shop.join(shop.alice, "seat-2");
 
-    Shop.Agent seat = shop.agentFrom(shop.alice, post("/seats", "{'name':'seat-1'}"));
+    Shop.Agent seat = shop.agentFrom(bot, joinSeat("seat-1", bot));
     assertThat(shop.get("/agents/seat-1").toString()).contains("[\"work\"]", "\"managed\":true");
-    post("/seats", "{'name':'seat-2'}").expect(ErrorCode.NAME_TAKEN);
+    joinSeat("seat-2", bot).expect(ErrorCode.NAME_TAKEN);
     assertThat(post("/stop", "{}").body()).isEqualTo("{\"ended\":[\"seat-1\"]}");
-    assertThat(post("/seats", "{'name':'seat-3'}").expect(ErrorCode.LEASE_LOST)).contains("hold");
+    assertThat(joinSeat("seat-3", bot).expect(ErrorCode.LEASE_LOST)).contains("hold");
     post("/resume", "{}").expect(200);
     shop.pass(LEASE_MS);
-    post("/seats", "{'name':'seat-3'}").expect(ErrorCode.LEASE_LOST);
+    joinSeat("seat-3", bot).expect(ErrorCode.LEASE_LOST);
 
     seat.heartbeat().expect(ErrorCode.HANDLE_RETIRED);
     squatter.heartbeat().expect(204);
+  }
+
+  @Test
+  void aSeatIsABotsAgentThatTakesItsAdminsRequestsAndGoesWithThem() {
+    SigningKey bot = shop.invite("seats", "bot");
+    SigningKey bob = shop.invite("bob", "admin");
+    Shop.Agent otherBots = shop.join(shop.invite("ci", "bot"), "builder");
+    String request = shop.join(bob, "asker").post("@alice");
+    // Seats of 0.1.0 were the admin's own agents.
+    shop.join(shop.alice, "seat-1").presence("offline").expect(204);
+    commit(begin().launch("seat-1")).expect(200);
+
+    joinSeat("seat-1", bob).expect(ErrorCode.UNKNOWN_MEMBER);
+    Shop.Agent seat = shop.agentFrom(bot, joinSeat("seat-1", bot));
+    assertThat(shop.get("/agents/seat-1").toString())
+        .contains("\"owner\":\"seats\"", "\"serves\":\"alice\"");
+    otherBots.move("claim", request).expect(ErrorCode.NOT_ELIGIBLE);
+    seat.move("claim", request).expect(200);
+
+    shop.as(bob).post("/api/projects/shop/remove", "{'name':'alice'}").expect(200);
+    seat.heartbeat().expect(ErrorCode.ACCESS_REVOKED);
+    otherBots.heartbeat().expect(204);
+  }
+
+  private Response joinSeat(String name, SigningKey bot) {
+    return post("/seats", "{'name':'%s','bot':'%s'}".formatted(name, bot.pubkey()));
   }
 
   @Test

@@ -43,6 +43,15 @@ public interface Home {
 
   void rename(String name);
 
+  /** Whether it is a bot's: by {@code ROLLCALL_BOT_TOKEN}, or as the home of a swarm's seats. */
+  boolean isBot();
+
+  /**
+   * The session that commands share: {@code cli}. A bot has one key in many homes, so each of those
+   * adds some digits of its own.
+   */
+  String sharedSession();
+
   Peers peers();
 
   /**

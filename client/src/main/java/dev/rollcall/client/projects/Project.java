@@ -1,16 +1,17 @@
 package dev.rollcall.client.projects;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rollcall.client.internal.access.AccessClient;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.projects.Brokers;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.relay.Relay;
-import dev.rollcall.protocol.BotToken;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.protocol.projects.AccessLevel;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Event;
@@ -93,9 +94,11 @@ public final class Project {
   }
 
   /** For admins. The bot's key is made here, and the token is its only copy. */
-  public BotToken createBot(String bot) {
+  public Line createBot(String bot) {
     SigningKey key = SigningKey.generate();
-    return new BotToken(invite(bot, key.pubkey(), Member.Role.BOT).name(), key, relay.access());
+    String member = invite(bot, key.pubkey(), Member.Role.BOT).name();
+    return new AccessClient(client.home(), client.relays())
+        .tokenFor(new Line(Line.Purpose.BOT, relay.access(), key, member, name, null));
   }
 
   public Member revokeBot(String bot) {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.projects.Brokers;
+import dev.rollcall.client.internal.projects.Consent;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.projects.SavedHandle;
 import dev.rollcall.client.internal.relay.Relay;
@@ -110,7 +111,8 @@ public final class Projects {
 
   /**
    * Joins the project of the first of these repositories that has one, such as a checkout's
-   * remotes. A seat joins its own, and looks for none.
+   * remotes. An invite alone leads to none that this home has not named before. A seat joins its
+   * own, and looks for none.
    */
   public Agent join(Supplier<List<Repository>> found, Joining joining) {
     Optional<Joined> seat = client.link().seat();
@@ -135,12 +137,17 @@ public final class Projects {
         if (tokensHost == null && !e.extras().containsKey(Joined.TOKEN_UNUSED)) {
           tokensHost = repo.host();
           failure = e;
-        } else if (i == 0) {
+        } else if (i == 0 || e.extras().containsKey(Joined.NOT_ACCEPTED)) {
           failure = e;
         }
       }
     }
     throw failure;
+  }
+
+  /** A bot's token from 0.1.0 does not say which project it is for. */
+  private boolean hasTokenForAnyProject() {
+    return client.home().bot().filter(bot -> bot.project() == null).isPresent();
   }
 
   private Agent join(String field, String value, Joining joining) {
@@ -151,6 +158,9 @@ public final class Projects {
         relay -> {
           Brokers.requireSafeFor(joining.repoToken(), relay);
           relay.require(Feature.NEWS_FACTS);
+          if (field.equals("repo") && !hasTokenForAnyProject()) {
+            body.putPOJO("accepted", Consent.acceptedAt(client.members().store(), relay.url()));
+          }
           Joined joined = relay.call(Relay.Call.post("/api/join", body), Joined.class);
           if (!joined.name().equals(joining.name())
               || (field.equals("project") && !joined.project().equals(value))) {

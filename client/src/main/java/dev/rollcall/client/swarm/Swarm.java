@@ -1,7 +1,9 @@
 package dev.rollcall.client.swarm;
 
+import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.swarm.ControllerState;
 import dev.rollcall.protocol.swarm.Decision;
@@ -9,6 +11,8 @@ import dev.rollcall.protocol.swarm.PassRequest;
 import dev.rollcall.protocol.swarm.Snapshot;
 import dev.rollcall.protocol.swarm.SwarmRecord;
 import dev.rollcall.protocol.swarm.SwarmSettings;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -22,11 +26,13 @@ public final class Swarm {
 
   private final ProjectsClient client;
   private final String project;
+  private final SwarmBot bot;
   private volatile @Nullable Relay found;
 
-  Swarm(ProjectsClient client, String project) {
+  Swarm(ProjectsClient client, Projects projects, String project) {
     this.client = client;
     this.project = project;
+    this.bot = new SwarmBot(client, project, () -> projects.named(project));
   }
 
   /** The settings, the status at the latest pass, and how the seats have come and gone. */
@@ -78,11 +84,43 @@ public final class Swarm {
   }
 
   /**
-   * Joins a seat of the last decision, whose session finds its handle in this home when it starts.
+   * Sees to it that this home has a bot for its seats, which is a member and can log in. Returns
+   * its name.
    */
-  public void joinSeat(ControllerState.Seat seat) {
-    Joined joined = post("/seats", Map.of("name", seat.name()), Joined.class);
-    client.link().save(joined, relay(), seat.session());
+  public String prepareBot() {
+    return bot.prepare(relay()).bot().orElseThrow().name();
+  }
+
+  /** Ends that bot's membership, if there is one. */
+  public void revokeBot() {
+    bot.revoke();
+  }
+
+  /**
+   * Joins a seat of the last decision as an agent of this home's bot, and returns the environment
+   * to start it in. That leads to the bot's home, and holds none of this home's tokens.
+   */
+  public Map<String, String> joinSeat(ControllerState.Seat seat) {
+    HomeFolder home = bot.prepare(relay());
+    Joined joined = post("/seats", Map.of("name", seat.name(), "bot", home.pubkey()), Joined.class);
+    bot.handOver(home, joined, relay(), seat.session());
+    Map<String, String> environment = new HashMap<>(home.environment());
+    environment.put("ROLLCALL_HOME", home.folder().toString());
+    environment.put("ROLLCALL_PROJECT", project);
+    environment.put("ROLLCALL_AGENT", seat.name());
+    environment.put("ROLLCALL_SESSION", seat.session());
+    return environment;
+  }
+
+  /**
+   * The sessions of this home and of its seats that may be working unknown to the broker, and for
+   * how long.
+   */
+  public Map<String, Duration> lostReports() {
+    long now = client.self().now();
+    Map<String, Duration> lost = new HashMap<>(new LostReports(client.home()).ages(now));
+    bot.home().ifPresent(seats -> lost.putAll(new LostReports(seats).ages(now)));
+    return lost;
   }
 
   /** Gives up the lease, if this controller has it. */

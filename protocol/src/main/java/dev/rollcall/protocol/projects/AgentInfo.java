@@ -3,11 +3,14 @@ package dev.rollcall.protocol.projects;
 import dev.rollcall.protocol.Address;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A name in a project, with its card.
  *
+ * @param serves for a seat, the member whose controller launched it
  * @param address where its direct messages wait, whichever session it runs in
  * @param ageMs since it was last seen
  * @param managed whether it asked to be looked after by a controller
@@ -15,6 +18,7 @@ import java.util.stream.Stream;
 public record AgentInfo(
     String name,
     String owner,
+    @Nullable String serves,
     Address address,
     State state,
     long ageMs,
@@ -46,10 +50,14 @@ public record AgentInfo(
    */
   public record Recipient(AgentInfo agent, String projectId) {}
 
-  /** The targets whose requests an agent with this owner and these capabilities may claim. */
-  public static List<String> targets(String owner, List<String> caps) {
+  /** The targets whose requests it may claim. */
+  public List<String> targets() {
+    return targets(owner, serves, caps);
+  }
+
+  public static List<String> targets(String owner, @Nullable String serves, List<String> caps) {
     return Stream.concat(
-            Stream.of(ProjectNames.memberTarget(owner)),
+            Stream.of(owner, serves).filter(Objects::nonNull).map(ProjectNames::memberTarget),
             caps.stream().map(ProjectNames::capabilityTarget))
         .toList();
   }

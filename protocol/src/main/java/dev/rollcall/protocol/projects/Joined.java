@@ -29,6 +29,11 @@ public record Joined(
   /** The member of a refused join's problem which says that no code host was shown the token. */
   public static final String TOKEN_UNUSED = "token_unused";
 
+  /**
+   * The member of a refused join's problem which says that only the joiner's consent is lacking.
+   */
+  public static final String NOT_ACCEPTED = "not_accepted";
+
   /** Whether a handle failed only because its lease ran out, so that it can be resumed. */
   public static boolean hasLapsed(RollcallException failure) {
     return failure.code() == ErrorCode.HANDLE_EXPIRED && failure.extras().containsKey(LAPSED);

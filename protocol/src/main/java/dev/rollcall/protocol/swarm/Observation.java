@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * One agent as the broker sees it now. Times that never came are 0.
  *
  * @param state {@code active}, {@code idle} or {@code offline}, as the project shows it
- * @param mine whether the member who runs the controller owns it
+ * @param mine whether the member who runs the controller owns it, or its bot
  * @param session the session that holds or last held its handle
  * @param claims the ids of the requests that it holds
  */

@@ -25,7 +25,6 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -100,7 +99,8 @@ public record Context(
 
   /** The caller's own session, or else the one that commands share. */
   public String sessionOrShared() {
-    return Objects.requireNonNullElse(session(), Rollcall.SHARED_SESSION);
+    String own = session();
+    return own == null || own.equals(Rollcall.SHARED_SESSION) ? home().sharedSession() : own;
   }
 
   public Home home() {

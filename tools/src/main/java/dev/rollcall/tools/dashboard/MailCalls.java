@@ -62,7 +62,7 @@ final class MailCalls {
     this.client = client;
 
     // Answers to `rollcall send` have no running session to fetch them.
-    client.mailboxes().attach(Rollcall.SHARED_SESSION);
+    client.mailboxes().attach(client.home().sharedSession());
   }
 
   Map<String, Call> all() {

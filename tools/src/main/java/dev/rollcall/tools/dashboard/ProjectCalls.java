@@ -66,12 +66,7 @@ final class ProjectCalls {
         agents,
         request,
         AgentInfo::state,
-        agent ->
-            String.join(
-                " ",
-                agent.name(),
-                agent.card(),
-                String.join(" ", AgentInfo.targets(agent.owner(), agent.caps()))));
+        agent -> String.join(" ", agent.name(), agent.card(), String.join(" ", agent.targets())));
   }
 
   private Selection<PoolCopy.Entry> pool(JsonNode request) {

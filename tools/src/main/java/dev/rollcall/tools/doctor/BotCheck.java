@@ -11,8 +11,9 @@ record BotCheck(Context context) {
   static final String TOKEN = "ROLLCALL_BOT_TOKEN";
 
   Optional<Check> run() {
-    return Optional.ofNullable(context.variable(TOKEN))
-        .map(token -> Check.attempt("bot", this::examine));
+    return context.home().isBot()
+        ? Optional.of(Check.attempt("bot", this::examine))
+        : Optional.empty();
   }
 
   private Check examine() {

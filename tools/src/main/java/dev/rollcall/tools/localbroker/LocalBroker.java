@@ -150,9 +150,7 @@ public final class LocalBroker {
   }
 
   private boolean namesRelayOutright() {
-    return context.variable("ROLLCALL_URL") != null
-        || context.variable("ROLLCALL_BOT_TOKEN") != null
-        || isListed("relays");
+    return context.variable("ROLLCALL_URL") != null || context.home().isBot() || isListed("relays");
   }
 
   private boolean isListed(String setting) {

@@ -1,9 +1,9 @@
 package dev.rollcall.tools.projects;
 
 import dev.rollcall.client.projects.Projects;
-import dev.rollcall.protocol.BotToken;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.RelayUrl;
+import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.tools.cli.Context;
 import java.util.Map;
@@ -43,20 +43,18 @@ public final class BotCommand {
     @Override
     void run(Projects projects, Context context) {
       RelayUrl elsewhere = url == null ? null : RelayUrl.parse(url);
-      BotToken token = projects.named(project).createBot(name);
-      Invite way = token.invite();
+      Line token = projects.named(project).createBot(name);
+      Invite way = token.relay();
       if (elsewhere != null) {
         token =
-            new BotToken(
-                token.name(),
-                token.key(),
+            token.withRelay(
                 new Invite(elsewhere, way.token(), elsewhere.tls() ? way.fingerprint() : null));
       }
       context.print(Map.of("token", token.encode()), token.encode());
       context.hint(
           "Keep this secret, and give it to the bot as ROLLCALL_BOT_TOKEN. It is not shown again. It leads to "
-              + token.invite().url()
-              + (token.invite().url().isLoopback()
+              + token.relay().url()
+              + (token.relay().url().isLoopback()
                   ? ", so it works on this machine alone; see --url."
                   : "."));
     }

@@ -4,7 +4,6 @@ import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
@@ -93,7 +92,7 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
   /** A mistyped capability would otherwise wait for days in silence. */
   private static void mentionIfNobodyAnswers(String target, Projects projects, Context context) {
     if (namedOrOwn(projects, null).agents().stream()
-        .noneMatch(agent -> AgentInfo.targets(agent.owner(), agent.caps()).contains(target))) {
+        .noneMatch(agent -> agent.targets().contains(target))) {
       context.note(
           "No agent answers to "
               + target

@@ -62,11 +62,11 @@ final class LocalSeats {
   }
 
   /** One that cannot be started is recorded too, so that the next pass counts its death. */
-  void launch(Seat seat) throws IOException {
+  void launch(Seat seat, Map<String, String> environment) throws IOException {
     SeatCommand command = folder.command();
     try {
       Path log = folder.logs().startNew(seat.name());
-      new DetachedProcess(command.command(), Path.of(command.folder()), environmentOf(seat), log)
+      new DetachedProcess(command.command(), Path.of(command.folder()), adjusted(environment), log)
           .start(process -> record(seat, process));
     } catch (IOException | RollcallException e) {
       record(seat, ProcessId.NONE);
@@ -109,13 +109,10 @@ final class LocalSeats {
         || (seat.stopFailedAt() != 0 && new ProcessTree(seat.process(), table).isAlive());
   }
 
-  private Map<String, String> environmentOf(Seat seat) {
-    Map<String, String> environment = new HashMap<>(context.env());
+  private Map<String, String> adjusted(Map<String, String> given) {
+    Map<String, String> environment = new HashMap<>(given);
     ControllerSettings.ALL.forEach(environment::remove);
-    environment.put("ROLLCALL_HOME", context.home().folder().toString());
-    environment.put("ROLLCALL_PROJECT", folder.project());
-    environment.put("ROLLCALL_AGENT", seat.name());
-    environment.put("ROLLCALL_SESSION", seat.session());
+
     // A scheduler's PATH is bare, and a seat can do nothing without `rollcall`.
     String launchers = String.valueOf(context.launcher().getParent());
     environment.computeIfPresent("PATH", (name, path) -> path + File.pathSeparator + launchers);

@@ -52,7 +52,6 @@ final class Pass {
     }
   }
 
-  private final Swarms swarms;
   private final Swarm swarm;
   private final SwarmFolder folder;
   private final LocalSeats seats;
@@ -60,7 +59,7 @@ final class Pass {
   private final Duration interval;
 
   Pass(Swarms swarms, SwarmFolder folder, Context context, Duration interval) {
-    this.swarms = swarms;
+
     this.swarm = swarms.named(folder.project());
     this.folder = folder;
     this.seats = new LocalSeats(folder, context);
@@ -137,7 +136,19 @@ final class Pass {
     String trouble = launch(decision, taken);
     trees.keySet().removeIf(seat -> spared.contains(seat.name()));
     seats.stop(trees, snapshot.now());
-    return result(decision, taken, trouble);
+    return result(decision, taken, trouble != null ? trouble : keepSeatsConnected());
+  }
+
+  /** The broker's token or certificate may change while seats run. Says why, if it fails. */
+  private @Nullable String keepSeatsConnected() {
+    try {
+      if (!folder.seats().isEmpty()) {
+        swarm.prepareBot();
+      }
+      return null;
+    } catch (RollcallException e) {
+      return "The seats may be cut off. " + e.getMessage();
+    }
   }
 
   /**
@@ -150,8 +161,7 @@ final class Pass {
           step -> step.action() == Kind.LAUNCH && step.agent().equals(seat.name());
       try {
         if (steps.stream().anyMatch(its)) {
-          swarm.joinSeat(seat);
-          seats.launch(seat);
+          seats.launch(seat, swarm.joinSeat(seat));
         }
       } catch (IOException | RollcallException e) {
         steps.removeIf(its);
@@ -168,7 +178,7 @@ final class Pass {
   }
 
   private ControllerView view(Snapshot snapshot, HostRoom room, Streaks streaks) {
-    Map<String, Duration> lost = swarms.lostReports();
+    Map<String, Duration> lost = swarm.lostReports();
     Set<String> unheard =
         sessions(
             snapshot,

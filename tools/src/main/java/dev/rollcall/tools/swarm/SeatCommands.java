@@ -72,7 +72,9 @@ final class SeatCommands {
     }
   }
 
-  @Command(name = "forget", header = "Stop being a controller of this swarm, and delete its logs.")
+  @Command(
+      name = "forget",
+      header = "Stop being a controller of this swarm, and delete its bot and logs.")
   static final class Forget extends SwarmCommand.OnSwarm {
     @Override
     void run(Context context, Swarms swarms, SwarmFolder folder)
@@ -85,6 +87,12 @@ final class SeatCommands {
                   "Seats still run here. End them with `rollcall swarm "
                       + folder.project()
                       + " stop`.");
+            }
+            try {
+              swarms.named(folder.project()).revokeBot();
+            } catch (RollcallException e) {
+              context.note(
+                  "The seats' bot was not revoked, but its key is deleted. " + e.getMessage());
             }
             folder.delete();
             return folder;

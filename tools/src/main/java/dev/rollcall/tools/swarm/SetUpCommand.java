@@ -9,6 +9,7 @@ import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.cli.UsageException;
 import dev.rollcall.tools.system.OperatingSystem;
 import dev.rollcall.tools.system.Programs;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -56,7 +57,8 @@ final class SetUpCommand extends SwarmCommand.OnSwarm {
   private List<String> command;
 
   @Override
-  void run(Context context, Swarms swarms, SwarmFolder folder) {
+  void run(Context context, Swarms swarms, SwarmFolder folder)
+      throws IOException, InterruptedException {
     OperatingSystem.current().requireUnix("Running a swarm's seats");
     if (seatMemory < 1 << 20) {
       throw new UsageException("--seat-memory must be 1MiB or more. Give its unit, as in 2GiB.");
@@ -69,11 +71,12 @@ final class SetUpCommand extends SwarmCommand.OnSwarm {
         swarms
             .named(folder.project())
             .configure(new SwarmSettings(quota, caps, master, dispatcher));
+    String bot = folder.alone(swarms.named(folder.project())::prepareBot);
     folder.setUp(new SeatCommand(command, context.cwd().toString(), seatMemory));
     context.print(
         swarm.settings(),
-        "%s may run %s here. Start `rollcall controller run`, or run `rollcall swarm tick` each minute."
-            .formatted(folder.project(), Units.count(quota, "seat")));
+        "%s may run %s here, as the bot %s. Start `rollcall controller run`, or run `rollcall swarm tick` each minute."
+            .formatted(folder.project(), Units.count(quota, "seat"), bot));
     if (!isRunnable(program, context)) {
       context.note(
           "There is no executable '"

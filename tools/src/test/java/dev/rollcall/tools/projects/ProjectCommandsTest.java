@@ -233,6 +233,23 @@ class ProjectCommandsTest {
   }
 
   @Test
+  void emptyHomesThatShareABotEachGetTheirOwnAnswersAndReceipts() {
+    String token = alice.json("bot", "create", "shop", "ci").get("token").asText();
+    User first = sandbox.user("first").with("ROLLCALL_BOT_TOKEN", token);
+    User second = sandbox.user("second").with("ROLLCALL_BOT_TOKEN", token);
+    String one = first.json("send", "shop/api", "One?").get("id").asText();
+    String two = second.json("send", "shop/api", "Two?").get("id").asText();
+    bob.ok("inbox");
+    bob.ok("send", "shop/@ci", "For the first.", "--reply-to", one);
+    bob.ok("send", "shop/@ci", "For the second.", "--reply-to", two);
+
+    assertThat(second.ok("inbox").out()).contains("For the second.").doesNotContain("the first");
+    assertThat(first.ok("inbox").out()).contains("For the first.").doesNotContain("the second");
+    assertThat(first.json("status", one).get("status").asText()).isEqualTo("read");
+    assertThat(second.json("status", two).get("status").asText()).isEqualTo("read");
+  }
+
+  @Test
   void aBotNeedsOnlyItsTokenUntilItIsRevoked() {
     String token = alice.json("bot", "create", "shop", "ci").get("token").asText();
     User bot = alice.as("a").with("ROLLCALL_URL", null).with("ROLLCALL_BOT_TOKEN", token + "\r\n");
@@ -352,6 +369,12 @@ class ProjectCommandsTest {
                   .waitFor())
           .isZero();
     }
+    // Whoever runs one of his remotes could have invited him.
+    assertThat(bob.run("join", "--name", "web").exited(1).err())
+        .contains("never named", "rollcall project list");
+    assertThat(alice.json("agents", "site")).isEmpty();
+    bob.ok("join", "site", "--name", "web");
+    bob.ok("leave");
     assertThat(bob.json("join", "--name", "web").get("project").asText()).isEqualTo("site");
   }
 

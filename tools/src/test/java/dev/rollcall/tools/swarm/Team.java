@@ -19,7 +19,9 @@ import java.util.stream.Stream;
 
 /** The project "web" and its admin, whose seats do nothing but are real processes. */
 final class Team {
-  private static final String[] SEAT = {"sh", "-c", "echo $$ $ROLLCALL_SESSION; exec sleep 900"};
+  private static final String[] SEAT = {
+    "sh", "-c", "echo $$ $ROLLCALL_SESSION $ROLLCALL_HOME; exec sleep 900"
+  };
 
   final User admin;
   private final Sandbox sandbox;
@@ -102,7 +104,8 @@ final class Team {
 
   /** The session of a seat, to act in its stead. */
   User seat(String name) {
-    return admin.as(announced(name)[1]);
+    String[] seat = announced(name);
+    return admin.as(seat[1]).with("ROLLCALL_HOME", seat[2]);
   }
 
   boolean runs(String seat) {
@@ -139,6 +142,6 @@ final class Team {
         .pollInterval(Duration.ofMillis(10))
         .until(() -> Files.readString(log), text -> text.endsWith("\n"))
         .strip()
-        .split(" ");
+        .split(" ", 3);
   }
 }

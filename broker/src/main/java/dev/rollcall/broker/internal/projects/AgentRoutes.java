@@ -26,8 +26,10 @@ import dev.rollcall.protocol.projects.Repository;
 import java.sql.SQLException;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.stream.Collectors;
 
 /** Joining, being seen and leaving, and who else is there. */
 record AgentRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
@@ -59,10 +61,14 @@ record AgentRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
     String token = Inputs.repoToken(request, json);
     Repository repo = json.hasNonNull("repo") ? Repository.parse(Json.text(json, "repo")) : null;
     String project = repo == null ? ProjectNames.project(Json.text(json, "project")) : null;
+    Set<String> accepted =
+        repo != null && json.hasNonNull("accepted")
+            ? json.get("accepted").valueStream().map(JsonNode::asText).collect(Collectors.toSet())
+            : null;
     Handle handle = Handle.generate();
     Pubkey device = request.caller().requireKey();
     return access.enter(
-        new RepositoryAccess.Joiner(ledger.identityOf(device), project, repo, token),
+        new RepositoryAccess.Joiner(ledger.identityOf(device), project, repo, token, accepted),
         (tx, owner) -> {
           StoredAgent agent = tx.agents().join(owner, joining, session, handle);
           tx.agents().runOn(agent, device);

@@ -5,7 +5,7 @@ import dev.rollcall.broker.internal.projects.ledger.StoredAgent;
 import dev.rollcall.broker.internal.projects.ledger.StoredMember;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.broker.internal.swarm.HostReports.Report;
-import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.swarm.Observation;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
@@ -18,7 +18,7 @@ final class Observations {
   private final Map<String, StoredAgent> agents = new LinkedHashMap<>();
   private final Map<String, Report> reports;
   private final Map<String, List<String>> claims;
-  private final Pubkey viewer;
+  private final Member viewer;
   private final long now;
 
   Observations(Tx tx, StoredMember caller) throws SQLException {
@@ -26,7 +26,7 @@ final class Observations {
     tx.agents().all(project).forEach(agent -> agents.put(agent.name(), agent));
     reports = new HostReports(tx).in(project);
     claims = new Demand(tx, project).claims();
-    viewer = caller.member().pubkey();
+    viewer = caller.member();
     now = tx.now();
   }
 
@@ -44,7 +44,7 @@ final class Observations {
     return new Observation(
         agent.name(),
         agent.state(now).toString(),
-        agent.owner().equals(viewer),
+        agent.worksFor(viewer),
         agent.managed(),
         agent.handleState() == Handle.State.RETIRED,
         agent.session(),

@@ -5,6 +5,7 @@ import dev.rollcall.broker.internal.projects.ledger.StoredAgent;
 import dev.rollcall.broker.internal.projects.ledger.StoredMember;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Joined;
@@ -43,7 +44,7 @@ final class Passes {
 
   Snapshot observe(long upSince) throws SQLException {
     SwarmState state = store.state();
-    List<String> targets = AgentInfo.targets(state.lease().member(), state.settings().caps());
+    List<String> targets = AgentInfo.targets(state.lease().member(), null, state.settings().caps());
     return new Snapshot(
         caller.project().name(),
         tx.now(),
@@ -103,8 +104,8 @@ final class Passes {
     return new Decision.Outcome(spared);
   }
 
-  /** Joins a seat that a decision put on record, with the swarm's capabilities. */
-  Joined joinSeat(String name) throws SQLException {
+  /** Joins a seat that a decision put on record, as a bot's agent with the swarm's capabilities. */
+  Joined joinSeat(String name, Pubkey bot) throws SQLException {
     SwarmState state = store.state();
     Seat seat =
         store.memory().seats().stream()
@@ -117,16 +118,19 @@ final class Passes {
       throw ErrorCode.LEASE_LOST.because("The swarm was put on hold during this pass.");
     }
 
-    if (tx.agents()
-        .withName(project, name)
-        .filter(it -> it.isOnline() && !isSeated(it, seat))
-        .isPresent()) {
+    StoredAgent before = tx.agents().withName(project, name).orElse(null);
+    if (before != null && before.isOnline() && !isSeated(before, seat)) {
       throw ErrorCode.NAME_TAKEN.because(
           "Another session joined as " + name + " during this pass.");
     }
+    if (before != null && !before.owner().equals(bot) && before.worksFor(caller.member())) {
+      // The name was an earlier bot's, or the admin's own.
+      tx.agents().release(before);
+    }
+    StoredMember owner = tx.members().enlist(bot, caller);
     Handle handle = Handle.generate();
     Joining joining = Joining.as(name).withCaps(state.settings().caps()).withManaged(true);
-    StoredAgent agent = tx.agents().join(caller, joining, seat.session(), handle);
+    StoredAgent agent = tx.agents().join(owner, joining, seat.session(), handle);
     tx.log(project).ofAgent("swarm_launch", agent, null);
     return new Joined(caller.project().name(), name, handle.secret(), agent.address(), project);
   }

@@ -8,6 +8,7 @@ import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.projects.Callers;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.swarm.Activity;
 import dev.rollcall.protocol.swarm.Decision;
@@ -105,7 +106,8 @@ record SwarmRoutes(Callers callers, long upSince) {
 
   private CompletionStage<Reply> joinSeat(Request request) {
     String name = ProjectNames.agent(Json.text(request.json(), "name"));
-    return control(request, passes -> passes.joinSeat(name))
+    Pubkey bot = Pubkey.parse(Json.text(request.json(), "bot"));
+    return control(request, passes -> passes.joinSeat(name, bot))
         .thenApply(reply -> reply.withHeader("Cache-Control", "no-store"));
   }
 

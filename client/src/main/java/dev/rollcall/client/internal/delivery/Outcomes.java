@@ -4,7 +4,6 @@ import static dev.rollcall.protocol.Text.excerpt;
 
 import dev.rollcall.client.Peers;
 import dev.rollcall.client.Recipient;
-import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.store.Announcers;
@@ -166,7 +165,7 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
 
   private Address mailboxToTell(Sql sql, Outbox.Entry sent) {
     boolean ended = !self.reads(sent.session()) && announcers.hasEnded(sql, sent.session());
-    return new Address(self.pubkey(), ended ? Rollcall.SHARED_SESSION : sent.session());
+    return ended ? self.shared() : new Address(self.pubkey(), sent.session());
   }
 
   private String peerOf(Outbox.Entry sent) {

@@ -3,14 +3,18 @@ package dev.rollcall.client.internal.home;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.Home;
-import dev.rollcall.protocol.BotToken;
+import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.identity.BotToken;
+import dev.rollcall.protocol.identity.Line;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -22,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A home's files, and the key that only the library sees. */
 public final class HomeFolder implements Home {
+  public static final String BOT_VARIABLE = "ROLLCALL_BOT_TOKEN";
+
+  private static final String BOT_FILE = "bot.token";
   private static final String RELAYS = "relays";
   private static final String OWN_BROKER = "own_broker";
 
@@ -30,17 +37,17 @@ public final class HomeFolder implements Home {
   private final PrivateFolder files;
   private final JsonFile settings;
   private final PeerFile peers;
-  private final @Nullable BotToken bot;
+  private final @Nullable Line givenBot;
   private volatile @Nullable SigningKey key;
 
   public HomeFolder(Path folder, Map<String, String> environment) {
-    this.bot =
-        HomeLocation.variable(environment, "ROLLCALL_BOT_TOKEN").map(BotToken::parse).orElse(null);
+    String token = HomeLocation.variable(environment, BOT_VARIABLE).orElse(null);
+    this.givenBot = token == null ? null : BotToken.parse(token, BOT_VARIABLE);
     this.folder =
-        bot == null
+        givenBot == null
             ? folder.toAbsolutePath()
-            : HomeLocation.ofBot(folder.toAbsolutePath(), bot.key().pubkey());
-    this.key = bot == null ? null : bot.key();
+            : HomeLocation.ofBot(folder.toAbsolutePath(), givenBot.key().pubkey());
+
     this.environment = Map.copyOf(environment);
     this.files = new PrivateFolder(this.folder);
     this.settings = JsonFile.versioned(files, "settings.json", 1);
@@ -79,7 +86,7 @@ public final class HomeFolder implements Home {
         settings.parse(
             json -> json.hasNonNull("name") ? Names.require(Json.text(json, "name")) : null);
     if (name == null) {
-      String first = Names.require(bot == null ? Names.ofThisMachine() : bot.name());
+      String first = Names.require(bot().map(Line::name).orElseGet(Names::ofThisMachine));
       // Another process may have chosen a name meanwhile.
       settings.edit(json -> json.put("name", json.path("name").asText(first)));
       return name();
@@ -91,6 +98,38 @@ public final class HomeFolder implements Home {
   public void rename(String name) {
     String valid = Names.require(name);
     settings.edit(json -> json.put("name", valid));
+  }
+
+  @Override
+  public boolean isBot() {
+    return bot().isPresent();
+  }
+
+  @Override
+  public String sharedSession() {
+    if (!isBot()) {
+      return Rollcall.SHARED_SESSION;
+    }
+    // A home from 0.1.0 keeps the session that its mail and its handle are under.
+    return files
+        .readOrCreate(
+            "session.id",
+            () ->
+                Rollcall.SHARED_SESSION
+                    + (Files.exists(folder.resolve("state.db")) ? "" : "-" + Hex.random(6)))
+        .strip();
+  }
+
+  /** The token that the environment gives, or else the one that a controller left for its seats. */
+  public Optional<Line> bot() {
+    if (givenBot != null || !Files.exists(folder.resolve(BOT_FILE))) {
+      return Optional.ofNullable(givenBot);
+    }
+    return Optional.of(BotToken.parse(files.read(BOT_FILE), folder.resolve(BOT_FILE).toString()));
+  }
+
+  public void storeBot(Line bot) {
+    files.replace(BOT_FILE, bot.encode() + "\n");
   }
 
   @Override
@@ -154,17 +193,7 @@ public final class HomeFolder implements Home {
   public SigningKey key() {
     SigningKey loaded = key;
     if (loaded == null) {
-      String pem = files.readOrCreate("identity.pem", () -> SigningKey.generate().toPem());
-      try {
-        loaded = SigningKey.fromPem(pem);
-      } catch (RollcallException e) {
-        throw ErrorCode.BAD_FILE.because(
-            folder.resolve("identity.pem")
-                + " is damaged. "
-                + e.getMessage()
-                + " Restore it from a backup, or delete it to get a new key and pair again.",
-            e);
-      }
+      loaded = bot().map(Line::key).orElseGet(this::ownKey);
       key = loaded;
     }
     return loaded;
@@ -182,9 +211,23 @@ public final class HomeFolder implements Home {
     return HomeLocation.variable(environment, name);
   }
 
+  private SigningKey ownKey() {
+    String pem = files.readOrCreate("identity.pem", () -> SigningKey.generate().toPem());
+    try {
+      return SigningKey.fromPem(pem);
+    } catch (RollcallException e) {
+      throw ErrorCode.BAD_FILE.because(
+          folder.resolve("identity.pem")
+              + " is damaged. "
+              + e.getMessage()
+              + " Restore it from a backup, or delete it to get a new key and pair again.",
+          e);
+    }
+  }
+
   private List<Invite> added() {
     List<Invite> added = stored(RELAYS);
-    return added.isEmpty() && bot != null ? List.of(bot.invite()) : added;
+    return added.isEmpty() ? bot().map(Line::relay).stream().toList() : added;
   }
 
   private List<Invite> stored(String list) {

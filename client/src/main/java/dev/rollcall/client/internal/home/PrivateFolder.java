@@ -43,6 +43,11 @@ public record PrivateFolder(Path path) {
             return file;
           });
     }
+    return read(name);
+  }
+
+  public String read(String name) {
+    Path file = path.resolve(name);
     try {
       return new String(Files.readAllBytes(file), UTF_8).replace("\uFEFF", "");
     } catch (IOException e) {

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.home;
 
+import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.concurrent.Signal;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Envelope;
@@ -28,6 +29,7 @@ public final class Self {
   private final HomeFolder home;
   private final SigningKey key;
   private final Address address;
+  private final Address shared;
   private final Address receipts;
   private final InstantSource clock;
   private final Set<String> attached = ConcurrentHashMap.newKeySet();
@@ -40,7 +42,11 @@ public final class Self {
     this.key = home.key();
     this.receipts =
         Address.receiptsOf(key.pubkey(), inMemory ? Envelope.newId() : home.files().fingerprint());
-    this.address = new Address(key.pubkey(), requireSession(sessionId));
+    this.shared = new Address(key.pubkey(), home.sharedSession());
+    this.address =
+        sessionId.equals(Rollcall.SHARED_SESSION)
+            ? shared
+            : new Address(key.pubkey(), requireSession(sessionId));
     this.clock = clock;
   }
 
@@ -64,6 +70,11 @@ public final class Self {
 
   public Address address() {
     return address;
+  }
+
+  /** The mailbox of the session that the home's commands share. */
+  public Address shared() {
+    return shared;
   }
 
   public Address home() {

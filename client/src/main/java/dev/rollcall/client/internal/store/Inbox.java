@@ -1,7 +1,6 @@
 package dev.rollcall.client.internal.store;
 
 import dev.rollcall.client.Message;
-import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.home.Names;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.protocol.Address;
@@ -148,7 +147,7 @@ public final class Inbox {
   /** Posts a notice about the home itself to the shared session, once for each topic. */
   public static boolean tellPerson(Sql sql, Self self, String topic, String text) {
     String id = Hex.sha256(topic).substring(0, 32);
-    return addNotice(sql, self.mailbox(Rollcall.SHARED_SESSION), id, text, null, self.now());
+    return addNotice(sql, self.shared(), id, text, null, self.now());
   }
 
   /** Takes back an unread notice that is no longer true. */

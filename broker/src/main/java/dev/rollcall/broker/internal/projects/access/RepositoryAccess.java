@@ -8,6 +8,7 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.AccessLevel;
+import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Repository;
 import java.sql.SQLException;
 import java.time.InstantSource;
@@ -15,15 +16,33 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which project a joining key gets into, asking the code host if it brought a token. */
 public final class RepositoryAccess {
-  /** A key that names a project or, in a checkout, only its repository. */
+  /**
+   * A key that names a project or, in a checkout, only its repository.
+   *
+   * @param accepted if given, the ids of the only projects that an invite alone leads it to
+   */
   public record Joiner(
-      Pubkey key, @Nullable String project, @Nullable Repository repo, @Nullable String token) {
+      Pubkey key,
+      @Nullable String project,
+      @Nullable Repository repo,
+      @Nullable String token,
+      @Nullable Set<String> accepted) {
+    /** An admin can invite any key, so an invite is no consent. */
+    boolean hasChosen(StoredMember member) {
+      StoredProject project = member.project();
+      return accepted == null
+          || !member.invited()
+          || project.creator().equals(key)
+          || accepted.contains(project.id());
+    }
+
     @Override
     public String toString() {
       return key.abbreviated();
@@ -110,7 +129,11 @@ public final class RepositoryAccess {
       StoredMember known = tx.members().withKey(project, joiner.key()).orElse(null);
       Verdict judged = judge(answer, project, known != null && known.invited());
       if (known != null && known.isCurrent()) {
-        own.add(known);
+        if (judged instanceof Verdict.Known || joiner.hasChosen(known)) {
+          own.add(known);
+        } else {
+          refusal = notChosen(joiner);
+        }
       } else if (judged instanceof Verdict.Known proof
           && !tx.members().isBarred(project, joiner.key(), proof.account().id())) {
         open.add(project);
@@ -184,6 +207,16 @@ public final class RepositoryAccess {
               "Several projects use this repository. Name one: " + String.join(", ", names) + ".")
           .with("candidates", names);
     }
+  }
+
+  /** Leaves its name out, or a model would join it by that. */
+  private static RollcallException notChosen(Joiner joiner) {
+    return ErrorCode.UNKNOWN_PROJECT
+        .because(
+            "Someone invited you to a project for "
+                + joiner.repo()
+                + ", which this home has never named. A person should look at `rollcall project list`, and join it by name once.")
+        .with(Joined.NOT_ACCEPTED, true);
   }
 
   /** Depends on nothing but the request, so that it tells a stranger nothing. */

@@ -21,9 +21,11 @@ public record Agents(Tx tx) {
   private static final int PAGE = 250;
   private static final String SELECT =
       """
-      SELECT mailbox, a.project, a.name, owner, m.name AS owner_name, handle, standing, session, managed,
+      SELECT mailbox, a.project, a.name, owner, m.name AS owner_name, s.name AS served_name,
+        handle, standing, session, managed,
         joined_at, seen_at, idle, waiting_until, turns, turn_at, idle_at, worked_at, told_seq, caps, card
       FROM agent a JOIN member m ON m.project = a.project AND m.pubkey = a.owner
+        LEFT JOIN member s ON s.project = m.project AND s.pubkey = m.serves
       """;
 
   public Optional<StoredAgent> withName(String project, String name) throws SQLException {
@@ -198,6 +200,7 @@ public record Agents(Tx tx) {
         row.getString("name"),
         Pubkey.parse(row.getString("owner")),
         row.getString("owner_name"),
+        row.getString("served_name"),
         row.getString("handle"),
         Tables.constant(Handle.State.class, row.getString("standing")),
         row.getString("session"),

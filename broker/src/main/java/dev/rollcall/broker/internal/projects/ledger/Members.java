@@ -103,6 +103,28 @@ public record Members(Tx tx) {
     }
   }
 
+  /**
+   * Makes a bot that of an admin's swarm: its agents take their requests, and it goes with them.
+   */
+  public StoredMember enlist(Pubkey key, StoredMember admin) throws SQLException {
+    int enlisted =
+        tx.sql()
+            .update(
+                """
+        UPDATE member SET serves = ? WHERE project = ? AND pubkey = ? AND role = 'bot'
+          AND removed IS NULL AND coalesce(serves, ?) = ?""",
+                admin.member().pubkey(),
+                admin.project().id(),
+                key,
+                admin.member().pubkey(),
+                admin.member().pubkey());
+    if (enlisted == 0) {
+      throw ErrorCode.UNKNOWN_MEMBER.because(
+          "Seats need a bot of " + admin.project().name() + " that serves no other admin.");
+    }
+    return withKey(admin.project(), key).orElseThrow();
+  }
+
   /** Lets a key in by its access to the repository. One that returns is who it was. */
   public StoredMember admitByRepository(StoredProject project, Pubkey key, String login)
       throws SQLException {
@@ -223,6 +245,15 @@ public record Members(Tx tx) {
             why,
             project,
             leaving.member().pubkey());
+    for (StoredMember bot :
+        tx.sql()
+            .list(
+                SELECT + "serves = ? AND removed IS NULL AND role = 'bot'",
+                row -> stored(leaving.project(), row),
+                project,
+                leaving.member().pubkey())) {
+      revoke(bot, "The admin whose swarm this bot served is no member any more.");
+    }
   }
 
   /** One host's tokens must not be shown to another, and its accounts mean nothing there. */

@@ -3,14 +3,17 @@ package dev.rollcall.broker.internal.projects.ledger;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.AgentInfo;
+import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A stored agent. Times that never came are 0.
  *
  * @param mailbox the session id of its address, which is also its key in the tables
  * @param project the project's id
+ * @param serves the member whose swarm its owner is the bot of
  * @param handle the hash of its latest handle
  * @param session the session that got that handle
  * @param toldSeq the event up to which it has been offered requests
@@ -21,6 +24,7 @@ public record StoredAgent(
     String name,
     Pubkey owner,
     String ownerName,
+    @Nullable String serves,
     String handle,
     Handle.State handleState,
     String session,
@@ -74,13 +78,26 @@ public record StoredAgent(
     return new Address(owner, mailbox);
   }
 
+  /** Whether it is the member's own, or a seat of theirs. */
+  public boolean worksFor(Member member) {
+    return owner.equals(member.pubkey()) || member.name().equals(serves);
+  }
+
   /** The targets whose requests it may claim. */
   public List<String> targets() {
-    return AgentInfo.targets(ownerName, caps);
+    return AgentInfo.targets(ownerName, serves, caps);
   }
 
   public AgentInfo info(long now) {
     return new AgentInfo(
-        name, ownerName, address(), state(now), Math.max(0, now - seenAt), caps, card, managed);
+        name,
+        ownerName,
+        serves,
+        address(),
+        state(now),
+        Math.max(0, now - seenAt),
+        caps,
+        card,
+        managed);
   }
 }

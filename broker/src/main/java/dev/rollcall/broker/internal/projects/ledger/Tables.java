@@ -117,7 +117,8 @@ public final class Tables {
       ALTER TABLE request ADD COLUMN attempt BIGINT NOT NULL DEFAULT 1;
       ALTER TABLE request ADD COLUMN result_by TEXT;
       ALTER TABLE request ADD COLUMN result_sig TEXT
-      """);
+      """,
+          "ALTER TABLE member ADD COLUMN serves TEXT");
 
   /** Those with a column {@code project}, whose rows go when the project does. */
   static final List<String> OF_A_PROJECT =
