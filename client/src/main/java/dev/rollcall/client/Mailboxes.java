@@ -22,4 +22,7 @@ public interface Mailboxes {
 
   /** {@code PROJECT/AGENT} for the mailbox of one of this home's agents, else its session id. */
   String nameOf(Address mailbox);
+
+  /** Drops what is stored, unread, from a former peer, who is told. Returns how many messages. */
+  int rejectUnreadFrom(Peer removed);
 }

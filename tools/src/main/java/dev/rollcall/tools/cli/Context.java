@@ -25,6 +25,8 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -145,6 +147,20 @@ public record Context(
     }
   }
 
+  /** Prints one JSON array as its items come, so that it need not fit in memory. */
+  public void printJsonArray(Consumer<Consumer<Object>> items) {
+    AtomicBoolean begun = new AtomicBoolean();
+    try {
+      items.accept(
+          item -> write((begun.getAndSet(true) ? "," : "[") + Text.visibleJson(Json.string(item))));
+    } catch (RollcallException e) {
+      // The array stays open, so that no parser takes a part for the whole.
+      write(begun.get() ? "\n" : "");
+      throw e;
+    }
+    writeLine(begun.get() ? "]" : "[]");
+  }
+
   /** A note that only people need, and so is left out under {@code --json}. */
   public void hint(String text) {
     if (!json) {
@@ -192,7 +208,11 @@ public record Context(
   }
 
   private void writeLine(String line) {
-    byte[] bytes = (line + "\n").getBytes(UTF_8);
+    write(line + "\n");
+  }
+
+  private void write(String text) {
+    byte[] bytes = text.getBytes(UTF_8);
     try {
       synchronized (out) {
         out.write(bytes);

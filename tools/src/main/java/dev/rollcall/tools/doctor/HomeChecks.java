@@ -2,7 +2,6 @@ package dev.rollcall.tools.doctor;
 
 import dev.rollcall.client.Home;
 import dev.rollcall.client.Rollcall;
-import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.tools.cli.Context;
@@ -104,14 +103,6 @@ record HomeChecks(Context context) {
           unread == 0
               ? "Nothing that was sent is unread."
               : Units.count(unread, "sent message") + " not read yet. See `rollcall status`.");
-    } catch (RollcallException e) {
-      if (e.code() == ErrorCode.LOCKED) {
-        return Check.fail("mail", e.getMessage());
-      }
-      return Check.fail(
-          "mail",
-          e.getMessage().replaceFirst("\\.$", "")
-              + ". If it is damaged, move it aside: the key and the peers stay, and stored mail is lost.");
     }
   }
 }

@@ -13,6 +13,7 @@ import dev.rollcall.protocol.Status;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Folders;
 import dev.rollcall.tools.cli.Units;
+import dev.rollcall.tools.relay.Outages;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -90,6 +91,16 @@ record RelayChecks(Context context, Invite relay) {
           });
     }
     checks.add(Check.attempt(ROUND_TRIP, () -> roundTrip(sender, receiver)));
+    Check roster =
+        Check.attempt(
+            "roster",
+            () ->
+                sender.discover().rosterFull()
+                    ? Check.fail("roster", Outages.ROSTER_FULL)
+                    : Check.ok("roster", "It has room."));
+    if (roster.failed()) {
+      checks.add(roster);
+    }
     return checks;
   }
 

@@ -7,6 +7,7 @@ import dev.rollcall.client.Session;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.conversation.Conversation;
+import dev.rollcall.tools.relay.Outages;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -38,6 +39,9 @@ final class Discovering {
     }
     if (!discovery.reach().problems().isEmpty()) {
       lines.add("A relay did not answer, so there may be more.");
+    }
+    if (discovery.rosterFull()) {
+      lines.add(0, Outages.ROSTER_FULL + " Tell the user.");
     }
     String unlisted =
         conversation.isListed()

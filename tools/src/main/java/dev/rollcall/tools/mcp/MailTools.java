@@ -5,6 +5,7 @@ import static dev.rollcall.tools.mcp.Tool.Parameter.required;
 
 import dev.rollcall.client.Draft;
 import dev.rollcall.client.Mail;
+import dev.rollcall.client.Message;
 import dev.rollcall.client.Presence;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Sent;
@@ -89,6 +90,13 @@ final class MailTools {
             .replyingTo(call.optionalText("in_reply_to"));
     Sent sent = conversation.client().send(draft);
     conversation.sentMail();
+    return describe(draft, sent)
+        + (sent.evicted() > 0
+            ? " A mailbox was full, so the relay dropped older mail: send less until yours is read."
+            : "");
+  }
+
+  private static String describe(Draft draft, Sent sent) {
     if (draft.to() instanceof Recipient.InProject) {
       boolean offline = sent.presence() == Presence.AWAY || sent.presence() == Presence.STALE;
       return "Message %s is %s%s"
@@ -130,10 +138,10 @@ final class MailTools {
         switch (status) {
           case PENDING ->
               "no relay has it yet. It is sent when one can take it: do not send it again";
-          case BUS_ACCEPTED -> "the relay has it, and it is not read yet";
+          case BUS_ACCEPTED -> "the relay took it, and no receipt has come";
           case DELIVERED -> "the recipient stored it, and its agent has not read it";
           case READ -> "the recipient's agent took it";
-          case EXPIRED -> "nobody read it in time";
+          case EXPIRED -> "its time ran out with no word that it was read";
           case REJECTED -> "it was refused";
         };
     return status
@@ -170,6 +178,10 @@ final class MailTools {
   }
 
   private String heading(Mail mail) {
+    if (mail.kind().equals(Message.Kind.NOTICE.toString())) {
+      return "%s notice from Rollcall, %s:"
+          .formatted(mail.id(), Units.ago(clock.millis() - mail.ts()));
+    }
     String other = mail.peer() == null ? "a former peer" : Quote.name(mail.peer());
     return "%s %s %s, %s, %s:"
         .formatted(

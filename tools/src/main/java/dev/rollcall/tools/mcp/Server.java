@@ -2,6 +2,7 @@ package dev.rollcall.tools.mcp;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.conversation.Conversation;
 import dev.rollcall.tools.conversation.Conversations;
@@ -208,7 +209,7 @@ final class Server implements AutoCloseable {
       return result("{}", false);
     }
     try {
-      return result(host.output(event, events().answer(event)), false);
+      return result(Text.visibleJson(host.output(event, events().answer(event))), false);
     } catch (RuntimeException e) {
       return result(Advice.on(e), true);
     }
@@ -223,6 +224,6 @@ final class Server implements AutoCloseable {
   }
 
   private static CallToolResult result(String text, boolean isError) {
-    return CallToolResult.builder().addTextContent(text).isError(isError).build();
+    return CallToolResult.builder().addTextContent(Text.visible(text)).isError(isError).build();
   }
 }

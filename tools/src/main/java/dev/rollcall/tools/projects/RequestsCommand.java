@@ -2,7 +2,6 @@ package dev.rollcall.tools.projects;
 
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Projects;
-import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Shortcut;
@@ -24,6 +23,16 @@ import picocli.CommandLine.Parameters;
     description = "Finished ones stay for 7 days, and are listed with --state or --json.",
     footer = {"  rollcall requests --state open", "  rollcall requests 3f9a61c2"})
 public final class RequestsCommand extends ProjectAction implements Shortcut {
+  /** All that the table needs of a request, whose text and result may be long. */
+  private record Row(
+      String id,
+      WorkRequest.State state,
+      long ts,
+      String from,
+      String target,
+      @Nullable String holder,
+      String start) {}
+
   @Parameters(arity = "0..1", paramLabel = "ID", description = "Show this one whole.")
   private @Nullable String id;
 
@@ -46,11 +55,16 @@ public final class RequestsCommand extends ProjectAction implements Shortcut {
       context.print(request, whole(request, context));
       return;
     }
-    List<WorkRequest> requests = listed(projects.agent(), context);
+    WorkRequest.State only = state == null ? null : WorkRequest.State.parse(state);
+    if (context.json()) {
+      context.printJsonArray(out -> projects.agent().forEachRequest(only, out::accept));
+      return;
+    }
+    List<Row> rows = rows(projects.agent(), only);
     boolean startAlike =
-        requests.stream().map(it -> Mails.shortId(it.id())).distinct().count() < requests.size();
+        rows.stream().map(it -> Mails.shortId(it.id())).distinct().count() < rows.size();
     Table table = new Table("ID", "STATE", "POSTED", "FROM", "FOR", "HOLDER", "TEXT");
-    for (WorkRequest it : context.json() ? List.<WorkRequest>of() : requests) {
+    for (Row it : rows) {
       table.row(
           startAlike ? it.id() : Mails.shortId(it.id()),
           it.state(),
@@ -58,27 +72,37 @@ public final class RequestsCommand extends ProjectAction implements Shortcut {
           it.from(),
           it.target(),
           it.holder(),
-          Terminal.excerpt(it.text(), 60));
+          it.start());
     }
     context.printList(
-        requests,
+        rows,
         table,
-        state == null
+        only == null
             ? "No request is open or claimed. `rollcall request` posts one, and `rollcall requests --state done` lists finished ones."
-            : "No request is " + Naming.fold(state) + ".");
+            : "No request is " + only + ".");
   }
 
   /** A week's finished requests would bury the few that matter, and each takes a verification. */
-  private List<WorkRequest> listed(Agent agent, Context context) {
-    if (state != null || context.json()) {
-      return agent.requests(state == null ? null : WorkRequest.State.parse(state));
-    }
+  private static List<Row> rows(Agent agent, WorkRequest.@Nullable State only) {
     // By number, so that one that is claimed between the two calls stands once.
-    Map<Long, WorkRequest> unfinished = new TreeMap<>();
-    for (WorkRequest.State each : List.of(WorkRequest.State.OPEN, WorkRequest.State.CLAIMED)) {
-      agent.requests(each).forEach(request -> unfinished.put(request.seq(), request));
+    Map<Long, Row> rows = new TreeMap<>();
+    for (WorkRequest.State each :
+        only != null ? List.of(only) : List.of(WorkRequest.State.OPEN, WorkRequest.State.CLAIMED)) {
+      agent.forEachRequest(
+          each,
+          it ->
+              rows.put(
+                  it.seq(),
+                  new Row(
+                      it.id(),
+                      it.state(),
+                      it.ts(),
+                      it.from(),
+                      it.target(),
+                      it.holder(),
+                      Terminal.excerpt(it.text(), 60))));
     }
-    return List.copyOf(unfinished.values());
+    return List.copyOf(rows.values());
   }
 
   static String whole(WorkRequest request, Context context) {

@@ -28,7 +28,7 @@ public final class DiscoverCommand implements Shortcut {
   public int run(Context context) {
     try (Rollcall client = context.client().open()) {
       if (client.pairing().awaitsAnswer()) {
-        client.sync().require();
+        context.afterwards(client::sync);
       }
       Discovery found = client.discover();
       context.printList(
@@ -36,6 +36,9 @@ public final class DiscoverCommand implements Shortcut {
           context.json() ? "" : describe(found.identities()),
           "Nobody is here. `rollcall listen` makes you present.");
       Outages.mention(found.reach(), context);
+      if (found.rosterFull()) {
+        context.note(Outages.ROSTER_FULL);
+      }
       if (found.dropped() > 0) {
         context.note(
             "Left out " + Units.count(found.dropped(), "announcement") + " that did not verify.");

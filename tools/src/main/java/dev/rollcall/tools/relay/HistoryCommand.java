@@ -1,7 +1,6 @@
 package dev.rollcall.tools.relay;
 
 import dev.rollcall.client.Mail;
-import dev.rollcall.client.Reach;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.tools.cli.Context;
@@ -47,7 +46,7 @@ public final class HistoryCommand implements Shortcut {
       throw new UsageException("--limit must be from 1 to " + (Integer.MAX_VALUE - 1) + ".");
     }
     try (Rollcall client = context.client().open()) {
-      Reach reach = client.sync();
+      Outages.syncIfPossible(client, context);
       List<Mail> found = client.history(peer, words, limit + 1);
       List<Mail> shown = found.subList(Math.max(0, found.size() - limit), found.size());
       context.printList(
@@ -59,7 +58,7 @@ public final class HistoryCommand implements Shortcut {
       if (found.size() > limit) {
         context.note("These are the latest " + limit + ". --limit shows more.");
       }
-      Outages.mention(reach, context);
+
       return Exit.OK;
     }
   }

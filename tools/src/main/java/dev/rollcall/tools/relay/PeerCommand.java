@@ -8,6 +8,7 @@ import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Table;
+import dev.rollcall.tools.cli.Units;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -58,7 +59,7 @@ public final class PeerCommand {
     }
   }
 
-  @Command(name = "remove", header = "Stop taking mail from a peer.")
+  @Command(name = "remove", header = "Stop taking mail from a peer, and drop what is unread.")
   static final class Remove implements Action {
     @Parameters(paramLabel = "NAME", description = "The peer's name or key.")
     private String name;
@@ -67,6 +68,15 @@ public final class PeerCommand {
     public int run(Context context) {
       Peer peer = context.home().peers().remove(name);
       context.print(peer, "Removed " + peer.name() + ". Their mail is rejected from now on.");
+      context.afterwards(
+          () -> {
+            try (Rollcall client = context.client().open()) {
+              int dropped = client.mailboxes().rejectUnreadFrom(peer);
+              if (dropped > 0) {
+                context.note("Dropped " + Units.count(dropped, "unread message") + " of theirs.");
+              }
+            }
+          });
       return Exit.OK;
     }
   }

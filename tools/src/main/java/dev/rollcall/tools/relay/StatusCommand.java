@@ -1,7 +1,6 @@
 package dev.rollcall.tools.relay;
 
 import dev.rollcall.client.Mail;
-import dev.rollcall.client.Reach;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.Status;
 import dev.rollcall.tools.cli.Context;
@@ -36,7 +35,7 @@ public final class StatusCommand implements Shortcut {
   @Override
   public int run(Context context) {
     try (Rollcall client = context.client().open()) {
-      Reach reach = client.sync();
+      Outages.syncIfPossible(client, context);
       long now = context.clock().millis();
       if (id == null) {
         List<Mail> unread = client.undelivered();
@@ -45,7 +44,7 @@ public final class StatusCommand implements Shortcut {
         Mail mail = client.status(id);
         context.print(mail, table(List.of(mail), now) + "\n" + meaning(mail, now));
       }
-      Outages.mention(reach, context);
+
       return Exit.OK;
     }
   }

@@ -135,7 +135,8 @@ public final class LockFile implements AutoCloseable {
     return low;
   }
 
-  private static RollcallException keptBy(long pid, Path file, Duration patience) {
+  /** The failure of waiting for any lock. A {@code pid} of 0 is an unknown holder. */
+  public static RollcallException keptBy(long pid, Path file, Duration patience) {
     String kept = " has kept " + file + " locked for " + patience.toSeconds() + " s.";
     return ErrorCode.LOCKED.because(
         pid == 0 || pid == ABOVE_ANY_PID

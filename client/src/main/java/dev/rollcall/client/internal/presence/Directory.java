@@ -76,7 +76,8 @@ public final class Directory {
     return new Discovery(
         List.copyOf(identities),
         listings.stream().mapToInt(Listing::dropped).sum(),
-        answers.reach());
+        answers.reach(),
+        answers.values().stream().anyMatch(Relay.Roster::full));
   }
 
   /**

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.presence;
 
+import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.protocol.Hex;
 import java.util.HashSet;
@@ -29,7 +30,9 @@ public final class VerifiedBefore {
   /** Reads the file, once. Until then nothing is known, which spares a look-up of one key. */
   void load() {
     if (home != null && digests == null) {
-      digests = new HashSet<>(home.readOrCreate(FILE, () -> "").lines().toList());
+
+      Afterwards.attempt(
+          () -> digests = new HashSet<>(home.readOrCreate(FILE, () -> "").lines().toList()));
     }
   }
 
@@ -46,7 +49,10 @@ public final class VerifiedBefore {
   void save(Set<String> verified) {
     if (home != null && missed.get() >= WORTH_SAVING) {
       missed.set(0);
-      home.replace(FILE, verified.stream().map(Hex::sha256).collect(Collectors.joining("\n")));
+      Afterwards.attempt(
+          () ->
+              home.replace(
+                  FILE, verified.stream().map(Hex::sha256).collect(Collectors.joining("\n"))));
     }
   }
 }

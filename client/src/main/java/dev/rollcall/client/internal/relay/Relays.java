@@ -20,6 +20,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** Asks all of a client's relays at once, so that one that is dead or hangs holds nobody up. */
 public final class Relays {
@@ -48,10 +49,11 @@ public final class Relays {
   private static final long GRACE_MS = 1000;
   private static final long SILENT_GRACE_MS = 100;
 
-  private final List<Relay> all;
+  private final Supplier<List<Relay>> wanted;
   private final Silences silences;
   private final Set<Relay> overdue = ConcurrentHashMap.newKeySet();
   private final Set<Relay> answering = ConcurrentHashMap.newKeySet();
+  private final Set<Relay> parting = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean reached = new AtomicBoolean();
   private final ExecutorService threads =
       Executors.newCachedThreadPool(
@@ -61,13 +63,38 @@ public final class Relays {
             return thread;
           });
 
-  public Relays(List<Relay> all, Silences silences) {
-    this.all = List.copyOf(all);
+  private volatile List<Relay> all;
+
+  /**
+   * @param wanted gives the same object for as long as a relay stays wanted
+   */
+  public Relays(Supplier<List<Relay>> wanted, Silences silences) {
+    this.wanted = wanted;
+    this.all = List.copyOf(wanted.get());
     this.silences = silences;
   }
 
   public List<Relay> all() {
     return all;
+  }
+
+  /** Takes up the relays that are wanted now, and returns whether they are others. */
+  public boolean refresh() {
+    List<Relay> before = all;
+    all = List.copyOf(wanted.get());
+    return !all.equals(before);
+  }
+
+  /** Closes a relay that is no longer wanted, after a last call that nobody waits for. */
+  public void part(Relay relay, Runnable lastCall) {
+    overdue.remove(relay);
+    parting.add(relay);
+    CompletableFuture.runAsync(lastCall, threads)
+        .whenComplete(
+            (done, failure) -> {
+              relay.close();
+              parting.remove(relay);
+            });
   }
 
   /** Whether the latest question got an answer from any relay. */
@@ -110,6 +137,7 @@ public final class Relays {
 
   public void close() {
     all.forEach(Relay::close);
+    parting.forEach(Relay::close);
     threads.shutdown();
   }
 
@@ -119,16 +147,17 @@ public final class Relays {
       throw ErrorCode.CLOSED.because("This session was closed.");
     }
     Map<Relay, CompletableFuture<T>> calls = new LinkedHashMap<>();
-    for (Relay relay : all) {
+    List<Relay> asked = all;
+    for (Relay relay : asked) {
       // More calls to a relay that still owes an answer would only pile up threads.
-      if (patience == Patience.ALL || !overdue.contains(relay) || overdue.size() == all.size()) {
+      if (patience == Patience.ALL || !overdue.contains(relay) || overdue.containsAll(asked)) {
         calls.put(relay, CompletableFuture.supplyAsync(() -> question.apply(relay), executor));
       }
     }
     if (executor == threads) {
       awaitEnough(calls, patience, limitMs);
     }
-    return collect(calls);
+    return collect(asked, calls);
   }
 
   private <T> void awaitEnough(
@@ -166,11 +195,11 @@ public final class Relays {
     return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - nanos);
   }
 
-  private <T> Answers<T> collect(Map<Relay, CompletableFuture<T>> calls) {
+  private <T> Answers<T> collect(List<Relay> asked, Map<Relay, CompletableFuture<T>> calls) {
     List<T> values = new ArrayList<>();
     List<RelayUrl> answered = new ArrayList<>();
     Map<RelayUrl, RollcallException> problems = new LinkedHashMap<>();
-    for (Relay relay : all) {
+    for (Relay relay : asked) {
       CompletableFuture<T> call = calls.get(relay);
       try {
         if (call == null || !call.isDone()) {

@@ -10,18 +10,20 @@ import dev.rollcall.client.internal.presence.Announcer;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.protocol.Address;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +46,15 @@ public final class Background {
 
   private record Poll(Relay relay, Address mailbox) {}
 
+  private record RelayWorkers(Worker forwarding, Worker judging) {}
+
+  private record Listing(Heartbeat heartbeat, Worker worker) {
+    void announceNow() {
+      heartbeat.ask();
+      worker.wake();
+    }
+  }
+
   /** Fires when a relay answers again after a failure. */
   public final Signal reconnected = new Signal();
 
@@ -53,9 +64,11 @@ public final class Background {
   private final MailSync sync;
   private final InboxReader reader;
   private final Troubles troubles;
-  private final List<Worker> workers = new ArrayList<>();
+  private final List<Worker> workers = new CopyOnWriteArrayList<>();
+  private final Map<Relay, RelayWorkers> served = new ConcurrentHashMap<>();
   private final Map<Poll, Worker> polls = new ConcurrentHashMap<>();
-  private final Map<Relay, Runnable> announceNow = new ConcurrentHashMap<>();
+  private final Map<Relay, Listing> listings = new ConcurrentHashMap<>();
+  private final CompletableFuture<Boolean> firstListing = new CompletableFuture<>();
   private volatile boolean running;
   private volatile boolean listed;
   private volatile @Nullable Worker handing;
@@ -82,20 +95,8 @@ public final class Background {
   public void start(@Nullable Runnable onArrival) {
     announcer.join();
     listed = true;
-    CompletableFuture<Boolean> tried = new CompletableFuture<>();
-    for (Relay relay : relays.all()) {
-      Heartbeat heartbeat =
-          new Heartbeat(self, relay, announcer, sync, () -> running, () -> tried.complete(true));
-      Worker beating = add("heartbeat", heartbeat);
-      announceNow.put(
-          relay,
-          () -> {
-            heartbeat.ask();
-            beating.wake();
-          });
-    }
     keepMailMoving();
-    tried.completeOnTimeout(false, FIRST_LISTING_MS, TimeUnit.MILLISECONDS).join();
+    firstListing.completeOnTimeout(false, FIRST_LISTING_MS, TimeUnit.MILLISECONDS).join();
     Worker worker = add("handler", handing(onArrival));
     self.mailStored.listen(worker::wake);
     handing = worker;
@@ -108,14 +109,12 @@ public final class Background {
       return;
     }
     running = true;
-    for (Relay relay : relays.all()) {
-      self.mailQueued.listen(add("forward", every(UPKEEP_MS, () -> sync.forward(relay)))::wake);
-      self.mailHeld.listen(add("held", every(UPKEEP_MS, () -> sync.judgeHeld(relay)))::wake);
-    }
+    self.mailQueued.listen(() -> served.values().forEach(own -> own.forwarding().wake()));
+    self.mailHeld.listen(() -> served.values().forEach(own -> own.judging().wake()));
     self.receiptOwed.listen(add("receipts", receipts())::wake);
     add("upkeep", upkeep());
     workers.forEach(Worker::start);
-    followMailboxes();
+    followRelays();
   }
 
   /** Starts a worker for a higher layer, whose failures are reported like the others'. */
@@ -141,7 +140,51 @@ public final class Background {
   }
 
   public void announceNow() {
-    announceNow.values().forEach(Runnable::run);
+    listings.values().forEach(Listing::announceNow);
+  }
+
+  /** Gives each relay its workers, and leaves those that the home no longer has. */
+  private synchronized void followRelays() {
+    if (!running) {
+      return;
+    }
+    List<Relay> wanted = relays.all();
+    wanted.forEach(relay -> served.computeIfAbsent(relay, this::serve));
+    followMailboxes();
+    for (Relay relay : List.copyOf(served.keySet())) {
+      if (!wanted.contains(relay)) {
+        leave(relay);
+      }
+    }
+  }
+
+  private RelayWorkers serve(Relay relay) {
+    if (listed) {
+      Heartbeat heartbeat =
+          new Heartbeat(
+              self, relay, announcer, sync, () -> running, () -> firstListing.complete(true));
+      listings.put(relay, new Listing(heartbeat, begin("heartbeat", heartbeat)));
+    }
+    return new RelayWorkers(
+        begin("forward", every(UPKEEP_MS, () -> sync.forward(relay))),
+        begin("held", every(UPKEEP_MS, () -> sync.judgeHeld(relay))));
+  }
+
+  private void leave(Relay relay) {
+    RelayWorkers own = Objects.requireNonNull(served.remove(relay));
+    Optional<Worker> beating = Optional.ofNullable(listings.remove(relay)).map(Listing::worker);
+    List<Worker> ending =
+        Stream.concat(Stream.of(own.forwarding(), own.judging()), beating.stream()).toList();
+    ending.forEach(Worker::stop);
+    workers.removeAll(ending);
+    relays.part(
+        relay,
+        () ->
+            beating.ifPresent(
+                worker -> {
+                  worker.awaitEnd(DRAIN_MS);
+                  relay.unregister(self.address());
+                }));
   }
 
   /** Starts and stops polls, so that there is one for each relay and mailbox. */
@@ -168,7 +211,9 @@ public final class Background {
     if (!running) {
       return false;
     }
-    running = false;
+    synchronized (this) {
+      running = false;
+    }
     workers.forEach(Worker::stop);
     followMailboxes();
     long deadline = steadyMs() + DRAIN_MS;
@@ -177,17 +222,18 @@ public final class Background {
   }
 
   private Worker startPolling(Poll poll) {
-    Runnable catchUp = announceNow.getOrDefault(poll.relay(), () -> sync.checkUptime(poll.relay()));
     return spawn(
-        "poll",
-        new Poller(
-            poll.relay(),
-            poll.mailbox(),
-            sync,
-            () -> {
-              reconnected.fire();
-              catchUp.run();
-            }));
+        "poll", new Poller(poll.relay(), poll.mailbox(), sync, () -> catchUp(poll.relay())));
+  }
+
+  private void catchUp(Relay relay) {
+    reconnected.fire();
+    Listing listing = listings.get(relay);
+    if (listing != null) {
+      listing.announceNow();
+    } else {
+      sync.checkUptime(relay);
+    }
   }
 
   private static void end(Map<Poll, Worker> polls) {
@@ -232,7 +278,16 @@ public final class Background {
             polls.keySet().forEach(poll -> poll.relay().interruptPoll(poll.mailbox()));
           }
           sync.upkeep();
+          if (relays.refresh()) {
+            followRelays();
+          }
         });
+  }
+
+  private Worker begin(String name, Worker.Step step) {
+    Worker worker = add(name, step);
+    worker.start();
+    return worker;
   }
 
   private Worker add(String name, Worker.Step step) {

@@ -10,6 +10,7 @@ import dev.rollcall.client.Mailboxes;
 import dev.rollcall.client.Message;
 import dev.rollcall.client.MessageHandler;
 import dev.rollcall.client.Pairing;
+import dev.rollcall.client.Peer;
 import dev.rollcall.client.Reach;
 import dev.rollcall.client.RelayListener;
 import dev.rollcall.client.Rollcall;
@@ -46,6 +47,7 @@ import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.running.Background;
 import dev.rollcall.client.internal.running.Departure;
 import dev.rollcall.client.internal.store.Announcers;
+import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.Liveness;
 import dev.rollcall.client.internal.store.RelayLog;
 import dev.rollcall.client.internal.store.Store;
@@ -60,6 +62,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Wires a session together, each part from those above it, and hands each call to its part. */
@@ -84,7 +87,7 @@ public final class OpenSession implements Rollcall {
   OpenSession(
       HomeFolder home,
       Self self,
-      List<Relay> connections,
+      Supplier<List<Relay>> connections,
       boolean inMemory,
       Profile profile,
       @Nullable RelayListener listener) {
@@ -104,7 +107,7 @@ public final class OpenSession implements Rollcall {
     Outcomes outcomes = new Outcomes(self, home.peers(), announcers);
     Envelopes envelopes = new Envelopes(self);
     Copies copies = new Copies(self, store, envelopes);
-    copies.greetOriginal();
+    Afterwards.attempt(copies::greetOriginal);
     Receiver receiver = new Receiver(self, store, contacts, members, outcomes, copies);
     Forwarder forwarder = new Forwarder(store, relays, outcomes);
     sync = new MailSync(self, store, relays, directory, receiver, forwarder, outcomes, liveness);
@@ -279,6 +282,11 @@ public final class OpenSession implements Rollcall {
       @Override
       public List<String> ended() {
         return store.read(announcers::endedSessions);
+      }
+
+      @Override
+      public int rejectUnreadFrom(Peer removed) {
+        return store.commitDurably(sql -> Inbox.rejectUnread(sql, removed));
       }
 
       @Override

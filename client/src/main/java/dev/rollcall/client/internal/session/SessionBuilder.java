@@ -15,11 +15,13 @@ import dev.rollcall.protocol.RelayUrl;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -134,19 +136,34 @@ public final class SessionBuilder implements RollcallBuilder {
     return new OpenSession(owner, self, connect(owner), inMemory, profile, listener);
   }
 
-  private List<Relay> connect(HomeFolder owner) {
-    Map<RelayUrl, Function<HomeFolder, Invite>> ways = new LinkedHashMap<>(relays);
-    if (ways.isEmpty()) {
-      for (Invite invite : owner.relays()) {
-        ways.put(invite.url(), stored -> stored.accessTo(invite.url()));
+  /** Unless the builder named relays, they are those that the home has at each asking. */
+  private Supplier<List<Relay>> connect(HomeFolder owner) {
+    Map<RelayUrl, Function<HomeFolder, Invite>> named = new LinkedHashMap<>(relays);
+    UnaryOperator<Relay> around = transport;
+    InstantSource time = clock;
+    Map<RelayUrl, Relay> connected = new HashMap<>();
+    return () -> {
+      Map<RelayUrl, Function<HomeFolder, Invite>> ways = new LinkedHashMap<>(named);
+      if (ways.isEmpty()) {
+        for (Invite invite : owner.relays()) {
+          ways.put(invite.url(), stored -> stored.accessTo(invite.url()));
+        }
       }
-    }
-    List<Relay> connections = new ArrayList<>();
-    for (Function<HomeFolder, Invite> way : ways.values()) {
-      connections.add(
-          transport.apply(
-              new HttpRelay(() -> way.apply(owner), owner.key(), clock, owner.environment())));
-    }
-    return connections;
+      List<Relay> connections = new ArrayList<>();
+      ways.forEach(
+          (url, way) ->
+              connections.add(
+                  connected.computeIfAbsent(
+                      url,
+                      unused ->
+                          around.apply(
+                              new HttpRelay(
+                                  () -> way.apply(owner),
+                                  owner.key(),
+                                  time,
+                                  owner.environment())))));
+      connected.keySet().retainAll(ways.keySet());
+      return connections;
+    };
   }
 }

@@ -1,6 +1,7 @@
 package dev.rollcall.client.internal.store;
 
 import dev.rollcall.client.Message;
+import dev.rollcall.client.Peer;
 import dev.rollcall.client.internal.home.Names;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.protocol.Address;
@@ -176,6 +177,19 @@ public final class Inbox {
         row -> row.getLong(1),
         mailbox.sessionId(),
         to);
+  }
+
+  /** Spares what came by a project, where the key may still be a member. */
+  public static int rejectUnread(Sql sql, Peer peer) {
+    return sql.update(
+        """
+        UPDATE inbox SET status = 'rejected', reason = 'the recipient removed the sender as a peer', text = NULL,
+          owed = kind != 'goodbye'
+        WHERE status = 'delivered' AND reader IS NULL AND kind != 'notice'
+          AND (peer = ? OR (sender_key = ? AND instr(peer, '/') = 0))
+        """,
+        peer.name(),
+        peer.key());
   }
 
   public static void remove(Sql sql, long seq) {

@@ -1,8 +1,10 @@
 package dev.rollcall.client.internal.store;
 
+import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RelayUrl;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 
 /**
@@ -26,7 +28,7 @@ public record RelayLog(Store store, LongSupplier clock) implements Relays.Silenc
     // A start that moved back means that our clock did, which could hide a restart as well.
     if (earliestStart > knownStart + DRIFT_MS || latestStart < knownStart - DRIFT_MS) {
       boolean restarted = earliestStart > knownStart || latestStart < knownStart - Limits.LIVE_MS;
-      store.commit(
+      note(
           sql ->
               sql.update(
                   """
@@ -68,11 +70,16 @@ public record RelayLog(Store store, LongSupplier clock) implements Relays.Silenc
   @Override
   public void setSilent(RelayUrl relay, boolean silent) {
     long since = silent ? clock.getAsLong() : 0;
-    store.commit(
+    note(
         sql ->
             sql.update(
                 "INSERT INTO relays (url, silent_at) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET silent_at = ?2",
                 relay,
                 since));
+  }
+
+  /** The relay's answer is good without the note, and the next one is noted instead. */
+  private void note(Function<Sql, Integer> change) {
+    Afterwards.attempt(() -> store.commit(change));
   }
 }

@@ -1,6 +1,5 @@
 package dev.rollcall.client.internal.store;
 
-import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -91,13 +90,8 @@ public final class Sql {
     try {
       connection.close();
     } catch (SQLException e) {
-      throw unusable(file, e);
+      throw StoreFailures.explain(file, e);
     }
-  }
-
-  static RollcallException unusable(String file, SQLException cause) {
-    return ErrorCode.STORAGE_FAILED.because(
-        "Cannot use " + file + ": " + cause.getMessage(), cause);
   }
 
   private PreparedStatement bind(String statement, @Nullable Object[] arguments)
@@ -117,6 +111,6 @@ public final class Sql {
   private RollcallException failed(String statement, SQLException cause) {
     // The driver finalizes a statement on most errors, so it must be prepared again.
     prepared.remove(statement);
-    return unusable(file, cause);
+    return StoreFailures.explain(file, cause);
   }
 }

@@ -4,8 +4,11 @@ import dev.rollcall.client.internal.concurrent.Batcher;
 import dev.rollcall.client.internal.concurrent.SharedCall;
 import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
+import java.io.File;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
@@ -18,7 +21,13 @@ import org.sqlite.SQLiteConnection;
  * The database of one home, which many processes share. Threads that write at once share a commit.
  */
 public final class Store implements AutoCloseable {
+  /** How long one process may keep others from writing. */
+  static final Duration PATIENCE = Duration.ofSeconds(10);
+
   private static final String FILE = "state.db";
+  // One try shows that there is a queue, and the next whether it moves.
+  private static final long TRY_MS = PATIENCE.toMillis() / 2;
+  private static final long NOT_WAITING = -1;
 
   private record Job<T>(Function<Sql, T> work, boolean durable, CompletableFuture<T> outcome) {
     /** Runs so that its failure undoes none of the others in its transaction. */
@@ -35,43 +44,39 @@ public final class Store implements AutoCloseable {
     }
   }
 
-  private final Sql sql;
   private final Batcher<Job<?>, Job<?>> commits = new Batcher<>(this::transact);
+  private Sql sql;
+
+  /** The home, for as long as its store could be opened only for reading. */
+  private @Nullable PrivateFolder unwritable;
+
+  private long versionWaitedAt = NOT_WAITING;
   private boolean syncing = true;
   private boolean closed;
 
-  private Store(String url, String file, @Nullable PrivateFolder home) {
-    Properties options = new Properties();
-    options.setProperty("busy_timeout", "30000");
-    options.setProperty("jdbc.get_generated_keys", "false");
-    try {
-      SQLiteConnection connection = JDBC.createConnection(url, options);
-      // We begin and commit ourselves. Left on, the driver tries a BEGIN after every statement.
-      connection.getConnectionConfig().setAutoCommit(false);
-      sql = new Sql(connection, file);
-    } catch (SQLException e) {
-      throw Sql.unusable(file, e);
-    }
-    try {
-      prepare();
-      Migrations.run(sql, file, home);
-    } catch (RuntimeException e) {
-      sql.close();
-      throw e;
-    }
+  private Store(Sql sql, @Nullable PrivateFolder unwritable) {
+    this.sql = sql;
+    this.unwritable = unwritable;
   }
 
+  /** In a home that is full or read-only it still reads, and each write tries to open it anew. */
   public static Store in(PrivateFolder home) {
-    // SQLite does not wait for another process that is switching a new file to WAL.
-    return home.locked(
-        () -> {
-          Path file = home.touch(FILE);
-          return new Store("jdbc:sqlite:" + file.toUri(), file.toString(), home);
-        });
+    try {
+      return new Store(open(home), null);
+    } catch (RollcallException e) {
+      if (e.code() == ErrorCode.LOCKED || !StoreFailures.cannotWriteTo(home.path().toFile())) {
+        throw e;
+      }
+      try {
+        return new Store(openForReading(home.path().resolve(FILE)), home);
+      } catch (RollcallException neither) {
+        throw e;
+      }
+    }
   }
 
   public static Store inMemory() {
-    return new Store("jdbc:sqlite::memory:", "the in-memory store", null);
+    return new Store(connectToMemory(), null);
   }
 
   public synchronized <T> T read(Function<Sql, T> work) {
@@ -104,6 +109,12 @@ public final class Store implements AutoCloseable {
 
   private synchronized List<Job<?>> transact(List<Job<?>> jobs) {
     requireOpen();
+    if (unwritable != null) {
+      Sql writable = open(unwritable);
+      sql.close();
+      sql = writable;
+      unwritable = null;
+    }
     boolean durable = false;
     for (Job<?> job : jobs) {
       durable |= job.durable();
@@ -112,7 +123,7 @@ public final class Store implements AutoCloseable {
       sql.script(durable ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
       syncing = durable;
     }
-    sql.update("BEGIN IMMEDIATE");
+    begin();
     try {
       jobs.forEach(job -> job.runApart(sql));
       sql.update("COMMIT");
@@ -123,13 +134,86 @@ public final class Store implements AutoCloseable {
     }
   }
 
+  /** Waits out a queue that moves. Once it has stood still, later writes do not wait again. */
+  private void begin() {
+    while (true) {
+      try {
+        sql.update("BEGIN IMMEDIATE");
+        if (versionWaitedAt != NOT_WAITING) {
+          versionWaitedAt = NOT_WAITING;
+          sql.script("PRAGMA busy_timeout = " + TRY_MS);
+        }
+        return;
+      } catch (RollcallException e) {
+        if (e.code() != ErrorCode.LOCKED) {
+          throw e;
+        }
+        long version = sql.number("PRAGMA data_version");
+        boolean stoodStill = version == versionWaitedAt;
+        versionWaitedAt = version;
+        sql.script("PRAGMA busy_timeout = " + (stoodStill ? 0 : TRY_MS));
+        if (stoodStill) {
+          throw e;
+        }
+      }
+    }
+  }
+
   private void requireOpen() {
     if (closed) {
       throw ErrorCode.CLOSED.because("This session was closed.");
     }
   }
 
-  private void prepare() {
+  private static Sql open(PrivateFolder home) {
+    // SQLite does not wait for another process that is switching a new file to WAL.
+    return home.locked(
+        () -> {
+          Path file = home.touch(FILE);
+          return connect(file.toUri().toString(), file.toString(), home);
+        });
+  }
+
+  private static Sql openForReading(Path file) {
+    if (file.toFile().length() == 0) {
+      return connectToMemory();
+    }
+    // Neither way makes a file. Without a log, the database is all in the one that there is.
+    boolean hasLog = new File(file + "-wal").length() > 0;
+    return connect(
+        file.toUri() + (hasLog ? "?mode=ro&readonly_shm=1" : "?immutable=1"),
+        file.toString(),
+        null);
+  }
+
+  private static Sql connectToMemory() {
+    return connect(":memory:", "the in-memory store", null);
+  }
+
+  private static Sql connect(String uri, String file, @Nullable PrivateFolder home) {
+    Properties options = new Properties();
+    options.setProperty("busy_timeout", Long.toString(TRY_MS));
+    options.setProperty("jdbc.get_generated_keys", "false");
+    Sql sql;
+    try {
+      SQLiteConnection connection = JDBC.createConnection("jdbc:sqlite:" + uri, options);
+      // We begin and commit ourselves. Left on, the driver tries a BEGIN after every statement.
+      connection.getConnectionConfig().setAutoCommit(false);
+      sql = new Sql(connection, file);
+    } catch (SQLException e) {
+      throw StoreFailures.explain(file, e);
+    }
+    try {
+      prepare(sql);
+      Migrations.run(sql, file, home);
+      return sql;
+    } catch (RuntimeException e) {
+      sql.close();
+      throw e;
+    }
+  }
+
+  private static void prepare(Sql sql) {
     // Ids are random, so each message dirties index pages of its own. Small pages and rare
     // checkpoints keep that cheap.
     sql.script(

@@ -2,16 +2,19 @@ package dev.rollcall.client.internal.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.SigningKey;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -48,6 +51,45 @@ class StoreTest {
           .hasMessageContaining("full");
       store.commitDurably(sql -> add(sql, "small"));
       assertThat(texts(store)).containsExactly("small");
+    }
+  }
+
+  @Test
+  @Tag("soak")
+  void aWriterThatStandsStillIsNamedAndWaitedForOnce() {
+    try (Store stuck = open();
+        Store other = open()) {
+      stuck.read(sql -> sql.update("BEGIN IMMEDIATE"));
+      for (int attempt = 0; attempt < 2; attempt++) {
+        assertThatThrownBy(() -> other.commit(sql -> add(sql, "late")))
+            .hasMessageContaining("state.db locked")
+            .hasMessageContaining(
+                Files.exists(Path.of("/proc/locks"))
+                    ? "Process " + ProcessHandle.current().pid()
+                    : "Another process");
+      }
+      long patience = other.read(sql -> sql.number("PRAGMA busy_timeout"));
+      assertThat(patience).isZero();
+      stuck.read(sql -> sql.update("ROLLBACK"));
+      other.commit(sql -> add(sql, "in time"));
+      assertThat(texts(other)).containsExactly("in time");
+    }
+  }
+
+  @Test
+  void aReadOnlyHomeIsReadAndIsWrittenOnceItMayBe() {
+    try (Store store = open()) {
+      store.commit(sql -> add(sql, "old"));
+    }
+    assumeTrue(
+        folder.toFile().setWritable(false) && !folder.toFile().canWrite(), "root may always write");
+    try (Store store = open()) {
+      assertThat(texts(store)).containsExactly("old");
+      assertThatThrownBy(() -> store.commit(sql -> add(sql, "new")))
+          .hasMessageContaining("read-only");
+      assertThat(folder.toFile().setWritable(true)).isTrue();
+      store.commit(sql -> add(sql, "new"));
+      assertThat(texts(store)).hasSize(2);
     }
   }
 
