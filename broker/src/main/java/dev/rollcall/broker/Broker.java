@@ -6,6 +6,7 @@ import dev.rollcall.broker.internal.http.HttpLimits;
 import dev.rollcall.broker.internal.http.HttpServer;
 import dev.rollcall.broker.internal.http.Route;
 import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.logs.DeviceIndex;
 import dev.rollcall.broker.internal.logs.LogStore;
 import dev.rollcall.broker.internal.logs.LogsLayer;
 import dev.rollcall.broker.internal.mailbox.Evictions;
@@ -175,7 +176,7 @@ public final class Broker implements AutoCloseable {
 
     LogsLayer logs = new LogsLayer(database, clock, settings.storageCap());
     logs.addTo(router);
-    addRelay(storage, settings);
+    addRelay(storage, logs.devices(), settings);
     SwarmLayer.addTo(router, database, addProjects(database, logs, settings), clock);
 
     LoginTokens tokens = LoginTokens.storedIn(database);
@@ -190,13 +191,13 @@ public final class Broker implements AutoCloseable {
   }
 
   // On an open broker anyone can name any key, so limits per key would protect nothing.
-  private void addRelay(Storage storage, Builder settings) {
+  private void addRelay(Storage storage, DeviceIndex devices, Builder settings) {
     int sessionsPerKey = Math.max(SESSIONS_PER_KEY, settings.rosterCap / 2);
     Roster roster =
         new Roster(settings.rosterCap, settings.open ? Integer.MAX_VALUE : sessionsPerKey);
     RosterWriter rosterWriter =
         storage.rosterWriter(roster, settings.rosterCap, settings.clock, server.timers());
-    new RosterRoutes(roster, rosterWriter, settings.clock).addTo(router);
+    new RosterRoutes(roster, rosterWriter, devices::isRevoked, settings.clock).addTo(router);
 
     long bytes = settings.storageCap();
     MailLimits limits = new MailLimits(settings.queueCap, bytes, settings.open ? bytes : bytes / 2);
@@ -204,7 +205,7 @@ public final class Broker implements AutoCloseable {
     closers.push(mail::close);
     sweepLater(mail);
     LongPolls polls = new LongPolls(mail, settings.open ? Integer.MAX_VALUE : POLLS_PER_KEY);
-    new MailRoutes(mail, polls).addTo(router);
+    new MailRoutes(mail, polls, devices::identityOf).addTo(router);
     CommitTimes commits = storage.database().commitTimes();
     Health health = new Health(mail);
     health.addTo(router);

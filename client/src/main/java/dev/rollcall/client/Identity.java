@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A key and its listed sessions, the most recently heard first.
+ * An identity and its devices' listed sessions, the most recently heard first.
  *
  * @param name what it calls itself, which proves nothing
  * @param peer this home's name for it: {@code self} for its own key, null for a stranger

@@ -6,7 +6,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import org.jspecify.annotations.Nullable;
 
-/** What a session says of itself. It is signed, and not secret. */
+/**
+ * What a session says of itself. It is signed, and not secret.
+ *
+ * @param identity whose device it claims to be, which only that log proves
+ */
 public record Announcement(
     Address address,
     String name,
@@ -16,8 +20,23 @@ public record Announcement(
     long ts,
     @Nullable String host,
     @Nullable String branch,
-    boolean wakeable) {
+    boolean wakeable,
+    Pubkey identity) {
   static final SignedForm FORM = new SignedForm("announcement");
+
+  /** Of a key that is its own identity. */
+  public Announcement(
+      Address address,
+      String name,
+      String cwd,
+      String gitRoot,
+      String summary,
+      long ts,
+      @Nullable String host,
+      @Nullable String branch,
+      boolean wakeable) {
+    this(address, name, cwd, gitRoot, summary, ts, host, branch, wakeable, address.pubkey());
+  }
 
   /** The address that an announcement claims, or that {@code /unregister} names. Unverified. */
   public static Address addressOf(JsonNode json) {
@@ -46,7 +65,8 @@ public record Announcement(
         Json.integer(json, "ts"),
         Json.optionalText(json, "host"),
         Json.optionalText(json, "branch"),
-        json.path("wakeable").booleanValue());
+        json.path("wakeable").booleanValue(),
+        Pubkey.parse(Json.text(json, json.has("identity") ? "identity" : "pubkey")));
   }
 
   public String sign(SigningKey key) {
@@ -59,6 +79,8 @@ public record Announcement(
             .put("ts", ts);
     Json.putIfPresent(json, "host", host);
     Json.putIfPresent(json, "branch", branch);
+    Json.putIfPresent(
+        json, "identity", identity.equals(address.pubkey()) ? null : identity.toString());
     if (wakeable) {
       json.put("wakeable", true);
     }

@@ -11,6 +11,7 @@ import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Pubkey;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
+import java.util.function.UnaryOperator;
 
 /** {@code /send}, {@code /recv} and {@code /ack}. */
 public final class MailRoutes {
@@ -20,8 +21,13 @@ public final class MailRoutes {
 
   private final MailStore store;
   private final LongPolls polls;
+  private final UnaryOperator<Pubkey> identityOf;
 
-  public MailRoutes(MailStore store, LongPolls polls) {
+  /**
+   * @param identityOf whose device a key is
+   */
+  public MailRoutes(MailStore store, LongPolls polls, UnaryOperator<Pubkey> identityOf) {
+    this.identityOf = identityOf;
     this.store = store;
     this.polls = polls;
   }
@@ -69,9 +75,14 @@ public final class MailRoutes {
     return store.acknowledge(wanted.me(), ack).thenApply(done -> Reply.noContent());
   }
 
-  private static RecvRequest parseAsOwner(Request request) {
+  private RecvRequest parseAsOwner(Request request) {
     RecvRequest wanted = RecvRequest.parse(request.body());
-    request.caller().requireHolderOf(wanted.me().pubkey());
+    Pubkey caller = request.caller().key();
+    if (caller == null
+        || !wanted.me().isShared()
+        || !identityOf.apply(caller).equals(wanted.me().pubkey())) {
+      request.caller().requireHolderOf(wanted.me().pubkey());
+    }
     return wanted;
   }
 

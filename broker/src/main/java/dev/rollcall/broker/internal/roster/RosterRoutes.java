@@ -15,6 +15,7 @@ import io.netty.buffer.ByteBuf;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Predicate;
 
 /** {@code /announce}, {@code /unregister} and {@code /roster}. */
 public final class RosterRoutes {
@@ -23,9 +24,12 @@ public final class RosterRoutes {
 
   private final Roster roster;
   private final RosterWriter rosterWriter;
+  private final Predicate<Pubkey> isRevoked;
   private final InstantSource clock;
 
-  public RosterRoutes(Roster roster, RosterWriter rosterWriter, InstantSource clock) {
+  public RosterRoutes(
+      Roster roster, RosterWriter rosterWriter, Predicate<Pubkey> isRevoked, InstantSource clock) {
+    this.isRevoked = isRevoked;
     this.roster = roster;
     this.rosterWriter = rosterWriter;
     this.clock = clock;
@@ -54,6 +58,7 @@ public final class RosterRoutes {
     long now = clock.millis();
     String key = request.query("pubkey");
     List<Listing> listings = roster.list(key == null ? null : Pubkey.parse(key), now);
+    listings.removeIf(listing -> isRevoked.test(listing.address().pubkey()));
     return completedFuture(
         Reply.of(200, Reply.JSON, RosterBody.of(listings, now))
             .withHeader(

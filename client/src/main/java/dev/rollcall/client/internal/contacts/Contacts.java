@@ -1,7 +1,9 @@
 package dev.rollcall.client.internal.contacts;
 
+import dev.rollcall.client.Peers;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.internal.home.PeerFile;
+import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Address;
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * Who is who, as the home has it stored. Every answer is a local read, and so the same in each of
  * the home's processes. A name stands for an identity: the key that was first seen under it.
  */
-public record Contacts(Store store, PeerFile peers) {
+public record Contacts(Store store, PeerFile peers, Identities identities) {
   /**
    * @param id its broker's, which tells it from another project of that name
    * @param relay where it was last found
@@ -45,8 +47,35 @@ public record Contacts(Store store, PeerFile peers) {
    */
   public Grant mayWrite(Address sender, Address mailbox) {
     KnownProject project = mailbox.isHome() ? null : projectBetween(sender, mailbox).orElse(null);
-    Optional<String> member = project == null ? Optional.empty() : nameIn(project, sender);
-    return new Grant(member.or(() -> peers.nameOf(sender.pubkey())).orElse(null), project);
+    Optional<String> member =
+        project == null ? Optional.empty() : nameIn(project, underIdentity(sender));
+    return new Grant(member.or(() -> peerName(sender.pubkey())).orElse(null), project);
+  }
+
+  /** What this home calls a key's identity. A person may have added any one of its devices. */
+  public Optional<String> peerName(Pubkey key) {
+    Pubkey identity = identities.identityOf(key);
+    if (identity.equals(identities.own())) {
+      return Optional.of(Peers.SELF);
+    }
+    return peers
+        .nameOf(identity)
+        .or(
+            () ->
+                identities.devices(identity).stream()
+                    .filter(device -> identities.identityOf(device).equals(identity))
+                    .flatMap(device -> peers.nameOf(device).stream())
+                    .findFirst());
+  }
+
+  /** The identity that a peer's name, {@code self} or any device's key stands for. */
+  public Pubkey resolve(String peer) {
+    return identities.identityOf(peers.resolve(peer));
+  }
+
+  /** A device's address as projects know it, whose members are identities. */
+  public Address underIdentity(Address address) {
+    return new Address(identities.identityOf(address.pubkey()), address.sessionId());
   }
 
   /** {@code PROJECT/AGENT} or {@code PROJECT/@MEMBER}, if the address is a member's. */

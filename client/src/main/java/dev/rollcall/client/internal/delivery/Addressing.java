@@ -5,27 +5,37 @@ import dev.rollcall.client.Peers;
 import dev.rollcall.client.Reach;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Session;
+import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.contacts.ProjectDirectory;
 import dev.rollcall.client.internal.home.Self;
+import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.client.internal.presence.Directory;
 import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.routing.Routing;
 import dev.rollcall.client.internal.store.Conversations;
+import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.Outbox;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a draft's recipient into the address that it is sealed to, or says why there is none. */
 public record Addressing(
-    Store store, Peers peers, Directory directory, ProjectDirectory projects, History history) {
+    Store store,
+    Contacts contacts,
+    Directory directory,
+    ProjectDirectory projects,
+    History history) {
   /**
    * A message's way.
    *
@@ -34,40 +44,43 @@ public record Addressing(
    */
   record Way(Address from, Address to, Routing.Route route, Reach lookedUp, long ttlMs) {}
 
-  /** What the sender said about the recipient's session: an exact id, a prefix, or nothing. */
-  private record Wish(Pubkey key, String name, @Nullable String exact, @Nullable String wanted) {}
+  /**
+   * What the sender said about the recipient's session: an exact id, a prefix, or nothing.
+   *
+   * @param device the only one that will do
+   */
+  private record Wish(
+      Pubkey key,
+      @Nullable Pubkey device,
+      String name,
+      @Nullable String exact,
+      @Nullable String wanted) {}
 
   /**
    * @param replaced the message that the draft stands in for
    */
   Way find(Address from, Draft draft, Outbox.@Nullable Entry replaced) {
     if (draft.to() instanceof Recipient.ToPeer peer) {
-      Pubkey key = peers.resolve(peer.name());
-      String exact = peer.session() == null ? null : Self.requireSession(peer.session());
-      if (exact == null && draft.session() == null && draft.inReplyTo() != null) {
-        exact =
-            history
-                .received(key, draft.inReplyTo())
-                .map(answered -> answered.from().sessionId())
-                .orElse(null);
-      }
-      return route(from, new Wish(key, peer.name(), exact, draft.session()));
+      return route(from, wish(peer, draft, replaced));
     }
     if (draft.session() != null) {
       throw ErrorCode.BAD_REQUEST.because(
           "Mail for an agent goes to whichever session has its name, so it takes no session.");
     }
+    Optional<Address> wroteFrom =
+        !(draft.to() instanceof Recipient.ToMember asked)
+            ? Optional.empty()
+            : replaced != null
+                ? Optional.of(replaced.to())
+                : history.writer(asked, draft.inReplyTo());
     ProjectDirectory.Found found =
         draft.to() instanceof Recipient.ToMember member
-            ? projects.find(
-                member,
-                replaced != null
-                    ? Optional.of(replaced.to())
-                    : history.writer(member, draft.inReplyTo()))
+            ? projects.find(member, wroteFrom.map(contacts::underIdentity))
             : projects.find((Recipient.ToAgent) draft.to());
-    Address to = found.to();
-
-    Way way = route(from, new Wish(to.pubkey(), draft.to().toString(), to.sessionId(), null));
+    Address to = wroteFrom.orElse(found.to());
+    Way way =
+        route(
+            from, new Wish(to.pubkey(), to.pubkey(), draft.to().toString(), to.sessionId(), null));
     Routing.Route route =
         found.ageMs() == null
             ? way.route()
@@ -76,12 +89,41 @@ public record Addressing(
         replaced != null ? from : found.from(), to, route, way.lookedUp(), found.ttlMs());
   }
 
-  /** For pairing. */
-  Way toHome(Address from, Pubkey key) {
+  /** For pairing: to each device, since a person may look at any. */
+  List<Way> toHomes(Address from, Pubkey key) {
     // Seeing the relay's uptime first keeps a later look from passing for a restart.
     Reach reach = directory.lookup(key, Relays.Patience.BRIEF).reach();
-    return new Way(
-        from, Address.homeOf(key), Routing.Route.unknown(Address.HOME), reach, Limits.MAX_TTL_MS);
+    return identities().standing(identities().identityOf(key)).stream()
+        .map(
+            device ->
+                new Way(
+                    from,
+                    Address.homeOf(device),
+                    Routing.Route.unknown(Address.HOME),
+                    reach,
+                    Limits.MAX_TTL_MS))
+        .toList();
+  }
+
+  private Wish wish(Recipient.ToPeer peer, Draft draft, Outbox.@Nullable Entry replaced) {
+    Pubkey key = contacts.peers().resolve(peer.name());
+    Pubkey identity = identities().identityOf(key);
+    String exact = peer.session() == null ? null : Self.requireSession(peer.session());
+    Optional<Address> meant = Optional.empty();
+    if (replaced != null && exact != null) {
+      meant =
+          Optional.of(replaced.to())
+              .filter(to -> identities().identityOf(to.pubkey()).equals(identity));
+    } else if (draft.session() == null && draft.inReplyTo() != null) {
+      meant = history.received(identity, draft.inReplyTo()).map(Inbox.Entry::from);
+    }
+    if (meant.isPresent() && (exact == null || exact.equals(meant.get().sessionId()))) {
+      return new Wish(key, meant.get().pubkey(), peer.name(), meant.get().sessionId(), null);
+    }
+    // A later device's key, written out, means that device. The first one's also names the
+    // identity.
+    boolean named = Pubkey.isKey(Naming.fold(peer.name())) && !key.equals(identity);
+    return new Wish(key, named ? key : null, peer.name(), exact, draft.session());
   }
 
   private Way route(Address from, Wish wish) {
@@ -97,26 +139,78 @@ public record Addressing(
       lookup = directory.lookup(wish.key(), Relays.Patience.ALL);
       route = route(from, wish, lookup);
     }
-    return new Way(
-        from,
-        new Address(wish.key(), route.sessionId()),
-        route,
-        lookup.reach(),
-        Limits.DEFAULT_TTL_MS);
+    Address to =
+        new Address(holder(wish, route.sessionId(), listed(from, wish, lookup)), route.sessionId());
+    if (!to.isShared() && identities().isRevoked(to.pubkey())) {
+      throw ErrorCode.DEVICE_REVOKED.because(
+          "That session is on a device that was revoked, so nothing was sent. Send it anew to "
+              + wish.name()
+              + ", naming no session or message.");
+    }
+    return new Way(from, to, route, lookup.reach(), Limits.DEFAULT_TTL_MS);
+  }
+
+  /** The key that has the session with this id. */
+  private Pubkey holder(Wish wish, String session, List<Directory.Listed> listed) {
+    if (wish.device() != null) {
+      return wish.device();
+    }
+    Pubkey identity = identities().identityOf(wish.key());
+    List<Pubkey> listing =
+        listed.stream()
+            .filter(one -> one.session().sessionId().equals(session))
+            .map(Directory.Listed::device)
+            .toList();
+    if (listing.size() == 1) {
+      return listing.get(0);
+    }
+    List<Pubkey> standing = identities().standing(identity);
+    if (Address.isShared(session) || standing.isEmpty()) {
+      return identity;
+    }
+    List<Pubkey> candidates = listing.isEmpty() ? standing : listing;
+    Optional<Pubkey> wrote =
+        candidates.size() == 1
+            ? Optional.empty()
+            : store.read(sql -> Inbox.lastWriter(sql, identity, session));
+    Pubkey own = contacts.peers().resolve(Peers.SELF);
+    return wrote
+        .filter(candidates::contains)
+        .orElse(candidates.contains(own) ? own : candidates.get(0));
+  }
+
+  /** The sessions that could be meant. The sender is one only by its exact id. */
+  private static List<Directory.Listed> listed(Address from, Wish wish, Directory.Lookup lookup) {
+    List<Directory.Listed> listed = new ArrayList<>(lookup.listed());
+    listed.removeIf(one -> wish.device() != null && !wish.device().equals(one.device()));
+    listed.removeIf(
+        one ->
+            !from.sessionId().equals(wish.exact())
+                && from.equals(new Address(one.device(), one.session().sessionId())));
+    return listed;
+  }
+
+  private Identities identities() {
+    return contacts.identities();
   }
 
   private Routing.Route route(Address from, Wish wish, Directory.Lookup lookup) {
-    String itself = wish.key().equals(from.pubkey()) ? from.sessionId() : null;
-    List<Session> listed = new ArrayList<>(lookup.sessions());
-    listed.removeIf(
-        session -> session.sessionId().equals(itself) && !session.sessionId().equals(wish.exact()));
+    Pubkey identity = identities().identityOf(wish.key());
+    List<Directory.Listed> listed = listed(from, wish, lookup);
+    // Routing chooses an id, which two devices may both have.
+    Map<String, Session> byId = new LinkedHashMap<>();
+    listed.forEach(one -> byId.putIfAbsent(one.session().sessionId(), one.session()));
     Optional<Routing.Remembered> remembered =
         wish.exact() != null
             ? Optional.empty()
             : store
-                .read(sql -> Conversations.remembered(sql, from.sessionId(), wish.key()))
-                .filter(last -> !last.sessionId().equals(itself));
-    Routing routing = new Routing(wish.name(), listed, remembered, lookup.refilling());
+                .read(sql -> Conversations.remembered(sql, from.sessionId(), identity))
+                .filter(
+                    last ->
+                        !last.sessionId().equals(from.sessionId())
+                            || !holder(wish, last.sessionId(), listed).equals(from.pubkey()));
+    Routing routing =
+        new Routing(wish.name(), List.copyOf(byId.values()), remembered, lookup.refilling());
     try {
       lookup.reach().require();
     } catch (RollcallException unreached) {

@@ -38,14 +38,16 @@ public final class Forwarder {
   private final Store store;
   private final Relays relays;
   private final Outcomes outcomes;
+  private final Resealer resealer;
   private final Map<Relay, SharedCall<Taken>> rounds = new ConcurrentHashMap<>();
 
   private final Map<String, Set<Relay>> refusals = new HashMap<>();
 
-  public Forwarder(Store store, Relays relays, Outcomes outcomes) {
+  public Forwarder(Store store, Relays relays, Outcomes outcomes, Resealer resealer) {
     this.store = store;
     this.relays = relays;
     this.outcomes = outcomes;
+    this.resealer = resealer;
   }
 
   public Taken forward(Relay relay) {
@@ -54,6 +56,11 @@ public final class Forwarder {
 
   Relays.Answers<Taken> forwardToAll(Relays.Patience patience) {
     return relays.ask(patience, this::forward);
+  }
+
+  /** Offers mail that was sealed just now, by logs that were read for it. */
+  Relays.Answers<Taken> offer(List<String> ids) {
+    return resealer.sparing(ids, () -> forwardToAll(Relays.Patience.FIRST));
   }
 
   boolean isBehind(Relay relay) {
@@ -78,7 +85,7 @@ public final class Forwarder {
     List<Relay.Accepted> answers = new ArrayList<>();
     while (!turns.isEmpty()) {
       List<Relay.Parcel> accepted =
-          send(relay, store.read(sql -> nextRequest(sql, turns)), answers);
+          send(relay, resealer.renew(relay, store.read(sql -> nextRequest(sql, turns))), answers);
       accepted.forEach(parcel -> taken.add(parcel.id()));
       store.commit(
           sql -> {

@@ -1,8 +1,8 @@
 package dev.rollcall.client.internal.delivery;
 
 import dev.rollcall.client.Mail;
-import dev.rollcall.client.Peers;
 import dev.rollcall.client.Recipient;
+import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.Outbox;
@@ -23,7 +23,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Looks up a home's stored mail. */
-public record History(Self self, Store store, Peers peers) {
+public record History(Self self, Store store, Contacts contacts) {
   private static final Pattern ID_PREFIX = Pattern.compile("[0-9a-f]{4,32}");
 
   private static final int SEARCHED_FOR_A_WRITER = 1000;
@@ -43,7 +43,7 @@ public record History(Self self, Store store, Peers peers) {
         peer != null && Recipient.parse(peer) instanceof Recipient.InProject
             ? Naming.fold(peer)
             : null;
-    Pubkey key = peer == null || label != null ? null : peers.resolve(peer);
+    Pubkey key = peer == null || label != null ? null : contacts.resolve(peer);
     List<String> wanted = List.of(Naming.fold(words).split("\\s+"));
     Search search =
         new Search(
@@ -78,7 +78,7 @@ public record History(Self self, Store store, Peers peers) {
   @Nullable String nameOf(Outbox.Entry sent) {
     return Recipient.at(sent.to(), sent.label()) instanceof Recipient.InProject
         ? sent.label()
-        : peers.nameOf(sent.to().pubkey()).orElse(null);
+        : contacts.peerName(sent.to().pubkey()).orElse(null);
   }
 
   /** Where a member wrote from: the message with this id or prefix, or with null their latest. */
@@ -93,7 +93,11 @@ public record History(Self self, Store store, Peers peers) {
   /** Empty for a whole id that is not stored, which a reply may still name. */
   Optional<Inbox.Entry> received(Pubkey sender, String id) {
     Optional<Inbox.Entry> found =
-        only(store.read(sql -> Inbox.startingWith(sql, sender, prefix(id))), id);
+        only(
+            store.read(
+                sql ->
+                    Inbox.startingWith(sql, contacts.identities().identityOf(sender), prefix(id))),
+            id);
     if (found.isEmpty() && !Envelope.isId(id)) {
       throw ErrorCode.UNKNOWN_MESSAGE.because(
           "No message from that peer has an id that starts with " + id + ".");

@@ -1,6 +1,7 @@
 package dev.rollcall.client.internal.delivery;
 
 import dev.rollcall.client.Reach;
+import dev.rollcall.client.internal.devices.ProfileSync;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.presence.Directory;
 import dev.rollcall.client.internal.relay.Relay;
@@ -26,6 +27,8 @@ public final class MailSync {
   private static final int MAX_BATCHES = 2048;
 
   private final Self self;
+  private final Envelopes envelopes;
+  private final ProfileSync profile;
   private final Store store;
   private final Relays relays;
   private final Directory directory;
@@ -36,7 +39,8 @@ public final class MailSync {
   private volatile boolean exchanged;
 
   public MailSync(
-      Self self,
+      Envelopes envelopes,
+      ProfileSync profile,
       Store store,
       Relays relays,
       Directory directory,
@@ -44,7 +48,9 @@ public final class MailSync {
       Forwarder forwarder,
       Outcomes outcomes,
       Liveness liveness) {
-    this.self = self;
+    this.self = envelopes.self();
+    this.envelopes = envelopes;
+    this.profile = profile;
     this.store = store;
     this.relays = relays;
     this.directory = directory;
@@ -60,11 +66,20 @@ public final class MailSync {
    */
   public Reach exchange(List<Address> mailboxes) {
     exchanged = true;
+    receiver.retryHeld();
     // Only this short first request decides which relays are waited for; a full mailbox may take
     // long.
     Reach listed =
         relays.ask(Relays.Patience.BRIEF, relay -> directory.fetch(relay, self.pubkey())).reach();
-    Reach reach = relays.askAgain(listed, relay -> collect(relay, mailboxes)).reach();
+    Reach reach =
+        relays
+            .askAgain(
+                listed,
+                relay -> {
+                  profile.catchUp(relay);
+                  return collect(relay, mailboxes);
+                })
+            .reach();
     Reach judged = relays.askAgain(reach, relay -> judgeHeld(relay, mailboxes)).reach();
     settle();
     relays.askAgain(reach, forwarder::forward);
@@ -75,7 +90,7 @@ public final class MailSync {
   public Relay.Batch poll(Relay relay, Address mailbox, @Nullable String ack, long waitMs) {
     Relay.Batch batch = relay.recv(mailbox, ack, waitMs);
     if (!batch.payloads().isEmpty()) {
-      receiver.take(mailbox, batch.payloads(), () -> drain(relay, self.home()));
+      receiver.take(relay, mailbox, batch.payloads(), () -> drain(relay, self.home()));
     }
     if (batch.evicted() > 0) {
       store.commitDurably(sql -> outcomes.evicted(sql, relay.url(), mailbox, batch));
@@ -96,6 +111,7 @@ public final class MailSync {
   public void checkUptime(Relay relay) {
     directory.fetch(relay, self.pubkey());
     self.mailQueued.fire();
+    profile.catchUp(relay);
   }
 
   /** What a started session does each second. */
@@ -108,7 +124,7 @@ public final class MailSync {
   }
 
   public void queueReceipts() {
-    if (Receipts.queue(self, store)) {
+    if (Receipts.queue(envelopes, store)) {
       self.mailQueued.fire();
     }
   }
@@ -120,7 +136,7 @@ public final class MailSync {
 
   /** A visit that reached a relay leaves nothing pending and no receipt untaken. */
   public void finishVisit() {
-    boolean owed = Receipts.queue(self, store);
+    boolean owed = Receipts.queue(envelopes, store);
     if (!exchanged && relays.lastAnswered()) {
       relays.tellWithin(
           PARTING,
@@ -128,6 +144,7 @@ public final class MailSync {
             collect(relay, List.of());
             settle();
             forwarder.forward(relay);
+            profile.catchUp(relay);
           });
     } else if (relays.lastAnswered()
         && (owed || relays.all().stream().anyMatch(forwarder::isBehind))) {
@@ -136,6 +153,7 @@ public final class MailSync {
   }
 
   private Relay judgeHeld(Relay relay, List<Address> mailboxes) {
+    receiver.judgeHeld(relay, self.receipts());
     receiver.judgeHeld(relay, self.home());
     mailboxes.forEach(mailbox -> receiver.judgeHeld(relay, mailbox));
     return relay;

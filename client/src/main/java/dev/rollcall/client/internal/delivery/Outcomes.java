@@ -2,8 +2,8 @@ package dev.rollcall.client.internal.delivery;
 
 import static dev.rollcall.protocol.Text.excerpt;
 
-import dev.rollcall.client.Peers;
 import dev.rollcall.client.Recipient;
+import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.store.Announcers;
@@ -28,9 +28,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Records how sent mail fared, and tells its sender when that is badly. */
-public record Outcomes(Self self, Peers peers, Announcers announcers) {
+public record Outcomes(Self self, Contacts contacts, Announcers announcers) {
   private static final int REASON_CHARS = 200;
   private static final int EXCERPT_CHARS = 60;
+  private static final String REVOKED = "the device that it was for has been revoked";
   private static final int NOTICES_FOR_ONE_ADDRESS = 5;
   private static final String EVICTED = "Mail for this session was lost before it was fetched: ";
 
@@ -109,6 +110,18 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
     return sent.isPresent();
   }
 
+  /** Ends mail that is on its way to a revoked device. */
+  boolean recipientRevoked(Sql sql, String id) {
+    Optional<Outbox.Entry> sent = Outbox.find(sql, id);
+    if (sent.isPresent() && sent.get().text() != null) {
+      fail(sql, sent.get(), REVOKED, "was not read: " + REVOKED);
+    } else {
+      // The other devices have a pairing request too, and nobody waits for word of a receipt.
+      Outbox.settle(sql, id, Status.REJECTED, REVOKED);
+    }
+    return sent.isPresent();
+  }
+
   private static void markRead(Sql sql, String id, Pubkey signer, boolean wasOpen) {
     for (String kin : Outbox.family(sql, id, signer)) {
       if (!wasOpen || !kin.equals(id)) {
@@ -169,7 +182,7 @@ public record Outcomes(Self self, Peers peers, Announcers announcers) {
   }
 
   private String peerOf(Outbox.Entry sent) {
-    return peers.nameOf(sent.to().pubkey()).orElse(sent.to().pubkey().abbreviated());
+    return contacts.peerName(sent.to().pubkey()).orElse(sent.to().pubkey().abbreviated());
   }
 
   private Recipient recipientOf(Outbox.Entry sent) {

@@ -4,6 +4,7 @@ import dev.rollcall.client.Identity;
 import dev.rollcall.client.Pairing;
 import dev.rollcall.client.Peer;
 import dev.rollcall.client.Sent;
+import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.Names;
 import dev.rollcall.client.internal.home.Self;
@@ -16,7 +17,10 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.Status;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -26,15 +30,22 @@ public final class Pairings implements Pairing {
   private final HomeFolder home;
   private final Self self;
   private final Store store;
+  private final Contacts contacts;
   private final Directory directory;
   private final Sender sender;
   private final MailSync sync;
 
   public Pairings(
-      HomeFolder home, Self self, Store store, Directory directory, Sender sender, MailSync sync) {
+      HomeFolder home,
+      Self self,
+      Contacts contacts,
+      Directory directory,
+      Sender sender,
+      MailSync sync) {
     this.home = home;
     this.self = self;
-    this.store = store;
+    this.store = contacts.store();
+    this.contacts = contacts;
     this.directory = directory;
     this.sender = sender;
     this.sync = sync;
@@ -43,13 +54,16 @@ public final class Pairings implements Pairing {
   @Override
   public Sent request(String keyOrName, @Nullable String alias) {
     Pubkey key = home.peers().find(keyOrName).orElseGet(() -> listedAs(keyOrName));
-    if (key.equals(home.pubkey())) {
+    if (identityOf(key).equals(self.identity())) {
       throw ErrorCode.BAD_KEY.because(
           "That is this home's own key. Its sessions need no pairing: send to `self`.");
     }
     String name = alias == null ? null : Names.require(alias);
-    return sender.sendToHome(
-        key, new Content.PairRequest(home.name()), (sql, id) -> PairOffers.add(sql, id, name));
+    return sender.sendToHomes(
+        key,
+        device -> true,
+        new Content.PairRequest(home.name()),
+        (sql, id) -> PairOffers.add(sql, id, name));
   }
 
   @Override
@@ -59,27 +73,58 @@ public final class Pairings implements Pairing {
 
   @Override
   public List<Request> requests() {
-    return store.read(sql -> PairRequests.open(sql, self.now()));
+    return stored().stream()
+        .map(asked -> new Request(asked.id(), identityOf(asked.key()), asked.name(), asked.ts()))
+        .toList();
   }
 
   @Override
   public Peer accept(@Nullable String which, @Nullable String alias) {
     Request request = choose(which);
-    String name = alias != null ? alias : home.peers().nameOf(request.key()).orElse(request.name());
+    String name = alias != null ? alias : contacts.peerName(request.key()).orElse(request.name());
     Peer peer = home.peers().add(name, request.key());
     Content answer = new Content.PairAccept(home.name(), request.id());
-    sender.sendToHome(
-        request.key(), answer, (sql, id) -> PairRequests.settle(sql, request, Status.READ, null));
+    Request asked = asStored(request);
+    sender.sendToHomes(
+        request.key(),
+        asked.key()::equals,
+        answer,
+        (sql, id) -> PairRequests.settle(sql, asked, Status.READ, null));
     return peer;
   }
 
   @Override
   public Request reject(@Nullable String which) {
     Request request = choose(which);
+    Request asked = asStored(request);
     store.commit(
-        sql -> PairRequests.settle(sql, request, Status.REJECTED, "the pairing was declined"));
+        sql -> PairRequests.settle(sql, asked, Status.REJECTED, "the pairing was declined"));
     sync.sendReceipts();
     return request;
+  }
+
+  /**
+   * Under the keys of the devices that asked: each identity's latest, from a device that stands.
+   */
+  private Collection<Request> stored() {
+    Map<Pubkey, Request> latest = new LinkedHashMap<>();
+    for (Request asked : store.read(sql -> PairRequests.open(sql, self.now()))) {
+      if (!contacts.identities().isRevoked(asked.key())) {
+        latest.put(identityOf(asked.key()), asked);
+      }
+    }
+    return latest.values();
+  }
+
+  private Request asStored(Request request) {
+    return stored().stream()
+        .filter(asked -> identityOf(asked.key()).equals(request.key()))
+        .findFirst()
+        .orElse(request);
+  }
+
+  private Pubkey identityOf(Pubkey key) {
+    return contacts.identities().identityOf(key);
   }
 
   private Request choose(@Nullable String which) {

@@ -1,11 +1,9 @@
 package dev.rollcall.client.internal.delivery;
 
-import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.SendQueue;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Content;
-import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Limits;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -16,12 +14,10 @@ import java.util.Map;
 final class Receipts {
   static final int IDS_AT_ONCE = 2048;
 
-  private record Signed(Envelope envelope, String payload) {}
-
   private Receipts() {}
 
   /** Queues every receipt that is owed, and returns whether there was one. */
-  static boolean queue(Self self, Store store) {
+  static boolean queue(Envelopes envelopes, Store store) {
     // A slow handler must not hold back word of the messages before the one that it is on.
     if (store.read(Inbox::anyHanded)) {
       store.commit(Inbox::markHandedRead);
@@ -31,14 +27,14 @@ final class Receipts {
     do {
       owed = store.read(sql -> Inbox.owed(sql, IDS_AT_ONCE));
       if (!owed.isEmpty()) {
-        queue(self, store, owed);
+        queue(envelopes, store, owed);
         any = true;
       }
     } while (owed.size() == IDS_AT_ONCE);
     return any;
   }
 
-  private static void queue(Self self, Store store, List<Inbox.Owed> owed) {
+  private static void queue(Envelopes envelopes, Store store, List<Inbox.Owed> owed) {
     Map<String, List<Inbox.Owed>> alike = new LinkedHashMap<>();
     owed.forEach(
         one ->
@@ -47,15 +43,17 @@ final class Receipts {
                     one.receipts() + " " + one.status() + " " + one.reason(),
                     key -> new ArrayList<>())
                 .add(one));
-    List<Signed> receipts = new ArrayList<>();
+    List<Envelopes.Signed> receipts = new ArrayList<>();
     for (List<Inbox.Owed> group : alike.values()) {
       Inbox.Owed first = group.get(0);
       Content receipt =
           new Content.Receipt(
               group.stream().map(Inbox.Owed::id).toList(), first.status(), first.reason());
-      Envelope envelope =
-          Envelope.seal(self.address(), first.receipts(), receipt, self.now(), Limits.MAX_TTL_MS);
-      receipts.add(new Signed(envelope, envelope.sign(self.key())));
+      if (!envelopes.isRevoked(first.receipts())) {
+        receipts.add(
+            envelopes.seal(
+                envelopes.self().address(), first.receipts(), receipt, Limits.MAX_TTL_MS));
+      }
     }
     // Synced, and all before it: a sender who hears "read" never sends that message again.
     store.commitDurably(

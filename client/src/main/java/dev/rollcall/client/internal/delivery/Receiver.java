@@ -1,7 +1,5 @@
 package dev.rollcall.client.internal.delivery;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.rollcall.client.internal.concurrent.Parallel;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.contacts.ProjectDirectory;
 import dev.rollcall.client.internal.home.Self;
@@ -18,61 +16,47 @@ import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
-import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
-import dev.rollcall.protocol.identity.Origin;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Checks what a relay hands over, and stores what counts before the relay is told to drop it. What
  * cannot be judged at once is held, so that it is neither lost nor in the way of other mail.
  */
 public final class Receiver {
-  /**
-   * A message whose signature holds, and which is addressed to the mailbox that it came from.
-   *
-   * @param content null if it is of a kind that this release does not know
-   */
-  private record Opened(
-      Envelope envelope,
-      @Nullable Content content,
-      Origin origin,
-      String payload,
-      long receivedAt) {
-    Pubkey sender() {
-      return envelope.from().pubkey();
-    }
-  }
-
-  private static final Logger LOG = LoggerFactory.getLogger(Receiver.class);
+  private static final long UNPROVEN_RETRY_MS = 30_000;
+  private static final int RETRIES_REMEMBERED = 8192;
 
   private final Self self;
   private final Store store;
+  private final Opener opener;
   private final Contacts contacts;
   private final ProjectDirectory projects;
   private final Outcomes outcomes;
   private final Copies copies;
   private final StrangerLimit strangers = new StrangerLimit();
+  private final Map<List<Object>, Long> leftUnprovenAt = new ConcurrentHashMap<>();
 
   public Receiver(
-      Self self,
-      Store store,
+      Opener opener,
       Contacts contacts,
       ProjectDirectory projects,
       Outcomes outcomes,
       Copies copies) {
-    this.self = self;
-    this.store = store;
+    this.self = opener.self();
+    this.store = opener.store();
+    this.opener = opener;
     this.contacts = contacts;
     this.projects = projects;
     this.outcomes = outcomes;
@@ -85,9 +69,24 @@ public final class Receiver {
    * @param collectHome takes in the {@code home} mailbox, where an acceptance may wait that a new
    *     peer's first text overtook
    */
-  void take(Address mailbox, List<String> payloads, Runnable collectHome) {
+  void take(Relay relay, Address mailbox, List<String> payloads, Runnable collectHome) {
     long now = self.now();
-    List<Opened> opened = Parallel.map(payloads, payload -> open(mailbox, payload, now));
+    List<Opened> all =
+        opener.open(
+            relay,
+            mailbox,
+            payloads.stream().map(payload -> new HeldMail.Entry(0, now, payload)).toList());
+    // A project's mail is held first, and its signers' logs are read when it is judged.
+    Map<Address, Boolean> direct = new HashMap<>();
+    Opener.Checked checked =
+        opener.check(
+            relay,
+            all,
+            message ->
+                direct.computeIfAbsent(
+                    message.envelope().from(),
+                    from -> contacts.mayWrite(from, mailbox).project() == null));
+    List<Opened> opened = checked.standing();
     if (!mailbox.isHome()
         && opened.stream().map(Opened::sender).distinct().anyMatch(this::mayHaveAccepted)) {
       collectHome.run();
@@ -102,17 +101,31 @@ public final class Receiver {
       // Left at the relay, it goes to whoever reads that mailbox now.
       throw ErrorCode.CLOSED.because("The mailbox " + mailbox.sessionId() + " was detached.");
     }
-    if (!opened.isEmpty()) {
+    if (!all.isEmpty()) {
       store.commitDurably(
           sql -> {
             int resent = record(sql, opened, grants);
+            checked
+                .unproven()
+                .forEach(
+                    message ->
+                        hold(
+                            sql,
+                            message,
+                            contacts.mayWrite(
+                                new Address(
+                                    message.origin().identity(),
+                                    message.envelope().from().sessionId()),
+                                mailbox),
+                            true));
             if (mailbox.isHome()) {
               opened.forEach(message -> mindCopies(sql, mailbox, message, grants));
             }
             return resent;
           });
       stored(mailbox);
-      if (grants.values().stream().anyMatch(grant -> grant.project() != null)) {
+      if (!checked.unproven().isEmpty()
+          || grants.values().stream().anyMatch(grant -> grant.project() != null)) {
         self.mailHeld.fire();
       }
     }
@@ -124,32 +137,68 @@ public final class Receiver {
         .read(sql -> HeldMail.senders(sql, mailbox.sessionId(), Content.kindsKnown()))
         .forEach(
             (sender, latest) -> {
-              Contacts.KnownProject project = contacts.mayWrite(sender, mailbox).project();
-              if (project == null || projects.refresh(relay, project, sender, mailbox)) {
-                judgeHeld(mailbox, sender, latest);
+              List<Object> which = List.of(relay, mailbox, sender, latest);
+              if (Math.abs(self.now() - leftUnprovenAt.getOrDefault(which, 0L)) >= UNPROVEN_RETRY_MS
+                  && judgeHeld(relay, mailbox, sender, latest)) {
+                if (leftUnprovenAt.size() >= RETRIES_REMEMBERED) {
+                  retryHeld();
+                }
+                leftUnprovenAt.put(which, self.now());
               }
             });
   }
 
-  /** Only up to {@code latest}: what came since the refresh needs one of its own. */
-  private void judgeHeld(Address mailbox, Address sender, long latest) {
-    while (true) {
-      List<HeldMail.Entry> page =
-          store.read(
-              sql -> HeldMail.page(sql, mailbox.sessionId(), sender, latest, Content.kindsKnown()));
-      if (page.isEmpty()) {
-        return;
+  /** Ends the pause before mail that could not be proven is tried again. */
+  void retryHeld() {
+    leftUnprovenAt.clear();
+  }
+
+  /**
+   * Only up to {@code latest}: what came since the refresh needs one of its own. Returns whether
+   * some is still unproven.
+   */
+  private boolean judgeHeld(Relay relay, Address mailbox, Address sender, long latest) {
+    boolean unproven = false;
+    boolean refreshed = false;
+    for (List<HeldMail.Entry> page = held(mailbox, sender, 0, latest);
+        !page.isEmpty();
+        page = held(mailbox, sender, page.get(page.size() - 1).seq(), latest)) {
+      Opener.Checked checked =
+          opener.check(relay, opener.open(relay, mailbox, page), message -> true);
+      unproven |= !checked.unproven().isEmpty();
+      if (!refreshed && !checked.standing().isEmpty()) {
+        Contacts.KnownProject project = contacts.mayWrite(sender, mailbox).project();
+        if (project != null
+            && !projects.refresh(relay, project, contacts.underIdentity(sender), mailbox)) {
+          return unproven;
+        }
+        refreshed = true;
       }
-      List<Opened> opened =
-          Parallel.map(page, held -> open(mailbox, held.payload(), held.receivedAt()));
-      String name = contacts.mayWrite(sender, mailbox).name();
-      store.commit(
-          sql -> {
-            page.forEach(held -> HeldMail.remove(sql, held));
-            return record(sql, opened, Map.of(sender, new Contacts.Grant(name, null)));
-          });
-      stored(mailbox);
+      release(mailbox, sender, page, checked);
     }
+    return unproven;
+  }
+
+  private List<HeldMail.Entry> held(Address mailbox, Address sender, long after, long latest) {
+    return store.read(
+        sql ->
+            HeldMail.page(sql, mailbox.sessionId(), sender, after, latest, Content.kindsKnown()));
+  }
+
+  private void release(
+      Address mailbox, Address sender, List<HeldMail.Entry> page, Opener.Checked checked) {
+    checked.standing().forEach(this::addPeerIfAccepting);
+    Contacts.Grant grant = new Contacts.Grant(contacts.mayWrite(sender, mailbox).name(), null);
+    Set<String> staying =
+        checked.unproven().stream().map(Opened::payload).collect(Collectors.toSet());
+    store.commit(
+        sql -> {
+          page.stream()
+              .filter(held -> !staying.contains(held.payload()))
+              .forEach(held -> HeldMail.remove(sql, held));
+          return record(sql, checked.standing(), Map.of(sender, grant));
+        });
+    stored(mailbox);
   }
 
   private void mindCopies(
@@ -171,31 +220,8 @@ public final class Receiver {
     (mailbox.isHome() ? self.mailQueued : self.receiptOwed).fire();
   }
 
-  private Optional<Opened> open(Address mailbox, String payload, long receivedAt) {
-    try {
-      Envelope envelope = Envelope.verify(Json.parse(payload));
-      boolean passedOn = mailbox.equals(self.receipts()) && envelope.to().equals(self.home());
-      if ((!envelope.to().equals(mailbox) && !passedOn)
-          || !envelope.signer().equals(envelope.from().pubkey())) {
-        return Optional.empty();
-      }
-      JsonNode plain = envelope.plaintext(self.key());
-      return Optional.of(
-          new Opened(
-              envelope,
-              Content.parse(plain).orElse(null),
-              Origin.of(envelope, plain),
-              payload,
-              receivedAt));
-    } catch (RollcallException bad) {
-      LOG.debug("Skipped an item in {}: {}", mailbox.sessionId(), bad.code());
-      return Optional.empty();
-    }
-  }
-
   private boolean mayHaveAccepted(Pubkey sender) {
-    return contacts.peers().nameOf(sender).isEmpty()
-        && store.read(sql -> PairOffers.madeTo(sql, sender));
+    return contacts.peerName(sender).isEmpty() && store.read(sql -> PairOffers.madeTo(sql, sender));
   }
 
   private void addPeerIfAccepting(Opened message) {
@@ -203,8 +229,13 @@ public final class Receiver {
         && message.envelope().untimely(message.receivedAt()).isEmpty()) {
       store
           .read(sql -> PairOffers.answeredBy(sql, message.sender(), acceptance))
-          .ifPresent(name -> contacts.peers().addClaiming(name, message.sender()));
+          .filter(name -> contacts.peerName(message.sender()).isEmpty())
+          .ifPresent(name -> contacts.peers().addClaiming(name, identityOf(message)));
     }
+  }
+
+  private Pubkey identityOf(Opened message) {
+    return contacts.identities().identityOf(message.envelope().signer());
   }
 
   private int record(Sql sql, List<Opened> messages, Map<Address, Contacts.Grant> grants) {
@@ -215,10 +246,12 @@ public final class Receiver {
       Content content = message.content();
       if (content instanceof Content.Receipt receipt) {
         // What a receipt says stays true, so its age does not matter.
-        answered.addAll(outcomes.apply(sql, message.sender(), receipt));
+        Stream.of(message.sender(), identityOf(message))
+            .distinct()
+            .forEach(key -> answered.addAll(outcomes.apply(sql, key, receipt)));
       } else if (content == null
           || (grant.project() != null && !Inbox.has(sql, message.envelope()))) {
-        hold(sql, message, grant);
+        hold(sql, message, grant, content == null);
       } else if (grant.name() != null || strangers.allows(message.sender(), self.now())) {
         recordMail(
             sql,
@@ -232,10 +265,10 @@ public final class Receiver {
     return Resending.afterReceipts(sql, answered, self.now());
   }
 
-  private void hold(Sql sql, Opened message, Contacts.Grant grant) {
+  private void hold(Sql sql, Opened message, Contacts.Grant grant, boolean mayWaitLong) {
     boolean unknown = message.content() == null;
     if ((grant.name() != null || strangers.allows(message.sender(), self.now()))
-        && HeldMail.hasRoom(sql, unknown)) {
+        && HeldMail.hasRoom(sql, mayWaitLong)) {
       HeldMail.add(
           sql,
           message.envelope(),
@@ -267,7 +300,10 @@ public final class Receiver {
     } else if (content instanceof Content.PairRequest request) {
       PairRequests.add(sql, envelope, request, now);
     } else {
-      PairOffers.useUp(sql, message.sender());
+      contacts
+          .identities()
+          .devices(identityOf(message))
+          .forEach(device -> PairOffers.useUp(sql, device));
       Inbox.addSettled(sql, envelope, content.kind(), Status.READ, null, now);
     }
   }

@@ -32,6 +32,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -111,10 +112,13 @@ public final class Sender {
     try {
       return send(self.address(), draft, null);
     } catch (RollcallException e) {
-      if (e.code() != ErrorCode.UNKNOWN_PEER || !store.read(PairOffers::anyOpen)) {
+      if (e.code() != ErrorCode.UNKNOWN_PEER
+          || (!store.read(PairOffers::anyOpen)
+              && envelopes.identities().tip(self.identity()).isEmpty())) {
         throw e;
       }
-      // The name may be that of someone whose acceptance waits at the relay.
+      // The name may be that of someone whose acceptance waits at the relay, or whom another device
+      // added.
       sync.exchange(List.of());
       return send(self.address(), draft, null);
     }
@@ -137,23 +141,42 @@ public final class Sender {
             .filter(Objects::nonNull)
             .findFirst()
             .orElse(old.to().pubkey().toString());
-    Recipient to = session == null ? Recipient.at(old.to(), name) : Recipient.parse(name);
+    Recipient to =
+        session == null && !envelopes.isRevoked(old.to())
+            ? Recipient.at(old.to(), name)
+            : Recipient.parse(name);
     Duration ttl = Duration.ofMillis(Math.max(old.expires() - old.ts(), Limits.DEFAULT_TTL_MS));
     return send(
         self.mailbox(old.session()), new Draft(to, old.text(), session, old.inReplyTo(), ttl), old);
   }
 
-  /** Sends pairing content. {@code also} gets its id, in the transaction that stores it. */
-  Sent sendToHome(Pubkey key, Content content, BiConsumer<Sql, String> also) {
-    Addressing.Way way = addressing.toHome(self.address(), key);
-    return batcher.submit(
-        new Outgoing(
-            way, content, way.ttlMs(), null, (sql, envelope) -> also.accept(sql, envelope.id())));
+  /**
+   * Sends pairing content to each of an identity's devices, and reports on the first. {@code also}
+   * gets each id, in the transaction that stores it.
+   */
+  Sent sendToHomes(
+      Pubkey key, Predicate<Pubkey> devices, Content content, BiConsumer<Sql, String> also) {
+    List<Outgoing> messages =
+        addressing.toHomes(self.address(), key).stream()
+            .filter(way -> devices.test(way.to().pubkey()))
+            .map(
+                way ->
+                    new Outgoing(
+                        way,
+                        content,
+                        way.ttlMs(),
+                        null,
+                        (sql, envelope) -> also.accept(sql, envelope.id())))
+            .toList();
+    if (messages.isEmpty()) {
+      throw ErrorCode.DEVICE_REVOKED.because("That device was revoked, so nothing was sent.");
+    }
+    return postAll(messages).get(0);
   }
 
   private Sent send(Address from, Draft draft, Outbox.@Nullable Entry replaced) {
     Addressing.Way way = addressing.find(from, draft, replaced);
-    if (replaced != null && !replaced.to().pubkey().equals(way.to().pubkey())) {
+    if (replaced != null && !identityAt(replaced.to()).equals(identityAt(way.to()))) {
       throw ErrorCode.KEY_CHANGED.because(
           draft.to()
               + " is now under another key than that message was for. If it is meant for them, send it anew.");
@@ -170,8 +193,12 @@ public final class Sender {
     String label =
         draft.to() instanceof Recipient.InProject named
             ? Naming.fold(named.toString())
-            : addressing.peers().nameOf(way.to().pubkey()).orElse(null);
+            : addressing.contacts().peerName(way.to().pubkey()).orElse(null);
     return batcher.submit(new Outgoing(way, note, ttlMs, label, Conversations::wrote));
+  }
+
+  private Pubkey identityAt(Address address) {
+    return envelopes.identities().identityOf(address.pubkey());
   }
 
   private List<Sent> postAll(List<Outgoing> messages) {
@@ -190,7 +217,7 @@ public final class Sender {
     Relays.Answers<Forwarder.Taken> offered =
         latest.answered().isEmpty()
             ? new Relays.Answers<>(List.of(), latest)
-            : forwarder.forwardToAll(Relays.Patience.FIRST);
+            : forwarder.offer(all.stream().map(one -> one.envelope().id()).toList());
     List<Sent> sent = new ArrayList<>();
     for (Sealed sealed : all) {
       String id = sealed.envelope().id();

@@ -3,7 +3,9 @@ package dev.rollcall.client.internal.logs;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.client.internal.store.Store;
+import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.SigningKey;
 import dev.rollcall.protocol.identity.DeviceLog;
 import dev.rollcall.protocol.identity.Entry;
@@ -50,7 +52,7 @@ public final class Identities {
     return store.read(
         sql ->
             sql.first(
-                    "SELECT identity FROM devices WHERE pubkey = ?",
+                    "SELECT identity FROM devices WHERE pubkey = ?1 AND NOT EXISTS (SELECT 1 FROM logs WHERE name = ?1)",
                     row -> Pubkey.parse(row.getString("identity")),
                     key)
                 .orElse(key));
@@ -58,6 +60,29 @@ public final class Identities {
 
   public boolean isRevoked(Pubkey key) {
     return store.read(sql -> sql.number("SELECT revoked FROM devices WHERE pubkey = ?", key)) != 0;
+  }
+
+  /** Oldest first, revoked ones too. */
+  public List<Pubkey> devices(Pubkey identity) {
+    List<Pubkey> devices =
+        store.read(
+            sql ->
+                sql.list(
+                    "SELECT pubkey FROM devices WHERE identity = ? ORDER BY position",
+                    row -> Pubkey.parse(row.getString("pubkey")),
+                    identity));
+    return devices.isEmpty() ? List.of(identity) : devices;
+  }
+
+  /** Oldest first. */
+  public List<Pubkey> standing(Pubkey identity) {
+    return devices(identity).stream().filter(key -> !isRevoked(key)).toList();
+  }
+
+  public boolean holds(Pubkey identity, Head head) {
+    return store
+        .read(sql -> new StoredLogs(sql).hashAt(identity.toString(), head.seq()))
+        .equals(Optional.of(head.hash()));
   }
 
   public DeviceLog log(Pubkey identity) {
@@ -92,6 +117,23 @@ public final class Identities {
   public void refresh(Relay relay, Collection<Pubkey> identities) {
     if (!identities.isEmpty() && RelayLogs.areKeptBy(relay)) {
       RelayLogs.untilFirst(() -> follow(new RelayLogs(relay), identities));
+    }
+  }
+
+  /** As {@link #refresh}, but one bad log holds no other up. Returns why each such one failed. */
+  public Map<Pubkey, RollcallException> refreshEach(Relay relay, Set<Pubkey> identities) {
+    try {
+      refresh(relay, identities);
+      return Map.of();
+    } catch (RollcallException e) {
+      if (e.code() == ErrorCode.RELAY_UNREACHABLE || e.code() == ErrorCode.CLOSED) {
+        throw e;
+      }
+      Map<Pubkey, RollcallException> failed = new HashMap<>();
+      for (Pubkey one : identities) {
+        failed.putAll(identities.size() == 1 ? Map.of(one, e) : refreshEach(relay, Set.of(one)));
+      }
+      return failed;
     }
   }
 

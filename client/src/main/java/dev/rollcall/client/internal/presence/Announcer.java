@@ -76,6 +76,7 @@ public final class Announcer {
         ts,
         wanted.host(),
         checkout.branch(),
-        wanted.wakeable());
+        wanted.wakeable(),
+        self.identity());
   }
 }

@@ -98,7 +98,7 @@ public final class AgentLink {
 
   /** Gives a handle to any session of the home. */
   public void save(Joined joined, Relay relay, String session) {
-    joined.requireMailboxOf(self.pubkey());
+    joined.requireMailboxOf(self.identity());
     SavedHandle handle = new SavedHandle(joined, relay.url());
     contacts.noteJoined(handle.project(), joined.address(), joined.name());
     store.commitDurably(

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.running;
 
+import dev.rollcall.client.internal.delivery.Envelopes;
 import dev.rollcall.client.internal.delivery.MailSync;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.presence.Announcer;
@@ -8,13 +9,18 @@ import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.store.Conversations;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Content;
-import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Limits;
 import java.time.Duration;
 import java.util.List;
 
 /** How a session leaves once its workers have stopped: it unregisters, then says goodbye. */
-public record Departure(Self self, Store store, Relays relays, Announcer announcer, MailSync sync) {
+public record Departure(
+    Self self,
+    Envelopes envelopes,
+    Store store,
+    Relays relays,
+    Announcer announcer,
+    MailSync sync) {
   private static final Duration UNREGISTERING = Duration.ofMillis(1500);
   private static final Content GOODBYE = new Content.Goodbye("This session has ended.");
 
@@ -43,18 +49,11 @@ public record Departure(Self self, Store store, Relays relays, Announcer announc
   // Goodbyes skip the outbox: one that came late could follow the session's return.
   private List<Relay.Parcel> goodbyes() {
     return store.read(sql -> Conversations.partners(sql, self.address().sessionId())).stream()
-        .filter(partner -> !partner.equals(self.address()))
+        .filter(partner -> !partner.equals(self.address()) && !envelopes.isRevoked(partner))
         .limit(Limits.BATCH_ITEMS)
         .map(
             partner ->
-                Envelope.seal(self.address(), partner, GOODBYE, self.now(), Limits.DEFAULT_TTL_MS))
-        .map(
-            goodbye ->
-                new Relay.Parcel(
-                    goodbye.id(),
-                    goodbye.to().toString(),
-                    goodbye.expires(),
-                    goodbye.sign(self.key())))
+                envelopes.seal(self.address(), partner, GOODBYE, Limits.DEFAULT_TTL_MS).parcel())
         .toList();
   }
 }

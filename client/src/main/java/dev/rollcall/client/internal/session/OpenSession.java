@@ -25,10 +25,14 @@ import dev.rollcall.client.internal.delivery.Forwarder;
 import dev.rollcall.client.internal.delivery.History;
 import dev.rollcall.client.internal.delivery.InboxReader;
 import dev.rollcall.client.internal.delivery.MailSync;
+import dev.rollcall.client.internal.delivery.Opener;
 import dev.rollcall.client.internal.delivery.Outcomes;
 import dev.rollcall.client.internal.delivery.Pairings;
 import dev.rollcall.client.internal.delivery.Receiver;
+import dev.rollcall.client.internal.delivery.Resealer;
 import dev.rollcall.client.internal.delivery.Sender;
+import dev.rollcall.client.internal.devices.PeersPart;
+import dev.rollcall.client.internal.devices.ProfileSync;
 import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.client.internal.home.Self;
@@ -75,6 +79,7 @@ public final class OpenSession implements Rollcall {
   private final Relays relays;
   private final Directory directory;
   private final Contacts contacts;
+  private final Envelopes envelopes;
   private final MailSync sync;
   private final History history;
   private final Sender sender;
@@ -99,25 +104,32 @@ public final class OpenSession implements Rollcall {
     announcers = new Announcers(liveness);
     RelayLog log = new RelayLog(store, self::now);
     relays = new Relays(connections, log);
-    directory = new Directory(relays, log, home.peers(), new VerifiedBefore(files));
-    contacts = new Contacts(store, home.peers());
     Identities identities = new Identities(store, self.key());
+    contacts = new Contacts(store, home.peers(), identities);
+    directory = new Directory(relays, log, contacts, new VerifiedBefore(files));
     AgentLink link = new AgentLink(home, self, store, relays, contacts);
     Members members = new Members(self, store, relays, contacts, link, identities);
-    Outcomes outcomes = new Outcomes(self, home.peers(), announcers);
-    Envelopes envelopes = new Envelopes(self);
+    Outcomes outcomes = new Outcomes(self, contacts, announcers);
+    envelopes = new Envelopes(self, identities);
     Copies copies = new Copies(self, store, envelopes);
     Afterwards.attempt(copies::greetOriginal);
-    Receiver receiver = new Receiver(self, store, contacts, members, outcomes, copies);
-    Forwarder forwarder = new Forwarder(store, relays, outcomes);
-    sync = new MailSync(self, store, relays, directory, receiver, forwarder, outcomes, liveness);
-    history = new History(self, store, home.peers());
+    ProfileSync shared =
+        new ProfileSync(
+            home, self, store, relays, identities, List.of(new PeersPart(home.peers())));
+    Opener opener = new Opener(self, store, identities, shared);
+    Receiver receiver = new Receiver(opener, contacts, members, outcomes, copies);
+    Forwarder forwarder =
+        new Forwarder(store, relays, outcomes, new Resealer(self, store, envelopes, outcomes));
+    sync =
+        new MailSync(
+            envelopes, shared, store, relays, directory, receiver, forwarder, outcomes, liveness);
+    history = new History(self, store, contacts);
     sender =
         new Sender(
             self,
             store,
             envelopes,
-            new Addressing(store, home.peers(), directory, members, history),
+            new Addressing(store, contacts, directory, members, history),
             history,
             forwarder,
             sync);
@@ -258,7 +270,7 @@ public final class OpenSession implements Rollcall {
 
   @Override
   public Pairing pairing() {
-    return new Pairings(home, self, store, directory, sender, sync);
+    return new Pairings(home, self, contacts, directory, sender, sync);
   }
 
   @Override
@@ -319,7 +331,7 @@ public final class OpenSession implements Rollcall {
     try {
       self.closing.fire();
       if (background.stop()) {
-        new Departure(self, store, relays, announcer, sync).leave();
+        new Departure(self, envelopes, store, relays, announcer, sync).leave();
       } else {
         Afterwards.attempt(sync::finishVisit);
       }

@@ -12,6 +12,14 @@ public final class Conversations {
   private Conversations() {}
 
   public static void heard(Sql sql, Envelope text, long now) {
+    // One session is remembered for all of a peer's devices.
+    sql.update(
+        """
+        UPDATE conversations SET remembered = NULL WHERE session = ? AND peer_key IN
+          (SELECT other.pubkey FROM devices one JOIN devices other USING (identity) WHERE one.pubkey = ?)
+        """,
+        text.to().sessionId(),
+        text.from().pubkey());
     sql.update(
         "REPLACE INTO conversations (session, peer_key, remembered, last_exchanged, at) VALUES (?1, ?2, ?3, ?3, ?4)",
         text.to().sessionId(),
@@ -42,10 +50,12 @@ public final class Conversations {
 
   public static Optional<Routing.Remembered> remembered(Sql sql, String session, Pubkey peer) {
     return sql.first(
-        "SELECT remembered, said_goodbye FROM conversations WHERE session = ? AND peer_key = ? AND remembered IS NOT NULL",
+        "SELECT remembered, said_goodbye FROM conversations WHERE session = ?2 AND remembered IS NOT NULL AND peer_key"
+            + Search.IS_ITS_DEVICE
+            + " AND NOT EXISTS (SELECT 1 FROM devices WHERE pubkey = peer_key AND revoked) ORDER BY at DESC",
         row -> new Routing.Remembered(row.getString("remembered"), row.getBoolean("said_goodbye")),
-        session,
-        peer);
+        peer,
+        session);
   }
 
   /** Each peer's session that this one last exchanged text with, the latest first. */

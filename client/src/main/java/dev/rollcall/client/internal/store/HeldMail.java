@@ -6,7 +6,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Mail that cannot be judged yet: its project must be asked, or a later release must read it. */
+/**
+ * Mail that cannot be judged yet: its project must be asked, its sender's log is missing, or a
+ * later release must read it.
+ */
 public final class HeldMail {
   /** The signed message as it came. */
   public record Entry(long seq, long receivedAt, String payload) {}
@@ -18,11 +21,11 @@ public final class HeldMail {
 
   private HeldMail() {}
 
-  /** Mail of unknown kinds gets half of the room, so that it cannot shut out the rest. */
-  public static boolean hasRoom(Sql sql, boolean forUnknownKind) {
+  /** Mail that may wait long gets half of the room, so that it cannot shut out the rest. */
+  public static boolean hasRoom(Sql sql, boolean mayWaitLong) {
     return sql.number(
             "SELECT count(*) * ?1 < ?2 AND total(octet_length(payload)) * ?1 < ?3 FROM held",
-            forUnknownKind ? 2 : 1,
+            mayWaitLong ? 2 : 1,
             MAX_MESSAGES,
             MAX_BYTES)
         == 1;
@@ -55,14 +58,15 @@ public final class HeldMail {
     return latest;
   }
 
-  /** A sender's oldest, up to a number. */
+  /** A sender's oldest, between two numbers. */
   public static List<Entry> page(
-      Sql sql, String session, Address sender, long upTo, int kindsKnown) {
+      Sql sql, String session, Address sender, long after, long upTo, int kindsKnown) {
     return sql.list(
-        "SELECT seq, received_at, payload FROM held WHERE session = ? AND sender = ? AND seq <= ? AND kinds_needed <= ? ORDER BY seq LIMIT ?",
+        "SELECT seq, received_at, payload FROM held WHERE session = ? AND sender = ? AND seq > ? AND seq <= ? AND kinds_needed <= ? ORDER BY seq LIMIT ?",
         row -> new Entry(row.getLong("seq"), row.getLong("received_at"), row.getString("payload")),
         session,
         sender,
+        after,
         upTo,
         kindsKnown,
         PAGE);

@@ -14,6 +14,7 @@ import dev.rollcall.protocol.Status;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -306,16 +307,34 @@ public final class Inbox {
   public static List<Entry> startingWith(Sql sql, Pubkey sender, String prefix) {
     return sql.list(
         SELECT
-            + "WHERE sender_key = ?1 AND id BETWEEN ?2 AND ?2 || 'g' AND session != 'home' AND kind != 'notice' LIMIT 2",
+            + "WHERE +sender_key"
+            + Search.IS_ITS_DEVICE
+            + " AND id BETWEEN ?2 AND ?2 || 'g' AND session != 'home' AND kind != 'notice' LIMIT 2",
         Inbox::entry,
         sender,
         prefix);
   }
 
+  /** Which of an identity's standing devices last wrote from a session of this id. */
+  public static Optional<Pubkey> lastWriter(Sql sql, Pubkey identity, String session) {
+    return sql.first(
+        """
+        SELECT sender_key FROM inbox WHERE sender_session = ?2 AND kind = 'text' AND status != 'rejected'
+          AND sender_key IN (SELECT pubkey FROM devices WHERE identity = ?1 AND NOT revoked)
+        ORDER BY seq DESC LIMIT 1
+        """,
+        row -> Pubkey.parse(row.getString("sender_key")),
+        identity,
+        session);
+  }
+
   /** Newest first. */
   public static List<Entry> search(Sql sql, Search search) {
     String query =
-        SELECT + "WHERE text IS NOT NULL AND (?1 IS NULL OR sender_key = ?1) ORDER BY seq DESC";
+        SELECT
+            + "WHERE text IS NOT NULL AND (?1 IS NULL OR sender_key"
+            + Search.IS_ITS_DEVICE
+            + ") ORDER BY seq DESC";
     return search.run(sql, query, "peer", Inbox::entry);
   }
 

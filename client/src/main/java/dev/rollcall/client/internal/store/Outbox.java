@@ -89,7 +89,9 @@ public final class Outbox {
   public static List<Entry> search(Sql sql, Search search) {
     String query =
         SELECT
-            + "WHERE text IS NOT NULL AND (?1 IS NULL OR substr(outbox.recipient, 1, 64) = ?1) ORDER BY outbox.seq DESC";
+            + "WHERE text IS NOT NULL AND (?1 IS NULL OR substr(outbox.recipient, 1, 64)"
+            + Search.IS_ITS_DEVICE
+            + ") ORDER BY outbox.seq DESC";
     return search.run(sql, query, "label", Outbox::entry);
   }
 

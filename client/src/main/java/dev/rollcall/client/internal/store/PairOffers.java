@@ -4,6 +4,7 @@ import dev.rollcall.client.internal.home.Names;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.Status;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +38,10 @@ public final class PairOffers {
         acceptance.inReplyTo());
   }
 
+  /** Ends the requests to a device, once it or another of its identity has accepted. */
   public static void useUp(Sql sql, Pubkey key) {
+    sql.list("SELECT id " + TO_KEY, row -> row.getString("id"), Address.homeOf(key))
+        .forEach(id -> Outbox.settle(sql, id, Status.READ, null));
     sql.update(
         "DELETE FROM pair_offers WHERE id IN (SELECT id " + TO_KEY + ")", Address.homeOf(key));
   }

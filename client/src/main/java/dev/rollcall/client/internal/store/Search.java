@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record Search(
     @Nullable Pubkey key, Predicate<@Nullable String> name, Predicate<String> text, int limit) {
+  /** Tests for any key of the identity that is the first argument. */
+  static final String IS_ITS_DEVICE =
+      " IN (SELECT ?1 UNION SELECT pubkey FROM devices WHERE identity = ?1)";
 
   /** Reads a whole row only once it matches, since most do not. The query takes the key. */
   <T> List<T> run(Sql sql, String query, String nameColumn, Sql.Row<T> reader) {

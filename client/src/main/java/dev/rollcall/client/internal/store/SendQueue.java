@@ -54,6 +54,10 @@ public final class SendQueue {
         turn);
   }
 
+  public static boolean has(Sql sql, String id) {
+    return sql.number("SELECT 1 FROM transit WHERE id = ?", id) == 1;
+  }
+
   public static void markAccepted(Sql sql, String id) {
     sql.update("UPDATE transit SET stage = 'bus_accepted' WHERE id = ? AND stage = 'pending'", id);
   }
