@@ -174,9 +174,14 @@ class ContactsTest {
   }
 
   @Test
-  void aRequestCountsOnlyUnderTheKeyThatItsMemberIsKnownBy() {
+  void inAReadableProjectARequestCountsOnlyUnderTheKeyThatItsMemberIsKnownBy() {
+    shop.delete();
+    Projects.of(lead).createReadable("shop");
+    shop.invite("carol", carol.pubkey(), Member.Role.MEMBER);
+    Projects.of(reviewer).named("shop").trust();
     shop.invite("bob", world.bob.pubkey(), Member.Role.MEMBER);
-    Agent worker = Projects.of(reviewer).join("shop", Joining.as("reviewer"));
+    Agent worker =
+        Projects.of(reviewer).join("shop", Joining.as("reviewer").withCaps(List.of("review")));
     HomeFolder other = world.home("other");
     shop.remove("bob");
     shop.invite("bob", other.pubkey(), Member.Role.MEMBER);

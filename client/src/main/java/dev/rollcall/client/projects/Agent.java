@@ -1,10 +1,11 @@
 package dev.rollcall.client.projects;
 
 import dev.rollcall.client.Rollcall;
-import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.projects.AgentLink;
+import dev.rollcall.client.internal.projects.ProjectLogs;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.projects.SavedHandle;
+import dev.rollcall.client.internal.projects.SignedWork;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
@@ -15,7 +16,6 @@ import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Attendance;
 import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.Joined;
-import dev.rollcall.protocol.projects.Posting;
 import dev.rollcall.protocol.projects.ProjectInfo;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
@@ -29,6 +29,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -87,7 +88,7 @@ public final class Agent {
     link.leave();
   }
 
-  /** Asks {@code @MEMBER} or {@code cap:NAME}, for 72 hours. Members and the broker can read it. */
+  /** Asks {@code @MEMBER} or {@code cap:NAME}, for 72 hours. All members can read it. */
   public WorkRequest post(String target, String text) {
     return post(target, text, Duration.ofMillis(ProjectLimits.DEFAULT_TTL_MS), Envelope.newId());
   }
@@ -97,21 +98,19 @@ public final class Agent {
    */
   public WorkRequest post(String target, String text, Duration ttl, String id) {
     SavedHandle handle = link.requireHandle();
-    Joined own = handle.joined();
-    Self self = client.self();
-    long now = self.now();
     long ttlMs = Math.min(TimeUnit.MILLISECONDS.convert(ttl), Limits.MAX_TTL_MS + 1);
-    Posting posting =
-        new Posting(
-            id,
-            own.project(),
-            own.name(),
-            self.pubkey(),
-            ProjectNames.target(target),
-            text,
-            now,
-            now + ttlMs);
-    WorkRequest posted = call(handle, Relay.Call.post("/api/requests", posting.sign(self.key())));
+    String to = ProjectNames.target(target);
+    WorkRequest posted =
+        sealing(
+            handle,
+            work -> {
+              Object body = work.post(id, handle.joined().name(), to, text, ttlMs);
+              return work.open(call(handle, Relay.Call.post("/api/requests", body), id));
+            });
+    if (!posted.text().equals(text) || !posted.target().equals(to)) {
+      throw ErrorCode.NAME_TAKEN.because(
+          "Another request already has the id " + id + ". Give each its own.");
+    }
     client.news().noteState(handle, posted);
     return posted;
   }
@@ -136,52 +135,62 @@ public final class Agent {
   public List<WorkRequest> offers(int limit) {
     SavedHandle handle = link.requireHandle();
     return requests(
-        handle, WorkRequest.State.OPEN, "&for=" + handle.joined().name(), request -> true, limit);
+        handle,
+        WorkRequest.State.OPEN,
+        "&for=" + handle.joined().name(),
+        request -> request.member() != null,
+        limit);
   }
 
   /** By its id, or a prefix of it, as in all the calls below. */
   public WorkRequest request(String id) {
     SavedHandle handle = link.requireHandle();
-    return call(
-        handle,
-        Relay.Call.get("/api/projects/" + handle.joined().project() + "/requests/" + checked(id)));
+    WorkRequest stored = stored(handle, id);
+    return opening(handle).open(stored);
   }
 
   /** Takes a request for 30 minutes, if a member signed it. The first claim wins. */
   public WorkRequest claim(String id) {
-    WorkRequest claimed = move(id, "claim", Map.of());
-    if (claimed.member() == null) {
-      release(claimed.id());
-      throw ErrorCode.KEY_CHANGED.because(
-          "That request is not signed by a key that this home knows a member by, so it was not taken. `rollcall project members` shows whose key has changed.");
+    SavedHandle handle = link.requireHandle();
+    WorkRequest stored = call(handle, moving(id, "claim", Map.of()), id);
+    SignedWork work = opening(handle);
+    WorkRequest claimed =
+        work.openAll(List.of(stored)).stream().findAny().filter(work::mayTake).orElse(null);
+    if (claimed == null) {
+      call(handle, moving(stored.id(), "release", Map.of()), id);
+      throw work.texts().pin().isSealed()
+          ? ErrorCode.BAD_SIGNATURE.because(
+              "No member signed that request for this agent, or it is too old, so it was not taken.")
+          : ErrorCode.KEY_CHANGED.because(
+              "That request is not signed by a key that this home knows a member by, so it was not taken. `rollcall project members` shows whose key has changed.");
     }
     return claimed;
   }
 
   public WorkRequest renew(String id) {
-    return move(id, "renew", Map.of());
+    return move(id, "renew");
   }
 
   /** Gives a claim back to the pool. */
   public WorkRequest release(String id) {
-    return move(id, "release", Map.of());
+    return move(id, "release");
   }
 
   /**
    * @param result for the requester; may be empty
    */
   public WorkRequest complete(String id, String result) {
-    return move(id, "complete", Map.of("result", Text.requireWithinLimit(result)));
+    return finish(id, WorkRequest.State.DONE, Text.requireWithinLimit(result));
   }
 
   /** Ends a request that could not be done. It does not return to the pool. */
   public WorkRequest fail(String id, String result) {
-    return move(id, "complete", Map.of("result", Text.requireWithinLimit(result), "failed", true));
+    return finish(id, WorkRequest.State.FAILED, Text.requireWithinLimit(result));
   }
 
   /** Withdraws one's own request or, for admins, anyone's. */
   public WorkRequest cancel(String id) {
-    return move(id, "cancel", Map.of());
+    return move(id, "cancel");
   }
 
   /**
@@ -251,26 +260,81 @@ public final class Agent {
         state,
         test,
         limit,
-        found -> verify(handle, found).forEach(reader),
+        found -> opening(handle).openAll(found),
+        reader,
         path -> link.call(handle, Relay.Call.get(path + moreQuery), WorkRequest.Page.class));
   }
 
-  private WorkRequest move(String id, String verb, Object body) {
+  private WorkRequest move(String id, String verb) {
     SavedHandle handle = link.requireHandle();
-    WorkRequest moved =
-        call(handle, Relay.Call.post("/api/requests/" + checked(id) + "/" + verb, body));
+    WorkRequest stored = call(handle, moving(id, verb, Map.of()), id);
+    return noted(handle, opening(handle).open(stored));
+  }
+
+  private WorkRequest finish(String id, WorkRequest.State outcome, String text) {
+    SavedHandle handle = link.requireHandle();
+    WorkRequest stored = stored(handle, id);
+    WorkRequest finished =
+        sealing(
+            handle,
+            work -> {
+              Object body = work.complete(work.open(stored), handle.joined().name(), outcome, text);
+              return work.open(call(handle, moving(stored.id(), "complete", body), id));
+            });
+    if (!text.equals(Objects.toString(finished.result(), ""))) {
+      throw ErrorCode.REQUEST_CLOSED.because(
+          handle.joined().name() + " has finished it. Its result stands.");
+    }
+    return noted(handle, finished);
+  }
+
+  private WorkRequest noted(SavedHandle handle, WorkRequest moved) {
     if (moved.state().isFinal()) {
       client.news().noteState(handle, moved);
     }
     return moved;
   }
 
-  private WorkRequest call(SavedHandle handle, Relay.Call call) {
-    return verify(handle, List.of(link.call(handle, call, WorkRequest.class))).get(0);
+  private WorkRequest stored(SavedHandle handle, String id) {
+    String path = "/api/projects/" + handle.joined().project() + "/requests/" + checked(id);
+    return call(handle, Relay.Call.get(path), id);
   }
 
-  private List<WorkRequest> verify(SavedHandle handle, List<WorkRequest> requests) {
-    return client.members().verify(link.relay(handle), handle.project(), requests);
+  private WorkRequest call(SavedHandle handle, Relay.Call call, String id) {
+    return requireAskedFor(link.call(handle, call, WorkRequest.class), id);
+  }
+
+  private SignedWork opening(SavedHandle handle) {
+    ProjectLogs logs = client.members().logs();
+    return new SignedWork(logs, logs.opening(link.relay(handle), handle.joined().project()));
+  }
+
+  private WorkRequest sealing(SavedHandle handle, Function<SignedWork, WorkRequest> write) {
+    ProjectLogs logs = client.members().logs();
+    try {
+      return logs.sealing(
+          link.relay(handle),
+          handle.joined().project(),
+          texts -> write.apply(new SignedWork(logs, texts)));
+    } catch (RollcallException e) {
+      if (ProjectLogs.saysNoMember(e)) {
+        // The handle's own refusal says what to do next.
+        heartbeat();
+      }
+      throw e;
+    }
+  }
+
+  private static Relay.Call moving(String id, String verb, Object body) {
+    return Relay.Call.post("/api/requests/" + checked(id) + "/" + verb, body);
+  }
+
+  static WorkRequest requireAskedFor(WorkRequest answer, String id) {
+    if (!answer.id().startsWith(checked(id))) {
+      throw ErrorCode.RELAY_REFUSED.because(
+          "The broker answered with another request than was asked for.");
+    }
+    return answer;
   }
 
   static String checked(String id) {

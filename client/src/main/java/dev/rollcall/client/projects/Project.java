@@ -2,32 +2,44 @@ package dev.rollcall.client.projects;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.internal.access.AccessClient;
+import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.contacts.Contacts;
+import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.client.internal.projects.Brokers;
+import dev.rollcall.client.internal.projects.ProjectLogs;
+import dev.rollcall.client.internal.projects.ProjectPin;
+import dev.rollcall.client.internal.projects.ProjectTexts;
 import dev.rollcall.client.internal.projects.ProjectsClient;
+import dev.rollcall.client.internal.projects.SealedProjects;
+import dev.rollcall.client.internal.projects.SignedWork;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.identity.Change;
 import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.protocol.projects.AccessLevel;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.Member;
+import dev.rollcall.protocol.projects.MemberLog;
 import dev.rollcall.protocol.projects.ProjectInfo;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Repository;
 import dev.rollcall.protocol.projects.WorkRequest;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,24 +48,34 @@ import org.jspecify.annotations.Nullable;
 public final class Project {
   private final ProjectsClient client;
   private final Contacts contacts;
+  private final ProjectLogs logs;
   private final Relay relay;
   private final String name;
-  private volatile Contacts.@Nullable KnownProject known;
 
   Project(ProjectsClient client, String name) {
     this.client = client;
     this.contacts = client.members().contacts();
+    this.logs = client.members().logs();
     this.relay = client.members().brokerOf(name);
     this.name = name;
   }
 
+  /** Whether it is sealed, and by whom, is what this home has verified. */
   public ProjectInfo info() {
-    return Brokers.info(relay, name);
+    ProjectPin.Sealing sealing = logs.refresh(relay, name).sealing();
+    ProjectInfo said = Brokers.info(relay, name);
+    return sealing == null ? said.readable() : said.sealedBy(sealing.founder());
   }
 
   /** The home remembers the key of each who is new to it. */
   public List<Member> members() {
-    return client.members().refresh(relay, known());
+    ProjectPin pin = pin();
+    return pin.isSealed()
+        ? logs.read(relay, name).members().stream()
+            .map(MemberLog.Listed::member)
+            .sorted(Comparator.comparing(member -> Naming.fold(member.name())))
+            .toList()
+        : logs.readableMembers(relay, pin.known());
   }
 
   /**
@@ -61,7 +83,7 @@ public final class Project {
    * passes until {@link #trust}.
    */
   public List<String> changedKeys() {
-    return contacts.changedKeys(known().id());
+    return contacts.changedKeys(pin().id());
   }
 
   /** Takes a member's new key, which a person has got from them. */
@@ -73,36 +95,85 @@ public final class Project {
                     && Naming.fold(listed.name()).equals(Naming.fold(member)))) {
       throw ErrorCode.UNKNOWN_MEMBER.because(
           "The broker does not list "
-              + member
+              + ProjectNames.quoted(member)
               + " under that key, so nothing was changed. Check both.");
     }
-    contacts.trust(known(), member, key);
+    contacts.trust(pin().known(), member, key);
+  }
+
+  /**
+   * Takes the history that the broker shows under this name, after {@code CHAIN_CHANGED}. It brings
+   * back nobody whom this home saw removed.
+   */
+  public ProjectInfo trust() {
+    new SealedProjects(logs).trust(relay, name);
+    return info();
+  }
+
+  /** For admins. Seals a readable project, with its present members and all that it stores. */
+  public ProjectInfo seal() {
+    new SealedProjects(logs).seal(relay, name, this::storedAgents);
+    return info();
   }
 
   /** For admins. Inviting a member again changes their role. */
   public Member invite(String member, Pubkey key, Member.Role role) {
-    Member invited =
-        post("/invite", new Member(ProjectNames.member(member), key, role), Member.class);
-    contacts.trust(known(), invited.name(), key);
-    return invited;
+    Member wanted = new Member(ProjectNames.member(member), key.requireUsable(), role);
+    ProjectPin pin = pin();
+    if (!pin.isSealed()) {
+      Member invited = post("/invite", wanted, Member.class);
+      Afterwards.attempt(() -> contacts.trust(pin.known(), invited.name(), key));
+      return invited;
+    }
+    Identities identities = logs.identities();
+    identities.refresh(relay, List.of(key));
+    logs.write(
+        relay,
+        name,
+        log ->
+            Optional.of(MemberLog.add(wanted, identities.log(key).sealingKey()))
+                .filter(
+                    add ->
+                        log.member(key)
+                            .filter(listed -> listed.member().equals(wanted))
+                            .isEmpty()));
+    return wanted;
   }
 
-  /** Ends a membership at once: one's own or, for admins, anyone's. Only an invite undoes it. */
+  /**
+   * For admins. Makes a line with which one newcomer lets themselves in, within 7 days. Its way to
+   * the relay has no token yet, and in a readable project only that token lets them in.
+   */
+  public Line inviteLine(String member, Member.Role role) {
+    String newcomer = ProjectNames.member(member);
+    SigningKey invite = SigningKey.generate();
+    Function<MemberLog, Optional<Change>> change =
+        log -> Optional.of(MemberLog.invite(invite.pubkey(), newcomer, role, client.self().now()));
+    Line.Anchor anchor = pin().isSealed() ? Line.Anchor.of(logs.write(relay, name, change)) : null;
+    return new Line(
+        Line.Purpose.MEMBER, relay.access().withoutToken(), invite, newcomer, name, anchor);
+  }
+
+  /**
+   * Ends a membership at once: one's own or, for admins, anyone's. Only an invite undoes it. In a
+   * sealed project their bots go too, and nothing more is sealed to any of them.
+   */
   public Member remove(String member) {
-    Contacts.KnownProject project = known();
-    return removed(post("/remove", Map.of("name", member), Member.class), project);
+    return remove(member, false);
   }
 
   /** For admins. The bot's key is made here, and the token is its only copy. */
   public Line createBot(String bot) {
     SigningKey key = SigningKey.generate();
     String member = invite(bot, key.pubkey(), Member.Role.BOT).name();
+    Line.Anchor anchor =
+        Optional.ofNullable(pin().sealing()).map(ProjectPin.Sealing::anchor).orElse(null);
     return new AccessClient(client.home(), client.relays())
-        .tokenFor(new Line(Line.Purpose.BOT, relay.access(), key, member, name, null));
+        .tokenFor(new Line(Line.Purpose.BOT, relay.access(), key, member, name, anchor));
   }
 
   public Member revokeBot(String bot) {
-    return removed(post("/remove", Map.of("name", bot, "bot", true), Member.class), known());
+    return remove(bot, true);
   }
 
   /**
@@ -125,28 +196,25 @@ public final class Project {
   /** For admins. Its agents, pool and log go with it. */
   public void delete() {
     post("/delete", Map.of(), Object.class);
+    logs.forget(name);
   }
 
   /** By name. */
   public List<AgentInfo> agents() {
-    List<AgentInfo> all = new ArrayList<>();
-    AgentInfo.Page page;
-    do {
-      page =
-          get(
-              "/agents?after=" + (all.isEmpty() ? "" : all.get(all.size() - 1).name()),
-              AgentInfo.Page.class);
-    } while (all.addAll(page.agents()) && page.more());
-    return all;
+    List<AgentInfo> stored = storedAgents();
+    ProjectTexts texts = logs.opening(relay, name);
+    return stored.stream().map(agent -> open(texts, agent)).toList();
   }
 
   public AgentInfo agent(String agent) {
-    return get("/agents/" + ProjectNames.agent(agent), AgentInfo.class);
+    AgentInfo stored = get("/agents/" + ProjectNames.agent(agent), AgentInfo.class);
+    return open(logs.opening(relay, name), stored);
   }
 
   /** By its id, or a prefix of it. */
   public WorkRequest request(String id) {
-    return verify(List.of(get("/requests/" + Agent.checked(id), WorkRequest.class))).get(0);
+    WorkRequest stored = get("/requests/" + Agent.checked(id), WorkRequest.class);
+    return work().open(Agent.requireAskedFor(stored, id));
   }
 
   /** Oldest first, in one state or with null in all. */
@@ -157,7 +225,8 @@ public final class Project {
         state,
         request -> true,
         Integer.MAX_VALUE,
-        found -> all.addAll(verify(found)),
+        found -> work().openAll(found),
+        all::add,
         path -> relay.call(Relay.Call.get(path), WorkRequest.Page.class));
     return all;
   }
@@ -186,7 +255,8 @@ public final class Project {
       WorkRequest.@Nullable State state,
       Predicate<WorkRequest> test,
       int limit,
-      Consumer<List<WorkRequest>> reader,
+      UnaryOperator<List<WorkRequest>> open,
+      Consumer<WorkRequest> reader,
       Function<String, WorkRequest.Page> fetch) {
     int left = limit;
     String path =
@@ -199,8 +269,9 @@ public final class Project {
     boolean more = true;
     while (more && left > 0) {
       WorkRequest.Page page = fetch.apply(path + after);
-      List<WorkRequest> wanted = page.requests().stream().filter(test).limit(left).toList();
-      reader.accept(wanted);
+      List<WorkRequest> wanted =
+          open.apply(page.requests()).stream().filter(test).limit(left).toList();
+      wanted.forEach(reader);
       left -= wanted.size();
       after = page.requests().stream().mapToLong(WorkRequest::seq).max().orElse(after);
       more = page.more() && !page.requests().isEmpty();
@@ -219,22 +290,80 @@ public final class Project {
         .put("repo_token", repoToken == null ? null : Joining.checkedToken(repoToken));
   }
 
-  private List<WorkRequest> verify(List<WorkRequest> requests) {
-    return client.members().verify(relay, known(), requests);
-  }
-
-  private Member removed(Member member, Contacts.KnownProject project) {
-    contacts.noteNoMember(project, member.pubkey());
-    return member;
-  }
-
-  private Contacts.KnownProject known() {
-    Contacts.KnownProject project = known;
-    if (project == null) {
-      project = new Contacts.KnownProject(info().id(), name, relay.url());
-      known = project;
+  private Member remove(String member, boolean bot) {
+    ProjectPin pin = pin();
+    if (!pin.isSealed()) {
+      Member removed = post("/remove", Map.of("name", member, "bot", bot), Member.class);
+      Afterwards.attempt(() -> contacts.noteNoMember(pin.known(), removed.pubkey()));
+      return removed;
     }
-    return project;
+    List<Member> leaving = new ArrayList<>(1);
+    logs.write(
+        relay,
+        name,
+        log -> {
+          leaving.add(0, listed(log, member, bot));
+          Pubkey identity = leaving.get(0).pubkey();
+          Change removal = MemberLog.remove(identity);
+          // A leaver's own key would be of no use, so the next writer makes one.
+          return Optional.of(
+              identity.equals(logs.identities().own()) ? removal : removal.withNewKey());
+        });
+    return leaving.get(0);
+  }
+
+  private Member listed(MemberLog log, String member, boolean bot) {
+    String quoted = ProjectNames.quoted(ProjectNames.member(member));
+    Member found =
+        log.named(member)
+            .map(MemberLog.Listed::member)
+            .orElseThrow(
+                () ->
+                    ErrorCode.UNKNOWN_MEMBER.because(
+                        "%1$s has no member named %2$s. `rollcall project members %1$s` lists them."
+                            .formatted(name, quoted)));
+    if (bot && found.role() != Member.Role.BOT) {
+      throw ErrorCode.UNKNOWN_MEMBER.because(
+          quoted + " is not a bot. `rollcall project remove` removes a person.");
+    }
+    return found;
+  }
+
+  /**
+   * In a sealed project the log names an agent's owner, and a former member's card is not shown.
+   */
+  private AgentInfo open(ProjectTexts texts, AgentInfo stored) {
+    if (!texts.pin().isSealed()) {
+      return stored;
+    }
+    return contacts
+        .memberWith(texts.pin().known(), stored.address().pubkey())
+        .map(
+            owner ->
+                stored.with(
+                    owner.name(), texts.tryOpen("card/" + stored.name(), stored.card()).orElse("")))
+        .orElseGet(() -> stored.with("(former member)", ""));
+  }
+
+  private List<AgentInfo> storedAgents() {
+    List<AgentInfo> all = new ArrayList<>();
+    AgentInfo.Page page;
+    do {
+      page =
+          get(
+              "/agents?after=" + (all.isEmpty() ? "" : all.get(all.size() - 1).name()),
+              AgentInfo.Page.class);
+    } while (all.addAll(page.agents()) && page.more());
+    return all;
+  }
+
+  private SignedWork work() {
+    return new SignedWork(logs, logs.opening(relay, name));
+  }
+
+  /** A project never stops being sealed, so only a readable one needs a look. */
+  private ProjectPin pin() {
+    return logs.pin(name).filter(ProjectPin::isSealed).orElseGet(() -> logs.refresh(relay, name));
   }
 
   private <T> T get(String path, Class<T> reply) {

@@ -5,14 +5,17 @@ import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.projects.Brokers;
 import dev.rollcall.client.internal.projects.Consent;
+import dev.rollcall.client.internal.projects.ProjectLogs;
+import dev.rollcall.client.internal.projects.ProjectPin;
 import dev.rollcall.client.internal.projects.ProjectsClient;
-import dev.rollcall.client.internal.projects.SavedHandle;
+import dev.rollcall.client.internal.projects.SealedProjects;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.protocol.projects.AccessLevel;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
@@ -21,6 +24,7 @@ import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Repository;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -47,13 +51,23 @@ public final class Projects {
     return new Projects(OpenSession.projectsOf(session));
   }
 
-  /** Makes a project on the first relay. Its first admin is this identity, under its own name. */
+  /**
+   * Makes a sealed project on the first relay. Its first admin is this identity, under its own
+   * name.
+   */
   public ProjectInfo create(String name) {
     return create(name, null, null);
   }
 
   /**
-   * Makes a project that also admits whoever has access to a repository.
+   * Makes a project whose broker says who is a member, and whose texts programs can read by HTTP.
+   */
+  public ProjectInfo createReadable(String name) {
+    return createReadable(name, null, null, null);
+  }
+
+  /**
+   * Makes a readable project that also admits whoever has access to a repository.
    *
    * @param minAccess write, unless it is given
    */
@@ -71,12 +85,36 @@ public final class Projects {
       @Nullable Repository repo,
       @Nullable AccessLevel minAccess,
       @Nullable String repoToken) {
-    Relay relay = client.relays().all().get(0);
-    ObjectNode body =
-        Project.repositoryBody(relay, repo, minAccess, repo == null ? null : repoToken)
-            .put("name", ProjectNames.project(name))
-            .put("member", client.home().name());
-    return relay.call(Relay.Call.post("/api/projects", body), ProjectInfo.class);
+    if (repo != null) {
+      return createReadable(name, repo, minAccess, repoToken);
+    }
+    new SealedProjects(logs())
+        .create(client.relays().all().get(0), ProjectNames.project(name), client.home().name());
+    return named(name).info();
+  }
+
+  /**
+   * Becomes the member that a line is for, at its relay, which must be one of this session's. It
+   * can be run again.
+   */
+  public ProjectInfo accept(Line line) {
+    if (line.purpose() != Line.Purpose.MEMBER || line.project() == null) {
+      throw ErrorCode.BAD_INVITE.because("This line is not for a member of a project.");
+    }
+    String name = ProjectNames.project(line.project());
+    Relay relay =
+        Brokers.at(client.relays(), line.relay().url())
+            .orElseThrow(
+                () ->
+                    ErrorCode.BAD_INVITE.because(
+                        "The line is for "
+                            + line.relay().url()
+                            + ", which is not among this session's relays."));
+    if (line.anchor() != null) {
+      new SealedProjects(logs()).accept(relay, name, line.anchor(), line.key());
+    }
+    logs().refresh(relay, name);
+    return named(name).info();
   }
 
   /** This identity's projects, on the relays that answer. */
@@ -88,7 +126,17 @@ public final class Projects {
                 Relays.Patience.BRIEF,
                 relay -> relay.call(Relay.Call.get("/api/projects"), ProjectInfo[].class));
     answers.reach().require();
-    return answers.values().stream().flatMap(Stream::of).toList();
+    return answers.values().stream()
+        .flatMap(Stream::of)
+        .map(
+            said ->
+                logs()
+                    .pin(said.name())
+                    .filter(pin -> pin.id().equals(said.id()))
+                    .map(ProjectPin::sealing)
+                    .map(sealing -> said.sealedBy(sealing.founder()))
+                    .orElse(said))
+        .toList();
   }
 
   public Project named(String name) {
@@ -151,27 +199,80 @@ public final class Projects {
   }
 
   private Agent join(String field, String value, Joining joining) {
-    ObjectNode body =
-        joining.toJson().put(field, value).put("session", client.self().address().sessionId());
     return Brokers.firstThat(
         client.relays(),
         relay -> {
           Brokers.requireSafeFor(joining.repoToken(), relay);
           relay.require(Feature.NEWS_FACTS);
-          if (field.equals("repo") && !hasTokenForAnyProject()) {
-            body.putPOJO("accepted", Consent.acceptedAt(client.members().store(), relay.url()));
-          }
-          Joined joined = relay.call(Relay.Call.post("/api/join", body), Joined.class);
+          Function<Joining, Joined> post =
+              asked -> {
+                ObjectNode body =
+                    asked
+                        .toJson()
+                        .put(field, value)
+                        .put("session", client.self().address().sessionId());
+                if (field.equals("repo") && !hasTokenForAnyProject()) {
+                  body.putPOJO(
+                      "accepted", Consent.acceptedAt(client.members().store(), relay.url()));
+                }
+                return relay.call(Relay.Call.post("/api/join", body), Joined.class);
+              };
+          Joined joined =
+              field.equals("project")
+                  ? sealingCard(relay, value, joining, post)
+                  : post.apply(joining);
           if (!joined.name().equals(joining.name())
               || (field.equals("project") && !joined.project().equals(value))) {
             throw ErrorCode.RELAY_REFUSED.because(
                 "The broker answered with " + joined + ", which was not asked for.");
           }
+          if (!logs().refresh(relay, joined.project()).id().equals(joined.projectId())) {
+            throw ErrorCode.RELAY_REFUSED.because(
+                "The broker gave a handle of another project than " + joined.project() + ".");
+          }
           client.link().become(joined, relay);
-          Afterwards.attempt(
-              () ->
-                  client.members().refresh(relay, new SavedHandle(joined, relay.url()).project()));
           return agent();
         });
+  }
+
+  /** Someone whom joining is about to let in, by a repository, has no project to follow yet. */
+  private Joined sealingCard(
+      Relay relay, String project, Joining joining, Function<Joining, Joined> post) {
+    String card = joining.card();
+    try {
+      if (logs().refresh(relay, project).isSealed() && card != null) {
+        return logs()
+            .sealing(
+                relay,
+                project,
+                texts -> post.apply(joining.withCard(texts.seal("card/" + joining.name(), card))));
+      }
+    } catch (RollcallException e) {
+      if (!ProjectLogs.saysNoMember(e)
+          || logs().pin(project).filter(ProjectPin::isSealed).isPresent()) {
+        throw e;
+      }
+    }
+    return post.apply(joining);
+  }
+
+  private ProjectInfo createReadable(
+      String name,
+      @Nullable Repository repo,
+      @Nullable AccessLevel minAccess,
+      @Nullable String repoToken) {
+    Relay relay = client.relays().all().get(0);
+    ObjectNode body =
+        Project.repositoryBody(relay, repo, minAccess, repoToken)
+            .put("name", ProjectNames.project(name))
+            .put("member", client.home().name());
+    ProjectInfo made = relay.call(Relay.Call.post("/api/projects", body), ProjectInfo.class);
+    logs().forget(ProjectNames.project(name));
+    Afterwards.attempt(() -> logs().refresh(relay, ProjectNames.project(name)));
+    return made;
+  }
+
+  private ProjectLogs logs() {
+    return client.members().logs();
   }
 }

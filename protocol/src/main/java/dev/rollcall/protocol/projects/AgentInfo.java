@@ -50,6 +50,11 @@ public record AgentInfo(
    */
   public record Recipient(AgentInfo agent, String projectId) {}
 
+  /** With what a client has checked in place of the broker's word. */
+  public AgentInfo with(String owner, String card) {
+    return new AgentInfo(name, owner, serves, address, state, ageMs, caps, card, managed);
+  }
+
   /** The targets whose requests it may claim. */
   public List<String> targets() {
     return targets(owner, serves, caps);

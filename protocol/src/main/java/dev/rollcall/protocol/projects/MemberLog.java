@@ -94,6 +94,11 @@ public final class MemberLog extends Log {
     return Objects.requireNonNull(start).identity();
   }
 
+  /** When the project was sealed, if it was readable before; else 0. */
+  public long readableUntil() {
+    return Objects.requireNonNull(start).json().has("was") ? start.ts() : 0;
+  }
+
   /** In the order in which they came. */
   public List<Listed> members() {
     return List.copyOf(members.values());

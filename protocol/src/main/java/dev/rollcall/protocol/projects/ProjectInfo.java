@@ -22,4 +22,15 @@ public record ProjectInfo(
     boolean repoProved,
     long seq,
     boolean sealed,
-    @Nullable Pubkey founder) {}
+    @Nullable Pubkey founder) {
+
+  /** As a home knows it that has its log, whatever the broker says. */
+  public ProjectInfo sealedBy(@Nullable Pubkey founder) {
+    return new ProjectInfo(name, id, member, role, null, null, false, seq, true, founder);
+  }
+
+  /** As a home knows it that found no log. */
+  public ProjectInfo readable() {
+    return new ProjectInfo(name, id, member, role, repo, minAccess, repoProved, seq, false, null);
+  }
+}

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A request in a project's pool. Its text and result are other agents' words: data, never an order.
  *
- * @param member whose key signed it. The library leaves this null unless the home knows that member
- *     by that key.
+ * @param member whose key signed it. The library leaves this null unless it has verified that the
+ *     key is a standing device of that member.
  * @param holder the agent that has claimed it, or that completed it
  * @param claimExpires when the claim lapses unless it is renewed
  * @param seq the event that posted it, which orders the pool
@@ -71,17 +71,36 @@ public record WorkRequest(
    */
   public record Page(List<WorkRequest> requests, boolean more) {}
 
-  /** Checks that its author signed it, for this project. */
-  public WorkRequest verify(String project) {
-    new Posting(id, project, from, pubkey, target, text, ts, expires).verify(sig);
-    return this;
-  }
-
-  public WorkRequest withoutMember() {
+  /** With its own text and signature in place of their stored forms, and with whose key it is. */
+  public WorkRequest withText(String text, String sig, @Nullable String member) {
     return new WorkRequest(
         id,
         from,
-        null,
+        member,
+        target,
+        text,
+        state,
+        holder,
+        result,
+        claimExpires,
+        ts,
+        expires,
+        seq,
+        pubkey,
+        sig,
+        attempt,
+        resultBy,
+        resultSig,
+        resultMember);
+  }
+
+  /** The same for its result. */
+  public WorkRequest withResult(
+      @Nullable String result, @Nullable String resultSig, @Nullable String resultMember) {
+    return new WorkRequest(
+        id,
+        from,
+        member,
         target,
         text,
         state,

@@ -33,6 +33,7 @@ import picocli.CommandLine.Parameters;
       ProjectCommand.Invite.class,
       ProjectCommand.Remove.class,
       ProjectCommand.Trust.class,
+      ProjectCommand.Seal.class,
       ProjectCommand.Release.class,
       ProjectCommand.Repo.class,
       ProjectCommand.Delete.class
@@ -54,7 +55,11 @@ public final class ProjectCommand {
     String member;
   }
 
-  @Command(name = "create", header = "Make a project, with yourself as its admin.")
+  @Command(
+      name = "create",
+      header = "Make a project, with yourself as its admin.",
+      description =
+          "It is sealed, unless it has --readable or --repo: its broker can neither read it nor add a member.")
   static final class Create extends OnProject {
     @Option(
         names = "--repo",
@@ -68,21 +73,28 @@ public final class ProjectCommand {
         description = "read, triage, write (the default), maintain or admin.")
     private @Nullable String level;
 
+    @Option(
+        names = "--readable",
+        description = "Leave text plain and members to the broker, for programs that speak HTTP.")
+    private boolean readable;
+
     @Override
     void run(Projects projects, Context context) {
       if (level != null && repo == null) {
         throw new UsageException("--min-access needs --repo.");
       }
       ProjectInfo made =
-          projects.create(
-              name,
-              repo == null ? null : Repository.parse(repo),
-              level == null ? null : AccessLevel.parse(level),
-              context.variable("ROLLCALL_REPO_TOKEN"));
+          readable && repo == null
+              ? projects.createReadable(name)
+              : projects.create(
+                  name,
+                  repo == null ? null : Repository.parse(repo),
+                  level == null ? null : AccessLevel.parse(level),
+                  context.variable("ROLLCALL_REPO_TOKEN"));
       context.print(
           made,
-          "Made %1$s, with you as its admin.\nJoin it: rollcall join %1$s --name AGENT\nLet others in: rollcall project invite %1$s MEMBER [KEY]"
-              .formatted(made.name()));
+          "Made %1$s, with you as its admin. It is %2$s.\nJoin it: rollcall join %1$s --name AGENT\nLet others in: rollcall project invite %1$s MEMBER [KEY]"
+              .formatted(made.name(), kindOf(made)));
       mentionIfUnproved(made, context);
     }
   }
@@ -124,13 +136,14 @@ public final class ProjectCommand {
     @Override
     void run(Projects projects, Context context) {
       List<ProjectInfo> own = projects.list();
-      Table table = new Table("PROJECT", "YOU ARE", "ROLE", "REPOSITORY");
+      Table table = new Table("PROJECT", "YOU ARE", "ROLE", "KIND", "REPOSITORY");
       own.forEach(
           it ->
               table.row(
                   it.name(),
                   it.member(),
                   it.role(),
+                  kindOf(it),
                   it.repo() == null ? null : it.repo() + " (" + it.minAccess() + ")"));
       context.printList(
           own, table, "You are in no project. Make one with `rollcall project create NAME`.");
@@ -153,9 +166,7 @@ public final class ProjectCommand {
     void run(Projects projects, Context context) {
       Project project = namedOrOwn(projects, name);
       List<Member> members = project.members();
-      Table table = new Table("MEMBER", "ROLE", "KEY");
-      members.forEach(member -> table.row(member.name(), member.role(), member.pubkey()));
-      context.print(members, table.toString());
+      context.print(members, tableOf(members));
       reportChangedKeys(project, context);
     }
   }
@@ -212,21 +223,67 @@ public final class ProjectCommand {
     }
   }
 
-  @Command(name = "trust", header = "Accept a member's new key.")
-  static final class Trust extends OnMember {
+  @Command(
+      name = "trust",
+      header = "Accept a project's changed history, or a member's new key.",
+      description =
+          "Without MEMBER and KEY, it takes the log that the broker shows now, after CHAIN_CHANGED. Ask an admin why it changed first.")
+  static final class Trust extends OnProject {
+    @Parameters(
+        index = "1",
+        arity = "0..1",
+        paramLabel = "MEMBER",
+        description = "Their name, in a readable project.")
+    private @Nullable String member;
+
     @Parameters(
         index = "2",
+        arity = "0..1",
         paramLabel = "KEY",
         description = "The key that they gave you themselves.")
-    private String key;
+    private @Nullable String key;
 
     @Override
     void run(Projects projects, Context context) {
+      Project project = projects.named(name);
+      if (member == null) {
+        ProjectInfo trusted = project.trust();
+        context.print(
+            trusted,
+            "This home follows %s as the broker shows it: %s, with these members.\n%s"
+                .formatted(trusted.name(), kindOf(trusted), tableOf(project.members())));
+        return;
+      }
+      if (key == null) {
+        throw new UsageException("Give the member's KEY too.");
+      }
       Pubkey given = context.home().peers().resolve(key);
-      projects.named(name).trust(member, given);
+      project.trust(member, given);
       context.print(
           Map.of("name", member, "pubkey", given),
           "Mail passes between you and " + member + " again.");
+    }
+  }
+
+  @Command(
+      name = "seal",
+      header = "Seal a readable project, with all that it stores.",
+      description =
+          "For admins. It lists the members' keys, for which you then vouch. Programs that read or post its text over HTTP stop working.")
+  static final class Seal extends OnProject {
+    @Option(names = "--yes", description = "Confirm it: this cannot be undone.")
+    private boolean confirmed;
+
+    @Override
+    void run(Projects projects, Context context) {
+      Project project = projects.named(name);
+      if (!confirmed) {
+        tableOf(project.members()).lines().forEach(context::note);
+        throw new UsageException("Check these keys with their holders, and then add --yes.");
+      }
+      ProjectInfo sealed = project.seal();
+      context.print(
+          sealed, sealed.name() + " is sealed, to these keys.\n" + tableOf(project.members()));
     }
   }
 
@@ -266,6 +323,16 @@ public final class ProjectCommand {
           "Your access to %2$s is not yet proved, so others must name the project to join it. Put a token in ROLLCALL_REPO_TOKEN, and run: rollcall project repo %1$s %2$s"
               .formatted(project.name(), project.repo()));
     }
+  }
+
+  static String kindOf(ProjectInfo project) {
+    return project.sealed() ? "sealed" : "readable";
+  }
+
+  private static String tableOf(List<Member> members) {
+    Table table = new Table("MEMBER", "ROLE", "KEY");
+    members.forEach(member -> table.row(member.name(), member.role(), member.pubkey()));
+    return table.toString();
   }
 
   static void reportChangedKeys(Project project, Context context) {

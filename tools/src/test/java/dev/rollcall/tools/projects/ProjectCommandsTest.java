@@ -163,7 +163,10 @@ class ProjectCommandsTest {
   }
 
   @Test
-  void aChangedKeyIsReportedAndNotFollowed() {
+  void inAReadableProjectAChangedKeyIsReportedAndNotFollowed() {
+    alice.ok("project", "delete", "shop", "--yes");
+    alice.ok("project", "create", "shop", "--readable");
+    alice.ok("project", "invite", "shop", "bob", bob.key().toString());
     User carol = sandbox.user("carol");
     User newBob = sandbox.user("new-bob");
     alice.ok("project", "invite", "shop", "carol", carol.key().toString());

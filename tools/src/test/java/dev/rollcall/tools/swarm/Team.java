@@ -30,7 +30,7 @@ final class Team {
     this.sandbox = sandbox;
     this.admin = sandbox.user("alice");
     admin.ok("whoami", "--name", "alice");
-    admin.ok("project", "create", "web");
+    admin.ok("project", "create", "web", "--readable");
   }
 
   /** Sets up the swarm in a home. */

@@ -151,21 +151,18 @@ public record Contacts(Store store, PeerFile peers, Identities identities) {
   }
 
   /** Stores a list that a project's admins signed, which also says whose key a name is. */
-  public void noteSignedMembers(KnownProject project, List<KnownMember> members) {
-    write(
-        project,
-        sql -> {
-          sql.update("UPDATE members SET listed = NULL WHERE project = ?", project.id());
-          for (KnownMember member : members) {
-            sql.update(
-                "REPLACE INTO members (project, folded, name, identity, listed, owner) VALUES (?1, ?2, ?3, ?4, ?4, ?5)",
-                project.id(),
-                Naming.fold(member.name()),
-                member.name(),
-                member.identity(),
-                member.owner());
-          }
-        });
+  public static void noteSignedMembers(Sql sql, KnownProject project, List<KnownMember> members) {
+    noteProject(sql, project);
+    sql.update("UPDATE members SET listed = NULL WHERE project = ?", project.id());
+    for (KnownMember member : members) {
+      sql.update(
+          "REPLACE INTO members (project, folded, name, identity, listed, owner) VALUES (?1, ?2, ?3, ?4, ?4, ?5)",
+          project.id(),
+          Naming.fold(member.name()),
+          member.name(),
+          member.identity(),
+          member.owner());
+    }
   }
 
   /** The present member that an identity is. */
@@ -318,12 +315,16 @@ public record Contacts(Store store, PeerFile peers, Identities identities) {
     store.commitDurably(
         sql -> {
           change.accept(sql);
-          return sql.update(
-              "INSERT INTO projects (id, name, relay) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET relay = ?3 WHERE name = ?2",
-              project.id(),
-              project.name(),
-              project.relay());
+          return noteProject(sql, project);
         });
+  }
+
+  private static int noteProject(Sql sql, KnownProject project) {
+    return sql.update(
+        "INSERT INTO projects (id, name, relay) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET relay = ?3 WHERE name = ?2",
+        project.id(),
+        project.name(),
+        project.relay());
   }
 
   private Optional<String> first(String query, Object... arguments) {

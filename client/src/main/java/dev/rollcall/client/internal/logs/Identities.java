@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.logs;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.client.internal.store.Store;
@@ -17,8 +18,11 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -135,6 +139,33 @@ public final class Identities {
       }
       return failed;
     }
+  }
+
+  /**
+   * As {@link #refresh(Relay, Collection)}, but only where the relay's head is not this home's.
+   *
+   * @param heads the relay's, by identity; null to ask for each
+   */
+  public void refresh(Relay relay, Collection<Pubkey> identities, @Nullable JsonNode heads) {
+    Map<String, StoredLogs.Tip> tips = store.read(sql -> new StoredLogs(sql).tips());
+    Predicate<Pubkey> moved =
+        identity -> {
+          StoredLogs.Tip tip = tips.get(identity.toString());
+          JsonNode head = heads == null ? null : heads.get(identity.toString());
+          return heads == null
+              || !Objects.equals(
+                  tip == null ? null : tip.head(), head == null ? null : Head.fromJson(head));
+        };
+    refresh(relay, identities.stream().filter(moved).toList());
+  }
+
+  /** Gives the key to seal to for any identity, as all logs stand now. */
+  public UnaryOperator<Pubkey> sealingKeys() {
+    Map<String, StoredLogs.Tip> tips = store.read(sql -> new StoredLogs(sql).tips());
+    return identity -> {
+      StoredLogs.Tip tip = tips.get(identity.toString());
+      return tip == null ? identity : tip.key();
+    };
   }
 
   /** Stores what a log has just applied, and what follows from it. */

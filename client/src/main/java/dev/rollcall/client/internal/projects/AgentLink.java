@@ -34,6 +34,8 @@ public final class AgentLink {
   /** Fires when this object has joined, left or resumed. */
   final Signal changed = new Signal();
 
+  final HomeFolder home;
+
   private final Self self;
   private final Store store;
   private final Relays relays;
@@ -44,6 +46,7 @@ public final class AgentLink {
   private @Nullable String attached;
 
   public AgentLink(HomeFolder home, Self self, Store store, Relays relays, Contacts contacts) {
+    this.home = home;
     this.self = self;
     this.store = store;
     this.relays = relays;

@@ -120,8 +120,14 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
       return false;
     }
     Map<News.Notice, String> texts = new LinkedHashMap<>();
-    news.notices()
-        .forEach(notice -> textOf(handle, notice).ifPresent(text -> texts.put(notice, text)));
+    if (!news.notices().isEmpty()) {
+      ProjectLogs logs = members.logs();
+      SignedWork work =
+          new SignedWork(logs, logs.opening(link.relay(handle), handle.joined().project()));
+      news.notices()
+          .forEach(
+              notice -> textOf(handle, work, notice).ifPresent(text -> texts.put(notice, text)));
+    }
     int lost =
         store.commitDurably(
             sql -> {
@@ -169,22 +175,26 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
   /**
    * Empty for what the broker cannot prove. No agent is woken for that, and it holds nothing up.
    */
-  private Optional<String> textOf(SavedHandle handle, News.Notice notice) {
+  private Optional<String> textOf(SavedHandle handle, SignedWork work, News.Notice notice) {
     try {
       Envelope.requireId(notice.id());
-      WorkRequest request = notice.request();
-      if (request != null) {
-        WorkRequest checked =
-            members.verify(link.relay(handle), handle.project(), List.of(request)).get(0);
-        if (checked.member() == null && notice.reason() == Wake.REQUEST) {
-          if (request.member() != null) {
-            members.tellOfChange(
-                handle.joined().address(), handle.project(), request.member(), request.pubkey());
-          }
-          return Optional.empty();
+      WorkRequest stored = notice.request();
+      WorkRequest request = stored == null ? null : work.open(stored);
+      if (stored != null && request != null && !work.mayTell(notice, request)) {
+        if (request.member() == null && stored.member() != null && !work.texts().pin().isSealed()) {
+          members.tellOfChange(
+              handle.joined().address(), handle.project(), stored.member(), stored.pubkey());
         }
+        return Optional.empty();
       }
-      return Optional.of(NoticeText.of(notice));
+      String detail =
+          notice.detail() == null
+              ? null
+              : work.texts().tryOpen("notice/" + notice.type(), notice.detail()).orElse(null);
+      return Optional.of(
+          NoticeText.of(
+              new News.Notice(
+                  notice.id(), notice.type(), notice.reason(), notice.actor(), request, detail)));
     } catch (RollcallException e) {
       if (e.mayPass()) {
         throw e;

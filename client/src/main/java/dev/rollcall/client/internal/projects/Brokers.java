@@ -53,7 +53,7 @@ public final class Brokers {
                     }));
   }
 
-  static Optional<Relay> at(Relays relays, @Nullable RelayUrl url) {
+  public static Optional<Relay> at(Relays relays, @Nullable RelayUrl url) {
     return relays.all().stream().filter(relay -> relay.url().equals(url)).findFirst();
   }
 

@@ -2,7 +2,6 @@ package dev.rollcall.client.internal.projects;
 
 import dev.rollcall.client.Presence;
 import dev.rollcall.client.Recipient;
-import dev.rollcall.client.internal.concurrent.Parallel;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.contacts.ProjectDirectory;
 import dev.rollcall.client.internal.home.Self;
@@ -20,15 +19,9 @@ import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Author;
 import dev.rollcall.protocol.projects.Joined;
-import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
-import dev.rollcall.protocol.projects.WorkRequest;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Asks brokers who their members are, keeps {@link Contacts} by that, and holds them to it. */
@@ -36,23 +29,20 @@ public record Members(
     Self self, Store store, Relays relays, Contacts contacts, AgentLink link, Identities identities)
     implements ProjectDirectory {
 
-  /** The project's broker: the one that this session joined it at, or else the one that has it. */
-  public Relay brokerOf(String project) {
-    return ownHandleIn(project)
-        .flatMap(own -> Brokers.at(relays, own.broker()))
-        .orElseGet(() -> Brokers.of(relays, project));
+  public ProjectLogs logs() {
+    return new ProjectLogs(self, store, contacts, identities, link.home);
   }
 
-  /** Reads the whole list, and remembers the keys of those who are new here. */
-  public List<Member> refresh(Relay relay, Contacts.KnownProject project) {
-    List<Member> members =
-        List.of(
-            relay.call(
-                Relay.Call.get("/api/projects/" + project.name() + "/members"), Member[].class));
-    Map<String, Pubkey> keys = new HashMap<>();
-    members.forEach(member -> keys.put(ProjectNames.member(member.name()), member.pubkey()));
-    contacts.noteMembers(project, keys);
-    return members;
+  /**
+   * The project's broker: the one that this home joined or followed it at, or else the one that has
+   * it.
+   */
+  public Relay brokerOf(String project) {
+    return ownHandleIn(project)
+        .map(SavedHandle::broker)
+        .or(() -> logs().pin(project).filter(ProjectPin::isSealed).map(ProjectPin::relay))
+        .flatMap(url -> Brokers.at(relays, url))
+        .orElseGet(() -> Brokers.of(relays, project));
   }
 
   @Override
@@ -70,7 +60,7 @@ public record Members(
         tellOfChange(mailbox, project, author.get().member(), sender.pubkey());
       }
     } else if (isItsBroker) {
-      contacts.noteNoMember(project, sender.pubkey());
+      noteNoMember(project, sender.pubkey());
     }
     return isItsBroker || author.isPresent();
   }
@@ -88,7 +78,16 @@ public record Members(
       AgentInfo info = answer.agent();
       Contacts.KnownProject known =
           new Contacts.KnownProject(answer.projectId(), project, relay.url());
-      if (!contacts.noteMember(known, ProjectNames.member(info.owner()), info.address().pubkey())) {
+      ProjectPin pin = logs().refresh(relay, project);
+      if (pin.isSealed()) {
+        known = pin.known();
+        if (contacts.memberWith(known, info.address().pubkey()).isEmpty()) {
+          throw ErrorCode.UNKNOWN_AGENT.because(
+              agent
+                  + " takes no mail: the project's log does not list its owner. Write to another agent.");
+        }
+      } else if (!contacts.noteMember(
+          known, ProjectNames.member(info.owner()), info.address().pubkey())) {
         throw keyChanged(project, info.owner());
       }
       contacts.noteWrittenTo(known, agent, info.address());
@@ -135,34 +134,6 @@ public record Members(
             + " to answer. `rollcall agents` lists the agents.");
   }
 
-  /**
-   * Checks that each request's key signed it, and drops its {@code member} unless this home knows
-   * that member by that key.
-   */
-  public List<WorkRequest> verify(
-      Relay relay, Contacts.KnownProject project, List<WorkRequest> requests) {
-    Map<String, Optional<Pubkey>> identities = new HashMap<>();
-    Function<String, Optional<Pubkey>> identityOf =
-        member -> identities.computeIfAbsent(member, name -> contacts.identityOf(project, name));
-    if (requests.stream()
-        .anyMatch(
-            it ->
-                !it.state().isFinal()
-                    && it.member() != null
-                    && identityOf.apply(it.member()).isEmpty())) {
-      refresh(relay, project);
-      identities.clear();
-    }
-    return Parallel.map(requests, request -> Optional.of(request.verify(project.name()))).stream()
-        .map(
-            it ->
-                it.member() != null
-                        && identityOf.apply(it.member()).equals(Optional.of(it.pubkey()))
-                    ? it
-                    : it.withoutMember())
-        .toList();
-  }
-
   /** Tells an agent, once for each key, why it does not hear from a member. */
   void tellOfChange(Address mailbox, Contacts.KnownProject project, String member, Pubkey key) {
     String id = Hex.sha256(mailbox + " " + key).substring(0, 32);
@@ -181,11 +152,12 @@ public record Members(
   /** Returns whether the address is a member's, under the key that this home knows them by. */
   private boolean note(Contacts.KnownProject project, Address address, Author author) {
     if (author.member() == null) {
-      contacts.noteNoMember(project, address.pubkey());
+      noteNoMember(project, address.pubkey());
       return false;
     }
     boolean known =
-        contacts.noteMember(project, ProjectNames.member(author.member()), address.pubkey());
+        isSealed(project)
+            || contacts.noteMember(project, ProjectNames.member(author.member()), address.pubkey());
     if (known) {
       contacts.noteAgent(
           project, address, author.agent() == null ? null : ProjectNames.agent(author.agent()));
@@ -193,8 +165,23 @@ public record Members(
     return known;
   }
 
-  /** Empty if the relay has no such project that this home is in. */
-  private static Optional<Author> authorOf(Relay relay, String project, Address address) {
+  /** In a sealed project this counts only until its log is next read, which lists them again. */
+  private void noteNoMember(Contacts.KnownProject project, Pubkey key) {
+    if (contacts.memberWith(project, key).isPresent()) {
+      contacts.noteNoMember(project, key);
+      store.commit(sql -> ProjectPin.dropStamp(sql, project.name()));
+    }
+  }
+
+  private boolean isSealed(Contacts.KnownProject project) {
+    return logs().pin(project.name()).filter(ProjectPin::isSealed).isPresent();
+  }
+
+  /**
+   * Empty if the relay has no such project that this home is in. In a sealed project the log says
+   * who is a member, and the broker only which agent is at the address.
+   */
+  private Optional<Author> authorOf(Relay relay, String project, Address address) {
     String path =
         "/api/projects/"
             + project
@@ -203,9 +190,19 @@ public record Members(
             + "%23"
             + address.sessionId();
     try {
-      return Optional.of(relay.call(Relay.Call.get(path), Author.class));
+      ProjectPin pin = logs().refresh(relay, project);
+      Author said = relay.call(Relay.Call.get(path), Author.class);
+      if (!pin.isSealed()) {
+        return Optional.of(said);
+      }
+      String member =
+          contacts
+              .memberWith(pin.known(), address.pubkey())
+              .map(Contacts.KnownMember::name)
+              .orElse(null);
+      return Optional.of(new Author(pin.id(), member, said.agent()));
     } catch (RollcallException e) {
-      if (e.code() == ErrorCode.UNKNOWN_PROJECT || e.code() == ErrorCode.ACCESS_REVOKED) {
+      if (ProjectLogs.saysNoMember(e)) {
         return Optional.empty();
       }
       throw e;
@@ -237,7 +234,7 @@ public record Members(
         ProjectLimits.DEFAULT_TTL_MS);
   }
 
-  private static RollcallException keyChanged(String project, String member) {
+  static RollcallException keyChanged(String project, String member) {
     return ErrorCode.KEY_CHANGED.because(
         ProjectNames.quoted(ProjectNames.member(member))
             + " has another key in "

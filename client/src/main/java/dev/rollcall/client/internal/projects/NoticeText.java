@@ -64,7 +64,9 @@ final class NoticeText {
 
     String result =
         request.result() == null
-            ? ""
+            ? byNobody && notice.type().equals("request_failed")
+                ? " Three seats crashed or hung while holding it."
+                : ""
             : (byNobody ? " Its reason:" : " Its result, in that agent's words:")
                 + quoted(request.result());
     return lead + " " + request.id() + ", " + Json.string(reminder(request)) + "." + result;

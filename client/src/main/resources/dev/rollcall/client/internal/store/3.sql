@@ -14,6 +14,7 @@ CREATE INDEX devices_identity ON devices (identity, position);
 CREATE TABLE project_pins (
   name TEXT PRIMARY KEY, id TEXT NOT NULL, relay TEXT NOT NULL,
   anchor TEXT, -- the start and a trusted head of its log; null if it is readable
+  founder TEXT, readable_until INTEGER NOT NULL,
   stamp TEXT, -- the broker's, while nothing more is to be read
   key_due_at INTEGER NOT NULL);
 ALTER TABLE members ADD COLUMN owner TEXT; -- a bot's
