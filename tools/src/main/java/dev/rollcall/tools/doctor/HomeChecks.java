@@ -18,6 +18,7 @@ import java.util.List;
 record HomeChecks(Context context) {
   private static final long LOW_SPACE_BYTES = 64L << 20;
 
+  private static final long NO_SPACE_BYTES = 256L << 10;
   private static final String MEND_FOLDER =
       " Make it a folder of your own, or set ROLLCALL_HOME to one.";
 
@@ -58,6 +59,9 @@ record HomeChecks(Context context) {
               .formatted(String.join(", ", exposed), folder));
     }
     long free = Files.getFileStore(folder).getUsableSpace();
+    if (free < NO_SPACE_BYTES) {
+      return Check.fail("home", "The disk of " + folder + " is full, so no mail can be stored. Make room there.");
+    }
     return free < LOW_SPACE_BYTES
         ? Check.warn(
             "home", folder + " has only " + Units.size(free) + " free. Make room for mail.")

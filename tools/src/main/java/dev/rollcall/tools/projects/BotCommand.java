@@ -69,7 +69,7 @@ public final class BotCommand {
           revoked,
           "Revoked "
               + revoked.name()
-              + ". Its agents are offline, and their claims are back in the pool.");
+              + ". Its agents are offline, its requests are cancelled, and its claims are back in the pool.");
     }
   }
 }

@@ -11,6 +11,7 @@ import dev.rollcall.client.Home;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.tools.testing.Result;
+import dev.rollcall.tools.testing.McpHost;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
@@ -54,6 +55,16 @@ class DoctorTest {
     assertThat(ann.ok("history").out()).isEmpty();
     assertThat(ann.json("discover")).isEmpty();
     assertThat(bob.json("status", id).path("status").asText()).isEqualTo("bus_accepted");
+  }
+
+  @Test
+  void aFullRosterFailsAndAgentsHearOfIt() {
+    sandbox.startBroker(Broker.builder().port(0).rosterCap(1));
+    sandbox.user("bob").listen("api");
+
+    assertThat(failure(ann, "roster")).contains("roster is full");
+    assertThat(ann.ok("discover").err()).contains("roster is full");
+    assertThat(McpHost.plain(ann).ok("discover")).contains("roster is full");
   }
 
   @Test

@@ -83,6 +83,16 @@ class ProjectToolsTest {
   }
 
   @Test
+  void historyHeadsANoticeAsRollcallsAndNothingInvisibleReachesTheModel() {
+    String hidden = Character.toString(0xe0041);
+    shop.lead().post("cap:review", "Review 12" + hidden);
+    host.ok("receive_messages");
+
+    assertThat(host.ok("history")).contains("notice from Rollcall", "Review 12").doesNotContain("from self", hidden);
+    assertThat(host.error("send_message", "to", "nobody" + hidden, "text", "Hello")).doesNotContain(hidden);
+  }
+
+  @Test
   void theLongestRequestComesInPages() {
     String id = shop.lead().post("cap:review", "語".repeat(Limits.TEXT_BYTES / 3)).id();
     int characters = 0;

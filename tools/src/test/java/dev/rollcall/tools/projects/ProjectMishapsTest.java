@@ -69,6 +69,15 @@ class ProjectMishapsTest {
   }
 
   @Test
+  void aBrokerOnAnotherDatabaseIsNamedAsTheCause() {
+    broker.close();
+    sandbox.startBroker(Broker.builder().port(broker.url().port()));
+
+    assertThat(bob.ok("project", "list").err()).contains("another database");
+    assertThat(bob.run("requests").exited(1).err()).contains("another database");
+  }
+
+  @Test
   void idsThatStartAlikeCanBeToldApart() {
     String first = "0".repeat(31) + "1";
     String second = "0".repeat(31) + "2";

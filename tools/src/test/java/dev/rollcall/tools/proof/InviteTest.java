@@ -1,5 +1,6 @@
 package dev.rollcall.tools.proof;
 
+import dev.rollcall.tools.testing.Result;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -55,6 +56,18 @@ class InviteTest {
     assertThat(failure(laptop, "send", "self#x", "kept nowhere")).isEqualTo("BAD_ACCESS_TOKEN");
     laptop.ok("init", invite);
     assertThat(laptop.json("status")).isEmpty();
+  }
+
+  @Test
+  void aRequestThatWasPostedSucceedsThoughTheTokenWasRotated() {
+    laptop.ok("project", "create", "shop");
+    laptop.ok("join", "shop", "--name", "lead");
+    server.ok("invite", "--url", url, "--rotate");
+
+    Result posted = laptop.ok("request", "cap:build", "Once.");
+    assertThat(posted.out()).contains("Posted");
+    assertThat(posted.err()).contains("current access token");
+    assertThat(laptop.json("requests")).hasSize(1);
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.home;
 
+import java.nio.file.FileSystemException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.protocol.ErrorCode;
@@ -134,6 +135,8 @@ public record PrivateFolder(Path path) {
       reason = "permission denied for " + reason;
     } else if (cause instanceof NoSuchFileException) {
       reason = reason + " does not exist";
+    } else if (cause instanceof FileSystemException refusal && refusal.getReason() != null) {
+      reason = refusal.getReason();
     }
     return ErrorCode.BAD_FILE.because("Cannot use " + file + ": " + reason + ".", cause);
   }

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.regex.Pattern;
 import org.sqlite.SQLiteErrorCode;
+import org.sqlite.SQLiteException;
 
 /** Puts SQLite's failures into words that name the cause and the remedy. */
 final class StoreFailures {
@@ -48,8 +49,8 @@ final class StoreFailures {
     if (code == SQLiteErrorCode.SQLITE_FULL || folder.getUsableSpace() < HARDLY_ANY_BYTES) {
       return "its disk is full. Make room there; nothing that was stored is lost.";
     }
-    return file.length() == 0 && new File(file + "-shm").length() > 0
-        ? "it was removed while a session still uses it. End this home's sessions, and try again."
+    return cause instanceof SQLiteException known && known.getResultCode() == SQLiteErrorCode.SQLITE_IOERR_SHORT_READ
+        ? "part of it is missing, as when it is removed while a session runs. End this home's sessions, and try again."
         : String.valueOf(cause.getMessage());
   }
 
