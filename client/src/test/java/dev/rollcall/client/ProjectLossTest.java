@@ -31,6 +31,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -103,6 +104,32 @@ class ProjectLossTest {
     lead.collect();
 
     assertThat(texts(inbox(alice))).singleElement().asString().startsWith("Its author was removed");
+  }
+
+  @Test
+  void aSuspendedMembersHandleIsKeptAndWorksAgain() throws Exception {
+    AtomicBoolean suspended = new AtomicBoolean(true);
+    Intercept broker =
+        (route, arguments, proceed) -> {
+          if (route.equals("call") && suspended.get()) {
+            throw ErrorCode.ACCESS_REVOKED.because("The code host denies your access.");
+          }
+          return proceed.get();
+        };
+    Agent worker =
+        Projects.of(world.open(world.alice, "w"))
+            .join("shop", Joining.as("w").withCaps(List.of("build")));
+    Agent same =
+        Projects.of(
+                world.closeLater(world.builder(world.alice, "w").transport(broker::around).open()))
+            .agent();
+    World.assertFails(ErrorCode.ACCESS_REVOKED, same::collect);
+    assertThatThrownBy(() -> same.await(Duration.ZERO)).hasMessageContaining("denies");
+    lead.post("cap:build", "Build it.");
+
+    suspended.set(false);
+    assertThat(same.await(Duration.ZERO)).isEqualTo(Wake.REQUEST);
+    assertThat(same.joined()).isEqualTo(worker.joined());
   }
 
   @Test

@@ -60,7 +60,8 @@ record HomeChecks(Context context) {
     }
     long free = Files.getFileStore(folder).getUsableSpace();
     if (free < NO_SPACE_BYTES) {
-      return Check.fail("home", "The disk of " + folder + " is full, so no mail can be stored. Make room there.");
+      return Check.fail(
+          "home", "The disk of " + folder + " is full, so no mail can be stored. Make room there.");
     }
     return free < LOW_SPACE_BYTES
         ? Check.warn(

@@ -7,7 +7,7 @@ import dev.rollcall.tools.cli.Context;
 /** A relay that did not answer is never passed over in silence. */
 public final class Outages {
   public static final String ROSTER_FULL =
-      "The relay's roster is full, so new sessions are not listed and can be reached only by their exact id. Entries go three days after they were last heard from, or when its operator restarts the broker.";
+      "The relay's roster is full, so new sessions are not listed and can be reached only by their exact id. Entries go three days after they were last heard from, or when the broker restarts; its --roster-cap makes more room.";
 
   private Outages() {}
 

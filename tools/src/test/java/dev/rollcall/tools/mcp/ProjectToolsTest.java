@@ -88,8 +88,11 @@ class ProjectToolsTest {
     shop.lead().post("cap:review", "Review 12" + hidden);
     host.ok("receive_messages");
 
-    assertThat(host.ok("history")).contains("notice from Rollcall", "Review 12").doesNotContain("from self", hidden);
-    assertThat(host.error("send_message", "to", "nobody" + hidden, "text", "Hello")).doesNotContain(hidden);
+    assertThat(host.ok("history"))
+        .contains("notice from Rollcall", "Review 12")
+        .doesNotContain("from self", hidden);
+    assertThat(host.error("send_message", "to", "nobody" + hidden, "text", "Hello"))
+        .doesNotContain(hidden);
   }
 
   @Test

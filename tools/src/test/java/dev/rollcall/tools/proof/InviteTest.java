@@ -1,12 +1,12 @@
 package dev.rollcall.tools.proof;
 
-import dev.rollcall.tools.testing.Result;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rollcall.client.Home;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RelayUrl;
+import dev.rollcall.tools.testing.Result;
 import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;

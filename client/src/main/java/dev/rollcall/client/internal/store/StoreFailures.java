@@ -49,7 +49,8 @@ final class StoreFailures {
     if (code == SQLiteErrorCode.SQLITE_FULL || folder.getUsableSpace() < HARDLY_ANY_BYTES) {
       return "its disk is full. Make room there; nothing that was stored is lost.";
     }
-    return cause instanceof SQLiteException known && known.getResultCode() == SQLiteErrorCode.SQLITE_IOERR_SHORT_READ
+    return cause instanceof SQLiteException known
+            && known.getResultCode() == SQLiteErrorCode.SQLITE_IOERR_SHORT_READ
         ? "part of it is missing, as when it is removed while a session runs. End this home's sessions, and try again."
         : String.valueOf(cause.getMessage());
   }
