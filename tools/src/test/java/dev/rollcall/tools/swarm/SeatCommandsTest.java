@@ -117,7 +117,8 @@ class SeatCommandsTest {
       team.tickAfter(0);
     }
     assertThat(autoscale().path("target").asInt()).isZero();
-    assertThat(team.admin.as("boss").ok("inbox").out()).contains("Three seats crashed or hung");
+    assertThat(team.admin.as("boss").ok("inbox").out())
+        .contains("controller gave up your request", "Three seats crashed or hung");
     assertThat(Team.findings(team.admin)).isEmpty();
   }
 
@@ -136,7 +137,8 @@ class SeatCommandsTest {
       team.awaitEnd("seat-1");
     }
     team.post(1);
-    assertThat(team.admin.as("boss").ok("inbox").out()).contains("Three seats crashed or hung");
+    assertThat(team.admin.as("boss").ok("inbox").out())
+        .contains("controller gave up your request", "Three seats crashed or hung");
     team.tickAfter(0);
     assertThat(team.tickAfter(120)).containsExactly("launch seat-1");
   }
