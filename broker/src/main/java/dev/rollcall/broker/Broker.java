@@ -2,11 +2,16 @@ package dev.rollcall.broker;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.rollcall.broker.internal.access.TokenFile;
+import dev.rollcall.broker.internal.access.TokenRoutes;
+import dev.rollcall.broker.internal.access.TokenSecrets;
+import dev.rollcall.broker.internal.access.TokenStore;
+import dev.rollcall.broker.internal.access.Tokens;
+import dev.rollcall.broker.internal.access.UsageRoutes;
 import dev.rollcall.broker.internal.http.HttpLimits;
 import dev.rollcall.broker.internal.http.HttpServer;
 import dev.rollcall.broker.internal.http.Route;
 import dev.rollcall.broker.internal.http.Router;
-import dev.rollcall.broker.internal.logs.DeviceIndex;
 import dev.rollcall.broker.internal.logs.LogStore;
 import dev.rollcall.broker.internal.logs.LogsLayer;
 import dev.rollcall.broker.internal.mailbox.Evictions;
@@ -74,6 +79,7 @@ public final class Broker implements AutoCloseable {
           Map.entry(Evictions.LAYER, Evictions.SCHEMA),
           Map.entry(LoginTokens.LAYER, LoginTokens.SCHEMA),
           Map.entry(LogStore.LAYER, LogStore.SCHEMA),
+          Map.entry(TokenStore.LAYER, TokenStore.SCHEMA),
           Map.entry(Tables.LAYER, Tables.VERSIONS),
           Map.entry(SwarmLayer.LAYER, SwarmLayer.SCHEMA));
 
@@ -170,19 +176,31 @@ public final class Broker implements AutoCloseable {
     madeDatabase = database.migrate(LoginTokens.LAYER, LoginTokens.SCHEMA) == 0;
     String databaseId = DatabaseId.of(database);
     router.addToEveryReply("Rollcall-Database", databaseId);
-    if (!settings.database.equals(DatabaseLocation.MEMORY)) {
+    boolean durable = !settings.database.equals(DatabaseLocation.MEMORY);
+    if (durable) {
       router.supports(Feature.DURABLE);
     }
 
+    LoginTokens logins = LoginTokens.storedIn(database);
+    TokenFile tokenFile = settings.secrets == null ? null : settings.secrets.tokenFile();
+    Tokens tokens =
+        new Tokens(database, durable, tokenFile, new TokenSecrets(logins::mac), server, clock);
     LogsLayer logs = new LogsLayer(database, clock, settings.storageCap());
     logs.addTo(router);
-    addRelay(storage, logs.devices(), settings);
-    SwarmLayer.addTo(router, database, addProjects(database, logs, settings), clock);
+    addRelay(storage, tokens, logs, settings);
+    SwarmLayer.addTo(router, database, addProjects(database, logs, tokens, settings), clock);
 
-    LoginTokens tokens = LoginTokens.storedIn(database);
     Trust trust =
         new Trust(
-            network.names(port()), network.publish(port(), storage), tokens, settings.open, clock);
+            network.names(port()),
+            network.publish(port(), storage, logins.operatorSecret()),
+            logins,
+            tokens,
+            logs.devices(),
+            settings.open,
+            clock);
+    // So that a rotation ends polls and streams although no request comes.
+    server.timers().scheduleWithFixedDelay(trust::settings, 1, 1, SECONDS);
     trust.addTo(router, databaseId);
     followRenewals(settings);
     OpenApi.addTo(router);
@@ -191,13 +209,13 @@ public final class Broker implements AutoCloseable {
   }
 
   // On an open broker anyone can name any key, so limits per key would protect nothing.
-  private void addRelay(Storage storage, DeviceIndex devices, Builder settings) {
+  private void addRelay(Storage storage, Tokens tokens, LogsLayer logs, Builder settings) {
     int sessionsPerKey = Math.max(SESSIONS_PER_KEY, settings.rosterCap / 2);
     Roster roster =
         new Roster(settings.rosterCap, settings.open ? Integer.MAX_VALUE : sessionsPerKey);
     RosterWriter rosterWriter =
         storage.rosterWriter(roster, settings.rosterCap, settings.clock, server.timers());
-    new RosterRoutes(roster, rosterWriter, devices::isRevoked, settings.clock).addTo(router);
+    new RosterRoutes(roster, rosterWriter, logs.devices()::isRevoked, settings.clock).addTo(router);
 
     long bytes = settings.storageCap();
     MailLimits limits = new MailLimits(settings.queueCap, bytes, settings.open ? bytes : bytes / 2);
@@ -205,7 +223,11 @@ public final class Broker implements AutoCloseable {
     closers.push(mail::close);
     sweepLater(mail);
     LongPolls polls = new LongPolls(mail, settings.open ? Integer.MAX_VALUE : POLLS_PER_KEY);
-    new MailRoutes(mail, polls, devices::identityOf).addTo(router);
+    new MailRoutes(mail, polls, logs.devices()::identityOf).addTo(router);
+    new TokenRoutes(storage.database(), tokens, roster, rosterWriter, settings.clock).addTo(router);
+    new UsageRoutes(storage.database(), tokens, logs, mail, roster, rosterWriter, settings.clock)
+        .addTo(router);
+
     CommitTimes commits = storage.database().commitTimes();
     Health health = new Health(mail);
     health.addTo(router);
@@ -213,13 +235,20 @@ public final class Broker implements AutoCloseable {
         .addTo(router);
   }
 
-  private Ledger addProjects(Database database, LogsLayer logs, Builder settings) {
+  private Ledger addProjects(Database database, LogsLayer logs, Tokens tokens, Builder settings) {
     BrokerSecrets secrets = settings.secrets;
     TokenVault vault = secrets == null ? TokenVault.passing() : new TokenVault(secrets::tokenKey);
     CodeHosts hosts = new CodeHosts(settings.codeHosts);
     ProjectsLayer projects =
         new ProjectsLayer(
-            database, settings.clock, server.timers(), hosts, vault, settings.storageCap(), logs);
+            database,
+            settings.clock,
+            server.timers(),
+            hosts,
+            vault,
+            settings.storageCap(),
+            logs,
+            tokens);
     closers.push(projects::close);
     catchUp = projects::catchUp;
     projects.addTo(router);

@@ -1,7 +1,9 @@
 package dev.rollcall.broker;
 
+import dev.rollcall.broker.internal.access.TokenFile;
 import dev.rollcall.broker.internal.storage.PrivateFiles;
 import dev.rollcall.broker.internal.trust.AccessFiles;
+import dev.rollcall.broker.internal.trust.AccessSettings;
 import dev.rollcall.broker.internal.trust.AccessWatch;
 import dev.rollcall.broker.internal.trust.Tls;
 import dev.rollcall.broker.internal.trust.TokenRule;
@@ -13,6 +15,7 @@ import dev.rollcall.protocol.RelayUrl;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
@@ -31,19 +34,24 @@ public final class BrokerSecrets {
   private static final String CERTIFICATE = "certificate.pem";
   private static final String KEY = "key.pem";
   private static final String TOKEN_KEY = "token-key";
+  private static final String OPERATOR_SECRET = "operator-secret";
   private static final String LAST_START = "last-start.json";
 
   /**
    * How the broker last ran, which decides what its invites must carry.
    *
    * @param fingerprint of the certificate that it served, if it spoke TLS
+   * @param givenUrl its first {@code --url}
+   * @param likeliestUrl for other machines, unless it served its own alone
    */
   record LastStart(
       List<RelayUrl> urls,
       int port,
       TokenRule tokenRule,
       @Nullable String fingerprint,
-      boolean selfSigned) {
+      boolean selfSigned,
+      @Nullable RelayUrl givenUrl,
+      @Nullable RelayUrl likeliestUrl) {
     /** It is read from a file, which may lack these. */
     LastStart {
       Objects.requireNonNull(urls, "urls");
@@ -83,7 +91,9 @@ public final class BrokerSecrets {
     return invite(url, access::ensureAccessToken);
   }
 
-  /** Makes an invite with a new access token, which ends every earlier invite and login. */
+  /**
+   * Makes an invite with a new access token, which ends the earlier one and all that stands on it.
+   */
   public Invite rotate(RelayUrl url) {
     return invite(url, access::writeAccessToken);
   }
@@ -99,6 +109,52 @@ public final class BrokerSecrets {
         .distinct()
         .map(url -> new Invite(url, token, start.pinForOwnHome(url)))
         .toList();
+  }
+
+  /**
+   * The URL for an invite that names none: the broker's own, else the last invited, else a guess.
+   */
+  public Optional<RelayUrl> knownUrl() {
+    return lastStart()
+        .map(
+            start -> {
+              List<RelayUrl> invited = new ArrayList<>(access.invitedUrls());
+              invited.removeIf(
+                  url -> url.isLoopback() || (start.fingerprint != null && !url.tls()));
+              if (start.givenUrl != null) {
+                return start.givenUrl;
+              }
+              return invited.isEmpty()
+                  ? Objects.requireNonNullElse(start.likeliestUrl, start.urls.get(0))
+                  : invited.get(invited.size() - 1);
+            });
+  }
+
+  /** The same way to the broker as its operator, if it is one of {@link #ownInvites}. */
+  public Optional<Invite> asOperator(Invite way) {
+    Path file = folder.resolve(OPERATOR_SECRET);
+    if (Files.notExists(file) || ownInvites().stream().noneMatch(own -> isSameWay(own, way))) {
+      return Optional.empty();
+    }
+    String token = new AccessSettings(way.token(), Set.of()).operatorToken(PrivateFiles.read(file));
+    return Optional.of(new Invite(way.url(), token, way.fingerprint()));
+  }
+
+  private static boolean isSameWay(Invite own, Invite way) {
+    RelayUrl url = way.url();
+    boolean alias = url.isLoopback() && own.url().isLoopback() && url.port() == own.url().port();
+    return (alias || url.equals(own.url())) && Objects.equals(own.token(), way.token());
+  }
+
+  TokenFile tokenFile() {
+    return new TokenFile(folder);
+  }
+
+  void recordOperator(String secret) {
+    Path file = folder.resolve(OPERATOR_SECRET);
+    if (Files.notExists(file) || !PrivateFiles.read(file).equals(secret)) {
+      PrivateFiles.write(folder, OPERATOR_SECRET, secret + "\n");
+    }
   }
 
   void record(LastStart start) {

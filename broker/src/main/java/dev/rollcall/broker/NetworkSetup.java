@@ -77,12 +77,13 @@ final class NetworkSetup {
   }
 
   /** Records this start in the secrets' folder, and follows what others change there. */
-  Supplier<AccessSettings> publish(int port, Storage storage) {
+  Supplier<AccessSettings> publish(int port, Storage storage, String operatorSecret) {
     if (settings.secrets == null && tokenRule != TokenRule.ALWAYS) {
       return () -> AccessSettings.LOCAL;
     }
     AccessFiles files = secrets().access;
     recordStart(port, tls);
+    secrets().recordOperator(operatorSecret);
     storage.shareAccess(files, tokenRule, settings.onAccessChange);
     return new AccessWatch(() -> files.settings(tokenRule));
   }
@@ -101,7 +102,16 @@ final class NetworkSetup {
     List<RelayUrl> ways = new ArrayList<>(List.of(url(port), listener(port)));
     ways.addAll(settings.urls);
     ways.addAll(machineUrls(port));
-    secrets().record(new BrokerSecrets.LastStart(ways, port, tokenRule, fingerprint, selfSigned));
+    secrets()
+        .record(
+            new BrokerSecrets.LastStart(
+                ways,
+                port,
+                tokenRule,
+                fingerprint,
+                selfSigned,
+                settings.urls.isEmpty() ? null : publicUrl(port),
+                publicUrl(port)));
   }
 
   private List<RelayUrl> machineUrls(int port) {

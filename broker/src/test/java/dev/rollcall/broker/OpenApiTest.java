@@ -20,6 +20,7 @@ import dev.rollcall.protocol.identity.Profile;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.MemberLog;
 import dev.rollcall.protocol.projects.Posting;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -27,6 +28,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Holds {@code /openapi.json} to what the broker serves. */
 class OpenApiTest {
@@ -35,10 +37,12 @@ class OpenApiTest {
   private static final String SHOP_POST = "POST /api/projects/shop";
 
   @RegisterExtension final TestBroker broker = new TestBroker();
+  @TempDir Path folder;
   private Description api;
 
   @BeforeEach
   void readTheDescription() {
+    broker.settings.secrets(BrokerSecrets.in(folder));
     api = new Description(broker.connect().get("/openapi.json").expect(200).body());
   }
 
@@ -62,6 +66,7 @@ class OpenApiTest {
     useTheRelay(alice);
     useAProject(alice);
     useALog(alice);
+    useTokens();
     Stream.of("/healthz", "/metrics", "/openapi.json")
         .forEach(path -> api.call(alice, "GET " + path));
 
@@ -85,6 +90,21 @@ class OpenApiTest {
     JsonNode page = api.call(alice, "POST /recv", "{'me':'%s','max':2,'wait_ms':0}", API);
     assertThat(page.get("messages")).hasSize(2);
     api.call(alice, "POST /ack", "{'me':'%s','ack':%s}", API, page.get("cursor"));
+  }
+
+  private void useTokens() {
+    BrokerSecrets secrets = BrokerSecrets.in(folder);
+    String token = secrets.asOperator(secrets.ownInvites().get(0)).orElseThrow().token();
+    Wire operator = broker.connect().bearer(token).logIn(ALICE, broker.clock.millis());
+    api.call(
+        operator,
+        "POST /access/invite",
+        "{'purpose':'member','name':'bob','key':'%s','by':'alice'}",
+        ALICE.pubkey());
+    assertThat(api.call(operator, "GET /access")).hasSize(1);
+    assertThat(api.call(operator, "POST /access/revoke", "{'name':'bob','keep':[]}")).hasSize(1);
+    assertThat(api.call(operator, "GET /access/usage")).hasSize(1);
+    api.call(operator, "POST /access/free", "{'accounts':['%s'],'all':false}", ALICE.pubkey());
   }
 
   private void useALog(Wire alice) {

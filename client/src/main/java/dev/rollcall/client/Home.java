@@ -43,6 +43,9 @@ public interface Home {
 
   void rename(String name);
 
+  /** Takes this name, unless the home has one already. */
+  void nameIfUnnamed(String name);
+
   /** Whether it is a bot's: by {@code ROLLCALL_BOT_TOKEN}, or as the home of a swarm's seats. */
   boolean isBot();
 

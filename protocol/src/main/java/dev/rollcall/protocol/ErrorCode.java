@@ -18,12 +18,14 @@ public enum ErrorCode {
   BAD_SIGNATURE(401, "The signature does not hold"),
   LOGIN_REQUIRED(401, "Log in first"),
   BAD_ACCESS_TOKEN(401, "The access token is missing or wrong"),
+  UNKNOWN_TOKEN(404, "No access token or account has that name"),
+  AMBIGUOUS_TOKEN(409, "Several access tokens or accounts could be meant"),
   CLOCK_SKEW(401, "The clocks disagree"),
   WRONG_KEY(403, "The caller does not hold that key"),
   UNKNOWN_HOST(403, "The broker does not answer to that name"),
 
   // The broker's capacity
-  RATE_LIMITED(429, "One key is using too much"),
+  RATE_LIMITED(429, "One account is using too much"),
   BUSY(503, "The broker is too busy"),
   CANNOT_LISTEN(500, "The broker cannot listen on that address"),
   ROSTER_FULL(503, "The roster is full"),

@@ -16,6 +16,12 @@ import org.jspecify.annotations.Nullable;
  *     one, the usual certificate authorities decide
  */
 public record Invite(RelayUrl url, @Nullable String token, @Nullable String fingerprint) {
+  /** Starts a token that is one person's, device's or bot's, and is shown only to log in. */
+  public static final String OWN_TOKEN_PREFIX = "rca_";
+
+  /** The member of a problem which says that such a token was refused. */
+  public static final String OWN_TOKEN = "own_token";
+
   private static final String PREFIX = "rollcall1_";
   private static final int LONGEST_JSON = 4096;
   private static final Pattern TOKEN = Pattern.compile("[!-~]{1,512}");
@@ -88,6 +94,10 @@ public record Invite(RelayUrl url, @Nullable String token, @Nullable String fing
   /** The same relay, for a line that must not pass this home's token on. */
   public Invite withoutToken() {
     return new Invite(url, null, fingerprint);
+  }
+
+  public boolean hasOwnToken() {
+    return token != null && token.startsWith(OWN_TOKEN_PREFIX);
   }
 
   public ObjectNode toJson() {

@@ -37,7 +37,7 @@ public record Line(
     MEMBER,
     BOT;
 
-    static Purpose parse(String word) {
+    public static Purpose parse(String word) {
       for (Purpose purpose : values()) {
         if (purpose.toString().equals(word)) {
           return purpose;

@@ -146,6 +146,11 @@ public abstract class Log {
     return List.copyOf(invites.values());
   }
 
+  /** Whether the log once had that invite open, and no longer has. */
+  public final boolean hasClosed(Pubkey invite) {
+    return everInvited.contains(invite) && !invites.containsKey(invite);
+  }
+
   /** The entry that made an invite, if that can still be used. */
   public final Entry usableInvite(Pubkey invite, long now) {
     Entry made = openInvite(invite);

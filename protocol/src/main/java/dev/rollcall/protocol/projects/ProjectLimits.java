@@ -17,7 +17,7 @@ public final class ProjectLimits {
   public static final long FINISHED_KEPT_MS = 7 * 24 * 3_600_000L;
 
   public static final int PROJECTS = 10_000;
-  public static final int PROJECTS_PER_KEY = 100;
+  public static final int PROJECTS_PER_ACCOUNT = 100;
   public static final int MEMBERS = 10_000;
   public static final int AGENTS = 20_000;
 

@@ -122,14 +122,14 @@ public final class Parsers {
    * A payload that the broker takes must be JSON to its receiver, or it would spoil a whole reply.
    */
   private static void send(byte[] body) {
-    for (SendItem item : SendRequest.parse(body)) {
+    for (SendItem item : SendRequest.parse(body, "")) {
       Payload payload = item.payload();
       requireJson(payload.bytes(), payload.offset(), payload.length());
     }
   }
 
   private static void listing(byte[] body) {
-    byte[] open = Listing.parse(body, NOW).openJson();
+    byte[] open = Listing.parse(body, NOW, "").openJson();
     byte[] served = Arrays.copyOf(open, open.length + 1);
     served[open.length] = '}';
     assertThat(requireJson(served, 0, served.length).has("age_ms"))

@@ -4,9 +4,9 @@ package dev.rollcall.broker.internal.http;
 public enum Access {
   /** Nothing, under any {@code Host}. Every other level needs one of the broker's own names. */
   PUBLIC,
-  /** The access token, where the broker has one. */
+  /** The shared access token or one's own, where the broker has a shared one. */
   ACCESS_TOKEN,
-  /** The access token or a login, where the broker has an access token. */
+  /** The shared access token or a login, where the broker has such a token. */
   ACCESS_TOKEN_OR_LOGIN,
   /** A login, unless the broker is open. */
   LOGIN,

@@ -44,6 +44,9 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
   /** The event by which the server asks a connection to finish its request and close. */
   static final Object STOP = new Object();
 
+  /** The event by which the server says that some logins have ended. */
+  static final Object RECHECK = new Object();
+
   private static final Logger LOG = LoggerFactory.getLogger(HttpConnection.class);
   private static final byte[] CONTINUE = "HTTP/1.1 100 Continue\r\n\r\n".getBytes(US_ASCII);
 
@@ -66,6 +69,9 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
   private boolean progressed;
   private @Nullable Incoming incoming;
   private boolean endedWhileChecking;
+
+  /** Of the request in hand, or the stream that answers it. */
+  private @Nullable Caller caller;
 
   /** The route whose guard or handler has yet to answer. */
   private @Nullable Route awaited;
@@ -129,6 +135,12 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
       if (state == State.HANDLING) {
         stopWaiting();
       } else if (state != State.REPLYING && state != State.CHECKING) {
+        channel.close();
+      }
+    } else if (RECHECK.equals(event) && caller != null && !caller.loginHolds().getAsBoolean()) {
+      if (state == State.HANDLING) {
+        stopWaiting();
+      } else {
         channel.close();
       }
     }
@@ -246,6 +258,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
   private void handle(Incoming.Admitted admitted) {
     Upload upload = admitted.upload();
     awaited = admitted.match().route();
+    caller = admitted.caller();
     server
         .handle(awaited, new Request(admitted, upload.finish(), this))
         .thenAccept(
@@ -277,6 +290,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
       server.budget().giveBack(charge);
     } else {
       state = State.REPLYING;
+      caller = null;
       keepAlive &= !stopping;
       ChannelFuture written = write(reply);
       if (written.isDone()) {

@@ -26,6 +26,7 @@ import io.netty.util.concurrent.EventExecutor;
 import java.net.InetSocketAddress;
 import java.time.InstantSource;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +45,7 @@ public final class HttpServer implements AutoCloseable {
   private final ChannelGroup connections;
   private final Refusals refusals = new Refusals();
   private final LongAdder accepted = new LongAdder();
+  private final AtomicBoolean recheckDue = new AtomicBoolean();
   private final Channel listener;
   private final InetSocketAddress address;
   private volatile @Nullable SslContext tls;
@@ -128,6 +130,20 @@ public final class HttpServer implements AutoCloseable {
         new ServerState(
             router, gates, limits, budget, backlog, new DateHeader(clock), refusals, connections);
     listener.config().setAutoRead(true);
+  }
+
+  /**
+   * Ends the polls and streams whose logins no longer hold. Calls that come close share one round.
+   */
+  public void recheckCallers() {
+    if (recheckDue.compareAndSet(false, true) && !loops.isShuttingDown()) {
+      loops.execute(
+          () -> {
+            recheckDue.set(false);
+            connections.forEach(
+                channel -> channel.pipeline().fireUserEventTriggered(HttpConnection.RECHECK));
+          });
+    }
   }
 
   /** Takes no more requests, and gives those under way a few seconds to be answered. */

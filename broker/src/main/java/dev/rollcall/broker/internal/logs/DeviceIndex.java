@@ -4,6 +4,7 @@ import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.identity.DeviceLog;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -25,6 +26,8 @@ public final class DeviceIndex {
   private final Map<Pubkey, Pubkey> identities = new ConcurrentHashMap<>();
   private final Map<Pubkey, Boolean> revoked = new ConcurrentHashMap<>();
 
+  private volatile Runnable onRevocation = () -> {};
+
   DeviceIndex(Database database) {
     database.listen(TOPIC, this::hear, () -> database.read(this::load));
     database.transactNow(this::load);
@@ -39,11 +42,21 @@ public final class DeviceIndex {
     return revoked.containsKey(key);
   }
 
+  public void requireNotRevoked(Pubkey key) {
+    if (isRevoked(key)) {
+      throw revocation();
+    }
+  }
+
+  /** Names the one listener that runs once {@link #isRevoked} says so of another device. */
+  public void onRevocation(Runnable listener) {
+    onRevocation = listener;
+  }
+
   /** The identity for which a key may act. A revoked one acts for none. */
   public static Pubkey actsFor(Sql sql, Pubkey key) throws SQLException {
     if (isRevoked(sql, key)) {
-      throw ErrorCode.DEVICE_REVOKED.because(
-          "This device was revoked. Move its home away, and run `rollcall init` with a new line.");
+      throw revocation();
     }
     return identityOf(sql, key);
   }
@@ -91,8 +104,12 @@ public final class DeviceIndex {
   }
 
   private static void add(Sql sql, Pubkey identity, Pubkey device) throws SQLException {
-    if (sql.number("SELECT count(*) FROM device") >= DEVICES) {
-      throw ErrorCode.STORAGE_FULL.because("The broker knows " + DEVICES + " devices, its limit.");
+    long all = sql.number("SELECT count(*) FROM device");
+    String ofAccount =
+        "SELECT count(*) FROM device WHERE identity IN (SELECT name FROM log WHERE account = (SELECT account FROM log WHERE name = ?))";
+    if (all >= DEVICES || (all >= DEVICES / 2 && sql.number(ofAccount, identity) >= DEVICES / 2)) {
+      throw ErrorCode.STORAGE_FULL.because(
+          "A broker keeps " + DEVICES + " devices, and half of them for one account.");
     }
     String insert =
         "INSERT INTO device (pubkey, identity, revoked) VALUES (?, ?, FALSE) ON CONFLICT DO NOTHING";
@@ -123,8 +140,13 @@ public final class DeviceIndex {
   // Nothing is ever taken back, so word that comes late or twice does no harm.
   private void put(Pubkey device, Pubkey identity, boolean isRevoked) {
     identities.put(device, identity);
-    if (isRevoked) {
-      revoked.put(device, true);
+    if (isRevoked && revoked.put(device, true) == null) {
+      onRevocation.run();
     }
+  }
+
+  private static RollcallException revocation() {
+    return ErrorCode.DEVICE_REVOKED.because(
+        "This device was revoked. Move its home away, and run `rollcall init` with a new line.");
   }
 }

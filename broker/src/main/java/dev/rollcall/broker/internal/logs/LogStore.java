@@ -14,6 +14,7 @@ import dev.rollcall.protocol.identity.Log;
 import dev.rollcall.protocol.identity.Wrap;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -155,6 +156,27 @@ public record LogStore(Sql sql, long capBytes) {
       sql.update("DELETE FROM " + table + " WHERE log = ?", log);
     }
     sql.update("DELETE FROM log WHERE name = ?", log);
+  }
+
+  public Map<String, Long> bytesByAccount() throws SQLException {
+    Map<String, Long> bytes = new HashMap<>();
+    sql.scan(
+        "SELECT account, sum(bytes) AS bytes FROM log GROUP BY account",
+        row -> bytes.put(row.getString("account"), row.getLong("bytes")) == null);
+    return bytes;
+  }
+
+  /**
+   * Deletes the identities' logs and profiles that an account uploaded. Revoked devices stay so.
+   */
+  public void deleteIdentitiesOf(String account) throws SQLException {
+    for (String log :
+        sql.list("SELECT name FROM log WHERE account = ?", row -> row.getString("name"), account)) {
+      if (Pubkey.isKey(log)) {
+        delete(log);
+        sql.update("DELETE FROM profile WHERE identity = ?", log);
+      }
+    }
   }
 
   /** Until when a device, member or invite is given the key; empty if it is not. */

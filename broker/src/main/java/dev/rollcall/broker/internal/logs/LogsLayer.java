@@ -97,7 +97,7 @@ public final class LogsLayer {
   private CompletionStage<Reply> append(Request request) {
     Pubkey caller = request.caller().requireKey();
     JsonNode json = request.json();
-    String account = devices.identityOf(caller).toString();
+    String account = request.caller().account();
     // A whole log has thousands of signatures, which would stall an event loop.
     return CompletableFuture.supplyAsync(() -> Append.verify(json, caller, account, clock.millis()))
         .thenCompose(

@@ -8,7 +8,7 @@ import dev.rollcall.protocol.RollcallException;
  *
  * @param queueCap messages in one mailbox, beyond which the oldest is evicted
  * @param bytes all mail, by {@link #weigh}
- * @param bytesPerSender the mail that one key sent
+ * @param bytesPerSender the mail that one account sent
  */
 public record MailLimits(int queueCap, long bytes, long bytesPerSender) {
   /** About what a message's row and index entries take beside its payload. */
@@ -20,13 +20,13 @@ public record MailLimits(int queueCap, long bytes, long bytesPerSender) {
 
   public RollcallException storeIsFull() {
     return ErrorCode.STORAGE_FULL.because(
-        "The broker stores its limit of %d bytes of mail. Wait until some is read or expires, or raise its --storage-cap."
+        "The broker stores its limit of %d bytes of mail. Wait until some is read or expires, or have its operator run `rollcall access usage` or raise --storage-cap."
             .formatted(bytes));
   }
 
   public RollcallException senderIsFull() {
     return ErrorCode.RATE_LIMITED.because(
-        "One key may have %d bytes of unread mail on this broker, half of its --storage-cap. Wait until some of yours is read or expires."
+        "One account may have %d bytes of unread mail on this broker, half of its --storage-cap. Wait until some of yours is read or expires."
             .formatted(bytesPerSender));
   }
 }

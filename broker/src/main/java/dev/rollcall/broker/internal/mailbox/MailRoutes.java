@@ -17,6 +17,7 @@ import java.util.function.UnaryOperator;
 public final class MailRoutes {
   private static final int POLL_BYTES = 4096;
   private static final int HEAP_BYTES_PER_ITEM = 512;
+  private static final int KEY_DIGITS_IN_ID = 16;
   private static final Reply NONE_EVICTED = accepted(0);
 
   private final MailStore store;
@@ -41,11 +42,17 @@ public final class MailRoutes {
   }
 
   private CompletionStage<Reply> send(Request request) {
-    Pubkey sender = request.caller().key();
-    List<SendItem> items = SendRequest.parse(request.body());
+    Pubkey key = request.caller().key();
+    String account = request.caller().account();
+    // A store tells repeats by account and id, and two keys of one account may choose the same id.
+    String idPrefix =
+        key == null || account.equals(key.toString())
+            ? ""
+            : key.toString().substring(0, KEY_DIGITS_IN_ID);
+    List<SendItem> items = SendRequest.parse(request.body(), idPrefix);
     request.reserve((long) items.size() * HEAP_BYTES_PER_ITEM);
     return store
-        .append(sender == null ? MailStore.ANONYMOUS : sender.toString(), items)
+        .append(account, items)
         .thenApply(evicted -> evicted == 0 ? NONE_EVICTED : accepted(evicted));
   }
 

@@ -2,6 +2,7 @@ package dev.rollcall.broker.internal.mailbox;
 
 import dev.rollcall.protocol.Address;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -11,8 +12,6 @@ import org.jspecify.annotations.Nullable;
  * store's own thread, so their callbacks must not block either.
  */
 public interface MailStore extends AutoCloseable {
-  /** The sender of mail that came without a login, on an open broker. */
-  String ANONYMOUS = "";
 
   /** What a store holds, and how many messages it has evicted since it was opened. */
   record Usage(long messages, long bytes, long evicted) {}
@@ -20,6 +19,7 @@ public interface MailStore extends AutoCloseable {
   /**
    * Queues all the items or none, and completes when they are synced. No reader sees them sooner.
    *
+   * @param sender the account that they count against
    * @return how many older messages were evicted to make room, from full mailboxes or as {@link
    *     OldMail}
    */
@@ -44,6 +44,12 @@ public interface MailStore extends AutoCloseable {
   CompletableFuture<Void> sweep();
 
   CompletableFuture<Usage> usage();
+
+  /** The weight of each sender's unread mail. */
+  CompletableFuture<Map<String, Long>> bytesBySender();
+
+  /** Evicts a sender's unread mail, a step at a time. Its readers hear how many they lost. */
+  CompletableFuture<Void> evictAllFrom(String sender);
 
   /** Saves the acknowledgements that are not yet on disk. */
   @Override

@@ -1,6 +1,7 @@
 package dev.rollcall.broker.internal.mailbox;
 
 import dev.rollcall.broker.internal.storage.Sql;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -17,6 +18,8 @@ public final class OldMail {
 
   /** More than the largest send needs, unless a cap was lowered. Then each try takes a step. */
   private static final int AT_ONCE = 10_000;
+
+  private static final int FREED_AT_ONCE = 1000;
 
   private static final String OLDEST =
       """
@@ -50,6 +53,15 @@ public final class OldMail {
     return enough || chosen.size() >= AT_ONCE ? chosen : List.of();
   }
 
+  /** Some of a sender's mail, of any age, for the operator to free. Empty once there is none. */
+  public static List<Row> someFrom(Sql sql, String sender) throws SQLException {
+    return sql.list(
+        "SELECT seq, recipient, sender, weight FROM mail WHERE sender = ? LIMIT ?",
+        OldMail::row,
+        sender,
+        FREED_AT_ONCE);
+  }
+
   private static long take(List<Row> rows, long wantedBytes, List<Row> chosen) {
     long bytes = 0;
     for (int i = 0; i < rows.size() && bytes < wantedBytes; i++) {
@@ -64,14 +76,17 @@ public final class OldMail {
       throws SQLException {
     return sql.list(
         OLDEST,
-        row ->
-            new Row(
-                row.getLong("seq"),
-                row.getString("recipient"),
-                row.getString("sender"),
-                row.getLong("weight")),
+        OldMail::row,
         now - AGE_MS,
         sender,
         Math.min(AT_ONCE, bytes / MailLimits.weigh(0) + 1));
+  }
+
+  private static Row row(ResultSet row) throws SQLException {
+    return new Row(
+        row.getLong("seq"),
+        row.getString("recipient"),
+        row.getString("sender"),
+        row.getLong("weight"));
   }
 }

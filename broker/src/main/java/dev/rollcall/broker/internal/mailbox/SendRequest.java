@@ -15,6 +15,7 @@ public final class SendRequest {
   private static final int MAX_ID_CHARS = 128;
 
   private final byte[] body;
+  private final String idPrefix;
   private final JsonScanner json;
 
   // A batch mostly goes to one address, which then is parsed once.
@@ -22,13 +23,14 @@ public final class SendRequest {
   private int lastToEnd;
   private @Nullable Address lastAddress;
 
-  private SendRequest(byte[] body) {
+  private SendRequest(byte[] body, String idPrefix) {
+    this.idPrefix = idPrefix;
     this.body = body;
     this.json = new JsonScanner(body);
   }
 
-  public static List<SendItem> parse(byte[] body) {
-    return new SendRequest(body).items();
+  public static List<SendItem> parse(byte[] body, String idPrefix) {
+    return new SendRequest(body, idPrefix).items();
   }
 
   private List<SendItem> items() {
@@ -90,7 +92,7 @@ public final class SendRequest {
   }
 
   // Printable ASCII is spelled the same in every store, which half a surrogate pair is not.
-  private static String id(String id) {
+  private String id(String id) {
     boolean valid = !id.isEmpty() && id.length() <= MAX_ID_CHARS;
     for (int i = 0; i < id.length(); i++) {
       valid &= id.charAt(i) >= ' ' && id.charAt(i) <= '~';
@@ -99,6 +101,6 @@ public final class SendRequest {
       throw ErrorCode.BAD_REQUEST.because(
           "\"id\" must be 1 to " + MAX_ID_CHARS + " printable ASCII characters.");
     }
-    return id;
+    return idPrefix.isEmpty() ? id : idPrefix.concat(id);
   }
 }

@@ -71,7 +71,7 @@ record AgentRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
         new RepositoryAccess.Joiner(ledger.identityOf(device), project, repo, token, accepted),
         (tx, owner) -> {
           StoredAgent agent = tx.agents().join(owner, joining, session, handle);
-          tx.agents().runOn(agent, device);
+          tx.agents().runOn(agent, request.caller());
           ledger.see(tx, agent);
           Joined joined =
               new Joined(
@@ -91,7 +91,7 @@ record AgentRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
         tx -> {
           StoredAgent agent = tx.leases().holderOrLapsed(handle);
           if (!request.caller().unrestricted()) {
-            tx.agents().runOn(agent, request.caller().requireKey());
+            tx.agents().runOn(agent, request.caller());
           }
           tx.leases().resume(agent);
           ledger.see(tx, agent);

@@ -7,6 +7,7 @@ import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.projects.access.RepositoryAccess;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
+import dev.rollcall.broker.internal.projects.ledger.Projects;
 import dev.rollcall.broker.internal.projects.ledger.StoredMember;
 import dev.rollcall.broker.internal.projects.ledger.StoredProject;
 import dev.rollcall.protocol.ErrorCode;
@@ -74,7 +75,10 @@ record MemberRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
                   Member creator = new Member(member, tx.identityOf(device), Member.Role.ADMIN);
                   String id = Hex.random(16);
                   return Reply.json(
-                      201, tx.projects().create(id, name, creator, repo, minimum).info());
+                      201,
+                      tx.projects()
+                          .create(id, name, creator, request.caller().account(), repo, minimum)
+                          .info());
                 });
     return json.hasNonNull("repo")
         ? describeRepository(request, json).thenCompose(create)
@@ -152,6 +156,15 @@ record MemberRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
   }
 
   private CompletionStage<Reply> delete(Request request) {
+    if (request.caller().admission().operator()) {
+      String name = ProjectNames.project(request.parameter("project"));
+      return ledger.transact(
+          tx -> {
+            tx.projects()
+                .delete(tx.projects().named(name).orElseThrow(() -> Projects.unknown(name)));
+            return Reply.noContent();
+          });
+    }
     return callers.asMember(
         request,
         (tx, caller) -> {

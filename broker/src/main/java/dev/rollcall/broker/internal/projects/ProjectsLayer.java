@@ -1,5 +1,6 @@
 package dev.rollcall.broker.internal.projects;
 
+import dev.rollcall.broker.internal.access.Tokens;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.logs.LogsLayer;
 import dev.rollcall.broker.internal.projects.access.CodeHosts;
@@ -7,6 +8,7 @@ import dev.rollcall.broker.internal.projects.access.Rechecks;
 import dev.rollcall.broker.internal.projects.access.RepositoryAccess;
 import dev.rollcall.broker.internal.projects.access.TokenVault;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
+import dev.rollcall.broker.internal.projects.ledger.TokenFollower;
 import dev.rollcall.broker.internal.storage.Database;
 import java.time.InstantSource;
 import java.util.concurrent.CompletableFuture;
@@ -32,11 +34,13 @@ public final class ProjectsLayer implements AutoCloseable {
       CodeHosts hosts,
       TokenVault vault,
       long storageCap,
-      LogsLayer logs) {
+      LogsLayer logs,
+      Tokens tokens) {
     this.database = database;
     this.timers = timers;
 
-    ledger = new Ledger(database, clock, storageCap, logs);
+    ledger = new Ledger(database, clock, storageCap, logs, tokens);
+    tokens.start(new TokenFollower(ledger), logs);
     rechecks = new Rechecks(database, ledger, hosts, vault, clock);
     access = new RepositoryAccess(ledger, hosts, rechecks, clock);
     repeat(ledger::catchUp);

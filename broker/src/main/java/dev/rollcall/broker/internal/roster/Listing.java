@@ -13,9 +13,11 @@ import java.util.Set;
  * An announcement as it is served: the bytes that its sender wrote, without {@code age_ms} and
  * without the closing brace, so that the true age can follow. Its signature is the readers'
  * concern.
+ *
+ * @param account what it counts against
  */
-public record Listing(Address address, byte[] openJson, long receivedAt) {
-  public static Listing parse(byte[] body, long now) {
+public record Listing(Address address, byte[] openJson, long receivedAt, String account) {
+  public static Listing parse(byte[] body, long now, String account) {
     JsonScanner json = new JsonScanner(body);
     ByteArrayOutputStream kept = new ByteArrayOutputStream(body.length);
     Set<String> names = new HashSet<>();
@@ -43,7 +45,8 @@ public record Listing(Address address, byte[] openJson, long receivedAt) {
     if (pubkey == null || sessionId == null) {
       throw Fields.missing(pubkey == null ? "pubkey" : "session_id");
     }
-    return new Listing(new Address(Pubkey.parse(pubkey), sessionId), kept.toByteArray(), now);
+    return new Listing(
+        new Address(Pubkey.parse(pubkey), sessionId), kept.toByteArray(), now, account);
   }
 
   public long ageMs(long now) {

@@ -23,6 +23,7 @@ public final class Roster {
   private final int capacityPerKey;
   private final Map<Pubkey, Map<String, Listing>> byKey = new HashMap<>();
 
+  private final Map<String, Integer> perAccount = new HashMap<>();
   // Sorted by time and not by arrival, since the wall clock can step back.
   private final NavigableSet<Listing> byAge = new TreeSet<>(OLDEST_FIRST);
 
@@ -38,18 +39,21 @@ public final class Roster {
     Listing previous = siblings.get(address.sessionId());
     if (previous != null) {
       byAge.remove(previous);
+      count(previous, -1);
     } else if (byAge.size() >= capacity) {
       throw ErrorCode.ROSTER_FULL.because(
-          "The roster holds its limit of %d sessions. End some, or raise the broker's --roster-cap."
+          "The roster holds its limit of %d sessions. End some, or have its operator run `rollcall access usage` or raise --roster-cap."
               .formatted(capacity));
-    } else if (siblings.size() >= capacityPerKey) {
+    } else if (perAccount.getOrDefault(listing.account(), 0) >= shareOf(listing.account())) {
       throw ErrorCode.RATE_LIMITED.because(
-          "One key may list %d sessions. End some of yours.".formatted(capacityPerKey));
+          "One account may list %d sessions. End some of yours."
+              .formatted(shareOf(listing.account())));
     }
     byKey
         .computeIfAbsent(address.pubkey(), key -> new HashMap<>())
         .put(address.sessionId(), listing);
     byAge.add(listing);
+    count(listing, 1);
   }
 
   public synchronized void unregister(Address address) {
@@ -57,6 +61,7 @@ public final class Roster {
     Listing listing = siblings == null ? null : siblings.remove(address.sessionId());
     if (siblings != null && listing != null) {
       byAge.remove(listing);
+      count(listing, -1);
       if (siblings.isEmpty()) {
         byKey.remove(address.pubkey());
       }
@@ -75,6 +80,15 @@ public final class Roster {
   synchronized int free(long now) {
     forgetExpired(now);
     return capacity - byAge.size();
+  }
+
+  /** However small the roster, a grant leaves half of it to the others. */
+  private int shareOf(String account) {
+    return account.isEmpty() || Pubkey.isKey(account) ? capacityPerKey : Math.max(1, capacity / 2);
+  }
+
+  private void count(Listing listing, int change) {
+    perAccount.merge(listing.account(), change, (had, more) -> had + more == 0 ? null : had + more);
   }
 
   private void forgetExpired(long now) {

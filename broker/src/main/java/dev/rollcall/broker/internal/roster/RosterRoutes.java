@@ -43,13 +43,14 @@ public final class RosterRoutes {
   }
 
   private CompletionStage<Reply> announce(Request request) {
-    Listing listing = Listing.parse(request.body(), clock.millis());
+    Listing listing = Listing.parse(request.body(), clock.millis(), request.caller().account());
     request.caller().requireHolderOf(listing.address().pubkey());
     return rosterWriter.announce(listing).thenApply(done -> LISTED);
   }
 
   private CompletionStage<Reply> unregister(Request request) {
-    Address address = Listing.parse(request.body(), clock.millis()).address();
+    Address address =
+        Listing.parse(request.body(), clock.millis(), request.caller().account()).address();
     request.caller().requireHolderOf(address.pubkey());
     return rosterWriter.unregister(address).thenApply(done -> Reply.noContent());
   }

@@ -38,7 +38,10 @@ public final class SharedRoster implements RosterWriter {
           parts.length == 2
               ? null
               : new Listing(
-                  address, Base64.getDecoder().decode(parts[3]), Long.parseLong(parts[2]));
+                  address,
+                  Base64.getDecoder().decode(parts[3]),
+                  Long.parseLong(parts[2]),
+                  parts.length > 4 ? parts[4] : address.pubkey().toString());
       return new Change(address, Long.parseLong(parts[1]), listing);
     }
 
@@ -50,7 +53,9 @@ public final class SharedRoster implements RosterWriter {
               + " "
               + listing.receivedAt()
               + " "
-              + Base64.getEncoder().encodeToString(listing.openJson());
+              + Base64.getEncoder().encodeToString(listing.openJson())
+              + " "
+              + listing.account();
     }
 
     boolean replaces(@Nullable Change known) {

@@ -1,5 +1,7 @@
 package dev.rollcall.broker.internal.trust;
 
+import dev.rollcall.protocol.Hex;
+import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.Text;
 import java.util.Objects;
@@ -16,6 +18,16 @@ public record AccessSettings(@Nullable String accessToken, Set<RelayUrl> invited
 
   boolean isAccessToken(@Nullable String bearer) {
     return accessToken != null && bearer != null && Text.sameSecret(bearer, accessToken);
+  }
+
+  /** Stands for the token in what is stored; empty if there is none. */
+  String digest() {
+    return accessToken == null ? "" : Hex.sha256("shared " + accessToken);
+  }
+
+  /** What the broker's own home shows to act as its operator. A rotation ends it too. */
+  public String operatorToken(String operatorSecret) {
+    return Invite.OWN_TOKEN_PREFIX + Hex.sha256(operatorSecret + " " + digest());
   }
 
   boolean hasTokenOf(AccessSettings other) {

@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Login tokens: a key and an expiry under an HMAC. The broker keeps nothing per login, so logins
- * cannot be used up, and they hold on every broker that has the same database. The access token is
- * part of what is signed, so rotating it ends them all. Thread-safe.
+ * cannot be used up, and they hold on every broker that has the same database. The access token, or
+ * the id of a key's own, is part of what is signed, so they end with it. Thread-safe.
  */
 public final class LoginTokens {
   static final long LIFETIME_MS = 24 * 3_600_000L;
@@ -34,8 +34,18 @@ public final class LoginTokens {
   private static final int CLAIM_BYTES = KEY_BYTES + Long.BYTES;
   private static final int TAG_BYTES = 20;
 
-  /** What a valid token says. */
-  record Claim(Pubkey key, long expires) {}
+  private static final int ID_BYTES = 16;
+  private static final String LABEL = "rollcall/access/1";
+
+  /** Stands for the operator's token where another's id would. */
+  static final String OPERATOR = "00".repeat(ID_BYTES);
+
+  /**
+   * What a valid token says.
+   *
+   * @param ownToken the id of the access token that it stands on, unless that is the shared one
+   */
+  record Claim(Pubkey key, long expires, @Nullable String ownToken, boolean isOperator) {}
 
   private final SecretKeySpec secret;
 
@@ -56,14 +66,28 @@ public final class LoginTokens {
             }));
   }
 
-  String issue(Pubkey key, AccessSettings settings, long now) {
-    ByteBuffer token = ByteBuffer.allocate(CLAIM_BYTES + TAG_BYTES);
-    token.put(HexFormat.of().parseHex(key.toString())).putLong(now + LIFETIME_MS);
+  /** For a home that can read the broker's secrets. Every broker on a database has the same. */
+  public String operatorSecret() {
+    return mac("operator");
+  }
+
+  /** In hex. The label fills the place of a login's key, so that neither passes for the other. */
+  public String mac(String text) {
+    return HexFormat.of().formatHex(hmac(Arrays.copyOf(LABEL.getBytes(UTF_8), KEY_BYTES), text));
+  }
+
+  /**
+   * @param accessToken the id of the key's own, or {@link #OPERATOR}; null for the shared one
+   */
+  String issue(Pubkey key, @Nullable String accessToken, AccessSettings settings, long now) {
+    byte[] id = HexFormat.of().parseHex(Objects.requireNonNullElse(accessToken, ""));
+    ByteBuffer token = ByteBuffer.allocate(CLAIM_BYTES + id.length + TAG_BYTES);
+    token.put(HexFormat.of().parseHex(key.toString())).putLong(now + LIFETIME_MS).put(id);
     token.put(tag(token.array(), settings));
     return Base64.getUrlEncoder().encodeToString(token.array());
   }
 
-  /** Null unless this broker issued the token. Whether it has expired is left to the caller. */
+  /** Null unless this broker issued the token. Whether it still holds is left to the caller. */
   @Nullable Claim verify(String token, AccessSettings settings) {
     byte[] bytes;
     try {
@@ -71,22 +95,40 @@ public final class LoginTokens {
     } catch (IllegalArgumentException e) {
       return null;
     }
-    if (bytes.length != CLAIM_BYTES + TAG_BYTES
+    int tagAt = bytes.length - TAG_BYTES;
+    if ((tagAt != CLAIM_BYTES && tagAt != CLAIM_BYTES + ID_BYTES)
         || !MessageDigest.isEqual(
-            tag(bytes, settings), Arrays.copyOfRange(bytes, CLAIM_BYTES, bytes.length))) {
+            tag(bytes, settings), Arrays.copyOfRange(bytes, tagAt, bytes.length))) {
       return null;
     }
     Pubkey key = Pubkey.parse(HexFormat.of().formatHex(bytes, 0, KEY_BYTES));
-    return new Claim(key, ByteBuffer.wrap(bytes).getLong(KEY_BYTES));
+    String id = idIn(bytes);
+    return new Claim(
+        key, ByteBuffer.wrap(bytes).getLong(KEY_BYTES), isOwn(id) ? id : null, id.equals(OPERATOR));
+  }
+
+  private static String idIn(byte[] token) {
+    return HexFormat.of().formatHex(token, CLAIM_BYTES, token.length - TAG_BYTES);
+  }
+
+  private static boolean isOwn(String id) {
+    return !id.isEmpty() && !id.equals(OPERATOR);
   }
 
   private byte[] tag(byte[] token, AccessSettings settings) {
+    String id = idIn(token);
+    String shared = Objects.requireNonNullElse(settings.accessToken(), "");
+    // No shared token has a space, so a claim with an id cannot pass for one without.
+    String after = id.isEmpty() ? shared : isOwn(id) ? " " : " " + shared;
+    return Arrays.copyOf(hmac(Arrays.copyOf(token, token.length - TAG_BYTES), after), TAG_BYTES);
+  }
+
+  private byte[] hmac(byte[] first, String second) {
     try {
       Mac mac = Mac.getInstance(ALGORITHM);
       mac.init(secret);
-      mac.update(token, 0, CLAIM_BYTES);
-      String accessToken = Objects.requireNonNullElse(settings.accessToken(), "");
-      return Arrays.copyOf(mac.doFinal(accessToken.getBytes(UTF_8)), TAG_BYTES);
+      mac.update(first);
+      return mac.doFinal(second.getBytes(UTF_8));
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException("Every Java has " + ALGORITHM, e);
     }

@@ -2,14 +2,19 @@ package dev.rollcall.broker.internal.trust;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.rollcall.broker.internal.access.Token;
+import dev.rollcall.broker.internal.access.Tokens;
 import dev.rollcall.broker.internal.http.Access;
+import dev.rollcall.broker.internal.http.Admission;
 import dev.rollcall.broker.internal.http.Caller;
 import dev.rollcall.broker.internal.http.Gate;
 import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.logs.DeviceIndex;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Feature;
+import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Login;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
@@ -17,6 +22,7 @@ import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -28,21 +34,30 @@ public final class Trust {
 
   private final OwnNames names;
   private final Supplier<AccessSettings> latestSettings;
-  private final LoginTokens tokens;
+  private final LoginTokens logins;
+  private final Tokens tokens;
+  private final DeviceIndex devices;
   private final boolean open;
   private final InstantSource clock;
+  private volatile AccessSettings followed;
 
   public Trust(
       OwnNames names,
       Supplier<AccessSettings> latestSettings,
-      LoginTokens tokens,
+      LoginTokens logins,
+      Tokens tokens,
+      DeviceIndex devices,
       boolean open,
       InstantSource clock) {
     this.names = names;
     this.latestSettings = latestSettings;
+    this.logins = logins;
     this.tokens = tokens;
+    this.devices = devices;
     this.open = open;
     this.clock = clock;
+    followed = latestSettings.get();
+    tokens.followShared(followed.digest());
   }
 
   public void addTo(Router router, String databaseId) {
@@ -52,8 +67,11 @@ public final class Trust {
         LOGIN_BYTES,
         request -> {
           List<String> features = router.features().stream().map(Feature::wireName).toList();
-          Reply reply = Reply.json(new LoggedIn(logIn(request), features, databaseId));
-          return completedFuture(reply.withHeader("Cache-Control", "no-store"));
+          return logIn(request)
+              .thenApply(
+                  token ->
+                      Reply.json(new LoggedIn(token, features, databaseId))
+                          .withHeader("Cache-Control", "no-store"));
         });
   }
 
@@ -61,18 +79,57 @@ public final class Trust {
     return new ConnectionGate();
   }
 
-  /** Returns the token. */
-  private String logIn(Request request) {
-    long now = clock.millis();
-    AccessSettings settings = latestSettings.get();
-    // Again, since the token may have been rotated while the body was on its way.
-    requireAccessToken(settings, request.bearer());
-    Login login = Login.verify(request.json(), now);
-    names.requireDialled(login.broker(), request.isLoopback(), settings);
-    return tokens.issue(login.pubkey(), settings, now);
+  /** The latest. What stood on a former shared token has been told to end before it returns. */
+  // The watch keeps one instance until something changes, which spares each request a comparison.
+  @SuppressWarnings("ReferenceEquality")
+  public AccessSettings settings() {
+    if (latestSettings.get() != followed) {
+      synchronized (this) {
+        AccessSettings latest = latestSettings.get();
+        tokens.followShared(latest.digest());
+        followed = latest;
+      }
+    }
+    return followed;
   }
 
-  private static void requireAccessToken(AccessSettings settings, @Nullable String bearer) {
+  /** Gives the login's token. */
+  private CompletionStage<String> logIn(Request request) {
+    long now = clock.millis();
+    AccessSettings settings = settings();
+    String bearer = request.bearer();
+    // Again, since the token may have been rotated while the body was on its way.
+    requireAnyAccessToken(settings, bearer);
+    Login login = Login.verify(request.json(), now);
+    names.requireDialled(login.broker(), request.isLoopback(), settings);
+    Pubkey key = login.pubkey();
+    devices.requireNotRevoked(key);
+    if (isOperator(settings, bearer)) {
+      return completedFuture(logins.issue(key, LoginTokens.OPERATOR, settings, now));
+    } else if (bearer != null && isOwn(settings, bearer)) {
+      return tokens.logIn(bearer, key).thenApply(own -> logins.issue(key, own.id(), settings, now));
+    }
+    return completedFuture(logins.issue(key, null, settings, now));
+  }
+
+  private void requireAnyAccessToken(AccessSettings settings, @Nullable String bearer) {
+    if (bearer == null || !isOwn(settings, bearer)) {
+      requireSharedToken(settings, bearer);
+    } else if (!isOperator(settings, bearer)) {
+      tokens.requireOwn(bearer);
+    }
+  }
+
+  private boolean isOperator(AccessSettings settings, @Nullable String bearer) {
+    return bearer != null
+        && Text.sameSecret(bearer, settings.operatorToken(logins.operatorSecret()));
+  }
+
+  private static boolean isOwn(AccessSettings settings, String bearer) {
+    return bearer.startsWith(Invite.OWN_TOKEN_PREFIX) && !settings.isAccessToken(bearer);
+  }
+
+  private static void requireSharedToken(AccessSettings settings, @Nullable String bearer) {
     if (settings.accessToken() != null && !settings.isAccessToken(bearer)) {
       throw ErrorCode.BAD_ACCESS_TOKEN.because(
           "This broker needs its current access token. Get an invite with `rollcall invite` on its machine, and give it to `rollcall init`.");
@@ -81,10 +138,12 @@ public final class Trust {
 
   /** Checks a connection's headers once, and again only when they or the settings change. */
   private final class ConnectionGate implements Gate {
+    private final Caller stranger = Caller.withoutLogin(open);
     private AccessSettings settings = AccessSettings.LOCAL;
     private @Nullable String checkedHost;
     private @Nullable String checkedAuthorization;
     private LoginTokens.@Nullable Claim claim;
+    private String digest = "";
 
     @Override
     public Caller admit(
@@ -93,23 +152,25 @@ public final class Trust {
         @Nullable String origin,
         @Nullable String authorization) {
       if (access == Access.PUBLIC) {
-        return new Caller(null, open, () -> true);
+        return stranger;
       }
-      AccessSettings current = latestSettings.get();
+      AccessSettings current = settings();
       if (!current.equals(settings)) {
         settings = current;
+        digest = current.digest();
         checkedHost = null;
         checkedAuthorization = null;
       }
       requireOwnNames(host, origin);
-      Pubkey key = loggedInKey(authorization);
-      if (access == Access.ACCESS_TOKEN
-          || (access == Access.ACCESS_TOKEN_OR_LOGIN && key == null)) {
-        requireAccessToken(settings, Gate.bearer(authorization));
+      if (access == Access.ACCESS_TOKEN) {
+        requireAnyAccessToken(settings, Gate.bearer(authorization));
+        return stranger;
       }
-      Caller caller =
-          new Caller(key, open, () -> key == null || latestSettings.get().hasTokenOf(current));
-      if (access == Access.LOGIN && !open) {
+      Caller caller = loggedIn(authorization);
+      // A token of one's own is good for a login alone, or a used line could still read.
+      if (access == Access.ACCESS_TOKEN_OR_LOGIN && caller.key() == null) {
+        requireSharedToken(settings, Gate.bearer(authorization));
+      } else if (access == Access.LOGIN && !open) {
         caller.requireKey();
       }
       return caller;
@@ -140,17 +201,39 @@ public final class Trust {
       }
     }
 
-    private @Nullable Pubkey loggedInKey(@Nullable String authorization) {
+    private Caller loggedIn(@Nullable String authorization) {
       if (authorization == null) {
-        return null;
+        return stranger;
       }
       // In constant time, since a proxy carries many callers over one connection.
       if (checkedAuthorization == null || !Text.sameSecret(authorization, checkedAuthorization)) {
         String bearer = Gate.bearer(authorization);
-        claim = bearer == null ? null : tokens.verify(bearer, settings);
+        claim = bearer == null ? null : logins.verify(bearer, settings);
         checkedAuthorization = authorization;
       }
-      return claim != null && clock.millis() < claim.expires() ? claim.key() : null;
+      if (claim == null || clock.millis() >= claim.expires()) {
+        return stranger;
+      }
+      Pubkey key = claim.key();
+      devices.requireNotRevoked(key);
+      String id = claim.ownToken();
+      if (id == null) {
+        AccessSettings then = settings;
+        return new Caller(
+            key,
+            open,
+            new Admission(key.toString(), null, digest, claim.isOperator()),
+            () -> settings().hasTokenOf(then) && !devices.isRevoked(key));
+      }
+      Token token = tokens.holding(id);
+      return token == null
+          ? stranger
+          : new Caller(key, open, token.admission(), () -> holds(id) && !devices.isRevoked(key));
+    }
+
+    private boolean holds(String token) {
+      settings();
+      return tokens.holding(token) != null;
     }
   }
 }

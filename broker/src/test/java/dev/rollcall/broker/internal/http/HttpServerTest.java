@@ -252,7 +252,7 @@ class HttpServerTest {
                 "/events",
                 Access.PUBLIC,
                 request -> completedFuture(Reply.events(opened::complete)));
-    Gate open = (access, host, origin, authorization) -> new Caller(null, true, () -> true);
+    Gate open = (access, host, origin, authorization) -> Caller.withoutLogin(true);
     server.serve(router, () -> open, limits, new TestClock());
     return connect();
   }

@@ -7,8 +7,10 @@ import dev.rollcall.broker.internal.mailbox.sqlite.SqliteMailStore;
 import dev.rollcall.broker.internal.storage.SqliteDatabase;
 import dev.rollcall.broker.testing.TestClock;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Usage;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -88,6 +90,16 @@ class LongPollsTest {
 
     @Override
     public CompletableFuture<Void> sweep() {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public CompletableFuture<Map<String, Long>> bytesBySender() {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public CompletableFuture<Void> evictAllFrom(String sender) {
       throw new UnsupportedOperationException();
     }
 

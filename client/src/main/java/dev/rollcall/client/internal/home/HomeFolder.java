@@ -88,10 +88,16 @@ public final class HomeFolder implements Home {
     if (name == null) {
       String first = Names.require(bot().map(Line::name).orElseGet(Names::ofThisMachine));
       // Another process may have chosen a name meanwhile.
-      settings.edit(json -> json.put("name", json.path("name").asText(first)));
+      nameIfUnnamed(first);
       return name();
     }
     return name;
+  }
+
+  @Override
+  public void nameIfUnnamed(String name) {
+    String valid = Names.require(name);
+    settings.edit(json -> json.put("name", json.path("name").asText(valid)));
   }
 
   @Override

@@ -86,6 +86,7 @@ final class Http {
           && body.contains("\"code\"")) {
         RollcallException problem = read(json -> RollcallException.fromProblem(Json.parse(json)));
         throw problem.code() == ErrorCode.BAD_ACCESS_TOKEN
+                && !problem.extras().containsKey(Invite.OWN_TOKEN)
             ? problem
                 .code()
                 .because(

@@ -111,7 +111,8 @@ public final class HttpRelay implements Relay {
   @Override
   public Roster roster(@Nullable Pubkey only) {
     String path = only == null ? "/roster" : "/roster?pubkey=" + only;
-    Http.Reply reply = admitted(new Http.Request("GET", path, null, ROSTER_BYTES, null));
+    Http.Request request = new Http.Request("GET", path, null, ROSTER_BYTES, null);
+    Http.Reply reply = access.hasOwnToken() ? loggedIn(request) : admitted(request);
     String uptime = reply.headers().get("Rollcall-Uptime-Ms");
     return reply.read(
         body ->
@@ -224,7 +225,9 @@ public final class HttpRelay implements Relay {
     if (reply.status() == 401) {
       access = stored.get();
       if (!access.equals(tried)) {
-        return http.call(request, access.token());
+        return access.hasOwnToken() && !request.path().equals("/login")
+            ? loggedIn(request)
+            : http.call(request, access.token());
       }
     }
     return reply.requireSuccess();

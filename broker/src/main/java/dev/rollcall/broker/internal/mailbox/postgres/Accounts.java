@@ -47,6 +47,15 @@ final class Accounts {
         ALL);
   }
 
+  /** Mailboxes are the accounts with a # in them. */
+  static Map<String, Long> bytesBySender(Sql sql) throws SQLException {
+    Map<String, Long> all = new HashMap<>();
+    sql.scan(
+        "SELECT account, bytes FROM mail_usage WHERE messages > 0 AND account != ? AND account NOT LIKE '%#%'",
+        row -> all.put(row.getString("account"), row.getLong("bytes")) == null, ALL);
+    return all;
+  }
+
   static void forgetEmpty(Sql sql) throws SQLException {
     sql.update("DELETE FROM mail_usage WHERE messages = 0");
   }

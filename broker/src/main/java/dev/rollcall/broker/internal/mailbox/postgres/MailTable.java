@@ -209,7 +209,10 @@ final class MailTable {
 
   /** Evicts {@link OldMail} to make up the shortages, and returns how many messages. */
   int evictOld(String sender, long senderShort, long storeShort, long now) throws SQLException {
-    List<OldMail.Row> old = OldMail.toEvict(sql, sender, senderShort, storeShort, now);
+    return evict(OldMail.toEvict(sql, sender, senderShort, storeShort, now));
+  }
+
+  int evict(List<OldMail.Row> old) throws SQLException {
     if (!old.isEmpty()) {
       remove(
           REMOVE_OLD,

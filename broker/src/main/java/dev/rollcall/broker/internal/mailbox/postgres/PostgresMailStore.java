@@ -11,9 +11,11 @@ import dev.rollcall.broker.internal.mailbox.SendItem;
 import dev.rollcall.broker.internal.storage.PostgresDatabase;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Usage;
 import java.sql.SQLException;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
@@ -141,6 +143,28 @@ public final class PostgresMailStore implements MailStore {
           return new Usage(
               accounts.messages(Accounts.ALL), accounts.bytes(Accounts.ALL), evicted.sum());
         });
+  }
+
+  @Override
+  public CompletableFuture<Map<String, Long>> bytesBySender() {
+    return database.glance(Accounts::bytesBySender);
+  }
+
+  @Override
+  public CompletableFuture<Void> evictAllFrom(String sender) {
+    return database
+        .transact(
+            sql -> {
+              Accounts accounts = new Accounts(sql);
+              int freed = new MailTable(sql, accounts).evict(OldMail.someFrom(sql, sender));
+              accounts.save();
+              return freed;
+            })
+        .thenCompose(
+            freed -> {
+              evicted.add(freed);
+              return freed > 0 ? evictAllFrom(sender) : completedFuture(null);
+            });
   }
 
   /** Nothing is held back, so there is nothing to save. */

@@ -5,7 +5,9 @@ import dev.rollcall.broker.internal.mailbox.Payload;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.Address;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** The table {@code mail}: a row for each message that stayed unread for a while. */
 final class Archive {
@@ -68,6 +70,14 @@ final class Archive {
 
   long bytesFrom(SenderUsage sender) throws SQLException {
     return sql.number("SELECT bytes FROM mail_usage WHERE sender = ?", sender.key);
+  }
+
+  Map<String, Long> bytesBySender() throws SQLException {
+    Map<String, Long> all = new HashMap<>();
+    sql.scan(
+        "SELECT sender, bytes FROM mail_usage",
+        row -> all.put(row.getString("sender"), row.getLong("bytes")) == null);
+    return all;
   }
 
   long lastSeq() throws SQLException {

@@ -11,6 +11,7 @@ import dev.rollcall.broker.internal.mailbox.SendItem;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.broker.internal.storage.SqliteDatabase;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Usage;
 import java.sql.SQLException;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -154,6 +155,20 @@ public final class SqliteMailStore implements MailStore {
   }
 
   @Override
+  public CompletableFuture<Map<String, Long>> bytesBySender() {
+    return database.read(sql -> tiers(sql).bytesBySender());
+  }
+
+  @Override
+  public synchronized CompletableFuture<Void> evictAllFrom(String sender) {
+    Batch step = openBatch();
+    step.sendersToFree.add(sender);
+    submit();
+    return step.done.thenCompose(
+        done -> step.freed > 0 ? evictAllFrom(sender) : CompletableFuture.completedFuture(null));
+  }
+
+  @Override
   public void close() {
     // A failure was logged by the database, and only means that some mail is served again.
     commitSoon(false).done.exceptionally(failure -> null).join();
@@ -242,6 +257,8 @@ public final class SqliteMailStore implements MailStore {
   private final class Batch {
     final List<PendingSend> sends = new ArrayList<>();
     final CompletableFuture<Void> done = new CompletableFuture<>();
+    final List<String> sendersToFree = new ArrayList<>();
+    int freed;
     boolean submitted;
     boolean sweeps;
     boolean sweepUnfinished;
@@ -255,6 +272,9 @@ public final class SqliteMailStore implements MailStore {
       changing.begin();
       if (sweeps) {
         sweep(changing, now);
+      }
+      for (String sender : sendersToFree) {
+        freed += changing.evictSomeFrom(sender);
       }
       for (PendingSend send : sends) {
         send.write(changing, now);
@@ -281,6 +301,7 @@ public final class SqliteMailStore implements MailStore {
         return;
       }
       tiers = changed;
+      evicted += freed;
       lastSeq = changed.lastSeq();
       unsavedAcknowledgements.clear();
       long now = System.nanoTime();

@@ -226,6 +226,24 @@ final class TieredMailboxes implements Journal.Replay {
     return false;
   }
 
+  Map<String, Long> bytesBySender() throws SQLException {
+    Map<String, Long> bytes = archive.bytesBySender();
+    senders.values().stream()
+        .filter(sender -> sender.journalBytes > 0)
+        .forEach(sender -> bytes.merge(sender.key, sender.journalBytes, Long::sum));
+    return bytes;
+  }
+
+  /** Returns how many messages, which is 0 once the sender has none. */
+  int evictSomeFrom(String sender) throws SQLException {
+    // Only the archive can lose mail from the middle of a mailbox.
+    Journal.Row row;
+    while (sender(sender).journalBytes > 0 && (row = journal.oldest()) != null) {
+      retire(row);
+    }
+    return evict(OldMail.someFrom(sql, sender));
+  }
+
   void finish() throws SQLException {
     Evictions.add(sql, unsavedEvictions);
     unsavedEvictions.clear();
@@ -269,6 +287,10 @@ final class TieredMailboxes implements Journal.Replay {
             sent + weight - limits.bytesPerSender(),
             bytes() + weight - limits.bytes(),
             now);
+    return evict(old);
+  }
+
+  private int evict(List<OldMail.Row> old) throws SQLException {
     for (OldMail.Row mail : old) {
       Mailbox mailbox = mailbox(Address.parse(mail.recipient()));
       archive.removeOne(mailbox, mail.seq());

@@ -2,6 +2,7 @@ package dev.rollcall.broker.internal.projects.ledger;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.rollcall.broker.internal.http.Caller;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Pubkey;
@@ -73,7 +74,7 @@ public record Agents(Tx tx) {
           ProjectLimits.AGENTS,
           "agents in " + project.name(),
           "Free a name with `rollcall project release`.");
-      tx.quota().requireRowIn("agent");
+      tx.quota().requireRowIn("agent", project.id());
     } else if (!before.owner().equals(owner.member().pubkey())) {
       throw ErrorCode.NAME_TAKEN.because(
           "%1$s/%2$s belongs to %3$s. Join under another name, or ask them or an admin to run `rollcall project release %1$s %2$s`."
@@ -110,13 +111,21 @@ public record Agents(Tx tx) {
     return agent;
   }
 
-  /** Notes which of its owner's devices has the handle, which ends if that is revoked. */
-  public void runOn(StoredAgent agent, Pubkey device) throws SQLException {
+  /** Notes which of its owner's devices has the handle, and by what token. It ends with either. */
+  public void runOn(StoredAgent agent, Caller caller) throws SQLException {
+    Pubkey device = caller.requireKey();
+    tx.tokens().requireLoginHolds(caller);
     if (!tx.identityOf(device).equals(agent.owner())) {
       throw ErrorCode.WRONG_KEY.because(
           "You are logged in as " + device + ", and cannot act as " + agent.owner() + ".");
     }
-    tx.sql().update("UPDATE agent SET device = ? WHERE mailbox = ?", device, agent.mailbox());
+    tx.sql()
+        .update(
+            "UPDATE agent SET device = ?, access_token = ?, shared_token = ? WHERE mailbox = ?",
+            device,
+            caller.admission().token(),
+            caller.admission().shared(),
+            agent.mailbox());
   }
 
   /** Those whose handles a device has. */

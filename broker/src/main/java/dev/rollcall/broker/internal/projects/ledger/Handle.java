@@ -16,7 +16,8 @@ public record Handle(String secret) {
     RETIRED,
     /** Its member is out for want of access, and the handle holds again if they return. */
     SUSPENDED,
-    REVOKED;
+    REVOKED,
+    TOKEN_ENDED;
 
     /** What the handle's bearer is told, and what to do next. */
     RollcallException refusal(String project, String agent) {
@@ -34,6 +35,13 @@ public record Handle(String secret) {
                 .with(Joined.LAPSED, true);
         case LEFT ->
             ErrorCode.HANDLE_EXPIRED.because(who + " has left. Join again with " + join + ".");
+        case TOKEN_ENDED ->
+            ErrorCode.HANDLE_EXPIRED.because(
+                "This handle of "
+                    + who
+                    + " ended with the access token that it joined under. Once this home is let in, join again with "
+                    + join
+                    + ".");
         case REPLACED ->
             ErrorCode.HANDLE_REPLACED.because(
                 "Another session has joined as "

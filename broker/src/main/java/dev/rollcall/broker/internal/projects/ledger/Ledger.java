@@ -1,5 +1,6 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
+import dev.rollcall.broker.internal.access.Tokens;
 import dev.rollcall.broker.internal.logs.LogsLayer;
 import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.Sql;
@@ -38,6 +39,7 @@ public final class Ledger {
   private final InstantSource clock;
   private final long storageCap;
   private final LogsLayer logs;
+  private final Tokens tokens;
   private final Heartbeats heartbeats = new Heartbeats();
 
   /** Whether more is overdue than one transaction settles. Other work then waits for the rest. */
@@ -46,7 +48,9 @@ public final class Ledger {
   private CompletableFuture<?> settling = CompletableFuture.completedFuture(true);
   private volatile PresenceListener presence = (tx, handle, idle) -> {};
 
-  public Ledger(Database database, InstantSource clock, long storageCap, LogsLayer logs) {
+  public Ledger(
+      Database database, InstantSource clock, long storageCap, LogsLayer logs, Tokens tokens) {
+    this.tokens = tokens;
     this.logs = logs;
     this.database = database;
     this.clock = clock;
@@ -168,7 +172,12 @@ public final class Ledger {
         .thenCompose(all -> all ? CompletableFuture.completedFuture(true) : settleInSteps());
   }
 
-  private Tx begin(Sql sql) {
-    return new Tx(sql, clock.millis(), storageCap, heartbeats, logs.store(sql));
+  /** Until each has been checked again, no heartbeat is answered from memory. */
+  void forgetHandles() {
+    heartbeats.forgetAll();
+  }
+
+  Tx begin(Sql sql) {
+    return new Tx(sql, clock.millis(), storageCap, heartbeats, logs.store(sql), tokens);
   }
 }

@@ -185,6 +185,7 @@ public record Members(Tx tx) {
         leaving.member().role() == Member.Role.BOT ? " revoked this bot." : " removed you.";
     String why = (willing ? "You left it." : by + verb) + " An admin can invite you again.";
     revoke(leaving, why);
+    tx.tokens().endWithMember(leaving.project().id(), leaving.member().pubkey());
     for (StoredMember other : willing ? List.<StoredMember>of() : uninvitedKeysOf(leaving)) {
       revoke(other, why);
     }
@@ -323,7 +324,7 @@ public record Members(Tx tx) {
           ProjectLimits.MEMBERS,
           "present and former members of " + project.name(),
           "Start another project.");
-      tx.quota().requireRowIn("member");
+      tx.quota().requireRowIn("member", project.id());
     }
     tx.sql()
         .update(

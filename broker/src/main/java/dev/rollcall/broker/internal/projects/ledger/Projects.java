@@ -84,6 +84,7 @@ public record Projects(Tx tx) {
       String id,
       String name,
       Member creator,
+      String account,
       StoredProject.@Nullable Repo repo,
       AccessLevel minAccess)
       throws SQLException {
@@ -92,21 +93,22 @@ public record Projects(Tx tx) {
           "The name " + name + " cannot be given to a new project on this broker. Choose another.");
     }
     requireRoom(
-        tx.sql().number("SELECT count(*) FROM project WHERE creator = ?", creator.pubkey()),
-        ProjectLimits.PROJECTS_PER_KEY,
-        "projects of one key",
+        tx.sql().number("SELECT count(*) FROM project WHERE account = ?", account),
+        ProjectLimits.PROJECTS_PER_ACCOUNT,
+        "projects of one account",
         "Delete one.");
     requireRoom(
         tx.sql().number("SELECT count(*) FROM project"),
         ProjectLimits.PROJECTS,
         "projects on a broker",
-        "Delete one.");
+        "Delete one, or have its operator run `rollcall access usage`.");
     tx.sql()
         .update(
-            "INSERT INTO project (id, name, creator, repo_id, min_access, seq, bytes) VALUES (?, ?, ?, 0, ?, 0, 0)",
+            "INSERT INTO project (id, name, creator, account, repo_id, min_access, seq, bytes) VALUES (?, ?, ?, ?, 0, ?, 0, 0)",
             id,
             name,
             creator.pubkey(),
+            account,
             Tables.word(minAccess));
     if (repo != null) {
       putRepository(id, repo, minAccess);
@@ -179,6 +181,7 @@ public record Projects(Tx tx) {
       tx.sql().update("DELETE FROM " + table + " WHERE project = ?", project.id());
     }
     tx.logs().delete(project.id());
+    tx.tokens().endWithProject(project.id());
     tx.sql().update("DELETE FROM project WHERE id = ?", project.id());
     tx.sql().signal(Topics.LOG, project.id());
   }

@@ -47,7 +47,9 @@ final class SealedMembers {
     Signers.apply(log, fresh, identity -> Objects.requireNonNull(devices.get(identity)));
     if (!fresh.isEmpty()) {
       StoredProject project =
-          fresh.get(0).seq() == 1 ? start(tx, log, caller) : tx.projects().withId(log.name());
+          fresh.get(0).seq() == 1
+              ? start(tx, log, caller, append.account())
+              : tx.projects().withId(log.name());
       matchMembers(tx, project, log, fresh.get(fresh.size() - 1).identity());
       noteKey(tx, log);
     }
@@ -95,7 +97,8 @@ final class SealedMembers {
   }
 
   /** Makes the project, or seals the one that has the log's id. */
-  private static StoredProject start(Tx tx, MemberLog log, Pubkey caller) throws SQLException {
+  private static StoredProject start(Tx tx, MemberLog log, Pubkey caller, String account)
+      throws SQLException {
     StoredProject project = tx.projects().find(log.name()).orElse(null);
     if (project == null) {
       Member founder =
@@ -103,7 +106,7 @@ final class SealedMembers {
               .map(MemberLog.Listed::member)
               .filter(member -> member.pubkey().equals(caller))
               .orElseThrow(() -> Projects.unknown(log.project()));
-      tx.projects().create(log.name(), log.project(), founder, null, AccessLevel.WRITE);
+      tx.projects().create(log.name(), log.project(), founder, account, null, AccessLevel.WRITE);
     } else {
       if (!project.name().equals(log.project())) {
         throw Projects.unknown(log.project());

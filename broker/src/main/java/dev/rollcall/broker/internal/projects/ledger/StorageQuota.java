@@ -9,7 +9,8 @@ import java.util.List;
 
 /** Holds what projects store to their own limit, and to their share of the broker's cap. */
 record StorageQuota(Tx tx, long storageCap) {
-  // One key's projects may hold this many times what is still free, so they leave room for others.
+  // One account's projects may hold this many times what is still free, so they leave room for
+  // others.
   private static final int TIMES_WHAT_IS_FREE = 4;
   private static final int FORGOTTEN_AT_ONCE = 64;
 
@@ -31,9 +32,22 @@ record StorageQuota(Tx tx, long storageCap) {
       List.of("NOT " + AWAITED, "state IN ('cancelled', 'expired')");
 
   /** Rows of {@code agent} and {@code member} are small and bounded, so their number will do. */
-  void requireRowIn(String table) throws SQLException {
+  void requireRowIn(String table, String project) throws SQLException {
     long limit = storageCap / ProjectLimits.STORAGE_PER_NAME;
-    if (tx.sql().number("SELECT count(*) FROM " + table) >= limit) {
+    long rows = tx.sql().number("SELECT count(*) FROM " + table);
+    String ofAccount =
+        "SELECT count(*) FROM "
+            + table
+            + " WHERE project IN (SELECT id FROM project WHERE account = ?)";
+    // Where keys are free, a share for each would protect nothing.
+    if (rows >= limit / 2
+        && !Pubkey.isKey(accountOf(project))
+        && tx.sql().number(ofAccount, accountOf(project)) >= limit / 2) {
+      throw ErrorCode.RATE_LIMITED.because(
+          "The projects of one account may have %d %ss, half of what the broker's --storage-cap allows. Delete one."
+              .formatted(limit / 2, table));
+    }
+    if (rows >= limit) {
       throw ErrorCode.STORAGE_FULL.because(
           "The broker keeps %d %ss, which is all that its --storage-cap allows. Delete a project, or raise that."
               .formatted(limit, table));
@@ -48,7 +62,7 @@ record StorageQuota(Tx tx, long storageCap) {
     }
     if (tx.sql().number("SELECT sum(bytes) FROM project")
         > storageCap / (TIMES_WHAT_IS_FREE + 1) * TIMES_WHAT_IS_FREE) {
-      keepToShare(tx.projects().withId(project).creator());
+      keepToShare(accountOf(project));
     }
   }
 
@@ -71,9 +85,11 @@ record StorageQuota(Tx tx, long storageCap) {
     count(request.project(), -request.bytes());
   }
 
-  /** Takes from the largest projects first, and never from a key that holds less than this one. */
-  private void keepToShare(Pubkey creator) throws SQLException {
-    long held = heldBy(creator);
+  /**
+   * Takes from the largest projects first, and never from an account that holds less than this one.
+   */
+  private void keepToShare(String account) throws SQLException {
+    long held = heldBy(account);
     long over = overShare(held);
     if (over <= 0) {
       return;
@@ -82,12 +98,12 @@ record StorageQuota(Tx tx, long storageCap) {
         tx.sql()
             .list(
                 """
-        SELECT id FROM project WHERE bytes > 0 AND creator IN
-          (SELECT creator FROM project GROUP BY creator HAVING sum(bytes) >= ?) ORDER BY bytes DESC""",
+        SELECT id FROM project WHERE bytes > 0 AND account IN
+          (SELECT account FROM project GROUP BY account HAVING sum(bytes) >= ?) ORDER BY bytes DESC""",
                 row -> row.getString("id"),
                 held)) {
       while (free(project, Math.max(1, over / (TIMES_WHAT_IS_FREE + 1))) > 0) {
-        over = overShare(heldBy(creator));
+        over = overShare(heldBy(account));
         if (over <= 0) {
           return;
         }
@@ -97,8 +113,14 @@ record StorageQuota(Tx tx, long storageCap) {
         "The share of the broker's --storage-cap that the projects of this one's creator may use is");
   }
 
-  private long heldBy(Pubkey creator) throws SQLException {
-    return tx.sql().number("SELECT sum(bytes) FROM project WHERE creator = ?", creator);
+  private long heldBy(String account) throws SQLException {
+    return tx.sql().number("SELECT sum(bytes) FROM project WHERE account = ?", account);
+  }
+
+  private String accountOf(String project) throws SQLException {
+    return tx.sql()
+        .first("SELECT account FROM project WHERE id = ?", row -> row.getString("account"), project)
+        .orElseThrow();
   }
 
   private long overShare(long held) throws SQLException {

@@ -118,7 +118,15 @@ public final class Tables {
       ALTER TABLE request ADD COLUMN result_by TEXT;
       ALTER TABLE request ADD COLUMN result_sig TEXT
       """,
-          "ALTER TABLE member ADD COLUMN serves TEXT");
+          "ALTER TABLE member ADD COLUMN serves TEXT",
+          """
+      ALTER TABLE project ADD COLUMN account TEXT NOT NULL DEFAULT '';
+      UPDATE project SET account = creator;
+      CREATE INDEX project_account ON project (account);
+      ALTER TABLE agent ADD COLUMN access_token TEXT;
+      ALTER TABLE agent ADD COLUMN shared_token TEXT DEFAULT '';
+      CREATE INDEX agent_access_token ON agent (access_token) WHERE access_token IS NOT NULL
+      """);
 
   /** Those with a column {@code project}, whose rows go when the project does. */
   static final List<String> OF_A_PROJECT =

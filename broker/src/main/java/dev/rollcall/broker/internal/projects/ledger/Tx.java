@@ -1,5 +1,7 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
+import dev.rollcall.broker.internal.access.TokenStore;
+import dev.rollcall.broker.internal.access.Tokens;
 import dev.rollcall.broker.internal.logs.DeviceIndex;
 import dev.rollcall.broker.internal.logs.LogStore;
 import dev.rollcall.broker.internal.storage.Sql;
@@ -13,8 +15,10 @@ public final class Tx {
   private final long storageCap;
   private final Heartbeats heartbeats;
   private final LogStore logs;
+  private final Tokens tokens;
 
-  Tx(Sql sql, long now, long storageCap, Heartbeats heartbeats, LogStore logs) {
+  Tx(Sql sql, long now, long storageCap, Heartbeats heartbeats, LogStore logs, Tokens tokens) {
+    this.tokens = tokens;
     this.logs = logs;
     this.sql = sql;
     this.now = now;
@@ -69,6 +73,10 @@ public final class Tx {
   /** The identity for which a logged-in key acts. A revoked device is refused. */
   public Pubkey identityOf(Pubkey device) throws SQLException {
     return DeviceIndex.actsFor(sql, device);
+  }
+
+  TokenStore tokens() {
+    return tokens.store(sql);
   }
 
   StorageQuota quota() {
