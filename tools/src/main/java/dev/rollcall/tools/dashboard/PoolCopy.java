@@ -1,6 +1,7 @@
 package dev.rollcall.tools.dashboard;
 
 import dev.rollcall.client.projects.Project;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.ProjectInfo;
@@ -44,7 +45,8 @@ final class PoolCopy {
       State state,
       @Nullable String holder,
       long ts,
-      long seq) {
+      long seq,
+      boolean verified) {
     String words() {
       return String.join(" ", id, from, target, text, Objects.toString(holder, ""));
     }
@@ -86,8 +88,13 @@ final class PoolCopy {
         || events.stream().map(Event::type).anyMatch(Event.GAP::equals)) {
       return false;
     }
-    changed.forEach(id -> put(project.request(id)));
-    return true;
+    try {
+      changed.forEach(id -> put(project.request(id)));
+      return true;
+    } catch (RollcallException e) {
+      // One that does not open, or has been forgotten, is left out of a listing.
+      return false;
+    }
   }
 
   private void put(WorkRequest request) {
@@ -101,6 +108,7 @@ final class PoolCopy {
             request.state(),
             request.holder(),
             request.ts(),
-            request.seq()));
+            request.seq(),
+            request.member() != null));
   }
 }

@@ -21,7 +21,7 @@ import picocli.CommandLine.Parameters;
     name = "request",
     header = "Post work for whoever is free.",
     description =
-        "The first eligible agent to claim it gets it, and the result comes to your inbox. It is signed but not sealed: members and the broker can read it.",
+        "The first eligible agent to claim it gets it, and the result comes to your inbox. All members can read it; the broker only in a readable project.",
     footer = {
       "  rollcall request cap:review 'Review the branch checkout.'",
       "  git diff | rollcall request @bob --ttl 2h"

@@ -121,7 +121,10 @@ public final class RequestsCommand extends ProjectAction implements Shortcut {
         ? words
         : words
             + "\n"
-            + Terminal.oneLine("Result from " + request.holder())
+            + Terminal.oneLine(
+                "Result from "
+                    + request.holder()
+                    + (request.resultMember() == null ? " (unverified)" : ""))
             + "\n"
             + Terminal.indented(request.result());
   }

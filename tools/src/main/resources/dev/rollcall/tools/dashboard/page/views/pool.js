@@ -29,7 +29,7 @@ export function poolPanel(project, feed, listing, words) {
   );
 }
 
-function row(project, { id, from, target, text, state, holder, ts }) {
+function row(project, { id, from, target, text, state, holder, ts, verified }) {
   const onclick = () => {
     set(chosen, { project, id });
     openDialog();
@@ -49,6 +49,7 @@ function row(project, { id, from, target, text, state, holder, ts }) {
         " asks ",
         h("bdi", target),
         holder && ` · taken by ${holder}`,
+        !verified && " · not verified",
       ),
     ),
   );
@@ -65,13 +66,16 @@ export function requestDialog(project) {
   );
 }
 
+const signer = (member) => (member ? `signed by @${member}` : "not verified");
+
 const details = (request) =>
   facts([
     ["Asks", request.text],
     ["Result", request.result],
-    ["From", request.from],
+    ["From", `${request.from}, ${signer(request.member)}`],
     ["For", request.target],
     ["Taken by", request.holder],
+    ["Result is", ["done", "failed"].includes(request.state) && signer(request.result_member)],
     ["Posted", moment(request.ts)],
     ["Claim lapses", request.claim_expires && moment(request.claim_expires)],
     ["Expires", request.state === "open" && moment(request.expires)],

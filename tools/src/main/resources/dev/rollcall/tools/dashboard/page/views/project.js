@@ -37,7 +37,11 @@ export function projectView({ projects }, name) {
       name,
       pool.problem && pool.value
         ? `As it was at ${time(pool.at)}.`
-        : [`You are ${info.member}, ${ROLES[info.role]}.`, info.repo && ` For ${info.repo}.`],
+        : [
+            `You are ${info.member}, ${ROLES[info.role]}.`,
+            info.sealed ? " It is sealed." : " Its broker can read it.",
+            info.repo && ` For ${info.repo}.`,
+          ],
       searchBox(state, "Search the pool and the agents"),
     ),
     h(
