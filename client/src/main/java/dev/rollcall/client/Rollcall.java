@@ -131,6 +131,8 @@ public interface Rollcall extends AutoCloseable {
 
   Pairing pairing();
 
+  Devices devices();
+
   Access access();
 
   Mailboxes mailboxes();

@@ -89,6 +89,7 @@ public enum ErrorCode {
   // The home
   BAD_NAME(400, "That name cannot be used"),
   NAME_TAKEN(409, "The name belongs to someone else"),
+  UNKNOWN_DEVICE(404, "There is no such device"),
   NO_PAIR_REQUEST(404, "There is no such pairing request"),
   BAD_FILE(500, "A file cannot be used"),
   LOCKED(503, "Another process keeps a lock"),

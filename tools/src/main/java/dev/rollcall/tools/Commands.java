@@ -26,6 +26,7 @@ import dev.rollcall.tools.projects.ProjectCommand;
 import dev.rollcall.tools.projects.RequestCommand;
 import dev.rollcall.tools.projects.RequestsCommand;
 import dev.rollcall.tools.projects.WaitCommand;
+import dev.rollcall.tools.relay.DeviceCommand;
 import dev.rollcall.tools.relay.DiscoverCommand;
 import dev.rollcall.tools.relay.HistoryCommand;
 import dev.rollcall.tools.relay.InitCommand;
@@ -57,6 +58,7 @@ enum Commands {
   WHOAMI(Topic.PEERS),
   PAIR(Topic.PEERS),
   PEER(Topic.PEERS),
+  DEVICE(Topic.PEERS),
   INIT(Topic.PEERS),
 
   // Agent hosts
@@ -137,6 +139,7 @@ enum Commands {
       case WHOAMI -> new WhoamiCommand();
       case PAIR -> new PairCommand();
       case PEER -> new PeerCommand();
+      case DEVICE -> new DeviceCommand();
       case INIT -> new InitCommand();
 
       // Agent hosts

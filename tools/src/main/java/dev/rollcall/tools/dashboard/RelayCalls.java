@@ -47,7 +47,7 @@ record RelayCalls(Rollcall client) {
         .problems()
         .forEach((url, e) -> relays.add(new RelayState(url.toString(), e.getMessage())));
     return new Standing(
-        client.home().name(), client.address().pubkey(), relays, client.pairing().requests());
+        client.home().name(), client.home().identity(), relays, client.pairing().requests());
   }
 
   private Roll roll() {

@@ -9,6 +9,7 @@ import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
@@ -17,6 +18,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -24,13 +26,14 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "init",
-    header = "Join a relay on another machine, with its invite.",
+    header = "Join a relay with its invite, or become one more of your devices.",
     description =
         "The relay is tried first, and stored only if it answers. Run it again for further"
             + " relays. An invite is a secret: on stdin it stays out of the shell's history.",
     footer = {
       "  rollcall init --name alice rollcall1_eyJ1cmwi...",
       "  ssh relay rollcall invite --url https://relay.example:7655 | rollcall init",
+      "  rollcall init rollcall2_eyJ1cmwi... --device desk",
       "  rollcall init --forget https://relay.example:7655"
     })
 public final class InitCommand implements Action {
@@ -39,11 +42,18 @@ public final class InitCommand implements Action {
   @Parameters(
       arity = "0..1",
       paramLabel = "INVITE",
-      description = "From `rollcall invite`, or the URL of an open relay (default: stdin).")
+      description =
+          "From `rollcall invite` or `rollcall device invite`, or the URL of an open relay (default: stdin).")
   private @Nullable String given;
 
   @Option(names = "--name", paramLabel = "NAME", description = "The name that others see.")
   private @Nullable String name;
+
+  @Option(
+      names = "--device",
+      paramLabel = "NAME",
+      description = "What to call this machine, with a device's line or a recovery line.")
+  private @Nullable String device;
 
   @Option(names = "--forget", paramLabel = "URL", description = "Stop using a stored relay.")
   private @Nullable String forget;
@@ -51,8 +61,8 @@ public final class InitCommand implements Action {
   @Override
   public int run(Context context) throws IOException {
     if (forget == null) {
-      join(given == null || given.equals("-") ? read(context) : parse(given), context);
-    } else if (given == null && name == null) {
+      use(given == null || given.equals("-") ? read(context) : given, context);
+    } else if (given == null && name == null && device == null) {
       leave(RelayUrl.parse(forget), context);
     } else {
       throw new UsageException("--forget takes no invite and no name.");
@@ -60,26 +70,59 @@ public final class InitCommand implements Action {
     return Exit.OK;
   }
 
-  /**
-   * Stops at the line that completes the invite, since someone who pastes it sends no end of input.
-   */
-  private static Invite read(Context context) throws IOException {
+  private void use(String text, Context context) {
+    Line line = Line.isLine(text) ? Line.parse(text) : null;
+    boolean forDevice =
+        line != null
+            && (line.purpose() == Line.Purpose.DEVICE || line.purpose() == Line.Purpose.RECOVERY);
+    if (forDevice != (device != null)) {
+      // Or someone could pass it off as a team's invite, and read all that this home does.
+      throw ErrorCode.BAD_INVITE.because(
+          forDevice
+              ? "This line would make this machine a device of whoever made it, who could then act as you. If you made it yourself, add --device NAME."
+              : "--device needs a line from `rollcall device invite`, or a recovery line.");
+    } else if (line == null) {
+      join(parse(text), context);
+    } else if (device != null) {
+      DeviceCommand.link(line, device, name, context);
+    } else {
+      throw ErrorCode.BAD_INVITE.because(
+          "This line is for a " + line.purpose() + ". A bot's goes in ROLLCALL_BOT_TOKEN.");
+    }
+  }
+
+  private static String read(Context context) throws IOException {
     context.hint("Reading the invite from stdin.");
+    return readUntil(
+        context,
+        text -> {
+          if (Line.isLine(text)) {
+            Line.parse(text);
+          } else {
+            parse(text);
+          }
+        });
+  }
+
+  /**
+   * Stops at the line that satisfies the parser, since someone who pastes sends no end of input.
+   */
+  static String readUntil(Context context, Consumer<String> parser) throws IOException {
     ByteArrayOutputStream input = new ByteArrayOutputStream();
     for (int next = context.in().read();
         next >= 0 && input.size() < INPUT_BYTES;
         next = context.in().read()) {
       input.write(next);
-      if (next == '\n' && isComplete(input.toString(UTF_8))) {
+      if (next == '\n' && isComplete(input.toString(UTF_8), parser)) {
         break;
       }
     }
-    return parse(input.toString(UTF_8));
+    return input.toString(UTF_8);
   }
 
-  private static boolean isComplete(String text) {
+  private static boolean isComplete(String text, Consumer<String> parser) {
     try {
-      parse(text);
+      parser.accept(text);
       return true;
     } catch (RollcallException notYet) {
       return false;

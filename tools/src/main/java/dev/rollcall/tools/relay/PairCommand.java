@@ -56,7 +56,7 @@ public final class PairCommand {
                 + " the holder of this key to pair:\n  "
                 + sent.to().pubkey()
                 + "\nThey answer with `rollcall pair accept`, and should see your key:\n  "
-                + client.address().pubkey();
+                + client.home().identity();
         return Feedback.report(sent, words, context);
       }
     }

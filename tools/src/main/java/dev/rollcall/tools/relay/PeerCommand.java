@@ -23,6 +23,18 @@ import picocli.CommandLine.Parameters;
     subcommands = {PeerCommand.Add.class, PeerCommand.Listing.class, PeerCommand.Remove.class},
     footer = {"  rollcall peer add bob KEY", "  rollcall peer list", "  rollcall peer remove bob"})
 public final class PeerCommand {
+  private static void syncDevices(Rollcall client, Context context) {
+    client
+        .devices()
+        .sync()
+        .problems()
+        .values()
+        .forEach(
+            problem ->
+                context.note(
+                    "Your devices may not have the same peers yet. " + problem.getMessage()));
+  }
+
   @Command(name = "add", header = "Trust a key, under a name of your choice.")
   static final class Add implements Action {
     @Parameters(index = "0", paramLabel = "NAME", description = "What you will call them.")
@@ -36,7 +48,13 @@ public final class PeerCommand {
       Home home = context.home();
       Peer peer = home.peers().add(name, Pubkey.parse(key.strip().toLowerCase(Locale.ROOT)));
       context.print(
-          peer, "Added " + peer.name() + ". They must add your key too:\n  " + home.pubkey());
+          peer, "Added " + peer.name() + ". They must add your key too:\n  " + home.identity());
+      context.afterwards(
+          () -> {
+            try (Rollcall client = context.client().open()) {
+              syncDevices(client, context);
+            }
+          });
       return Exit.OK;
     }
   }
@@ -48,6 +66,8 @@ public final class PeerCommand {
       try (Rollcall client = context.client().open()) {
         if (client.pairing().awaitsAnswer()) {
           Outages.mention(client.sync(), context);
+        } else {
+          syncDevices(client, context);
         }
       }
       List<Peer> peers = new ArrayList<>(context.home().peers().list());
@@ -75,6 +95,7 @@ public final class PeerCommand {
               if (dropped > 0) {
                 context.note("Dropped " + Units.count(dropped, "unread message") + " of theirs.");
               }
+              syncDevices(client, context);
             }
           });
       return Exit.OK;

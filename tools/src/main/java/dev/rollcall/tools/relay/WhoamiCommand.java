@@ -17,7 +17,7 @@ import picocli.CommandLine.Option;
     description = "The key is made on first use. Give it to those who should trust you.",
     footer = {"  rollcall whoami", "  rollcall whoami --name alice"})
 public final class WhoamiCommand implements Shortcut {
-  private record Who(Pubkey pubkey, String name, String sessionId, String home) {}
+  private record Who(Pubkey pubkey, Pubkey identity, String name, String sessionId, String home) {}
 
   @Option(names = "--name", paramLabel = "NAME", description = "Change the name that others see.")
   private @Nullable String name;
@@ -29,13 +29,18 @@ public final class WhoamiCommand implements Shortcut {
     if (name != null) {
       home.rename(name);
     }
-    Who who = new Who(address.pubkey(), home.name(), address.sessionId(), home.folder().toString());
-    Table table =
-        new Table()
-            .row("Name", who.name())
-            .row("Key", who.pubkey())
-            .row("Session", who.sessionId())
-            .row("Home", who.home());
+    Who who =
+        new Who(
+            address.pubkey(),
+            home.identity(),
+            home.name(),
+            address.sessionId(),
+            home.folder().toString());
+    Table table = new Table().row("Name", who.name()).row("Key", who.identity());
+    if (!who.identity().equals(who.pubkey())) {
+      table.row("Device", who.pubkey());
+    }
+    table.row("Session", who.sessionId()).row("Home", who.home());
     context.print(who, table.toString());
     return Exit.OK;
   }

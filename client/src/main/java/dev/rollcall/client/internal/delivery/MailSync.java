@@ -146,6 +146,13 @@ public final class MailSync {
             forwarder.forward(relay);
             profile.catchUp(relay);
           });
+    } else if (relays.lastAnswered() && profile.hasChanges()) {
+      relays.tellWithin(
+          PARTING,
+          relay -> {
+            forwarder.forward(relay);
+            profile.catchUp(relay);
+          });
     } else if (relays.lastAnswered()
         && (owed || relays.all().stream().anyMatch(forwarder::isBehind))) {
       relays.tellWithin(PARTING, forwarder::forward);

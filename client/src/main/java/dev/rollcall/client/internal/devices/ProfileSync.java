@@ -70,8 +70,8 @@ public final class ProfileSync {
   /** Syncs in passing, so that a profile or log that needs a person holds no mail up. */
   public void catchUp(Relay relay) {
     try {
-      if (identities.tip(identities.own()).isPresent() && RelayLogs.areKeptBy(relay)) {
-        sync(relay);
+      if (identities.tip(identities.own()).isPresent()) {
+        share(relay);
       }
     } catch (RollcallException e) {
       if (e.code() == ErrorCode.RELAY_UNREACHABLE || e.code() == ErrorCode.CLOSED) {
@@ -88,6 +88,19 @@ public final class ProfileSync {
                     text));
       }
     }
+  }
+
+  /** Whether this home has peers or projects that its other devices have not been offered. */
+  public boolean hasChanges() {
+    return identities.tip(identities.own()).isPresent() && !ownItems().equals(state().own());
+  }
+
+  /** Syncs, unless the relay is too old for that. */
+  Relay share(Relay relay) {
+    if (RelayLogs.areKeptBy(relay)) {
+      sync(relay);
+    }
+    return relay;
   }
 
   /**

@@ -172,6 +172,12 @@ public final class HomeFolder implements Home {
         });
   }
 
+  /** Stores the relay at which its identity's log is written. */
+  public void putRelayFirst(Invite invite) {
+    addRelay(invite);
+    settings.edit(json -> without(json, invite.url()).insert(0, invite.toJson()));
+  }
+
   @Override
   public boolean removeRelay(RelayUrl url) {
     int before = stored(RELAYS).size();

@@ -1,6 +1,7 @@
 package dev.rollcall.client.internal.session;
 
 import dev.rollcall.client.Access;
+import dev.rollcall.client.Devices;
 import dev.rollcall.client.Discovery;
 import dev.rollcall.client.Draft;
 import dev.rollcall.client.Handover;
@@ -18,6 +19,7 @@ import dev.rollcall.client.Sent;
 import dev.rollcall.client.internal.access.AccessClient;
 import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.contacts.Contacts;
+import dev.rollcall.client.internal.contacts.ProjectKeys;
 import dev.rollcall.client.internal.delivery.Addressing;
 import dev.rollcall.client.internal.delivery.Copies;
 import dev.rollcall.client.internal.delivery.Envelopes;
@@ -31,8 +33,12 @@ import dev.rollcall.client.internal.delivery.Pairings;
 import dev.rollcall.client.internal.delivery.Receiver;
 import dev.rollcall.client.internal.delivery.Resealer;
 import dev.rollcall.client.internal.delivery.Sender;
+import dev.rollcall.client.internal.devices.DevicesClient;
+import dev.rollcall.client.internal.devices.Linking;
 import dev.rollcall.client.internal.devices.PeersPart;
+import dev.rollcall.client.internal.devices.ProfilePart;
 import dev.rollcall.client.internal.devices.ProfileSync;
+import dev.rollcall.client.internal.devices.ProjectsPart;
 import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.client.internal.home.Self;
@@ -44,6 +50,7 @@ import dev.rollcall.client.internal.presence.VerifiedBefore;
 import dev.rollcall.client.internal.projects.AgentLink;
 import dev.rollcall.client.internal.projects.AgentNews;
 import dev.rollcall.client.internal.projects.Members;
+import dev.rollcall.client.internal.projects.NamedProjects;
 import dev.rollcall.client.internal.projects.NewsLoop;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.relay.Relay;
@@ -65,6 +72,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -80,6 +88,7 @@ public final class OpenSession implements Rollcall {
   private final Directory directory;
   private final Contacts contacts;
   private final Envelopes envelopes;
+  private final Supplier<Devices> devices;
   private final MailSync sync;
   private final History history;
   private final Sender sender;
@@ -113,9 +122,14 @@ public final class OpenSession implements Rollcall {
     envelopes = new Envelopes(self, identities);
     Copies copies = new Copies(self, store, envelopes);
     Afterwards.attempt(copies::greetOriginal);
-    ProfileSync shared =
-        new ProfileSync(
-            home, self, store, relays, identities, List.of(new PeersPart(home.peers())));
+    Function<Relays, ProjectKeys> projectsAt = some -> new NamedProjects(members.logs(), some);
+    List<ProfilePart> parts =
+        List.of(new PeersPart(home.peers()), new ProjectsPart(projectsAt.apply(relays)));
+    ProfileSync shared = new ProfileSync(home, self, store, relays, identities, parts);
+    devices =
+        () ->
+            new DevicesClient(
+                relays, contacts, new Linking(home, self, store, identities, shared, projectsAt));
     Opener opener = new Opener(self, store, identities, shared);
     Receiver receiver = new Receiver(opener, contacts, members, outcomes, copies);
     Forwarder forwarder =
@@ -276,6 +290,11 @@ public final class OpenSession implements Rollcall {
   @Override
   public Access access() {
     return new AccessClient(home, relays);
+  }
+
+  @Override
+  public Devices devices() {
+    return devices.get();
   }
 
   @Override
