@@ -80,10 +80,6 @@ final class Desk implements AutoCloseable {
       eventually(() -> assertThat(user.json("discover").toString()).contains("\"self\""));
       settle(Duration.ofSeconds(1));
     }
-    if (host == RealHost.CLINE) {
-      // An advertisement takes the first key.
-      press("BSpace");
-    }
     if (screen().contains("Hooks need review")) {
       press("Down");
       press("Enter");
@@ -171,12 +167,17 @@ final class Desk implements AutoCloseable {
         tmux("list-panes", "-a", "-F", "#{pane_pid}")
             .lines()
             .flatMap(pid -> ProcessHandle.of(Long.parseLong(pid)).stream())
-            .flatMap(pane -> Stream.concat(Stream.of(pane), pane.descendants()))
+            .flatMap(
+                pane -> Stream.concat(Stream.of(pane), pane.descendants().filter(Desk::writesLate)))
             .toList();
     tmux("kill-server");
     user.shell(host.stopDaemon);
     eventually(() -> assertThat(terminal).noneMatch(ProcessHandle::isAlive));
     model.close();
+  }
+
+  private static boolean writesLate(ProcessHandle process) {
+    return process.info().command().orElse("").matches(".*/(java|copilot)");
   }
 
   private String tmux(String... arguments) {

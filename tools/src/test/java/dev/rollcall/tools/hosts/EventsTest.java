@@ -54,6 +54,7 @@ class EventsTest {
           claude   | PreToolUse | Bash         | {'command': '*** Add File: a'}    |
           claude   | PreToolUse | Write        | {'file_path': 'a\\u0000'}         |
           codex    | PreToolUse | apply_patch  | {'command': '*** Update File: a b\\r\\n*** Move to: ../c\\n+*** Add File: no\\n*** Delete File: /d'} | /w/a b,/c,/d
+          codex    | PreToolUse | Bash         | {'command': 'apply_patch <<E\\n*** Add File: a'} | /w/a
           opencode | PreToolUse | apply_patch  | {'patchText': '*** Add File: a'}  | /w/a
           kilo     | PreToolUse | write        | {'filePath': 'src/./a'}           | /w/src/a
           copilot  | PreToolUse | Edit         | '*** Add File: a'                 | /w/a

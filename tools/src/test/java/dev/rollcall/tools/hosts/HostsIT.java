@@ -57,6 +57,9 @@ class HostsIT {
       Desk.settle(Duration.ofSeconds(3));
       assertThat(desk.model.heard()).hasSize(requests);
 
+      if (host == RealHost.CLINE) { // In its hub, a session would outlive its terminal.
+        desk.user.shell(host.stopDaemon);
+      }
       desk.open(host.resume.replace("SESSION", session.sessionId()));
       desk.prompt("I am back");
       bob.awaitSessions("ann", session.sessionId());
@@ -121,17 +124,18 @@ class HostsIT {
           });
       desk.model.on("Make the cart", prompt -> host.create(file));
       desk.serveWith(EditStopper.class);
-      desk.open(
-          switch (host) {
-            case CLAUDE -> "claude --permission-mode acceptEdits";
-            case CODEX -> "codex --sandbox danger-full-access";
-            default -> host.start;
-          });
+      desk.open(host == RealHost.CLAUDE ? "claude --permission-mode acceptEdits" : host.start);
       desk.prompt("Hello");
       desk.eventually(() -> assertThat(bob.sessionsOf("ann")).isNotEmpty());
       desk.awaitScreen(ModelReplies.DONE);
 
-      desk.prompt("Make the cart");
+      if (host == RealHost.CODEX) { // It offers patches only to a model that it knows.
+        desk.user
+            .shell("cd shop && codex exec -m gpt-5.5 -s danger-full-access 'Make the cart'")
+            .exited(0);
+      } else {
+        desk.prompt("Make the cart");
+      }
 
       desk.eventually(() -> assertThat(file).exists());
       assertThat(writtenEarly).isFalse();

@@ -16,7 +16,7 @@ enum RealHost {
       "claude --permission-mode default --continue",
       "/clear",
       "/exit",
-      "shortcuts|mode on",
+      "shortcuts|mode on|edits on",
       "true") {
     @Override
     User configure(User user, Path project, String model) throws IOException {
@@ -152,7 +152,14 @@ enum RealHost {
   CLINE(
       "cline", "cline", "cline --id SESSION", "/clear", "/quit", "Auto-approve", "cline hub stop") {
     @Override
-    User configure(User user, Path project, String model) {
+    User configure(User user, Path project, String model) throws IOException {
+      // An advertisement would take the first keys.
+      write(
+          user,
+          ".cline/data/settings/cli-notices.json",
+          """
+          {"shown": {"cline-cli-cline-pass-intro": true, "cline-cli-desktop-launch": true}}
+          """);
       user.shell(
               "cline auth --provider openai-compatible --apikey dummy --modelid mock --baseurl "
                   + model

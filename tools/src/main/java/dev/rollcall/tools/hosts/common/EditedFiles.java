@@ -43,11 +43,14 @@ final class EditedFiles {
 
   /** The input is the tool's arguments by name, or the bare text of a patch. */
   static List<Path> of(String tool, @Nullable Object input, String cwd) {
-    if (!EDITORS.contains(tool.toLowerCase(Locale.ROOT))) {
-      return List.of();
-    }
     Map<?, ?> fields =
         input instanceof Map<?, ?> map ? map : Map.of("patch", String.valueOf(input));
+    // Codex also takes a patch that is dressed as a shell command.
+    boolean patchCommand =
+        fields.get("command") instanceof String line && line.startsWith("apply_patch");
+    if (!patchCommand && !EDITORS.contains(tool.toLowerCase(Locale.ROOT))) {
+      return List.of();
+    }
     Stream<String> patched =
         texts(fields, PATCH_FIELDS)
             .flatMap(patch -> PATCHED_FILE.matcher(patch).results())

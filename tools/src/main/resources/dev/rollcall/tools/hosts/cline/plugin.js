@@ -14,8 +14,8 @@ const LAST_TOOLS = join(homedir(), ".cache", "rollcall", "cline-tools.json");
 /** Starts the server, and speaks as much MCP as its tools need. */
 function connect([command, ...args], cwd) {
   const env = { ...process.env };
-  // The hub has the environment of whichever terminal started it.
-  if (env.CLINE_RUN_AS_HUB_DAEMON) delete env.ROLLCALL_SESSION;
+  // Cline sets this in its hub, which has the environment of whichever terminal came first.
+  if (env.CLINE_NO_INTERACTIVE) delete env.ROLLCALL_SESSION;
   const child = spawn(command, args, { cwd, env, stdio: ["pipe", "pipe", "ignore"] });
   const waiting = new Map();
   const gone = new Promise((resolve) => child.on("close", resolve).on("error", resolve)).then(
