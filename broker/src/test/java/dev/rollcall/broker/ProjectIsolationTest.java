@@ -133,6 +133,7 @@ class ProjectIsolationTest {
                 .put("name", "alice")
                 .put("role", "admin")
                 .put("pubkey", shop.alice.pubkey().toString())
+                .put("bot", shop.alice.pubkey().toString())
                 .put("handle", handle)
                 .put("status", "active")
                 .put("as", "waiting")

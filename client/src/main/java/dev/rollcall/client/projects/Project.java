@@ -219,12 +219,18 @@ public final class Project {
 
   /** Oldest first, in one state or with null in all. */
   public List<WorkRequest> requests(WorkRequest.@Nullable State state) {
+    return requests(state, request -> true, Integer.MAX_VALUE);
+  }
+
+  /** The oldest that pass a test. It reads no further than it must. */
+  public List<WorkRequest> requests(
+      WorkRequest.@Nullable State state, Predicate<WorkRequest> test, int limit) {
     List<WorkRequest> all = new ArrayList<>();
     requests(
         name,
         state,
-        request -> true,
-        Integer.MAX_VALUE,
+        test,
+        limit,
         found -> work().openAll(found),
         all::add,
         path -> relay.call(Relay.Call.get(path), WorkRequest.Page.class));

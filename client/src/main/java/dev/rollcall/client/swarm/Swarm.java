@@ -4,7 +4,9 @@ import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.projects.Projects;
+import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.protocol.swarm.ControllerState;
 import dev.rollcall.protocol.swarm.Decision;
 import dev.rollcall.protocol.swarm.PassRequest;
@@ -15,6 +17,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,47 +28,59 @@ public final class Swarm {
   private record Stopped(List<String> ended) {}
 
   private final ProjectsClient client;
+  private final Projects projects;
   private final String project;
   private final SwarmBot bot;
   private volatile @Nullable Relay found;
 
   Swarm(ProjectsClient client, Projects projects, String project) {
     this.client = client;
+    this.projects = projects;
     this.project = project;
     this.bot = new SwarmBot(client, project, () -> projects.named(project));
   }
 
   /** The settings, the status at the latest pass, and how the seats have come and gone. */
   public SwarmRecord record() {
-    return relay().call(Relay.Call.get(path("")), SwarmRecord.class);
+    return open(relay().call(Relay.Call.get(path("")), SwarmRecord.class));
   }
 
   /** All that a pass would read. It changes nothing. */
   public Snapshot observe() {
-    return relay().call(Relay.Call.get(path("/snapshot")), Snapshot.class);
+    return withVerifiedPool(open(snapshot()));
   }
 
   /** Names what holds the team up. If reports go on naming it, the dispatcher is woken. */
   public Snapshot.Bottleneck reportBottleneck(String name) {
-    return post("/bottleneck", Map.of("name", name), Snapshot.Bottleneck.class);
+    String typed = Snapshot.Bottleneck.requireName(name);
+    // The broker cannot see that two sealed names differ only in case.
+    Snapshot.Bottleneck run = open(snapshot()).bottleneck();
+    String spelt = run != null && run.name().equalsIgnoreCase(typed) ? run.name() : typed;
+    return sealing(
+            texts ->
+                post(
+                    "/bottleneck",
+                    Map.of("name", texts.sealBottleneck(spelt)),
+                    Snapshot.Bottleneck.class))
+        .named(spelt);
   }
 
   /** Sets the swarm up, or replaces its settings. */
   public SwarmRecord configure(SwarmSettings settings) {
-    return post("/settings", settings, SwarmRecord.class);
+    return steer("/settings", settings);
   }
 
   public SwarmRecord setQuota(int quota) {
-    return post("/quota", Map.of("quota", quota), SwarmRecord.class);
+    return steer("/quota", Map.of("quota", quota));
   }
 
   /** Stops idle decisions and launches, until {@link #resume}. */
   public SwarmRecord hold() {
-    return post("/hold", Map.of(), SwarmRecord.class);
+    return steer("/hold", Map.of());
   }
 
   public SwarmRecord resume() {
-    return post("/resume", Map.of(), SwarmRecord.class);
+    return steer("/resume", Map.of());
   }
 
   /** Holds the swarm, ends every seat's handle, and returns their names. */
@@ -75,12 +90,15 @@ public final class Swarm {
 
   /** Bids for the lease, and observes. The snapshot's lease says who has it. */
   public Snapshot beginPass(PassRequest bid) {
-    return post("/pass", bid, Snapshot.class);
+    return withVerifiedPool(open(post("/pass", bid, Snapshot.class)));
   }
 
   /** Fails with {@code LEASE_LOST} if the lease or the settings changed since the snapshot. */
   public Decision.Outcome commit(Decision decision) {
-    return post("/decision", decision, Decision.Outcome.class);
+    if (decision.actions().isEmpty() && decision.status().findings().isEmpty()) {
+      return post("/decision", decision, Decision.Outcome.class);
+    }
+    return sealing(texts -> post("/decision", texts.seal(decision), Decision.Outcome.class));
   }
 
   /**
@@ -126,6 +144,68 @@ public final class Swarm {
   /** Gives up the lease, if this controller has it. */
   public void releaseLease(String controller) {
     post("/release", Map.of("controller", controller), Object.class);
+  }
+
+  private Snapshot snapshot() {
+    return relay().call(Relay.Call.get(path("/snapshot")), Snapshot.class);
+  }
+
+  /**
+   * Counts as waiting only what members signed. Past the quota the count decides nothing, so there
+   * the broker's stands, and a long pool is not read to its end.
+   */
+  private Snapshot withVerifiedPool(Snapshot snapshot) {
+    Snapshot.Pool said = snapshot.pool();
+    if (said.open() <= 0) {
+      return snapshot;
+    }
+    List<String> targets =
+        AgentInfo.targets(snapshot.lease().member(), null, snapshot.settings().caps());
+    int enough = Math.max(1, Math.min(said.open(), snapshot.settings().quota()));
+    List<WorkRequest> ready =
+        projects
+            .named(project)
+            .requests(
+                WorkRequest.State.OPEN,
+                request ->
+                    request.member() != null
+                        && targets.contains(request.target())
+                        && !said.spent().contains(request.id()),
+                enough);
+    Snapshot.Pool verified =
+        new Snapshot.Pool(
+            ready.size() == enough ? said.open() : ready.size(),
+            ready.isEmpty() ? null : ready.get(0).id(),
+            said.spent());
+    return snapshot.with(snapshot.agents(), verified, snapshot.bottleneck());
+  }
+
+  private SwarmRecord steer(String path, Object body) {
+    return open(post(path, body, SwarmRecord.class));
+  }
+
+  private Snapshot open(Snapshot stored) {
+    boolean hasTexts =
+        stored.bottleneck() != null
+            || stored.agents().stream().anyMatch(agent -> agent.prompts().open() != null);
+    return hasTexts ? opening().open(stored) : stored;
+  }
+
+  private SwarmRecord open(SwarmRecord stored) {
+    return stored.status() == null || stored.status().findings().isEmpty()
+        ? stored
+        : opening().open(stored);
+  }
+
+  private SwarmTexts opening() {
+    return new SwarmTexts(client.members().logs().opening(relay(), project));
+  }
+
+  private <T> T sealing(Function<SwarmTexts, T> work) {
+    return client
+        .members()
+        .logs()
+        .sealing(relay(), project, texts -> work.apply(new SwarmTexts(texts)));
   }
 
   private <T> T post(String path, Object body, Class<T> reply) {

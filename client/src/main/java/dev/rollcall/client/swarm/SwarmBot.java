@@ -6,11 +6,13 @@ import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.HomeLocation;
 import dev.rollcall.client.internal.home.JsonFile;
 import dev.rollcall.client.internal.home.PrivateFolder;
-import dev.rollcall.client.internal.projects.Brokers;
+import dev.rollcall.client.internal.projects.ProjectLogs;
+import dev.rollcall.client.internal.projects.ProjectPin;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.client.projects.Project;
+import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Invite;
@@ -19,11 +21,13 @@ import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.protocol.projects.MemberLog;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The member that a controller's seats act as, and the home that they share. Each new bot gets a
@@ -65,18 +69,31 @@ final class SwarmBot {
       return create();
     }
     Line bot = home.bot().orElseThrow();
-    Invite way = new Invite(relay.url(), bot.relay().token(), relay.access().fingerprint());
-    if (!way.equals(bot.relay())) {
-      home.storeBot(bot.withRelay(way));
+    Line.Anchor anchor = anchor(relay);
+    if (anchor != null && bot.anchor() == null) {
+      adopt(relay, bot);
     }
-    if (getsIn(home)) {
+    Invite way = new Invite(relay.url(), bot.relay().token(), relay.access().fingerprint());
+    Line fresh =
+        new Line(
+            bot.purpose(),
+            way,
+            bot.key(),
+            bot.name(),
+            projectName,
+            bot.anchor() == null ? anchor : bot.anchor());
+    if (!fresh.encode().equals(bot.encode())) {
+      home.storeBot(fresh);
+    }
+    ErrorCode refusal = refusalOf(home);
+    if (refusal == null) {
       return home;
     }
-    if (!isMember(bot)) {
-      return create();
+    // After CHAIN_CHANGED, a person has trusted in this home what the bot's still refuses.
+    if (refusal == ErrorCode.CHAIN_CHANGED || !isMember(bot)) {
+      return replace();
     }
-    home.storeBot(
-        new AccessClient(controller.home(), controller.relays()).tokenFor(bot.withRelay(way)));
+    home.storeBot(new AccessClient(controller.home(), controller.relays()).tokenFor(fresh));
     return home;
   }
 
@@ -94,6 +111,11 @@ final class SwarmBot {
         .ifPresent(bot -> project.get().revokeBot(bot.name()));
   }
 
+  private HomeFolder replace() {
+    revoke();
+    return create();
+  }
+
   private HomeFolder create() {
     Line bot = project.get().createBot("seats-" + Hex.random(3));
     Pubkey key = bot.key().pubkey();
@@ -103,15 +125,36 @@ final class SwarmBot {
     return home;
   }
 
-  private boolean getsIn(HomeFolder home) {
+  /** Null while the project is readable. */
+  private Line.@Nullable Anchor anchor(Relay relay) {
+    ProjectPin.Sealing sealing = controller.members().logs().refresh(relay, projectName).sealing();
+    return sealing == null ? null : sealing.anchor();
+  }
+
+  /** A seat's results count for its bot's owner, and a bot from before sealing has none. */
+  private void adopt(Relay relay, Line bot) {
+    controller
+        .members()
+        .logs()
+        .write(
+            relay,
+            projectName,
+            log ->
+                log.member(bot.key().pubkey())
+                    .filter(listed -> listed.owner() == null)
+                    .map(listed -> MemberLog.add(listed.member(), listed.wrappedTo())));
+  }
+
+  /** Why the bot does not get in, or null if it does. */
+  private @Nullable ErrorCode refusalOf(HomeFolder home) {
     try (Rollcall seat = open(home)) {
-      Brokers.info(OpenSession.projectsOf(seat).members().brokerOf(projectName), projectName);
-      return true;
+      Projects.of(seat).named(projectName).info();
+      return null;
     } catch (RollcallException e) {
       if (e.code() == ErrorCode.BAD_ACCESS_TOKEN
-          || e.code() == ErrorCode.ACCESS_REVOKED
-          || e.code() == ErrorCode.UNKNOWN_PROJECT) {
-        return false;
+          || e.code() == ErrorCode.CHAIN_CHANGED
+          || ProjectLogs.saysNoMember(e)) {
+        return e.code();
       }
       throw e;
     }

@@ -55,7 +55,7 @@ public final class Swarms {
       lost.remove(session, client.self().now());
     }
     try {
-      client.link().post(handle, "/api/activity", checked);
+      post(handle, checked);
     } catch (RollcallException e) {
       boolean isOver = Joined.hasEnded(e) && !Joined.hasLapsed(e);
       if (checked.kind() != Activity.Kind.IDLE && !isOver) {
@@ -63,5 +63,28 @@ public final class Swarms {
       }
       throw e;
     }
+  }
+
+  private void post(SavedHandle handle, Activity activity) {
+    String prompt = activity.prompt();
+    if (prompt == null) {
+      client.link().post(handle, "/api/activity", activity);
+      return;
+    }
+    client
+        .members()
+        .logs()
+        .sealing(
+            client.link().relay(handle),
+            handle.joined().project(),
+            texts -> {
+              client
+                  .link()
+                  .post(
+                      handle,
+                      "/api/activity",
+                      new SwarmTexts(texts).sealPrompt(handle.joined().name(), prompt));
+              return texts;
+            });
   }
 }

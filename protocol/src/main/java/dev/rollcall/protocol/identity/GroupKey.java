@@ -76,7 +76,19 @@ public record GroupKey(Pubkey pubkey, String secret) {
    * @param context where the text belongs, so that it opens nowhere else
    */
   public String seal(String log, String context, String text) {
-    byte[] salt = HexFormat.of().parseHex(Hex.random(SALT_BYTES));
+    return seal(log, context, text, HexFormat.of().parseHex(Hex.random(SALT_BYTES)));
+  }
+
+  /**
+   * Seals the same text in the same place alike, so that a broker can tell a repetition and no
+   * more. The salt depends on all three, so no key is used for two texts.
+   */
+  public String sealAlike(String log, String context, String text) {
+    byte[] info = Text.utf8(String.join("\n", "rollcall/salt/1", log, context, text));
+    return seal(log, context, text, derive(new byte[0], info, SALT_BYTES));
+  }
+
+  private String seal(String log, String context, String text, byte[] salt) {
     byte[] plain = Text.utf8(text);
     byte[] sealed = Arrays.copyOf(salt, SALT_BYTES + plain.length + TAG_BYTES);
     ChaCha20Poly1305 cipher = cipher(true, salt, log, context);
@@ -108,12 +120,17 @@ public record GroupKey(Pubkey pubkey, String secret) {
     return "group key " + pubkey.abbreviated();
   }
 
+  private byte[] derive(byte[] salt, byte[] info, int bytes) {
+    HKDFBytesGenerator hkdf = new HKDFBytesGenerator(new SHA256Digest());
+    hkdf.init(new HKDFParameters(HexFormat.of().parseHex(secret), salt, info));
+    byte[] derived = new byte[bytes];
+    hkdf.generateBytes(derived, 0, bytes);
+    return derived;
+  }
+
   // Each text has a key of its own, so that processes which share a secret need share no counter.
   private ChaCha20Poly1305 cipher(boolean sealing, byte[] salt, String log, String context) {
-    HKDFBytesGenerator hkdf = new HKDFBytesGenerator(new SHA256Digest());
-    hkdf.init(new HKDFParameters(HexFormat.of().parseHex(secret), salt, INFO));
-    byte[] key = new byte[SECRET_BYTES];
-    hkdf.generateBytes(key, 0, key.length);
+    byte[] key = derive(salt, INFO, SECRET_BYTES);
     byte[] aad = (log + "\n" + context).getBytes(UTF_8);
     ChaCha20Poly1305 cipher = new ChaCha20Poly1305();
     cipher.init(

@@ -204,8 +204,11 @@ public final class MemberLog extends Log {
     if (member.role() != Member.Role.ADMIN) {
       stepDown(before);
     }
-    members.put(
-        member.pubkey(), new Listed(member, before.wrappedTo, before.owner, before.addedBy));
+    // A bot from before the project was sealed has no owner until an admin adds it again.
+    boolean adopted =
+        before.owner == null && before.member.equals(member) && member.role() == Member.Role.BOT;
+    Pubkey owner = adopted ? entry.identity() : before.owner;
+    members.put(member.pubkey(), new Listed(member, before.wrappedTo, owner, before.addedBy));
   }
 
   private void applyInvite(Entry entry) {

@@ -3,6 +3,7 @@ package dev.rollcall.protocol.swarm;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.identity.GroupKey;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -95,7 +96,8 @@ public record Activity(Kind kind, @Nullable String prompt, long forMs) {
 
   // The hash tells long prompts apart that begin alike.
   private static String shorten(String prompt) {
-    if (prompt.codePointCount(0, prompt.length()) <= PROMPT_CHARACTERS) {
+    if (prompt.codePointCount(0, prompt.length()) <= PROMPT_CHARACTERS
+        || GroupKey.isSealedWithin(prompt, 4 * PROMPT_CHARACTERS)) {
       return prompt;
     }
     String ending = "… #%08x".formatted(prompt.hashCode());

@@ -1,6 +1,7 @@
 package dev.rollcall.protocol.swarm;
 
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -35,10 +36,18 @@ public record Decision(
 
   /** One action on one agent. */
   public record Step(Kind action, String agent, String reason) {
+    /** How much of the reason its agent is told. */
+    public static final int TOLD_CHARACTERS = 400;
+
     public Step {
       Objects.requireNonNull(action, "action is missing");
       Objects.requireNonNull(agent, "agent is missing");
       Objects.requireNonNull(reason, "reason is missing");
+    }
+
+    /** Its type in the project's log, and that of the notice if its agent is told. */
+    public String type() {
+      return "swarm_" + action.name().toLowerCase(Locale.ROOT);
     }
 
     public boolean endsAgent() {

@@ -47,6 +47,22 @@ public record Observation(
   /** The grounds for holds that came from the agent's side. */
   public record Declared(long waitingUntil, long cleanupUntil, long operatorPromptAt) {}
 
+  public Observation withPrompt(String open) {
+    return new Observation(
+        name,
+        state,
+        mine,
+        managed,
+        retired,
+        session,
+        joinedAt,
+        seenAt,
+        turns,
+        new Prompts(open, prompts.serial(), prompts.inTurn()),
+        declared,
+        claims);
+  }
+
   public boolean isOnline() {
     return !state.equals("offline");
   }

@@ -1,6 +1,7 @@
 package dev.rollcall.protocol.swarm;
 
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.identity.GroupKey;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,12 @@ public record Snapshot(
     Pool pool,
     @Nullable Bottleneck bottleneck,
     ControllerState memory) {
+
+  /** The same moment, as a member sees it who has opened its texts and checked its pool. */
+  public Snapshot with(List<Observation> opened, Pool checked, @Nullable Bottleneck named) {
+    return new Snapshot(
+        project, now, upSince, settings, lease, held, resumedAt, opened, checked, named, memory);
+  }
 
   /**
    * Who may act on the swarm.
@@ -55,11 +62,18 @@ public record Snapshot(
     /** On one line, so that two reports are the same however they were spaced. */
     public static String requireName(String typed) {
       String name = typed.replaceAll("(?U)\\s+", " ").strip();
-      if (name.isEmpty() || name.codePointCount(0, name.length()) > NAME_CHARACTERS) {
+      boolean fits =
+          name.codePointCount(0, name.length()) <= NAME_CHARACTERS
+              || GroupKey.isSealedWithin(name, 4 * NAME_CHARACTERS);
+      if (name.isEmpty() || !fits) {
         throw ErrorCode.BAD_REQUEST.because(
             "Name the bottleneck in 1 to " + NAME_CHARACTERS + " characters.");
       }
       return name;
+    }
+
+    public Bottleneck named(String other) {
+      return new Bottleneck(other, firstAt, latestAt);
     }
 
     public boolean isCurrent(long now) {

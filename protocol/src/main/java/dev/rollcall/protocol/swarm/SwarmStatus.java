@@ -13,6 +13,10 @@ public record SwarmStatus(
     Objects.requireNonNull(capacity, "capacity is missing");
   }
 
+  public SwarmStatus with(List<Finding> others) {
+    return new SwarmStatus(at, held, agents, others, capacity);
+  }
+
   /**
    * An agent that is online, or a seat.
    *

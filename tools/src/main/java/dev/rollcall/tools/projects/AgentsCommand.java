@@ -36,7 +36,7 @@ public final class AgentsCommand extends ProjectAction implements Shortcut {
         it ->
             table.row(
                 it.name(),
-                it.owner(),
+                it.serves() == null ? it.owner() : it.owner() + ", for " + it.serves(),
                 it.state(),
                 Units.ago(it.ageMs()),
                 String.join(" ", it.caps()),

@@ -4,6 +4,7 @@ import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
+import dev.rollcall.protocol.projects.ProjectInfo;
 import dev.rollcall.tools.cli.Context;
 import java.util.List;
 import java.util.Map;
@@ -89,7 +90,17 @@ public final class JoinCommand extends ProjectAction {
                     "This session is no longer "
                         + former
                         + ". To be both, give each its own --as."));
+    context.afterwards(() -> context.hint(kindOf(projects.named(joined.project()).info())));
     context.afterwards(
         () -> ProjectCommand.reportChangedKeys(projects.named(joined.project()), context));
+  }
+
+  /**
+   * Whoever was invited by key trusts the first log that they see, and can check it only by this.
+   */
+  private static String kindOf(ProjectInfo project) {
+    return project.sealed()
+        ? project.name() + " is sealed. Its founder's key is " + project.founder() + "."
+        : project.name() + " is readable: its broker reads its texts, and says who is a member.";
   }
 }

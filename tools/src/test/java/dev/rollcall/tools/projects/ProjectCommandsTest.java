@@ -84,7 +84,7 @@ class ProjectCommandsTest {
 
   @Test
   void joiningSaysWhichNameTheSessionGaveUp() {
-    assertThat(alice.ok("join", "shop", "--name", "lead").err()).isEmpty();
+    assertThat(alice.ok("join", "shop", "--name", "lead").err()).doesNotContain("no longer");
     alice.ok("project", "create", "web");
     assertThat(alice.ok("join", "web", "--name", "lead").err()).contains("no longer shop/lead");
   }

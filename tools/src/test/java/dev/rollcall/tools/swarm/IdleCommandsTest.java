@@ -69,10 +69,13 @@ class IdleCommandsTest {
   @Test
   void aNudgeWakesAWaiterWhoseCountThenGoesOn() {
     ada.ok("presence", "active");
-    waitAfter(0);
+    Running first = waitAfter(0);
     assertThat(team.tickAfter(0)).isEmpty();
-    Running waiting = waitAfter(120);
+    Running second = waitAfter(120);
     assertThat(team.tickAfter(0)).containsExactly("nudge ada");
+    // A notice ends one of the session's waits, and either will do.
+    await().atMost(Running.PATIENCE).until(() -> !first.isAlive() || !second.isAlive());
+    Running waiting = first.isAlive() ? second : first;
     assertThat(waiting.finish().exited(0).json().path("reason").asText()).isEqualTo("mail");
     assertThat(ada.ok("inbox", "--json").out()).contains("\"notice\"", "idle for 2 min");
 

@@ -46,8 +46,11 @@ class PassSizeTest {
         paths.clear();
         assertThat(team.tickAfter(555)).filteredOn(it -> it.startsWith(action)).hasSize(agents);
         assertThat(paths)
-            .filteredOn(path -> !path.equals("/login"))
-            .containsExactly("/api/projects/web/swarm/pass", "/api/projects/web/swarm/decision");
+            .filteredOn(path -> path.startsWith("/api/"))
+            .containsExactly(
+                "/api/projects/web/swarm/pass",
+                "/api/projects/web/heads",
+                "/api/projects/web/swarm/decision");
       }
     } finally {
       proxy.stop(0);

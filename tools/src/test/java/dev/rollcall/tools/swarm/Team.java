@@ -30,7 +30,7 @@ final class Team {
     this.sandbox = sandbox;
     this.admin = sandbox.user("alice");
     admin.ok("whoami", "--name", "alice");
-    admin.ok("project", "create", "web", "--readable");
+    admin.ok("project", "create", "web");
   }
 
   /** Sets up the swarm in a home. */

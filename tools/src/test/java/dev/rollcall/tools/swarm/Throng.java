@@ -29,7 +29,7 @@ final class Throng {
                       .put("session", UUID.randomUUID().toString());
               String handle =
                   relay.call(Relay.Call.post("/api/join", joining), Joined.class).handle();
-              for (Activity report : List.of(Activity.input("Go on?"), Activity.idle())) {
+              for (Activity report : List.of(Activity.turn(), Activity.idle())) {
                 relay.call(Relay.Call.post("/api/activity", report).bearing(handle), Object.class);
               }
             });

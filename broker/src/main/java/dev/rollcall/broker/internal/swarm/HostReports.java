@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 /** Hosts' reports. They are kept in every project, since a swarm may be set up at any time. */
 record HostReports(Tx tx) {
   void report(StoredAgent agent, Activity activity) throws SQLException {
+    if (activity.prompt() != null) {
+      tx.projects().withId(agent.project()).requireStorable(activity.prompt());
+    }
     switch (activity.kind()) {
       case ACTIVE, TURN, OPERATOR_PROMPT, INPUT -> tx.leases().work(agent);
       case IDLE -> tx.leases().rest(agent);
@@ -40,6 +43,13 @@ record HostReports(Tx tx) {
               "INSERT INTO activity (handle, reported) VALUES (?, ?) ON CONFLICT (handle) DO UPDATE SET reported = excluded.reported",
               handle,
               Json.bytes(after));
+    }
+  }
+
+  /** Closes the project's open prompts, whose words a sealed project must not hold. */
+  void dropPrompts(String project) throws SQLException {
+    for (String handle : in(project).keySet()) {
+      note(handle, Activity.active());
     }
   }
 

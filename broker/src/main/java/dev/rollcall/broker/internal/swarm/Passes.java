@@ -7,6 +7,7 @@ import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.Text;
+import dev.rollcall.protocol.identity.GroupKey;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
@@ -20,7 +21,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 
 /**
@@ -28,7 +28,6 @@ import java.util.Set;
  * decides.
  */
 final class Passes {
-  private static final int REASON_CHARACTERS = 400;
 
   private final Tx tx;
   private final StoredMember caller;
@@ -76,6 +75,8 @@ final class Passes {
       throw ErrorCode.LEASE_LOST.because(
           "The swarm changed during this pass, which therefore did nothing. The next one starts afresh.");
     }
+    decision.actions().forEach(step -> caller.project().requireStorable(step.reason()));
+    decision.status().findings().forEach(found -> caller.project().requireStorable(found.reason()));
     store.put(state.fenced());
     Observations observations = new Observations(tx, caller);
     Set<String> ended = new HashSet<>();
@@ -185,13 +186,18 @@ final class Passes {
     if (step.action() == Decision.Kind.LAUNCH) {
       return;
     }
-    String type = "swarm_" + step.action().name().toLowerCase(Locale.ROOT);
-    long seq = tx.log(project).ofAgent(type, agent, null);
+    long seq = tx.log(project).ofAgent(step.type(), agent, null);
     switch (step.action()) {
       case NUDGE, STALE_NUDGE, DISPATCH ->
-          tx.notices().tell(agent, seq, type, Text.excerpt(step.reason(), REASON_CHARACTERS));
+          tx.notices().tell(agent, seq, step.type(), told(step.reason()));
       default -> {}
     }
+  }
+
+  private static String told(String reason) {
+    return GroupKey.isSealedWithin(reason, 4 * Step.TOLD_CHARACTERS)
+        ? reason
+        : Text.excerpt(reason, Step.TOLD_CHARACTERS);
   }
 
   private static boolean isSeated(StoredAgent agent, Seat seat) {

@@ -37,6 +37,7 @@ record SwarmControls(Tx tx, StoredMember caller) {
   }
 
   Bottleneck report(String bottleneck) throws SQLException {
+    caller.project().requireStorable(bottleneck);
     SwarmState state = store().state();
     Bottleneck run = Bottleneck.after(state.bottleneck(), bottleneck, tx.now());
     store().put(state.reporting(run));

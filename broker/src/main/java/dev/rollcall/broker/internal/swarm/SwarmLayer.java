@@ -41,6 +41,11 @@ public final class SwarmLayer {
     ledger.onPresence(
         (tx, handle, idle) ->
             new HostReports(tx).note(handle, idle ? Activity.idle() : Activity.active()));
+    ledger.onSealing(
+        (tx, project) -> {
+          new HostReports(tx).dropPrompts(project.id());
+          new SwarmStore(tx, project).dropTexts();
+        });
     new SwarmRoutes(new Callers(ledger), clock.millis()).addTo(router);
   }
 }

@@ -35,7 +35,7 @@ record SwarmState(
     return new SwarmState(settings, lease, holder, hold, resumed, bottleneck).fenced();
   }
 
-  SwarmState reporting(Bottleneck run) {
+  SwarmState reporting(@Nullable Bottleneck run) {
     return new SwarmState(settings, lease, holder, held, resumedAt, run);
   }
 

@@ -42,6 +42,23 @@ record SwarmStore(Tx tx, StoredProject project) {
     return read("swarm_pass", "memory", ControllerState.class).orElse(ControllerState.EMPTY);
   }
 
+  /** Drops the bottleneck, and the findings, which may quote it or a prompt. */
+  void dropTexts() throws SQLException {
+    SwarmState state = find().orElse(null);
+    if (state == null) {
+      return;
+    }
+    put(state.reporting(null).fenced());
+    SwarmStatus status = record().status();
+    if (status != null) {
+      tx.sql()
+          .update(
+              "UPDATE swarm_pass SET status = ? WHERE project = ?",
+              Json.bytes(status.with(List.of())),
+              project.id());
+    }
+  }
+
   /** Ends the back-off, since an admin may have mended the command. */
   void forgiveDeaths() throws SQLException {
     tx.sql()

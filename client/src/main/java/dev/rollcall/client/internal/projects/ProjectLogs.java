@@ -40,16 +40,17 @@ public record ProjectLogs(
 
   /** What the home knows without asking: what it has stored, or else what its bot's line says. */
   public Optional<ProjectPin> pin(String name) {
-    return store
-        .read(sql -> ProjectPin.of(sql, name))
-        .or(
-            () ->
-                home.bot()
-                    .filter(bot -> name.equals(bot.project()))
-                    .flatMap(
-                        bot ->
-                            Optional.ofNullable(bot.anchor())
-                                .map(anchor -> ProjectPin.at(name, bot.relay().url(), anchor))));
+    Optional<ProjectPin> stored = store.read(sql -> ProjectPin.of(sql, name));
+    if (stored.filter(ProjectPin::isSealed).isPresent()) {
+      return stored;
+    }
+    return home.bot()
+        .filter(bot -> name.equals(bot.project()))
+        .flatMap(
+            bot ->
+                Optional.ofNullable(bot.anchor())
+                    .map(anchor -> ProjectPin.at(name, bot.relay().url(), anchor)))
+        .or(() -> stored);
   }
 
   public List<ProjectPin> pins() {

@@ -39,10 +39,16 @@ public final class ProjectTexts {
    * @param context the text's place, such as {@code card/AGENT}
    */
   public String seal(String context, String text) {
-    return !pin.isSealed() || text.isEmpty()
-        ? text
-        : Objects.requireNonNull(current, "Only ProjectLogs.sealing gives a key")
-            .seal(pin.id(), context, text);
+    return !pin.isSealed() || text.isEmpty() ? text : currentKey().seal(pin.id(), context, text);
+  }
+
+  /** For a text whose repetition the broker must notice. */
+  public String sealAlike(String context, String text) {
+    return pin.isSealed() ? currentKey().sealAlike(pin.id(), context, text) : text;
+  }
+
+  private GroupKey currentKey() {
+    return Objects.requireNonNull(current, "Only ProjectLogs.sealing gives a key");
   }
 
   /** Refuses plain text in a sealed project, and text that was sealed for another place. */

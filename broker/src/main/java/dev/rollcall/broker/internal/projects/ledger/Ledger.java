@@ -35,6 +35,12 @@ public final class Ledger {
     void hear(Tx tx, String handle, boolean idle) throws SQLException;
   }
 
+  /** Hears that a readable project is being sealed, in the transaction that does it. */
+  @FunctionalInterface
+  public interface SealingListener {
+    void dropTexts(Tx tx, StoredProject project) throws SQLException;
+  }
+
   private final Database database;
   private final InstantSource clock;
   private final long storageCap;
@@ -47,6 +53,7 @@ public final class Ledger {
 
   private CompletableFuture<?> settling = CompletableFuture.completedFuture(true);
   private volatile PresenceListener presence = (tx, handle, idle) -> {};
+  private volatile SealingListener sealing = (tx, project) -> {};
 
   public Ledger(
       Database database, InstantSource clock, long storageCap, LogsLayer logs, Tokens tokens) {
@@ -56,7 +63,7 @@ public final class Ledger {
     this.clock = clock;
     this.storageCap = storageCap;
     database.migrate(Tables.LAYER, Tables.VERSIONS);
-    SealedMembers sealed = new SealedMembers();
+    SealedMembers sealed = new SealedMembers((tx, project) -> sealing.dropTexts(tx, project));
     logs.onProjectEntries(append -> transact(tx -> sealed.append(tx, append)));
     logs.onDevicesChanged((sql, log, fallen) -> SealedMembers.follow(begin(sql), log, fallen));
     database.listen(Topics.ENDED, heartbeats::forget, heartbeats::forgetAll);
@@ -119,6 +126,10 @@ public final class Ledger {
 
   public void onPresence(PresenceListener higherLayer) {
     presence = higherLayer;
+  }
+
+  public void onSealing(SealingListener higherLayer) {
+    sealing = higherLayer;
   }
 
   /** Stores waiting heartbeats, and lets deadlines pass although nobody asks. */

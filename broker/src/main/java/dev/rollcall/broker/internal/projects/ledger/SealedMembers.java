@@ -31,6 +31,12 @@ final class SealedMembers {
   /** The logs last written, so that a run of entries does not read a long one each time. */
   private final Map<String, MemberLog> recent = new LinkedHashMap<>();
 
+  private final Ledger.SealingListener higherLayer;
+
+  SealedMembers(Ledger.SealingListener higherLayer) {
+    this.higherLayer = higherLayer;
+  }
+
   /** Returns the log's length. */
   long append(Tx tx, Append append) throws SQLException {
     Pubkey caller = tx.identityOf(append.caller());
@@ -97,7 +103,7 @@ final class SealedMembers {
   }
 
   /** Makes the project, or seals the one that has the log's id. */
-  private static StoredProject start(Tx tx, MemberLog log, Pubkey caller, String account)
+  private StoredProject start(Tx tx, MemberLog log, Pubkey caller, String account)
       throws SQLException {
     StoredProject project = tx.projects().find(log.name()).orElse(null);
     if (project == null) {
@@ -117,6 +123,7 @@ final class SealedMembers {
             project.name() + " lets people in by its repository, so it cannot be sealed.");
       }
       tx.sql().update("UPDATE notice SET detail = NULL WHERE project = ?", project.id());
+      higherLayer.dropTexts(tx, project);
       tx.log(project.id()).ofProject("project_sealed", log.founder().toString());
     }
     tx.sql().update("UPDATE project SET founder = ? WHERE id = ?", log.founder(), log.name());
