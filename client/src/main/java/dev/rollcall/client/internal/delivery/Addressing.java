@@ -216,7 +216,16 @@ public record Addressing(
     } catch (RollcallException unreached) {
       return routeBlind(routing, wish, unreached);
     }
-    return routing.choose(wish.exact(), wish.wanted());
+    try {
+      return routing.choose(wish.exact(), wish.wanted());
+    } catch (RollcallException e) {
+      if (e.code() != ErrorCode.NO_SESSION || !lookup.rosterFull()) {
+        throw e;
+      }
+      throw e.code()
+          .because(e.getMessage() + " The relay's roster is full, so one may run unlisted.", e)
+          .with("candidates", routing.listed());
+    }
   }
 
   /**

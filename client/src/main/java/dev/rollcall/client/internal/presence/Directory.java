@@ -36,13 +36,15 @@ public final class Directory {
    * One identity's sessions, the most recently heard first.
    *
    * @param refilling whether a relay started so lately that live sessions may be missing
+   * @param rosterFull whether a relay lists no further session
    */
-  public record Lookup(List<Listed> listed, boolean refilling, Reach reach) {}
+  public record Lookup(List<Listed> listed, boolean refilling, boolean rosterFull, Reach reach) {}
 
   /** A session, and the device that lists it. */
   public record Listed(Pubkey device, Session session) {}
 
-  private record Listing(List<Verifier.Entry> entries, int dropped, boolean refilling) {}
+  private record Listing(
+      List<Verifier.Entry> entries, int dropped, boolean refilling, boolean full) {}
 
   private final Relays relays;
   private final RelayLog log;
@@ -103,15 +105,17 @@ public final class Directory {
                         unused -> new SharedCall<>(() -> listDevices(relay, key)))
                     .call());
     boolean refilling = false;
+    boolean full = false;
     for (Listing listing : answers.values()) {
       refilling |= listing.refilling();
+      full |= listing.full();
     }
     List<Listed> listed = new ArrayList<>();
     for (Verifier.Entry entry :
         byIdentity(answers.values()).getOrDefault(identities.identityOf(key), List.of())) {
       listed.add(new Listed(entry.announcement().address().pubkey(), session(entry)));
     }
-    return new Lookup(listed, refilling, answers.reach());
+    return new Lookup(listed, refilling, full, answers.reach());
   }
 
   public Reach check(Pubkey own) {
@@ -159,7 +163,7 @@ public final class Directory {
         entries.addAll(verify(fetch(relay, device)).entries());
       }
     }
-    return new Listing(entries, 0, own.refilling());
+    return new Listing(entries, 0, own.refilling(), own.full());
   }
 
   /** Of those who claim to have several devices, and of peers, who may have revoked one. */
@@ -183,7 +187,8 @@ public final class Directory {
     return new Listing(
         entries,
         roster.entries().size() - entries.size(),
-        roster.uptimeMs().orElse(Long.MAX_VALUE) < Limits.LIVE_MS);
+        roster.uptimeMs().orElse(Long.MAX_VALUE) < Limits.LIVE_MS,
+        roster.full());
   }
 
   /** Each address once, by its youngest entry, and without those that are gone or revoked. */
