@@ -13,6 +13,7 @@ import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
+import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
@@ -130,7 +131,7 @@ public record Members(
     }
     throw ErrorCode.UNKNOWN_AGENT.because(
         "A direct message goes to an agent, or answers a member who wrote. There is nothing from a member "
-            + member
+            + Json.string(member.toString())
             + " to answer. `rollcall agents` lists the agents.");
   }
 
