@@ -1,6 +1,7 @@
 package dev.rollcall.tools;
 
 import dev.rollcall.tools.bench.BenchCommand;
+import dev.rollcall.tools.broker.AccessCommand;
 import dev.rollcall.tools.broker.BackupCommand;
 import dev.rollcall.tools.broker.BrokerCommand;
 import dev.rollcall.tools.broker.InviteCommand;
@@ -22,6 +23,7 @@ import dev.rollcall.tools.projects.ClaimCommand;
 import dev.rollcall.tools.projects.EventsCommand;
 import dev.rollcall.tools.projects.JoinCommand;
 import dev.rollcall.tools.projects.LeaveCommand;
+import dev.rollcall.tools.projects.MemberLine;
 import dev.rollcall.tools.projects.ProjectCommand;
 import dev.rollcall.tools.projects.RequestCommand;
 import dev.rollcall.tools.projects.RequestsCommand;
@@ -92,6 +94,7 @@ enum Commands {
   BROKER(Topic.OPERATING),
   LOCAL_BROKER(Topic.OPERATING),
   INVITE(Topic.OPERATING),
+  ACCESS(Topic.OPERATING),
   BACKUP(Topic.OPERATING),
   RESTORE(Topic.OPERATING),
   MIGRATE(Topic.OPERATING),
@@ -140,7 +143,7 @@ enum Commands {
       case PAIR -> new PairCommand();
       case PEER -> new PeerCommand();
       case DEVICE -> new DeviceCommand();
-      case INIT -> new InitCommand();
+      case INIT -> new InitCommand(MemberLine::use);
 
       // Agent hosts
       case INSTALL -> new SetupCommand.Install();
@@ -173,6 +176,7 @@ enum Commands {
       case BROKER -> new BrokerCommand();
       case LOCAL_BROKER -> new LocalBrokerCommand();
       case INVITE -> new InviteCommand();
+      case ACCESS -> new AccessCommand();
       case BACKUP -> new BackupCommand();
       case RESTORE -> new RestoreCommand();
       case MIGRATE -> new MigrateCommand();

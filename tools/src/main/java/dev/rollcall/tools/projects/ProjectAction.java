@@ -15,9 +15,13 @@ import org.jspecify.annotations.Nullable;
 abstract class ProjectAction implements Action {
   abstract void run(Projects projects, Context context) throws IOException, InterruptedException;
 
+  Rollcall open(Context context) {
+    return context.client().open();
+  }
+
   @Override
   public final int run(Context context) throws IOException, InterruptedException {
-    try (Rollcall client = context.client().open()) {
+    try (Rollcall client = open(context)) {
       run(Projects.of(client), context);
       return Exit.OK;
     }

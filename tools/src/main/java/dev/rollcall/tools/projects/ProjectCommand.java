@@ -1,5 +1,6 @@
 package dev.rollcall.tools.projects;
 
+import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.ErrorCode;
@@ -10,6 +11,7 @@ import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.ProjectInfo;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Repository;
+import dev.rollcall.tools.broker.BrokerHome;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
@@ -305,6 +307,12 @@ public final class ProjectCommand {
   static final class Delete extends OnProject {
     @Option(names = "--yes", required = true, description = "Confirm it: this cannot be undone.")
     private boolean confirmed;
+
+    /** In the broker's home, any project can be deleted. */
+    @Override
+    Rollcall open(Context context) {
+      return BrokerHome.of(context).open(context);
+    }
 
     @Override
     void run(Projects projects, Context context) {

@@ -37,7 +37,15 @@ import picocli.CommandLine.Parameters;
       "  rollcall init --forget https://relay.example:7655"
     })
 public final class InitCommand implements Action {
+  /** Takes a person's line. It may be for a project, which this layer knows nothing of. */
+  @FunctionalInterface
+  public interface MemberLines {
+    void use(Line line, @Nullable String name, Context context);
+  }
+
   private static final int INPUT_BYTES = 8192;
+
+  private final MemberLines members;
 
   @Parameters(
       arity = "0..1",
@@ -57,6 +65,10 @@ public final class InitCommand implements Action {
 
   @Option(names = "--forget", paramLabel = "URL", description = "Stop using a stored relay.")
   private @Nullable String forget;
+
+  public InitCommand(MemberLines members) {
+    this.members = members;
+  }
 
   @Override
   public int run(Context context) throws IOException {
@@ -85,6 +97,8 @@ public final class InitCommand implements Action {
       join(parse(text), context);
     } else if (device != null) {
       DeviceCommand.link(line, device, name, context);
+    } else if (line.purpose() == Line.Purpose.MEMBER) {
+      members.use(line, name, context);
     } else {
       throw ErrorCode.BAD_INVITE.because(
           "This line is for a " + line.purpose() + ". A bot's goes in ROLLCALL_BOT_TOKEN.");

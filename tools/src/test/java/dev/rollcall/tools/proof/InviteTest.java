@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.rollcall.client.Home;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RelayUrl;
-import dev.rollcall.tools.testing.Result;
 import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
@@ -59,14 +58,17 @@ class InviteTest {
   }
 
   @Test
-  void aRequestThatWasPostedSucceedsThoughTheTokenWasRotated() {
+  void afterARotationARequestFailsWholeUntilItsAgentHasJoinedAgain() {
     laptop.ok("project", "create", "shop");
     laptop.ok("join", "shop", "--name", "lead");
-    server.ok("invite", "--url", url, "--rotate");
+    String invite = server.ok("invite", "--url", url, "--rotate").out();
 
-    Result posted = laptop.ok("request", "cap:build", "Once.");
-    assertThat(posted.out()).contains("Posted");
-    assertThat(posted.err()).contains("current access token");
+    assertThat(laptop.run("request", "cap:build", "Once.").exited(1).out()).isEmpty();
+    laptop.ok("init", invite);
+    assertThat(failure(laptop, "request", "cap:build", "Once.")).isEqualTo("HANDLE_EXPIRED");
+    laptop.ok("join", "shop", "--name", "lead");
+    laptop.ok("request", "cap:build", "Once.");
+
     assertThat(laptop.json("requests")).hasSize(1);
   }
 
