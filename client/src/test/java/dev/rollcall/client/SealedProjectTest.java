@@ -1,11 +1,18 @@
 package dev.rollcall.client;
 
+import dev.rollcall.client.internal.projects.SignedWork;
+import dev.rollcall.protocol.Hex;
+import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.identity.Change;
+import java.util.ArrayList;
+import java.util.stream.IntStream;
 import static dev.rollcall.client.World.assertFails;
 import static dev.rollcall.client.World.inbox;
 import static dev.rollcall.client.World.texts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import org.junit.jupiter.api.Tag;
 import dev.rollcall.broker.Backups;
 import dev.rollcall.broker.DatabaseLocation;
 import dev.rollcall.client.internal.home.HomeFolder;
@@ -151,6 +158,57 @@ class SealedProjectTest {
         .containsExactly(WorkRequest.State.CANCELLED, null);
     assertThat(opens(world.alice)).containsExactly(true, true, false);
     assertThatThrownBy(stolen::heartbeat).isInstanceOf(RollcallException.class);
+  }
+
+  @Test
+  void aTextThatARemovalOvertakesIsSealedAgain() {
+    Agent lead = found(alices.create("shop"));
+    shop(bobs).info();
+    ProjectLogs logs = logsOf(world.alice);
+    Relay relay = world.raw(world.alice);
+    List<Object> bodies = new ArrayList<>();
+
+    logs.sealing(
+        relay,
+        "shop",
+        texts -> {
+          Object body = new SignedWork(logs, texts).post(Envelope.newId(), "lead", "cap:work", "Late", 60_000);
+          if (bodies.add(body) && bodies.size() == 1) {
+            shop(alices).remove("bob");
+          }
+          String handle = lead.joined().orElseThrow().handle();
+          return relay.call(Relay.Call.post("/api/requests", body).bearing(handle), Object.class);
+        });
+
+    assertThat(bodies).hasSize(2);
+    assertThat(opens(world.bob)).containsExactly(false);
+  }
+
+  @Test
+  void adminsAtOnceAllGetThrough() {
+    found(alices.create("shop"));
+    shop(alices).invite("bob", world.bob.pubkey(), Member.Role.ADMIN);
+    List<Project> admins = List.of(shop(alices), shop(bobs), shop(alices));
+
+    admins.parallelStream()
+        .forEach(admin -> admin.remove(admin.invite(Hex.random(4), SigningKey.generate().pubkey(), Member.Role.MEMBER).name()));
+
+    assertThat(shop(bobs).members()).extracting(Member::name).containsExactly("alice", "bob");
+  }
+
+  @Test
+  @Tag("soak")
+  void aMemberCannotFillTheLog() {
+    found(alices.create("shop"));
+    ProjectLogs logs = logsOf(world.bob);
+    Relay relay = world.raw(world.bob);
+    Change padded = Change.rotation().with("padding", "x".repeat(2_000_000));
+
+    assertFails(
+        ErrorCode.RATE_LIMITED,
+        () -> IntStream.range(0, 16).forEach(i -> logs.write(relay, "shop", log -> Optional.of(padded))));
+
+    invite("carol", carol);
   }
 
   @Test

@@ -52,16 +52,16 @@ public record LogStore(Sql sql, long capBytes) {
       """);
 
   /** A project's older keys follow from newer ones, and a large one has many holders. */
-  private static final int PROJECT_GENERATIONS_KEPT = 16;
+  private static final int PROJECT_GENERATIONS_KEPT = 4;
 
   private static final int ENTRY_BYTES = 2 << 20;
   private static final long LOG_BYTES = 32 << 20;
   private static final int WRAP_BYTES = 320;
 
-  /** These take someone out, so no cap may stop them. The rules bound their number. */
-  private static final Set<String> ALWAYS_TAKEN = Set.of("revoke", "remove");
+  /** These take someone out, or recover an identity, so no cap may stop them while they are small. */
+  private static final Set<String> ALWAYS_TAKEN = Set.of("revoke", "remove", "accept");
 
-  private static final int ALWAYS_TAKEN_BYTES = 256 * 1024;
+  private static final int ALWAYS_TAKEN_BYTES = 16 * 1024;
 
   public Optional<Head> head(String log) throws SQLException {
     return sql.first("SELECT seq, hash FROM log WHERE name = ?", LogStore::headIn, log);
@@ -149,6 +149,11 @@ public record LogStore(Sql sql, long capBytes) {
         log.keys().current(),
         append.account());
     charge(log.name(), bytes, exempt);
+  }
+
+  /** Whether a log has used up half of the bytes that one may have. */
+  public boolean isHalfFull(String log) throws SQLException {
+    return sql.number("SELECT bytes FROM log WHERE name = ?", log) > LOG_BYTES / 2;
   }
 
   public void delete(String log) throws SQLException {

@@ -56,6 +56,7 @@ final class SealedMembers {
           fresh.get(0).seq() == 1
               ? start(tx, log, caller, append.account())
               : tx.projects().withId(log.name());
+      requireRoomLeftForAdmins(tx, project, log, fresh);
       matchMembers(tx, project, log, fresh.get(fresh.size() - 1).identity());
       noteKey(tx, log);
     }
@@ -128,6 +129,19 @@ final class SealedMembers {
     }
     tx.sql().update("UPDATE project SET founder = ? WHERE id = ?", log.founder(), log.name());
     return tx.projects().withId(log.name());
+  }
+
+  /** Any member may make a key, and must not fill the log by that until nobody can be let in. */
+  private static void requireRoomLeftForAdmins(Tx tx, StoredProject project, MemberLog log, List<Entry> fresh) throws SQLException {
+    List<Entry> rotations = fresh.stream()
+        .filter(entry -> entry.op().equals("rotate"))
+        .filter(entry -> log.member(entry.identity()).filter(by -> by.member().role() != Member.Role.ADMIN).isPresent())
+        .toList();
+    int needed = project.sealingKey() == null ? 1 : 0;
+    if (rotations.size() > needed && tx.logs().isHalfFull(log.name())) {
+      throw ErrorCode.RATE_LIMITED.because(
+          "The log of " + project.name() + " is half full, so an admin must make its next key, by posting a request.");
+    }
   }
 
   private static void matchMembers(Tx tx, StoredProject project, MemberLog log, Pubkey actor)
