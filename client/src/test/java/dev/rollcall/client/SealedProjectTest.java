@@ -1,24 +1,18 @@
 package dev.rollcall.client;
 
-import dev.rollcall.client.internal.projects.SignedWork;
-import dev.rollcall.protocol.Hex;
-import dev.rollcall.protocol.SigningKey;
-import dev.rollcall.protocol.identity.Change;
-import java.util.ArrayList;
-import java.util.stream.IntStream;
 import static dev.rollcall.client.World.assertFails;
 import static dev.rollcall.client.World.inbox;
 import static dev.rollcall.client.World.texts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import org.junit.jupiter.api.Tag;
 import dev.rollcall.broker.Backups;
 import dev.rollcall.broker.DatabaseLocation;
 import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.logs.OwnDevices;
 import dev.rollcall.client.internal.logs.StoredLogs;
 import dev.rollcall.client.internal.projects.ProjectLogs;
+import dev.rollcall.client.internal.projects.SignedWork;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.client.projects.Agent;
@@ -26,9 +20,12 @@ import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.identity.Change;
 import dev.rollcall.protocol.identity.GroupKey;
 import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.protocol.projects.Joining;
@@ -42,12 +39,15 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -172,7 +172,9 @@ class SealedProjectTest {
         relay,
         "shop",
         texts -> {
-          Object body = new SignedWork(logs, texts).post(Envelope.newId(), "lead", "cap:work", "Late", 60_000);
+          Object body =
+              new SignedWork(logs, texts)
+                  .post(Envelope.newId(), "lead", "cap:work", "Late", 60_000);
           if (bodies.add(body) && bodies.size() == 1) {
             shop(alices).remove("bob");
           }
@@ -191,7 +193,12 @@ class SealedProjectTest {
     List<Project> admins = List.of(shop(alices), shop(bobs), shop(alices));
 
     admins.parallelStream()
-        .forEach(admin -> admin.remove(admin.invite(Hex.random(4), SigningKey.generate().pubkey(), Member.Role.MEMBER).name()));
+        .forEach(
+            admin ->
+                admin.remove(
+                    admin
+                        .invite(Hex.random(4), SigningKey.generate().pubkey(), Member.Role.MEMBER)
+                        .name()));
 
     assertThat(shop(bobs).members()).extracting(Member::name).containsExactly("alice", "bob");
   }
@@ -206,7 +213,9 @@ class SealedProjectTest {
 
     assertFails(
         ErrorCode.RATE_LIMITED,
-        () -> IntStream.range(0, 16).forEach(i -> logs.write(relay, "shop", log -> Optional.of(padded))));
+        () ->
+            IntStream.range(0, 16)
+                .forEach(i -> logs.write(relay, "shop", log -> Optional.of(padded))));
 
     invite("carol", carol);
   }

@@ -23,15 +23,28 @@ import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Login;
+import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.identity.Change;
+import dev.rollcall.protocol.identity.DeviceLog;
+import dev.rollcall.protocol.identity.Entry;
+import dev.rollcall.protocol.identity.GroupKey;
+import dev.rollcall.protocol.identity.Head;
+import dev.rollcall.protocol.identity.Line;
+import dev.rollcall.protocol.identity.Log;
+import dev.rollcall.protocol.projects.Member;
+import dev.rollcall.protocol.projects.MemberLog;
+import dev.rollcall.protocol.projects.Signers;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /**
  * The fuzz target: every parser that we wrote either refuses its input in our words, or is right
@@ -43,6 +56,9 @@ public final class Parsers {
   private static final long NOW = 1_800_000_000_000L;
   private static final String ANNOUNCEMENT =
       new Announcement(ADDRESS, "Zoë", "/srv", "app", "\"x\"\n", NOW, "pi", "main", true).sign(KEY);
+
+  private static final GroupKey GROUP_KEY = GroupKey.generate();
+  private static final String PROJECT = "ab".repeat(16);
 
   /** A parser with what must hold of it, and an input that it takes. */
   record Target(String sample, Consumer<byte[]> check) {}
@@ -85,6 +101,15 @@ public final class Parsers {
           new Target(
               new Invite(RelayUrl.parse("https://relay.example"), "t", "ab".repeat(32)).encode(),
               bytes -> roundTrip(text(bytes), Invite::parse, Invite::encode)),
+          new Target(
+              new Line(Line.Purpose.BOT, Invite.to(RelayUrl.LOCAL), KEY, "ci", "shop", null)
+                  .encode(),
+              bytes -> assertThat(Line.parse(text(bytes)).key().pubkey()).isEqualTo(KEY.pubkey())),
+          new Target(
+              GROUP_KEY.seal("log", "card/api", "Zoë"),
+              bytes -> assertThat(GROUP_KEY.open("log", "card/api", text(bytes))).isEqualTo("Zoë")),
+          new Target(deviceEntries(), Parsers::devices),
+          new Target(memberEntries(), Parsers::members),
           new Target(
               "Zoë's laptop",
               bytes ->
@@ -135,6 +160,61 @@ public final class Parsers {
     assertThat(requireJson(served, 0, served.length).has("age_ms"))
         .as("a sender cannot set its own age")
         .isFalse();
+  }
+
+  private static String deviceEntries() {
+    SigningKey invite = SigningKey.generate();
+    SigningKey desk = SigningKey.generate();
+    DeviceLog log = new DeviceLog(KEY.pubkey());
+    Map<String, Head> seen = Map.of(PROJECT, new Head(1, "cd".repeat(32)));
+    return Json.string(
+        List.of(
+            write(log, DeviceLog.start("laptop"), KEY),
+            write(log, DeviceLog.inviteDevice(invite.pubkey(), NOW), KEY),
+            write(log, DeviceLog.accept(invite, "desk"), desk),
+            write(log, DeviceLog.revoke(desk.pubkey(), List.of(), seen, null), KEY)));
+  }
+
+  private static String memberEntries() {
+    Pubkey bot = SigningKey.generate().pubkey();
+    MemberLog log = new MemberLog(PROJECT);
+    List<Member> founder = List.of(new Member("alice", KEY.pubkey(), Member.Role.ADMIN));
+    return Json.string(
+        List.of(
+            write(log, MemberLog.start("shop", founder, key -> key), KEY),
+            write(log, MemberLog.add(new Member("ci", bot, Member.Role.BOT), bot), KEY),
+            write(log, MemberLog.invite(GROUP_KEY.pubkey(), "bob", Member.Role.MEMBER, NOW), KEY),
+            write(log, MemberLog.remove(bot), KEY)));
+  }
+
+  private static JsonNode write(Log log, Change change, SigningKey by) {
+    return log.write(change, KEY.pubkey(), by, Map.of(), NOW).entry().json();
+  }
+
+  private static void devices(byte[] json) {
+    DeviceLog log = new DeviceLog(KEY.pubkey());
+    entries(json).forEach(log::apply);
+    assertThat(log.isEmpty() || log.devices().stream().anyMatch(one -> !one.revoked())).isTrue();
+  }
+
+  private static void members(byte[] json) {
+    MemberLog log = new MemberLog(PROJECT);
+    Signers.apply(log, entries(json), DeviceLog::new);
+    assertThat(
+            log.isEmpty()
+                || log.members().stream().anyMatch(one -> one.member().role() == Member.Role.ADMIN))
+        .isTrue();
+  }
+
+  /**
+   * Whoever belongs can sign anything, so these skip the signatures and take each hash as given.
+   */
+  private static List<Entry> entries(byte[] json) {
+    JsonNode all = Json.parse(json);
+    return IntStream.range(0, all.size())
+        .mapToObj(
+            i -> Entry.stored(all.path(i), all.path(i + 1).path("prev").asText("ef".repeat(32))))
+        .toList();
   }
 
   private static void content(byte[] json) {

@@ -58,7 +58,9 @@ public record LogStore(Sql sql, long capBytes) {
   private static final long LOG_BYTES = 32 << 20;
   private static final int WRAP_BYTES = 320;
 
-  /** These take someone out, or recover an identity, so no cap may stop them while they are small. */
+  /**
+   * These take someone out, or recover an identity, so no cap may stop them while they are small.
+   */
   private static final Set<String> ALWAYS_TAKEN = Set.of("revoke", "remove", "accept");
 
   private static final int ALWAYS_TAKEN_BYTES = 16 * 1024;

@@ -132,15 +132,23 @@ final class SealedMembers {
   }
 
   /** Any member may make a key, and must not fill the log by that until nobody can be let in. */
-  private static void requireRoomLeftForAdmins(Tx tx, StoredProject project, MemberLog log, List<Entry> fresh) throws SQLException {
-    List<Entry> rotations = fresh.stream()
-        .filter(entry -> entry.op().equals("rotate"))
-        .filter(entry -> log.member(entry.identity()).filter(by -> by.member().role() != Member.Role.ADMIN).isPresent())
-        .toList();
+  private static void requireRoomLeftForAdmins(
+      Tx tx, StoredProject project, MemberLog log, List<Entry> fresh) throws SQLException {
+    List<Entry> rotations =
+        fresh.stream()
+            .filter(entry -> entry.op().equals("rotate"))
+            .filter(
+                entry ->
+                    log.member(entry.identity())
+                        .filter(by -> by.member().role() != Member.Role.ADMIN)
+                        .isPresent())
+            .toList();
     int needed = project.sealingKey() == null ? 1 : 0;
     if (rotations.size() > needed && tx.logs().isHalfFull(log.name())) {
       throw ErrorCode.RATE_LIMITED.because(
-          "The log of " + project.name() + " is half full, so an admin must make its next key, by posting a request.");
+          "The log of "
+              + project.name()
+              + " is half full, so an admin must make its next key, by posting a request.");
     }
   }
 
