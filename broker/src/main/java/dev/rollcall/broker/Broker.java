@@ -215,7 +215,7 @@ public final class Broker implements AutoCloseable {
         new Roster(settings.rosterCap, settings.open ? Integer.MAX_VALUE : sessionsPerKey);
     RosterWriter rosterWriter =
         storage.rosterWriter(roster, settings.rosterCap, settings.clock, server.timers());
-    new RosterRoutes(roster, rosterWriter, logs.devices()::isRevoked, settings.clock).addTo(router);
+    new RosterRoutes(roster, rosterWriter, logs.devices(), settings.clock).addTo(router);
 
     long bytes = settings.storageCap();
     MailLimits limits = new MailLimits(settings.queueCap, bytes, settings.open ? bytes : bytes / 2);
@@ -223,7 +223,7 @@ public final class Broker implements AutoCloseable {
     closers.push(mail::close);
     sweepLater(mail);
     LongPolls polls = new LongPolls(mail, settings.open ? Integer.MAX_VALUE : POLLS_PER_KEY);
-    new MailRoutes(mail, polls, logs.devices()::identityOf).addTo(router);
+    new MailRoutes(mail, polls, logs.devices()).addTo(router);
     new TokenRoutes(storage.database(), tokens, roster, rosterWriter, settings.clock).addTo(router);
     new UsageRoutes(storage.database(), tokens, logs, mail, roster, rosterWriter, settings.clock)
         .addTo(router);

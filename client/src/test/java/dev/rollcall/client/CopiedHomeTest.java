@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -50,6 +51,20 @@ class CopiedHomeTest {
     Rollcall moved = world.open(copy(), "cli");
     moved.sync();
     assertThat(inbox(moved)).isEmpty();
+  }
+
+  @Test
+  void aMovedHomeHearsOfMailThatItSentBefore() throws IOException {
+    Sent sent;
+    try (Rollcall before = world.builder(world.alice, "cli").open()) {
+      sent = before.send("bob#api", "before the move");
+    }
+    Rollcall moved = world.open(copy(), "cli");
+    inbox(bob);
+    world.clock.advance(Duration.ofSeconds(15));
+    moved.sync();
+    assertThat(inbox(bob)).isEmpty();
+    assertThat(status(moved, sent)).isEqualTo(Status.READ);
   }
 
   private HomeFolder copy() throws IOException {

@@ -26,6 +26,9 @@ import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.Member;
 import java.time.Duration;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -344,6 +347,71 @@ class DevicesTest {
         ErrorCode.WRONG_KEY,
         () ->
             world.raw(world.bob).recv(new Address(world.alice.pubkey(), Address.PERSON), null, 0));
+  }
+
+  @Test
+  void aProjectMadeLaterIsKnownBeforeTheRelayIsBelieved() {
+    Rollcall desk = add(laptop, "desk");
+    Projects.of(laptop).create("shop");
+    laptop.devices().sync();
+    // The relay loses it, and has a readable one in its place, with Alice in it.
+    world.relay.restart();
+    Projects.of(bob).createReadable("shop");
+    Projects.of(bob).named("shop").invite("alice", world.alice.pubkey(), Member.Role.MEMBER);
+    laptop.devices().sync();
+
+    assertFails(ErrorCode.CHAIN_CHANGED, () -> Projects.of(desk).join("shop", Joining.as("w")));
+  }
+
+  @Test
+  void mailOfAForkedLogWaitsForAPersonAndHoldsNoOtherUp() {
+    laptop.devices().invite();
+    Rollcall desk = add(laptop, "desk");
+    laptop.sync();
+    desk.devices().invite();
+    bob.send("alice#cli", "Bob sees the desk's invite");
+    world.relay.restart();
+    laptop.devices().invite();
+    laptop.send("bob#cli", "on the other branch");
+    world.open(world.bob, "api").send("self#cli", "unaffected");
+
+    assertThat(texts(inbox(bob)))
+        .hasSize(2)
+        .contains("unaffected")
+        .anyMatch(text -> text.contains("device trust"));
+    assertFails(ErrorCode.CHAIN_CHANGED, () -> bob.send("alice#cli", "no"));
+    bob.devices().trust("alice");
+    assertThat(texts(inbox(bob))).containsExactly("on the other branch");
+    assertThat(desk.devices().trust("self")).hasSize(2);
+  }
+
+  @Test
+  void aRunningSessionReadsALogOnlyWhenItMayHaveGrown() {
+    AtomicInteger reads = new AtomicInteger();
+    Intercept counting =
+        (route, arguments, proceed) -> {
+          if (route.equals("call") && arguments[0].toString().equals("/logs/read")) {
+            reads.incrementAndGet();
+          }
+          return proceed.get();
+        };
+    Rollcall desk = add(laptop, "desk");
+    Queue<Message> received = new ConcurrentLinkedQueue<>();
+    world.start(
+        world.builder(world.bob, "api").transport(counting::around).onMessage(received::add));
+    reads.set(0);
+    for (int sent = 1; sent <= 4; sent++) {
+      laptop.send("bob#api", "again");
+      int expected = sent;
+      World.await().until(() -> received.size() == expected);
+    }
+    assertThat(reads).hasValue(1);
+
+    desk.devices().revoke(world.alice.pubkey().toString(), List.of());
+    postAsBob(world.envelope(world.alice, world.bob, "api", new Content.Note("thief", null, null)));
+    desk.send("bob#api", "last");
+    World.await().until(() -> texts(received).contains("last"));
+    assertThat(texts(received)).doesNotContain("thief");
   }
 
   private Rollcall add(Rollcall inviter, String name) {

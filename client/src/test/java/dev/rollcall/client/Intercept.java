@@ -20,6 +20,7 @@ interface Intercept {
           "interrupt",
           "access",
           "database",
+          "logChanges",
           "dropConnections",
           "hashCode",
           "toString");

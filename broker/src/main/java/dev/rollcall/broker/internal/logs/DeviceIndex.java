@@ -12,6 +12,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Whose device each key is. It answers from memory, for the event loops, and from the database, for
@@ -26,6 +28,7 @@ public final class DeviceIndex {
   private final Map<Pubkey, Pubkey> identities = new ConcurrentHashMap<>();
   private final Map<Pubkey, Boolean> revoked = new ConcurrentHashMap<>();
 
+  private final AtomicLong changes = new AtomicLong(ThreadLocalRandom.current().nextLong(1L << 52));
   private volatile Runnable onRevocation = () -> {};
 
   DeviceIndex(Database database) {
@@ -40,6 +43,11 @@ public final class DeviceIndex {
 
   public boolean isRevoked(Pubkey key) {
     return revoked.containsKey(key);
+  }
+
+  /** Differs whenever an identity's log may have grown, and after a restart. */
+  public String stamp() {
+    return Long.toHexString(changes.get());
   }
 
   public void requireNotRevoked(Pubkey key) {
@@ -95,6 +103,8 @@ public final class DeviceIndex {
       }
       sql.signal(TOPIC, device.key() + " " + log.identity() + " " + device.revoked());
     }
+    // A new key changes no device, and the other brokers' stamps must move all the same.
+    sql.signal(TOPIC, log.identity() + " " + log.identity() + " " + !log.stands(log.identity()));
     return fallen;
   }
 
@@ -140,6 +150,7 @@ public final class DeviceIndex {
   // Nothing is ever taken back, so word that comes late or twice does no harm.
   private void put(Pubkey device, Pubkey identity, boolean isRevoked) {
     identities.put(device, identity);
+    changes.incrementAndGet();
     if (isRevoked && revoked.put(device, true) == null) {
       onRevocation.run();
     }

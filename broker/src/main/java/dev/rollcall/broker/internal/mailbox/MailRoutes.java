@@ -7,11 +7,11 @@ import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.json.Fields;
+import dev.rollcall.broker.internal.logs.DeviceIndex;
 import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Pubkey;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
-import java.util.function.UnaryOperator;
 
 /** {@code /send}, {@code /recv} and {@code /ack}. */
 public final class MailRoutes {
@@ -22,13 +22,10 @@ public final class MailRoutes {
 
   private final MailStore store;
   private final LongPolls polls;
-  private final UnaryOperator<Pubkey> identityOf;
+  private final DeviceIndex devices;
 
-  /**
-   * @param identityOf whose device a key is
-   */
-  public MailRoutes(MailStore store, LongPolls polls, UnaryOperator<Pubkey> identityOf) {
-    this.identityOf = identityOf;
+  public MailRoutes(MailStore store, LongPolls polls, DeviceIndex devices) {
+    this.devices = devices;
     this.store = store;
     this.polls = polls;
   }
@@ -69,7 +66,8 @@ public final class MailRoutes {
     return page.thenApply(
         found -> {
           request.caller().requireLoginHolds();
-          return Reply.of(200, Reply.JSON, new PageBody(found));
+          return Reply.of(200, Reply.JSON, new PageBody(found))
+              .withHeader("Rollcall-Logs", devices.stamp());
         });
   }
 
@@ -87,7 +85,7 @@ public final class MailRoutes {
     Pubkey caller = request.caller().key();
     if (caller == null
         || !wanted.me().isShared()
-        || !identityOf.apply(caller).equals(wanted.me().pubkey())) {
+        || !devices.identityOf(caller).equals(wanted.me().pubkey())) {
       request.caller().requireHolderOf(wanted.me().pubkey());
     }
     return wanted;

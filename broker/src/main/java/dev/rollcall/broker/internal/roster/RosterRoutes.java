@@ -8,6 +8,7 @@ import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.json.Digits;
+import dev.rollcall.broker.internal.logs.DeviceIndex;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
@@ -15,7 +16,6 @@ import io.netty.buffer.ByteBuf;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
-import java.util.function.Predicate;
 
 /** {@code /announce}, {@code /unregister} and {@code /roster}. */
 public final class RosterRoutes {
@@ -24,12 +24,12 @@ public final class RosterRoutes {
 
   private final Roster roster;
   private final RosterWriter rosterWriter;
-  private final Predicate<Pubkey> isRevoked;
+  private final DeviceIndex devices;
   private final InstantSource clock;
 
   public RosterRoutes(
-      Roster roster, RosterWriter rosterWriter, Predicate<Pubkey> isRevoked, InstantSource clock) {
-    this.isRevoked = isRevoked;
+      Roster roster, RosterWriter rosterWriter, DeviceIndex devices, InstantSource clock) {
+    this.devices = devices;
     this.roster = roster;
     this.rosterWriter = rosterWriter;
     this.clock = clock;
@@ -59,12 +59,13 @@ public final class RosterRoutes {
     long now = clock.millis();
     String key = request.query("pubkey");
     List<Listing> listings = roster.list(key == null ? null : Pubkey.parse(key), now);
-    listings.removeIf(listing -> isRevoked.test(listing.address().pubkey()));
+    listings.removeIf(listing -> devices.isRevoked(listing.address().pubkey()));
     return completedFuture(
         Reply.of(200, Reply.JSON, RosterBody.of(listings, now))
             .withHeader(
                 "Rollcall-Uptime-Ms", Long.toString(Math.max(0, now - rosterWriter.startedAt())))
             .withHeader("Rollcall-Roster-Free", Integer.toString(roster.free(now)))
+            .withHeader("Rollcall-Logs", devices.stamp())
             .withHeader("Cache-Control", "no-store"));
   }
 

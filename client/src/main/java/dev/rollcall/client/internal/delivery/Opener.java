@@ -1,6 +1,7 @@
 package dev.rollcall.client.internal.delivery;
 
 import dev.rollcall.client.internal.concurrent.Parallel;
+import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.devices.ProfileSync;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.logs.Identities;
@@ -31,7 +32,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Opens what a relay hands over, and checks its signers against their identities' logs. */
-public record Opener(Self self, Store store, Identities identities, ProfileSync profile) {
+public record Opener(Self self, Store store, Contacts contacts, ProfileSync profile) {
   private static final Logger LOG = LoggerFactory.getLogger(Opener.class);
 
   /**
@@ -51,8 +52,8 @@ public record Opener(Self self, Store store, Identities identities, ProfileSync 
     if (verified.stream()
         .map(one -> one.envelope().sealedTo())
         .distinct()
-        .anyMatch(key -> !key.equals(self.pubkey()) && identities.secret(key).isEmpty())) {
-      identities.refreshEach(relay, Set.of(identities.own()));
+        .anyMatch(key -> !key.equals(self.pubkey()) && identities().secret(key).isEmpty())) {
+      identities().refreshEach(relay, Set.of(identities().own()));
     }
     return Parallel.map(verified, one -> orSkip(mailbox, () -> unseal(one)));
   }
@@ -69,22 +70,26 @@ public record Opener(Self self, Store store, Identities identities, ProfileSync 
         logs.add(message.origin().identity());
       }
     }
-    keys.forEach(key -> logs.add(identities.identityOf(key)));
-    Map<Pubkey, RollcallException> failed = identities.refreshEach(relay, logs);
+    keys.forEach(key -> logs.add(identities().identityOf(key)));
+    Map<Pubkey, RollcallException> failed = identities().refreshChanged(relay, logs);
     failed.forEach(this::tellOfFork);
-    if (messages.stream().anyMatch(one -> asked.test(one) && !one.envelope().to().isHome())) {
-      // Another device may have added or removed the sender.
+    if (messages.stream()
+        .filter(one -> asked.test(one) && !one.envelope().to().isHome())
+        .map(Opened::sender)
+        .distinct()
+        .anyMatch(sender -> contacts.peerName(sender).isEmpty())) {
+      // Another device may have just made the sender a peer.
       profile.catchUp(relay);
     }
     Checked checked = new Checked(new ArrayList<>(), new ArrayList<>());
     for (Opened message : messages) {
       Pubkey signer = message.envelope().signer();
-      Pubkey identity = identities.identityOf(signer);
+      Pubkey identity = identities().identityOf(signer);
       Head head = message.origin().head();
-      if (identities.isRevoked(signer)) {
+      if (identities().isRevoked(signer)) {
         LOG.debug("Skipped a message from a revoked device");
       } else if (failed.containsKey(identity)
-          || (head != null && !identities.holds(message.origin().identity(), head))) {
+          || (head != null && !identities().holds(message.origin().identity(), head))) {
         checked.unproven().add(message);
       } else if (signer.equals(message.sender())
           || (identity.equals(message.sender()) && message.envelope().from().isShared())) {
@@ -107,7 +112,7 @@ public record Opener(Self self, Store store, Identities identities, ProfileSync 
     Optional<SigningKey> key =
         envelope.sealedTo().equals(self.pubkey())
             ? Optional.of(self.key())
-            : identities.secret(envelope.sealedTo()).map(GroupKey::signingKey);
+            : identities().secret(envelope.sealedTo()).map(GroupKey::signingKey);
     return key.map(envelope::plaintext)
         .map(
             plain ->
@@ -119,8 +124,12 @@ public record Opener(Self self, Store store, Identities identities, ProfileSync 
                     one.item().receivedAt()));
   }
 
+  private Identities identities() {
+    return contacts.identities();
+  }
+
   private void tellOfFork(Pubkey identity, RollcallException failure) {
-    identities
+    identities()
         .tip(identity)
         .filter(tip -> failure.code() == ErrorCode.CHAIN_CHANGED)
         .ifPresent(

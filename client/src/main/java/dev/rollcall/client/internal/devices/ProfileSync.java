@@ -78,7 +78,7 @@ public final class ProfileSync {
         throw e;
       }
       String text = "This device cannot keep level with your others. " + e.getMessage();
-      if (!e.mayPass()) {
+      if (!e.mayPass() && e.code() != ErrorCode.DEVICE_REVOKED) {
         store.commit(
             sql ->
                 Inbox.tellPerson(

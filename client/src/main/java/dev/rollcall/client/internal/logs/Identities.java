@@ -16,11 +16,13 @@ import dev.rollcall.protocol.identity.Wrap;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +39,11 @@ public final class Identities {
       List<Entry> fresh,
       Map<Pubkey, GroupKey> held,
       RelayLogs.@Nullable Page page) {}
+
+  private static final int READS_REMEMBERED = 8192;
+
+  /** By relay and identity: the relay's count of changes when that log was last read. */
+  private final Map<List<Object>, Long> readAt = new ConcurrentHashMap<>();
 
   private final Store store;
   private final SigningKey device;
@@ -166,6 +173,23 @@ public final class Identities {
       StoredLogs.Tip tip = tips.get(identity.toString());
       return tip == null ? identity : tip.key();
     };
+  }
+
+  /**
+   * As {@link #refreshEach}, just after a roster or a poll of that relay. While those show no
+   * change, a log is read only once.
+   */
+  public Map<Pubkey, RollcallException> refreshChanged(Relay relay, Set<Pubkey> identities) {
+    long changes = relay.logChanges();
+    Set<Pubkey> due = new HashSet<>(identities);
+    due.removeIf(one -> changes > 0 && readAt.getOrDefault(List.of(relay, one), 0L) == changes);
+    Map<Pubkey, RollcallException> failed = refreshEach(relay, due);
+    if (readAt.size() >= READS_REMEMBERED) {
+      readAt.clear();
+    }
+    due.removeAll(failed.keySet());
+    due.forEach(one -> readAt.put(List.of(relay, one), changes));
+    return failed;
   }
 
   /** Stores what a log has just applied, and what follows from it. */

@@ -152,7 +152,7 @@ public final class Directory {
     Pubkey known = identities.identityOf(key);
     Set<Pubkey> logs = new HashSet<>(Set.of(known));
     own.entries().forEach(entry -> logs.add(entry.announcement().identity()));
-    RollcallException failure = identities.refreshEach(relay, logs).get(known);
+    RollcallException failure = identities.refreshChanged(relay, logs).get(known);
     // A refused login keeps mail pending, and the log is read before that goes out.
     if (failure != null && failure.code() == ErrorCode.CHAIN_CHANGED) {
       throw failure;
@@ -179,7 +179,7 @@ public final class Directory {
         }
       }
     }
-    relays.askAgain(reach, relay -> identities.refreshEach(relay, logs));
+    relays.askAgain(reach, relay -> identities.refreshChanged(relay, logs));
   }
 
   private Listing verify(Relay.Roster roster) {

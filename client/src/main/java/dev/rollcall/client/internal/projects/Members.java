@@ -23,15 +23,22 @@ import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Asks brokers who their members are, keeps {@link Contacts} by that, and holds them to it. */
 public record Members(
-    Self self, Store store, Relays relays, Contacts contacts, AgentLink link, Identities identities)
+    Self self,
+    Store store,
+    Relays relays,
+    Contacts contacts,
+    AgentLink link,
+    Identities identities,
+    Consumer<Relay> askDevices)
     implements ProjectDirectory {
 
   public ProjectLogs logs() {
-    return new ProjectLogs(self, store, contacts, identities, link.home);
+    return new ProjectLogs(self, store, contacts, identities, link.home, askDevices);
   }
 
   /**

@@ -24,15 +24,23 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps {@link Contacts} and the home's keys up with each project: by its signed log if it is
  * sealed, and else by its broker's word. While nothing has changed, that is one small call.
+ *
+ * @param askDevices brings the projects that the identity's other devices have named
  */
 public record ProjectLogs(
-    Self self, Store store, Contacts contacts, Identities identities, HomeFolder home) {
+    Self self,
+    Store store,
+    Contacts contacts,
+    Identities identities,
+    HomeFolder home,
+    Consumer<Relay> askDevices) {
   /**
    * @param loaded the log, if it had to be read
    */
@@ -152,6 +160,10 @@ public record ProjectLogs(
   }
 
   private Current current(Relay relay, String name) {
+    if (pin(name).isEmpty()) {
+      // Before the relay's word is taken for what the project is.
+      askDevices.accept(relay);
+    }
     ProjectPin pin = pin(name).orElse(null);
     JsonNode reply = headsOrRestore(relay, name, pin);
     String id = Json.text(reply, "id");

@@ -39,6 +39,8 @@ public final class HttpRelay implements Relay {
   private final Supplier<Invite> stored;
   private final Http http;
   private final SharedCall<String> login;
+  private @Nullable String logStamp;
+  private long logChanges;
   private volatile Invite access;
   private volatile @Nullable String token;
   private volatile Set<Feature> features = Set.of();
@@ -99,6 +101,11 @@ public final class HttpRelay implements Relay {
   }
 
   @Override
+  public synchronized long logChanges() {
+    return logChanges;
+  }
+
+  @Override
   public void announce(String announcement) {
     loggedIn(Http.Request.post("/announce", announcement));
   }
@@ -113,6 +120,7 @@ public final class HttpRelay implements Relay {
     String path = only == null ? "/roster" : "/roster?pubkey=" + only;
     Http.Request request = new Http.Request("GET", path, null, ROSTER_BYTES, null);
     Http.Reply reply = access.hasOwnToken() ? loggedIn(request) : admitted(request);
+    noteLogStamp(reply);
     String uptime = reply.headers().get("Rollcall-Uptime-Ms");
     return reply.read(
         body ->
@@ -155,10 +163,12 @@ public final class HttpRelay implements Relay {
             .put("max", Limits.BATCH_ITEMS)
             .put("wait_ms", waitMs);
     String body = Json.string(Json.putIfPresent(query, "ack", ack));
-    return loggedIn(
+    Http.Reply reply =
+        loggedIn(
             new Http.Request(
-                "POST", "/recv", body, Limits.BODY_BYTES, waitMs > 0 ? me.sessionId() : null))
-        .read(RawJson::batch);
+                "POST", "/recv", body, Limits.BODY_BYTES, waitMs > 0 ? me.sessionId() : null));
+    noteLogStamp(reply);
+    return reply.read(RawJson::batch);
   }
 
   @Override
@@ -203,6 +213,15 @@ public final class HttpRelay implements Relay {
   @Override
   public void close() {
     http.close();
+  }
+
+  /** Counts, since replies can overtake each other and bring an old stamp back. */
+  private synchronized void noteLogStamp(Http.Reply reply) {
+    String stamp = reply.headers().get("Rollcall-Logs");
+    if (stamp == null || !stamp.equals(logStamp)) {
+      logStamp = stamp;
+      logChanges++;
+    }
   }
 
   private static Set<Feature> featuresIn(String login) {

@@ -109,6 +109,12 @@ public interface Relay extends AutoCloseable {
   /** What the relay's clock says, if its replies tell. */
   Optional<Instant> time();
 
+  /**
+   * Grows whenever a roster or a poll shows that an identity's log may have. It is 0 until the
+   * relay has told. This asks nothing.
+   */
+  long logChanges();
+
   void announce(String announcement);
 
   void unregister(Address address);

@@ -89,6 +89,7 @@ public final class OpenSession implements Rollcall {
   private final Contacts contacts;
   private final Envelopes envelopes;
   private final Supplier<Devices> devices;
+  private final ProfileSync shared;
   private final MailSync sync;
   private final History history;
   private final Sender sender;
@@ -117,7 +118,8 @@ public final class OpenSession implements Rollcall {
     contacts = new Contacts(store, home.peers(), identities);
     directory = new Directory(relays, log, contacts, new VerifiedBefore(files));
     AgentLink link = new AgentLink(home, self, store, relays, contacts);
-    Members members = new Members(self, store, relays, contacts, link, identities);
+    Members members =
+        new Members(self, store, relays, contacts, link, identities, this::askDevices);
     Outcomes outcomes = new Outcomes(self, contacts, announcers);
     envelopes = new Envelopes(self, identities);
     Copies copies = new Copies(self, store, envelopes);
@@ -125,12 +127,12 @@ public final class OpenSession implements Rollcall {
     Function<Relays, ProjectKeys> projectsAt = some -> new NamedProjects(members.logs(), some);
     List<ProfilePart> parts =
         List.of(new PeersPart(home.peers()), new ProjectsPart(projectsAt.apply(relays)));
-    ProfileSync shared = new ProfileSync(home, self, store, relays, identities, parts);
+    shared = new ProfileSync(home, self, store, relays, identities, parts);
     devices =
         () ->
             new DevicesClient(
                 relays, contacts, new Linking(home, self, store, identities, shared, projectsAt));
-    Opener opener = new Opener(self, store, identities, shared);
+    Opener opener = new Opener(self, store, contacts, shared);
     Receiver receiver = new Receiver(opener, contacts, members, outcomes, copies);
     Forwarder forwarder =
         new Forwarder(store, relays, outcomes, new Resealer(self, store, envelopes, outcomes));
@@ -344,6 +346,10 @@ public final class OpenSession implements Rollcall {
       release();
       throw e;
     }
+  }
+
+  private void askDevices(Relay relay) {
+    shared.catchUp(relay);
   }
 
   private void end() {
