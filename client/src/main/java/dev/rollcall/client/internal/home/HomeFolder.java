@@ -193,7 +193,8 @@ public final class HomeFolder implements Home {
 
   /** A relay with the token and fingerprint that are stored for it, under any loopback name. */
   public Invite accessTo(RelayUrl url) {
-    List<Invite> known = new ArrayList<>(stored(OWN_BROKER));
+    // One seat that runs `invite --url` must not take the bot's token from the others.
+    List<Invite> known = new ArrayList<>(isBot() ? List.of() : stored(OWN_BROKER));
     known.addAll(added());
     known.removeIf(invite -> !isSameRelay(invite.url(), url));
     known.sort(Comparator.comparing(invite -> invite.token() == null));
