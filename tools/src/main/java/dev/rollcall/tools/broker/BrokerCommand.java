@@ -172,7 +172,8 @@ public final class BrokerCommand implements Action {
         .ifPresent(
             url ->
                 context.note(
-                    "To let another machine in, run this here, and give the result to `rollcall init` there:\n  rollcall invite --url "
-                        + url));
+                    "To let someone in, run this here, and have them give the result to `rollcall init`:\n  rollcall invite --url "
+                        + url
+                        + " --for NAME"));
   }
 }

@@ -78,6 +78,7 @@ public final class InviteCommand implements Action {
   }
 
   private Line lineFor(String name, @Nullable RelayUrl given, BrokerHome home, Context context) {
+    boolean operator = home.own().filter(home::isOwn).isPresent();
     List<Invite> relays = home.home().relays();
     Invite named = relays.stream().filter(way -> way.url().equals(given)).findFirst().orElse(null);
     Invite published = null;
@@ -91,6 +92,11 @@ public final class InviteCommand implements Action {
 
     Line line;
     try (Rollcall client = home.open(context, relays)) {
+      client.checkRelays().require();
+      if (!operator && home.own().filter(home::isOwn).isPresent()) {
+        // The broker was still starting, and this would not have been the operator's invite.
+        return lineFor(name, given, home, context);
+      }
       Access access = client.access();
       line =
           project == null

@@ -95,7 +95,7 @@ public final class ProjectCommand {
                   context.variable("ROLLCALL_REPO_TOKEN"));
       context.print(
           made,
-          "Made %1$s, with you as its admin. It is %2$s.\nJoin it: rollcall join %1$s --name AGENT\nLet others in: rollcall project invite %1$s MEMBER [KEY]"
+          "Made %1$s, with you as its admin. It is %2$s.\nJoin it: rollcall join %1$s --name AGENT\nLet others in: rollcall invite --for NAME --project %1$s"
               .formatted(made.name(), kindOf(made)));
       mentionIfUnproved(made, context);
     }
