@@ -414,6 +414,13 @@ class DevicesTest {
     assertThat(texts(received)).doesNotContain("thief");
   }
 
+  @Test
+  void theSessionThatFindsANewDeviceIsToldToo() {
+    add(laptop, "desk");
+    assertThat(texts(inbox(world.open(world.alice, "agent")))).hasSize(1).isEqualTo(texts(inbox(laptop)));
+    assertThat(inbox(world.open(world.alice, "later"))).isEmpty();
+  }
+
   private Rollcall add(Rollcall inviter, String name) {
     return link(inviter.devices().invite().invite(), name);
   }

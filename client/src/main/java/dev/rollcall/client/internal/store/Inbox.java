@@ -146,10 +146,16 @@ public final class Inbox {
     return isNew;
   }
 
-  /** Posts a notice about the home itself to the shared session, once for each topic. */
+  /**
+   * Posts a notice about the home itself, once for each topic: to the shared session, and to this
+   * one, whose agent may be all that the person looks at.
+   */
   public static boolean tellPerson(Sql sql, Self self, String topic, String text) {
-    String id = Hex.sha256(topic).substring(0, 32);
-    return addNotice(sql, self.shared(), id, text, null, self.now());
+    boolean isNew = addNotice(sql, self.shared(), Hex.sha256(topic).substring(0, 32), text, null, self.now());
+    if (isNew && !self.address().equals(self.shared())) {
+      addNotice(sql, self.address(), Envelope.newId(), text, null, self.now());
+    }
+    return isNew;
   }
 
   /** Takes back an unread notice that is no longer true. */
