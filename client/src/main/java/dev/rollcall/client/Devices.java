@@ -41,6 +41,9 @@ public interface Devices {
   /** Oldest first, revoked ones too. If no relay answers, as this home last saw them. */
   List<Device> list();
 
+  /** Whose device a key is, a peer's too, as far as this home knows. It asks no relay. */
+  Pubkey identityOf(Pubkey key);
+
   /** Makes a line that works once, within 15 minutes. */
   Invitation invite();
 

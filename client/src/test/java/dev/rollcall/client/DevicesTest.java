@@ -417,7 +417,9 @@ class DevicesTest {
   @Test
   void theSessionThatFindsANewDeviceIsToldToo() {
     add(laptop, "desk");
-    assertThat(texts(inbox(world.open(world.alice, "agent")))).hasSize(1).isEqualTo(texts(inbox(laptop)));
+    assertThat(texts(inbox(world.open(world.alice, "agent"))))
+        .hasSize(1)
+        .isEqualTo(texts(inbox(laptop)));
     assertThat(inbox(world.open(world.alice, "later"))).isEmpty();
   }
 

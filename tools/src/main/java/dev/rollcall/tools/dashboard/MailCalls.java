@@ -76,7 +76,8 @@ final class MailCalls {
 
   /** Every peer, and everyone in the recent mail; the latest first. */
   private List<Conversation> conversations() {
-    Map<Pubkey, String> names = client.home().peers().names();
+    Map<Pubkey, String> names = new HashMap<>();
+    client.home().peers().names().forEach((key, name) -> names.put(identityOf(key), name));
     Map<String, Integer> unread = new HashMap<>();
     Map<String, Latest> latest = new HashMap<>();
     names.forEach((key, name) -> latest.put(key.toString(), new Latest(key, name, "", 0)));
@@ -84,7 +85,8 @@ final class MailCalls {
       if (isOurs(waiting.to())) {
         unread.merge(conversationOf(waiting), 1, Integer::sum);
         latest.put(
-            conversationOf(waiting), new Latest(waiting.from().pubkey(), waiting.peer(), "", 0));
+            conversationOf(waiting),
+            new Latest(identityOf(waiting.from().pubkey()), waiting.peer(), "", 0));
       }
     }
     for (Mail mail : client.history(null, "", RECENT_MESSAGES)) {
@@ -112,7 +114,7 @@ final class MailCalls {
   /** What passes between a member and their own agent also stands under the agent's name. */
   private boolean isEcho(Conversation conversation) {
     return Recipient.parse(conversation.id()) instanceof Recipient.ToMember
-        && conversation.key().equals(client.address().pubkey());
+        && conversation.key().equals(client.home().identity());
   }
 
   private Page messages(JsonNode request) {
@@ -161,16 +163,21 @@ final class MailCalls {
     return address.equals(client.address());
   }
 
-  private static Pubkey otherSide(Mail mail) {
-    return (mail.outgoing() ? mail.to() : mail.from()).pubkey();
+  private Pubkey otherSide(Mail mail) {
+    return identityOf((mail.outgoing() ? mail.to() : mail.from()).pubkey());
   }
 
-  private static String conversationOf(Mail mail) {
+  /** All of a person's devices are one conversation. */
+  private Pubkey identityOf(Pubkey key) {
+    return client.devices().identityOf(key);
+  }
+
+  private String conversationOf(Mail mail) {
     return conversationOf(otherSide(mail), mail.peer());
   }
 
-  private static String conversationOf(Message message) {
-    return conversationOf(message.from().pubkey(), message.peer());
+  private String conversationOf(Message message) {
+    return conversationOf(identityOf(message.from().pubkey()), message.peer());
   }
 
   private static String conversationOf(Pubkey key, @Nullable String peer) {

@@ -50,6 +50,19 @@ class CallsTest {
   }
 
   @Test
+  void aPeersDevicesAreOneConversation() {
+    User desk = sandbox.user("desk");
+    desk.ok("init", bob.json("device", "invite").path("invite").asText(), "--device", "desk");
+    bob.ok("send", "ann#dashboard", "from the laptop");
+    desk.ok("send", "ann#dashboard", "from the desk");
+    page.call("sync");
+
+    assertThat(messages().findValuesAsText("text"))
+        .containsExactly("from the laptop", "from the desk");
+    assertThat(page.call("conversations").findValuesAsText("unread")).containsExactly("2", "0");
+  }
+
+  @Test
   void anAgentsMailIsShownAndNeverTaken() {
     String id = bob.json("send", "ann#agent", "for the agent").path("id").asText();
     try (Rollcall agent = Rollcall.builder().home(Home.from(ann.env())).session("agent").open()) {

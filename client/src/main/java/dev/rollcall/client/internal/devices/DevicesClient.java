@@ -70,6 +70,11 @@ public final class DevicesClient implements Devices {
   }
 
   @Override
+  public Pubkey identityOf(Pubkey key) {
+    return identities.identityOf(key);
+  }
+
+  @Override
   public Invitation invite() {
     DeviceLog log = start();
     Line line = lines.invite();

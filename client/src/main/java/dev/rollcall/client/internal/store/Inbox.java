@@ -151,7 +151,8 @@ public final class Inbox {
    * one, whose agent may be all that the person looks at.
    */
   public static boolean tellPerson(Sql sql, Self self, String topic, String text) {
-    boolean isNew = addNotice(sql, self.shared(), Hex.sha256(topic).substring(0, 32), text, null, self.now());
+    boolean isNew =
+        addNotice(sql, self.shared(), Hex.sha256(topic).substring(0, 32), text, null, self.now());
     if (isNew && !self.address().equals(self.shared())) {
       addNotice(sql, self.address(), Envelope.newId(), text, null, self.now());
     }
