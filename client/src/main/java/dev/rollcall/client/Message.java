@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param peer this home's name for the sender
  * @param inReplyTo the message that a text answers, or that a notice is about
+ * @param question whether its sender waits for a reply to it
  */
 public record Message(
     String id,
@@ -18,7 +19,8 @@ public record Message(
     String text,
     long ts,
     Address to,
-    @Nullable String inReplyTo) {
+    @Nullable String inReplyTo,
+    boolean question) {
   /** Whom an answer goes to. */
   public Recipient sender() {
     return Recipient.at(from, peer);

@@ -101,6 +101,12 @@ public interface Rollcall extends AutoCloseable {
   /** Their ids. Mail that was sent again goes by its first id. */
   List<String> unreadIds(Set<Message.Kind> kinds);
 
+  /**
+   * Puts a notice in the inbox for each question that this session has read and not answered, once
+   * for each. An agent's host calls it as a turn ends.
+   */
+  void remindOfQuestions();
+
   /** Whether another client of this home is present as this session too. */
   boolean sharesSession();
 

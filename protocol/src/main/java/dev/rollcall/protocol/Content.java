@@ -33,7 +33,8 @@ public sealed interface Content {
               new Note(
                   Json.text(json, "text"),
                   Json.optionalText(json, "in_reply_to"),
-                  Json.optionalText(json, "replaces"));
+                  Json.optionalText(json, "replaces"),
+                  json.path("question").booleanValue());
           case Goodbye.KIND -> new Goodbye(Json.text(json, "text"));
           case Receipt.KIND ->
               new Receipt(
@@ -47,14 +48,22 @@ public sealed interface Content {
         });
   }
 
-  /** Text from one session to another. */
-  record Note(String text, @Nullable String inReplyTo, @Nullable String replaces)
+  /**
+   * Text from one session to another.
+   *
+   * @param question whether its session waits for one answer, and then ends
+   */
+  record Note(String text, @Nullable String inReplyTo, @Nullable String replaces, boolean question)
       implements Content {
     public static final String KIND = "text";
 
     public Note {
       Text.requireWithinLimit(text);
       Stream.of(inReplyTo, replaces).filter(Objects::nonNull).forEach(Envelope::requireId);
+    }
+
+    public Note(String text, @Nullable String inReplyTo, @Nullable String replaces) {
+      this(text, inReplyTo, replaces, false);
     }
 
     @Override
@@ -66,6 +75,9 @@ public sealed interface Content {
     public ObjectNode fields() {
       ObjectNode json = Json.object().put("text", text);
       Json.putIfPresent(json, "in_reply_to", inReplyTo);
+      if (question) {
+        json.put("question", true);
+      }
       return Json.putIfPresent(json, "replaces", replaces);
     }
   }

@@ -50,6 +50,8 @@ public enum ErrorCode {
   AMBIGUOUS_SESSION(409, "Several sessions could be meant"),
   UNKNOWN_MESSAGE(404, "There is no such message"),
   ALREADY_READ(409, "The message was already read"),
+  ASK_FAILED(409, "The question was rejected, or its request failed"),
+  ASK_TIMED_OUT(408, "No answer came in time"),
   BAD_SEAL(400, "The message cannot be opened"),
 
   // Devices, members and their keys

@@ -149,4 +149,9 @@ public final class Text {
     }
     return escape.toString();
   }
+
+  /** An id as people and models see it. */
+  public static String shortId(String id) {
+    return id.substring(0, Math.min(id.length(), 8));
+  }
 }

@@ -9,5 +9,8 @@ public final class Exit {
   /** A message is kept in the outbox, and no relay has it yet. */
   public static final int PENDING = 3;
 
+  /** No answer came in time. */
+  public static final int TIMEOUT = 4;
+
   private Exit() {}
 }

@@ -122,6 +122,9 @@ public final class Conversation implements AutoCloseable {
   HookAnswer report(HostEvent event) {
     lastEventMs = clock.millis();
     host.saw(event);
+    if (event.kind() == Kind.TURN_FINISHED && !event.fromSubagent()) {
+      client.remindOfQuestions();
+    }
     // The last hook of a turn must not miss mail whose signal is still on its way.
     if (event.kind().endsTurn()) {
       mailCame = true;

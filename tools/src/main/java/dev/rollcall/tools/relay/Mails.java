@@ -4,6 +4,7 @@ import dev.rollcall.client.Message;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Terminal;
 import java.time.Instant;
@@ -16,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Mail as people see it: a line of ours, then the sender's words, indented. */
 public final class Mails {
-  private static final int SHORT_ID = 8;
 
   private Mails() {}
 
@@ -26,7 +26,7 @@ public final class Mails {
   }
 
   public static String shortId(String id) {
-    return id.substring(0, SHORT_ID);
+    return Text.shortId(id);
   }
 
   static String address(@Nullable String peer, Address address) {
@@ -49,6 +49,9 @@ public final class Mails {
     }
     if (message.kind() == Message.Kind.TEXT && message.inReplyTo() != null) {
       parts.add("answers " + shortId(message.inReplyTo()));
+    }
+    if (message.question()) {
+      parts.add("waits for a reply");
     }
     if (!message.to().sessionId().equals(context.sessionOrShared())) {
       parts.add("for " + client.mailboxes().nameOf(message.to()));

@@ -26,4 +26,7 @@ public interface ProjectDirectory {
 
   /** Asks who a sender is. Returns false if this relay is not the one to say. */
   boolean refresh(Relay relay, Contacts.KnownProject project, Address sender, Address mailbox);
+
+  /** The mailbox of the agent that this session is, if it has joined. */
+  Optional<Address> ownAgent();
 }

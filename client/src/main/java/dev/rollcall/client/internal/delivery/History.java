@@ -5,6 +5,7 @@ import dev.rollcall.client.Recipient;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.store.Inbox;
+import dev.rollcall.client.internal.store.OpenQuestions;
 import dev.rollcall.client.internal.store.Outbox;
 import dev.rollcall.client.internal.store.Search;
 import dev.rollcall.client.internal.store.Store;
@@ -81,11 +82,18 @@ public record History(Self self, Store store, Contacts contacts) {
         : contacts.peerName(sent.to().pubkey()).orElse(null);
   }
 
-  /** Where a member wrote from: the message with this id or prefix, or with null their latest. */
+  /**
+   * Where a member wrote from: the message with this id or prefix, or with null their latest that
+   * is no question.
+   */
   Optional<Address> writer(Recipient.ToMember member, @Nullable String id) {
     String prefix = Naming.fold(Objects.requireNonNullElse(id, ""));
     return search(member.toString(), "", SEARCHED_FOR_A_WRITER).stream()
         .filter(mail -> !mail.outgoing() && mail.id().startsWith(prefix))
+        .filter(
+            mail ->
+                id != null
+                    || !store.read(sql -> OpenQuestions.isQuestion(sql, mail.from(), mail.id())))
         .map(Mail::from)
         .reduce((older, newer) -> newer);
   }

@@ -6,6 +6,7 @@ import dev.rollcall.client.MessageHandler;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.Liveness;
+import dev.rollcall.client.internal.store.OpenQuestions;
 import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Address;
@@ -58,6 +59,14 @@ public record InboxReader(Self self, Store store, Liveness liveness) {
         }
       }
       return any;
+    }
+  }
+
+  public void remindOfQuestions() {
+    if (store.read(sql -> OpenQuestions.read(sql, self.mailboxes(), self.now())).stream()
+            .anyMatch(one -> !one.reminded())
+        && store.commit(sql -> OpenQuestions.remind(sql, self)) > 0) {
+      self.mailStored.fire();
     }
   }
 
@@ -167,7 +176,8 @@ public record InboxReader(Self self, Store store, Liveness liveness) {
         textOf(entry),
         entry.ts(),
         self.mailbox(entry.session()),
-        entry.inReplyTo());
+        entry.inReplyTo(),
+        entry.question());
   }
 
   private static String textOf(Inbox.Entry entry) {

@@ -7,6 +7,7 @@ import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.store.Conversations;
 import dev.rollcall.client.internal.store.HeldMail;
 import dev.rollcall.client.internal.store.Inbox;
+import dev.rollcall.client.internal.store.OpenQuestions;
 import dev.rollcall.client.internal.store.PairOffers;
 import dev.rollcall.client.internal.store.PairRequests;
 import dev.rollcall.client.internal.store.SendQueue;
@@ -292,10 +293,19 @@ public final class Receiver {
       Inbox.addSettled(sql, envelope, content.kind(), Status.REJECTED, refusal.get(), now);
     } else if (content instanceof Content.Note note) {
       Inbox.addText(sql, envelope, Objects.requireNonNull(peer), note, now);
-      Conversations.heard(sql, envelope, now);
+      // A question's session takes only its answer, so later mail must not be routed there.
+      if (note.question()) {
+        OpenQuestions.add(sql, envelope);
+      } else {
+        Conversations.heard(sql, envelope, now);
+      }
     } else if (content instanceof Content.Goodbye goodbye) {
-      Inbox.addUnread(
-          sql, envelope, Objects.requireNonNull(peer), goodbye.kind(), goodbye.text(), now);
+      if (OpenQuestions.withdraw(sql, envelope.from())) {
+        Inbox.addSettled(sql, envelope, goodbye.kind(), Status.READ, null, now);
+      } else {
+        Inbox.addUnread(
+            sql, envelope, Objects.requireNonNull(peer), goodbye.kind(), goodbye.text(), now);
+      }
       Conversations.heardGoodbye(sql, envelope);
     } else if (content instanceof Content.PairRequest request) {
       PairRequests.add(sql, envelope, request, now);

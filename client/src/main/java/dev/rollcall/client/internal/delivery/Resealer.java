@@ -90,7 +90,7 @@ public final class Resealer {
     return envelopes
         .seal(
             Envelope.unverified(Json.parse(parcel.payload())),
-            new Content.Note(sent.text(), sent.inReplyTo(), replaces))
+            new Content.Note(sent.text(), sent.inReplyTo(), replaces, sent.question()))
         .parcel();
   }
 }

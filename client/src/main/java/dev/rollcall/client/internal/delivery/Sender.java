@@ -11,6 +11,7 @@ import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.routing.Routing;
 import dev.rollcall.client.internal.store.Conversations;
 import dev.rollcall.client.internal.store.Inbox;
+import dev.rollcall.client.internal.store.OpenQuestions;
 import dev.rollcall.client.internal.store.Outbox;
 import dev.rollcall.client.internal.store.PairOffers;
 import dev.rollcall.client.internal.store.SendQueue;
@@ -25,11 +26,14 @@ import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
+import dev.rollcall.protocol.Text;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
@@ -79,6 +83,9 @@ public final class Sender {
 
   private record Sealed(Outgoing message, Envelope envelope, String payload) {}
 
+  private static final Content WITHDRAWN =
+      new Content.Goodbye("The question is withdrawn: nobody waits for its answer.");
+
   private final Self self;
   private final Envelopes envelopes;
   private final Store store;
@@ -106,11 +113,59 @@ public final class Sender {
   }
 
   public Sent send(Draft draft) {
+    return send(asAnswerIfOwed(draft), false);
+  }
+
+  /** Sends a question from this session, which must serve nothing else. */
+  public Sent ask(Draft draft) {
+    return send(draft, true);
+  }
+
+  /** Sends a question no further, and tells its recipient that nobody waits any more. */
+  public void withdraw(String id) {
+    Outbox.Entry question = history.entry(id);
+    Envelopes.Signed goodbye =
+        envelopes.seal(self.address(), question.to(), WITHDRAWN, Limits.MAX_TTL_MS);
+    store.commitDurably(
+        sql -> {
+          if (SendQueue.has(sql, id)) {
+            Outbox.settle(sql, id, Status.EXPIRED, "it was withdrawn");
+          }
+          SendQueue.addReceipt(sql, goodbye.envelope(), goodbye.payload());
+          return id;
+        });
+    self.mailQueued.fire();
+  }
+
+  /** Mail for someone who waits for an answer is that answer, unless it names another way. */
+  private Draft asAnswerIfOwed(Draft draft) {
+    if (draft.inReplyTo() != null || draft.session() != null) {
+      return draft;
+    }
+    Set<Address> mailboxes = new HashSet<>(self.mailboxes());
+    if (draft.to() instanceof Recipient.InProject) {
+      addressing.projects().ownAgent().ifPresent(mailboxes::add);
+    }
+    List<String> owed =
+        store.read(sql -> OpenQuestions.read(sql, mailboxes, self.now())).stream()
+            .filter(question -> question.isFrom(draft.to()))
+            .map(OpenQuestions.Question::id)
+            .toList();
+    if (owed.size() > 1) {
+      throw ErrorCode.BAD_REQUEST.because(
+          "%s waits for the answers to %s. Send it again as a reply to one of them."
+              .formatted(
+                  draft.to(), owed.stream().map(Text::shortId).collect(Collectors.joining(", "))));
+    }
+    return owed.isEmpty() ? draft : draft.replyingTo(owed.get(0));
+  }
+
+  private Sent send(Draft draft, boolean question) {
     if (draft.text().isEmpty()) {
       throw ErrorCode.BAD_REQUEST.because("The text is empty, so nothing was sent.");
     }
     try {
-      return send(self.address(), draft, null);
+      return send(self.address(), draft, null, question);
     } catch (RollcallException e) {
       if (e.code() != ErrorCode.UNKNOWN_PEER
           || (!store.read(PairOffers::anyOpen)
@@ -120,7 +175,7 @@ public final class Sender {
       // The name may be that of someone whose acceptance waits at the relay, or whom another device
       // added.
       sync.exchange(List.of());
-      return send(self.address(), draft, null);
+      return send(self.address(), draft, null, question);
     }
   }
 
@@ -147,7 +202,10 @@ public final class Sender {
             : Recipient.parse(name);
     Duration ttl = Duration.ofMillis(Math.max(old.expires() - old.ts(), Limits.DEFAULT_TTL_MS));
     return send(
-        self.mailbox(old.session()), new Draft(to, old.text(), session, old.inReplyTo(), ttl), old);
+        self.mailbox(old.session()),
+        new Draft(to, old.text(), session, old.inReplyTo(), ttl),
+        old,
+        false);
   }
 
   /**
@@ -174,7 +232,7 @@ public final class Sender {
     return postAll(messages).get(0);
   }
 
-  private Sent send(Address from, Draft draft, Outbox.@Nullable Entry replaced) {
+  private Sent send(Address from, Draft draft, Outbox.@Nullable Entry replaced, boolean question) {
     Addressing.Way way = addressing.find(from, draft, replaced);
     if (replaced != null && !identityAt(replaced.to()).equals(identityAt(way.to()))) {
       throw ErrorCode.KEY_CHANGED.because(
@@ -188,13 +246,26 @@ public final class Sender {
     }
     // Naming the first of the family links them all, even where one in between never arrives.
     Content.Note note =
-        new Content.Note(draft.text(), answered, replaced == null ? null : replaced.family());
+        new Content.Note(
+            draft.text(), answered, replaced == null ? null : replaced.family(), question);
     long ttlMs = draft.ttl() == null ? way.ttlMs() : TimeUnit.MILLISECONDS.convert(draft.ttl());
     String label =
         draft.to() instanceof Recipient.InProject named
             ? Naming.fold(named.toString())
             : addressing.contacts().peerName(way.to().pubkey()).orElse(null);
-    return batcher.submit(new Outgoing(way, note, ttlMs, label, Conversations::wrote));
+    return batcher.submit(
+        new Outgoing(
+            way,
+            note,
+            ttlMs,
+            label,
+            question ? (sql, envelope) -> {} : (sql, envelope) -> wrote(sql, envelope, note)));
+  }
+
+  private static void wrote(Sql sql, Envelope envelope, Content.Note note) {
+    if (note.inReplyTo() == null || !OpenQuestions.answer(sql, note.inReplyTo(), envelope.to())) {
+      Conversations.wrote(sql, envelope);
+    }
   }
 
   private Pubkey identityAt(Address address) {

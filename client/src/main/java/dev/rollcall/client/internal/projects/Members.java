@@ -142,6 +142,11 @@ public record Members(
             + " to answer. `rollcall agents` lists the agents.");
   }
 
+  @Override
+  public Optional<Address> ownAgent() {
+    return link.handle().map(own -> own.joined().address());
+  }
+
   /** Tells an agent, once for each key, why it does not hear from a member. */
   void tellOfChange(Address mailbox, Contacts.KnownProject project, String member, Pubkey key) {
     String id = Hex.sha256(mailbox + " " + key).substring(0, 32);

@@ -44,9 +44,19 @@ public record Routing(
    */
   public Route choose(@Nullable String exact, @Nullable String wanted) {
     if (exact != null) {
-      return to(exact);
+      return to(inFull(exact));
     }
     return to(wanted != null ? matching(wanted) : likeliest());
+  }
+
+  /** Eight digits stand for the listed UUID that they begin. */
+  private String inFull(String id) {
+    List<Session> begun =
+        where(
+            one ->
+                one.sessionId().startsWith(id + "-")
+                    && WHOLE_UUID.matcher(one.sessionId()).matches());
+    return begun.isEmpty() || find(id).isPresent() ? id : only(begun, "start with \"" + id + "\"");
   }
 
   private String matching(String wanted) {

@@ -170,6 +170,10 @@ public final class OpenSession implements Rollcall {
     return ((OpenSession) session).projects;
   }
 
+  public static Sender senderOf(Rollcall session) {
+    return ((OpenSession) session).sender;
+  }
+
   @Override
   public Address address() {
     return self.address();
@@ -238,6 +242,11 @@ public final class OpenSession implements Rollcall {
   @Override
   public List<String> unreadIds(Set<Message.Kind> kinds) {
     return reader.unreadIds(kinds);
+  }
+
+  @Override
+  public void remindOfQuestions() {
+    reader.remindOfQuestions();
   }
 
   @Override

@@ -37,7 +37,8 @@ public final class Inbox {
       long expires,
       long receivedAt,
       Status status,
-      String family) {}
+      String family,
+      boolean question) {}
 
   /** One message for which its sender is owed word. */
   public record Owed(
@@ -46,7 +47,7 @@ public final class Inbox {
   private static final String SELECT =
       """
       SELECT seq, id, sender_key, sender_session, peer, session, kind, text, in_reply_to, ts, expires,
-             received_at, status, coalesce(replaces, id) AS family
+             received_at, status, coalesce(replaces, id) AS family, question IS NOT NULL AS question
       FROM inbox
       """;
   // As much as a full mailbox of the longest texts.
@@ -399,6 +400,7 @@ public final class Inbox {
         row.getLong("expires"),
         row.getLong("received_at"),
         Status.parse(row.getString("status")),
-        row.getString("family"));
+        row.getString("family"),
+        row.getBoolean("question"));
   }
 }

@@ -27,12 +27,13 @@ public final class Outbox {
       Status status,
       @Nullable String reason,
       @Nullable String replacedBy,
-      @Nullable String label) {}
+      @Nullable String label,
+      boolean question) {}
 
   private static final String SELECT =
       """
       SELECT id, coalesce(replaces, id) AS family, session, outbox.recipient, kind, text, in_reply_to, ts,
-             outbox.expires, coalesce(outcome, stage) AS status, reason, replaced_by, label
+             outbox.expires, coalesce(outcome, stage) AS status, reason, replaced_by, label, question
       FROM outbox LEFT JOIN transit USING (id)
       """;
 
@@ -42,8 +43,8 @@ public final class Outbox {
     Content.Note note = content instanceof Content.Note text ? text : null;
     sql.update(
         """
-        INSERT INTO outbox (id, replaces, session, recipient, kind, text, in_reply_to, ts, expires, label)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+        INSERT INTO outbox (id, replaces, session, recipient, kind, text, in_reply_to, ts, expires, label, question)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
         """,
         envelope.id(),
         note == null ? null : note.replaces(),
@@ -54,7 +55,8 @@ public final class Outbox {
         note == null ? null : note.inReplyTo(),
         envelope.ts(),
         envelope.expires(),
-        label);
+        label,
+        note != null && note.question());
     if (note != null && note.replaces() != null) {
       sql.update(
           "UPDATE outbox SET replaced_by = ?1 WHERE (id = ?2 OR replaces = ?2) AND id != ?1 AND replaced_by IS NULL",
@@ -128,6 +130,7 @@ public final class Outbox {
         Status.parse(row.getString("status")),
         row.getString("reason"),
         row.getString("replaced_by"),
-        row.getString("label"));
+        row.getString("label"),
+        row.getBoolean("question"));
   }
 }
