@@ -1,5 +1,8 @@
 package dev.rollcall.tools.conversation;
 
+import java.util.function.BooleanSupplier;
+import java.time.Duration;
+import java.util.concurrent.Semaphore;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.RollcallBuilder;
 import dev.rollcall.tools.cli.Context;
@@ -41,7 +44,8 @@ public final class Conversation implements AutoCloseable {
   private final InstantSource clock;
   private final ScheduledExecutorService timer =
       new ScheduledThreadPoolExecutor(1, new ThreadPoolExecutor.DiscardPolicy());
-  private final Rollcall client;
+  private final Semaphore arrivals = new Semaphore(0);
+private final Rollcall client;
   private final UnreadMail inbox;
   private final WakeSender waking;
   private final ProjectPresence membership;
@@ -106,6 +110,26 @@ public final class Conversation implements AutoCloseable {
     handBack();
     waking.looking();
     return inbox;
+  }
+
+  /** Blocks until mail waits that is worth a wake, the time is up, or nobody wants it any more. */
+  public void awaitMail(Duration time, BooleanSupplier wanted) {
+    long deadline = System.nanoTime() + time.toNanos();
+    while (deadline - System.nanoTime() > 0 && wanted.getAsBoolean() && !timer.isShutdown()) {
+      arrivals.drainPermits();
+      if (!plan.listed()) {
+        client.fetch();
+      }
+      if (inbox.anythingWaits()) {
+        return;
+      }
+      try {
+        arrivals.tryAcquire(Math.min(deadline - System.nanoTime(), TimeUnit.MILLISECONDS.toNanos(UPKEEP_MS)), TimeUnit.NANOSECONDS);
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        return;
+      }
+    }
   }
 
   /** Whether this mailbox was an earlier conversation's. */
@@ -185,6 +209,7 @@ public final class Conversation implements AutoCloseable {
   }
 
   private void onArrival() {
+arrivals.release();
     mailCame = true;
     if (begun) {
       timer.execute(this::upkeep);

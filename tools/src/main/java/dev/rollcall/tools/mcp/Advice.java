@@ -1,5 +1,6 @@
 package dev.rollcall.tools.mcp;
 
+import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.tools.cli.Failures;
 import dev.rollcall.tools.cli.Terminal;
@@ -14,34 +15,27 @@ final class Advice {
 
   static String on(RuntimeException failure, int maxCharacters) {
     RollcallException problem = Failures.asProblem(failure);
-    String next =
-        switch (problem.code()) {
-          case UNKNOWN_PEER ->
-              "Call discover for the peers' names. Only the user can add a peer: do not do it for them.";
-          case AMBIGUOUS_SESSION ->
-              "Call discover to tell them apart, then send again with session.";
-          case NO_SESSION -> "Call discover to see who is there, or tell the user.";
-          case UNKNOWN_MESSAGE -> "The history tool lists the ids.";
-          case BAD_REQUEST, BAD_ADDRESS, BAD_KEY, BAD_NAME, TOO_LARGE ->
-              "Change the call, then try again.";
-          case RELAY_UNREACHABLE, RATE_LIMITED -> "Tell the user, or try again later.";
-          case HANDLE_EXPIRED -> "Use the join_project tool, not the command line.";
-          case HANDLE_REPLACED, HANDLE_RETIRED, ACCESS_REVOKED ->
-              "Stop work for this project and tell the user. Do not join again unless they ask.";
-          case UNKNOWN_AGENT,
-              UNKNOWN_MEMBER,
-              UNKNOWN_REQUEST,
-              NOT_ELIGIBLE,
-              ALREADY_CLAIMED,
-              CLAIM_LOST,
-              REQUEST_CLOSED ->
-              "The discover tool lists the agents and what is open.";
-          default -> "Tell the user.";
-        };
-    return problem.code()
-        + ": "
-        + Terminal.excerpt(problem.getMessage(), maxCharacters)
-        + " "
-        + next;
+    String cause = ToolWords.withoutCommands(Terminal.excerpt(problem.getMessage(), maxCharacters));
+    return "%s: %s %s"
+        .formatted(problem.code(), cause.isEmpty() ? problem.code().title() + "." : cause, next(problem.code(), cause))
+        .strip();
+  }
+
+  private static String next(ErrorCode code, String cause) {
+    return switch (code) {
+      case UNKNOWN_PEER -> "Call discover for the names. Only the user can add a peer.";
+      case AMBIGUOUS_SESSION, NO_SESSION, UNKNOWN_AGENT, UNKNOWN_MEMBER ->
+          cause.contains("discover") ? "" : "Call discover to see who is there.";
+      case UNKNOWN_MESSAGE -> cause.contains("history") ? "" : "Call history for the ids.";
+      case UNKNOWN_REQUEST, NOT_ELIGIBLE, ALREADY_CLAIMED, REQUEST_CLOSED ->
+          cause.contains("board") ? "" : "Call board to see what is open.";
+      case CLAIM_LOST -> "Stop work on it.";
+      case BAD_REQUEST, BAD_ADDRESS, BAD_KEY, BAD_NAME, TOO_LARGE -> "";
+      case RELAY_UNREACHABLE, RATE_LIMITED -> "Tell the user, or try again later.";
+      case HANDLE_EXPIRED -> cause.contains("join_project") ? "" : "Call join_project.";
+      case HANDLE_REPLACED, HANDLE_RETIRED, ACCESS_REVOKED ->
+          "Stop work for this project and tell the user. Do not join again unless they ask.";
+      default -> "Tell the user.";
+    };
   }
 }

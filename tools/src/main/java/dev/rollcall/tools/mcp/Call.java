@@ -1,5 +1,6 @@
 package dev.rollcall.tools.mcp;
 
+import java.util.function.BooleanSupplier;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.client.Handover;
 import dev.rollcall.protocol.ErrorCode;
@@ -20,10 +21,12 @@ final class Call {
   private static final String CONVERSATION = "_conversation";
 
   private final Tool tool;
+private final BooleanSupplier wanted;
   private final Map<String, Object> values;
   private final List<Consumer<Boolean>> listeners = new ArrayList<>();
 
-  Call(Tool tool, Map<String, Object> values) {
+  Call(Tool tool, Map<String, Object> values, BooleanSupplier wanted) {
+this.wanted = wanted;
     this.tool = tool;
     this.values = values;
   }
@@ -69,6 +72,11 @@ final class Call {
         || letters.regionMatches(0, ourLetters, 0, 3)
         || words.contains(ours)
         || (letters.length() > 3 && ourLetters.contains(letters));
+  }
+
+  /** False once the host has cancelled it. */
+  boolean isWanted() {
+    return wanted.getAsBoolean();
   }
 
   /** This mail is in the result, and is read only if the result reaches the host. */

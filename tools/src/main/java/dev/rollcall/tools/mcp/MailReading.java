@@ -1,5 +1,9 @@
 package dev.rollcall.tools.mcp;
 
+import java.time.Duration;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.client.Recipient;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.client.Handover;
 import dev.rollcall.client.Message;
 import dev.rollcall.client.projects.Agent;
@@ -15,6 +19,9 @@ import java.util.WeakHashMap;
 
 /** {@code receive_messages}. A message is read once its last page has been written to the host. */
 final class MailReading {
+  /** Hosts and MCP's SDKs give up on a call after a minute. */
+  private static final int LONGEST_WAIT_SECONDS = 50;
+
   /** A long message, of which so many pages were handed over. */
   private record Bookmark(String id, int pages) {}
 
@@ -27,7 +34,15 @@ final class MailReading {
 
   String receive(Conversation conversation, Call call) {
     Agent agent = conversation.membership().agent();
+    int seconds = call.count("wait_seconds");
+    if (seconds > LONGEST_WAIT_SECONDS) {
+      throw ErrorCode.BAD_REQUEST.because("\"wait_seconds\" must be " + LONGEST_WAIT_SECONDS + " at most.");
+    }
     Optional<String> trouble = ProjectView.collect(agent);
+    conversation.awaitMail(Duration.ofSeconds(seconds), call::isWanted);
+    if (!call.isWanted()) {
+      return "Cancelled.";
+    }
     String mail = read(conversation, call);
     return trouble
         .or(() -> ProjectView.reminder(agent))
@@ -45,7 +60,7 @@ final class MailReading {
       }
       Message message = taken.messages().get(0);
       List<String> shown = new ArrayList<>(List.of(heading(conversation, message)));
-      shown.addAll(Quote.block(message.text()));
+      shown.addAll(Quote.block(message.kind() == Message.Kind.NOTICE ? ToolWords.reworded(message.text()) : message.text()));
       if (Pages.bytes(lines) + Pages.bytes(shown) <= Pages.BYTES) {
         call.confirmOnDelivery(taken);
         lines.addAll(shown);
@@ -95,15 +110,17 @@ final class MailReading {
     if (message.kind() == Message.Kind.NOTICE) {
       return "Notice from Rollcall, " + ago + earlier + ":";
     }
-    return "%s %s from %s (verified key %s, session %s), %s%s%s:"
+    String id = Text.shortId(message.id());
+    boolean hasSession = message.sender() instanceof Recipient.ToPeer && !message.question();
+    return "%s %s from %s (verified%s), %s%s%s%s:"
         .formatted(
-            message.kind() == Message.Kind.GOODBYE ? "Goodbye" : "Message",
-            message.id(),
+            message.kind() == Message.Kind.GOODBYE ? "Goodbye" : message.question() ? "Question" : "Message",
+            id,
             Quote.name(message.peer()),
-            Quote.key(message.from().pubkey()),
-            message.from().sessionId(),
+            hasSession ? ", session " + message.from().sessionId() : "",
             ago,
-            message.inReplyTo() == null ? "" : ", in reply to " + message.inReplyTo(),
-            earlier);
+            message.inReplyTo() == null ? "" : ", in reply to " + Text.shortId(message.inReplyTo()),
+            earlier,
+            message.question() ? ". It waits for one send_message with in_reply_to=" + id : "");
   }
 }

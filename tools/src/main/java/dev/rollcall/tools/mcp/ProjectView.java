@@ -1,5 +1,9 @@
 package dev.rollcall.tools.mcp;
 
+import java.util.stream.Collectors;
+import dev.rollcall.protocol.Text;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.AgentInfo;
@@ -68,30 +72,38 @@ final class ProjectView {
   /** Names the oldest requests that the agent could claim, if there are any. */
   static Optional<String> reminder(Agent agent) {
     try {
-      return agent
-          .joined()
-          .map(own -> agent.offers(REMINDED_REQUESTS).stream().map(WorkRequest::id).toList())
-          .filter(ids -> !ids.isEmpty())
-          .map(
-              ids ->
-                  "Open to you, oldest first, for claim_request: " + String.join(", ", ids) + ".");
+      List<WorkRequest> open = agent.joined().isEmpty() ? List.of() : agent.offers(REMINDED_REQUESTS + 1);
+      String named = open.stream().limit(REMINDED_REQUESTS).map(ProjectView::label).collect(Collectors.joining(", "));
+      return open.isEmpty()
+          ? Optional.empty()
+          : Optional.of("Open to you, for claim_request: " + named + (open.size() > REMINDED_REQUESTS ? ", and more." : "."));
     } catch (RollcallException e) {
       return Optional.of(trouble(e));
     }
   }
 
+  /** For a bare name that is no peer's, but an agent's in the project. */
+  static Optional<RollcallException> agentMeant(ProjectPresence membership, String name) {
+    return membership
+        .agent()
+        .joined()
+        .map(Joined::project)
+        .filter(project -> membership.projects().named(project).agents().stream().anyMatch(agent -> agent.name().equalsIgnoreCase(name)))
+        .map(project -> ErrorCode.BAD_ADDRESS.because("Nothing was sent. That agent's address is " + project + "/" + name + "."));
+  }
+
   static String heading(WorkRequest request) {
     return "Request %s for %s from %s (%s)"
         .formatted(
-            request.id(),
+            Text.shortId(request.id()),
             Quote.field(request.target(), 70),
-            ProjectNames.agent(request.from()),
-            request.member() == null
-                ? "UNVERIFIED: no member is known by its key"
-                : "verified key "
-                    + Quote.key(request.pubkey())
-                    + " of "
-                    + Quote.name(request.member()));
+            Quote.name(request.from()),
+            request.member() == null ? "UNVERIFIED: no member is known by its key" : "verified, of " + Quote.name(request.member()));
+  }
+
+  /** Its short id and its title. */
+  static String label(WorkRequest request) {
+    return Text.shortId(request.id()) + " " + Quote.field(request.text().strip().lines().findFirst().orElse(""), 80);
   }
 
   private static String line(WorkRequest request, String standing) {

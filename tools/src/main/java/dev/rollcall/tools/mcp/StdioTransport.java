@@ -51,7 +51,7 @@ final class StdioTransport implements McpServerTransportProvider, McpServerTrans
   private final Map<Object, Boolean> wantedById = new ConcurrentHashMap<>();
   private final Map<Object, Batch> batchById = new ConcurrentHashMap<>();
   private @Nullable McpServerSession session;
-  private boolean initialized;
+  private volatile boolean initialized;
 
   private record Answer(JSONRPCResponse response, Consumer<Boolean> listener) {}
 
@@ -91,6 +91,10 @@ final class StdioTransport implements McpServerTransportProvider, McpServerTrans
     } catch (TimeoutException e) {
       LOG.debug("Leaving a call unanswered", e);
     }
+  }
+
+  boolean isWanted(@Nullable Object requestId) {
+    return requestId == null || wantedById.getOrDefault(requestId, true);
   }
 
   /** Tells the listener whether this result was written while the host still wanted it. */
@@ -155,13 +159,14 @@ final class StdioTransport implements McpServerTransportProvider, McpServerTrans
       return;
     }
     if (message instanceof JSONRPCRequest request) {
-      initialized |= request.method().equals(McpSchema.METHOD_INITIALIZE);
-      if (!initialized) {
+      if (!initialized && !request.method().equals(McpSchema.METHOD_INITIALIZE)) {
         send(beforeHandshake(request));
         return;
       }
       wantedById.put(request.id(), true);
       observer.accept(request);
+// Only now, so that no notification of what the observer set up precedes the handshake.
+initialized = true;
     } else if (message instanceof McpSchema.JSONRPCNotification note
         && note.method().equals("notifications/cancelled")
         && note.params() instanceof Map<?, ?> params
@@ -252,7 +257,7 @@ final class StdioTransport implements McpServerTransportProvider, McpServerTrans
 
   @Override
   public Mono<Void> notifyClients(String method, Object params) {
-    return Objects.requireNonNull(session).sendNotification(method, params);
+    return initialized ? Objects.requireNonNull(session).sendNotification(method, params) : Mono.empty();
   }
 
   @Override

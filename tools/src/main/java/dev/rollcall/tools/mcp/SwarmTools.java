@@ -1,5 +1,10 @@
 package dev.rollcall.tools.mcp;
 
+import java.util.function.Consumer;
+import java.time.InstantSource;
+import dev.rollcall.protocol.projects.Joined;
+import org.jspecify.annotations.Nullable;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.client.swarm.Swarm;
 import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.swarm.Activity;
@@ -11,29 +16,60 @@ import java.util.List;
 
 /** What only the agent can tell a swarm's controller. Its host's hooks tell the rest. */
 final class SwarmTools {
-  private SwarmTools() {}
+  private static final long LOOK_AGAIN_MS = 60_000;
 
-  static List<Tool> all() {
-    return List.of(
-        new Tool(
-                "declare_wait",
-                "Keep your project's swarm from nudging or retiring you while you wait for something"
-                    + " outside it, such as a build. Not for waiting for messages or work.",
-                List.of(
-                    Tool.Parameter.required("minutes", "At most 1440; 0 ends it.")
-                        .ofType("integer"),
-                    Tool.Parameter.optional("cleanup", "It is for a clean-up that you still owe.")
-                        .ofType("boolean")),
-                SwarmTools::declareWait)
-            .that(Tool.Effect.CHANGES_AGENT),
+  private final InstantSource clock;
+  private final Consumer<Tool> adder;
+  private boolean offered;
+  private @Nullable String lookedIn;
+  private long lookedAt;
+
+  SwarmTools(InstantSource clock, Consumer<Tool> adder) {
+    this.clock = clock;
+    this.adder = adder;
+  }
+
+  /** It keeps claims too, so it is of use without a swarm. */
+  static Tool declareWait() {
+    return new Tool(
+            "declare_wait",
+            "Keep your claims and your seat while you wait for something outside, such as a build.",
+            List.of(
+                Tool.Parameter.required("minutes", "0 ends it").ofType("integer"),
+                Tool.Parameter.optional("cleanup", "For a clean-up that you owe").ofType("boolean")),
+            SwarmTools::declare)
+        .that(Tool.Effect.CHANGES_AGENT);
+  }
+
+  /** Adds what is of use only in a swarm. */
+  synchronized void offer() {
+    offered = true;
+    adder.accept(
         new Tool(
             "report_bottleneck",
-            "Name what holds your project's team up. If reports name it for 2 minutes, the swarm's dispatcher is woken.",
-            List.of(Tool.Parameter.required("name", "A few words, the same each time.")),
+            "Tell the swarm what holds the team up.",
+            List.of(Tool.Parameter.required("name", "The same few words each time")),
             SwarmTools::reportBottleneck));
   }
 
-  private static String declareWait(Conversation conversation, Call call) {
+  synchronized void offerIfInASwarm(Conversation conversation) {
+    if (offered) {
+      return;
+    }
+    try {
+      String project = conversation.membership().agent().joined().map(Joined::project).orElse(null);
+      if (project != null && (!project.equals(lookedIn) || clock.millis() - lookedAt >= LOOK_AGAIN_MS)) {
+        lookedIn = project;
+        lookedAt = clock.millis();
+        Swarms.of(conversation.client()).named(project).record();
+        offer();
+      }
+    } catch (RollcallException noSwarmOrNoAnswer) {
+      // A later call looks again.
+    }
+  }
+
+  private static String declare(Conversation conversation, Call call) {
     ProjectTools.joinedAs(conversation);
     Duration time = Duration.ofMinutes(call.requiredCount("minutes"));
     Swarms.of(conversation.client())
@@ -42,7 +78,7 @@ final class SwarmTools {
         ? "Ended."
         : "Declared for "
             + time.toMinutes()
-            + " min. It does not renew your claims, and its end does not wake you.";
+            + " min. Your claims are kept meanwhile. Its end does not wake you.";
   }
 
   private static String reportBottleneck(Conversation conversation, Call call) {

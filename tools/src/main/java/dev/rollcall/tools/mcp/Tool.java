@@ -13,6 +13,8 @@ record Tool(
   enum Effect {
     READS,
     ACTS,
+/** It can undo the work of others. */
+DESTROYS,
     /** It takes the agent's mail, or changes who the agent is. No sub-agent may do that. */
     CHANGES_AGENT
   }
@@ -69,10 +71,12 @@ record Tool(
     if (!required.isEmpty()) {
       schema.put("required", required);
     }
-    McpSchema.Tool.Builder tool = McpSchema.Tool.builder(name, schema).description(description);
+    McpSchema.ToolAnnotations.Builder hints = McpSchema.ToolAnnotations.builder();
     if (effect == Effect.READS) {
-      tool.annotations(McpSchema.ToolAnnotations.builder().readOnlyHint(true).build());
+      hints.readOnlyHint(true);
+    } else {
+      hints.destructiveHint(effect == Effect.DESTROYS);
     }
-    return tool.build();
+    return McpSchema.Tool.builder(name, schema).description(description).annotations(hints.build()).build();
   }
 }

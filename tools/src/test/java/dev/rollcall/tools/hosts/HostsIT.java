@@ -262,7 +262,7 @@ class HostsIT {
     assumeTrue(host.name().matches("(?i)" + System.getProperty("host", ".*")));
     Desk desk = new Desk(host, bob.peer("ann").with("ROLLCALL_WAKE_BUDGET", wakeBudget));
     desk.model.on(
-        "Message (\\w{32}) from bob [^\\n]*\\n\\| ping",
+        "Message (\\w{8}) from bob [^\\n]*\\n\\| ping",
         mail ->
             new Call(
                 "send_message", Map.of("to", "bob", "text", "pong", "in_reply_to", mail.group(1))));

@@ -57,9 +57,9 @@ final class MockModel implements AutoCloseable {
 
   /** Reads its messages when told of them, and claims and completes each request that is open. */
   void workOnRequests() {
-    on("claim_request: (\\w{32})", open -> new Call("claim_request", Map.of("id", open.group(1))));
+    on("claim_request: (\\w{8})", open -> new Call("claim_request", Map.of("id", open.group(1))));
     on(
-        "You hold this request.*?Request (\\w{32})",
+        "You hold this request.*?Request (\\w{8})",
         held -> new Call("complete_request", Map.of("id", held.group(1), "result", RESULT)));
     on("Call Rollcall's receive_messages", notice -> new Call("receive_messages", Map.of()));
   }

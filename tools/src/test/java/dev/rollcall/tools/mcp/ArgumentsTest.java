@@ -32,7 +32,7 @@ class ArgumentsTest {
         "random_string"
       })
   void whatAHostAddsIsIgnoredAndNamed(String name) {
-    assertThat(new Call(TOOL, Map.of(name, true)).checkArguments()).contains("Ignored", name);
+    assertThat(new Call(TOOL, Map.of(name, true), () -> true).checkArguments()).contains("Ignored", name);
   }
 
   @ParameterizedTest
@@ -48,7 +48,7 @@ class ArgumentsTest {
         "pgae"
       })
   void aNearMissIsRefused(String name) {
-    assertThatThrownBy(new Call(TOOL, Map.of(name, "x"))::checkArguments)
+    assertThatThrownBy(new Call(TOOL, Map.of(name, "x"), () -> true)::checkArguments)
         .hasMessageContaining(name);
   }
 
@@ -66,6 +66,6 @@ class ArgumentsTest {
   }
 
   private static List<String> caps(String text) {
-    return new Call(TOOL, Map.of("caps", text)).optionalTexts("caps");
+    return new Call(TOOL, Map.of("caps", text), () -> true).optionalTexts("caps");
   }
 }

@@ -1,7 +1,9 @@
 package dev.rollcall.tools.mcp;
 
+import java.util.concurrent.CompletableFuture;
 import static dev.rollcall.tools.testing.Correspondent.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.rollcall.protocol.Text.shortId;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -46,7 +48,8 @@ class MailToolsTest {
 
     assertThat(tools.findValuesAsText("name"))
         .noneMatch(name -> name.matches(".*(peer|pair|hook).*"));
-    assertThat(Json.bytes(tools).length).isLessThan(10_000);
+    assertThat(Json.bytes(tools).length).isLessThan(6000);
+    assertThat(tools).allMatch(tool -> !tool.path("annotations").isEmpty());
   }
 
   @Test
@@ -59,9 +62,9 @@ class MailToolsTest {
 
     String asked = bob.deliver("ann", "Is it merged?");
     assertThat(host.ok("receive_messages"))
-        .contains(asked + " from bob (verified", "| Is it merged?");
+        .contains(shortId(asked) + " from bob (verified", "| Is it merged?");
     String sent =
-        host.ok("send_message", "to", "bob", "text", "Yes.", "in_reply_to", asked, "session", "");
+        host.ok("send_message", "to", "bob", "text", "Yes.", "in_reply_to", shortId(asked), "session", "");
 
     eventually(
         () -> assertThat(bob.received()).extracting(Message::inReplyTo).containsExactly(asked));
@@ -148,6 +151,23 @@ class MailToolsTest {
   }
 
   @Test
+  void aWaitEndsWithMailAndACancelledOneLeavesItAlone() {
+    McpHost host = McpHost.plain(ann);
+    host.write(
+        """
+        {"jsonrpc":"2.0","id":99,"method":"tools/call","params":{"name":"receive_messages","arguments":{"wait_seconds":50}}}
+        {"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":99}}""");
+    CompletableFuture<String> waiting = CompletableFuture.supplyAsync(() -> host.ok("receive_messages", "wait_seconds", 50));
+    assertThat(host.error("receive_messages", "wait_seconds", 51)).contains("50 at most");
+    assertThat(waiting).isNotDone();
+
+    bob.client().send("ann", "At last");
+
+    assertThat(waiting.join()).contains("| At last");
+    assertThat(host.server().out()).doesNotContain("\"id\":99,");
+  }
+
+  @Test
   void errorsSayWhatToDoNext() {
     McpHost host = McpHost.plain(ann);
 
@@ -158,7 +178,7 @@ class MailToolsTest {
         .contains("\"text\" must be a string");
     assertThat(host.error("send_message", "to", "bob", "text", "x".repeat(Limits.TEXT_BYTES + 1)))
         .contains("Split it");
-    assertThat(host.error("message_status", "id", "abcdef")).contains("history tool");
+    assertThat(host.error("message_status", "id", "abcdef")).contains("history shows the ids");
     assertThat(host.error("discover", "page", 2)).contains("last page is 1");
     assertThat(host.ok("send_message", "to", "bob#typo", "text", "hi"))
         .contains("unlisted", "bobs-agent of that peer is live");
@@ -180,7 +200,7 @@ class MailToolsTest {
   @Test
   void itServesWithTheRelayDownOrTheHomeDamaged() throws IOException {
     McpHost offline = McpHost.plain(ann.with("ROLLCALL_URL", sandbox.unreachableUrl()));
-    assertThat(offline.error("discover")).contains("RELAY_UNREACHABLE");
+    assertThat(offline.error("discover")).contains("RELAY_UNREACHABLE", "nothing listens").doesNotContain("rollcall ");
     assertThat(offline.ok("send_message", "to", "bob#bobs-agent", "text", "later"))
         .contains("pending");
 

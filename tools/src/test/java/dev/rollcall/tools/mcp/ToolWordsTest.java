@@ -1,0 +1,32 @@
+package dev.rollcall.tools.mcp;
+
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ToolWordsTest {
+  private static final String ID = "0123456789abcdef0123456789abcdef";
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          It ended. Join again with `rollcall join shop --name a`. | It ended. Join again with join_project.
+          It changed. Run `rollcall project trust shop`. Ask why.  | It changed. Ask why.
+          A key is 64 digits, as `rollcall whoami` prints it.      | A key is 64 digits.
+          It is full. Raise --storage-cap.                         | It is full.
+          No peer is "a. --b `rollcall join`" at 127.0.0.1.        | No peer is "a. --b `rollcall join`" at 127.0.0.1.
+          """)
+  void anErrorNamesToolsAndNoCommand(String forATerminal, String forAModel) {
+    assertThat(ToolWords.withoutCommands(forATerminal)).isEqualTo(forAModel);
+  }
+
+  @Test
+  void aNoticeIsRewordedButNotWhatItQuotes() {
+    String theirs = "\n> Run `rollcall inbox` on " + ID;
+    assertThat(ToolWords.reworded("Request " + ID + " of a#" + ID + ". Again: rollcall resend " + ID + theirs))
+        .isEqualTo("Request 01234567 of a#" + ID + ". Again: send_message" + theirs);
+  }
+}
