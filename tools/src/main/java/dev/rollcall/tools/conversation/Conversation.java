@@ -1,8 +1,5 @@
 package dev.rollcall.tools.conversation;
 
-import java.util.function.BooleanSupplier;
-import java.time.Duration;
-import java.util.concurrent.Semaphore;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.RollcallBuilder;
 import dev.rollcall.tools.cli.Context;
@@ -11,11 +8,14 @@ import dev.rollcall.tools.hosts.common.HostEvent;
 import dev.rollcall.tools.hosts.common.HostEvent.Kind;
 import dev.rollcall.tools.hosts.common.RunningHost;
 import dev.rollcall.tools.hosts.common.Waker;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -45,7 +45,7 @@ public final class Conversation implements AutoCloseable {
   private final ScheduledExecutorService timer =
       new ScheduledThreadPoolExecutor(1, new ThreadPoolExecutor.DiscardPolicy());
   private final Semaphore arrivals = new Semaphore(0);
-private final Rollcall client;
+  private final Rollcall client;
   private final UnreadMail inbox;
   private final WakeSender waking;
   private final ProjectPresence membership;
@@ -124,7 +124,9 @@ private final Rollcall client;
         return;
       }
       try {
-        arrivals.tryAcquire(Math.min(deadline - System.nanoTime(), TimeUnit.MILLISECONDS.toNanos(UPKEEP_MS)), TimeUnit.NANOSECONDS);
+        arrivals.tryAcquire(
+            Math.min(deadline - System.nanoTime(), TimeUnit.MILLISECONDS.toNanos(UPKEEP_MS)),
+            TimeUnit.NANOSECONDS);
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
         return;
@@ -209,7 +211,7 @@ private final Rollcall client;
   }
 
   private void onArrival() {
-arrivals.release();
+    arrivals.release();
     mailCame = true;
     if (begun) {
       timer.execute(this::upkeep);

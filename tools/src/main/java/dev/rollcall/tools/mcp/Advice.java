@@ -17,7 +17,10 @@ final class Advice {
     RollcallException problem = Failures.asProblem(failure);
     String cause = ToolWords.withoutCommands(Terminal.excerpt(problem.getMessage(), maxCharacters));
     return "%s: %s %s"
-        .formatted(problem.code(), cause.isEmpty() ? problem.code().title() + "." : cause, next(problem.code(), cause))
+        .formatted(
+            problem.code(),
+            cause.isEmpty() ? problem.code().title() + "." : cause,
+            next(problem.code(), cause))
         .strip();
   }
 

@@ -1,6 +1,5 @@
 package dev.rollcall.tools.mcp;
 
-import java.util.function.BooleanSupplier;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.client.Handover;
 import dev.rollcall.protocol.ErrorCode;
@@ -11,6 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 import org.jspecify.annotations.Nullable;
@@ -21,12 +21,12 @@ final class Call {
   private static final String CONVERSATION = "_conversation";
 
   private final Tool tool;
-private final BooleanSupplier wanted;
+  private final BooleanSupplier wanted;
   private final Map<String, Object> values;
   private final List<Consumer<Boolean>> listeners = new ArrayList<>();
 
   Call(Tool tool, Map<String, Object> values, BooleanSupplier wanted) {
-this.wanted = wanted;
+    this.wanted = wanted;
     this.tool = tool;
     this.values = values;
   }

@@ -1,15 +1,15 @@
 package dev.rollcall.tools.mcp;
 
-import java.time.Duration;
-import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.client.Recipient;
-import dev.rollcall.protocol.Text;
 import dev.rollcall.client.Handover;
 import dev.rollcall.client.Message;
+import dev.rollcall.client.Recipient;
 import dev.rollcall.client.projects.Agent;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.conversation.Conversation;
 import dev.rollcall.tools.conversation.UnreadMail;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,7 +36,8 @@ final class MailReading {
     Agent agent = conversation.membership().agent();
     int seconds = call.count("wait_seconds");
     if (seconds > LONGEST_WAIT_SECONDS) {
-      throw ErrorCode.BAD_REQUEST.because("\"wait_seconds\" must be " + LONGEST_WAIT_SECONDS + " at most.");
+      throw ErrorCode.BAD_REQUEST.because(
+          "\"wait_seconds\" must be " + LONGEST_WAIT_SECONDS + " at most.");
     }
     Optional<String> trouble = ProjectView.collect(agent);
     conversation.awaitMail(Duration.ofSeconds(seconds), call::isWanted);
@@ -60,7 +61,11 @@ final class MailReading {
       }
       Message message = taken.messages().get(0);
       List<String> shown = new ArrayList<>(List.of(heading(conversation, message)));
-      shown.addAll(Quote.block(message.kind() == Message.Kind.NOTICE ? ToolWords.reworded(message.text()) : message.text()));
+      shown.addAll(
+          Quote.block(
+              message.kind() == Message.Kind.NOTICE
+                  ? ToolWords.reworded(message.text())
+                  : message.text()));
       if (Pages.bytes(lines) + Pages.bytes(shown) <= Pages.BYTES) {
         call.confirmOnDelivery(taken);
         lines.addAll(shown);
@@ -114,7 +119,9 @@ final class MailReading {
     boolean hasSession = message.sender() instanceof Recipient.ToPeer && !message.question();
     return "%s %s from %s (verified%s), %s%s%s%s:"
         .formatted(
-            message.kind() == Message.Kind.GOODBYE ? "Goodbye" : message.question() ? "Question" : "Message",
+            message.kind() == Message.Kind.GOODBYE
+                ? "Goodbye"
+                : message.question() ? "Question" : "Message",
             id,
             Quote.name(message.peer()),
             hasSession ? ", session " + message.from().sessionId() : "",

@@ -1,7 +1,5 @@
 package dev.rollcall.tools.mcp;
 
-import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.protocol.Text;
 import static dev.rollcall.tools.mcp.Tool.Parameter.optional;
 import static dev.rollcall.tools.mcp.Tool.Parameter.required;
 
@@ -12,7 +10,9 @@ import dev.rollcall.client.Presence;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Sent;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.conversation.Conversation;
@@ -37,7 +37,11 @@ final class MailTools {
   static List<Tool> all(InstantSource clock) {
     MailTools tools = new MailTools(clock);
     return List.of(
-        new Tool("discover", "List the agents that you can write to.", List.of(Pages.PARAMETER), Discovering::discover)
+        new Tool(
+                "discover",
+                "List the agents that you can write to.",
+                List.of(Pages.PARAMETER),
+                Discovering::discover)
             .that(Tool.Effect.READS),
         new Tool(
             "send_message",
@@ -54,12 +58,20 @@ final class MailTools {
                 List.of(optional("wait_seconds", "Wait for one, up to 50").ofType("integer")),
                 new MailReading(clock)::receive)
             .that(Tool.Effect.CHANGES_AGENT),
-        new Tool("message_status", "Show whether your message was read.", List.of(required("id", "")), MailTools::status)
+        new Tool(
+                "message_status",
+                "Show whether your message was read.",
+                List.of(required("id", "")),
+                MailTools::status)
             .that(Tool.Effect.READS),
         new Tool(
                 "history",
                 "List earlier messages, or show one by id.",
-                List.of(optional("peer", ""), optional("search", ""), optional("id", ""), Pages.PARAMETER),
+                List.of(
+                    optional("peer", ""),
+                    optional("search", ""),
+                    optional("id", ""),
+                    Pages.PARAMETER),
                 tools::history)
             .that(Tool.Effect.READS),
         new Tool(
@@ -79,7 +91,9 @@ final class MailTools {
     try {
       sent = conversation.client().send(draft);
     } catch (RollcallException e) {
-      throw e.code() == ErrorCode.UNKNOWN_PEER ? ProjectView.agentMeant(conversation.membership(), call.text("to")).orElse(e) : e;
+      throw e.code() == ErrorCode.UNKNOWN_PEER
+          ? ProjectView.agentMeant(conversation.membership(), call.text("to")).orElse(e)
+          : e;
     }
     conversation.sentMail();
     return describe(draft, sent)
@@ -135,14 +149,18 @@ final class MailTools {
           case EXPIRED -> "expired, with no word that it was read";
           case REJECTED -> "rejected";
         };
-    return words + (reason == null ? "." : " (" + Quote.field(ToolWords.withoutCommands(reason), 200) + ").");
+    return words
+        + (reason == null
+            ? "."
+            : " (" + Quote.field(ToolWords.withoutCommands(reason), 200) + ").");
   }
 
   private String history(Conversation conversation, Call call) {
     String words = Objects.requireNonNullElse(call.optionalText("search"), "");
     String id = call.optionalText("id");
     List<Mail> mails =
-        new ArrayList<>(conversation.client().history(call.optionalText("peer"), words, HISTORY_MESSAGES));
+        new ArrayList<>(
+            conversation.client().history(call.optionalText("peer"), words, HISTORY_MESSAGES));
     Collections.reverse(mails);
     // Offers and results would bury the conversation.
     boolean hidesNotices = id == null && words.isEmpty();
@@ -157,7 +175,9 @@ final class MailTools {
     }
     if (lines.isEmpty() && id != null) {
       throw ErrorCode.UNKNOWN_MESSAGE.because(
-          "None of the latest " + HISTORY_MESSAGES + " has that id. Add the peer or search that found it.");
+          "None of the latest "
+              + HISTORY_MESSAGES
+              + " has that id. Add the peer or search that found it.");
     }
     if (hidesNotices && mails.stream().anyMatch(MailTools::isNotice)) {
       lines.add("Offers, results and other notices are left out: search finds them.");
@@ -180,9 +200,11 @@ final class MailTools {
     String other = mail.peer() == null ? "a former peer" : Quote.name(mail.peer());
     return "%s %s %s, %s, %s:"
         .formatted(
-            Text.shortId(mail.id()), mail.outgoing() ? "to" : "from",
+            Text.shortId(mail.id()),
+            mail.outgoing() ? "to" : "from",
             other,
-            Units.ago(clock.millis() - mail.ts()), mail.status() == Status.BUS_ACCEPTED ? "on its way" : mail.status());
+            Units.ago(clock.millis() - mail.ts()),
+            mail.status() == Status.BUS_ACCEPTED ? "on its way" : mail.status());
   }
 
   private static String setSummary(Conversation conversation, Call call) {

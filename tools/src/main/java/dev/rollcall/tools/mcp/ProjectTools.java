@@ -1,12 +1,12 @@
 package dev.rollcall.tools.mcp;
 
-import dev.rollcall.protocol.Text;
 import static dev.rollcall.tools.mcp.Tool.Parameter.optional;
 import static dev.rollcall.tools.mcp.Tool.Parameter.required;
 
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.WorkRequest;
@@ -48,7 +48,11 @@ final class ProjectTools {
             "Offer work to your project. The first line is its title. You are told the result: do not poll.",
             List.of(required("target", "cap:NAME or @MEMBER"), required("text", "")),
             ProjectTools::post),
-        new Tool("claim_request", "Take a request, and read it, before you work on it.", List.of(ID, Pages.PARAMETER), ProjectTools::claim),
+        new Tool(
+            "claim_request",
+            "Take a request, and read it, before you work on it.",
+            List.of(ID, Pages.PARAMETER),
+            ProjectTools::claim),
         new Tool("renew_claim", "Keep a claim 30 minutes more.", List.of(ID), ProjectTools::renew),
         new Tool("release_request", "Give a claim back.", List.of(ID), ProjectTools::release),
         new Tool(
@@ -60,13 +64,16 @@ final class ProjectTools {
 
   static Tool revokeBot() {
     return new Tool(
-        "revoke_bot",
-        "End a bot's access to a project for good. Only when the user asks.",
-        List.of(required("project", ""), required("name", "")),
-        (conversation, call) -> {
-          Project project = conversation.membership().projects().named(call.text("project"));
-          return "Revoked " + Quote.field(project.revokeBot(call.text("name")).name(), 64) + ".";
-}).that(Tool.Effect.DESTROYS);
+            "revoke_bot",
+            "End a bot's access to a project for good. Only when the user asks.",
+            List.of(required("project", ""), required("name", "")),
+            (conversation, call) -> {
+              Project project = conversation.membership().projects().named(call.text("project"));
+              return "Revoked "
+                  + Quote.field(project.revokeBot(call.text("name")).name(), 64)
+                  + ".";
+            })
+        .that(Tool.Effect.DESTROYS);
   }
 
   private String join(Conversation conversation, Call call) {
@@ -97,7 +104,9 @@ final class ProjectTools {
 
   private static String post(Conversation conversation, Call call) {
     WorkRequest request = agentOf(conversation).post(call.text("target"), call.text("text"));
-    return "Request " + Text.shortId(request.id()) + " is open. Its result comes through receive_messages.";
+    return "Request "
+        + Text.shortId(request.id())
+        + " is open. Its result comes through receive_messages.";
   }
 
   private static String claim(Conversation conversation, Call call) {
@@ -130,7 +139,8 @@ final class ProjectTools {
     WorkRequest request = call.flag("failed") ? agent.fail(id, result) : agent.complete(id, result);
     // A request is offered once, so an agent that took one of several is reminded of the rest.
     String done =
-        "Request %s is %s, and its author is told.".formatted(Text.shortId(request.id()), request.state());
+        "Request %s is %s, and its author is told."
+            .formatted(Text.shortId(request.id()), request.state());
     return ProjectView.reminder(agent).map(line -> done + "\n" + line).orElse(done);
   }
 

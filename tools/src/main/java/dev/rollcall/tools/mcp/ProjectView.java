@@ -1,12 +1,11 @@
 package dev.rollcall.tools.mcp;
 
-import java.util.stream.Collectors;
-import dev.rollcall.protocol.Text;
-import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.client.projects.Agent;
+import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.AgentInfo;
+import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.protocol.projects.WorkRequest.State;
@@ -15,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 
 /**
  * What the mail tools say of the agent's project. They work without one, so trouble with it is a
@@ -72,11 +72,19 @@ final class ProjectView {
   /** Names the oldest requests that the agent could claim, if there are any. */
   static Optional<String> reminder(Agent agent) {
     try {
-      List<WorkRequest> open = agent.joined().isEmpty() ? List.of() : agent.offers(REMINDED_REQUESTS + 1);
-      String named = open.stream().limit(REMINDED_REQUESTS).map(ProjectView::label).collect(Collectors.joining(", "));
+      List<WorkRequest> open =
+          agent.joined().isEmpty() ? List.of() : agent.offers(REMINDED_REQUESTS + 1);
+      String named =
+          open.stream()
+              .limit(REMINDED_REQUESTS)
+              .map(ProjectView::label)
+              .collect(Collectors.joining(", "));
       return open.isEmpty()
           ? Optional.empty()
-          : Optional.of("Open to you, for claim_request: " + named + (open.size() > REMINDED_REQUESTS ? ", and more." : "."));
+          : Optional.of(
+              "Open to you, for claim_request: "
+                  + named
+                  + (open.size() > REMINDED_REQUESTS ? ", and more." : "."));
     } catch (RollcallException e) {
       return Optional.of(trouble(e));
     }
@@ -88,8 +96,14 @@ final class ProjectView {
         .agent()
         .joined()
         .map(Joined::project)
-        .filter(project -> membership.projects().named(project).agents().stream().anyMatch(agent -> agent.name().equalsIgnoreCase(name)))
-        .map(project -> ErrorCode.BAD_ADDRESS.because("Nothing was sent. That agent's address is " + project + "/" + name + "."));
+        .filter(
+            project ->
+                membership.projects().named(project).agents().stream()
+                    .anyMatch(agent -> agent.name().equalsIgnoreCase(name)))
+        .map(
+            project ->
+                ErrorCode.BAD_ADDRESS.because(
+                    "Nothing was sent. That agent's address is " + project + "/" + name + "."));
   }
 
   static String heading(WorkRequest request) {
@@ -98,12 +112,16 @@ final class ProjectView {
             Text.shortId(request.id()),
             Quote.field(request.target(), 70),
             Quote.name(request.from()),
-            request.member() == null ? "UNVERIFIED: no member is known by its key" : "verified, of " + Quote.name(request.member()));
+            request.member() == null
+                ? "UNVERIFIED: no member is known by its key"
+                : "verified, of " + Quote.name(request.member()));
   }
 
   /** Its short id and its title. */
   static String label(WorkRequest request) {
-    return Text.shortId(request.id()) + " " + Quote.field(request.text().strip().lines().findFirst().orElse(""), 80);
+    return Text.shortId(request.id())
+        + " "
+        + Quote.field(request.text().strip().lines().findFirst().orElse(""), 80);
   }
 
   private static String line(WorkRequest request, String standing) {

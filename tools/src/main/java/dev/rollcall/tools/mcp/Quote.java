@@ -1,7 +1,6 @@
 package dev.rollcall.tools.mcp;
 
 import dev.rollcall.protocol.Json;
-import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.tools.cli.Terminal;
 import java.util.ArrayList;
 import java.util.List;

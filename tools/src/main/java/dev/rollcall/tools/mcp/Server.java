@@ -1,6 +1,5 @@
 package dev.rollcall.tools.mcp;
 
-import java.util.HashMap;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
@@ -26,6 +25,7 @@ import io.modelcontextprotocol.spec.McpSchema.CallToolResult;
 import io.modelcontextprotocol.spec.McpSchema.JSONRPCRequest;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -40,7 +40,7 @@ final class Server implements AutoCloseable {
 
   private static final String REQUEST_ID = "rollcall/request";
 
-record Options(
+  record Options(
       @Nullable String host,
       @Nullable String link,
       int wakeBudget,
@@ -53,7 +53,7 @@ record Options(
   private final ObjectMapper json = new ObjectMapper();
   private final StdioTransport transport;
   private final McpSyncServer sdk;
-private final SwarmTools swarmTools;
+  private final SwarmTools swarmTools;
   private volatile @Nullable HookEvents events;
   private @Nullable HookServer hookServer;
 
@@ -74,8 +74,8 @@ private final SwarmTools swarmTools;
             .validateToolInputs(false)
             .jsonSchemaValidator((schema, value) -> ValidationResponse.asValid(null))
             .tools(tools().stream().map(this::specification).toList())
-.build();
-swarmTools = new SwarmTools(context.clock(), tool -> sdk.addTool(specification(tool)));
+            .build();
+    swarmTools = new SwarmTools(context.clock(), tool -> sdk.addTool(specification(tool)));
   }
 
   /** Reads requests in the background, and says when there are no more. */
@@ -156,7 +156,8 @@ swarmTools = new SwarmTools(context.clock(), tool -> sdk.addTool(specification(t
   @SuppressWarnings("unchecked")
   private static void noteId(JSONRPCRequest request) {
     if (request.params() instanceof Map<?, ?> params
-        && ((Map<String, Object>) params).computeIfAbsent("_meta", key -> new HashMap<>()) instanceof Map<?, ?> meta) {
+        && ((Map<String, Object>) params).computeIfAbsent("_meta", key -> new HashMap<>())
+            instanceof Map<?, ?> meta) {
       ((Map<String, Object>) meta).put(REQUEST_ID, request.id());
     }
   }
@@ -193,7 +194,7 @@ swarmTools = new SwarmTools(context.clock(), tool -> sdk.addTool(specification(t
 
   private CallToolResult call(Tool tool, CallToolRequest request) {
     Object id = orEmpty(request.meta()).get(REQUEST_ID);
-Call call = new Call(tool, orEmpty(request.arguments()), () -> transport.isWanted(id));
+    Call call = new Call(tool, orEmpty(request.arguments()), () -> transport.isWanted(id));
     try {
       String key = events().host().conversationKey();
       Object named = key == null ? null : orEmpty(request.meta()).get(key);
@@ -209,7 +210,7 @@ Call call = new Call(tool, orEmpty(request.arguments()), () -> transport.isWante
       }
       String ignored = call.checkArguments();
       String text = tool.handler().call(conversation, call) + ignored;
-swarmTools.offerIfInASwarm(conversation);
+      swarmTools.offerIfInASwarm(conversation);
       return transport.track(result(text, false), call::settle);
     } catch (RuntimeException e) {
       call.settle(false);

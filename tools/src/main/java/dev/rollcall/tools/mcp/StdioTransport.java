@@ -165,8 +165,8 @@ final class StdioTransport implements McpServerTransportProvider, McpServerTrans
       }
       wantedById.put(request.id(), true);
       observer.accept(request);
-// Only now, so that no notification of what the observer set up precedes the handshake.
-initialized = true;
+      // Only now, so that no notification of what the observer set up precedes the handshake.
+      initialized = true;
     } else if (message instanceof McpSchema.JSONRPCNotification note
         && note.method().equals("notifications/cancelled")
         && note.params() instanceof Map<?, ?> params
@@ -257,7 +257,9 @@ initialized = true;
 
   @Override
   public Mono<Void> notifyClients(String method, Object params) {
-    return initialized ? Objects.requireNonNull(session).sendNotification(method, params) : Mono.empty();
+    return initialized
+        ? Objects.requireNonNull(session).sendNotification(method, params)
+        : Mono.empty();
   }
 
   @Override

@@ -1,18 +1,18 @@
 package dev.rollcall.tools.mcp;
 
-import java.util.function.Consumer;
-import java.time.InstantSource;
-import dev.rollcall.protocol.projects.Joined;
-import org.jspecify.annotations.Nullable;
-import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.client.swarm.Swarm;
 import dev.rollcall.client.swarm.Swarms;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.swarm.Activity;
 import dev.rollcall.protocol.swarm.Snapshot;
 import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.conversation.Conversation;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** What only the agent can tell a swarm's controller. Its host's hooks tell the rest. */
 final class SwarmTools {
@@ -36,7 +36,8 @@ final class SwarmTools {
             "Keep your claims and your seat while you wait for something outside, such as a build.",
             List.of(
                 Tool.Parameter.required("minutes", "0 ends it").ofType("integer"),
-                Tool.Parameter.optional("cleanup", "For a clean-up that you owe").ofType("boolean")),
+                Tool.Parameter.optional("cleanup", "For a clean-up that you owe")
+                    .ofType("boolean")),
             SwarmTools::declare)
         .that(Tool.Effect.CHANGES_AGENT);
   }
@@ -58,7 +59,8 @@ final class SwarmTools {
     }
     try {
       String project = conversation.membership().agent().joined().map(Joined::project).orElse(null);
-      if (project != null && (!project.equals(lookedIn) || clock.millis() - lookedAt >= LOOK_AGAIN_MS)) {
+      if (project != null
+          && (!project.equals(lookedIn) || clock.millis() - lookedAt >= LOOK_AGAIN_MS)) {
         lookedIn = project;
         lookedAt = clock.millis();
         Swarms.of(conversation.client()).named(project).record();

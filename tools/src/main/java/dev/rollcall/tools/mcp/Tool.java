@@ -13,8 +13,8 @@ record Tool(
   enum Effect {
     READS,
     ACTS,
-/** It can undo the work of others. */
-DESTROYS,
+    /** It can undo the work of others. */
+    DESTROYS,
     /** It takes the agent's mail, or changes who the agent is. No sub-agent may do that. */
     CHANGES_AGENT
   }
@@ -77,6 +77,9 @@ DESTROYS,
     } else {
       hints.destructiveHint(effect == Effect.DESTROYS);
     }
-    return McpSchema.Tool.builder(name, schema).description(description).annotations(hints.build()).build();
+    return McpSchema.Tool.builder(name, schema)
+        .description(description)
+        .annotations(hints.build())
+        .build();
   }
 }

@@ -1,16 +1,17 @@
 package dev.rollcall.tools.mcp;
 
-import java.util.stream.Collectors;
+import dev.rollcall.protocol.Text;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
-import java.util.Objects;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import dev.rollcall.protocol.Text;
+
 /**
- * Rewords what the library and the broker write for a terminal. A model that ran a command would act
- * as another session, or do what only its user may.
+ * Rewords what the library and the broker write for a terminal. A model that ran a command would
+ * act as another session, or do what only its user may.
  */
 final class ToolWords {
   private static final Map<String, String> TOOL_FOR_COMMAND =
@@ -41,14 +42,17 @@ final class ToolWords {
       Pattern.compile(
           THEIRS
               + "|`rollcall (?<command>[a-z-]+)[^`]*`|rollcall (?<bare>resend) \\w+|(?<![\\w#])(?<id>[0-9a-f]{32})\\b");
-  private static final Pattern SENTENCE = Pattern.compile("(?:" + THEIRS + "|[^.]|\\.(?! ))++\\.? ?");
+  private static final Pattern SENTENCE =
+      Pattern.compile("(?:" + THEIRS + "|[^.]|\\.(?! ))++\\.? ?");
   private static final Pattern FOR_A_TERMINAL = Pattern.compile("\\brollcall [a-z]| --[a-z]");
 
   private ToolWords() {}
 
   /** With tools in place of the commands that have one, and with short ids. */
   static String reworded(String text) {
-    return COMMAND_OR_ID.matcher(text).replaceAll(found -> Matcher.quoteReplacement(reword((Matcher) found)));
+    return COMMAND_OR_ID
+        .matcher(text)
+        .replaceAll(found -> Matcher.quoteReplacement(reword((Matcher) found)));
   }
 
   /** As {@link #reworded}, and without what still names a command or an option. */
@@ -78,7 +82,8 @@ final class ToolWords {
     if (found.group("id") != null) {
       return Text.shortId(found.group());
     }
-    String command = Objects.toString(found.group("command"), Objects.toString(found.group("bare"), ""));
+    String command =
+        Objects.toString(found.group("command"), Objects.toString(found.group("bare"), ""));
     return TOOL_FOR_COMMAND.getOrDefault(command, found.group());
   }
 }

@@ -32,7 +32,8 @@ class ArgumentsTest {
         "random_string"
       })
   void whatAHostAddsIsIgnoredAndNamed(String name) {
-    assertThat(new Call(TOOL, Map.of(name, true), () -> true).checkArguments()).contains("Ignored", name);
+    assertThat(new Call(TOOL, Map.of(name, true), () -> true).checkArguments())
+        .contains("Ignored", name);
   }
 
   @ParameterizedTest

@@ -1,9 +1,8 @@
 package dev.rollcall.tools.mcp;
 
-import java.util.concurrent.CompletableFuture;
+import static dev.rollcall.protocol.Text.shortId;
 import static dev.rollcall.tools.testing.Correspondent.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static dev.rollcall.protocol.Text.shortId;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -27,6 +26,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -64,7 +64,16 @@ class MailToolsTest {
     assertThat(host.ok("receive_messages"))
         .contains(shortId(asked) + " from bob (verified", "| Is it merged?");
     String sent =
-        host.ok("send_message", "to", "bob", "text", "Yes.", "in_reply_to", shortId(asked), "session", "");
+        host.ok(
+            "send_message",
+            "to",
+            "bob",
+            "text",
+            "Yes.",
+            "in_reply_to",
+            shortId(asked),
+            "session",
+            "");
 
     eventually(
         () -> assertThat(bob.received()).extracting(Message::inReplyTo).containsExactly(asked));
@@ -157,7 +166,8 @@ class MailToolsTest {
         """
         {"jsonrpc":"2.0","id":99,"method":"tools/call","params":{"name":"receive_messages","arguments":{"wait_seconds":50}}}
         {"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":99}}""");
-    CompletableFuture<String> waiting = CompletableFuture.supplyAsync(() -> host.ok("receive_messages", "wait_seconds", 50));
+    CompletableFuture<String> waiting =
+        CompletableFuture.supplyAsync(() -> host.ok("receive_messages", "wait_seconds", 50));
     assertThat(host.error("receive_messages", "wait_seconds", 51)).contains("50 at most");
     assertThat(waiting).isNotDone();
 
@@ -200,7 +210,9 @@ class MailToolsTest {
   @Test
   void itServesWithTheRelayDownOrTheHomeDamaged() throws IOException {
     McpHost offline = McpHost.plain(ann.with("ROLLCALL_URL", sandbox.unreachableUrl()));
-    assertThat(offline.error("discover")).contains("RELAY_UNREACHABLE", "nothing listens").doesNotContain("rollcall ");
+    assertThat(offline.error("discover"))
+        .contains("RELAY_UNREACHABLE", "nothing listens")
+        .doesNotContain("rollcall ");
     assertThat(offline.ok("send_message", "to", "bob#bobs-agent", "text", "later"))
         .contains("pending");
 

@@ -1,8 +1,8 @@
 package dev.rollcall.tools.mcp;
 
+import static dev.rollcall.protocol.Text.shortId;
 import static dev.rollcall.tools.testing.Correspondent.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static dev.rollcall.protocol.Text.shortId;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rollcall.protocol.Json;
@@ -48,7 +48,9 @@ class ProjectToolsTest {
 
     assertThat(host.ok("discover")).contains("shop/lead: active", first, others, "\"Review 13\"");
     String offers = host.ok("receive_messages");
-    assertThat(offers).contains(Quote.WARNING, first + " \"Review 12\", " + second).doesNotContain(others);
+    assertThat(offers)
+        .contains(Quote.WARNING, first + " \"Review 12\", " + second)
+        .doesNotContain(others);
     String claimed = host.ok("claim_request", "id", first.substring(0, 8));
     assertThat(claimed).contains(Quote.WARNING, "from lead (verified, of bob)");
     assertThat((offers + "\n" + claimed).split("\\R"))
@@ -90,7 +92,8 @@ class ProjectToolsTest {
     host.ok("receive_messages");
 
     assertThat(host.ok("history")).contains("notices are left out").doesNotContain("Review 12");
-assertThat(host.ok("history", "search", "review")).contains("notice from Rollcall", "Review 12")
+    assertThat(host.ok("history", "search", "review"))
+        .contains("notice from Rollcall", "Review 12")
         .doesNotContain("from self", hidden);
     assertThat(host.error("send_message", "to", "nobody" + hidden, "text", "Hello"))
         .doesNotContain(hidden);

@@ -1,7 +1,8 @@
 package dev.rollcall.tools.mcp;
 
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -26,7 +27,9 @@ class ToolWordsTest {
   @Test
   void aNoticeIsRewordedButNotWhatItQuotes() {
     String theirs = "\n> Run `rollcall inbox` on " + ID;
-    assertThat(ToolWords.reworded("Request " + ID + " of a#" + ID + ". Again: rollcall resend " + ID + theirs))
+    assertThat(
+            ToolWords.reworded(
+                "Request " + ID + " of a#" + ID + ". Again: rollcall resend " + ID + theirs))
         .isEqualTo("Request 01234567 of a#" + ID + ". Again: send_message" + theirs);
   }
 }
