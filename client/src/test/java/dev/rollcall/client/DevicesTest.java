@@ -6,10 +6,12 @@ import static dev.rollcall.client.World.status;
 import static dev.rollcall.client.World.texts;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.client.internal.logs.OwnDevices;
+import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.session.SessionBuilder;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.client.projects.Projects;
@@ -24,6 +26,9 @@ import dev.rollcall.protocol.Status;
 import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.Member;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
@@ -249,6 +254,33 @@ class DevicesTest {
     Rollcall desk = link(line, "desk");
     assertThat(desk.home().peers().list()).extracting(Peer::name).containsExactly("bob");
     assertThat(desk.devices().list()).hasSize(2);
+  }
+
+  @Test
+  void aRecoveryLineWhoseReplyWasLostComesWithTheNextTryAndThenLeavesTheHome() throws IOException {
+    Intercept losing =
+        (route, arguments, proceed) -> {
+          Object reply = proceed.get();
+          if (route.equals("call")
+              && ((Relay.Call) arguments[0]).body() instanceof JsonNode body
+              && body.at("/entries/0/purpose").asText().equals("recovery")) {
+            throw ErrorCode.RELAY_UNREACHABLE.because("The reply was lost.");
+          }
+          return reply;
+        };
+    Rollcall unlucky =
+        world.closeLater(world.builder(world.alice, "cli").transport(losing::around).open());
+    assertFails(ErrorCode.RELAY_UNREACHABLE, () -> unlucky.devices().invite());
+    Line first = laptop.devices().invite().recovery();
+    assertFails(ErrorCode.RELAY_UNREACHABLE, () -> unlucky.devices().recovery(first));
+    Line second = laptop.devices().recovery(first);
+
+    assertFails(ErrorCode.NOT_ALLOWED, () -> laptop.devices().recovery(null));
+    try (Stream<Path> files = Files.list(world.alice.folder())) {
+      assertThat(files).noneMatch(file -> file.getFileName().toString().contains("recovery"));
+    }
+    assertUnusable(ErrorCode.INVITE_USED, first);
+    assertThat(link(second, "fresh").home().identity()).isEqualTo(world.alice.pubkey());
   }
 
   @Test

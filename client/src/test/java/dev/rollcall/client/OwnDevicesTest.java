@@ -117,7 +117,8 @@ class OwnDevicesTest {
   @Test
   void aRelayThatForgotGetsTheLogBackAndTheRecoveryLineStillWorks() {
     laptop.devices.start(laptop.relay, "laptop");
-    Line recovery = laptop.devices.inviteRecovery(laptop.relay, "alice", null);
+    Line recovery =
+        laptop.devices.inviteRecovery(laptop.relay, "alice", SigningKey.generate(), null);
     Machine desk = laptop.add("desk");
     assertThat(desk.revoke(laptop)).extracting(DeviceLog.Device::name).containsExactly("laptop");
     assertThat(desk.revoke(laptop)).isEmpty();

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -26,6 +27,26 @@ class SimulationTest {
   @Tag("soak")
   void everyPromiseHoldsForTenThousandSeeds() throws IOException {
     run(Long.getLong("seed", 0), Integer.getInteger("seeds", 10_000));
+  }
+
+  /** {@code -Dseeds=N} runs more, and goes on past those that fail. */
+  @Test
+  void nobodyWhoHasGoneReadsOnAndNobodyElseIsLockedOut() throws IOException {
+    long first = Long.getLong("seed", 0);
+    int seeds = Integer.getInteger("seeds", Long.getLong("seed") == null ? 3 : 1);
+    Map<String, Integer> totals = new TreeMap<>();
+    SoftAssertions softly = new SoftAssertions();
+    for (long seed = first; seed < first + seeds; seed++) {
+      Path scratch = Files.createDirectory(folder.resolve("seed" + seed));
+      try (MembershipSimulation story =
+          new MembershipSimulation(seed, scratch, event -> totals.merge(event, 1, Integer::sum))) {
+        softly.assertThatCode(story::run).as("seed " + seed).doesNotThrowAnyException();
+      }
+      org.assertj.core.util.Files.delete(scratch.toFile());
+    }
+    System.out.println(seeds + " seeds: " + totals);
+    softly.assertAll();
+    assertThat(totals).containsKeys("later texts kept from the gone", "earlier texts opened");
   }
 
   private void run(long firstSeed, int seeds) throws IOException {

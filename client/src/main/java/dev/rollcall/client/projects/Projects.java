@@ -126,17 +126,7 @@ public final class Projects {
                 Relays.Patience.BRIEF,
                 relay -> relay.call(Relay.Call.get("/api/projects"), ProjectInfo[].class));
     answers.reach().require();
-    return answers.values().stream()
-        .flatMap(Stream::of)
-        .map(
-            said ->
-                logs()
-                    .pin(said.name())
-                    .filter(pin -> pin.id().equals(said.id()))
-                    .map(ProjectPin::sealing)
-                    .map(sealing -> said.sealedBy(sealing.founder()))
-                    .orElse(said))
-        .toList();
+    return answers.values().stream().flatMap(Stream::of).map(this::asPinned).toList();
   }
 
   public Project named(String name) {
@@ -270,6 +260,16 @@ public final class Projects {
     logs().forget(ProjectNames.project(name));
     Afterwards.attempt(() -> logs().refresh(relay, ProjectNames.project(name)));
     return made;
+  }
+
+  /** Of a project that this home follows, the broker's word does not say whether it is sealed. */
+  private ProjectInfo asPinned(ProjectInfo said) {
+    ProjectPin pin = logs().pin(said.name()).filter(own -> own.id().equals(said.id())).orElse(null);
+    ProjectPin.Sealing sealing = pin == null ? null : pin.sealing();
+    if (sealing != null) {
+      return said.sealedBy(sealing.founder());
+    }
+    return pin != null && said.sealed() ? named(said.name()).info() : said;
   }
 
   private ProjectLogs logs() {

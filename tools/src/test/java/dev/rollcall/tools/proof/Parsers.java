@@ -19,6 +19,7 @@ import dev.rollcall.protocol.Announcement;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
@@ -27,19 +28,24 @@ import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.protocol.identity.BotToken;
 import dev.rollcall.protocol.identity.Change;
 import dev.rollcall.protocol.identity.DeviceLog;
 import dev.rollcall.protocol.identity.Entry;
 import dev.rollcall.protocol.identity.GroupKey;
 import dev.rollcall.protocol.identity.Head;
+import dev.rollcall.protocol.identity.InviteProof;
 import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.protocol.identity.Log;
+import dev.rollcall.protocol.identity.Profile;
+import dev.rollcall.protocol.identity.Wrap;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.MemberLog;
 import dev.rollcall.protocol.projects.Signers;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -59,6 +65,11 @@ public final class Parsers {
 
   private static final GroupKey GROUP_KEY = GroupKey.generate();
   private static final String PROJECT = "ab".repeat(16);
+  private static final Profile PROFILE =
+      new Profile(KEY.pubkey(), KEY.pubkey(), 1, GROUP_KEY.seal("log", Profile.CONTEXT, "{}"));
+  private static final DeviceLog STARTED = new DeviceLog(KEY.pubkey());
+  private static final Log.Written START =
+      STARTED.write(DeviceLog.start("laptop"), KEY.pubkey(), KEY, Map.of(), NOW);
 
   /** A parser with what must hold of it, and an input that it takes. */
   record Target(String sample, Consumer<byte[]> check) {}
@@ -108,6 +119,29 @@ public final class Parsers {
           new Target(
               GROUP_KEY.seal("log", "card/api", "Zoë"),
               bytes -> assertThat(GROUP_KEY.open("log", "card/api", text(bytes))).isEqualTo("Zoë")),
+          new Target(
+              PROFILE.sign(KEY).toString(),
+              bytes -> assertThat(Profile.verify(Json.parse(bytes))).isEqualTo(PROFILE)),
+          new Target(
+              InviteProof.sign(PROJECT, KEY, KEY.pubkey()).toString(),
+              bytes ->
+                  assertThat(InviteProof.verify(Json.parse(bytes)))
+                      .isEqualTo(new InviteProof(PROJECT, KEY.pubkey(), KEY.pubkey()))),
+          new Target(
+              START.entry().json().toString(),
+              bytes ->
+                  assertThat(Entry.verify(Json.parse(bytes)).head())
+                      .isEqualTo(START.entry().head())),
+          new Target(START.wraps().get(0).toJson().toString(), Parsers::wrap),
+          new Target(
+              Json.string(
+                  Line.Anchor.of(STARTED)
+                      .toJson()
+                      .put("purpose", "member")
+                      .put("url", "https://relay.example")
+                      .put("name", "bob")
+                      .put("seed", "00".repeat(32))),
+              Parsers::lineWithItsCheck),
           new Target(deviceEntries(), Parsers::devices),
           new Target(memberEntries(), Parsers::members),
           new Target(
@@ -160,6 +194,19 @@ public final class Parsers {
     assertThat(requireJson(served, 0, served.length).has("age_ms"))
         .as("a sender cannot set its own age")
         .isFalse();
+  }
+
+  private static void wrap(byte[] json) {
+    List<Wrap> wraps = List.of(Wrap.fromJson(Json.parse(json)));
+    assertThat(STARTED.keys().open(List.of(), wraps, List.of(KEY)).values())
+        .isSubsetOf(START.key());
+  }
+
+  /** Anyone can compute the check digits, so what is behind them must be read with care too. */
+  private static void lineWithItsCheck(byte[] json) {
+    String body = Base64.getUrlEncoder().withoutPadding().encodeToString(json);
+    Line.parse("rollcall2_" + body + Hex.sha256(body).substring(0, 8)).encode();
+    BotToken.parse("rollcallbot1_" + body, "The token");
   }
 
   private static String deviceEntries() {

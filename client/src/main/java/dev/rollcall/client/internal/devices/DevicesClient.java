@@ -80,10 +80,11 @@ public final class DevicesClient implements Devices {
     Line line = lines.invite();
     profile.sync(relays.all().get(0));
     boolean lone = identities.standing(log.identity()).size() == 1;
-    Invitation invitation =
-        new Invitation(line, lone && !log.hasRecovery() ? lines.recovery(null) : null);
+    Line recovery =
+        (lone && !log.hasRecovery()) || lines.owesRecovery(log) ? lines.recovery(null) : null;
     sync();
-    return invitation;
+    lines.shown();
+    return new Invitation(line, recovery);
   }
 
   @Override
@@ -100,6 +101,7 @@ public final class DevicesClient implements Devices {
       Afterwards.attempt(projects::renewKeys);
     }
     sync();
+    lines.shown();
     return line;
   }
 

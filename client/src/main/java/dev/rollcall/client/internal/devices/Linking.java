@@ -64,10 +64,11 @@ public record Linking(
         lines.spend(line);
       }
       problems.putAll(projectsAt.apply(relays).renewKeys());
-      boolean spent =
-          line.purpose() == Line.Purpose.RECOVERY && !identities.log(log.identity()).hasRecovery();
-      Line next = spent ? lines.recovery(null) : null;
+      DeviceLog after = identities.log(log.identity());
+      boolean spent = line.purpose() == Line.Purpose.RECOVERY && !after.hasRecovery();
+      Line next = spent || lines.owesRecovery(after) ? lines.recovery(null) : null;
       relays.ask(Relays.Patience.BRIEF, profile::share);
+      lines.shown();
       return new Devices.Link(log.identity(), next, problems);
     } finally {
       relays.close();

@@ -65,14 +65,18 @@ public final class OwnDevices {
   /**
    * Makes the recovery line. Its way to the relay has no token yet.
    *
+   * @param invite its key; if the log has that open already, nothing is written
    * @param replaced the present one, if there is one
    */
-  public Line inviteRecovery(Relay relay, String name, @Nullable Line replaced) {
-    SigningKey invite = SigningKey.generate();
+  public Line inviteRecovery(Relay relay, String name, SigningKey invite, @Nullable Line replaced) {
     Change change =
         DeviceLog.inviteRecovery(invite.pubkey(), replaced == null ? null : replaced.key());
-    return line(
-        Line.Purpose.RECOVERY, relay, invite, name, write(relay, any -> Optional.of(change)));
+    DeviceLog log =
+        write(
+            relay,
+            read ->
+                Optional.of(change).filter(any -> !read.holders().containsKey(invite.pubkey())));
+    return line(Line.Purpose.RECOVERY, relay, invite, name, log);
   }
 
   /** Makes this home a device of the line's identity. After a crash it can be run again. */

@@ -24,6 +24,7 @@ import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.MemberLog;
 import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.Signers;
 import dev.rollcall.protocol.projects.WorkRequest;
 import java.util.HashSet;
 import java.util.List;
@@ -119,6 +120,7 @@ public record SealedProjects(ProjectLogs logs) {
     FollowedLog log = new FollowedLog(logs, relay, name, new MemberLog(id));
     List<Entry> entries = log.takeOnTrust();
     trustDevices(relay, log.members());
+    requireWholeDeviceLogs(log.log());
     log.openKeys(null);
     boolean admin =
         log.log()
@@ -161,6 +163,22 @@ public record SealedProjects(ProjectLogs logs) {
         .map(MemberLog.Listed::member)
         .filter(member -> gone.contains(member.pubkey()) && ours.member(member.pubkey()).isEmpty())
         .toList();
+  }
+
+  /** Or the next key would be wrapped to one that a revoked device has. */
+  private void requireWholeDeviceLogs(MemberLog log) {
+    for (MemberLog.Listed one : log.members()) {
+      try {
+        Signers.requireKnown(logs.identities().log(one.member().pubkey()), one.wrappedTo());
+      } catch (RollcallException e) {
+        throw e.code() != ErrorCode.BAD_ENTRY
+            ? e
+            : ErrorCode.NOT_ALLOWED.because(
+                "The broker holds back the latest changes to the devices of %s, perhaps a revocation, so it cannot be trusted. If it was restored, `rollcall device list` in their home mends that."
+                    .formatted(ProjectNames.quoted(one.member().name())),
+                e);
+      }
+    }
   }
 
   private void trustDevices(Relay relay, List<Pubkey> members) {
