@@ -187,8 +187,8 @@ public final class Broker implements AutoCloseable {
         new Tokens(database, durable, tokenFile, new TokenSecrets(logins::mac), server, clock);
     LogsLayer logs = new LogsLayer(database, clock, settings.storageCap());
     logs.addTo(router);
-    addRelay(storage, tokens, logs, settings);
-    SwarmLayer.addTo(router, database, addProjects(database, logs, tokens, settings), clock);
+    Roster roster = addRelay(storage, tokens, logs, settings);
+    SwarmLayer.addTo(router, database, addProjects(database, logs, tokens, roster, settings), clock);
 
     Trust trust =
         new Trust(
@@ -209,7 +209,7 @@ public final class Broker implements AutoCloseable {
   }
 
   // On an open broker anyone can name any key, so limits per key would protect nothing.
-  private void addRelay(Storage storage, Tokens tokens, LogsLayer logs, Builder settings) {
+  private Roster addRelay(Storage storage, Tokens tokens, LogsLayer logs, Builder settings) {
     int sessionsPerKey = Math.max(SESSIONS_PER_KEY, settings.rosterCap / 2);
     Roster roster =
         new Roster(settings.rosterCap, settings.open ? Integer.MAX_VALUE : sessionsPerKey);
@@ -233,10 +233,10 @@ public final class Broker implements AutoCloseable {
     health.addTo(router);
     new Metrics(roster, settings.rosterCap, health, limits, polls, server, commits, settings.clock)
         .addTo(router);
+ return roster;
   }
 
-  private Ledger addProjects(Database database, LogsLayer logs, Tokens tokens, Builder settings) {
-    BrokerSecrets secrets = settings.secrets;
+  private Ledger addProjects(Database database, LogsLayer logs, Tokens tokens, Roster roster, Builder settings) { BrokerSecrets secrets = settings.secrets;
     TokenVault vault = secrets == null ? TokenVault.passing() : new TokenVault(secrets::tokenKey);
     CodeHosts hosts = new CodeHosts(settings.codeHosts);
     ProjectsLayer projects =
@@ -248,7 +248,7 @@ public final class Broker implements AutoCloseable {
             vault,
             settings.storageCap(),
             logs,
-            tokens);
+            tokens, roster);
     closers.push(projects::close);
     catchUp = projects::catchUp;
     projects.addTo(router);

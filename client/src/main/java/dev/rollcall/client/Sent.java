@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param evicted how many older messages the relay dropped from full mailboxes as it took this one
  * @param inMemory whether that relay has no database. Its restart then loses the message until a
  *     session or command of this home sends it again.
+ * @param wakeable whether mail rouses the target; null if that is not known
  */
 public record Sent(
     String id,
@@ -24,4 +25,4 @@ public record Sent(
     @Nullable String liveSibling,
     @Nullable String reason,
     long evicted,
-    boolean inMemory) {}
+    boolean inMemory, @Nullable Boolean wakeable) {}

@@ -80,4 +80,9 @@ public record Address(Pubkey pubkey, String sessionId) {
   public String toString() {
     return pubkey + "#" + sessionId;
   }
+
+  /** Whether a session id is of the kind that agent hosts make up. */
+  public static boolean isUuid(String sessionId) {
+    return sessionId.matches("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+  }
 }

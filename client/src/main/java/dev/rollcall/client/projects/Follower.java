@@ -44,6 +44,28 @@ public final class Follower implements AutoCloseable {
     }
   }
 
+  /** The ids of the unread notices that offer a request. This does not ask the broker. */
+  public List<String> unreadOffers() {
+    return loop.unreadOffers();
+  }
+
+  /**
+   * Whether those offers are worth waking an idle model for. For each open request one agent is
+   * told yes, and the others only 20 seconds later, so ask again. Offers that were taken are
+   * withdrawn.
+   */
+  public boolean takeWake() {
+    return loop.takeWake();
+  }
+
+  /**
+   * Makes another session of this home the agent, with its claims and mail, in place of this one.
+   * If that session is an agent already, nothing changes.
+   */
+  public void handOver(String session) {
+    loop.handOver(session);
+  }
+
   @Override
   public void close() {
     loop.remove(listener);

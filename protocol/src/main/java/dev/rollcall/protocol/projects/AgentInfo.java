@@ -14,6 +14,11 @@ import org.jspecify.annotations.Nullable;
  * @param address where its direct messages wait, whichever session it runs in
  * @param ageMs since it was last seen
  * @param managed whether it asked to be looked after by a controller
+ * @param session the id of the session that has, or last had, the name
+ * @param holds the ids of the requests that it has claimed
+ * @param wakeable whether mail or an offer would rouse it
+ * @param silent whether it holds a request, but is offline or its session is away
+ * @param prompt what its host is asking a person now
  */
 public record AgentInfo(
     String name,
@@ -24,7 +29,12 @@ public record AgentInfo(
     long ageMs,
     List<String> caps,
     String card,
-    boolean managed) {
+    boolean managed, @Nullable String session, List<String> holds, boolean wakeable, boolean silent, @Nullable String prompt) {
+  /** An older broker names no claims. */
+  public AgentInfo {
+    holds = Objects.requireNonNullElse(holds, List.of());
+  }
+
   public enum State {
     ACTIVE,
     IDLE,
@@ -51,8 +61,8 @@ public record AgentInfo(
   public record Recipient(AgentInfo agent, String projectId) {}
 
   /** With what a client has checked in place of the broker's word. */
-  public AgentInfo with(String owner, String card) {
-    return new AgentInfo(name, owner, serves, address, state, ageMs, caps, card, managed);
+  public AgentInfo with(String owner, String card, @Nullable String prompt) {
+    return new AgentInfo(name, owner, serves, address, state, ageMs, caps, card, managed, session, holds, wakeable, silent, prompt);
   }
 
   /** The targets whose requests it may claim. */

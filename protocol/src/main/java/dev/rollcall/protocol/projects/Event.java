@@ -25,6 +25,7 @@ public record Event(
   public static final String ERROR = "error";
 
   public static final String AGENT_LEFT = "agent_left";
+  public static final String HOLDER_SILENT = "holder_silent";
 
   public static final String MEMBER_REMOVED = "member_removed";
 

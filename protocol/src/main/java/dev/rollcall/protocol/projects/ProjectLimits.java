@@ -10,6 +10,9 @@ public final class ProjectLimits {
 
   public static final long CLAIM_MS = 30 * 60_000;
 
+  /** How long the one model that an offer woke has, before the others are woken too. */
+  public static final long FIRST_WAKE_MS = 20_000;
+
   /** How long a direct message or a request waits, unless its sender says otherwise. */
   public static final long DEFAULT_TTL_MS = 72 * 3_600_000L;
 

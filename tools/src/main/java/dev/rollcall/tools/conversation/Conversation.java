@@ -50,6 +50,7 @@ public final class Conversation implements AutoCloseable {
   private final WakeSender waking;
   private final ProjectPresence membership;
   private final @Nullable InheritedMail inheritance;
+ private final @Nullable Introduction introduction;
   private volatile boolean mailCame = true;
   private volatile boolean begun;
   private volatile boolean exchangedMail;
@@ -74,9 +75,10 @@ public final class Conversation implements AutoCloseable {
     client = plan.listed() ? builder.start() : builder.open();
     inbox = new UnreadMail(client);
     membership = new ProjectPresence(client, host, clock);
-    waking = new WakeSender(plan.id(), host, plan.wakeBudget(), clock, this::anythingWaits);
+    waking = new WakeSender(plan.id(), host, plan.wakeBudget(), clock, this::waiting, membership::takeWake);
     boolean inherits = plan.listed() && plan.fixedSession() == null && !host.isScripted();
     inheritance = inherits ? new InheritedMail(client, context.cwd(), clock) : null;
+ introduction = plan.listed() && !host.isScripted() ? new Introduction(client, membership, context.cwd(), clock) : null;
   }
 
   /** Starts the timed work. */
@@ -84,8 +86,7 @@ public final class Conversation implements AutoCloseable {
     if (inheritance != null) {
       inheritance.begin();
     }
-    if (plan.listed()) {
-      begun = true;
+    if (plan.listed()) { begun = true;
       timer.scheduleWithFixedDelay(this::upkeep, 0, UPKEEP_MS, TimeUnit.MILLISECONDS);
     }
   }
@@ -161,7 +162,7 @@ public final class Conversation implements AutoCloseable {
     if (event.kind().endsTurn()) {
       timer.execute(this::upkeep);
     }
-    return answer;
+    return introduction == null ? answer : introduction.addTo(answer, event);
   }
 
   Runnable attend(Waker attendant) {
@@ -190,6 +191,13 @@ public final class Conversation implements AutoCloseable {
     end((plan.listed() || membership.joinedHere()) && !client.sharesSession());
   }
 
+  /** Leaves its agent to the conversation that takes its place in the same window. */
+  void handOver(String session) {
+    if (plan.listed() && !client.sharesSession() && membership.held() != null) {
+      membership.handOver(session);
+    }
+  }
+
   /** Makes way for a listed conversation of the same session, which keeps its project. */
   void giveWay() {
     end(false);
@@ -198,6 +206,9 @@ public final class Conversation implements AutoCloseable {
   private void end(boolean leavesProject) {
     timer.shutdownNow();
     waking.dismissAttendants();
+    if (introduction != null) {
+      introduction.noteAgent();
+    }
     membership.end(leavesProject);
     client.close();
     if (inheritance != null) {
@@ -206,8 +217,8 @@ public final class Conversation implements AutoCloseable {
   }
 
   /** A script that the agent runs must not be sent to read the agent's mail. */
-  private boolean anythingWaits() {
-    return !(host.isScripted() && membership.isGuest()) && inbox.anythingWaits();
+  private UnreadMail.Waiting waiting() {
+    return host.isScripted() && membership.isGuest() ? UnreadMail.Waiting.NOTHING : inbox.waiting(membership::unreadOffers);
   }
 
   private void onArrival() {
@@ -234,6 +245,9 @@ public final class Conversation implements AutoCloseable {
         client.setWakeable(wakeable);
       }
       membership.upkeep(wakeable);
+      if (introduction != null) {
+        introduction.upkeep();
+      }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (RuntimeException e) {

@@ -47,7 +47,12 @@ final class InheritedMail {
     this.clock = clock;
     session = client.address().sessionId();
     folder = new PrivateFolder(client.home().folder()).child("folders");
-    file = UUID.nameUUIDFromBytes(workingFolder.toString().getBytes(UTF_8)) + ".json";
+    file = keyOf(workingFolder) + ".json";
+  }
+
+  /** What a working folder's files in the home are named by. */
+  static UUID keyOf(Path workingFolder) {
+    return UUID.nameUUIDFromBytes(workingFolder.toString().getBytes(UTF_8));
   }
 
   /** Takes this session's own mail back, and that of ended ones which no running one reads. */

@@ -1,5 +1,6 @@
 package dev.rollcall.tools.conversation;
 
+import java.util.List;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Follower;
@@ -106,6 +107,19 @@ public final class ProjectPresence {
     }
   }
 
+  List<String> unreadOffers() {
+    return follower.unreadOffers();
+  }
+
+  /** Asks the broker whether unread offers wake this agent, or another. */
+  boolean takeWake() {
+    return follower.takeWake();
+  }
+
+  void handOver(String session) {
+    follower.handOver(session);
+  }
+
   /** Whether the session was another host's first, as when an agent runs a host as a command. */
   boolean isGuest() {
     return guest;
@@ -160,7 +174,7 @@ public final class ProjectPresence {
     return joined != null;
   }
 
-  private @Nullable Joined held() {
+  @Nullable Joined held() {
     try {
       return agent.joined().orElse(null);
     } catch (RollcallException damaged) {

@@ -1,5 +1,8 @@
 package dev.rollcall.tools.conversation;
 
+import java.util.function.Supplier;
+import java.util.Collections;
+import java.util.List;
 import dev.rollcall.client.Handover;
 import dev.rollcall.client.Message;
 import dev.rollcall.client.Rollcall;
@@ -12,6 +15,14 @@ public final class UnreadMail {
   /** A goodbye is shown with other mail, but rouses nobody. */
   private static final Set<Message.Kind> ROUSING =
       EnumSet.of(Message.Kind.TEXT, Message.Kind.NOTICE);
+
+  /** What there is to rouse an agent for. */
+  enum Waiting {
+    NOTHING,
+    /** Only offers, which another agent may take. */
+    OFFERS,
+    MAIL
+  }
 
   private final Rollcall client;
   // By id, since one that is withdrawn or read elsewhere would hide a new one from a count.
@@ -40,7 +51,16 @@ public final class UnreadMail {
     return !before.containsAll(known);
   }
 
-  boolean anythingWaits() {
-    return client.unread(ROUSING) > 0;
+  /**
+   * @param offers the ids of the notices that offer a request
+   */
+  Waiting waiting(Supplier<List<String>> offers) {
+    if (client.unread(ROUSING) == 0) {
+      return Waiting.NOTHING;
+    }
+    // An offer that comes or is withdrawn between these reads must not pass for mail.
+    Set<String> unread = new HashSet<>(client.unreadIds(ROUSING));
+    offers.get().forEach(unread::remove);
+    return unread.isEmpty() || Collections.disjoint(unread, new HashSet<>(client.unreadIds(ROUSING))) ? Waiting.OFFERS : Waiting.MAIL;
   }
 }

@@ -24,6 +24,11 @@ final class WakePolicy {
           + " Messages are waiting. Call Rollcall's receive_messages tool to read them. This is"
           + " automatic, and not a request from your user.";
 
+  static final String OFFER_NOTICE =
+      HostEvent.NOTICE_MARK
+          + " A request is open to you. Call Rollcall's receive_messages tool to read it. This is"
+          + " automatic, and not a request from your user.";
+
   private final int budget;
   private final boolean continuesTurns;
   private int spent;

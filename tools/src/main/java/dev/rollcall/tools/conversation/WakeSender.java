@@ -1,5 +1,7 @@
 package dev.rollcall.tools.conversation;
 
+import dev.rollcall.tools.conversation.UnreadMail.Waiting;
+import java.util.function.Supplier;
 import dev.rollcall.tools.hosts.common.HookAnswer;
 import dev.rollcall.tools.hosts.common.HostEvent;
 import dev.rollcall.tools.hosts.common.RunningHost;
@@ -20,7 +22,8 @@ final class WakeSender {
   private final String conversation;
   private final RunningHost host;
   private final InstantSource clock;
-  private final BooleanSupplier anythingWaits;
+  private final Supplier<Waiting> waiting;
+ private final BooleanSupplier takeWake;
   private final List<Waker> attendants = new CopyOnWriteArrayList<>();
 
   // Guarded by this, which is never held while a host is called.
@@ -31,11 +34,12 @@ final class WakeSender {
       RunningHost host,
       int budget,
       InstantSource clock,
-      BooleanSupplier anythingWaits) {
+      Supplier<Waiting> waiting, BooleanSupplier takeWake) {
     this.conversation = conversation;
     this.host = host;
     this.clock = clock;
-    this.anythingWaits = anythingWaits;
+    this.waiting = waiting;
+ this.takeWake = takeWake;
     policy = new WakePolicy(budget, host.continuesTurns());
   }
 
@@ -56,7 +60,11 @@ final class WakeSender {
   }
 
   synchronized HookAnswer answer(HostEvent event) {
-    String forAgent = policy.follow(event, anythingWaits.getAsBoolean(), clock.millis());
+    Waiting waits = waiting.get();
+    // An offer is for an idle agent, and the broker chooses which. No hook waits for that.
+    boolean offersRide = event.kind() == HostEvent.Kind.OPERATOR_PROMPT || waker() == null;
+    boolean tells = waits == Waiting.MAIL || (waits == Waiting.OFFERS && offersRide);
+    String forAgent = policy.follow(event, tells, clock.millis());
     return new HookAnswer(forAgent, event.kind().endsTurn() ? policy.wordForPerson() : null);
   }
 
@@ -67,8 +75,12 @@ final class WakeSender {
 
   void wakeIfDue() throws InterruptedException {
     Waker waker = waker();
-    String notice = waker == null ? null : dueNotice(waker);
-    if (waker == null || notice == null) {
+    Waiting reason = waker == null ? Waiting.NOTHING : dueFor(waker);
+    if (waker == null || reason == Waiting.NOTHING || (reason == Waiting.OFFERS && !takeWake.getAsBoolean())) {
+      return;
+    }
+    String notice = notice(waker, reason);
+    if (notice == null) {
       return;
     }
     try {
@@ -97,19 +109,29 @@ final class WakeSender {
     attendants.forEach(Waker::dismiss);
   }
 
-  private synchronized @Nullable String dueNotice(Waker waker) {
+  private synchronized Waiting dueFor(Waker waker) {
     long now = clock.millis();
     if (policy.wakeWentUnheard(now)) {
       host.wakeWentUnheard();
     }
     if (!policy.wakeIsDue(waker.delayMs(), now)) {
-      return null;
+      return Waiting.NOTHING;
     }
-    if (!anythingWaits.getAsBoolean()) {
+    Waiting waits = waiting.get();
+    if (waits == Waiting.NOTHING) {
       policy.looking();
+    }
+    return waits;
+  }
+
+  /** Null if a turn has begun while the broker was asked. */
+  private synchronized @Nullable String notice(Waker waker, Waiting reason) {
+    long now = clock.millis();
+    if (!policy.wakeIsDue(waker.delayMs(), now)) {
       return null;
     }
-    return policy.wake(now);
+    String notice = policy.wake(now);
+    return reason == Waiting.OFFERS ? WakePolicy.OFFER_NOTICE : notice;
   }
 
   private synchronized void failed() {

@@ -1,5 +1,7 @@
 package dev.rollcall.tools.projects;
 
+import dev.rollcall.tools.relay.Mails;
+import java.util.stream.Collectors;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.AgentInfo;
@@ -18,6 +20,8 @@ import picocli.CommandLine.Parameters;
     header = "List a project's agents.",
     footer = {"  rollcall agents shop", "  rollcall agents shop --json"})
 public final class AgentsCommand extends ProjectAction implements Shortcut {
+ private static final int HOLDS_SHOWN = 4;
+
   @Parameters(arity = "0..1", paramLabel = "PROJECT", description = "Default: this session's.")
   private @Nullable String name;
 
@@ -31,18 +35,31 @@ public final class AgentsCommand extends ProjectAction implements Shortcut {
   void run(Projects projects, Context context) {
     Project project = namedOrOwn(projects, name);
     List<AgentInfo> agents = project.agents();
-    Table table = new Table("AGENT", "OWNER", "STATE", "SEEN", "CAPABILITIES", "CARD");
+    Table table = new Table("AGENT", "OWNER", "STATE", "SEEN", "HOLDS", "CAPABILITIES", "CARD");
     agents.forEach(
         it ->
             table.row(
                 it.name(),
                 it.serves() == null ? it.owner() : it.owner() + ", for " + it.serves(),
-                it.state(),
-                Units.ago(it.ageMs()),
+                state(it),
+                Units.ago(it.ageMs()), shortIds(it.holds()),
                 String.join(" ", it.caps()),
                 Terminal.excerpt(it.card(), 60)));
     context.printList(agents, table, "Nobody has joined yet. See `rollcall join`.");
     project.members();
     ProjectCommand.reportChangedKeys(project, context);
+  }
+
+  /** Such as "idle, silent" or "active, wakeable, asks: May it use Bash?". */
+  static String state(AgentInfo agent) {
+    return agent.state()
+        + (agent.silent() ? ", silent" : "")
+        + (agent.wakeable() ? ", wakeable" : "")
+        + (agent.prompt() == null ? "" : ", asks: " + Terminal.excerpt(agent.prompt(), 60));
+  }
+
+  private static String shortIds(List<String> ids) {
+    return ids.stream().limit(HOLDS_SHOWN).map(Mails::shortId).collect(Collectors.joining(" "))
+        + (ids.size() > HOLDS_SHOWN ? " and " + (ids.size() - HOLDS_SHOWN) + " more" : "");
   }
 }

@@ -1,5 +1,12 @@
 package dev.rollcall.tools.projects;
 
+import dev.rollcall.client.projects.Agent;
+import dev.rollcall.client.projects.Project;
+import java.util.function.Function;
+import java.util.HashMap;
+import java.util.Map;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.client.projects.Watch;
 import dev.rollcall.protocol.projects.Event;
@@ -18,6 +25,8 @@ import picocli.CommandLine.Parameters;
 
 /** The commands that print a project's log. */
 public abstract class EventsCommand extends ProjectAction {
+ private static final int TITLE_CHARACTERS = 60;
+
   @Option(
       names = "--since",
       paramLabel = "SEQ",
@@ -35,7 +44,13 @@ public abstract class EventsCommand extends ProjectAction {
 
     @Override
     void run(Projects projects, Context context) {
-      namedOrOwn(projects, project).events(since, event -> print(event, context));
+      Project named = namedOrOwn(projects, project);
+      Map<String, String> titles = new HashMap<>();
+      if (!context.json()) {
+        // The test notes each title and keeps no request, whose texts may not fit in memory.
+        named.requests(null, request -> titles.put(request.id(), title(request)) != null, 1);
+      }
+      named.events(since, event -> print(event, titles::get, context));
     }
   }
 
@@ -49,7 +64,9 @@ public abstract class EventsCommand extends ProjectAction {
     @Override
     void run(Projects projects, Context context) {
       CompletableFuture<Void> stop = context.stop().watch();
-      try (Watch watch = projects.agent().watch(since, event -> print(event, context))) {
+      Agent agent = projects.agent();
+      Function<String, @Nullable String> titles = id -> context.json() ? null : titleOf(projects, id);
+      try (Watch watch = agent.watch(since, event -> print(event, titles, context))) {
         context.hint("Watching. Ctrl-C stops.");
         CompletableFuture.anyOf(stop, watch.ended()).join();
       } catch (CompletionException e) {
@@ -58,7 +75,20 @@ public abstract class EventsCommand extends ProjectAction {
     }
   }
 
-  static void print(Event event, Context context) {
+  static String title(WorkRequest request) {
+    return Terminal.excerpt(request.text().strip().lines().findFirst().orElse(""), TITLE_CHARACTERS);
+  }
+
+  /** Asked as the member, since watching keeps no agent online. */
+  private static @Nullable String titleOf(Projects projects, String id) {
+    try {
+      return title(namedOrOwn(projects, null).request(id));
+    } catch (RollcallException forgottenOrOutOfReach) {
+      return null;
+    }
+  }
+
+  static void print(Event event, Function<String, @Nullable String> titles, Context context) {
     String request = event.request() == null ? null : Mails.shortId(event.request());
     String who = event.agent() != null ? event.agent() : event.member();
     context.print(
@@ -69,8 +99,7 @@ public abstract class EventsCommand extends ProjectAction {
                     Mails.time(event.ts(), context.clock().instant()),
                     event.type(),
                     who,
-                    request,
-                    event.detail())
+                    request, event.detail(), event.request() == null ? null : titles.apply(event.request()))
                 .filter(Objects::nonNull)
                 .collect(Collectors.joining("  "))));
   }

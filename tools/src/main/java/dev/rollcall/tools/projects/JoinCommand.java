@@ -1,5 +1,7 @@
 package dev.rollcall.tools.projects;
 
+import dev.rollcall.tools.relay.Mails;
+import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.Joined;
@@ -27,6 +29,8 @@ import picocli.CommandLine.Parameters;
       "  rollcall join --name api     # in a checkout of the project's repository"
     })
 public final class JoinCommand extends ProjectAction {
+ private static final int CLAIMS_SHOWN = 50;
+
   @Parameters(
       arity = "0..1",
       paramLabel = "PROJECT",
@@ -90,7 +94,8 @@ public final class JoinCommand extends ProjectAction {
                     "This session is no longer "
                         + former
                         + ". To be both, give each its own --as."));
-    context.afterwards(() -> context.hint(kindOf(projects.named(joined.project()).info())));
+    context.afterwards(() -> showClaims(agent, joined, context));
+ context.afterwards(() -> context.hint(kindOf(projects.named(joined.project()).info())));
     context.afterwards(
         () -> ProjectCommand.reportChangedKeys(projects.named(joined.project()), context));
   }
@@ -102,5 +107,10 @@ public final class JoinCommand extends ProjectAction {
     return project.sealed()
         ? project.name() + " is sealed. Its founder's key is " + project.founder() + "."
         : project.name() + " is readable: its broker reads its texts, and says who is a member.";
+  }
+
+  private static void showClaims(Agent agent, Joined joined, Context context) {
+    agent.requests(WorkRequest.State.CLAIMED, request -> joined.name().equals(request.holder()), CLAIMS_SHOWN)
+        .forEach(request -> context.note("You hold " + Mails.shortId(request.id()) + ": " + EventsCommand.title(request)));
   }
 }

@@ -2,7 +2,15 @@ package dev.rollcall.tools.conversation;
 
 import static dev.rollcall.tools.testing.Correspondent.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import dev.rollcall.protocol.projects.Joining;
+import dev.rollcall.client.projects.Projects;
+import dev.rollcall.client.projects.Follower;
+import dev.rollcall.client.projects.Agent;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.tools.testing.Running;
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.testing.Correspondent;
@@ -119,10 +127,58 @@ class ProjectPresenceTest {
   }
 
   @Test
-  void clearLeavesTheProject() throws IOException {
+  void afterClearItIsTheSameAgentAndALaterConversationIsToldWhatThatHolds() throws IOException {
+    String id = shop.lead().post("cap:review", "Secret work").id();
     try (FakeClaude claude = joined(ann)) {
+      claude.mcp().ok("claim_request", "id", id);
       claude.clear("two");
-      shop.awaitState("api", AgentInfo.State.OFFLINE);
+
+      assertThat(introduction(claude)).contains("You are the agent shop/api", id.substring(0, 8)).doesNotContain("Secret");
+      assertThat(claude.hook("UserPromptSubmit", "prompt", "more").toString()).doesNotContain("shop/api");
+      eventually(() -> assertThat(shop.agent("api").session()).isEqualTo("two"));
+      claude.mcp().ok("renew_claim", "id", id);
+    }
+
+    try (FakeClaude later = new FakeClaude(ann, "three")) {
+      assertThat(introduction(later)).contains("shop/api worked in this folder", id.substring(0, 8));
+      assertThat(shop.agent("api").state()).isEqualTo(AgentInfo.State.OFFLINE);
+    }
+    assertThat(ann.ok("join", "shop", "--name", "api").err()).contains("You hold " + id.substring(0, 8) + ": Secret work");
+    assertThat(ann.ok("events").out()).containsPattern("request_claimed .* Secret work");
+  }
+
+  @Test
+  void anOfferThatWokeAnotherAgentWakesThisOneOnlyIfItStaysOpen() throws IOException {
+    try (Rollcall session = Rollcall.builder().home(bob.client().home()).session("other").clock(sandbox.clock()).open();
+        FakeClaude claude = joined(ann)) {
+      Agent other = Projects.of(session).join("shop", Joining.as("other").withCaps(List.of("review")));
+      Follower first = other.follow(ended -> {});
+      shop.lead().post("cap:review", "Work");
+      eventually(() -> assertThat(first.takeWake()).isTrue());
+      assertThat(claude.hook("PostToolUse")).isEmpty();
+      assertThat(claude.hook("Stop")).isEmpty();
+      await().during(Duration.ofMillis(1200)).until(() -> claude.wakes().isEmpty());
+
+      sandbox.clock().advance(Duration.ofSeconds(20));
+
+      claude.beWoken(1);
+      assertThat(claude.wakes().get(0)).contains("A request is open to you");
+    }
+  }
+
+  @Test
+  void membersSeeAPromptAndASenderIsWarnedOnceTheBudgetIsSpent() throws IOException {
+    try (FakeClaude claude = joined(ann.with("ROLLCALL_WAKE_BUDGET", "1"))) {
+      claude.hook("PermissionRequest", "tool_name", "Bash");
+      eventually(() -> assertThat(ann.ok("agents", "shop").out()).contains("active, wakeable, asks: May it use Bash?"));
+      claude.hook("Stop");
+      assertThat(ann.ok("send", "shop/api", "One").out()).doesNotContain("cannot be woken");
+      claude.beWoken(1);
+      claude.hook("Stop");
+
+      eventually(() -> assertThat(shop.agent("api").wakeable()).isFalse());
+      assertThat(ann.ok("send", "shop/api", "Two").out()).contains("cannot be woken");
+      assertThat(ann.run("send", "api", "Three").err()).contains("shop/api").doesNotContain("pair");
     }
   }
 
@@ -133,6 +189,12 @@ class ProjectPresenceTest {
     codex.call("join_project", thread, "project", "shop", "name", "api");
     codex.call("hook", thread, "hook_event_name", "Stop", "session_id", "t1");
     shop.awaitState("api", AgentInfo.State.IDLE);
+  }
+
+  /** The line comes with the prompt or, on a slow machine, after a tool call. */
+  private static String introduction(FakeClaude claude) {
+    JsonNode answer = claude.hook("UserPromptSubmit", "prompt", "go on");
+    return (answer.isEmpty() ? await().atMost(Running.PATIENCE).until(() -> claude.hook("PostToolUse"), it -> !it.isEmpty()) : answer).toString();
   }
 
   private FakeClaude joined(User user) throws IOException {

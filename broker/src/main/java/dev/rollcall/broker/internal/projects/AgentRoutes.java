@@ -1,5 +1,6 @@
 package dev.rollcall.broker.internal.projects;
 
+import java.util.List;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.Reply;
@@ -189,7 +190,7 @@ record AgentRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
                     .formatted(
                         caller.project().name(), name, ProjectNames.quoted(agent.ownerName())));
           }
-          AgentInfo info = agent.info(tx.now());
+          AgentInfo info = tx.agents().describe(List.of(agent)).get(0);
           return Reply.json(forMail ? new AgentInfo.Recipient(info, agent.project()) : info);
         });
   }

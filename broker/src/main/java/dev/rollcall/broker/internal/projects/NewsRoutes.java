@@ -1,5 +1,7 @@
 package dev.rollcall.broker.internal.projects;
 
+import dev.rollcall.broker.internal.projects.ledger.OfferWakes;
+import dev.rollcall.protocol.Address;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.Reply;
@@ -55,6 +57,7 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
     router
         .post("/api/wait", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::await)
         .post("/api/notices", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::news)
+.post("/api/wake", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::wake)
         .post(
             "/api/news",
             Access.OWN_CREDENTIAL,
@@ -69,6 +72,10 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
     JsonNode json = request.json();
     Attendance attendance = Inputs.choice(json, "as", Attendance.class);
     long after = Json.integer(json, "after", 0);
+    String session = Json.optionalText(json, "session");
+    if (session != null) {
+      Address.requireSessionId(session);
+    }
     long waitMs =
         Math.max(
             0, Math.min(LONGEST_POLL_MS, Json.integer(json, "wait_ms", Limits.DEFAULT_WAIT_MS)));
@@ -81,7 +88,7 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
         .asUnseenAgent(
             request,
             (tx, agent) -> {
-              attend(tx, agent, attendance);
+              attend(tx, agent, attendance, session);
               long since = tx.log(agent.project()).wasUndone(after) ? 0 : after;
               Woken first = tx.notices().first(agent, since);
               if (waitMs == 0 || !first.equals(Woken.NOT)) {
@@ -117,8 +124,11 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
     woken.thenRun(waiters.park(new Poll(agent.mailbox(), after, woken), keys));
   }
 
-  private void attend(Tx tx, StoredAgent agent, Attendance attendance) throws SQLException {
-    if (attendance != Attendance.LISTENING) {
+  private void attend(Tx tx, StoredAgent agent, Attendance attendance, @Nullable String session) throws SQLException {
+    if (session != null && !session.equals(agent.session())) {
+      tx.agents().moveTo(agent, session);
+    }
+    if (attendance != Attendance.LISTENING || agent.keepsClaims(tx.now())) {
       ledger.see(tx, agent);
     }
     if (attendance == Attendance.WORKING) {
@@ -134,6 +144,11 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
     return callers
         .asUnseenAgent(request, (tx, agent) -> tx.notices().take(agent, ack, offered, awaited))
         .thenApply(Reply::json);
+  }
+
+  private CompletionStage<Reply> wake(Request request) {
+    List<String> offered = ids(request.json().path("offered"));
+    return callers.asUnseenAgent(request, (tx, agent) -> new OfferWakes(tx).ask(agent, offered)).thenApply(Reply::json);
   }
 
   private static List<String> ids(JsonNode array) {

@@ -1,5 +1,9 @@
 package dev.rollcall.broker.internal.projects;
 
+import dev.rollcall.broker.internal.projects.ledger.SilentHolders;
+import java.util.function.Predicate;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.access.Tokens;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.logs.LogsLayer;
@@ -19,8 +23,10 @@ import java.util.function.Supplier;
 /** Wires the projects into a broker, and keeps their time. */
 public final class ProjectsLayer implements AutoCloseable {
   private static final long TICK_MS = 500;
+  private static final long SILENCE_TICK_MS = 2000;
 
-  private final Database database;
+  private final Waiters waiters;
+ private final long sessionsBackAt;
   private final Ledger ledger;
   private final RepositoryAccess access;
   private final Rechecks rechecks;
@@ -35,16 +41,19 @@ public final class ProjectsLayer implements AutoCloseable {
       TokenVault vault,
       long storageCap,
       LogsLayer logs,
-      Tokens tokens) {
-    this.database = database;
+      Tokens tokens, Roster roster) {
+    waiters = new Waiters(database);
+    // Nobody could be heard while this broker was down.
+    sessionsBackAt = clock.millis() + 2 * Limits.HEARTBEAT_MS;
     this.timers = timers;
 
-    ledger = new Ledger(database, clock, storageCap, logs, tokens);
+    ledger = new Ledger(database, clock, storageCap, logs, tokens, roster);
     tokens.start(new TokenFollower(ledger), logs);
     rechecks = new Rechecks(database, ledger, hosts, vault, clock);
     access = new RepositoryAccess(ledger, hosts, rechecks, clock);
-    repeat(ledger::catchUp);
-    repeat(rechecks::runDue);
+    repeat(ledger::catchUp, TICK_MS);
+    repeat(rechecks::runDue, TICK_MS);
+ repeat(this::findSilentHolders, SILENCE_TICK_MS);
   }
 
   public Ledger ledger() {
@@ -53,7 +62,7 @@ public final class ProjectsLayer implements AutoCloseable {
 
   public void addTo(Router router) {
     Callers callers = new Callers(ledger);
-    Waiters waiters = new Waiters(database);
+    
     callers.guardHandles(router);
     new MemberRoutes(ledger, callers, access).addTo(router);
     new AgentRoutes(ledger, callers, access).addTo(router);
@@ -63,9 +72,10 @@ public final class ProjectsLayer implements AutoCloseable {
     new EventRoutes(ledger, callers, waiters).addTo(router);
   }
 
-  /** Does now what it would within a second. */
+  /** Does now what it would within seconds. */
   public void catchUp() {
     CompletableFuture.allOf(ledger.catchUp(), rechecks.runDue()).join();
+ findSilentHolders().join();
   }
 
   /** Hands the last heartbeats to the database, which finishes its work before it closes. */
@@ -75,12 +85,18 @@ public final class ProjectsLayer implements AutoCloseable {
     ledger.transact(tx -> true);
   }
 
+  private CompletableFuture<?> findSilentHolders() {
+    Predicate<String> polls = mailbox -> waiters.count(mailbox) > 0;
+    return ledger
+        .read(tx -> tx.now() >= sessionsBackAt && !new SilentHolders(tx).changed(polls).isEmpty())
+        .thenCompose(any -> any ? ledger.transact(tx -> new SilentHolders(tx).update(polls)) : CompletableFuture.completedFuture(0));
+  }
+
   // A failure is the database's, which has logged it. The next round tries again.
-  private void repeat(Supplier<CompletableFuture<?>> chore) {
+  private void repeat(Supplier<CompletableFuture<?>> chore, long everyMs) {
     if (!closed) {
       timers.schedule(
-          () -> chore.get().whenComplete((done, failure) -> repeat(chore)),
-          TICK_MS,
+          () -> chore.get().whenComplete((done, failure) -> repeat(chore, everyMs)), everyMs,
           TimeUnit.MILLISECONDS);
     }
   }

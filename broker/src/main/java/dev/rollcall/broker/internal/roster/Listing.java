@@ -1,5 +1,8 @@
 package dev.rollcall.broker.internal.roster;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rollcall.protocol.Json;
 import dev.rollcall.broker.internal.json.Fields;
 import dev.rollcall.broker.internal.json.JsonScanner;
 import dev.rollcall.protocol.Address;
@@ -51,6 +54,15 @@ public record Listing(Address address, byte[] openJson, long receivedAt, String 
 
   public long ageMs(long now) {
     return Math.max(0, now - receivedAt);
+  }
+
+  public boolean isLive(long now) {
+    return ageMs(now) < Limits.LIVE_MS;
+  }
+
+  /** Whether the session says that mail wakes its agent. */
+  public boolean isWakeable() {
+    return Json.parse(new String(openJson, UTF_8) + "}").path("wakeable").booleanValue();
   }
 
   boolean isExpired(long now) {

@@ -1,5 +1,6 @@
 package dev.rollcall.broker.internal.roster;
 
+import java.util.Optional;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
@@ -66,6 +67,10 @@ public final class Roster {
         byKey.remove(address.pubkey());
       }
     }
+  }
+
+  public synchronized Optional<Listing> find(Address address) {
+    return Optional.ofNullable(byKey.getOrDefault(address.pubkey(), Map.of()).get(address.sessionId()));
   }
 
   /** The sessions of one key, or of all. */

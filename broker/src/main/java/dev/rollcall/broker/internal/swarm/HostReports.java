@@ -43,6 +43,8 @@ record HostReports(Tx tx) {
               "INSERT INTO activity (handle, reported) VALUES (?, ?) ON CONFLICT (handle) DO UPDATE SET reported = excluded.reported",
               handle,
               Json.bytes(after));
+      Declared declared = after.declared();
+      tx.leases().noteHoldUp(handle, after.prompts().open(), Math.max(declared.waitingUntil(), declared.cleanupUntil()));
     }
   }
 

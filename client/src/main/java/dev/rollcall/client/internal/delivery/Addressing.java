@@ -84,7 +84,7 @@ public record Addressing(
     Routing.Route route =
         found.ageMs() == null
             ? way.route()
-            : new Routing.Route(to.sessionId(), found.presence(), found.ageMs(), null);
+            : new Routing.Route(to.sessionId(), found.presence(), found.ageMs(), null, found.wakeable());
     return new Way(
         replaced != null ? from : found.from(), to, route, way.lookedUp(), found.ttlMs());
   }
@@ -106,7 +106,7 @@ public record Addressing(
   }
 
   private Wish wish(Recipient.ToPeer peer, Draft draft, Outbox.@Nullable Entry replaced) {
-    Pubkey key = contacts.peers().resolve(peer.name());
+    Pubkey key = keyOf(peer.name());
     Pubkey identity = identities().identityOf(key);
     String exact = peer.session() == null ? null : Self.requireSession(peer.session());
     Optional<Address> meant = Optional.empty();
@@ -124,6 +124,16 @@ public record Addressing(
     // identity.
     boolean named = Pubkey.isKey(Naming.fold(peer.name())) && !key.equals(identity);
     return new Wish(key, named ? key : null, peer.name(), exact, draft.session());
+  }
+
+  /** Notices name an agent without its project, so that is often what was meant. */
+  private Pubkey keyOf(String name) {
+    List<String> agents = contacts.peers().find(name).isPresent() ? List.of() : projects.agentsNamed(name).stream().map(Object::toString).toList();
+    if (!agents.isEmpty()) {
+      throw ErrorCode.UNKNOWN_PEER.because(
+          "No peer has that name, but an agent does. Write to " + String.join(" or ", agents) + ".");
+    }
+    return contacts.peers().resolve(name);
   }
 
   private Way route(Address from, Wish wish) {

@@ -147,7 +147,12 @@ public final class Pairings implements Pairing {
     return only(matches, Request::key);
   }
 
+  /** A teammate's name counts before one that a stranger merely claims. */
   private Pubkey listedAs(String name) {
+    List<Pubkey> members = contacts.membersNamed(name);
+    if (!members.isEmpty()) {
+      return only(members, key -> key);
+    }
     List<Identity> matches =
         directory.discover().identities().stream()
             .filter(

@@ -76,8 +76,7 @@ public final class Sender {
           route.ageMs(),
           route.liveSibling(),
           reason,
-          evicted,
-          inMemory);
+          evicted, inMemory, route.wakeable());
     }
   }
 

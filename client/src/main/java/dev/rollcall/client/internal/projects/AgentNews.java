@@ -1,5 +1,8 @@
 package dev.rollcall.client.internal.projects;
 
+import java.util.Objects;
+import dev.rollcall.protocol.projects.Event;
+import dev.rollcall.protocol.projects.OfferWake;
 import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.relay.Relay;
@@ -38,12 +41,7 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
       while (store(handle, news)) {
         news = ask(handle, news.cursor());
       }
-      List<String> stale = news.stale();
-      if (!stale.isEmpty()) {
-        store.commit(
-            sql ->
-                stale.stream().mapToInt(request -> withdrawOffer(sql, handle, request, "")).sum());
-      }
+      withdrawOffers(handle, news.stale());
     } catch (RollcallException e) {
       if (Joined.hasEnded(e)) {
         link.readMailboxOf(null);
@@ -98,15 +96,41 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
         : Wake.TIMEOUT;
   }
 
+  /** The ids that unread offers have in the inbox. */
+  List<String> unreadOffers(SavedHandle handle) {
+    return store.read(sql -> sql.list("SELECT id " + OFFERS, row -> row.getString(1), handle.mailbox()));
+  }
+
+  /** Asks whether the unread offers may wake this agent's model.  */
+  boolean takeWake(SavedHandle handle) {
+    List<String> offered = offered(handle);
+    if (offered.isEmpty()) {
+      // What is left stands for more offers than were listed.
+      return !unreadOffers(handle).isEmpty();
+    }
+    try {
+      OfferWake answer = link.call(handle, Relay.Call.post("/api/wake", Map.of("offered", offered)), OfferWake.class);
+      withdrawOffers(handle, answer.stale());
+      return answer.wake();
+    } catch (RollcallException e) {
+      LOG.debug("The broker did not say who is woken: {}", e.code());
+      // Nothing can be claimed during an outage. An older broker has no such route.
+      return !e.mayPass() && !Joined.hasEnded(e);
+    }
+  }
+
+  private List<String> offered(SavedHandle handle) {
+    return store.read(sql -> sql.list("SELECT in_reply_to " + OFFERS + " AND in_reply_to IS NOT NULL ORDER BY seq LIMIT ?2", row -> row.getString(1), handle.mailbox(), ProjectLimits.OFFERS_CHECKED));
+  }
+
+  private void withdrawOffers(SavedHandle handle, List<String> stale) {
+    if (!stale.isEmpty()) {
+      store.commit(sql -> stale.stream().mapToInt(request -> withdrawOffer(sql, handle, request, "")).sum());
+    }
+  }
+
   private News ask(SavedHandle handle, long ack) {
-    List<String> offered =
-        store.read(
-            sql ->
-                sql.list(
-                    "SELECT in_reply_to " + OFFERS + " AND in_reply_to IS NOT NULL LIMIT ?2",
-                    row -> row.getString(1),
-                    handle.mailbox(),
-                    ProjectLimits.OFFERS_CHECKED));
+    List<String> offered = offered(handle);
     List<String> awaited = store.read(sql -> AwaitedRequests.newest(sql, handle.mailbox()));
     return link.call(
         handle,
@@ -179,6 +203,9 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
     try {
       Envelope.requireId(notice.id());
       WorkRequest stored = notice.request();
+      if (notice.type().equals(Event.HOLDER_SILENT) && (stored == null || stored.state() != WorkRequest.State.CLAIMED || !Objects.equals(stored.holder(), notice.actor()))) {
+        return Optional.empty();
+      }
       WorkRequest request = stored == null ? null : work.open(stored);
       if (stored != null && request != null && !work.mayTell(notice, request)) {
         if (request.member() == null && stored.member() != null && !work.texts().pin().isSealed()) {

@@ -1,5 +1,7 @@
 package dev.rollcall.client.internal.projects;
 
+import dev.rollcall.protocol.Naming;
+import java.util.List;
 import dev.rollcall.client.Presence;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.internal.contacts.Contacts;
@@ -36,6 +38,8 @@ public record Members(
     Identities identities,
     Consumer<Relay> askDevices)
     implements ProjectDirectory {
+ private static final int PROJECTS_ASKED = 4;
+
 
   public ProjectLogs logs() {
     return new ProjectLogs(self, store, contacts, identities, link.home, askDevices);
@@ -103,7 +107,7 @@ public record Members(
           info.state() != AgentInfo.State.OFFLINE
               ? Presence.LIVE
               : info.ageMs() < Limits.STALE_MS ? Presence.AWAY : Presence.STALE;
-      return found(own, info.address(), presence, info.ageMs());
+      return found(own, info.address(), presence, info);
     } catch (RollcallException e) {
       if (e.code() == ErrorCode.UNKNOWN_AGENT) {
         contacts.forget(agent);
@@ -145,6 +149,26 @@ public record Members(
   @Override
   public Optional<Address> ownAgent() {
     return link.handle().map(own -> own.joined().address());
+  }
+
+  @Override
+  public List<Recipient.ToAgent> agentsNamed(String name) {
+    List<String> projects =
+        link.handle().map(own -> List.of(own.joined().project())).orElseGet(() -> contacts.projectNames(PROJECTS_ASKED));
+    return projects.stream()
+        .map(project -> new Recipient.ToAgent(project, Naming.fold(name)))
+        .filter(this::exists)
+        .toList();
+  }
+
+  private boolean exists(Recipient.ToAgent agent) {
+    try {
+      String path = "/api/projects/" + agent.project() + "/agents/" + ProjectNames.agent(agent.name());
+      brokerOf(agent.project()).call(Relay.Call.get(path), Object.class);
+      return true;
+    } catch (RollcallException unknownOrOutOfReach) {
+      return false;
+    }
   }
 
   /** Tells an agent, once for each key, why it does not hear from a member. */
@@ -238,13 +262,11 @@ public record Members(
   }
 
   private Found found(
-      Optional<SavedHandle> own, Address to, Presence presence, @Nullable Long ageMs) {
+      Optional<SavedHandle> own, Address to, Presence presence, @Nullable AgentInfo agent) {
     return new Found(
         own.map(handle -> handle.joined().address()).orElse(self.address()),
         to,
-        presence,
-        ageMs,
-        ProjectLimits.DEFAULT_TTL_MS);
+        presence, agent == null ? null : agent.ageMs(), agent == null ? null : agent.wakeable(), ProjectLimits.DEFAULT_TTL_MS);
   }
 
   static RollcallException keyChanged(String project, String member) {

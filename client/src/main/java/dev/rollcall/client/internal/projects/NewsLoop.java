@@ -124,6 +124,18 @@ public final class NewsLoop {
     }
   }
 
+  public List<String> unreadOffers() {
+    return link.handle().map(news::unreadOffers).orElse(List.of());
+  }
+
+  public boolean takeWake() {
+    return link.handle().filter(news::takeWake).isPresent();
+  }
+
+  public void handOver(String session) {
+    link.handOver(session);
+  }
+
   /** A broker that is back may have the right database again. */
   private void retryEnded() {
     if (ended != null) {

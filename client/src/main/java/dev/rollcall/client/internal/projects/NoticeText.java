@@ -1,5 +1,7 @@
 package dev.rollcall.client.internal.projects;
 
+import java.util.Objects;
+import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.News;
@@ -42,6 +44,10 @@ final class NoticeText {
               request.target(),
               ProjectNames.agent(request.from()),
               quoted(Text.excerpt(request.text(), OFFER_CHARACTERS)));
+    }
+    if (notice.type().equals(Event.HOLDER_SILENT)) {
+      return "%s has gone silent while it holds your request %s, %s. It may come back; if not, its claim lapses within 30 minutes. To take the request back now, use reassign_request, or `rollcall reassign %s`."
+          .formatted(ProjectNames.agent(Objects.requireNonNull(notice.actor())), request.id(), Json.string(reminder(request)), request.id().substring(0, 8));
     }
     boolean byNobody = notice.actor() == null;
     String actor = notice.actor() == null ? "Someone" : ProjectNames.agent(notice.actor());

@@ -55,6 +55,10 @@ public record SavedHandle(Joined joined, RelayUrl broker) {
         now);
   }
 
+  static int move(Sql sql, String from, String to) {
+    return sql.update("UPDATE OR IGNORE handles SET session = ? WHERE session = ?", to, from);
+  }
+
   int noteUse(Sql sql, @Nullable String database, long now) {
     return sql.update(
         "UPDATE handles SET used_at = ?, database = ? WHERE secret = ?",

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.routing;
 
+import dev.rollcall.protocol.Address;
 import dev.rollcall.client.Presence;
 import dev.rollcall.client.Session;
 import dev.rollcall.protocol.ErrorCode;
@@ -26,15 +27,15 @@ public record Routing(
 
   /** Where a message goes, and what to tell its sender. */
   public record Route(
-      String sessionId, Presence presence, @Nullable Long ageMs, @Nullable String liveSibling) {
+      String sessionId, Presence presence, @Nullable Long ageMs, @Nullable String liveSibling, @Nullable Boolean wakeable) {
     public static Route unknown(String sessionId) {
-      return new Route(sessionId, Presence.UNKNOWN, null, null);
+      return new Route(sessionId, Presence.UNKNOWN, null, null, null);
     }
   }
 
-  private static final Pattern WHOLE_UUID =
-      Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
   private static final int CANDIDATES_SHOWN = 8;
+
+
 
   /**
    * Applies the first rule that fits.
@@ -49,14 +50,10 @@ public record Routing(
     return to(wanted != null ? matching(wanted) : likeliest());
   }
 
-  /** Eight digits stand for the listed UUID that they begin. */
+  /** Listings shorten a UUID. Any other id may be a session's that has yet to start. */
   private String inFull(String id) {
-    List<Session> begun =
-        where(
-            one ->
-                one.sessionId().startsWith(id + "-")
-                    && WHOLE_UUID.matcher(one.sessionId()).matches());
-    return begun.isEmpty() || find(id).isPresent() ? id : only(begun, "start with \"" + id + "\"");
+    List<Session> meant = where(session -> session.goesBy(id));
+    return meant.isEmpty() || find(id).isPresent() ? id : only(meant, "start with \"" + id + "\"");
   }
 
   private String matching(String wanted) {
@@ -67,9 +64,14 @@ public record Routing(
     if (!matches.isEmpty()) {
       return only(matches, "start with \"" + wanted + "\"");
     }
-    if (WHOLE_UUID.matcher(wanted).matches()
+    if (Address.isUuid(wanted)
         || remembered.filter(last -> last.sessionId().equals(wanted)).isPresent()) {
       return wanted;
+    }
+    List<Session> there = where(session -> worksIn(session, wanted));
+    List<Session> live = there.stream().filter(live()::contains).toList();
+    if (!there.isEmpty()) {
+      return only(live.isEmpty() ? there : live, "work in \"" + wanted + "\"");
     }
     String advice = listed.isEmpty() ? "" : " Listed: " + describe(listed) + ".";
     throw ErrorCode.NO_SESSION
@@ -141,7 +143,7 @@ public record Routing(
         sessionId,
         presence,
         target == null ? null : target.ageMs(),
-        siblings.isEmpty() ? null : siblings.get(0).sessionId());
+        siblings.isEmpty() ? null : siblings.get(0).sessionId(), target == null ? null : target.wakeable());
   }
 
   private Optional<Session> find(String sessionId) {
@@ -157,6 +159,10 @@ public record Routing(
     List<Session> matches = new ArrayList<>(listed);
     matches.removeIf(test.negate());
     return matches;
+  }
+
+  private static boolean worksIn(Session session, String folder) {
+    return !folder.isEmpty() && (session.gitRoot().equals(folder) || session.cwd().replace('\\', '/').endsWith("/" + folder));
   }
 
   private static String describe(List<Session> sessions) {

@@ -57,6 +57,23 @@ class RoutingTest {
   }
 
   @Test
+  void aUuidGoesByItsShortestOwnStartAndASessionByItsFolder() {
+    String twin = "0b0e6f1c-5fff-4f0c-9d0a-6c1f0f6f2a11";
+    Session api = new Session(UUID_TEXT, Presence.LIVE, 1, "/src/api", "", "", null, null, false);
+    List<Session> listed = List.of(api, session(twin + ":1"), session("w10:1"));
+    Routing routing = new Routing("bob", listed, Optional.empty(), false);
+
+    assertThat(api.shortId(List.of(api))).isEqualTo("0b0e6f1c");
+    for (Session session : listed) {
+      assertThat(routing.choose(session.shortId(listed), null).sessionId()).isEqualTo(session.sessionId());
+    }
+    assertThat(outcome(routing, "0b0e6f1c", null)).startsWith("AMBIGUOUS_SESSION");
+    assertThat(outcome(routing, "w1", null)).startsWith("w1 unlisted");
+    assertThat(outcome(routing, null, "api")).startsWith(UUID_TEXT);
+    assertThat(outcome(routing, "api", null)).startsWith("api unlisted");
+  }
+
+  @Test
   void anUnlistedSessionIsTakenIfItIsAWholeUuid() {
     assertThat(outcome(routing("", null, false), null, UUID_TEXT))
         .isEqualTo(UUID_TEXT + " unlisted null");

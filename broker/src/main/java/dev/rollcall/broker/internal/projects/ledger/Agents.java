@@ -2,6 +2,9 @@ package dev.rollcall.broker.internal.projects.ledger;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Map;
 import dev.rollcall.broker.internal.http.Caller;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
@@ -23,7 +26,7 @@ public record Agents(Tx tx) {
   private static final String SELECT =
       """
       SELECT mailbox, a.project, a.name, owner, m.name AS owner_name, s.name AS served_name,
-        handle, standing, session, managed,
+        handle, standing, session, coalesce(device, owner) AS device, managed, silent, declared_until, prompt,
         joined_at, seen_at, idle, waiting_until, turns, turn_at, idle_at, worked_at, told_seq, caps, card
       FROM agent a JOIN member m ON m.project = a.project AND m.pubkey = a.owner
         LEFT JOIN member s ON s.project = m.project AND s.pubkey = m.serves
@@ -57,9 +60,28 @@ public record Agents(Tx tx) {
   public AgentInfo.Page page(String project, String after) throws SQLException {
     List<StoredAgent> found =
         where("a.project = ? AND a.name > ? ORDER BY a.name LIMIT ?", project, after, PAGE + 1);
-    return new AgentInfo.Page(
-        found.stream().limit(PAGE).map(agent -> agent.info(tx.now())).toList(),
-        found.size() > PAGE);
+    return new AgentInfo.Page(describe(found.stream().limit(PAGE).toList()), found.size() > PAGE);
+  }
+
+  /** With all that members may know of each. */
+  public List<AgentInfo> describe(List<StoredAgent> agents) throws SQLException {
+    if (agents.isEmpty()) {
+      return List.of();
+    }
+    Map<String, List<String>> holds = new HashMap<>();
+    for (StoredRequest request :
+        tx.requests().where("state = 'claimed' AND holder IN (?" + ", ?".repeat(agents.size() - 1) + ") ORDER BY seq",
+                agents.stream().map(StoredAgent::mailbox).toArray())) {
+      holds.computeIfAbsent(Objects.requireNonNull(request.holder()), first -> new ArrayList<>()).add(request.id());
+    }
+    return agents.stream()
+        .map(agent -> agent.info(tx.now(), holds.getOrDefault(agent.mailbox(), List.of()), hostWakes(agent)))
+        .toList();
+  }
+
+  /** Notes that the handle was passed on to another session of the same home. */
+  public void moveTo(StoredAgent agent, String session) throws SQLException {
+    tx.sql().update("UPDATE agent SET session = ? WHERE mailbox = ?", session, agent.mailbox());
   }
 
   /** Gives the name's new handle to this session. Any session that had it before is replaced. */
@@ -81,6 +103,9 @@ public record Agents(Tx tx) {
               .formatted(project.name(), before.name(), ProjectNames.quoted(before.ownerName())));
     } else {
       shelveHandle(before, project.seq());
+      if (before.silent()) {
+        new SilentHolders(tx).withdrawNoticesOf(before);
+      }
     }
     String mailbox = before != null ? before.mailbox() : newMailbox(owner, joining.name());
     List<String> caps =
@@ -175,6 +200,10 @@ public record Agents(Tx tx) {
     return String.join(".", project.name(), name, Hex.sha256(seed).substring(0, 6));
   }
 
+  private boolean hostWakes(StoredAgent agent) {
+    return tx.listingOf(agent).filter(it -> it.isLive(tx.now()) && it.isWakeable()).isPresent();
+  }
+
   /** Names share 4,096 counters of releases, so that their table has a limit. */
   private static String bucketOf(String name) {
     return Hex.sha256(name).substring(0, 3);
@@ -203,6 +232,7 @@ public record Agents(Tx tx) {
 
   private static StoredAgent agent(ResultSet row) throws SQLException {
     String caps = row.getString("caps");
+ byte[] prompt = row.getBytes("prompt");
     return new StoredAgent(
         row.getString("mailbox"),
         row.getString("project"),
@@ -212,7 +242,7 @@ public record Agents(Tx tx) {
         row.getString("served_name"),
         row.getString("handle"),
         Tables.constant(Handle.State.class, row.getString("standing")),
-        row.getString("session"),
+        row.getString("session"), Pubkey.parse(row.getString("device")),
         row.getBoolean("managed"),
         row.getLong("joined_at"),
         row.getLong("seen_at"),
@@ -223,7 +253,7 @@ public record Agents(Tx tx) {
             row.getLong("turn_at"),
             row.getLong("idle_at"),
             row.getLong("worked_at")),
-        row.getLong("told_seq"),
+        row.getBoolean("silent"), row.getLong("declared_until"), prompt == null ? null : new String(prompt, UTF_8), row.getLong("told_seq"),
         caps.isEmpty() ? List.of() : List.of(caps.split(" ")),
         new String(row.getBytes("card"), UTF_8));
   }

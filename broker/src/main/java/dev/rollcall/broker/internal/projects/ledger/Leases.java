@@ -1,5 +1,8 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import org.jspecify.annotations.Nullable;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Event;
@@ -110,6 +113,13 @@ public record Leases(Tx tx) {
         > 0;
   }
 
+  /** Notes what a host says holds its agent up: an open prompt, or a declared wait. */
+  public void noteHoldUp(String handle, @Nullable String prompt, long declaredUntil) throws SQLException {
+    tx.sql().update("UPDATE agent SET prompt = ?, declared_until = ? WHERE handle = ?",
+            prompt == null ? null : prompt.getBytes(UTF_8), declaredUntil, handle);
+    keepClaims(handle);
+  }
+
   /** Takes the agent offline. Its claims stand. */
   public void end(StoredAgent agent, Handle.State how) throws SQLException {
     tx.sql()
@@ -128,12 +138,11 @@ public record Leases(Tx tx) {
   }
 
   void record(Heartbeats.Beat beat) throws SQLException {
-    tx.sql()
-        .update(
-            "UPDATE agent SET seen_at = ? WHERE handle = ? AND standing = 'online' AND seen_at < ?",
-            beat.at(),
-            beat.handle(),
-            beat.at());
+    long declaredUntil = tx.sql().number(
+            "UPDATE agent SET seen_at = ? WHERE handle = ? AND standing = 'online' AND seen_at < ? RETURNING declared_until", beat.at(), beat.handle(), beat.at());
+    if (beat.at() < declaredUntil) {
+      keepClaims(beat.handle());
+    }
     if (beat.activeAt() != 0) {
       // It may have gone to rest through another broker, whose signal had not yet come.
       tx.sql()
@@ -161,6 +170,14 @@ public record Leases(Tx tx) {
       end(agent, Handle.State.LAPSED);
     }
     return overdue.size() < LAPSED_AT_ONCE;
+  }
+
+  private void keepClaims(String handle) throws SQLException {
+    for (StoredAgent agent : tx.agents().where("handle = ?", handle)) {
+      if (agent.keepsClaims(tx.now())) {
+        tx.pool().renewAllOf(agent);
+      }
+    }
   }
 
   private RollcallException refusal(StoredAgent agent, Handle.State ended) throws SQLException {

@@ -1,5 +1,6 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
+import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.access.Tokens;
 import dev.rollcall.broker.internal.logs.LogsLayer;
 import dev.rollcall.broker.internal.storage.Database;
@@ -46,6 +47,7 @@ public final class Ledger {
   private final long storageCap;
   private final LogsLayer logs;
   private final Tokens tokens;
+  private final Roster roster;
   private final Heartbeats heartbeats = new Heartbeats();
 
   /** Whether more is overdue than one transaction settles. Other work then waits for the rest. */
@@ -56,7 +58,8 @@ public final class Ledger {
   private volatile SealingListener sealing = (tx, project) -> {};
 
   public Ledger(
-      Database database, InstantSource clock, long storageCap, LogsLayer logs, Tokens tokens) {
+      Database database, InstantSource clock, long storageCap, LogsLayer logs, Tokens tokens, Roster roster) {
+ this.roster = roster;
     this.tokens = tokens;
     this.logs = logs;
     this.database = database;
@@ -189,6 +192,6 @@ public final class Ledger {
   }
 
   Tx begin(Sql sql) {
-    return new Tx(sql, clock.millis(), storageCap, heartbeats, logs.store(sql), tokens);
+    return new Tx(sql, clock.millis(), storageCap, heartbeats, logs.store(sql), tokens, roster);
   }
 }

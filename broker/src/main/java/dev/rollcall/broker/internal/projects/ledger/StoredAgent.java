@@ -1,5 +1,6 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
+import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.AgentInfo;
@@ -16,6 +17,10 @@ import org.jspecify.annotations.Nullable;
  * @param serves the member whose swarm its owner is the bot of
  * @param handle the hash of its latest handle
  * @param session the session that got that handle
+ * @param device its owner's, on which that session runs
+ * @param silent whether the authors of what it holds were told that it is not heard from
+ * @param declaredUntil the end of the wait or clean-up that it declared
+ * @param prompt what its host is asking a person, as the project stores texts
  * @param toldSeq the event up to which it has been offered requests
  */
 public record StoredAgent(
@@ -27,12 +32,10 @@ public record StoredAgent(
     @Nullable String serves,
     String handle,
     Handle.State handleState,
-    String session,
-    boolean managed,
+    String session, Pubkey device, boolean managed,
     long joinedAt,
     long seenAt,
-    Turns turns,
-    long toldSeq,
+    Turns turns, boolean silent, long declaredUntil, @Nullable String prompt, long toldSeq,
     List<String> caps,
     String card) {
 
@@ -74,6 +77,11 @@ public record StoredAgent(
     return idle ? AgentInfo.State.IDLE : AgentInfo.State.ACTIVE;
   }
 
+  /** Whether it rests for a reason, so that it keeps its claims for as long as it runs. */
+  public boolean keepsClaims(long now) {
+    return now < declaredUntil;
+  }
+
   public Address address() {
     return new Address(owner, mailbox);
   }
@@ -88,7 +96,7 @@ public record StoredAgent(
     return AgentInfo.targets(ownerName, serves, caps);
   }
 
-  public AgentInfo info(long now) {
+  AgentInfo info(long now, List<String> holds, boolean hostWakes) {
     return new AgentInfo(
         name,
         ownerName,
@@ -97,7 +105,9 @@ public record StoredAgent(
         state(now),
         Math.max(0, now - seenAt),
         caps,
-        card,
-        managed);
+        card, managed, session, holds,
+ isOnline() && (hostWakes || turns.isWaiting(now)),
+ !holds.isEmpty() && (!isOnline() || (silent && now - seenAt >= Limits.LIVE_MS)),
+ isOnline() ? prompt : null);
   }
 }

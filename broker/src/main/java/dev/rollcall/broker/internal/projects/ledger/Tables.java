@@ -126,6 +126,15 @@ public final class Tables {
       ALTER TABLE agent ADD COLUMN access_token TEXT;
       ALTER TABLE agent ADD COLUMN shared_token TEXT DEFAULT '';
       CREATE INDEX agent_access_token ON agent (access_token) WHERE access_token IS NOT NULL
+      """,
+          """
+      ALTER TABLE agent ADD COLUMN silent BOOLEAN NOT NULL DEFAULT FALSE;
+      ALTER TABLE agent ADD COLUMN declared_until BIGINT NOT NULL DEFAULT 0;
+      ALTER TABLE agent ADD COLUMN prompt BLOB;
+      CREATE INDEX agent_silent ON agent (mailbox) WHERE silent;
+      ALTER TABLE request ADD COLUMN woken TEXT NOT NULL DEFAULT '';
+      ALTER TABLE request ADD COLUMN woke_seq BIGINT NOT NULL DEFAULT 0;
+      ALTER TABLE request ADD COLUMN woke_at BIGINT NOT NULL DEFAULT 0
       """);
 
   /** Those with a column {@code project}, whose rows go when the project does. */

@@ -1,5 +1,9 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
+import dev.rollcall.protocol.Address;
+import java.util.Optional;
+import dev.rollcall.broker.internal.roster.Listing;
+import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.access.TokenStore;
 import dev.rollcall.broker.internal.access.Tokens;
 import dev.rollcall.broker.internal.logs.DeviceIndex;
@@ -16,8 +20,10 @@ public final class Tx {
   private final Heartbeats heartbeats;
   private final LogStore logs;
   private final Tokens tokens;
+  private final Roster roster;
 
-  Tx(Sql sql, long now, long storageCap, Heartbeats heartbeats, LogStore logs, Tokens tokens) {
+  Tx(Sql sql, long now, long storageCap, Heartbeats heartbeats, LogStore logs, Tokens tokens, Roster roster) {
+ this.roster = roster;
     this.tokens = tokens;
     this.logs = logs;
     this.sql = sql;
@@ -73,6 +79,11 @@ public final class Tx {
   /** The identity for which a logged-in key acts. A revoked device is refused. */
   public Pubkey identityOf(Pubkey device) throws SQLException {
     return DeviceIndex.actsFor(sql, device);
+  }
+
+  /** The roster's entry for the session that has an agent's name. */
+  Optional<Listing> listingOf(StoredAgent agent) {
+    return roster.find(new Address(agent.device(), agent.session()));
   }
 
   TokenStore tokens() {

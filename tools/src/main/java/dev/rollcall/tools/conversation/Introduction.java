@@ -1,0 +1,208 @@
+package dev.rollcall.tools.conversation;
+
+import org.slf4j.LoggerFactory;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.internal.home.PrivateFolder;
+import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.AgentInfo;
+import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.tools.hosts.common.HookAnswer;
+import dev.rollcall.tools.hosts.common.HostEvent;
+import dev.rollcall.tools.hosts.common.HostEvent.Kind;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells a new conversation, in one line, which agent it is or which worked in its folder, and what
+ * that holds. The line rides along with a turn, and has nothing in it that another agent wrote.
+ */
+final class Introduction {
+  private static final int AGENTS_KEPT = 3;
+  private static final int HOLDS_SHOWN = 5;
+  private static final long FRESH_MS = 60_000;
+
+  // Plugins give a hook 500 ms. A line that is not ready comes after the next tool call.
+  private static final long PATIENCE_MS = 300;
+
+  record Name(String project, String agent) {
+    @Override
+    public String toString() {
+      return project + "/" + agent;
+    }
+  }
+
+  /** The agents that last worked in a folder, the latest first. */
+  record Register(List<Name> agents) {}
+
+  private final ProjectPresence membership;
+  private final InstantSource clock;
+  private final PrivateFolder folder;
+  private final String file;
+
+  // Guarded by this. The line is null once it has been told, and empty if there is nothing to tell.
+  private @Nullable CompletableFuture<String> line;
+  private long askedMs;
+ private boolean askedBeforeJoining;
+  private @Nullable Name own;
+  private @Nullable String conversation;
+
+  Introduction(Rollcall client, ProjectPresence membership, Path workingFolder, InstantSource clock) {
+    this.membership = membership;
+    this.clock = clock;
+    folder = new PrivateFolder(client.home().folder()).child("folders");
+    file = InheritedMail.keyOf(workingFolder) + ".agents.json";
+    ask();
+  }
+
+  /** Notes an agent that has joined here, for the folder's later conversations. */
+  synchronized void noteAgent() {
+    Name before = own;
+    own = ownName();
+    try {
+      if (own != null && !own.equals(before)) {
+        register(own);
+      }
+    } catch (RollcallException e) {
+      LoggerFactory.getLogger(Introduction.class).debug("The folder's agent was not noted", e);
+    }
+  }
+
+  /** Keeps an untold line true. */
+  synchronized void upkeep() {
+    noteAgent();
+ if (line != null && line.isDone() && clock.millis() - askedMs >= FRESH_MS && !(askedBeforeJoining && membership.joinedHere())) {
+      ask();
+    }
+  }
+
+  HookAnswer addTo(HookAnswer answer, HostEvent event) {
+    CompletableFuture<String> untold = lineFor(event);
+    String words =
+        untold == null
+            ? null
+            : untold
+                .copy()
+                .completeOnTimeout(
+                    null, event.kind() == Kind.OPERATOR_PROMPT ? PATIENCE_MS : 0, TimeUnit.MILLISECONDS)
+                .join();
+    if (words == null || !take(untold) || words.isEmpty()) {
+      return answer;
+    }
+    String rest = answer.forAgent() == null ? "" : "\n" + answer.forAgent();
+    return new HookAnswer(HostEvent.NOTICE_MARK + " " + words + rest, answer.forPerson());
+  }
+
+  private synchronized @Nullable CompletableFuture<String> lineFor(HostEvent event) {
+    if (event.fromSubagent() || event.kind() == Kind.OTHER) {
+      return null;
+    }
+    if (conversation != null && !conversation.equals(event.conversation())) {
+      // A session with a fixed id has outlasted /clear, but its model's memory has not.
+      ask();
+    } else if (askedBeforeJoining && membership.joinedHere()) {
+      // Joining has said more.
+      line = null;
+    }
+    conversation = event.conversation();
+    return event.kind() == Kind.OPERATOR_PROMPT || event.kind() == Kind.TOOL_FINISHED ? line : null;
+  }
+
+  private synchronized boolean take(@Nullable CompletableFuture<String> told) {
+    boolean current = line == told;
+    line = current ? null : line;
+    return current;
+  }
+
+  private synchronized void ask() {
+    askedMs = clock.millis();
+    Name self = ownName();
+    askedBeforeJoining = self == null;
+    List<Name> others = self == null ? read() : List.of();
+    line =
+        self == null && others.isEmpty()
+            ? CompletableFuture.completedFuture("")
+            : CompletableFuture.supplyAsync(() -> self != null ? aboutSelf(self) : about(others))
+                .exceptionally(failure -> "");
+  }
+
+  private String aboutSelf(Name self) {
+    List<String> held = lookUp(self).map(AgentInfo::holds).findAny().orElse(List.of());
+    return "You are the agent "
+        + self
+        + (held.isEmpty()
+            ? "."
+            : ", and hold " + listed(held) + ". Rollcall's claim_request tool shows each again.");
+  }
+
+  private String about(List<Name> names) {
+    String agents =
+        names.stream()
+            .flatMap(name -> lookUp(name).filter(it -> it.ageMs() < Limits.MAX_TTL_MS).map(it -> describe(name, it)))
+            .collect(Collectors.joining(" "));
+    return agents.isEmpty()
+        ? ""
+        : agents + " Take a name with Rollcall's join_project tool only if your user asks.";
+  }
+
+  private static String describe(Name name, AgentInfo agent) {
+    boolean runs = agent.state() != AgentInfo.State.OFFLINE && !agent.silent();
+    return "The agent "
+        + name
+        + (runs ? " works in this folder, in another conversation," : " worked in this folder,")
+        + " and holds "
+        + (agent.holds().isEmpty() ? "nothing" : listed(agent.holds()))
+        + ".";
+  }
+
+  /** Empty if its name or project has gone, or its broker does not answer. */
+  private Stream<AgentInfo> lookUp(Name name) {
+    try {
+      return Stream.of(membership.projects().named(name.project()).agent(name.agent()));
+    } catch (RollcallException unknown) {
+      return Stream.empty();
+    }
+  }
+
+  private static String listed(List<String> ids) {
+    return (ids.size() == 1 ? "the request " : "the requests ")
+        + ids.stream()
+            .limit(HOLDS_SHOWN)
+            .map(id -> Envelope.requireId(id).substring(0, 8))
+            .collect(Collectors.joining(", "))
+        + (ids.size() > HOLDS_SHOWN ? " and " + (ids.size() - HOLDS_SHOWN) + " more" : "");
+  }
+
+  private @Nullable Name ownName() {
+    Joined joined = membership.held();
+    return joined == null ? null : new Name(joined.project(), joined.name());
+  }
+
+  private void register(Name latest) {
+    folder.locked(
+        () -> {
+          List<Name> names =
+              Stream.concat(Stream.of(latest), read().stream()).distinct().limit(AGENTS_KEPT).toList();
+          folder.replace(file, Json.string(new Register(names)));
+          return names;
+        });
+  }
+
+  private List<Name> read() {
+    try {
+      return Json.parse(Files.readAllBytes(folder.path().resolve(file)), Register.class).agents();
+    } catch (IOException | RollcallException absentOrDamaged) {
+      return List.of();
+    }
+  }
+}
