@@ -188,7 +188,8 @@ public final class Broker implements AutoCloseable {
     LogsLayer logs = new LogsLayer(database, clock, settings.storageCap());
     logs.addTo(router);
     Roster roster = addRelay(storage, tokens, logs, settings);
-    SwarmLayer.addTo(router, database, addProjects(database, logs, tokens, roster, settings), clock);
+    SwarmLayer.addTo(
+        router, database, addProjects(database, logs, tokens, roster, settings), clock);
 
     Trust trust =
         new Trust(
@@ -233,10 +234,12 @@ public final class Broker implements AutoCloseable {
     health.addTo(router);
     new Metrics(roster, settings.rosterCap, health, limits, polls, server, commits, settings.clock)
         .addTo(router);
- return roster;
+    return roster;
   }
 
-  private Ledger addProjects(Database database, LogsLayer logs, Tokens tokens, Roster roster, Builder settings) { BrokerSecrets secrets = settings.secrets;
+  private Ledger addProjects(
+      Database database, LogsLayer logs, Tokens tokens, Roster roster, Builder settings) {
+    BrokerSecrets secrets = settings.secrets;
     TokenVault vault = secrets == null ? TokenVault.passing() : new TokenVault(secrets::tokenKey);
     CodeHosts hosts = new CodeHosts(settings.codeHosts);
     ProjectsLayer projects =
@@ -248,7 +251,8 @@ public final class Broker implements AutoCloseable {
             vault,
             settings.storageCap(),
             logs,
-            tokens, roster);
+            tokens,
+            roster);
     closers.push(projects::close);
     catchUp = projects::catchUp;
     projects.addTo(router);

@@ -25,4 +25,5 @@ public record Sent(
     @Nullable String liveSibling,
     @Nullable String reason,
     long evicted,
-    boolean inMemory, @Nullable Boolean wakeable) {}
+    boolean inMemory,
+    @Nullable Boolean wakeable) {}

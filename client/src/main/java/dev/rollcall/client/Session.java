@@ -26,7 +26,8 @@ public record Session(
 
   /** Whether this is its id or, if that is a UUID, at least the first 8 digits of it. */
   public boolean goesBy(String id) {
-    return sessionId.equals(id) || (id.length() >= SHORT_ID && sessionId.startsWith(id) && Address.isUuid(sessionId));
+    return sessionId.equals(id)
+        || (id.length() >= SHORT_ID && sessionId.startsWith(id) && Address.isUuid(sessionId));
   }
 
   /** The shortest id that it goes by, and none of the same peer's other sessions does. */
@@ -36,7 +37,9 @@ public record Session(
       int differsAt = Arrays.mismatch(sessionId.toCharArray(), other.sessionId.toCharArray());
       length = Math.max(length, differsAt + 1);
     }
-    return Address.isUuid(sessionId) && length < sessionId.length() ? sessionId.substring(0, length) : sessionId;
+    return Address.isUuid(sessionId) && length < sessionId.length()
+        ? sessionId.substring(0, length)
+        : sessionId;
   }
 
   public Presence presence() {

@@ -5,7 +5,6 @@ import static dev.rollcall.client.World.inbox;
 import static dev.rollcall.client.World.texts;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Follower;
 import dev.rollcall.client.projects.Project;
@@ -13,6 +12,7 @@ import dev.rollcall.client.projects.Projects;
 import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.Joining;
+import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.protocol.swarm.Activity;
@@ -54,8 +54,12 @@ class HoldersTest {
 
     assertThat(texts(inbox(alice)))
         .satisfiesExactlyInAnyOrder(
-            told -> assertThat(told).startsWith("killed has gone silent").contains("reassign " + killed.substring(0, 8)),
-            told -> assertThat(told).startsWith("quit has gone silent").contains(left.substring(0, 8)));
+            told ->
+                assertThat(told)
+                    .startsWith("killed has gone silent")
+                    .contains("reassign " + killed.substring(0, 8)),
+            told ->
+                assertThat(told).startsWith("quit has gone silent").contains(left.substring(0, 8)));
     assertThat(shop.agent("killed").silent()).isTrue();
     assertThat(shop.agent("script").silent()).isFalse();
     assertThat(shop.agent("script").holds()).containsExactly(scripted);
@@ -123,7 +127,8 @@ class HoldersTest {
   @Test
   void aTeammateWhoRunsNothingCanBeAskedToPairByName() {
     shop.invite("Robert", world.home("carl").pubkey(), Member.Role.MEMBER);
-    assertThat(alice.pairing().request("robert", null).to().pubkey()).isEqualTo(world.home("carl").pubkey());
+    assertThat(alice.pairing().request("robert", null).to().pubkey())
+        .isEqualTo(world.home("carl").pubkey());
   }
 
   private Agent worker(String name) {

@@ -347,8 +347,11 @@ public final class Project {
         .map(
             owner ->
                 stored.with(
-                    owner.name(), texts.tryOpen("card/" + stored.name(), stored.card()).orElse(""),
- Optional.ofNullable(stored.prompt()).flatMap(asked -> texts.tryOpen("prompt/" + stored.name(), asked)).orElse(null)))
+                    owner.name(),
+                    texts.tryOpen("card/" + stored.name(), stored.card()).orElse(""),
+                    Optional.ofNullable(stored.prompt())
+                        .flatMap(asked -> texts.tryOpen("prompt/" + stored.name(), asked))
+                        .orElse(null)))
         .orElseGet(() -> stored.with("(former member)", "", null));
   }
 

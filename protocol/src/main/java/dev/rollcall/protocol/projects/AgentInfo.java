@@ -29,7 +29,12 @@ public record AgentInfo(
     long ageMs,
     List<String> caps,
     String card,
-    boolean managed, @Nullable String session, List<String> holds, boolean wakeable, boolean silent, @Nullable String prompt) {
+    boolean managed,
+    @Nullable String session,
+    List<String> holds,
+    boolean wakeable,
+    boolean silent,
+    @Nullable String prompt) {
   /** An older broker names no claims. */
   public AgentInfo {
     holds = Objects.requireNonNullElse(holds, List.of());
@@ -62,7 +67,9 @@ public record AgentInfo(
 
   /** With what a client has checked in place of the broker's word. */
   public AgentInfo with(String owner, String card, @Nullable String prompt) {
-    return new AgentInfo(name, owner, serves, address, state, ageMs, caps, card, managed, session, holds, wakeable, silent, prompt);
+    return new AgentInfo(
+        name, owner, serves, address, state, ageMs, caps, card, managed, session, holds, wakeable,
+        silent, prompt);
   }
 
   /** The targets whose requests it may claim. */

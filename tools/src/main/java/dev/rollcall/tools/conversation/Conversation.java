@@ -50,7 +50,7 @@ public final class Conversation implements AutoCloseable {
   private final WakeSender waking;
   private final ProjectPresence membership;
   private final @Nullable InheritedMail inheritance;
- private final @Nullable Introduction introduction;
+  private final @Nullable Introduction introduction;
   private volatile boolean mailCame = true;
   private volatile boolean begun;
   private volatile boolean exchangedMail;
@@ -75,10 +75,15 @@ public final class Conversation implements AutoCloseable {
     client = plan.listed() ? builder.start() : builder.open();
     inbox = new UnreadMail(client);
     membership = new ProjectPresence(client, host, clock);
-    waking = new WakeSender(plan.id(), host, plan.wakeBudget(), clock, this::waiting, membership::takeWake);
+    waking =
+        new WakeSender(
+            plan.id(), host, plan.wakeBudget(), clock, this::waiting, membership::takeWake);
     boolean inherits = plan.listed() && plan.fixedSession() == null && !host.isScripted();
     inheritance = inherits ? new InheritedMail(client, context.cwd(), clock) : null;
- introduction = plan.listed() && !host.isScripted() ? new Introduction(client, membership, context.cwd(), clock) : null;
+    introduction =
+        plan.listed() && !host.isScripted()
+            ? new Introduction(client, membership, context.cwd(), clock)
+            : null;
   }
 
   /** Starts the timed work. */
@@ -86,7 +91,8 @@ public final class Conversation implements AutoCloseable {
     if (inheritance != null) {
       inheritance.begin();
     }
-    if (plan.listed()) { begun = true;
+    if (plan.listed()) {
+      begun = true;
       timer.scheduleWithFixedDelay(this::upkeep, 0, UPKEEP_MS, TimeUnit.MILLISECONDS);
     }
   }
@@ -218,7 +224,9 @@ public final class Conversation implements AutoCloseable {
 
   /** A script that the agent runs must not be sent to read the agent's mail. */
   private UnreadMail.Waiting waiting() {
-    return host.isScripted() && membership.isGuest() ? UnreadMail.Waiting.NOTHING : inbox.waiting(membership::unreadOffers);
+    return host.isScripted() && membership.isGuest()
+        ? UnreadMail.Waiting.NOTHING
+        : inbox.waiting(membership::unreadOffers);
   }
 
   private void onArrival() {

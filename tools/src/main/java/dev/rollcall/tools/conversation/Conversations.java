@@ -115,8 +115,8 @@ public final class Conversations implements AutoCloseable {
       known.giveWay();
     }
     if (!host.holdsMany()) {
- open.values().forEach(replaced -> replaced.handOver(id));
- List.copyOf(open.keySet()).forEach(this::end);
+      open.values().forEach(replaced -> replaced.handOver(id));
+      List.copyOf(open.keySet()).forEach(this::end);
     }
     holderOfFixedSession = holderOfFixedSession == null ? key : holderOfFixedSession;
     String session = key.equals(holderOfFixedSession) ? fixedSession : null;

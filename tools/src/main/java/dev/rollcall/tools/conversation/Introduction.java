@@ -1,6 +1,5 @@
 package dev.rollcall.tools.conversation;
 
-import org.slf4j.LoggerFactory;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.protocol.Envelope;
@@ -22,6 +21,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Tells a new conversation, in one line, which agent it is or which worked in its folder, and what
@@ -53,11 +53,12 @@ final class Introduction {
   // Guarded by this. The line is null once it has been told, and empty if there is nothing to tell.
   private @Nullable CompletableFuture<String> line;
   private long askedMs;
- private boolean askedBeforeJoining;
+  private boolean askedBeforeJoining;
   private @Nullable Name own;
   private @Nullable String conversation;
 
-  Introduction(Rollcall client, ProjectPresence membership, Path workingFolder, InstantSource clock) {
+  Introduction(
+      Rollcall client, ProjectPresence membership, Path workingFolder, InstantSource clock) {
     this.membership = membership;
     this.clock = clock;
     folder = new PrivateFolder(client.home().folder()).child("folders");
@@ -81,7 +82,10 @@ final class Introduction {
   /** Keeps an untold line true. */
   synchronized void upkeep() {
     noteAgent();
- if (line != null && line.isDone() && clock.millis() - askedMs >= FRESH_MS && !(askedBeforeJoining && membership.joinedHere())) {
+    if (line != null
+        && line.isDone()
+        && clock.millis() - askedMs >= FRESH_MS
+        && !(askedBeforeJoining && membership.joinedHere())) {
       ask();
     }
   }
@@ -94,7 +98,9 @@ final class Introduction {
             : untold
                 .copy()
                 .completeOnTimeout(
-                    null, event.kind() == Kind.OPERATOR_PROMPT ? PATIENCE_MS : 0, TimeUnit.MILLISECONDS)
+                    null,
+                    event.kind() == Kind.OPERATOR_PROMPT ? PATIENCE_MS : 0,
+                    TimeUnit.MILLISECONDS)
                 .join();
     if (words == null || !take(untold) || words.isEmpty()) {
       return answer;
@@ -148,7 +154,11 @@ final class Introduction {
   private String about(List<Name> names) {
     String agents =
         names.stream()
-            .flatMap(name -> lookUp(name).filter(it -> it.ageMs() < Limits.MAX_TTL_MS).map(it -> describe(name, it)))
+            .flatMap(
+                name ->
+                    lookUp(name)
+                        .filter(it -> it.ageMs() < Limits.MAX_TTL_MS)
+                        .map(it -> describe(name, it)))
             .collect(Collectors.joining(" "));
     return agents.isEmpty()
         ? ""
@@ -192,7 +202,10 @@ final class Introduction {
     folder.locked(
         () -> {
           List<Name> names =
-              Stream.concat(Stream.of(latest), read().stream()).distinct().limit(AGENTS_KEPT).toList();
+              Stream.concat(Stream.of(latest), read().stream())
+                  .distinct()
+                  .limit(AGENTS_KEPT)
+                  .toList();
           folder.replace(file, Json.string(new Register(names)));
           return names;
         });

@@ -1,6 +1,5 @@
 package dev.rollcall.tools.conversation;
 
-import java.util.List;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Follower;
@@ -13,6 +12,7 @@ import dev.rollcall.protocol.swarm.Activity;
 import dev.rollcall.tools.hosts.common.HostEvent;
 import dev.rollcall.tools.hosts.common.RunningHost;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;

@@ -1,14 +1,14 @@
 package dev.rollcall.tools.conversation;
 
-import java.util.function.Supplier;
-import java.util.Collections;
-import java.util.List;
 import dev.rollcall.client.Handover;
 import dev.rollcall.client.Message;
 import dev.rollcall.client.Rollcall;
+import java.util.Collections;
 import java.util.EnumSet;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /** A conversation's unread mail, and whether any of it is new. */
 public final class UnreadMail {
@@ -61,6 +61,9 @@ public final class UnreadMail {
     // An offer that comes or is withdrawn between these reads must not pass for mail.
     Set<String> unread = new HashSet<>(client.unreadIds(ROUSING));
     offers.get().forEach(unread::remove);
-    return unread.isEmpty() || Collections.disjoint(unread, new HashSet<>(client.unreadIds(ROUSING))) ? Waiting.OFFERS : Waiting.MAIL;
+    return unread.isEmpty()
+            || Collections.disjoint(unread, new HashSet<>(client.unreadIds(ROUSING)))
+        ? Waiting.OFFERS
+        : Waiting.MAIL;
   }
 }

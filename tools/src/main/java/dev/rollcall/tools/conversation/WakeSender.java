@@ -1,7 +1,6 @@
 package dev.rollcall.tools.conversation;
 
 import dev.rollcall.tools.conversation.UnreadMail.Waiting;
-import java.util.function.Supplier;
 import dev.rollcall.tools.hosts.common.HookAnswer;
 import dev.rollcall.tools.hosts.common.HostEvent;
 import dev.rollcall.tools.hosts.common.RunningHost;
@@ -11,6 +10,7 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,7 +23,7 @@ final class WakeSender {
   private final RunningHost host;
   private final InstantSource clock;
   private final Supplier<Waiting> waiting;
- private final BooleanSupplier takeWake;
+  private final BooleanSupplier takeWake;
   private final List<Waker> attendants = new CopyOnWriteArrayList<>();
 
   // Guarded by this, which is never held while a host is called.
@@ -34,12 +34,13 @@ final class WakeSender {
       RunningHost host,
       int budget,
       InstantSource clock,
-      Supplier<Waiting> waiting, BooleanSupplier takeWake) {
+      Supplier<Waiting> waiting,
+      BooleanSupplier takeWake) {
     this.conversation = conversation;
     this.host = host;
     this.clock = clock;
     this.waiting = waiting;
- this.takeWake = takeWake;
+    this.takeWake = takeWake;
     policy = new WakePolicy(budget, host.continuesTurns());
   }
 
@@ -76,7 +77,9 @@ final class WakeSender {
   void wakeIfDue() throws InterruptedException {
     Waker waker = waker();
     Waiting reason = waker == null ? Waiting.NOTHING : dueFor(waker);
-    if (waker == null || reason == Waiting.NOTHING || (reason == Waiting.OFFERS && !takeWake.getAsBoolean())) {
+    if (waker == null
+        || reason == Waiting.NOTHING
+        || (reason == Waiting.OFFERS && !takeWake.getAsBoolean())) {
       return;
     }
     String notice = notice(waker, reason);

@@ -1,7 +1,5 @@
 package dev.rollcall.tools.projects;
 
-import dev.rollcall.tools.relay.Mails;
-import java.util.stream.Collectors;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.AgentInfo;
@@ -10,7 +8,9 @@ import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
+import dev.rollcall.tools.relay.Mails;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -20,7 +20,7 @@ import picocli.CommandLine.Parameters;
     header = "List a project's agents.",
     footer = {"  rollcall agents shop", "  rollcall agents shop --json"})
 public final class AgentsCommand extends ProjectAction implements Shortcut {
- private static final int HOLDS_SHOWN = 4;
+  private static final int HOLDS_SHOWN = 4;
 
   @Parameters(arity = "0..1", paramLabel = "PROJECT", description = "Default: this session's.")
   private @Nullable String name;
@@ -42,7 +42,8 @@ public final class AgentsCommand extends ProjectAction implements Shortcut {
                 it.name(),
                 it.serves() == null ? it.owner() : it.owner() + ", for " + it.serves(),
                 state(it),
-                Units.ago(it.ageMs()), shortIds(it.holds()),
+                Units.ago(it.ageMs()),
+                shortIds(it.holds()),
                 String.join(" ", it.caps()),
                 Terminal.excerpt(it.card(), 60)));
     context.printList(agents, table, "Nobody has joined yet. See `rollcall join`.");

@@ -2,20 +2,20 @@ package dev.rollcall.tools.projects;
 
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Project;
-import java.util.function.Function;
-import java.util.HashMap;
-import java.util.Map;
-import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.client.projects.Watch;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Event;
+import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.relay.Mails;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +25,7 @@ import picocli.CommandLine.Parameters;
 
 /** The commands that print a project's log. */
 public abstract class EventsCommand extends ProjectAction {
- private static final int TITLE_CHARACTERS = 60;
+  private static final int TITLE_CHARACTERS = 60;
 
   @Option(
       names = "--since",
@@ -65,7 +65,8 @@ public abstract class EventsCommand extends ProjectAction {
     void run(Projects projects, Context context) {
       CompletableFuture<Void> stop = context.stop().watch();
       Agent agent = projects.agent();
-      Function<String, @Nullable String> titles = id -> context.json() ? null : titleOf(projects, id);
+      Function<String, @Nullable String> titles =
+          id -> context.json() ? null : titleOf(projects, id);
       try (Watch watch = agent.watch(since, event -> print(event, titles, context))) {
         context.hint("Watching. Ctrl-C stops.");
         CompletableFuture.anyOf(stop, watch.ended()).join();
@@ -76,7 +77,8 @@ public abstract class EventsCommand extends ProjectAction {
   }
 
   static String title(WorkRequest request) {
-    return Terminal.excerpt(request.text().strip().lines().findFirst().orElse(""), TITLE_CHARACTERS);
+    return Terminal.excerpt(
+        request.text().strip().lines().findFirst().orElse(""), TITLE_CHARACTERS);
   }
 
   /** Asked as the member, since watching keeps no agent online. */
@@ -99,7 +101,9 @@ public abstract class EventsCommand extends ProjectAction {
                     Mails.time(event.ts(), context.clock().instant()),
                     event.type(),
                     who,
-                    request, event.detail(), event.request() == null ? null : titles.apply(event.request()))
+                    request,
+                    event.detail(),
+                    event.request() == null ? null : titles.apply(event.request()))
                 .filter(Objects::nonNull)
                 .collect(Collectors.joining("  "))));
   }

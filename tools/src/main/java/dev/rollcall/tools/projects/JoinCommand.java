@@ -1,13 +1,13 @@
 package dev.rollcall.tools.projects;
 
-import dev.rollcall.tools.relay.Mails;
-import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.ProjectInfo;
+import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.relay.Mails;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,7 +29,7 @@ import picocli.CommandLine.Parameters;
       "  rollcall join --name api     # in a checkout of the project's repository"
     })
 public final class JoinCommand extends ProjectAction {
- private static final int CLAIMS_SHOWN = 50;
+  private static final int CLAIMS_SHOWN = 50;
 
   @Parameters(
       arity = "0..1",
@@ -95,7 +95,7 @@ public final class JoinCommand extends ProjectAction {
                         + former
                         + ". To be both, give each its own --as."));
     context.afterwards(() -> showClaims(agent, joined, context));
- context.afterwards(() -> context.hint(kindOf(projects.named(joined.project()).info())));
+    context.afterwards(() -> context.hint(kindOf(projects.named(joined.project()).info())));
     context.afterwards(
         () -> ProjectCommand.reportChangedKeys(projects.named(joined.project()), context));
   }
@@ -110,7 +110,17 @@ public final class JoinCommand extends ProjectAction {
   }
 
   private static void showClaims(Agent agent, Joined joined, Context context) {
-    agent.requests(WorkRequest.State.CLAIMED, request -> joined.name().equals(request.holder()), CLAIMS_SHOWN)
-        .forEach(request -> context.note("You hold " + Mails.shortId(request.id()) + ": " + EventsCommand.title(request)));
+    agent
+        .requests(
+            WorkRequest.State.CLAIMED,
+            request -> joined.name().equals(request.holder()),
+            CLAIMS_SHOWN)
+        .forEach(
+            request ->
+                context.note(
+                    "You hold "
+                        + Mails.shortId(request.id())
+                        + ": "
+                        + EventsCommand.title(request)));
   }
 }

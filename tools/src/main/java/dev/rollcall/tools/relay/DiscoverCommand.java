@@ -56,7 +56,10 @@ public final class DiscoverCommand implements Shortcut {
         String summary = Terminal.excerpt(session.summary(), WORDS_SHOWN);
         if (identity.peer() != null) {
           peers.row(
-              identity.peer() + "#" + session.shortId(identity.sessions()), state(session), where(session), summary);
+              identity.peer() + "#" + session.shortId(identity.sessions()),
+              state(session),
+              where(session),
+              summary);
         } else {
           strangers.row(
               identity.pubkey().abbreviated(),

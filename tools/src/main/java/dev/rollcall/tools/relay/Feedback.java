@@ -55,7 +55,10 @@ final class Feedback {
     if (mail.other() instanceof Recipient.InProject) {
       return "Queued "
           + target
-          + (sent.presence() == Presence.LIVE || sent.ageMs() == null ? Boolean.FALSE.equals(sent.wakeable()) ? ", which cannot be woken now, and reads it when it next looks." : "."
+          + (sent.presence() == Presence.LIVE || sent.ageMs() == null
+              ? Boolean.FALSE.equals(sent.wakeable())
+                  ? ", which cannot be woken now, and reads it when it next looks."
+                  : "."
               : ", which is offline and was last seen "
                   + Units.ago(sent.ageMs())
                   + ". It waits for the name.");
@@ -88,7 +91,8 @@ final class Feedback {
         .put("live_sibling", sent.liveSibling())
         .put("reason", sent.reason())
         .put("evicted", sent.evicted())
-        .put("in_memory", sent.inMemory()).put("wakeable", sent.wakeable());
+        .put("in_memory", sent.inMemory())
+        .put("wakeable", sent.wakeable());
   }
 
   private static String whereabouts(Sent sent) {

@@ -4,18 +4,18 @@ import static dev.rollcall.tools.testing.Correspondent.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.rollcall.protocol.projects.Joining;
-import dev.rollcall.client.projects.Projects;
-import dev.rollcall.client.projects.Follower;
-import dev.rollcall.client.projects.Agent;
-import dev.rollcall.client.Rollcall;
-import dev.rollcall.tools.testing.Running;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.projects.Agent;
+import dev.rollcall.client.projects.Follower;
+import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.AgentInfo;
+import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.testing.Correspondent;
 import dev.rollcall.tools.testing.FakeClaude;
 import dev.rollcall.tools.testing.McpHost;
+import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.Shop;
 import dev.rollcall.tools.testing.User;
@@ -133,25 +133,36 @@ class ProjectPresenceTest {
       claude.mcp().ok("claim_request", "id", id);
       claude.clear("two");
 
-      assertThat(introduction(claude)).contains("You are the agent shop/api", id.substring(0, 8)).doesNotContain("Secret");
-      assertThat(claude.hook("UserPromptSubmit", "prompt", "more").toString()).doesNotContain("shop/api");
+      assertThat(introduction(claude))
+          .contains("You are the agent shop/api", id.substring(0, 8))
+          .doesNotContain("Secret");
+      assertThat(claude.hook("UserPromptSubmit", "prompt", "more").toString())
+          .doesNotContain("shop/api");
       eventually(() -> assertThat(shop.agent("api").session()).isEqualTo("two"));
       claude.mcp().ok("renew_claim", "id", id);
     }
 
     try (FakeClaude later = new FakeClaude(ann, "three")) {
-      assertThat(introduction(later)).contains("shop/api worked in this folder", id.substring(0, 8));
+      assertThat(introduction(later))
+          .contains("shop/api worked in this folder", id.substring(0, 8));
       assertThat(shop.agent("api").state()).isEqualTo(AgentInfo.State.OFFLINE);
     }
-    assertThat(ann.ok("join", "shop", "--name", "api").err()).contains("You hold " + id.substring(0, 8) + ": Secret work");
+    assertThat(ann.ok("join", "shop", "--name", "api").err())
+        .contains("You hold " + id.substring(0, 8) + ": Secret work");
     assertThat(ann.ok("events").out()).containsPattern("request_claimed .* Secret work");
   }
 
   @Test
   void anOfferThatWokeAnotherAgentWakesThisOneOnlyIfItStaysOpen() throws IOException {
-    try (Rollcall session = Rollcall.builder().home(bob.client().home()).session("other").clock(sandbox.clock()).open();
+    try (Rollcall session =
+            Rollcall.builder()
+                .home(bob.client().home())
+                .session("other")
+                .clock(sandbox.clock())
+                .open();
         FakeClaude claude = joined(ann)) {
-      Agent other = Projects.of(session).join("shop", Joining.as("other").withCaps(List.of("review")));
+      Agent other =
+          Projects.of(session).join("shop", Joining.as("other").withCaps(List.of("review")));
       Follower first = other.follow(ended -> {});
       shop.lead().post("cap:review", "Work");
       eventually(() -> assertThat(first.takeWake()).isTrue());
@@ -170,7 +181,10 @@ class ProjectPresenceTest {
   void membersSeeAPromptAndASenderIsWarnedOnceTheBudgetIsSpent() throws IOException {
     try (FakeClaude claude = joined(ann.with("ROLLCALL_WAKE_BUDGET", "1"))) {
       claude.hook("PermissionRequest", "tool_name", "Bash");
-      eventually(() -> assertThat(ann.ok("agents", "shop").out()).contains("active, wakeable, asks: May it use Bash?"));
+      eventually(
+          () ->
+              assertThat(ann.ok("agents", "shop").out())
+                  .contains("active, wakeable, asks: May it use Bash?"));
       claude.hook("Stop");
       assertThat(ann.ok("send", "shop/api", "One").out()).doesNotContain("cannot be woken");
       claude.beWoken(1);
@@ -194,7 +208,12 @@ class ProjectPresenceTest {
   /** The line comes with the prompt or, on a slow machine, after a tool call. */
   private static String introduction(FakeClaude claude) {
     JsonNode answer = claude.hook("UserPromptSubmit", "prompt", "go on");
-    return (answer.isEmpty() ? await().atMost(Running.PATIENCE).until(() -> claude.hook("PostToolUse"), it -> !it.isEmpty()) : answer).toString();
+    return (answer.isEmpty()
+            ? await()
+                .atMost(Running.PATIENCE)
+                .until(() -> claude.hook("PostToolUse"), it -> !it.isEmpty())
+            : answer)
+        .toString();
   }
 
   private FakeClaude joined(User user) throws IOException {

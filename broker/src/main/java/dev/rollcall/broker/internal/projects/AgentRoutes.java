@@ -1,6 +1,5 @@
 package dev.rollcall.broker.internal.projects;
 
-import java.util.List;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.Reply;
@@ -25,6 +24,7 @@ import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Repository;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;

@@ -1,16 +1,16 @@
 package dev.rollcall.broker.internal.projects;
 
-import dev.rollcall.broker.internal.projects.ledger.OfferWakes;
-import dev.rollcall.protocol.Address;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
+import dev.rollcall.broker.internal.projects.ledger.OfferWakes;
 import dev.rollcall.broker.internal.projects.ledger.StoredAgent;
 import dev.rollcall.broker.internal.projects.ledger.Topics;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
+import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Feature;
@@ -57,7 +57,7 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
     router
         .post("/api/wait", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::await)
         .post("/api/notices", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::news)
-.post("/api/wake", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::wake)
+        .post("/api/wake", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::wake)
         .post(
             "/api/news",
             Access.OWN_CREDENTIAL,
@@ -124,7 +124,8 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
     woken.thenRun(waiters.park(new Poll(agent.mailbox(), after, woken), keys));
   }
 
-  private void attend(Tx tx, StoredAgent agent, Attendance attendance, @Nullable String session) throws SQLException {
+  private void attend(Tx tx, StoredAgent agent, Attendance attendance, @Nullable String session)
+      throws SQLException {
     if (session != null && !session.equals(agent.session())) {
       tx.agents().moveTo(agent, session);
     }
@@ -148,7 +149,9 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
 
   private CompletionStage<Reply> wake(Request request) {
     List<String> offered = ids(request.json().path("offered"));
-    return callers.asUnseenAgent(request, (tx, agent) -> new OfferWakes(tx).ask(agent, offered)).thenApply(Reply::json);
+    return callers
+        .asUnseenAgent(request, (tx, agent) -> new OfferWakes(tx).ask(agent, offered))
+        .thenApply(Reply::json);
   }
 
   private static List<String> ids(JsonNode array) {

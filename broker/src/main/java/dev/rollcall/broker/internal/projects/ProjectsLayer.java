@@ -1,9 +1,5 @@
 package dev.rollcall.broker.internal.projects;
 
-import dev.rollcall.broker.internal.projects.ledger.SilentHolders;
-import java.util.function.Predicate;
-import dev.rollcall.protocol.Limits;
-import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.access.Tokens;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.logs.LogsLayer;
@@ -12,12 +8,16 @@ import dev.rollcall.broker.internal.projects.access.Rechecks;
 import dev.rollcall.broker.internal.projects.access.RepositoryAccess;
 import dev.rollcall.broker.internal.projects.access.TokenVault;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
+import dev.rollcall.broker.internal.projects.ledger.SilentHolders;
 import dev.rollcall.broker.internal.projects.ledger.TokenFollower;
+import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.storage.Database;
+import dev.rollcall.protocol.Limits;
 import java.time.InstantSource;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /** Wires the projects into a broker, and keeps their time. */
@@ -26,7 +26,7 @@ public final class ProjectsLayer implements AutoCloseable {
   private static final long SILENCE_TICK_MS = 2000;
 
   private final Waiters waiters;
- private final long sessionsBackAt;
+  private final long sessionsBackAt;
   private final Ledger ledger;
   private final RepositoryAccess access;
   private final Rechecks rechecks;
@@ -41,7 +41,8 @@ public final class ProjectsLayer implements AutoCloseable {
       TokenVault vault,
       long storageCap,
       LogsLayer logs,
-      Tokens tokens, Roster roster) {
+      Tokens tokens,
+      Roster roster) {
     waiters = new Waiters(database);
     // Nobody could be heard while this broker was down.
     sessionsBackAt = clock.millis() + 2 * Limits.HEARTBEAT_MS;
@@ -53,7 +54,7 @@ public final class ProjectsLayer implements AutoCloseable {
     access = new RepositoryAccess(ledger, hosts, rechecks, clock);
     repeat(ledger::catchUp, TICK_MS);
     repeat(rechecks::runDue, TICK_MS);
- repeat(this::findSilentHolders, SILENCE_TICK_MS);
+    repeat(this::findSilentHolders, SILENCE_TICK_MS);
   }
 
   public Ledger ledger() {
@@ -62,7 +63,7 @@ public final class ProjectsLayer implements AutoCloseable {
 
   public void addTo(Router router) {
     Callers callers = new Callers(ledger);
-    
+
     callers.guardHandles(router);
     new MemberRoutes(ledger, callers, access).addTo(router);
     new AgentRoutes(ledger, callers, access).addTo(router);
@@ -75,7 +76,7 @@ public final class ProjectsLayer implements AutoCloseable {
   /** Does now what it would within seconds. */
   public void catchUp() {
     CompletableFuture.allOf(ledger.catchUp(), rechecks.runDue()).join();
- findSilentHolders().join();
+    findSilentHolders().join();
   }
 
   /** Hands the last heartbeats to the database, which finishes its work before it closes. */
@@ -89,14 +90,19 @@ public final class ProjectsLayer implements AutoCloseable {
     Predicate<String> polls = mailbox -> waiters.count(mailbox) > 0;
     return ledger
         .read(tx -> tx.now() >= sessionsBackAt && !new SilentHolders(tx).changed(polls).isEmpty())
-        .thenCompose(any -> any ? ledger.transact(tx -> new SilentHolders(tx).update(polls)) : CompletableFuture.completedFuture(0));
+        .thenCompose(
+            any ->
+                any
+                    ? ledger.transact(tx -> new SilentHolders(tx).update(polls))
+                    : CompletableFuture.completedFuture(0));
   }
 
   // A failure is the database's, which has logged it. The next round tries again.
   private void repeat(Supplier<CompletableFuture<?>> chore, long everyMs) {
     if (!closed) {
       timers.schedule(
-          () -> chore.get().whenComplete((done, failure) -> repeat(chore, everyMs)), everyMs,
+          () -> chore.get().whenComplete((done, failure) -> repeat(chore, everyMs)),
+          everyMs,
           TimeUnit.MILLISECONDS);
     }
   }

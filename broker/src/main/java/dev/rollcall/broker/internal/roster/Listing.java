@@ -2,10 +2,10 @@ package dev.rollcall.broker.internal.roster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.rollcall.protocol.Json;
 import dev.rollcall.broker.internal.json.Fields;
 import dev.rollcall.broker.internal.json.JsonScanner;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
 import java.io.ByteArrayOutputStream;

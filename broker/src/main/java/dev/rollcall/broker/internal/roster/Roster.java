@@ -1,6 +1,5 @@
 package dev.rollcall.broker.internal.roster;
 
-import java.util.Optional;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
@@ -10,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Optional;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
@@ -70,7 +70,8 @@ public final class Roster {
   }
 
   public synchronized Optional<Listing> find(Address address) {
-    return Optional.ofNullable(byKey.getOrDefault(address.pubkey(), Map.of()).get(address.sessionId()));
+    return Optional.ofNullable(
+        byKey.getOrDefault(address.pubkey(), Map.of()).get(address.sessionId()));
   }
 
   /** The sessions of one key, or of all. */

@@ -44,7 +44,11 @@ record HostReports(Tx tx) {
               handle,
               Json.bytes(after));
       Declared declared = after.declared();
-      tx.leases().noteHoldUp(handle, after.prompts().open(), Math.max(declared.waitingUntil(), declared.cleanupUntil()));
+      tx.leases()
+          .noteHoldUp(
+              handle,
+              after.prompts().open(),
+              Math.max(declared.waitingUntil(), declared.cleanupUntil()));
     }
   }
 

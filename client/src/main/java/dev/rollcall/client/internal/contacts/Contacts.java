@@ -109,12 +109,22 @@ public record Contacts(Store store, PeerFile peers, Identities identities) {
 
   /** Some of the projects that this home knows. */
   public List<String> projectNames(int limit) {
-    return store.read(sql -> sql.list("SELECT DISTINCT name FROM projects ORDER BY name LIMIT ?", row -> row.getString(1), limit));
+    return store.read(
+        sql ->
+            sql.list(
+                "SELECT DISTINCT name FROM projects ORDER BY name LIMIT ?",
+                row -> row.getString(1),
+                limit));
   }
 
   /** The identities that go by this name in the home's projects. */
   public List<Pubkey> membersNamed(String name) {
-    return store.read(sql -> sql.list("SELECT DISTINCT identity FROM members WHERE listed = identity AND name = ? COLLATE NOCASE", row -> Pubkey.parse(row.getString(1)), name.strip()));
+    return store.read(
+        sql ->
+            sql.list(
+                "SELECT DISTINCT identity FROM members WHERE listed = identity AND name = ? COLLATE NOCASE",
+                row -> Pubkey.parse(row.getString(1)),
+                name.strip()));
   }
 
   public Optional<String> ownAgentAt(Address mailbox) {

@@ -1,10 +1,10 @@
 package dev.rollcall.client.internal.contacts;
 
-import java.util.List;
 import dev.rollcall.client.Presence;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Address;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -16,9 +16,15 @@ public interface ProjectDirectory {
    * @param from this session's agent, if it has one in that project
    * @param ageMs since the recipient was last seen, if it is an agent
    * @param wakeable whether mail rouses it, if it is an agent
- * @param ttlMs how long such mail usually waits
+   * @param ttlMs how long such mail usually waits
    */
-  record Found(Address from, Address to, Presence presence, @Nullable Long ageMs, @Nullable Boolean wakeable, long ttlMs) {}
+  record Found(
+      Address from,
+      Address to,
+      Presence presence,
+      @Nullable Long ageMs,
+      @Nullable Boolean wakeable,
+      long ttlMs) {}
 
   /** Refuses an agent whose owner was removed, or has another key than this home knows. */
   Found find(Recipient.ToAgent agent);

@@ -84,7 +84,8 @@ public record Addressing(
     Routing.Route route =
         found.ageMs() == null
             ? way.route()
-            : new Routing.Route(to.sessionId(), found.presence(), found.ageMs(), null, found.wakeable());
+            : new Routing.Route(
+                to.sessionId(), found.presence(), found.ageMs(), null, found.wakeable());
     return new Way(
         replaced != null ? from : found.from(), to, route, way.lookedUp(), found.ttlMs());
   }
@@ -128,10 +129,15 @@ public record Addressing(
 
   /** Notices name an agent without its project, so that is often what was meant. */
   private Pubkey keyOf(String name) {
-    List<String> agents = contacts.peers().find(name).isPresent() ? List.of() : projects.agentsNamed(name).stream().map(Object::toString).toList();
+    List<String> agents =
+        contacts.peers().find(name).isPresent()
+            ? List.of()
+            : projects.agentsNamed(name).stream().map(Object::toString).toList();
     if (!agents.isEmpty()) {
       throw ErrorCode.UNKNOWN_PEER.because(
-          "No peer has that name, but an agent does. Write to " + String.join(" or ", agents) + ".");
+          "No peer has that name, but an agent does. Write to "
+              + String.join(" or ", agents)
+              + ".");
     }
     return contacts.peers().resolve(name);
   }

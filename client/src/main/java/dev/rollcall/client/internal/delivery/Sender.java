@@ -76,7 +76,9 @@ public final class Sender {
           route.ageMs(),
           route.liveSibling(),
           reason,
-          evicted, inMemory, route.wakeable());
+          evicted,
+          inMemory,
+          route.wakeable());
     }
   }
 

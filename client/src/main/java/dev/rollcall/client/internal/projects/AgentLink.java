@@ -111,9 +111,13 @@ public final class AgentLink {
         });
   }
 
-  /** Gives the handle to another session of the home, unless that has one. Its polls tell the broker. */
+  /**
+   * Gives the handle to another session of the home, unless that has one. Its polls tell the
+   * broker.
+   */
   void handOver(String session) {
-    store.commitDurably(sql -> SavedHandle.move(sql, self.address().sessionId(), Self.requireSession(session)));
+    store.commitDurably(
+        sql -> SavedHandle.move(sql, self.address().sessionId(), Self.requireSession(session)));
     readMailboxOf(null);
     changed.fire();
   }
@@ -171,7 +175,13 @@ public final class AgentLink {
     Relay.Call call =
         Relay.Call.post(
             "/api/wait",
-            Map.of("as", attendance, "session", self.address().sessionId(), "wait_ms", poll == null ? 0 : Limits.DEFAULT_WAIT_MS));
+            Map.of(
+                "as",
+                attendance,
+                "session",
+                self.address().sessionId(),
+                "wait_ms",
+                poll == null ? 0 : Limits.DEFAULT_WAIT_MS));
     try {
       call(handle, poll == null ? call : call.heldAs(poll), Object.class);
     } catch (RollcallException e) {

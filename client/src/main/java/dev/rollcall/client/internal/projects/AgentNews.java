@@ -1,8 +1,5 @@
 package dev.rollcall.client.internal.projects;
 
-import java.util.Objects;
-import dev.rollcall.protocol.projects.Event;
-import dev.rollcall.protocol.projects.OfferWake;
 import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.relay.Relay;
@@ -12,8 +9,10 @@ import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.News;
+import dev.rollcall.protocol.projects.OfferWake;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
@@ -21,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -98,10 +98,11 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
 
   /** The ids that unread offers have in the inbox. */
   List<String> unreadOffers(SavedHandle handle) {
-    return store.read(sql -> sql.list("SELECT id " + OFFERS, row -> row.getString(1), handle.mailbox()));
+    return store.read(
+        sql -> sql.list("SELECT id " + OFFERS, row -> row.getString(1), handle.mailbox()));
   }
 
-  /** Asks whether the unread offers may wake this agent's model.  */
+  /** Asks whether the unread offers may wake this agent's model. */
   boolean takeWake(SavedHandle handle) {
     List<String> offered = offered(handle);
     if (offered.isEmpty()) {
@@ -109,7 +110,9 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
       return !unreadOffers(handle).isEmpty();
     }
     try {
-      OfferWake answer = link.call(handle, Relay.Call.post("/api/wake", Map.of("offered", offered)), OfferWake.class);
+      OfferWake answer =
+          link.call(
+              handle, Relay.Call.post("/api/wake", Map.of("offered", offered)), OfferWake.class);
       withdrawOffers(handle, answer.stale());
       return answer.wake();
     } catch (RollcallException e) {
@@ -120,12 +123,21 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
   }
 
   private List<String> offered(SavedHandle handle) {
-    return store.read(sql -> sql.list("SELECT in_reply_to " + OFFERS + " AND in_reply_to IS NOT NULL ORDER BY seq LIMIT ?2", row -> row.getString(1), handle.mailbox(), ProjectLimits.OFFERS_CHECKED));
+    return store.read(
+        sql ->
+            sql.list(
+                "SELECT in_reply_to "
+                    + OFFERS
+                    + " AND in_reply_to IS NOT NULL ORDER BY seq LIMIT ?2",
+                row -> row.getString(1),
+                handle.mailbox(),
+                ProjectLimits.OFFERS_CHECKED));
   }
 
   private void withdrawOffers(SavedHandle handle, List<String> stale) {
     if (!stale.isEmpty()) {
-      store.commit(sql -> stale.stream().mapToInt(request -> withdrawOffer(sql, handle, request, "")).sum());
+      store.commit(
+          sql -> stale.stream().mapToInt(request -> withdrawOffer(sql, handle, request, "")).sum());
     }
   }
 
@@ -203,7 +215,10 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
     try {
       Envelope.requireId(notice.id());
       WorkRequest stored = notice.request();
-      if (notice.type().equals(Event.HOLDER_SILENT) && (stored == null || stored.state() != WorkRequest.State.CLAIMED || !Objects.equals(stored.holder(), notice.actor()))) {
+      if (notice.type().equals(Event.HOLDER_SILENT)
+          && (stored == null
+              || stored.state() != WorkRequest.State.CLAIMED
+              || !Objects.equals(stored.holder(), notice.actor()))) {
         return Optional.empty();
       }
       WorkRequest request = stored == null ? null : work.open(stored);

@@ -1,7 +1,5 @@
 package dev.rollcall.client.internal.projects;
 
-import dev.rollcall.protocol.Naming;
-import java.util.List;
 import dev.rollcall.client.Presence;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.internal.contacts.Contacts;
@@ -17,6 +15,7 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.AgentInfo;
@@ -24,6 +23,7 @@ import dev.rollcall.protocol.projects.Author;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -38,8 +38,7 @@ public record Members(
     Identities identities,
     Consumer<Relay> askDevices)
     implements ProjectDirectory {
- private static final int PROJECTS_ASKED = 4;
-
+  private static final int PROJECTS_ASKED = 4;
 
   public ProjectLogs logs() {
     return new ProjectLogs(self, store, contacts, identities, link.home, askDevices);
@@ -154,7 +153,9 @@ public record Members(
   @Override
   public List<Recipient.ToAgent> agentsNamed(String name) {
     List<String> projects =
-        link.handle().map(own -> List.of(own.joined().project())).orElseGet(() -> contacts.projectNames(PROJECTS_ASKED));
+        link.handle()
+            .map(own -> List.of(own.joined().project()))
+            .orElseGet(() -> contacts.projectNames(PROJECTS_ASKED));
     return projects.stream()
         .map(project -> new Recipient.ToAgent(project, Naming.fold(name)))
         .filter(this::exists)
@@ -163,7 +164,8 @@ public record Members(
 
   private boolean exists(Recipient.ToAgent agent) {
     try {
-      String path = "/api/projects/" + agent.project() + "/agents/" + ProjectNames.agent(agent.name());
+      String path =
+          "/api/projects/" + agent.project() + "/agents/" + ProjectNames.agent(agent.name());
       brokerOf(agent.project()).call(Relay.Call.get(path), Object.class);
       return true;
     } catch (RollcallException unknownOrOutOfReach) {
@@ -266,7 +268,10 @@ public record Members(
     return new Found(
         own.map(handle -> handle.joined().address()).orElse(self.address()),
         to,
-        presence, agent == null ? null : agent.ageMs(), agent == null ? null : agent.wakeable(), ProjectLimits.DEFAULT_TTL_MS);
+        presence,
+        agent == null ? null : agent.ageMs(),
+        agent == null ? null : agent.wakeable(),
+        ProjectLimits.DEFAULT_TTL_MS);
   }
 
   static RollcallException keyChanged(String project, String member) {

@@ -1,13 +1,13 @@
 package dev.rollcall.client.internal.projects;
 
-import java.util.Objects;
-import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Text;
+import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.News;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
+import java.util.Objects;
 
 /** Puts the broker's facts into words. Whatever others wrote is marked as theirs. */
 final class NoticeText {
@@ -47,7 +47,11 @@ final class NoticeText {
     }
     if (notice.type().equals(Event.HOLDER_SILENT)) {
       return "%s has gone silent while it holds your request %s, %s. It may come back; if not, its claim lapses within 30 minutes. To take the request back now, use reassign_request, or `rollcall reassign %s`."
-          .formatted(ProjectNames.agent(Objects.requireNonNull(notice.actor())), request.id(), Json.string(reminder(request)), request.id().substring(0, 8));
+          .formatted(
+              ProjectNames.agent(Objects.requireNonNull(notice.actor())),
+              request.id(),
+              Json.string(reminder(request)),
+              request.id().substring(0, 8));
     }
     boolean byNobody = notice.actor() == null;
     String actor = notice.actor() == null ? "Someone" : ProjectNames.agent(notice.actor());

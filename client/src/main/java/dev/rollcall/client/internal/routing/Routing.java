@@ -1,14 +1,13 @@
 package dev.rollcall.client.internal.routing;
 
-import dev.rollcall.protocol.Address;
 import dev.rollcall.client.Presence;
 import dev.rollcall.client.Session;
+import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -27,15 +26,17 @@ public record Routing(
 
   /** Where a message goes, and what to tell its sender. */
   public record Route(
-      String sessionId, Presence presence, @Nullable Long ageMs, @Nullable String liveSibling, @Nullable Boolean wakeable) {
+      String sessionId,
+      Presence presence,
+      @Nullable Long ageMs,
+      @Nullable String liveSibling,
+      @Nullable Boolean wakeable) {
     public static Route unknown(String sessionId) {
       return new Route(sessionId, Presence.UNKNOWN, null, null, null);
     }
   }
 
   private static final int CANDIDATES_SHOWN = 8;
-
-
 
   /**
    * Applies the first rule that fits.
@@ -143,7 +144,8 @@ public record Routing(
         sessionId,
         presence,
         target == null ? null : target.ageMs(),
-        siblings.isEmpty() ? null : siblings.get(0).sessionId(), target == null ? null : target.wakeable());
+        siblings.isEmpty() ? null : siblings.get(0).sessionId(),
+        target == null ? null : target.wakeable());
   }
 
   private Optional<Session> find(String sessionId) {
@@ -162,7 +164,9 @@ public record Routing(
   }
 
   private static boolean worksIn(Session session, String folder) {
-    return !folder.isEmpty() && (session.gitRoot().equals(folder) || session.cwd().replace('\\', '/').endsWith("/" + folder));
+    return !folder.isEmpty()
+        && (session.gitRoot().equals(folder)
+            || session.cwd().replace('\\', '/').endsWith("/" + folder));
   }
 
   private static String describe(List<Session> sessions) {

@@ -65,7 +65,8 @@ class RoutingTest {
 
     assertThat(api.shortId(List.of(api))).isEqualTo("0b0e6f1c");
     for (Session session : listed) {
-      assertThat(routing.choose(session.shortId(listed), null).sessionId()).isEqualTo(session.sessionId());
+      assertThat(routing.choose(session.shortId(listed), null).sessionId())
+          .isEqualTo(session.sessionId());
     }
     assertThat(outcome(routing, "0b0e6f1c", null)).startsWith("AMBIGUOUS_SESSION");
     assertThat(outcome(routing, "w1", null)).startsWith("w1 unlisted");

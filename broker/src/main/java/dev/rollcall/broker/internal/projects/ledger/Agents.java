@@ -2,9 +2,6 @@ package dev.rollcall.broker.internal.projects.ledger;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.Map;
 import dev.rollcall.broker.internal.http.Caller;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
@@ -15,7 +12,10 @@ import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -70,12 +70,21 @@ public record Agents(Tx tx) {
     }
     Map<String, List<String>> holds = new HashMap<>();
     for (StoredRequest request :
-        tx.requests().where("state = 'claimed' AND holder IN (?" + ", ?".repeat(agents.size() - 1) + ") ORDER BY seq",
+        tx.requests()
+            .where(
+                "state = 'claimed' AND holder IN (?"
+                    + ", ?".repeat(agents.size() - 1)
+                    + ") ORDER BY seq",
                 agents.stream().map(StoredAgent::mailbox).toArray())) {
-      holds.computeIfAbsent(Objects.requireNonNull(request.holder()), first -> new ArrayList<>()).add(request.id());
+      holds
+          .computeIfAbsent(Objects.requireNonNull(request.holder()), first -> new ArrayList<>())
+          .add(request.id());
     }
     return agents.stream()
-        .map(agent -> agent.info(tx.now(), holds.getOrDefault(agent.mailbox(), List.of()), hostWakes(agent)))
+        .map(
+            agent ->
+                agent.info(
+                    tx.now(), holds.getOrDefault(agent.mailbox(), List.of()), hostWakes(agent)))
         .toList();
   }
 
@@ -232,7 +241,7 @@ public record Agents(Tx tx) {
 
   private static StoredAgent agent(ResultSet row) throws SQLException {
     String caps = row.getString("caps");
- byte[] prompt = row.getBytes("prompt");
+    byte[] prompt = row.getBytes("prompt");
     return new StoredAgent(
         row.getString("mailbox"),
         row.getString("project"),
@@ -242,7 +251,8 @@ public record Agents(Tx tx) {
         row.getString("served_name"),
         row.getString("handle"),
         Tables.constant(Handle.State.class, row.getString("standing")),
-        row.getString("session"), Pubkey.parse(row.getString("device")),
+        row.getString("session"),
+        Pubkey.parse(row.getString("device")),
         row.getBoolean("managed"),
         row.getLong("joined_at"),
         row.getLong("seen_at"),
@@ -253,7 +263,10 @@ public record Agents(Tx tx) {
             row.getLong("turn_at"),
             row.getLong("idle_at"),
             row.getLong("worked_at")),
-        row.getBoolean("silent"), row.getLong("declared_until"), prompt == null ? null : new String(prompt, UTF_8), row.getLong("told_seq"),
+        row.getBoolean("silent"),
+        row.getLong("declared_until"),
+        prompt == null ? null : new String(prompt, UTF_8),
+        row.getLong("told_seq"),
         caps.isEmpty() ? List.of() : List.of(caps.split(" ")),
         new String(row.getBytes("card"), UTF_8));
   }

@@ -2,7 +2,6 @@ package dev.rollcall.broker.internal.projects.ledger;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import org.jspecify.annotations.Nullable;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Event;
@@ -10,6 +9,7 @@ import dev.rollcall.protocol.projects.ProjectLimits;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The life of a handle: being seen, working, resting, and going offline. */
 public record Leases(Tx tx) {
@@ -114,9 +114,14 @@ public record Leases(Tx tx) {
   }
 
   /** Notes what a host says holds its agent up: an open prompt, or a declared wait. */
-  public void noteHoldUp(String handle, @Nullable String prompt, long declaredUntil) throws SQLException {
-    tx.sql().update("UPDATE agent SET prompt = ?, declared_until = ? WHERE handle = ?",
-            prompt == null ? null : prompt.getBytes(UTF_8), declaredUntil, handle);
+  public void noteHoldUp(String handle, @Nullable String prompt, long declaredUntil)
+      throws SQLException {
+    tx.sql()
+        .update(
+            "UPDATE agent SET prompt = ?, declared_until = ? WHERE handle = ?",
+            prompt == null ? null : prompt.getBytes(UTF_8),
+            declaredUntil,
+            handle);
     keepClaims(handle);
   }
 
@@ -138,8 +143,13 @@ public record Leases(Tx tx) {
   }
 
   void record(Heartbeats.Beat beat) throws SQLException {
-    long declaredUntil = tx.sql().number(
-            "UPDATE agent SET seen_at = ? WHERE handle = ? AND standing = 'online' AND seen_at < ? RETURNING declared_until", beat.at(), beat.handle(), beat.at());
+    long declaredUntil =
+        tx.sql()
+            .number(
+                "UPDATE agent SET seen_at = ? WHERE handle = ? AND standing = 'online' AND seen_at < ? RETURNING declared_until",
+                beat.at(),
+                beat.handle(),
+                beat.at());
     if (beat.at() < declaredUntil) {
       keepClaims(beat.handle());
     }

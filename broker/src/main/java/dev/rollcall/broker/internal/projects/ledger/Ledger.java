@@ -1,8 +1,8 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
-import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.access.Tokens;
 import dev.rollcall.broker.internal.logs.LogsLayer;
+import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.Pubkey;
@@ -58,8 +58,13 @@ public final class Ledger {
   private volatile SealingListener sealing = (tx, project) -> {};
 
   public Ledger(
-      Database database, InstantSource clock, long storageCap, LogsLayer logs, Tokens tokens, Roster roster) {
- this.roster = roster;
+      Database database,
+      InstantSource clock,
+      long storageCap,
+      LogsLayer logs,
+      Tokens tokens,
+      Roster roster) {
+    this.roster = roster;
     this.tokens = tokens;
     this.logs = logs;
     this.database = database;

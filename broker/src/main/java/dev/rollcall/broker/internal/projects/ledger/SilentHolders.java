@@ -36,11 +36,13 @@ public record SilentHolders(Tx tx) {
     List<StoredAgent> changed = changed(polls);
     for (StoredAgent agent : changed) {
       tx.sql()
-          .update("UPDATE agent SET silent = ? WHERE mailbox = ?", !agent.silent(), agent.mailbox());
+          .update(
+              "UPDATE agent SET silent = ? WHERE mailbox = ?", !agent.silent(), agent.mailbox());
       if (agent.silent()) {
         withdrawNoticesOf(agent);
       } else {
-        for (StoredRequest request : tx.requests().where("state = 'claimed' AND holder = ? ORDER BY seq", agent.mailbox())) {
+        for (StoredRequest request :
+            tx.requests().where("state = 'claimed' AND holder = ? ORDER BY seq", agent.mailbox())) {
           tellAuthor(request, agent);
         }
       }

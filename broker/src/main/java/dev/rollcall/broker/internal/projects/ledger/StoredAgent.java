@@ -1,7 +1,7 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
-import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Member;
@@ -32,10 +32,16 @@ public record StoredAgent(
     @Nullable String serves,
     String handle,
     Handle.State handleState,
-    String session, Pubkey device, boolean managed,
+    String session,
+    Pubkey device,
+    boolean managed,
     long joinedAt,
     long seenAt,
-    Turns turns, boolean silent, long declaredUntil, @Nullable String prompt, long toldSeq,
+    Turns turns,
+    boolean silent,
+    long declaredUntil,
+    @Nullable String prompt,
+    long toldSeq,
     List<String> caps,
     String card) {
 
@@ -105,9 +111,12 @@ public record StoredAgent(
         state(now),
         Math.max(0, now - seenAt),
         caps,
-        card, managed, session, holds,
- isOnline() && (hostWakes || turns.isWaiting(now)),
- !holds.isEmpty() && (!isOnline() || (silent && now - seenAt >= Limits.LIVE_MS)),
- isOnline() ? prompt : null);
+        card,
+        managed,
+        session,
+        holds,
+        isOnline() && (hostWakes || turns.isWaiting(now)),
+        !holds.isEmpty() && (!isOnline() || (silent && now - seenAt >= Limits.LIVE_MS)),
+        isOnline() ? prompt : null);
   }
 }

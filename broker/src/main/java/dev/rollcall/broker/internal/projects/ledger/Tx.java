@@ -1,16 +1,16 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
-import dev.rollcall.protocol.Address;
-import java.util.Optional;
-import dev.rollcall.broker.internal.roster.Listing;
-import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.access.TokenStore;
 import dev.rollcall.broker.internal.access.Tokens;
 import dev.rollcall.broker.internal.logs.DeviceIndex;
 import dev.rollcall.broker.internal.logs.LogStore;
+import dev.rollcall.broker.internal.roster.Listing;
+import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.storage.Sql;
+import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Pubkey;
 import java.sql.SQLException;
+import java.util.Optional;
 
 /** One transaction, at one reading of the clock. All that was due by then has already happened. */
 public final class Tx {
@@ -22,8 +22,15 @@ public final class Tx {
   private final Tokens tokens;
   private final Roster roster;
 
-  Tx(Sql sql, long now, long storageCap, Heartbeats heartbeats, LogStore logs, Tokens tokens, Roster roster) {
- this.roster = roster;
+  Tx(
+      Sql sql,
+      long now,
+      long storageCap,
+      Heartbeats heartbeats,
+      LogStore logs,
+      Tokens tokens,
+      Roster roster) {
+    this.roster = roster;
     this.tokens = tokens;
     this.logs = logs;
     this.sql = sql;
