@@ -114,6 +114,29 @@ class AgentsApiTest {
   }
 
   @Test
+  void aHolderIsWokenKeptByItsWaitAndReportedOnceWhenItHasGone() {
+    String id = shop.join(shop.alice, "lead").post("@bob", "Build it.");
+    assertThat(
+            api.wire().post("/api/wake", "{'offered':['%s']}", id).json().get("wake").asBoolean())
+        .isTrue();
+    api.move("claim", id).expect(200);
+    api.wire().post("/api/activity", "{'kind':'waiting','for_ms':7200000}").expect(204);
+    for (int i = 0; i < 3; i++) {
+      shop.pass(LEASE_MS - 1000);
+      api.wire().post("/api/wait", "{'as':'listening','wait_ms':0}").expect(200);
+    }
+    assertThat(shop.get("/agents/api").at("/holds/0").asText()).isEqualTo(id);
+
+    api.presence("offline").expect(204);
+    shop.pass(60_000);
+    shop.restart();
+    shop.pass(60_000);
+
+    assertThat(shop.get("/agents/api").get("silent").asBoolean()).isTrue();
+    assertThat(shop.events("holder_silent")).hasSize(1);
+  }
+
+  @Test
   void onlyAWaitThatSaysSoRenewsTheLease() {
     shop.pass(LEASE_MS);
     api.wire().post("/api/wait", "{'as':'waiting','wait_ms':0}").expect(200);

@@ -186,6 +186,7 @@ class OpenApiTest {
     String id = api.call(asker, "POST /api/requests", posting()).get("id").asText();
     api.call(worker, "POST /api/wait", "{'as':'waiting','after':0,'wait_ms':0}");
     api.call(worker, "POST /api/news");
+    api.call(worker, "POST /api/wake", "{'offered':['%s']}", id);
     JsonNode news = api.call(worker, "POST /api/notices", "{'ack':0,'offered':['%s']}", id);
     assertThat(news.get("notices")).hasSize(1);
     for (String move : List.of("claim", "release", "claim", "renew")) {
