@@ -115,7 +115,7 @@ class AgentsApiTest {
 
   @Test
   void aHolderIsWokenKeptByItsWaitAndReportedOnceWhenItHasGone() {
-    String id = shop.join(shop.alice, "lead").post("@bob", "Build it.");
+    String id = shop.join(shop.alice, "lead").post("@bob");
     assertThat(
             api.wire().post("/api/wake", "{'offered':['%s']}", id).json().get("wake").asBoolean())
         .isTrue();

@@ -6,6 +6,7 @@ import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.tools.hosts.common.HookAnswer;
@@ -188,7 +189,7 @@ final class Introduction {
     return (ids.size() == 1 ? "the request " : "the requests ")
         + ids.stream()
             .limit(HOLDS_SHOWN)
-            .map(id -> Envelope.requireId(id).substring(0, 8))
+            .map(id -> Text.shortId(Envelope.requireId(id)))
             .collect(Collectors.joining(", "))
         + (ids.size() > HOLDS_SHOWN ? " and " + (ids.size() - HOLDS_SHOWN) + " more" : "");
   }

@@ -55,7 +55,7 @@ public final class UnreadMail {
    * @param offers the ids of the notices that offer a request
    */
   Waiting waiting(Supplier<List<String>> offers) {
-    if (client.unread(ROUSING) == 0) {
+    if (!anythingWaits()) {
       return Waiting.NOTHING;
     }
     // An offer that comes or is withdrawn between these reads must not pass for mail.
@@ -65,5 +65,9 @@ public final class UnreadMail {
             || Collections.disjoint(unread, new HashSet<>(client.unreadIds(ROUSING)))
         ? Waiting.OFFERS
         : Waiting.MAIL;
+  }
+
+  boolean anythingWaits() {
+    return client.unread(ROUSING) > 0;
   }
 }

@@ -49,9 +49,9 @@ final class NoticeText {
       return "%s has gone silent while it holds your request %s, %s. It may come back; if not, its claim lapses within 30 minutes. To take the request back now, use reassign_request, or `rollcall reassign %s`."
           .formatted(
               ProjectNames.agent(Objects.requireNonNull(notice.actor())),
-              request.id(),
+              Text.shortId(request.id()),
               Json.string(reminder(request)),
-              request.id().substring(0, 8));
+              Text.shortId(request.id()));
     }
     boolean byNobody = notice.actor() == null;
     String actor = notice.actor() == null ? "Someone" : ProjectNames.agent(notice.actor());
