@@ -129,8 +129,11 @@ class AgentsApiTest {
 
     api.presence("offline").expect(204);
     shop.pass(60_000);
+    broker.running().catchUp();
     shop.restart();
+    broker.running();
     shop.pass(60_000);
+    broker.running().catchUp();
 
     assertThat(shop.get("/agents/api").get("silent").asBoolean()).isTrue();
     assertThat(shop.events("holder_silent")).hasSize(1);

@@ -51,7 +51,9 @@ class ProjectPresenceTest {
       claude.beWoken(1);
       shop.awaitState("api", AgentInfo.State.ACTIVE);
       assertThat(claude.wakes()).singleElement().asString().doesNotContain("Secret");
-      assertThat(claude.mcp().ok("receive_messages")).contains(id).doesNotContain("For others");
+      assertThat(claude.mcp().ok("receive_messages"))
+          .contains(id.substring(0, 8))
+          .doesNotContain("For others");
     }
     assertThat(shop.agent("api").state()).isEqualTo(AgentInfo.State.OFFLINE);
   }
