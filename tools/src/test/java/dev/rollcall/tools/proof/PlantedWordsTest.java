@@ -74,7 +74,7 @@ class PlantedWordsTest {
 
     assertThat(shown).as("what members read").contains(words);
     Map<String, String> places = allThatTheBrokerHas();
-    for (String place : List.of("traffic", "relay.db", "backup.db")) {
+    for (String place : List.of("traffic", "relay.db-wal", "backup.db")) {
       assertThat(places.get(place)).as("the search sees what is not secret").contains("cap:review");
     }
     places.forEach(
