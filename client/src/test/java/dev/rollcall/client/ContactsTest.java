@@ -26,6 +26,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -127,6 +128,45 @@ class ContactsTest {
     assertThat(texts(inbox(alice))).containsExactly("Lunch?");
     down.set(false);
     assertThat(texts(inbox(alice))).containsExactly("Yes.");
+  }
+
+  @Test
+  void allThatANewMemberWroteWhileTheAgentWasAwayArrives() {
+    shop.invite("bob", world.bob.pubkey(), Member.Role.MEMBER);
+    Rollcall newcomer = world.open(world.bob, "b");
+    List<String> written = IntStream.range(0, 20).mapToObj(n -> "Step " + n).toList();
+    written.forEach(text -> newcomer.send("shop/reviewer", text));
+
+    assertThat(texts(inbox(reviewer))).isEqualTo(written);
+  }
+
+  @Test
+  void aProjectThatCannotVouchHoldsUpNoOtherProjectsMail() {
+    Projects.of(lead).create("mill");
+    Projects.of(lead).named("mill").invite("bob", world.bob.pubkey(), Member.Role.MEMBER);
+    Rollcall miller = world.open(world.bob, "b");
+    Projects.of(miller).join("mill", Joining.as("miller")).collect();
+    AtomicBoolean broken = new AtomicBoolean();
+    Intercept fault =
+        (route, arguments, proceed) -> {
+          if (broken.get() && route.equals("call") && arguments[0].toString().contains("/shop")) {
+            throw ErrorCode.CHAIN_CHANGED.because("Its log has changed.");
+          }
+          return proceed.get();
+        };
+    Rollcall alice =
+        world.closeLater(world.builder(world.alice, "cli").transport(fault::around).open());
+    alice.send("shop/reviewer", "Merged?");
+    alice.send("mill/miller", "Ground?");
+    reviewer.send(inbox(reviewer).get(0).sender().toString(), "Merged.");
+    miller.send(inbox(miller).get(0).sender().toString(), "Ground.");
+
+    broken.set(true);
+    assertThat(texts(inbox(alice)))
+        .containsExactly(
+            "Mail from the project shop is held back. Its log has changed.", "Ground.");
+    broken.set(false);
+    assertThat(texts(inbox(alice))).containsExactly("Merged.");
   }
 
   @Test

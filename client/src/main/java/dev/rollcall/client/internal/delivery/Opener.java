@@ -148,7 +148,7 @@ public record Opener(Self self, Store store, Contacts contacts, ProfileSync prof
     try {
       return step.get();
     } catch (RollcallException bad) {
-      if (bad.code() == ErrorCode.CLOSED || bad.code() == ErrorCode.STORAGE_FAILED) {
+      if (bad.code() == ErrorCode.CLOSED || bad.mayPass()) {
         throw bad;
       }
       LOG.debug("Skipped an item in {}: {}", mailbox.sessionId(), bad.code());

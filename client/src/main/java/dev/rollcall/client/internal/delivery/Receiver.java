@@ -18,6 +18,7 @@ import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -169,15 +170,33 @@ public final class Receiver {
       unproven |= !checked.unproven().isEmpty();
       if (!refreshed && !checked.standing().isEmpty()) {
         Contacts.KnownProject project = contacts.mayWrite(sender, mailbox).project();
-        if (project != null
-            && !projects.refresh(relay, project, contacts.underIdentity(sender), mailbox)) {
-          return unproven;
+        try {
+          if (project != null
+              && !projects.refresh(relay, project, contacts.underIdentity(sender), mailbox)) {
+            return unproven;
+          }
+        } catch (RollcallException e) {
+          if (project == null || e.mayPass() || e.code() == ErrorCode.CLOSED) {
+            throw e;
+          }
+          // One project's lasting fault must not keep other senders' mail from being judged.
+          tellOfFault(project, e);
+          return true;
         }
         refreshed = true;
       }
       release(mailbox, sender, page, checked);
     }
     return unproven;
+  }
+
+  private void tellOfFault(Contacts.KnownProject project, RollcallException fault) {
+    String topic = "held " + project.id() + " " + fault.code();
+    String text =
+        "Mail from the project " + project.name() + " is held back. " + fault.getMessage();
+    if (store.commit(sql -> Inbox.tellPerson(sql, self, topic, text))) {
+      self.mailStored.fire();
+    }
   }
 
   private List<HeldMail.Entry> held(Address mailbox, Address sender, long after, long latest) {
@@ -268,11 +287,14 @@ public final class Receiver {
 
   private void hold(Sql sql, Opened message, Contacts.Grant grant, boolean mayWaitLong) {
     boolean unknown = message.content() == null;
-    if ((grant.name() != null || strangers.allows(message.sender(), self.now()))
-        && HeldMail.hasRoom(sql, mayWaitLong)) {
+    Envelope envelope = message.envelope();
+    // A new member looks like a stranger until the project is asked, once for all that they wrote.
+    boolean withinLimit = grant.name() != null || strangers.allows(message.sender(), self.now());
+    if ((withinLimit || (grant.project() != null && HeldMail.hasMoreLike(sql, envelope)))
+        && HeldMail.hasRoom(sql, mayWaitLong || !withinLimit)) {
       HeldMail.add(
           sql,
-          message.envelope(),
+          envelope,
           message.payload(),
           Content.kindsKnown() + (unknown ? 1 : 0),
           message.receivedAt());

@@ -31,6 +31,15 @@ public final class HeldMail {
         == 1;
   }
 
+  /** Whether mail is held that went the same way. */
+  public static boolean hasMoreLike(Sql sql, Envelope envelope) {
+    return sql.number(
+            "SELECT EXISTS (SELECT 1 FROM held WHERE session = ? AND sender = ?)",
+            envelope.to().sessionId(),
+            envelope.from())
+        == 1;
+  }
+
   public static void add(Sql sql, Envelope envelope, String payload, int kindsNeeded, long now) {
     sql.update(
         """
