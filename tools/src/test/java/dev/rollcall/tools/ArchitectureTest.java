@@ -19,6 +19,7 @@ import dev.rollcall.client.internal.home.JsonFile;
 import dev.rollcall.client.internal.home.LockFile;
 import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.client.internal.session.OpenSession;
+import java.net.InetAddress;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -68,6 +69,11 @@ class ArchitectureTest {
   @Test
   void projectsKnowNothingOfSwarms() {
     forbid(PROJECTS, SWARM);
+  }
+
+  @Test
+  void nothingWaitsForDnsToLearnThisMachinesName() {
+    noClasses().should().callMethod(InetAddress.class, "getLocalHost").check(CODE);
   }
 
   @Test

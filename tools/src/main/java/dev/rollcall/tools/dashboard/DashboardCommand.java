@@ -48,39 +48,39 @@ public final class DashboardCommand implements Action {
       context.note("The page writes as the session `dashboard`, not as " + context.session() + ".");
     }
     CompletableFuture<Void> stop = context.stop().watch();
-    Admission admission = new Admission();
+    PageKeys keys = new PageKeys();
     try (Rollcall client = context.client().session(SESSION).open();
-        PageServer server = new PageServer(port, admission, calls(client, context));
+        PageServer server = new PageServer(port, keys, calls(client, context));
         BrowserStart browser = new BrowserStart(context)) {
-      printLink(server, admission, context);
+      printLink(server, keys, context);
       context.hint("Each link lets one browser in. Ctrl-C stops the dashboard.");
       if (!noOpen) {
-        browser.open(server.link(admission.issue(browser::close)));
+        browser.open(server.link(keys.issue(browser::close)));
       }
       stop.join();
     }
     return Exit.OK;
   }
 
-  private static Map<String, Call> calls(Rollcall client, Context context) {
+  private static Map<String, PageCall> calls(Rollcall client, Context context) {
     Projects projects = Projects.of(client);
-    Map<String, Call> calls = new HashMap<>(new RelayCalls(client).all());
+    Map<String, PageCall> calls = new HashMap<>(new RelayCalls(client).all());
     calls.putAll(new MailCalls(client).all());
     calls.putAll(new ProjectCalls(projects, Swarms.of(client), context.clock()).all());
     return calls;
   }
 
-  private static void printLink(PageServer server, Admission admission, Context context) {
+  private static void printLink(PageServer server, PageKeys keys, Context context) {
     Runnable printNext =
         () -> {
           context.hint("A browser came in. The link for another:");
           try {
-            printLink(server, admission, context);
+            printLink(server, keys, context);
           } catch (OutputException nobodyReads) {
             context.note("Nothing reads the links any more. Start again for another browser.");
           }
         };
-    String link = server.link(admission.issue(printNext));
+    String link = server.link(keys.issue(printNext));
     context.print(Map.of("url", link), link);
   }
 }

@@ -65,7 +65,7 @@ final class MailCalls {
     client.mailboxes().attach(client.home().sharedSession());
   }
 
-  Map<String, Call> all() {
+  Map<String, PageCall> all() {
     return Map.of(
         "conversations", request -> conversations(),
         "messages", this::messages,

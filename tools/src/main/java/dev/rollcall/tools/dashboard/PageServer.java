@@ -53,13 +53,13 @@ final class PageServer implements AutoCloseable {
 
   private record Answer(int status, String type, byte[] body) {}
 
-  private final Admission admission;
-  private final Map<String, Call> calls;
+  private final PageKeys keys;
+  private final Map<String, PageCall> calls;
   private final HttpServer server;
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
-  PageServer(int port, Admission admission, Map<String, Call> calls) throws IOException {
-    this.admission = admission;
+  PageServer(int port, PageKeys keys, Map<String, PageCall> calls) throws IOException {
+    this.keys = keys;
     this.calls = calls;
     try {
       server =
@@ -126,10 +126,10 @@ final class PageServer implements AutoCloseable {
 
   private Object call(String name, HttpExchange exchange) throws IOException {
     if (name.equals("enter")) {
-      return Map.of("key", admission.enter(Json.text(body(exchange), "token")));
+      return Map.of("key", keys.enter(Json.text(body(exchange), "token")));
     }
-    admission.require(exchange.getRequestHeaders().getFirst("Authorization"));
-    Call call = calls.get(name);
+    keys.require(exchange.getRequestHeaders().getFirst("Authorization"));
+    PageCall call = calls.get(name);
     if (call == null) {
       throw notFound();
     }

@@ -41,7 +41,7 @@ final class ProjectCalls {
     this.clock = clock;
   }
 
-  Map<String, Call> all() {
+  Map<String, PageCall> all() {
     return Map.of(
         "projects",
         request -> projects.list(),

@@ -30,7 +30,7 @@ record RelayCalls(Rollcall client) {
 
   record Seen(Presence presence, @JsonUnwrapped Session session) {}
 
-  Map<String, Call> all() {
+  Map<String, PageCall> all() {
     return Map.of(
         "sync", request -> sync(),
         "roll", request -> roll(),

@@ -5,7 +5,7 @@ import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Failures;
 import dev.rollcall.tools.hosts.Hosts;
 import dev.rollcall.tools.hosts.common.Host;
-import dev.rollcall.tools.hosts.settings.Change;
+import dev.rollcall.tools.hosts.settings.FileChange;
 import dev.rollcall.tools.hosts.settings.Launcher;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -45,7 +45,7 @@ record HostChecks(Context context) {
     if (!new Launcher(context).isThisOne(launcher)) {
       return Check.warn(host, "It starts the Rollcall at " + launcher + ", not this one." + mend);
     }
-    List<Change> outdated = installed.install(context);
+    List<FileChange> outdated = installed.install(context);
     if (!outdated.isEmpty()) {
       String files =
           outdated.stream()

@@ -7,7 +7,7 @@ import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Failures;
 import dev.rollcall.tools.hosts.common.Host;
-import dev.rollcall.tools.hosts.settings.Change;
+import dev.rollcall.tools.hosts.settings.FileChange;
 import dev.rollcall.tools.system.OperatingSystem;
 import dev.rollcall.tools.system.RememberedJava;
 import java.io.IOException;
@@ -120,10 +120,10 @@ public abstract class SetupCommand implements Action {
   }
 
   /** Returns whether there was anything to do. */
-  final boolean apply(List<Change> changes, Context context)
+  final boolean apply(List<FileChange> changes, Context context)
       throws IOException, InterruptedException {
     requirePossible(changes);
-    for (Change change : changes) {
+    for (FileChange change : changes) {
       if (!dryRun) {
         change.step().apply();
       }
@@ -135,9 +135,9 @@ public abstract class SetupCommand implements Action {
     return !changes.isEmpty();
   }
 
-  private static void requirePossible(List<Change> changes) throws IOException {
+  private static void requirePossible(List<FileChange> changes) throws IOException {
     List<String> byHand = new ArrayList<>();
-    for (Change change : changes) {
+    for (FileChange change : changes) {
       if (!change.isPossible()) {
         boolean adds = change.details().stream().anyMatch(detail -> detail.startsWith("+"));
         byHand.add(
@@ -154,7 +154,7 @@ public abstract class SetupCommand implements Action {
     }
   }
 
-  private static String details(Change change) {
+  private static String details(FileChange change) {
     return "\n  " + String.join("\n  ", change.details());
   }
 }

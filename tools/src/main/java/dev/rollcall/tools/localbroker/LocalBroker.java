@@ -141,8 +141,10 @@ public final class LocalBroker {
     files.takeRunning(START_PATIENCE).close();
   }
 
+  // A damaged store is moved aside, which makes no home new.
   private boolean isNewHome() {
-    return !Files.exists(home.path().resolve("state.db"));
+    return !Files.exists(home.path().resolve("state.db"))
+        && !Files.exists(home.path().resolve("home.id"));
   }
 
   private boolean namesAnotherRelay() {

@@ -68,7 +68,7 @@ class AdmissionTest {
     assertThat(dashboard.send("GET /views/roll.js", "", dashboard.host()).head())
         .contains("text/javascript");
     for (String path :
-        List.of("/../../install/link.js", "/%2e%2e/Call.class", "/views/", "/no.js")) {
+        List.of("/../../install/link.js", "/%2e%2e/PageCall.class", "/views/", "/no.js")) {
       assertThat(dashboard.send("GET " + path, "", dashboard.host()).status()).isEqualTo(404);
     }
   }

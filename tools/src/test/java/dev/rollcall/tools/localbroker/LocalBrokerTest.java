@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.rollcall.client.Home;
+import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.tools.localbroker.LocalBroker.Need;
@@ -38,6 +39,13 @@ class LocalBrokerTest {
   @Test
   void aHomeWithAHistoryMayHaveUsedATunnel() throws Exception {
     leaveAHistory();
+    assertNoAgentStartsOne();
+  }
+
+  @Test
+  void soMayOneWhoseStoreWasMovedAside() throws Exception {
+    Rollcall.builder().home(Home.at(user.home())).relay(sandbox.unreachableUrl()).open().close();
+    Files.delete(user.home().resolve("state.db"));
     assertNoAgentStartsOne();
   }
 

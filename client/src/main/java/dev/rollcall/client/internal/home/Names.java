@@ -1,10 +1,14 @@
 package dev.rollcall.client.internal.home;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
-import java.net.InetAddress;
-import java.net.UnknownHostException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -59,13 +63,19 @@ public final class Names {
   }
 
   public static String ofThisMachine() {
-    String machine;
-    try {
-      machine = InetAddress.getLocalHost().getHostName();
-    } catch (UnknownHostException unresolved) {
-      // The message starts with the name that did not resolve.
-      machine = String.valueOf(unresolved.getMessage());
+    return tame(System.getProperty("user.name") + "-" + hostName().split("\\.", 2)[0]);
+  }
+
+  /** Java's only way to the name also resolves it, which waits for a silent DNS server. */
+  private static String hostName() {
+    Path linux = Path.of("/proc/sys/kernel/hostname");
+    try (InputStream name =
+        Files.isReadable(linux)
+            ? Files.newInputStream(linux)
+            : new ProcessBuilder("hostname").start().getInputStream()) {
+      return new String(name.readAllBytes(), UTF_8).strip();
+    } catch (IOException nameless) {
+      return "";
     }
-    return tame(System.getProperty("user.name") + "-" + machine.split("[.:]")[0]);
   }
 }

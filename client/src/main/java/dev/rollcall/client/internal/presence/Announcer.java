@@ -18,29 +18,33 @@ public final class Announcer {
   private final Supplier<String> name;
   private final Store store;
   private final Announcers announcers;
-  private Profile profile;
+  private SelfDescription description;
   private @Nullable Announcement last;
   private String signed = "";
 
   public Announcer(
-      Self self, Supplier<String> name, Profile profile, Store store, Announcers announcers) {
+      Self self,
+      Supplier<String> name,
+      SelfDescription description,
+      Store store,
+      Announcers announcers) {
     this.self = self;
     this.name = name;
-    this.profile = profile;
+    this.description = description;
     this.store = store;
     this.announcers = announcers;
   }
 
   /** The same bytes until their content changes, so that readers can cache their verification. */
   public synchronized String announcement() {
-    return sign(profile);
+    return sign(description);
   }
 
   /** Refuses a change that would make the announcement too large. */
-  public synchronized void change(UnaryOperator<Profile> change) {
-    Profile changed = change.apply(profile);
+  public synchronized void change(UnaryOperator<SelfDescription> change) {
+    SelfDescription changed = change.apply(description);
     sign(changed);
-    profile = changed;
+    description = changed;
   }
 
   public void join() {
@@ -53,7 +57,7 @@ public final class Announcer {
     return store.commit(sql -> announcers.leave(sql, self.address().sessionId(), self.now()));
   }
 
-  private String sign(Profile wanted) {
+  private String sign(SelfDescription wanted) {
     Checkout checkout = Checkout.around(wanted.folder());
     if (last == null || !last.equals(describe(wanted, checkout, last.ts()))) {
       Announcement fresh = describe(wanted, checkout, self.now());
@@ -63,7 +67,7 @@ public final class Announcer {
     return signed;
   }
 
-  private Announcement describe(Profile wanted, Checkout checkout, long ts) {
+  private Announcement describe(SelfDescription wanted, Checkout checkout, long ts) {
     String folder = wanted.folder().toString();
     int excess = folder.codePointCount(0, folder.length()) - FOLDER_CHARS;
     String cwd = excess > 0 ? "…" + folder.substring(folder.offsetByCodePoints(0, excess)) : folder;

@@ -45,7 +45,7 @@ import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.client.internal.presence.Announcer;
 import dev.rollcall.client.internal.presence.Directory;
-import dev.rollcall.client.internal.presence.Profile;
+import dev.rollcall.client.internal.presence.SelfDescription;
 import dev.rollcall.client.internal.presence.VerifiedBefore;
 import dev.rollcall.client.internal.projects.AgentLink;
 import dev.rollcall.client.internal.projects.AgentNews;
@@ -104,7 +104,7 @@ public final class OpenSession implements Rollcall {
       Self self,
       Supplier<List<Relay>> connections,
       boolean inMemory,
-      Profile profile,
+      SelfDescription description,
       @Nullable RelayListener listener) {
     this.home = home;
     this.self = self;
@@ -150,7 +150,7 @@ public final class OpenSession implements Rollcall {
             forwarder,
             sync);
     reader = new InboxReader(self, store, liveness);
-    announcer = new Announcer(self, home::name, profile, store, announcers);
+    announcer = new Announcer(self, home::name, description, store, announcers);
     background = new Background(self, relays, announcer, sync, reader, listener);
     AgentNews news = new AgentNews(self, store, link, members);
     projects =
@@ -283,13 +283,13 @@ public final class OpenSession implements Rollcall {
 
   @Override
   public void setSummary(String summary) {
-    announcer.change(profile -> profile.withSummary(summary));
+    announcer.change(description -> description.withSummary(summary));
     background.announceNow();
   }
 
   @Override
   public void setWakeable(boolean wakeable) {
-    announcer.change(profile -> profile.withWakeable(wakeable));
+    announcer.change(description -> description.withWakeable(wakeable));
     background.announceNow();
   }
 

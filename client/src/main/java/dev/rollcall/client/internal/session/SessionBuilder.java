@@ -7,7 +7,7 @@ import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.RollcallBuilder;
 import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.Self;
-import dev.rollcall.client.internal.presence.Profile;
+import dev.rollcall.client.internal.presence.SelfDescription;
 import dev.rollcall.client.internal.relay.HttpRelay;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Invite;
@@ -30,7 +30,8 @@ public final class SessionBuilder implements RollcallBuilder {
   private final Map<RelayUrl, Function<HomeFolder, Invite>> relays = new LinkedHashMap<>();
   private @Nullable Home home;
   private @Nullable String session;
-  private Profile profile = new Profile(Path.of("").toAbsolutePath(), "", null, false);
+  private SelfDescription description =
+      new SelfDescription(Path.of("").toAbsolutePath(), "", null, false);
   private InstantSource clock = InstantSource.system();
   private boolean inMemory;
   private @Nullable MessageHandler handler;
@@ -65,20 +66,24 @@ public final class SessionBuilder implements RollcallBuilder {
 
   @Override
   public SessionBuilder summary(String summary) {
-    profile = profile.withSummary(summary);
+    description = description.withSummary(summary);
     return this;
   }
 
   @Override
   public SessionBuilder folder(Path folder) {
-    profile =
-        new Profile(folder.toAbsolutePath(), profile.summary(), profile.host(), profile.wakeable());
+    description =
+        new SelfDescription(
+            folder.toAbsolutePath(),
+            description.summary(),
+            description.host(),
+            description.wakeable());
     return this;
   }
 
   @Override
   public SessionBuilder host(String host, boolean wakeable) {
-    profile = new Profile(profile.folder(), profile.summary(), host, wakeable);
+    description = new SelfDescription(description.folder(), description.summary(), host, wakeable);
     return this;
   }
 
@@ -133,7 +138,7 @@ public final class SessionBuilder implements RollcallBuilder {
     String id =
         session != null ? session : owner.variable("ROLLCALL_SESSION").orElse(defaultSession);
     Self self = new Self(owner, id, clock, inMemory);
-    return new OpenSession(owner, self, connect(owner), inMemory, profile, listener);
+    return new OpenSession(owner, self, connect(owner), inMemory, description, listener);
   }
 
   /** Unless the builder named relays, they are those that the home has at each asking. */

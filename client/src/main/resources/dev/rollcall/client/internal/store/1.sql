@@ -87,4 +87,4 @@ CREATE TABLE relays (
 CREATE TABLE pair_offers (id TEXT PRIMARY KEY, alias TEXT);
 
 CREATE TABLE tidied (at INTEGER NOT NULL);
-INSERT INTO tidied VALUES (0);
+INSERT INTO tidied (at) VALUES (0);

@@ -8,8 +8,8 @@ import dev.rollcall.tools.hosts.common.Host;
 import dev.rollcall.tools.hosts.common.HostFolders;
 import dev.rollcall.tools.hosts.common.HostProgram;
 import dev.rollcall.tools.hosts.common.RunningHost;
-import dev.rollcall.tools.hosts.settings.Change;
 import dev.rollcall.tools.hosts.settings.CommandHooks;
+import dev.rollcall.tools.hosts.settings.FileChange;
 import dev.rollcall.tools.hosts.settings.HookTable;
 import dev.rollcall.tools.hosts.settings.JsonSettings;
 import dev.rollcall.tools.hosts.settings.Launcher;
@@ -73,7 +73,7 @@ public final class ClaudeCode implements Host {
   }
 
   @Override
-  public List<Change> install(Context context) throws IOException {
+  public List<FileChange> install(Context context) throws IOException {
     JsonSettings settings = settings(context);
     new HookTable(settings, hooks(context)).set(handlers(hooks(context)));
     ArrayNode allowed = settings.array(settings.object(settings.root(), "permissions"), "allow");
@@ -89,7 +89,7 @@ public final class ClaudeCode implements Host {
   }
 
   @Override
-  public List<Change> uninstall(Context context) throws IOException {
+  public List<FileChange> uninstall(Context context) throws IOException {
     JsonSettings settings = settings(context);
     new HookTable(settings, hooks(context)).set(Map.of());
     JsonNode permissions = settings.root().path("permissions");
@@ -161,10 +161,10 @@ public final class ClaudeCode implements Host {
   }
 
   /** Running sessions rewrite their state file, so Claude Code edits it where it is installed. */
-  private static List<Change> changes(
+  private static List<FileChange> changes(
       Context context, ServerEntry server, List<List<String>> mcpCommands, JsonSettings settings) {
     Optional<Path> claude = HostProgram.onPath(context, "claude");
-    Change.Step throughClaude =
+    FileChange.Step throughClaude =
         () -> {
           for (List<String> command : mcpCommands) {
             List<String> line = new ArrayList<>(List.of(claude.orElseThrow().toString(), "mcp"));
@@ -172,10 +172,10 @@ public final class ClaudeCode implements Host {
             HostProgram.run(context, line, Duration.ofSeconds(60));
           }
         };
-    List<Change> changes = new ArrayList<>();
-    for (Change direct : server.settings().changes()) {
-      Change.Step step = claude.isEmpty() ? direct.step() : throughClaude;
-      changes.add(new Change(direct.file(), direct.details(), direct.addition(), step));
+    List<FileChange> changes = new ArrayList<>();
+    for (FileChange direct : server.settings().changes()) {
+      FileChange.Step step = claude.isEmpty() ? direct.step() : throughClaude;
+      changes.add(new FileChange(direct.file(), direct.details(), direct.addition(), step));
     }
     changes.addAll(settings.changes());
     return changes;

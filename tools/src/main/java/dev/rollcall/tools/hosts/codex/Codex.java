@@ -7,7 +7,7 @@ import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.hosts.common.Host;
 import dev.rollcall.tools.hosts.common.HostFolders;
 import dev.rollcall.tools.hosts.common.RunningHost;
-import dev.rollcall.tools.hosts.settings.Change;
+import dev.rollcall.tools.hosts.settings.FileChange;
 import dev.rollcall.tools.hosts.settings.HookTable;
 import dev.rollcall.tools.hosts.settings.JsonSettings;
 import dev.rollcall.tools.hosts.settings.Launcher;
@@ -74,7 +74,7 @@ public final class Codex implements Host {
   }
 
   @Override
-  public List<Change> install(Context context) throws IOException {
+  public List<FileChange> install(Context context) throws IOException {
     CodexConfig config = new CodexConfig(config(context));
     config.putServer(
         new Launcher(context),
@@ -86,7 +86,7 @@ public final class Codex implements Host {
   }
 
   @Override
-  public List<Change> uninstall(Context context) throws IOException {
+  public List<FileChange> uninstall(Context context) throws IOException {
     CodexConfig config = new CodexConfig(config(context));
     config.removeOurs();
     return changes(context, config, Map.of());
@@ -112,11 +112,11 @@ public final class Codex implements Host {
     return folder(context).resolve("config.toml");
   }
 
-  private List<Change> changes(
+  private List<FileChange> changes(
       Context context, CodexConfig config, Map<String, List<ObjectNode>> hooks) throws IOException {
     JsonSettings settings = JsonSettings.plain(folder(context).resolve("hooks.json"));
     new HookTable(settings, handler -> isOurs(handler) ? "" : null).set(hooks);
-    List<Change> changes = new ArrayList<>(config.changes());
+    List<FileChange> changes = new ArrayList<>(config.changes());
     changes.addAll(settings.changes());
     return changes;
   }

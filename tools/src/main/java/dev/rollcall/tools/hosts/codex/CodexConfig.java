@@ -1,6 +1,6 @@
 package dev.rollcall.tools.hosts.codex;
 
-import dev.rollcall.tools.hosts.settings.Change;
+import dev.rollcall.tools.hosts.settings.FileChange;
 import dev.rollcall.tools.hosts.settings.Launcher;
 import dev.rollcall.tools.hosts.settings.ServerEntry;
 import dev.rollcall.tools.hosts.settings.SettingsFile;
@@ -115,7 +115,7 @@ final class CodexConfig {
     }
   }
 
-  List<Change> changes() {
+  List<FileChange> changes() {
     return details.isEmpty()
         ? List.of()
         : List.of(file.becomes(toml.toToml(), details, additions.toToml()));

@@ -2,8 +2,8 @@ package dev.rollcall.tools.hosts.common;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.hosts.settings.Change;
 import dev.rollcall.tools.hosts.settings.CommandHooks;
+import dev.rollcall.tools.hosts.settings.FileChange;
 import dev.rollcall.tools.hosts.settings.HookTable;
 import dev.rollcall.tools.hosts.settings.JsonSettings;
 import dev.rollcall.tools.hosts.settings.Launcher;
@@ -31,7 +31,7 @@ public interface HookedHost extends Host {
   List<String> hooksOff(Path settings);
 
   @Override
-  default List<Change> install(Context context) throws IOException {
+  default List<FileChange> install(Context context) throws IOException {
     JsonSettings settings = settings(context);
     new ServerEntry(settings).put(new Launcher(context), name(), serverSettings());
     Map<String, List<ObjectNode>> handlers = new HashMap<>();
@@ -42,7 +42,7 @@ public interface HookedHost extends Host {
   }
 
   @Override
-  default List<Change> uninstall(Context context) throws IOException {
+  default List<FileChange> uninstall(Context context) throws IOException {
     JsonSettings settings = settings(context);
     new ServerEntry(settings).remove();
     new HookTable(settings, hooks(context)).set(Map.of());

@@ -1,7 +1,7 @@
 package dev.rollcall.tools.hosts.common;
 
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.hosts.settings.Change;
+import dev.rollcall.tools.hosts.settings.FileChange;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -20,9 +20,9 @@ public interface Host {
   /** Where it keeps its settings. */
   Path folder(Context context);
 
-  List<Change> install(Context context) throws IOException;
+  List<FileChange> install(Context context) throws IOException;
 
-  List<Change> uninstall(Context context) throws IOException;
+  List<FileChange> uninstall(Context context) throws IOException;
 
   /** The command that its settings start as our server, or "" if they have none. */
   String installedLauncher(Context context) throws IOException;

@@ -1,7 +1,7 @@
 package dev.rollcall.tools.hosts.common;
 
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.hosts.settings.Change;
+import dev.rollcall.tools.hosts.settings.FileChange;
 import dev.rollcall.tools.hosts.settings.Launcher;
 import dev.rollcall.tools.hosts.settings.PluginFiles;
 import java.io.IOException;
@@ -25,12 +25,12 @@ public interface PluginHost extends Host {
   PluginFiles plugin(Context context);
 
   @Override
-  default List<Change> install(Context context) throws IOException {
+  default List<FileChange> install(Context context) throws IOException {
     return plugin(context).install(new Launcher(context), name());
   }
 
   @Override
-  default List<Change> uninstall(Context context) throws IOException {
+  default List<FileChange> uninstall(Context context) throws IOException {
     return plugin(context).uninstall();
   }
 

@@ -6,8 +6,8 @@ import dev.rollcall.tools.hosts.common.Host;
 import dev.rollcall.tools.hosts.common.HostFolders;
 import dev.rollcall.tools.hosts.common.HostProgram;
 import dev.rollcall.tools.hosts.common.RunningHost;
-import dev.rollcall.tools.hosts.settings.Change;
 import dev.rollcall.tools.hosts.settings.CommandHooks;
+import dev.rollcall.tools.hosts.settings.FileChange;
 import dev.rollcall.tools.hosts.settings.HookTable;
 import dev.rollcall.tools.hosts.settings.JsonSettings;
 import dev.rollcall.tools.hosts.settings.Launcher;
@@ -49,7 +49,7 @@ public final class Copilot implements Host {
   }
 
   @Override
-  public List<Change> install(Context context) throws IOException {
+  public List<FileChange> install(Context context) throws IOException {
     ServerEntry server = server(context);
     server.put(new Launcher(context), name(), Map.of("type", "local", "tools", List.of("*")));
     Map<String, List<ObjectNode>> handlers = new HashMap<>();
@@ -66,7 +66,7 @@ public final class Copilot implements Host {
   }
 
   @Override
-  public List<Change> uninstall(Context context) throws IOException {
+  public List<FileChange> uninstall(Context context) throws IOException {
     ServerEntry server = server(context);
     server.remove();
     JsonSettings hooks = hookFile(context);
@@ -137,8 +137,8 @@ public final class Copilot implements Host {
         Map.of("extension.mjs", "copilot/extension.js", "link.mjs", PluginFiles.LINK));
   }
 
-  private static List<Change> changes(
-      ServerEntry server, JsonSettings hooks, List<Change> extension) {
+  private static List<FileChange> changes(
+      ServerEntry server, JsonSettings hooks, List<FileChange> extension) {
     return Stream.of(server.settings().changes(), hooks.changes(), extension)
         .flatMap(List::stream)
         .toList();

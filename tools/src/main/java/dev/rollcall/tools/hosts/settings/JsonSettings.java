@@ -99,7 +99,7 @@ public final class JsonSettings {
     }
   }
 
-  public List<Change> changes() {
+  public List<FileChange> changes() {
     if (details.isEmpty()) {
       return List.of();
     }

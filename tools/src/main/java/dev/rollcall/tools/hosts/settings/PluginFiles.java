@@ -26,8 +26,8 @@ public record PluginFiles(Path folder, Map<String, String> files) {
 
   private static final String HEADER = "// Written by `rollcall install`, which may replace it.\n";
 
-  public List<Change> install(Launcher launcher, String host) throws IOException {
-    List<Change> changes = new ArrayList<>();
+  public List<FileChange> install(Launcher launcher, String host) throws IOException {
+    List<FileChange> changes = new ArrayList<>();
     for (Map.Entry<String, String> entry : new TreeMap<>(files).entrySet()) {
       SettingsFile file = SettingsFile.read(folder.resolve(entry.getKey()));
       if (!file.text().isEmpty() && !file.text().startsWith(HEADER)) {
@@ -44,12 +44,12 @@ public record PluginFiles(Path folder, Map<String, String> files) {
     return changes;
   }
 
-  public List<Change> uninstall() throws IOException {
-    List<Change> changes = new ArrayList<>();
+  public List<FileChange> uninstall() throws IOException {
+    List<FileChange> changes = new ArrayList<>();
     for (String name : new TreeMap<>(files).keySet()) {
       Path file = folder.resolve(name);
       if (SettingsFile.read(file).text().startsWith(HEADER)) {
-        changes.add(new Change(file, List.of("- plugin"), "", () -> delete(file)));
+        changes.add(new FileChange(file, List.of("- plugin"), "", () -> delete(file)));
       }
     }
     return changes;

@@ -61,8 +61,8 @@ public final class SettingsFile {
   }
 
   /** The change that gives the file this content. No content removes it. */
-  public Change becomes(String text, List<String> details, String addition) {
-    return new Change(path, details, addition, () -> write(text));
+  public FileChange becomes(String text, List<String> details, String addition) {
+    return new FileChange(path, details, addition, () -> write(text));
   }
 
   /** A file that was made read-only is left alone, even by a user who could write it. */

@@ -36,7 +36,7 @@ final class Archive {
         messages BIGINT NOT NULL,
         bytes BIGINT NOT NULL) WITHOUT ROWID;
       CREATE TRIGGER mail_added AFTER INSERT ON mail BEGIN
-        INSERT OR FAIL INTO mail_usage SELECT new.sender, 0, 0
+        INSERT OR FAIL INTO mail_usage (sender, messages, bytes) SELECT new.sender, 0, 0
           WHERE NOT EXISTS (SELECT 1 FROM mail_usage WHERE sender = new.sender);
         UPDATE OR FAIL mail_usage SET messages = messages + 1, bytes = bytes + new.weight
           WHERE sender = new.sender;

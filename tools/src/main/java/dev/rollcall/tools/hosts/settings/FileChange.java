@@ -11,7 +11,7 @@ import java.util.List;
  * @param details what is added or removed, in words
  * @param addition the text that is added, for a person who has to do it by hand
  */
-public record Change(Path file, List<String> details, String addition, Step step) {
+public record FileChange(Path file, List<String> details, String addition, Step step) {
   /** Carries the change out. */
   public interface Step {
     void apply() throws IOException, InterruptedException;

@@ -3,6 +3,6 @@ package dev.rollcall.tools.dashboard;
 import com.fasterxml.jackson.databind.JsonNode;
 
 /** Something that the page may ask for. Its result is sent as JSON. */
-interface Call {
+interface PageCall {
   Object answer(JsonNode request);
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Who may use the page. A link holds a token that a browser trades, once, for the key that every
  * call needs. So a link is worth nothing by the time that a history or a process list shows it.
  */
-final class Admission {
+final class PageKeys {
   private static final int SECRET_BYTES = 16;
 
   private final String key = Hex.random(SECRET_BYTES);
@@ -31,7 +31,7 @@ final class Admission {
             .filter(issued -> Text.sameSecret(token, issued))
             .findAny()
             .map(unused::remove)
-            .orElseThrow(Admission::refusal);
+            .orElseThrow(PageKeys::refusal);
     whenUsed.run();
     return key;
   }
