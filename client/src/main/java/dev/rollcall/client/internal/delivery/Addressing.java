@@ -12,7 +12,7 @@ import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.client.internal.presence.Directory;
 import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.routing.Routing;
-import dev.rollcall.client.internal.store.Conversations;
+import dev.rollcall.client.internal.store.Correspondents;
 import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.Outbox;
 import dev.rollcall.client.internal.store.Store;
@@ -220,7 +220,7 @@ public record Addressing(
         wish.exact() != null
             ? Optional.empty()
             : store
-                .read(sql -> Conversations.remembered(sql, from.sessionId(), identity))
+                .read(sql -> Correspondents.remembered(sql, from.sessionId(), identity))
                 .filter(
                     last ->
                         !last.sessionId().equals(from.sessionId())

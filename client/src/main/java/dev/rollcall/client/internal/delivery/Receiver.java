@@ -4,7 +4,7 @@ import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.contacts.ProjectDirectory;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.relay.Relay;
-import dev.rollcall.client.internal.store.Conversations;
+import dev.rollcall.client.internal.store.Correspondents;
 import dev.rollcall.client.internal.store.HeldMail;
 import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.OpenQuestions;
@@ -157,7 +157,7 @@ public final class Receiver {
 
   /**
    * Only up to {@code latest}: what came since the refresh needs one of its own. Returns whether
-   * some is still unproven.
+   * some must wait for a later try.
    */
   private boolean judgeHeld(Relay relay, Address mailbox, Address sender, long latest) {
     boolean unproven = false;
@@ -173,7 +173,7 @@ public final class Receiver {
         try {
           if (project != null
               && !projects.refresh(relay, project, contacts.underIdentity(sender), mailbox)) {
-            return unproven;
+            return true;
           }
         } catch (RollcallException e) {
           if (project == null || e.mayPass() || e.code() == ErrorCode.CLOSED) {
@@ -319,7 +319,7 @@ public final class Receiver {
       if (note.question()) {
         OpenQuestions.add(sql, envelope);
       } else {
-        Conversations.heard(sql, envelope, now);
+        Correspondents.heard(sql, envelope, now);
       }
     } else if (content instanceof Content.Goodbye goodbye) {
       if (OpenQuestions.withdraw(sql, envelope.from())) {
@@ -328,7 +328,7 @@ public final class Receiver {
         Inbox.addUnread(
             sql, envelope, Objects.requireNonNull(peer), goodbye.kind(), goodbye.text(), now);
       }
-      Conversations.heardGoodbye(sql, envelope);
+      Correspondents.heardGoodbye(sql, envelope);
     } else if (content instanceof Content.PairRequest request) {
       PairRequests.add(sql, envelope, request, now);
     } else {

@@ -9,7 +9,7 @@ import dev.rollcall.client.internal.concurrent.Parallel;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.routing.Routing;
-import dev.rollcall.client.internal.store.Conversations;
+import dev.rollcall.client.internal.store.Correspondents;
 import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.OpenQuestions;
 import dev.rollcall.client.internal.store.Outbox;
@@ -265,7 +265,7 @@ public final class Sender {
 
   private static void wrote(Sql sql, Envelope envelope, Content.Note note) {
     if (note.inReplyTo() == null || !OpenQuestions.answer(sql, note.inReplyTo(), envelope.to())) {
-      Conversations.wrote(sql, envelope);
+      Correspondents.wrote(sql, envelope);
     }
   }
 

@@ -6,7 +6,7 @@ import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.presence.Announcer;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.relay.Relays;
-import dev.rollcall.client.internal.store.Conversations;
+import dev.rollcall.client.internal.store.Correspondents;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Limits;
@@ -48,7 +48,7 @@ public record Departure(
 
   // Goodbyes skip the outbox: one that came late could follow the session's return.
   private List<Relay.Parcel> goodbyes() {
-    return store.read(sql -> Conversations.partners(sql, self.address().sessionId())).stream()
+    return store.read(sql -> Correspondents.partners(sql, self.address().sessionId())).stream()
         .filter(partner -> !partner.equals(self.address()) && !envelopes.isRevoked(partner))
         .limit(Limits.BATCH_ITEMS)
         .map(

@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.Optional;
 
 /** Per session and peer: whose text was last accepted, and with whom text last went either way. */
-public final class Conversations {
-  private Conversations() {}
+public final class Correspondents {
+  private Correspondents() {}
 
   public static void heard(Sql sql, Envelope text, long now) {
     // One session is remembered for all of a peer's devices.
