@@ -212,10 +212,9 @@ public final class Conversation implements AutoCloseable {
   private void end(boolean leavesProject) {
     timer.shutdownNow();
     waking.dismissAttendants();
-    if (introduction != null) {
-      introduction.noteAgent();
-    }
+    Runnable noteEnd = introduction != null && leavesProject ? introduction.ending() : () -> {};
     membership.end(leavesProject);
+    noteEnd.run();
     client.close();
     if (inheritance != null) {
       inheritance.end(exchangedMail);

@@ -1,19 +1,17 @@
 package dev.rollcall.tools.conversation;
 
 import dev.rollcall.client.Rollcall;
-import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.protocol.Envelope;
-import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.protocol.projects.Joining;
+import dev.rollcall.tools.conversation.FolderAgents.Name;
 import dev.rollcall.tools.hosts.common.HookAnswer;
 import dev.rollcall.tools.hosts.common.HostEvent;
 import dev.rollcall.tools.hosts.common.HostEvent.Kind;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
@@ -22,38 +20,29 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /**
  * Tells a new conversation, in one line, which agent it is or which worked in its folder, and what
  * that holds. The line rides along with a turn, and has nothing in it that another agent wrote.
  */
 final class Introduction {
-  private static final int AGENTS_KEPT = 3;
   private static final int HOLDS_SHOWN = 5;
   private static final long FRESH_MS = 60_000;
 
   // Plugins give a hook 500 ms. A line that is not ready comes after the next tool call.
   private static final long PATIENCE_MS = 300;
 
-  record Name(String project, String agent) {
-    @Override
-    public String toString() {
-      return project + "/" + agent;
-    }
-  }
-
-  /** The agents that last worked in a folder, the latest first. */
-  record Register(List<Name> agents) {}
+  // How long after /clear the former conversation's server may still be ending.
+  private static final long CLEARING_MS = 10_000;
 
   private final ProjectPresence membership;
   private final InstantSource clock;
-  private final PrivateFolder folder;
-  private final String file;
+  private final FolderAgents folder;
 
   // Guarded by this. The line is null once it has been told, and empty if there is nothing to tell.
   private @Nullable CompletableFuture<String> line;
   private long askedMs;
+  private long clearingUntilMs;
   private boolean askedBeforeJoining;
   private @Nullable Name own;
   private @Nullable String conversation;
@@ -62,33 +51,27 @@ final class Introduction {
       Rollcall client, ProjectPresence membership, Path workingFolder, InstantSource clock) {
     this.membership = membership;
     this.clock = clock;
-    folder = new PrivateFolder(client.home().folder()).child("folders");
-    file = InheritedMail.keyOf(workingFolder) + ".agents.json";
+    folder = new FolderAgents(client, workingFolder);
     ask();
   }
 
-  /** Notes an agent that has joined here, for the folder's later conversations. */
-  synchronized void noteAgent() {
-    Name before = own;
-    own = ownName();
-    try {
-      if (own != null && !own.equals(before)) {
-        register(own);
-      }
-    } catch (RollcallException e) {
-      LoggerFactory.getLogger(Introduction.class).debug("The folder's agent was not noted", e);
+  /** Notes an agent that has joined here, and keeps an untold line true. */
+  synchronized void upkeep() {
+    noteAgent();
+    if (own == null && clock.millis() < clearingUntilMs) {
+      followClear();
+    }
+    boolean stale = line != null && line.isDone() && clock.millis() - askedMs >= FRESH_MS;
+    if (stale && !hasJoinedSince()) {
+      ask();
     }
   }
 
-  /** Keeps an untold line true. */
-  synchronized void upkeep() {
+  /** Called before the agent leaves. Returns what to run once it has. */
+  synchronized Runnable ending() {
     noteAgent();
-    if (line != null
-        && line.isDone()
-        && clock.millis() - askedMs >= FRESH_MS
-        && !(askedBeforeJoining && membership.joinedHere())) {
-      ask();
-    }
+    Name last = own;
+    return () -> folder.noteEnded(last);
   }
 
   HookAnswer addTo(HookAnswer answer, HostEvent event) {
@@ -117,12 +100,53 @@ final class Introduction {
     if (conversation != null && !conversation.equals(event.conversation())) {
       // A session with a fixed id has outlasted /clear, but its model's memory has not.
       ask();
-    } else if (askedBeforeJoining && membership.joinedHere()) {
+    } else if (hasJoinedSince()) {
       // Joining has said more.
       line = null;
     }
     conversation = event.conversation();
+    if (event.kind() == Kind.OPENED
+        && event.detail().equals(HostEvent.CLEARED)
+        && ownName() == null) {
+      clearingUntilMs = clock.millis() + CLEARING_MS;
+      followClear();
+    }
     return event.kind() == Kind.OPERATOR_PROMPT || event.kind() == Kind.TOOL_FINISHED ? line : null;
+  }
+
+  private boolean hasJoinedSince() {
+    return askedBeforeJoining && membership.joinedHere();
+  }
+
+  private void noteAgent() {
+    Name before = own;
+    own = ownName();
+    if (own != null && !own.equals(before)) {
+      folder.noteJoined(own);
+    }
+  }
+
+  /** Some hosts start a new server on /clear, so the agent has left, and joins again. */
+  private void followClear() {
+    FolderAgents.Ended ended = folder.takeEnded();
+    Name former = ended == null ? null : ended.agent();
+    clearingUntilMs = ended == null ? clearingUntilMs : 0;
+    if (former != null) {
+      askedBeforeJoining = false;
+      line = CompletableFuture.supplyAsync(() -> rejoin(former)).exceptionally(failure -> "");
+    }
+  }
+
+  private String rejoin(Name former) {
+    AgentInfo agent = lookUp(former).findAny().orElse(null);
+    if (agent == null || (agent.state() != AgentInfo.State.OFFLINE && !agent.silent())) {
+      return about(List.of(former));
+    }
+    membership
+        .projects()
+        .join(former.project(), Joining.as(former.agent()).withManaged(agent.managed()));
+    membership.noteJoined();
+    return aboutSelf(former);
   }
 
   private synchronized boolean take(@Nullable CompletableFuture<String> told) {
@@ -135,7 +159,7 @@ final class Introduction {
     askedMs = clock.millis();
     Name self = ownName();
     askedBeforeJoining = self == null;
-    List<Name> others = self == null ? read() : List.of();
+    List<Name> others = self == null ? folder.latest() : List.of();
     line =
         self == null && others.isEmpty()
             ? CompletableFuture.completedFuture("")
@@ -197,26 +221,5 @@ final class Introduction {
   private @Nullable Name ownName() {
     Joined joined = membership.held();
     return joined == null ? null : new Name(joined.project(), joined.name());
-  }
-
-  private void register(Name latest) {
-    folder.locked(
-        () -> {
-          List<Name> names =
-              Stream.concat(Stream.of(latest), read().stream())
-                  .distinct()
-                  .limit(AGENTS_KEPT)
-                  .toList();
-          folder.replace(file, Json.string(new Register(names)));
-          return names;
-        });
-  }
-
-  private List<Name> read() {
-    try {
-      return Json.parse(Files.readAllBytes(folder.path().resolve(file)), Register.class).agents();
-    } catch (IOException | RollcallException absentOrDamaged) {
-      return List.of();
-    }
   }
 }

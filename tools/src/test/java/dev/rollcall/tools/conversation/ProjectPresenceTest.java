@@ -199,6 +199,21 @@ class ProjectPresenceTest {
   }
 
   @Test
+  void aCodexThreadThatFollowsClearIsTheSameAgentAndAnotherIsNot() throws IOException {
+    McpHost first = codexThread("t1", "startup");
+    first.call("join_project", Map.of("threadId", "t1"), "project", "shop", "name", "api");
+    first.hangUp();
+
+    McpHost cleared = codexThread("t2", "clear");
+    eventually(() -> assertThat(shop.agent("api").session()).isEqualTo("t2"));
+    cleared.hangUp();
+
+    codexThread("t3", "startup").hangUp();
+    codexThread("t4", "clear").hangUp();
+    assertThat(shop.agent("api").session()).isEqualTo("t2");
+  }
+
+  @Test
   void aCodexThreadKeepsItsProjectWhenItsHookBindsIt() {
     McpHost codex = new McpHost(ann.start("mcp"), "codex-mcp-client");
     Map<String, Object> thread = Map.of("threadId", "t1");
@@ -216,6 +231,20 @@ class ProjectPresenceTest {
                 .until(() -> claude.hook("PostToolUse"), it -> !it.isEmpty())
             : answer)
         .toString();
+  }
+
+  private McpHost codexThread(String id, String source) {
+    McpHost codex = new McpHost(ann.start("mcp"), "codex-mcp-client");
+    codex.call(
+        "hook",
+        Map.of("threadId", id),
+        "hook_event_name",
+        "SessionStart",
+        "session_id",
+        id,
+        "source",
+        source);
+    return codex;
   }
 
   private FakeClaude joined(User user) throws IOException {

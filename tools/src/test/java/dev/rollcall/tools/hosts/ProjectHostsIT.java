@@ -9,6 +9,7 @@ import dev.rollcall.tools.testing.Correspondent;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.Shop;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
@@ -60,6 +61,30 @@ class ProjectHostsIT {
 
       worker.quit();
       shop.awaitState("reviewer", AgentInfo.State.OFFLINE);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"CLAUDE", "CODEX", "PI"})
+  void afterClearItIsTheSameAgentAndIsToldWhatItHolds(RealHost host) throws IOException {
+    Shop shop = new Shop(bob);
+    try (Desk desk = new Desk(host, shop.admit(sandbox.user("ann")))) {
+      String id = shop.lead().post("@ann", "Check the cart").id();
+      desk.model.on("Take it", prompt -> new Call("claim_request", Map.of("id", id)));
+      desk.openAs(shop, "api", Map.of());
+      desk.prompt("Take it");
+      desk.awaitHeard("| Check the cart");
+      shop.awaitState("api", AgentInfo.State.IDLE);
+      String before = shop.agent("api").session();
+
+      desk.type(host.clear);
+      Desk.settle(Duration.ofSeconds(3));
+      desk.model.on("Look around", prompt -> new Call("history", Map.of()));
+      desk.prompt("Look around");
+
+      desk.awaitHeard("You are the agent shop/api, and hold the request " + id.substring(0, 8));
+      shop.awaitState("api", AgentInfo.State.IDLE);
+      assertThat(shop.agent("api").session()).isNotEqualTo(before);
     }
   }
 }

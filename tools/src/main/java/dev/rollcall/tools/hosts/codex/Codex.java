@@ -45,7 +45,7 @@ public final class Codex implements Host {
   /** Each event, and the fields of it that the server needs. */
   private static final Map<String, List<String>> EVENTS =
       Map.of(
-          "SessionStart", List.of(),
+          "SessionStart", List.of("source"),
           "UserPromptSubmit", List.of("prompt"),
           "PreToolUse", List.of("tool_name", "tool_input", "cwd"),
           "PermissionRequest", List.of("tool_name"),

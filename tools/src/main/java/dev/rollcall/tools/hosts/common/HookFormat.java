@@ -72,8 +72,9 @@ public final class HookFormat {
         kind == Kind.TOOL_STARTED
             ? EditedFiles.of(tool, fields.get(TOOL_INPUT), text(fields, "cwd"))
             : List.of();
+    String detail = kind == Kind.OPENED ? text(fields, "source") : tool;
     return new HostEvent(
-        kind, text(fields, "session_id"), tool, !text(fields, "agent_id").isEmpty(), edits);
+        kind, text(fields, "session_id"), detail, !text(fields, "agent_id").isEmpty(), edits);
   }
 
   public static String output(HostEvent event, HookAnswer answer) {

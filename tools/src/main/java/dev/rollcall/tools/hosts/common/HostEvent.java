@@ -7,7 +7,7 @@ import java.util.List;
  * Something that happened in a conversation, in the same terms for every host.
  *
  * @param conversation the host's id for it
- * @param detail the tool that it is about, as the host names it
+ * @param detail the tool that it is about, as the host names it; for {@link Kind#OPENED}, why
  * @param fromSubagent whether a helper did it, which the conversation's own agent does not see
  * @param edits the files that a {@link Kind#TOOL_STARTED} is about to change, as absolute paths
  */
@@ -15,6 +15,9 @@ public record HostEvent(
     Kind kind, String conversation, String detail, boolean fromSubagent, List<Path> edits) {
   /** The start of every notice that Rollcall gives an agent. */
   public static final String NOTICE_MARK = "[Rollcall notice]";
+
+  /** The detail of a conversation that opened by {@code /clear} or {@code /new}. */
+  public static final String CLEARED = "clear";
 
   /** What happened. */
   public enum Kind {

@@ -6,13 +6,13 @@ export default function (pi) {
   let leave = () => {};
   const message = (content) => ({ customType: "rollcall", content, display: true });
 
-  pi.on("session_start", (_, ctx) => {
+  pi.on("session_start", ({ reason }, ctx) => {
     const session = ctx.sessionManager.getSessionId();
     const rollcall = server();
     const [command, ...args] = rollcall.command;
     pi.registerMcpServer("rollcall", { command, args, exposure: "direct" });
     report = (event, fields) => rollcall.report(event, session, fields);
-    report("SessionStart");
+    report("SessionStart", { source: reason === "new" ? "clear" : reason });
     leave = attend(rollcall.link, session, (notice) =>
       pi.sendMessage(message(notice), { triggerTurn: true, deliverAs: "followUp" }),
     );
