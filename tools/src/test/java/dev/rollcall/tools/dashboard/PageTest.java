@@ -142,14 +142,15 @@ class PageTest {
         markup,
         markup,
         markup + "\u202e" + "W".repeat(500));
-    send("cli", "dashboard", markup);
+    String emoji = "\u2764\ufe0f\u200d" + Character.toString(0x1f525);
+    send("cli", "dashboard", markup + emoji + "a\u200b" + Character.toString(0xe0041));
     Page page = CHROMIUM.open(dashboard.link());
 
     assertThat(page.locator(".summary")).containsText(markup + "\\u202e");
     assertThat(page.locator("main img, main b")).hasCount(0);
     photograph(page, "markup");
     page.navigate(page.url() + "#/mail/" + peer.key());
-    assertThat(page.locator(".bubble")).hasText(markup);
+    assertThat(page.locator(".bubble")).hasText(markup + emoji + "a\\u200b\\u{e0041}");
     assertThat(page.locator("main img, main b")).hasCount(0);
   }
 

@@ -2,7 +2,10 @@
 // text nodes and attribute values, so nobody's words can become markup.
 
 const SVG = "http://www.w3.org/2000/svg";
-const REORDERING = /[\u202a-\u202e\u2066-\u2069]/g;
+const INVISIBLE = /[^\P{Cc}\t\n]|[\p{DI}\p{Cs}\u2028\u2029\ufff9-\ufffb]/gu;
+// Emoji and several scripts need one joiner or selector after a letter. A run could hide text.
+const SHAPING =
+  /(?<=[^\p{ASCII}\p{DI}]\ufe0f?)[\u200c\u200d]|(?<=[^\p{ASCII}\p{DI}]|[#*\d])[\ufe0e\ufe0f]/uy;
 const described = new WeakMap();
 
 /** h("li.row.live", { key, onclick, title }, ...children). The properties are optional. */
@@ -45,9 +48,19 @@ function create({ tag }, parent) {
   return drawn ? document.createElementNS(SVG, tag) : document.createElement(tag);
 }
 
+/** Spells out what a person could not see, and a model would read. */
+function visible(text) {
+  return text.replaceAll("\r\n", "\n").replace(INVISIBLE, (character, at, whole) => {
+    SHAPING.lastIndex = at;
+    if (SHAPING.test(whole)) return character;
+    const hex = character.codePointAt(0).toString(16);
+    return hex.length > 4 ? `\\u{${hex}}` : `\\u${hex.padStart(4, "0")}`;
+  });
+}
+
 function update(node, child, before) {
   if (!child.tag) {
-    const text = String(child).replace(REORDERING, (c) => `\\u${c.charCodeAt(0).toString(16)}`);
+    const text = visible(String(child));
     if (node.data !== text) node.data = text;
     return;
   }
