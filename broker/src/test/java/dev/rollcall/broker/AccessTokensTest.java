@@ -18,6 +18,7 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -292,6 +293,23 @@ class AccessTokensTest extends TokenHolders {
     underShared().create("shop");
     operator().wire().post("/access/free", "{'accounts':['bob'],'all':true}").expect(200);
     second.create("more");
+  }
+
+  @Test
+  @Tag("soak")
+  void aChainOfInvitesHasTenThousandTokensAndEndedOnesMakeRoom() {
+    Holder bob = operator().letIn("bob");
+    Wire wire = bob.wire();
+    String asked = "{'purpose':'member','name':'guest%d','key':'%s','by':'bob'}";
+    for (int i = 1; i < 10_000; i++) {
+      wire.post("/access/invite", asked, i, bob.key.pubkey()).expect(200);
+    }
+    wire.post("/access/invite", asked, 0, bob.key.pubkey()).expect(ErrorCode.RATE_LIMITED);
+    operator().letIn("alice").letIn("carol");
+
+    bob.revoke("guest1").expect(200);
+    bob.letIn("dave");
+    wire.post("/access/invite", asked, 0, bob.key.pubkey()).expect(ErrorCode.RATE_LIMITED);
   }
 
   @Test

@@ -157,6 +157,7 @@ final class MembershipSimulation implements AutoCloseable {
   /** Unlike the other steps, this is done once: the home sends again by itself. */
   private void write(Device from, Device to) {
     to.join();
+    from.join();
     network.faultRate = faultRate;
     try {
       written(from.process.send("shop/" + to.name, "letter").id());

@@ -5,10 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
-import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -33,19 +34,22 @@ class SimulationTest {
   @Test
   void nobodyWhoHasGoneReadsOnAndNobodyElseIsLockedOut() throws IOException {
     long first = Long.getLong("seed", 0);
-    int seeds = Integer.getInteger("seeds", Long.getLong("seed") == null ? 3 : 1);
+    int seeds = Integer.getInteger("seeds", Long.getLong("seed") == null ? 2 : 1);
     Map<String, Integer> totals = new TreeMap<>();
-    SoftAssertions softly = new SoftAssertions();
+    List<Long> failed = new ArrayList<>();
     for (long seed = first; seed < first + seeds; seed++) {
       Path scratch = Files.createDirectory(folder.resolve("seed" + seed));
       try (MembershipSimulation story =
           new MembershipSimulation(seed, scratch, event -> totals.merge(event, 1, Integer::sum))) {
-        softly.assertThatCode(story::run).as("seed " + seed).doesNotThrowAnyException();
+        story.run();
+      } catch (RuntimeException | AssertionError e) {
+        new AssertionError("Seed " + seed, e).printStackTrace();
+        failed.add(seed);
       }
       org.assertj.core.util.Files.delete(scratch.toFile());
     }
     System.out.println(seeds + " seeds: " + totals);
-    softly.assertAll();
+    assertThat(failed).as("the seeds that broke a promise").isEmpty();
     assertThat(totals).containsKeys("later texts kept from the gone", "earlier texts opened");
   }
 

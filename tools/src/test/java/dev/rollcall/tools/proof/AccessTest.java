@@ -78,6 +78,18 @@ class AccessTest {
   }
 
   @Test
+  void aRevokedLineLetsNobodyIntoItsProjectWhoHasAnotherWayToTheRelay() {
+    bob.ok("init", invite(alice, "--for", "bob"));
+    alice.ok("project", "create", "shop");
+    Line astray = Line.parse(invite(alice, "--for", "carol", "--project", "shop"));
+    alice.ok("access", "revoke", "carol");
+
+    Line withBobsToken = astray.withRelay(Home.at(bob.home()).relays().get(0));
+    assertThat(failure(bob, "init", withBobsToken.encode())).isEqualTo("INVITE_USED");
+    assertThat(alice.json("project", "members", "shop")).hasSize(1);
+  }
+
+  @Test
   void revokingNamesTheProjectsAndANewLineLetsTheSameHomeBackIn() {
     alice.ok("project", "create", "shop");
     bob.ok("init", invite(alice, "--for", "bob", "--project", "shop"));

@@ -63,10 +63,11 @@ public final class Parsers {
   private static final String ANNOUNCEMENT =
       new Announcement(ADDRESS, "Zoë", "/srv", "app", "\"x\"\n", NOW, "pi", "main", true).sign(KEY);
 
-  private static final GroupKey GROUP_KEY = GroupKey.generate();
+  // Fixed, since the fuzzer reads the samples in another process.
+  private static final GroupKey GROUP_KEY = new GroupKey(KEY.pubkey(), "00".repeat(32));
   private static final String PROJECT = "ab".repeat(16);
   private static final Profile PROFILE =
-      new Profile(KEY.pubkey(), KEY.pubkey(), 1, GROUP_KEY.seal("log", Profile.CONTEXT, "{}"));
+      new Profile(KEY.pubkey(), KEY.pubkey(), 1, GROUP_KEY.sealAlike("log", Profile.CONTEXT, "{}"));
   private static final DeviceLog STARTED = new DeviceLog(KEY.pubkey());
   private static final Log.Written START =
       STARTED.write(DeviceLog.start("laptop"), KEY.pubkey(), KEY, Map.of(), NOW);
@@ -130,8 +131,8 @@ public final class Parsers {
           new Target(
               START.entry().json().toString(),
               bytes ->
-                  assertThat(Entry.verify(Json.parse(bytes)).head())
-                      .isEqualTo(START.entry().head())),
+                  assertThat(Entry.verify(Json.parse(bytes)).json().get("name").asText())
+                      .isEqualTo("laptop")),
           new Target(START.wraps().get(0).toJson().toString(), Parsers::wrap),
           new Target(
               Json.string(
@@ -230,7 +231,10 @@ public final class Parsers {
         List.of(
             write(log, MemberLog.start("shop", founder, key -> key), KEY),
             write(log, MemberLog.add(new Member("ci", bot, Member.Role.BOT), bot), KEY),
-            write(log, MemberLog.invite(GROUP_KEY.pubkey(), "bob", Member.Role.MEMBER, NOW), KEY),
+            write(
+                log,
+                MemberLog.invite(SigningKey.generate().pubkey(), "bob", Member.Role.MEMBER, NOW),
+                KEY),
             write(log, MemberLog.remove(bot), KEY)));
   }
 

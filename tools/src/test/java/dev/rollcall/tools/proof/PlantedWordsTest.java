@@ -51,7 +51,7 @@ class PlantedWordsTest {
   void startATappedBroker() throws IOException {
     System.setErr(new PrintStream(logged, true, UTF_8));
     tap = new Wiretap();
-    database = server.folder().resolve("relay.db").toString();
+    database = database();
     broker =
         server
             .start(
@@ -67,6 +67,10 @@ class PlantedWordsTest {
     tap.close();
   }
 
+  String database() {
+    return server.folder().resolve("relay.db").toString();
+  }
+
   @Test
   void aSealedProjectLeavesNoWord() throws IOException {
     alice.ok("project", "create", "shop");
@@ -74,9 +78,32 @@ class PlantedWordsTest {
 
     assertThat(shown).as("what members read").contains(words);
     Map<String, String> places = allThatTheBrokerHas();
-    for (String place : List.of("traffic", "relay.db-wal", "backup.db")) {
+    for (String place : List.of("traffic", "backup.db")) {
       assertThat(places.get(place)).as("the search sees what is not secret").contains("cap:review");
     }
+    assertNoWordIn(places);
+  }
+
+  @Test
+  void sealingAReadableProjectLeavesNoWordInTheBrokersFiles() throws IOException {
+    alice.ok("project", "create", "shop", "--readable");
+    bob.ok("init", line(alice, "invite", "invite", "--for", "bob", "--project", "shop"));
+    alice.ok("join", "shop", "--name", "lead");
+    bob.ok("join", "shop", "--name", "worker", "--cap", "review", "--card", word("card"));
+    for (int times : new int[] {1, 300, 3000}) {
+      String id =
+          alice.json("request", "cap:review", word("request").repeat(times)).get("id").asText();
+      bob.ok("claim", id);
+      bob.ok("complete", id, word("result").repeat(times));
+    }
+    alice.ok("project", "seal", "shop", "--yes");
+
+    Map<String, String> places = allThatTheBrokerHas();
+    assertThat(places.remove("traffic")).contains(words);
+    assertNoWordIn(places);
+  }
+
+  private void assertNoWordIn(Map<String, String> places) {
     places.forEach(
         (place, bytes) ->
             assertThat(Stream.concat(words.stream(), seeds.stream()))
@@ -119,6 +146,13 @@ class PlantedWordsTest {
     line(alice, "token", "bot", "create", "shop", "ci");
     desk.ok("send", "shop/lead", word("mail"));
     read(alice, "inbox");
+
+    desk.ok("device", "revoke", alice.key().toString());
+    desk.ok("join", "shop", "--name", "lead");
+    desk.ok("request", "cap:review", word("later"));
+    read(bob, "inbox");
+    desk.ok("project", "remove", "shop", "bob");
+    read(desk, "requests");
   }
 
   private String word(String kind) {
@@ -163,7 +197,7 @@ class PlantedWordsTest {
             .anyMatch(bytes::contains);
   }
 
-  private User user(String name) {
+  User user(String name) {
     return sandbox.user(name).with("ROLLCALL_URL", null);
   }
 }

@@ -1,6 +1,7 @@
 package dev.rollcall.broker.internal.access;
 
 import dev.rollcall.broker.internal.http.Caller;
+import dev.rollcall.broker.internal.logs.LogStore;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
@@ -139,6 +140,10 @@ public record TokenStore(Sql sql, ProjectAccess projects, @Nullable TokenFile fi
       sql.signal(TOPIC, Json.string(token));
       if (token.state() != Token.State.OPEN) {
         projects.endHandles(sql, token.id());
+        if (token.project() != null) {
+          // Or the line would still work for whoever has another way to the relay.
+          LogStore.withdrawInvite(sql, token.project().id(), token.key());
+        }
       }
     }
     if (file != null && !changed.isEmpty()) {

@@ -58,6 +58,9 @@ public record LogStore(Sql sql, long capBytes) {
   private static final long LOG_BYTES = 32 << 20;
   private static final int WRAP_BYTES = 320;
 
+  /** The expiry of an invite whose access token has ended. */
+  static final long WITHDRAWN = 0;
+
   /**
    * These take someone out, or recover an identity, so no cap may stop them while they are small.
    */
@@ -112,7 +115,28 @@ public record LogStore(Sql sql, long capBytes) {
         throw moved();
       }
     }
+    for (Entry entry : fresh) {
+      if (entry.op().equals("accept")
+          && holdsUntil(log.name(), entry.key("invite")).equals(Optional.of(WITHDRAWN))) {
+        throw inviteIsGone();
+      }
+    }
     return fresh;
+  }
+
+  /** Lets nobody use an open invite, although only a member can close it in the log. */
+  public static void withdrawInvite(Sql sql, String log, Pubkey invite) throws SQLException {
+    sql.update(
+        "UPDATE log_holder SET expires = ? WHERE log = ? AND holder = ? AND expires < ?",
+        WITHDRAWN,
+        log,
+        invite,
+        Long.MAX_VALUE);
+  }
+
+  static RollcallException inviteIsGone() {
+    return ErrorCode.INVITE_USED.because(
+        "This line was already used, was withdrawn, or is unknown to the relay. Ask for a new one.");
   }
 
   /**

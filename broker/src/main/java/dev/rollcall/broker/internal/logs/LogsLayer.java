@@ -179,9 +179,8 @@ public final class LogsLayer {
   }
 
   private void requireOpen(@Nullable Long inviteExpires) {
-    if (inviteExpires == null) {
-      throw ErrorCode.INVITE_USED.because(
-          "This line was already used, was withdrawn, or is unknown to the relay. Ask for a new one.");
+    if (inviteExpires == null || inviteExpires == LogStore.WITHDRAWN) {
+      throw LogStore.inviteIsGone();
     }
     if (clock.millis() > inviteExpires) {
       throw ErrorCode.INVITE_EXPIRED.because("This line has expired. Ask for a new one.");

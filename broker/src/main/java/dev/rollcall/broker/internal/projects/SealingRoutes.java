@@ -38,17 +38,19 @@ record SealingRoutes(Callers callers) {
 
   private CompletionStage<Reply> reseal(Request request) {
     JsonNode json = request.json();
-    return callers.asMember(
-        request,
-        (tx, caller) -> {
-          Resealing resealing = new Resealing(tx, caller.requireAdmin("seal it").project());
-          for (JsonNode texts : json.path("requests")) {
-            resealing.request(texts);
-          }
-          for (Map.Entry<String, JsonNode> card : json.path("cards").properties()) {
-            resealing.card(card.getKey(), card.getValue().asText());
-          }
-          return Reply.noContent();
-        });
+    return callers
+        .asMember(
+            request,
+            (tx, caller) -> {
+              Resealing resealing = new Resealing(tx, caller.requireAdmin("seal it").project());
+              for (JsonNode texts : json.path("requests")) {
+                resealing.request(texts);
+              }
+              for (Map.Entry<String, JsonNode> card : json.path("cards").properties()) {
+                resealing.card(card.getKey(), card.getValue().asText());
+              }
+              return Reply.noContent();
+            })
+        .thenCompose(reply -> callers.ledger().scrub().thenApply(done -> reply));
   }
 }

@@ -40,6 +40,11 @@ public interface Database extends AutoCloseable {
    */
   void listen(String topic, Consumer<String> heard, Runnable missed);
 
+  /** Rids its files of what was deleted or replaced, where the database has a way to. */
+  default CompletableFuture<Void> scrub() {
+    return CompletableFuture.completedFuture(null);
+  }
+
   CommitTimes commitTimes();
 
   /** Finishes the work already given, and refuses any more. */

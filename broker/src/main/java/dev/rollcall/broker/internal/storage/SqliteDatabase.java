@@ -69,6 +69,12 @@ public final class SqliteDatabase extends SerialDatabase {
         .thenCompose(worthIt -> worthIt ? vacuum(keepBytes / 2) : completedFuture(null));
   }
 
+  /** Pages that stay in use need nothing: {@code secure_delete} has zeroed what left them. */
+  @Override
+  public CompletableFuture<Void> scrub() {
+    return vacuum(0);
+  }
+
   private CompletableFuture<Void> vacuum(long keepBytes) {
     return transact(
             sql -> {

@@ -147,6 +147,11 @@ public final class Ledger {
         .thenCompose(due -> due ? transact(tx -> true) : CompletableFuture.completedFuture(false));
   }
 
+  /** As {@link Database#scrub}. */
+  public CompletableFuture<Void> scrub() {
+    return database.scrub();
+  }
+
   /** Stores the waiting heartbeats first, and keeps them if the work is undone. */
   private <T> CompletableFuture<T> write(Work<T> work) {
     List<Heartbeats.Beat> taken = new ArrayList<>();

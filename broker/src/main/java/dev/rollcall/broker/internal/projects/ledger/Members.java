@@ -74,10 +74,10 @@ public record Members(Tx tx) {
               + before.quotedName()
               + ". Use that name.");
     }
-    Pubkey identity = DeviceIndex.identityOf(tx.sql(), member.pubkey());
-    if (!identity.equals(member.pubkey())) {
+    if (!DeviceIndex.identityOf(tx.sql(), member.pubkey()).equals(member.pubkey())) {
+      // It names no key, since an admin must never take one from a broker.
       throw ErrorCode.BAD_KEY.because(
-          "That key is one device of the identity " + identity + ". Invite the identity.");
+          "That key is one device of an identity. Invite the identity: `rollcall whoami` there shows it as Key.");
     }
     if (namesake != null && !namesake.member().pubkey().equals(member.pubkey())) {
       passNameOn(namesake, member.pubkey());
