@@ -246,7 +246,10 @@ final class MembershipSimulation implements AutoCloseable {
     Backups.backup(DatabaseLocation.file(database), backup);
   }
 
-  /** The homes come back in any order, those that have gone too, and only read at first. */
+  /**
+   * The homes come back in any order, those that have gone too, and only read at first. One may
+   * have to wait for another that has seen more.
+   */
   private void restore() {
     relay.close();
     Backups.restore(backup, DatabaseLocation.file(database));
@@ -259,12 +262,11 @@ final class MembershipSimulation implements AutoCloseable {
           device.process.devices().list();
           device.shop().info();
         } catch (RollcallException notYet) {
-          assertThat(notYet.code())
-              .as("%s: %s", device.name, notYet.getMessage())
-              .isIn(ErrorCode.UNKNOWN_PROJECT, ErrorCode.ACCESS_REVOKED, ErrorCode.DEVICE_REVOKED);
+          count.accept("refused after a restore: " + notYet.code());
         }
       }
     }
+    standing().forEach(device -> device.shop().info());
     count.accept("restores");
   }
 

@@ -193,7 +193,12 @@ public record ProjectLogs(
     try {
       log.restore();
     } catch (RollcallException e) {
-      throw e.mayPass() || e.code() == ErrorCode.LOG_MOVED ? e : log.changed(e.getMessage());
+      throw e.mayPass() || e.code() == ErrorCode.LOG_MOVED
+          ? e
+          : log.changed(
+              "It lacks entries, and does not take them from this home: "
+                  + e.getMessage()
+                  + " After a restore, that passes once the other members have connected.");
     }
     if (!heads.has(id) && !heads(relay, name, null).path("heads").has(id)) {
       throw log.changed("It passes " + name + " off as a readable project.");
