@@ -10,7 +10,6 @@ import dev.rollcall.client.Presence;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Sent;
 import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.Terminal;
@@ -87,14 +86,7 @@ final class MailTools {
         Draft.of(call.text("to"), call.text("text"))
             .withSession(call.optionalText("session"))
             .replyingTo(call.optionalText("in_reply_to"));
-    Sent sent;
-    try {
-      sent = conversation.client().send(draft);
-    } catch (RollcallException e) {
-      throw e.code() == ErrorCode.UNKNOWN_PEER
-          ? ProjectView.agentMeant(conversation.membership(), call.text("to")).orElse(e)
-          : e;
-    }
+    Sent sent = conversation.client().send(draft);
     conversation.sentMail();
     return describe(draft, sent)
         + (sent.evicted() > 0
@@ -109,7 +101,11 @@ final class MailTools {
           .formatted(
               Text.shortId(sent.id()),
               explained(sent.status(), sent.reason()),
-              offline ? " That agent is offline, and gets it when it joins again." : "");
+              offline
+                  ? " That agent is offline, and gets it when it joins again."
+                  : Boolean.FALSE.equals(sent.wakeable())
+                      ? " That agent cannot be woken now, and reads it when it next looks."
+                      : "");
     }
     String presence =
         switch (sent.presence()) {

@@ -6,6 +6,7 @@ import static dev.rollcall.tools.mcp.Tool.Parameter.required;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
@@ -16,10 +17,13 @@ import dev.rollcall.tools.conversation.ProjectPresence;
 import dev.rollcall.tools.projects.Remotes;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Collectors;
 
 /** The tools for a name in a project and for its pool of work. None of them admits anybody. */
 final class ProjectTools {
   private static final Tool.Parameter ID = required("id", "");
+
+  private static final int CLAIMS_SHOWN = 20;
 
   private final Context context;
 
@@ -92,9 +96,33 @@ final class ProjectTools {
             ? membership.projects().join(project, joining)
             : membership.projects().join(() -> Remotes.of(context.cwd(), context.env()), joining);
     membership.noteJoined();
+    Joined joined = agent.joined().orElseThrow();
     return "You are "
-        + agent.joined().orElseThrow()
-        + ". The discover tool lists its agents and requests.";
+        + joined
+        + ". The discover tool lists its agents and requests."
+        + claimsOf(agent, joined);
+  }
+
+  private static String claimsOf(Agent agent, Joined joined) {
+    try {
+      List<WorkRequest> held =
+          agent.requests(
+              WorkRequest.State.CLAIMED,
+              request -> joined.name().equals(request.holder()),
+              CLAIMS_SHOWN);
+      return held.isEmpty()
+          ? ""
+          : held.stream()
+              .map(ProjectView::label)
+              .collect(
+                  Collectors.joining(
+                      ", ",
+                      "\nYou already hold ",
+                      ". Finish or release that first; claim_request shows it in full."));
+    } catch (RollcallException e) {
+      // The join stands, and discover lists them too.
+      return "";
+    }
   }
 
   private static String leave(Conversation conversation, Call call) {
