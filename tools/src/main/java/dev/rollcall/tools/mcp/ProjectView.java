@@ -1,11 +1,9 @@
 package dev.rollcall.tools.mcp;
 
 import dev.rollcall.client.projects.Agent;
-import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.AgentInfo;
-import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.protocol.projects.WorkRequest.State;
@@ -14,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
@@ -26,8 +25,13 @@ final class ProjectView {
 
   private ProjectView() {}
 
-  /** For {@code discover}: what it holds, what is open, and who else is there. */
-  static List<String> overview(ProjectPresence membership) {
+  /**
+   * For {@code discover}: what it holds, what is open, and who else is there.
+   *
+   * @param whereabouts ends the line of an agent
+   */
+  static List<String> overview(
+      ProjectPresence membership, Function<AgentInfo, String> whereabouts) {
     Agent agent = membership.agent();
     List<String> lines = new ArrayList<>();
     try {
@@ -51,7 +55,8 @@ final class ProjectView {
                 membership.projects().named(own.project()).agents().stream()
                     .filter(other -> !other.name().equals(own.name()))
                     .sorted(Comparator.comparing(AgentInfo::state))
-                    .forEach(other -> lines.add(line(own.project(), other)));
+                    .forEach(
+                        other -> lines.add(line(own.project(), other) + whereabouts.apply(other)));
               });
     } catch (RollcallException e) {
       lines.add(trouble(e));
@@ -90,22 +95,6 @@ final class ProjectView {
     }
   }
 
-  /** For a bare name that is no peer's, but an agent's in the project. */
-  static Optional<RollcallException> agentMeant(ProjectPresence membership, String name) {
-    return membership
-        .agent()
-        .joined()
-        .map(Joined::project)
-        .filter(
-            project ->
-                membership.projects().named(project).agents().stream()
-                    .anyMatch(agent -> agent.name().equalsIgnoreCase(name)))
-        .map(
-            project ->
-                ErrorCode.BAD_ADDRESS.because(
-                    "Nothing was sent. That agent's address is " + project + "/" + name + "."));
-  }
-
   static String heading(WorkRequest request) {
     return "Request %s for %s from %s (%s)"
         .formatted(
@@ -131,6 +120,17 @@ final class ProjectView {
   private static String line(String project, AgentInfo agent) {
     StringBuilder line =
         new StringBuilder(project + "/" + ProjectNames.agent(agent.name()) + ": " + agent.state());
+    line.append(agent.silent() ? ", silent" : "")
+        .append(agent.wakeable() ? ", wakeable" : ", not wakeable");
+    if (!agent.holds().isEmpty()) {
+      line.append(", holds ")
+          .append(
+              Quote.field(
+                  agent.holds().stream().map(Text::shortId).collect(Collectors.joining(" ")), 100));
+    }
+    if (agent.prompt() != null) {
+      line.append(", asks its user ").append(Quote.field(agent.prompt(), 100));
+    }
     line.append(", of ").append(Quote.field("@" + agent.owner(), 70));
     if (!agent.caps().isEmpty()) {
       line.append(", can ").append(Quote.field(String.join(" ", agent.caps()), 300));
