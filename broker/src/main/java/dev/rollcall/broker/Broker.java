@@ -8,6 +8,8 @@ import dev.rollcall.broker.internal.access.TokenSecrets;
 import dev.rollcall.broker.internal.access.TokenStore;
 import dev.rollcall.broker.internal.access.Tokens;
 import dev.rollcall.broker.internal.access.UsageRoutes;
+import dev.rollcall.broker.internal.attachments.AttachmentRoutes;
+import dev.rollcall.broker.internal.attachments.AttachmentStore;
 import dev.rollcall.broker.internal.http.HttpLimits;
 import dev.rollcall.broker.internal.http.HttpServer;
 import dev.rollcall.broker.internal.http.Route;
@@ -53,7 +55,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,6 +84,7 @@ public final class Broker implements AutoCloseable {
           Map.entry(LoginTokens.LAYER, LoginTokens.SCHEMA),
           Map.entry(LogStore.LAYER, LogStore.SCHEMA),
           Map.entry(TokenStore.LAYER, TokenStore.SCHEMA),
+          Map.entry(AttachmentStore.LAYER, AttachmentStore.SCHEMA),
           Map.entry(Tables.LAYER, Tables.VERSIONS),
           Map.entry(SwarmLayer.LAYER, SwarmLayer.SCHEMA));
 
@@ -89,7 +94,7 @@ public final class Broker implements AutoCloseable {
   private final NetworkSetup network;
   private final HttpServer server;
   private final Router router = new Router();
-  private Runnable catchUp = () -> {};
+  private final Deque<Runnable> catchUps = new ArrayDeque<>();
   private boolean madeDatabase;
 
   /** What to close, the last opened first. */
@@ -162,7 +167,7 @@ public final class Broker implements AutoCloseable {
 
   /** Returns once all that is due by the clock has been done, for tests that have moved it. */
   void catchUp() {
-    catchUp.run();
+    catchUps.forEach(Runnable::run);
   }
 
   /** The one place that knows every layer. Each adds its own tables and routes. */
@@ -222,7 +227,12 @@ public final class Broker implements AutoCloseable {
     MailLimits limits = new MailLimits(settings.queueCap, bytes, settings.open ? bytes : bytes / 2);
     MailStore mail = storage.mail(limits, settings.clock, server.timers());
     closers.push(mail::close);
-    sweepLater(mail);
+    sweepLater(mail::sweep);
+    AttachmentRoutes attachments =
+        new AttachmentRoutes(storage.database(), mail, limits, settings.clock);
+    attachments.addTo(router);
+    sweepLater(attachments::sweep);
+    catchUps.add(() -> attachments.sweep().join());
     LongPolls polls = new LongPolls(mail, settings.open ? Integer.MAX_VALUE : POLLS_PER_KEY);
     new MailRoutes(mail, polls, logs.devices()).addTo(router);
     new TokenRoutes(storage.database(), tokens, roster, rosterWriter, settings.clock).addTo(router);
@@ -254,7 +264,7 @@ public final class Broker implements AutoCloseable {
             tokens,
             roster);
     closers.push(projects::close);
-    catchUp = projects::catchUp;
+    catchUps.push(projects::catchUp);
     projects.addTo(router);
     return projects.ledger();
   }
@@ -271,9 +281,9 @@ public final class Broker implements AutoCloseable {
     }
   }
 
-  private void sweepLater(MailStore mail) {
-    Runnable sweep = () -> mail.sweep().whenComplete((done, failure) -> sweepLater(mail));
-    server.timers().schedule(sweep, SWEEP_SECONDS, SECONDS);
+  private void sweepLater(Supplier<CompletableFuture<?>> sweep) {
+    Runnable next = () -> sweep.get().whenComplete((done, failure) -> sweepLater(sweep));
+    server.timers().schedule(next, SWEEP_SECONDS, SECONDS);
   }
 
   /** A broker's settings. Unchanged, they give one on 127.0.0.1:7655 that keeps mail in memory. */

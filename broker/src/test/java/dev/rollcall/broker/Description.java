@@ -70,7 +70,7 @@ final class Description {
     JsonNode operation = operations.get(name);
     String body = json.replace('\'', '"').formatted(arguments);
     assertThat(operation.has("requestBody")).as("%s has a body", name).isEqualTo(!body.isEmpty());
-    if (!body.isEmpty()) {
+    if (!body.isEmpty() && !operation.at("/requestBody/content").has("application/octet-stream")) {
       validate(name, operation.at("/requestBody/content/application~1json/schema"), body);
     }
     String[] line = request.split("[ ?&]");

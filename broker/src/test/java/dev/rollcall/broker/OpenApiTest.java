@@ -9,6 +9,7 @@ import dev.rollcall.broker.testing.LogWriter;
 import dev.rollcall.broker.testing.TestBroker;
 import dev.rollcall.broker.testing.Wire;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.ChunkCipher;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Login;
@@ -64,6 +65,8 @@ class OpenApiTest {
     alice.bearer(api.call(alice, "POST /login", login).get("token").asText());
 
     useTheRelay(alice);
+    api.call(alice, "GET /attachments/" + upload(alice) + "/0");
+    api.call(alice, "POST /attachments/discard", "{'attachment_ids':['%s']}", upload(alice));
     useAProject(alice);
     useALog(alice);
     useTokens();
@@ -90,6 +93,14 @@ class OpenApiTest {
     JsonNode page = api.call(alice, "POST /recv", "{'me':'%s','max':2,'wait_ms':0}", API);
     assertThat(page.get("messages")).hasSize(2);
     api.call(alice, "POST /ack", "{'me':'%s','ack':%s}", API, page.get("cursor"));
+  }
+
+  /** Returns the id of an empty file. */
+  private String upload(Wire alice) {
+    String id = Hex.random(16);
+    api.call(alice, "POST /attachments", "{'files':[{'id':'%s','size':0}],'expires':0}", id);
+    api.call(alice, "POST /attachments/" + id + "/0", "t".repeat(ChunkCipher.TAG_BYTES));
+    return id;
   }
 
   private void useTokens() {

@@ -1,7 +1,9 @@
 package dev.rollcall.client;
 
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.Status;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +27,8 @@ public record Mail(
     Status status,
     @Nullable String reason,
     @Nullable String inReplyTo,
-    @Nullable String replacedBy) {
+    @Nullable String replacedBy,
+    List<Attachment> attachments) {
   /** Its recipient if this home sent it, and else its sender. */
   public Recipient other() {
     return Recipient.at(outgoing ? to : from, peer);

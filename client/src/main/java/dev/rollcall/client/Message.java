@@ -1,6 +1,8 @@
 package dev.rollcall.client;
 
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Attachment;
+import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -10,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param peer this home's name for the sender
  * @param inReplyTo the message that a text answers, or that a notice is about
  * @param question whether its sender waits for a reply to it
+ * @param attachments which {@link Attachments#fetch} writes out
  */
 public record Message(
     String id,
@@ -20,7 +23,8 @@ public record Message(
     long ts,
     Address to,
     @Nullable String inReplyTo,
-    boolean question) {
+    boolean question,
+    List<Attachment> attachments) {
   /** Whom an answer goes to. */
   public Recipient sender() {
     return Recipient.at(from, peer);

@@ -135,6 +135,8 @@ public interface Rollcall extends AutoCloseable {
 
   void setWakeable(boolean wakeable);
 
+  Attachments attachments();
+
   Pairing pairing();
 
   Devices devices();

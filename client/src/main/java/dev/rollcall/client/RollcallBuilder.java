@@ -49,6 +49,9 @@ public interface RollcallBuilder {
   /** By default trouble is logged. */
   RollcallBuilder listener(RelayListener listener);
 
+  /** Hears how far each attached file has come, those of projects included. */
+  RollcallBuilder onProgress(Attachments.Progress progress);
+
   /**
    * Becomes present: announces itself and takes mail until it is closed. It waits briefly to be
    * listed, and starts even if no relay answers.

@@ -34,7 +34,8 @@ public sealed interface Content {
                   Json.text(json, "text"),
                   Json.optionalText(json, "in_reply_to"),
                   Json.optionalText(json, "replaces"),
-                  json.path("question").booleanValue());
+                  json.path("question").booleanValue(),
+                  Attachment.listIn(json.path("attachments")));
           case Goodbye.KIND -> new Goodbye(Json.text(json, "text"));
           case Receipt.KIND ->
               new Receipt(
@@ -53,7 +54,12 @@ public sealed interface Content {
    *
    * @param question whether its session waits for one answer, and then ends
    */
-  record Note(String text, @Nullable String inReplyTo, @Nullable String replaces, boolean question)
+  record Note(
+      String text,
+      @Nullable String inReplyTo,
+      @Nullable String replaces,
+      boolean question,
+      List<Attachment> attachments)
       implements Content {
     public static final String KIND = "text";
 
@@ -63,7 +69,7 @@ public sealed interface Content {
     }
 
     public Note(String text, @Nullable String inReplyTo, @Nullable String replaces) {
-      this(text, inReplyTo, replaces, false);
+      this(text, inReplyTo, replaces, false, List.of());
     }
 
     @Override
@@ -73,7 +79,7 @@ public sealed interface Content {
 
     @Override
     public ObjectNode fields() {
-      ObjectNode json = Json.object().put("text", text);
+      ObjectNode json = Attachment.putList(Json.object().put("text", text), attachments);
       Json.putIfPresent(json, "in_reply_to", inReplyTo);
       if (question) {
         json.put("question", true);

@@ -49,6 +49,7 @@ public enum ErrorCode {
   NO_SESSION(404, "There is no session to send to"),
   AMBIGUOUS_SESSION(409, "Several sessions could be meant"),
   UNKNOWN_MESSAGE(404, "There is no such message"),
+  UNKNOWN_ATTACHMENT(404, "There is no such attachment"),
   ALREADY_READ(409, "The message was already read"),
   ASK_FAILED(409, "The question was rejected, or its request failed"),
   ASK_TIMED_OUT(408, "No answer came in time"),

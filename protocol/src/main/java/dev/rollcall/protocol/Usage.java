@@ -7,7 +7,7 @@ import java.util.List;
  *
  * @param account the id of the grant at the top of a chain of invites, or else a key
  * @param name that grant's, or the key again
- * @param mailBytes of the unread mail that it sent
+ * @param mailBytes of the unread mail that it sent, and of the files attached to its mail
  */
 public record Usage(
     String account,

@@ -1,6 +1,7 @@
 package dev.rollcall.broker.internal.access;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.broker.internal.attachments.AttachmentStore;
 import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
@@ -67,8 +68,11 @@ public record UsageRoutes(
         tokens.projects().all(sql).stream()
             .collect(Collectors.groupingBy(ProjectAccess.Held::account));
     Map<String, Long> logBytes = logs.store(sql).bytesByAccount();
+    Map<String, Long> mailFiles = attachments(sql).bytesByAccount(false);
+    Map<String, Long> projectFiles = attachments(sql).bytesByAccount(true);
     Set<String> accounts = new TreeSet<>();
-    Stream.of(sent, sessions, projects, logBytes).forEach(map -> accounts.addAll(map.keySet()));
+    Stream.of(sent, sessions, projects, logBytes, mailFiles, projectFiles)
+        .forEach(map -> accounts.addAll(map.keySet()));
 
     List<Usage> all = new ArrayList<>();
     for (String account : accounts) {
@@ -82,9 +86,10 @@ public record UsageRoutes(
                   .map(Token::name)
                   .orElse(account.isEmpty() ? "anonymous" : account),
               sessions.getOrDefault(account, List.of()).size(),
-              sent.getOrDefault(account, 0L),
+              sent.getOrDefault(account, 0L) + mailFiles.getOrDefault(account, 0L),
               held.stream().map(ProjectAccess.Held::project).toList(),
-              held.stream().mapToLong(ProjectAccess.Held::bytes).sum(),
+              held.stream().mapToLong(ProjectAccess.Held::bytes).sum()
+                  + projectFiles.getOrDefault(account, 0L),
               logBytes.getOrDefault(account, 0L)));
     }
     all.sort(
@@ -93,6 +98,10 @@ public record UsageRoutes(
             .thenComparingInt(one -> one.sessions() + one.projects().size())
             .reversed());
     return all;
+  }
+
+  private AttachmentStore attachments(Sql sql) {
+    return new AttachmentStore(sql, clock.millis());
   }
 
   private Map<String, List<Listing>> sessions() {
@@ -118,6 +127,11 @@ public record UsageRoutes(
                     .forEach(session -> rosterWriter.unregister(session.address()));
                 if (one.mailBytes() > 0) {
                   done = done.thenCompose(before -> mail.evictAllFrom(one.account()));
+                  done =
+                      done.thenCompose(
+                          before ->
+                              database.transact(
+                                  sql -> attachments(sql).releaseFrom(one.account(), false)));
                 }
                 if (everything) {
                   done =
@@ -133,6 +147,7 @@ public record UsageRoutes(
       tokens.projects().delete(sql, project);
     }
     logs.store(sql).deleteIdentitiesOf(usage.account());
+    attachments(sql).releaseFrom(usage.account(), true);
     return true;
   }
 

@@ -39,11 +39,14 @@ public final class Forwarder {
   private final Relays relays;
   private final Outcomes outcomes;
   private final Resealer resealer;
+  private final MailFiles files;
   private final Map<Relay, SharedCall<Taken>> rounds = new ConcurrentHashMap<>();
 
   private final Map<String, Set<Relay>> refusals = new HashMap<>();
 
-  public Forwarder(Store store, Relays relays, Outcomes outcomes, Resealer resealer) {
+  public Forwarder(
+      Store store, Relays relays, Outcomes outcomes, Resealer resealer, MailFiles files) {
+    this.files = files;
     this.store = store;
     this.relays = relays;
     this.outcomes = outcomes;
@@ -61,6 +64,10 @@ public final class Forwarder {
   /** Offers mail that was sealed just now, by logs that were read for it. */
   Relays.Answers<Taken> offer(List<String> ids) {
     return resealer.sparing(ids, () -> forwardToAll(Relays.Patience.FIRST));
+  }
+
+  MailFiles files() {
+    return files;
   }
 
   boolean isBehind(Relay relay) {
@@ -84,8 +91,8 @@ public final class Forwarder {
     Set<String> taken = new HashSet<>();
     List<Relay.Accepted> answers = new ArrayList<>();
     while (!turns.isEmpty()) {
-      List<Relay.Parcel> accepted =
-          send(relay, resealer.renew(relay, store.read(sql -> nextRequest(sql, turns))), answers);
+      List<Relay.Parcel> next = files.supply(relay, store.read(sql -> nextRequest(sql, turns)));
+      List<Relay.Parcel> accepted = send(relay, resealer.renew(relay, next), answers);
       accepted.forEach(parcel -> taken.add(parcel.id()));
       store.commit(
           sql -> {

@@ -17,7 +17,9 @@ import dev.rollcall.protocol.Pubkey;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -75,6 +77,18 @@ public record History(Self self, Store store, Contacts contacts) {
                     "This home sent no message " + id + ". `rollcall history` shows the ids."));
   }
 
+  /** A message in either direction. Mail between this home's sessions is both, and counts once. */
+  Optional<Mail> withId(String id) {
+    Map<String, Mail> found = new HashMap<>();
+    store
+        .read(sql -> Inbox.startingWith(sql, prefix(id)))
+        .forEach(one -> found.merge(one.id(), mail(one), History::refuseSharedId));
+    store
+        .read(sql -> Outbox.startingWith(sql, prefix(id)))
+        .forEach(one -> found.putIfAbsent(one.id(), mail(one)));
+    return only(List.copyOf(found.values()), id);
+  }
+
   /** What this home calls a message's recipient now. */
   @Nullable String nameOf(Outbox.Entry sent) {
     return Recipient.at(sent.to(), sent.label()) instanceof Recipient.InProject
@@ -113,6 +127,13 @@ public record History(Self self, Store store, Contacts contacts) {
     return found;
   }
 
+  /** Senders choose ids, so one could try to pass its files off as another's. */
+  private static Mail refuseSharedId(Mail one, Mail other) {
+    throw ErrorCode.UNKNOWN_MESSAGE.because(
+        "Both %s and %s sent a message with the id %s. Ask for it to be sent anew."
+            .formatted(one.peer(), other.peer(), one.id()));
+  }
+
   private static String prefix(String id) {
     String prefix = Naming.fold(id);
     if (!ID_PREFIX.matcher(prefix).matches()) {
@@ -144,7 +165,8 @@ public record History(Self self, Store store, Contacts contacts) {
         sent.status(),
         sent.reason(),
         sent.inReplyTo(),
-        sent.replacedBy());
+        sent.replacedBy(),
+        sent.attachments());
   }
 
   private Mail mail(Inbox.Entry received) {
@@ -161,6 +183,7 @@ public record History(Self self, Store store, Contacts contacts) {
         received.status(),
         null,
         received.inReplyTo(),
-        null);
+        null,
+        received.attachments());
   }
 }

@@ -177,7 +177,8 @@ public record InboxReader(Self self, Store store, Liveness liveness) {
         entry.ts(),
         self.mailbox(entry.session()),
         entry.inReplyTo(),
-        entry.question());
+        entry.question(),
+        entry.attachments());
   }
 
   private static String textOf(Inbox.Entry entry) {

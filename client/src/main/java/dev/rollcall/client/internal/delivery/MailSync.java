@@ -199,6 +199,7 @@ public final class MailSync {
     if (store.read(sql -> Retention.isDue(sql, self.now()))) {
       store.commit(sql -> Retention.run(sql, Retention.Bounds.STANDARD, self.now()));
       liveness.sweep();
+      forwarder.files().tidy();
     }
   }
 

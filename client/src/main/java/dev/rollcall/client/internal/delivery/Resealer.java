@@ -90,7 +90,8 @@ public final class Resealer {
     return envelopes
         .seal(
             Envelope.unverified(Json.parse(parcel.payload())),
-            new Content.Note(sent.text(), sent.inReplyTo(), replaces, sent.question()))
+            new Content.Note(
+                sent.text(), sent.inReplyTo(), replaces, sent.question(), sent.attachments()))
         .parcel();
   }
 }

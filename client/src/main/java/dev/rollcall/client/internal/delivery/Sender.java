@@ -18,6 +18,7 @@ import dev.rollcall.client.internal.store.SendQueue;
 import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
@@ -162,11 +163,11 @@ public final class Sender {
   }
 
   private Sent send(Draft draft, boolean question) {
-    if (draft.text().isEmpty()) {
+    if (draft.text().isEmpty() && draft.files().isEmpty()) {
       throw ErrorCode.BAD_REQUEST.because("The text is empty, so nothing was sent.");
     }
     try {
-      return send(self.address(), draft, null, question);
+      return sendNew(draft, question);
     } catch (RollcallException e) {
       if (e.code() != ErrorCode.UNKNOWN_PEER
           || (!store.read(PairOffers::anyOpen)
@@ -176,8 +177,19 @@ public final class Sender {
       // The name may be that of someone whose acceptance waits at the relay, or whom another device
       // added.
       sync.exchange(List.of());
-      return send(self.address(), draft, null, question);
+      return sendNew(draft, question);
     }
+  }
+
+  private Sent sendNew(Draft draft, boolean question) {
+    List<Attachment> files = List.of();
+    if (!draft.files().isEmpty()) {
+      // Refused now if it ever will be. The way is found again after the upload, which may be long.
+      Text.requireWithinLimit(draft.text());
+      Envelope.requireTtl(ttlMs(draft, addressing.find(self.address(), draft, null)));
+      files = forwarder.files().sealAndUpload(draft.files());
+    }
+    return send(self.address(), draft, files, null, question);
   }
 
   public Sent resend(String id, @Nullable String session) {
@@ -201,10 +213,12 @@ public final class Sender {
         session == null && !envelopes.isRevoked(old.to())
             ? Recipient.at(old.to(), name)
             : Recipient.parse(name);
+    forwarder.files().upload(old.attachments());
     Duration ttl = Duration.ofMillis(Math.max(old.expires() - old.ts(), Limits.DEFAULT_TTL_MS));
     return send(
         self.mailbox(old.session()),
         new Draft(to, old.text(), session, old.inReplyTo(), ttl),
+        old.attachments(),
         old,
         false);
   }
@@ -233,7 +247,12 @@ public final class Sender {
     return postAll(messages).get(0);
   }
 
-  private Sent send(Address from, Draft draft, Outbox.@Nullable Entry replaced, boolean question) {
+  private Sent send(
+      Address from,
+      Draft draft,
+      List<Attachment> files,
+      Outbox.@Nullable Entry replaced,
+      boolean question) {
     Addressing.Way way = addressing.find(from, draft, replaced);
     if (replaced != null && !identityAt(replaced.to()).equals(identityAt(way.to()))) {
       throw ErrorCode.KEY_CHANGED.because(
@@ -248,8 +267,8 @@ public final class Sender {
     // Naming the first of the family links them all, even where one in between never arrives.
     Content.Note note =
         new Content.Note(
-            draft.text(), answered, replaced == null ? null : replaced.family(), question);
-    long ttlMs = draft.ttl() == null ? way.ttlMs() : TimeUnit.MILLISECONDS.convert(draft.ttl());
+            draft.text(), answered, replaced == null ? null : replaced.family(), question, files);
+
     String label =
         draft.to() instanceof Recipient.InProject named
             ? Naming.fold(named.toString())
@@ -258,9 +277,13 @@ public final class Sender {
         new Outgoing(
             way,
             note,
-            ttlMs,
+            ttlMs(draft, way),
             label,
             question ? (sql, envelope) -> {} : (sql, envelope) -> wrote(sql, envelope, note)));
+  }
+
+  private static long ttlMs(Draft draft, Addressing.Way way) {
+    return draft.ttl() == null ? way.ttlMs() : TimeUnit.MILLISECONDS.convert(draft.ttl());
   }
 
   private static void wrote(Sql sql, Envelope envelope, Content.Note note) {

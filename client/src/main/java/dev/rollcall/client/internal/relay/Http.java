@@ -36,6 +36,7 @@ import okhttp3.Protocol;
 import okhttp3.RequestBody;
 import okhttp3.Response;
 import okio.BufferedSource;
+import okio.ByteString;
 import org.jspecify.annotations.Nullable;
 
 /** HTTP to one relay: time limits, reply sizes, and failures in words that name their cause. */
@@ -49,6 +50,7 @@ final class Http {
   // Ends a reply that trickles in for ever, and leaves room for 4 MiB on a poor line.
   private static final Duration WHOLE_CALL = Duration.ofMinutes(5);
   private static final MediaType JSON = MediaType.get("application/json");
+  private static final MediaType BYTES = MediaType.get("application/octet-stream");
 
   /**
    * A request.
@@ -59,17 +61,32 @@ final class Http {
   record Request(
       String method,
       String path,
-      @Nullable String body,
+      @Nullable RequestBody body,
       int maxReplyBytes,
       @Nullable String poll,
       @Nullable Consumer<String> lines) {
     Request(
         String method,
         String path,
-        @Nullable String body,
+        @Nullable String json,
         int maxReplyBytes,
         @Nullable String poll) {
-      this(method, path, body, maxReplyBytes, poll, null);
+      this(
+          method,
+          path,
+          json == null ? null : RequestBody.create(json.getBytes(UTF_8), JSON),
+          maxReplyBytes,
+          poll,
+          null);
+    }
+
+    static Request post(String path, byte[] bytes) {
+      return new Request(
+          "POST", path, RequestBody.create(bytes, BYTES), Limits.BODY_BYTES, null, null);
+    }
+
+    Request readBy(@Nullable Consumer<String> reader) {
+      return new Request(method, path, body, maxReplyBytes, poll, reader);
     }
 
     static Request post(String path, String body) {
@@ -77,13 +94,17 @@ final class Http {
     }
   }
 
-  record Reply(RelayUrl from, int status, Headers headers, String body) {
+  record Reply(RelayUrl from, int status, Headers headers, ByteString bytes) {
+    String body() {
+      return bytes.utf8();
+    }
+
     Reply requireSuccess() {
       if (status / 100 == 2) {
         return this;
       }
       if (String.valueOf(headers.get("Content-Type")).contains("json")
-          && body.contains("\"code\"")) {
+          && body().contains("\"code\"")) {
         RollcallException problem = read(json -> RollcallException.fromProblem(Json.parse(json)));
         throw problem.code() == ErrorCode.BAD_ACCESS_TOKEN
                 && !problem.extras().containsKey(Invite.OWN_TOKEN)
@@ -107,7 +128,7 @@ final class Http {
 
     <T> T read(Function<String, T> parser) {
       try {
-        return parser.apply(body);
+        return parser.apply(body());
       } catch (RollcallException | NumberFormatException e) {
         throw notARelay("something else than a relay would");
       }
@@ -172,14 +193,13 @@ final class Http {
       BufferedSource body = response.body().source();
       if (request.lines() != null && response.isSuccessful()) {
         follow(body, request.lines());
-        return new Reply(url, response.code(), response.headers(), "");
+        return new Reply(url, response.code(), response.headers(), ByteString.EMPTY);
       }
       if (body.request(request.maxReplyBytes() + 1L)) {
         throw ErrorCode.NOT_A_RELAY.because(
             url + " answered with more than " + request.maxReplyBytes() + " bytes.");
       }
-      return new Reply(
-          url, response.code(), response.headers(), new String(body.readByteArray(), UTF_8));
+      return new Reply(url, response.code(), response.headers(), body.readByteString());
     } catch (IOException e) {
       throw explain(e);
     } finally {
@@ -225,11 +245,7 @@ final class Http {
       okhttp3.Request.Builder built =
           new okhttp3.Request.Builder()
               .url(url + request.path())
-              .method(
-                  request.method(),
-                  request.body() == null
-                      ? null
-                      : RequestBody.create(request.body().getBytes(UTF_8), JSON));
+              .method(request.method(), request.body());
       return (bearer == null ? built : built.header("Authorization", "Bearer " + bearer)).build();
     } catch (IllegalArgumentException e) {
       throw ErrorCode.BAD_URL.because(

@@ -196,6 +196,18 @@ public final class HttpRelay implements Relay {
   }
 
   @Override
+  public void putChunk(String path, byte[] chunk) {
+    loggedIn(Http.Request.post(path, chunk));
+  }
+
+  @Override
+  public byte[] chunk(String path) {
+    return loggedIn(new Http.Request("GET", path, null, Limits.BODY_BYTES, null))
+        .bytes()
+        .toByteArray();
+  }
+
+  @Override
   public void interrupt(String poll) {
     http.interrupt(poll);
   }
@@ -235,7 +247,8 @@ public final class HttpRelay implements Relay {
   private static Http.Request requestFor(Call call, @Nullable Consumer<String> lines) {
     String body = call.body() == null ? null : Json.string(call.body());
     return new Http.Request(
-        body == null ? "GET" : "POST", call.path(), body, ROSTER_BYTES, call.poll(), lines);
+            body == null ? "GET" : "POST", call.path(), body, ROSTER_BYTES, call.poll())
+        .readBy(lines);
   }
 
   private Http.Reply admitted(Http.Request request) {

@@ -131,6 +131,11 @@ public interface Relay extends AutoCloseable {
   /** Hands over each line of a stream, and returns when an open one ends for any reason. */
   void stream(Call call, Consumer<String> lines);
 
+  /** Uploads a sealed part of an attachment. */
+  void putChunk(String path, byte[] chunk);
+
+  byte[] chunk(String path);
+
   /** Makes the waiting calls of this name fail now. */
   void interrupt(String poll);
 

@@ -1,6 +1,7 @@
 package dev.rollcall.client.internal.session;
 
 import dev.rollcall.client.Access;
+import dev.rollcall.client.Attachments;
 import dev.rollcall.client.Devices;
 import dev.rollcall.client.Discovery;
 import dev.rollcall.client.Draft;
@@ -17,6 +18,8 @@ import dev.rollcall.client.RelayListener;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.Sent;
 import dev.rollcall.client.internal.access.AccessClient;
+import dev.rollcall.client.internal.attachments.SealedCopies;
+import dev.rollcall.client.internal.attachments.Transfers;
 import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.contacts.ProjectKeys;
@@ -26,6 +29,8 @@ import dev.rollcall.client.internal.delivery.Envelopes;
 import dev.rollcall.client.internal.delivery.Forwarder;
 import dev.rollcall.client.internal.delivery.History;
 import dev.rollcall.client.internal.delivery.InboxReader;
+import dev.rollcall.client.internal.delivery.MailFetching;
+import dev.rollcall.client.internal.delivery.MailFiles;
 import dev.rollcall.client.internal.delivery.MailSync;
 import dev.rollcall.client.internal.delivery.Opener;
 import dev.rollcall.client.internal.delivery.Outcomes;
@@ -92,6 +97,7 @@ public final class OpenSession implements Rollcall {
   private final ProfileSync shared;
   private final MailSync sync;
   private final History history;
+  private final MailFetching attachments;
   private final Sender sender;
   private final InboxReader reader;
   private final Announcer announcer;
@@ -105,7 +111,8 @@ public final class OpenSession implements Rollcall {
       Supplier<List<Relay>> connections,
       boolean inMemory,
       SelfDescription description,
-      @Nullable RelayListener listener) {
+      @Nullable RelayListener listener,
+      Attachments.Progress progress) {
     this.home = home;
     this.self = self;
     PrivateFolder files = inMemory ? null : home.files();
@@ -134,12 +141,22 @@ public final class OpenSession implements Rollcall {
                 relays, contacts, new Linking(home, self, store, identities, shared, projectsAt));
     Opener opener = new Opener(self, store, contacts, shared);
     Receiver receiver = new Receiver(opener, contacts, members, outcomes, copies);
+    // A store in memory knows nothing of the home's mail, and must not tidy its copies away.
+    Transfers transfers =
+        new Transfers(
+            new SealedCopies(home.files().child(inMemory ? "uploads" : "attachments")), progress);
     Forwarder forwarder =
-        new Forwarder(store, relays, outcomes, new Resealer(self, store, envelopes, outcomes));
+        new Forwarder(
+            store,
+            relays,
+            outcomes,
+            new Resealer(self, store, envelopes, outcomes),
+            new MailFiles(self, store, relays, transfers));
     sync =
         new MailSync(
             envelopes, shared, store, relays, directory, receiver, forwarder, outcomes, liveness);
     history = new History(self, store, contacts);
+    attachments = new MailFetching(history, sync, relays, transfers);
     sender =
         new Sender(
             self,
@@ -291,6 +308,11 @@ public final class OpenSession implements Rollcall {
   public void setWakeable(boolean wakeable) {
     announcer.change(description -> description.withWakeable(wakeable));
     background.announceNow();
+  }
+
+  @Override
+  public Attachments attachments() {
+    return attachments;
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.session;
 
+import dev.rollcall.client.Attachments;
 import dev.rollcall.client.Home;
 import dev.rollcall.client.MessageHandler;
 import dev.rollcall.client.RelayListener;
@@ -37,6 +38,7 @@ public final class SessionBuilder implements RollcallBuilder {
   private @Nullable MessageHandler handler;
   private @Nullable Runnable onArrival;
   private @Nullable RelayListener listener;
+  private Attachments.Progress progress = (name, bytes, size) -> {};
   private UnaryOperator<Relay> transport = relay -> relay;
 
   @Override
@@ -112,6 +114,12 @@ public final class SessionBuilder implements RollcallBuilder {
   }
 
   @Override
+  public SessionBuilder onProgress(Attachments.Progress progress) {
+    this.progress = progress;
+    return this;
+  }
+
+  @Override
   public SessionBuilder listener(RelayListener listener) {
     this.listener = listener;
     return this;
@@ -138,7 +146,7 @@ public final class SessionBuilder implements RollcallBuilder {
     String id =
         session != null ? session : owner.variable("ROLLCALL_SESSION").orElse(defaultSession);
     Self self = new Self(owner, id, clock, inMemory);
-    return new OpenSession(owner, self, connect(owner), inMemory, description, listener);
+    return new OpenSession(owner, self, connect(owner), inMemory, description, listener, progress);
   }
 
   /** Unless the builder named relays, they are those that the home has at each asking. */

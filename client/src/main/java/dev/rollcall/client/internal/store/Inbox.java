@@ -5,6 +5,7 @@ import dev.rollcall.client.Peer;
 import dev.rollcall.client.internal.home.Names;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Hex;
@@ -38,7 +39,8 @@ public final class Inbox {
       long receivedAt,
       Status status,
       String family,
-      boolean question) {}
+      boolean question,
+      List<Attachment> attachments) {}
 
   /** One message for which its sender is owed word. */
   public record Owed(
@@ -47,7 +49,8 @@ public final class Inbox {
   private static final String SELECT =
       """
       SELECT seq, id, sender_key, sender_session, peer, session, kind, text, in_reply_to, ts, expires,
-             received_at, status, coalesce(replaces, id) AS family, question IS NOT NULL AS question
+             received_at, status, coalesce(replaces, id) AS family, question IS NOT NULL AS question,
+             attachments
       FROM inbox
       """;
   // As much as a full mailbox of the longest texts.
@@ -105,6 +108,11 @@ public final class Inbox {
         now);
     if (note.replaces() != null) {
       sql.update("UPDATE inbox SET replaces = ? WHERE seq = last_insert_rowid()", family);
+    }
+    if (!note.attachments().isEmpty()) {
+      sql.update(
+          "UPDATE inbox SET attachments = ? WHERE seq = last_insert_rowid()",
+          Attachment.toText(note.attachments()));
     }
     if (kin != 0) {
       sql.update(
@@ -193,7 +201,7 @@ public final class Inbox {
     return sql.update(
         """
         UPDATE inbox SET status = 'rejected', reason = 'the recipient removed the sender as a peer', text = NULL,
-          owed = kind != 'goodbye'
+          attachments = NULL, owed = kind != 'goodbye'
         WHERE status = 'delivered' AND reader IS NULL AND kind != 'notice'
           AND (peer = ? OR (sender_key = ? AND instr(peer, '/') = 0))
         """,
@@ -225,7 +233,7 @@ public final class Inbox {
     return sql.number("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
             >= UNREAD_BYTES_PER_SENDER
         && sql.number(
-                "SELECT sum(octet_length(text)) FROM inbox WHERE status = 'delivered' AND sender_key = ?",
+                "SELECT sum(octet_length(text) + coalesce(octet_length(attachments), 0)) FROM inbox WHERE status = 'delivered' AND sender_key = ?",
                 sender)
             >= UNREAD_BYTES_PER_SENDER;
   }
@@ -323,6 +331,15 @@ public final class Inbox {
         prefix);
   }
 
+  /** The same among everyone's texts. */
+  public static List<Entry> startingWith(Sql sql, String prefix) {
+    return sql.list(
+        SELECT
+            + "WHERE id BETWEEN ?1 AND ?1 || 'g' AND session != 'home' AND status != 'rejected' LIMIT 2",
+        Inbox::entry,
+        prefix);
+  }
+
   /** Which of an identity's standing devices last wrote from a session of this id. */
   public static Optional<Pubkey> lastWriter(Sql sql, Pubkey identity, String session) {
     return sql.first(
@@ -401,6 +418,7 @@ public final class Inbox {
         row.getLong("received_at"),
         Status.parse(row.getString("status")),
         row.getString("family"),
-        row.getBoolean("question"));
+        row.getBoolean("question"),
+        Attachment.listIn(row.getString("attachments")));
   }
 }

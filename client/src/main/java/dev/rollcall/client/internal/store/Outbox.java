@@ -1,6 +1,7 @@
 package dev.rollcall.client.internal.store;
 
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Pubkey;
@@ -28,12 +29,14 @@ public final class Outbox {
       @Nullable String reason,
       @Nullable String replacedBy,
       @Nullable String label,
-      boolean question) {}
+      boolean question,
+      List<Attachment> attachments) {}
 
   private static final String SELECT =
       """
       SELECT id, coalesce(replaces, id) AS family, session, outbox.recipient, kind, text, in_reply_to, ts,
-             outbox.expires, coalesce(outcome, stage) AS status, reason, replaced_by, label, question
+             outbox.expires, coalesce(outcome, stage) AS status, reason, replaced_by, label, question,
+             attachments
       FROM outbox LEFT JOIN transit USING (id)
       """;
 
@@ -43,8 +46,9 @@ public final class Outbox {
     Content.Note note = content instanceof Content.Note text ? text : null;
     sql.update(
         """
-        INSERT INTO outbox (id, replaces, session, recipient, kind, text, in_reply_to, ts, expires, label, question)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+        INSERT INTO outbox (id, replaces, session, recipient, kind, text, in_reply_to, ts, expires, label, question,
+                            attachments)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, nullif(?12, ''))
         """,
         envelope.id(),
         note == null ? null : note.replaces(),
@@ -56,7 +60,8 @@ public final class Outbox {
         envelope.ts(),
         envelope.expires(),
         label,
-        note != null && note.question());
+        note != null && note.question(),
+        note == null ? null : Attachment.toText(note.attachments()));
     if (note != null && note.replaces() != null) {
       sql.update(
           "UPDATE outbox SET replaced_by = ?1 WHERE (id = ?2 OR replaces = ?2) AND id != ?1 AND replaced_by IS NULL",
@@ -131,6 +136,7 @@ public final class Outbox {
         row.getString("reason"),
         row.getString("replaced_by"),
         row.getString("label"),
-        row.getBoolean("question"));
+        row.getBoolean("question"),
+        Attachment.listIn(row.getString("attachments")));
   }
 }
