@@ -17,6 +17,7 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.identity.Change;
 import dev.rollcall.protocol.identity.GroupKey;
 import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.protocol.projects.Joining;
@@ -31,6 +32,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -131,7 +133,7 @@ final class MembershipSimulation implements AutoCloseable {
     for (int step = 1; step <= STEPS; step++) {
       Device device = pick(standing());
       switch (random.nextInt(16)) {
-        case 0, 1, 2 -> insist(device, () -> post(device));
+        case 0, 1, 2 -> post(device);
         case 3, 4 -> write(device, pick(standing()));
         case 5, 6, 7 -> link(device);
         case 8, 9, 10 -> revoke(device);
@@ -147,11 +149,13 @@ final class MembershipSimulation implements AutoCloseable {
     checkWhatTheGoneCanOpen();
   }
 
-  private WorkRequest post(Device author) {
-    Agent agent = author.join();
+  private void post(Device author) {
+    author.join();
     String id = Envelope.newId();
     written(id);
-    return agent.post("cap:work", "job", Duration.ofDays(1), id);
+    insist(
+        author,
+        () -> Projects.of(author.process).agent().post("cap:work", "job", Duration.ofDays(1), id));
   }
 
   /** Unlike the other steps, this is done once: the home sends again by itself. */
@@ -251,9 +255,12 @@ final class MembershipSimulation implements AutoCloseable {
    * have to wait for another that has seen more.
    */
   private void restore() {
+    Device admin = pick(standingOf(ADMIN));
+    admin.shop().info();
     relay.close();
     Backups.restore(backup, DatabaseLocation.file(database));
     relay.restart(settings -> settings.database(database));
+    boolean forked = random.nextBoolean() && writesFirst(pick(devices));
     List<Device> order = new ArrayList<>(devices);
     for (int round = 0; round < 2; round++) {
       Collections.shuffle(order, random);
@@ -266,8 +273,35 @@ final class MembershipSimulation implements AutoCloseable {
         }
       }
     }
+    if (forked) {
+      mendFork(admin);
+    }
     standing().forEach(device -> device.shop().info());
     count.accept("restores");
+  }
+
+  /** A home that has not seen the latest entries forks the log by this. */
+  private boolean writesFirst(Device device) {
+    try (Relay raw = relay.connect(device.home)) {
+      OpenSession.projectsOf(device.process)
+          .members()
+          .logs()
+          .write(raw, "shop", log -> Optional.of(Change.rotation()));
+      return true;
+    } catch (RollcallException refused) {
+      return false;
+    }
+  }
+
+  /** As the manual says: an admin trusts first, and invites those whom the fork has lost. */
+  private void mendFork(Device admin) {
+    admin.shop().trust();
+    for (Device device : standing()) {
+      Member.Role role = device.person.equals(ADMIN) ? Member.Role.ADMIN : Member.Role.MEMBER;
+      admin.shop().invite(device.person, device.home.identity(), role);
+      device.shop().trust();
+    }
+    count.accept("writes straight after a restore");
   }
 
   /** Runs a command over the faulty network. If that fails, its process dies, and it is rerun. */
