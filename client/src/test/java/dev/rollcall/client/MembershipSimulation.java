@@ -114,6 +114,9 @@ final class MembershipSimulation implements AutoCloseable {
   private final double faultRate;
   private Path backup;
 
+  /** It stays so, since those who have gone can bring the other branch back after any restore. */
+  private boolean forked;
+
   MembershipSimulation(long seed, Path folder, Consumer<String> count) {
     random = new Random(new SplittableRandom(seed).nextLong());
     this.folder = folder;
@@ -260,7 +263,7 @@ final class MembershipSimulation implements AutoCloseable {
     relay.close();
     Backups.restore(backup, DatabaseLocation.file(database));
     relay.restart(settings -> settings.database(database));
-    boolean forked = random.nextBoolean() && writesFirst(pick(devices));
+    forked |= random.nextBoolean() && writesFirst(pick(devices));
     List<Device> order = new ArrayList<>(devices);
     for (int round = 0; round < 2; round++) {
       Collections.shuffle(order, random);
