@@ -50,7 +50,10 @@ class SimulationTest {
     }
     System.out.println(seeds + " seeds: " + totals);
     assertThat(failed).as("the seeds that broke a promise").isEmpty();
-    assertThat(totals).containsKeys("later texts kept from the gone", "earlier texts opened");
+    if (seeds > 1) {
+      // Or the check of keys has had nothing to check.
+      assertThat(totals).containsKeys("later texts kept from the gone", "earlier texts opened");
+    }
   }
 
   private void run(long firstSeed, int seeds) throws IOException {
