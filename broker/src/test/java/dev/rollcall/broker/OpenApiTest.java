@@ -187,6 +187,7 @@ class OpenApiTest {
     api.call(admin, SHOP_POST + "/invite", "{'name':'seats','pubkey':'%s','role':'bot'}", bot);
     api.call(admin, swarm + "/seats", "{'name':'seat-1','bot':'%s'}", bot);
     api.call(admin, swarm + "/release", "{'controller':'%s'}", controller);
+    api.call(admin, swarm + "/stop-seat", "{'name':'seat-1'}");
     Stream.of("/hold", "/resume", "/stop").forEach(verb -> api.call(admin, swarm + verb));
     api.call(admin, "GET /api/projects/shop/swarm");
     api.call(admin, "GET /api/projects/shop/swarm/snapshot");

@@ -14,6 +14,7 @@ import com.tngtech.archunit.core.domain.properties.HasModifiers;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import dev.rollcall.broker.Broker;
+import dev.rollcall.client.internal.home.Git;
 import dev.rollcall.client.internal.home.HomeLocation;
 import dev.rollcall.client.internal.home.JsonFile;
 import dev.rollcall.client.internal.home.LockFile;
@@ -97,6 +98,7 @@ class ArchitectureTest {
                             PrivateFolder.class,
                             JsonFile.class,
                             LockFile.class,
+                            Git.class,
                             HomeLocation.class))))
         .check(CODE);
   }

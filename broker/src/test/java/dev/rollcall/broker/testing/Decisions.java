@@ -57,18 +57,19 @@ public final class Decisions {
   }
 
   public Decisions launch(String name) {
-    seats.add(new Seat(name, "at-" + name, seen.lease().controller(), seen.now(), false, 0));
+    seats.add(new Seat(name, "at-" + name, seen.lease().controller(), seen.now(), false, 0, 0));
     return step(Kind.LAUNCH, name, "work waits");
   }
 
   public String json() {
     ControllerState memory =
         new ControllerState(
-            new ControllerState.LastPass(seen.lease().controller(), seen.now(), 60_000, 0, 0),
+            new ControllerState.LastPass(seen.lease().controller(), seen.now(), 60_000, 0, 0, null),
             ControllerState.Streaks.NONE,
             Map.of(),
             seats,
             ControllerState.Deaths.NONE,
+            List.of(),
             0,
             0);
     SwarmStatus status =

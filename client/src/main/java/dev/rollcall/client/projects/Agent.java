@@ -1,6 +1,7 @@
 package dev.rollcall.client.projects;
 
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.internal.home.SeatWorktrees;
 import dev.rollcall.client.internal.projects.AgentLink;
 import dev.rollcall.client.internal.projects.ProjectLogs;
 import dev.rollcall.client.internal.projects.ProjectsClient;
@@ -274,14 +275,18 @@ public final class Agent {
   private WorkRequest finish(String id, WorkRequest.State outcome, String text) {
     SavedHandle handle = link.requireHandle();
     WorkRequest stored = stored(handle, id);
+    String result =
+        Text.requireWithinLimit(
+            new SeatWorktrees(client.home()).addTo(text, handle.joined().name()));
     WorkRequest finished =
         sealing(
             handle,
             work -> {
-              Object body = work.complete(work.open(stored), handle.joined().name(), outcome, text);
+              Object body =
+                  work.complete(work.open(stored), handle.joined().name(), outcome, result);
               return work.open(call(handle, moving(stored.id(), "complete", body), id));
             });
-    if (!text.equals(Objects.toString(finished.result(), ""))) {
+    if (!SeatWorktrees.isSame(Objects.toString(finished.result(), ""), text)) {
       throw ErrorCode.REQUEST_CLOSED.because(
           handle.joined().name() + " has finished it. Its result stands.");
     }

@@ -1,6 +1,7 @@
 package dev.rollcall.client.swarm;
 
 import dev.rollcall.client.internal.home.HomeFolder;
+import dev.rollcall.client.internal.home.SeatWorktrees;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.projects.Projects;
@@ -13,6 +14,7 @@ import dev.rollcall.protocol.swarm.PassRequest;
 import dev.rollcall.protocol.swarm.Snapshot;
 import dev.rollcall.protocol.swarm.SwarmRecord;
 import dev.rollcall.protocol.swarm.SwarmSettings;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -88,6 +90,13 @@ public final class Swarm {
     return post("/stop", Map.of(), Stopped.class).ended();
   }
 
+  /**
+   * Ends one seat's handle, and returns whether it had one. Another may be launched for its work.
+   */
+  public boolean stop(String seat) {
+    return !post("/stop-seat", Map.of("name", seat), Stopped.class).ended().isEmpty();
+  }
+
   /** Bids for the lease, and observes. The snapshot's lease says who has it. */
   public Snapshot beginPass(PassRequest bid) {
     return withVerifiedPool(open(post("/pass", bid, Snapshot.class)));
@@ -117,11 +126,14 @@ public final class Swarm {
   /**
    * Joins a seat of the last decision as an agent of this home's bot, and returns the environment
    * to start it in. That leads to the bot's home, and holds none of this home's tokens.
+   *
+   * @param worktree the Git worktree whose state its results are to record
    */
-  public Map<String, String> joinSeat(ControllerState.Seat seat) {
+  public Map<String, String> joinSeat(ControllerState.Seat seat, @Nullable Path worktree) {
     HomeFolder home = bot.prepare(relay());
     Joined joined = post("/seats", Map.of("name", seat.name(), "bot", home.pubkey()), Joined.class);
     bot.handOver(home, joined, relay(), seat.session());
+    new SeatWorktrees(home).assign(seat.name(), worktree);
     Map<String, String> environment = new HashMap<>(home.environment());
     environment.put("ROLLCALL_HOME", home.folder().toString());
     environment.put("ROLLCALL_PROJECT", project);

@@ -2,6 +2,7 @@ package dev.rollcall.protocol.swarm;
 
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.projects.ProjectNames;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * that never came are 0.
  *
  * @param watches by agent
+ * @param crashes the recent ones, and only the latest under each name
  * @param dispatchedFor the start of the run of reports that last woke the dispatcher
  */
 public record ControllerState(
@@ -20,15 +22,17 @@ public record ControllerState(
     Map<String, Timers> watches,
     List<Seat> seats,
     Deaths deaths,
+    List<Crash> crashes,
     long raiseSince,
     long dispatchedFor) {
   public static final ControllerState EMPTY =
       new ControllerState(
-          new LastPass("", 0, 0, 0, SwarmSettings.MAX_QUOTA),
+          new LastPass("", 0, 0, 0, SwarmSettings.MAX_QUOTA, null),
           Streaks.NONE,
           Map.of(),
           List.of(),
           Deaths.NONE,
+          List.of(),
           0,
           0);
 
@@ -38,6 +42,7 @@ public record ControllerState(
     Objects.requireNonNull(deaths, "deaths is missing");
     watches = Map.copyOf(watches);
     seats = List.copyOf(seats);
+    crashes = crashes == null ? List.of() : List.copyOf(crashes);
   }
 
   /**
@@ -45,9 +50,15 @@ public record ControllerState(
    *
    * @param recoveringSince the first pass after the latest outage
    * @param spareSeats how many more seats its machine's free memory held
+   * @param raiseAfterMs how long its controller holds a raise; null for the usual time
    */
   public record LastPass(
-      String controller, long at, long intervalMs, long recoveringSince, int spareSeats) {}
+      String controller,
+      long at,
+      long intervalMs,
+      long recoveringSince,
+      int spareSeats,
+      @Nullable Long raiseAfterMs) {}
 
   /**
    * Runs of passes that went badly.
@@ -100,6 +111,7 @@ public record ControllerState(
    *
    * @param proven whether it outlived its start, or took work
    * @param stopFailedAt the first attempt to stop it that failed
+   * @param outputAt when it last wrote to its log
    */
   public record Seat(
       String name,
@@ -107,7 +119,8 @@ public record ControllerState(
       String controller,
       long launchedAt,
       boolean proven,
-      long stopFailedAt) {
+      long stopFailedAt,
+      long outputAt) {
     public Seat {
       name = ProjectNames.agent(Objects.requireNonNull(name, "name is missing"));
       Address.requireSessionId(Objects.requireNonNull(session, "session is missing"));
@@ -120,9 +133,40 @@ public record ControllerState(
     public static final Deaths NONE = new Deaths(0, 0, null);
   }
 
+  /**
+   * A seat whose process failed, or ended while it held requests.
+   *
+   * @param at the pass that found it gone
+   * @param exitStatus null if it left none
+   */
+  public record Crash(String seat, long at, @Nullable Integer exitStatus, List<String> held) {
+    public Crash {
+      seat = ProjectNames.agent(Objects.requireNonNull(seat, "seat is missing"));
+      held = List.copyOf(held);
+    }
+
+    /** In a few words. */
+    public String how() {
+      return exitStatus == null ? "no exit status" : "exit status " + exitStatus;
+    }
+  }
+
   /** For when the operator has mended the command. */
   public ControllerState withoutDeaths() {
     return new ControllerState(
-        lastPass, streaks, watches, seats, Deaths.NONE, raiseSince, dispatchedFor);
+        lastPass, streaks, watches, seats, Deaths.NONE, List.of(), raiseSince, dispatchedFor);
+  }
+
+  /** After an admin has stopped these seats. */
+  public ControllerState withoutSeats(Collection<String> names) {
+    List<Seat> left = seats.stream().filter(seat -> !names.contains(seat.name())).toList();
+    return new ControllerState(
+        lastPass, streaks, watches, left, deaths, crashes, raiseSince, dispatchedFor);
+  }
+
+  /** After an admin has stopped the whole swarm. */
+  public ControllerState stopped() {
+    return new ControllerState(
+        lastPass, Streaks.NONE, watches, List.of(), Deaths.NONE, List.of(), 0, dispatchedFor);
   }
 }

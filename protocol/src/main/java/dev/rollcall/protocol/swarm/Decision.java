@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * What a pass decided. The broker takes all of it in one commit, or none if the fence is old.
  *
  * @param hung the requests that seats were found hung on in this pass, once for each seat
+ * @param status how the swarm stands once this is carried out
  */
 public record Decision(
     long fence,
@@ -23,6 +24,10 @@ public record Decision(
     hung = hung == null ? List.of() : List.copyOf(hung);
     Objects.requireNonNull(memory, "memory is missing");
     Objects.requireNonNull(status, "status is missing");
+  }
+
+  public Decision with(SwarmStatus other) {
+    return new Decision(fence, actions, endings, hung, memory, other);
   }
 
   public enum Kind {

@@ -63,6 +63,13 @@ public record Observation(
         claims);
   }
 
+  /** Once a pass has ended its handle. */
+  public Observation dismissed() {
+    return new Observation(
+        name, "offline", mine, managed, true, session, joinedAt, seenAt, turns, prompts, declared,
+        List.of());
+  }
+
   public boolean isOnline() {
     return !state.equals("offline");
   }

@@ -10,9 +10,11 @@ import dev.rollcall.tools.cli.Failures;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A home's passes, each of which covers every swarm that was set up there. */
@@ -59,11 +61,30 @@ final class Controller {
       try {
         Pass pass = new Pass(swarms, folder, context, interval);
         add(report, folder.project(), dryRun ? pass.rehearse() : pass.run());
+        folder.worktrees().stream()
+            .flatMap(entry -> entry.whyKept().stream())
+            .forEach(why -> report.notes().add(new Note(folder.project(), why)));
       } catch (IOException | RuntimeException e) {
         failures.put(folder.project(), Failures.asProblem(e));
       }
     }
     return new Outcome(report, failures);
+  }
+
+  /** The sessions of the seats that have failed, and that no pass has written off yet. */
+  Set<String> crashed() throws IOException {
+    Set<String> sessions = new HashSet<>();
+    for (SwarmFolder folder : SwarmFolder.in(context.home())) {
+      try {
+        new LocalSeats(folder, context)
+            .exitStatuses().entrySet().stream()
+                .filter(exit -> exit.getValue() != 0)
+                .forEach(exit -> sessions.add(exit.getKey()));
+      } catch (RollcallException damaged) {
+        // The pass reports it.
+      }
+    }
+    return sessions;
   }
 
   /** Lets a controller that stands by take over without waiting for the leases to end. */

@@ -30,6 +30,8 @@ public final class ControllerCommand {
       header = "Make a pass every ROLLCALL_CONTROLLER_TICK_SECONDS (60).",
       description = "Seats outlive it, and it finds them again. `swarm NAME stop` ends them.")
   static final class Run implements Action {
+    private static final Duration CRASH_CHECK = Duration.ofSeconds(1);
+
     // People hear of a finding or a trouble when it begins, not at every pass.
     private Set<String> told = Set.of();
 
@@ -50,14 +52,29 @@ public final class ControllerCommand {
       try (Rollcall client = context.client().open()) {
         Controller controller = new Controller(Swarms.of(client), context, interval);
         long next;
+        Set<String> crashed;
         do {
+          crashed = controller.crashed();
           next = System.nanoTime() + interval.toNanos();
           Controller.cutLongLogs(context);
           tell(controller.pass(false), context);
-        } while (!stop.await(next - System.nanoTime(), TimeUnit.NANOSECONDS));
+        } while (awaitPass(next, controller, crashed, stop));
         controller.standDown();
       }
       return Exit.OK;
+    }
+
+    /** Waits until the time comes, or another seat crashes. Returns false when told to stop. */
+    private static boolean awaitPass(
+        long next, Controller controller, Set<String> crashed, CountDownLatch stop)
+        throws IOException, InterruptedException {
+      while (!stop.await(
+          Math.min(next - System.nanoTime(), CRASH_CHECK.toNanos()), TimeUnit.NANOSECONDS)) {
+        if (next - System.nanoTime() <= 0 || !crashed.containsAll(controller.crashed())) {
+          return true;
+        }
+      }
+      return false;
     }
 
     private void tell(Controller.Outcome outcome, Context context) {

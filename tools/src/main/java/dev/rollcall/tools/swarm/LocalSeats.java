@@ -1,5 +1,7 @@
 package dev.rollcall.tools.swarm;
 
+import dev.rollcall.client.internal.home.Git;
+import dev.rollcall.client.swarm.Swarm;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.swarm.ControllerState.Seat;
 import dev.rollcall.tools.cli.Context;
@@ -9,6 +11,7 @@ import dev.rollcall.tools.system.ProcessTable;
 import dev.rollcall.tools.system.ProcessTree;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,6 +29,9 @@ import java.util.stream.Stream;
 final class LocalSeats {
   private static final Duration GRACE = Duration.ofSeconds(10);
 
+  /** A seat outlives its controller, so a shell waits for it and notes how it ended. */
+  private static final String NOTING_THE_EXIT = "file=$1; shift; (exec \"$@\"); echo $? >\"$file\"";
+
   private final SwarmFolder folder;
   private final Context context;
 
@@ -34,7 +40,11 @@ final class LocalSeats {
     this.context = context;
   }
 
-  List<Seat> running() {
+  /**
+   * @param now the broker's time
+   */
+  List<Seat> running(long now) {
+    long ahead = now - context.clock().millis();
     String controller = folder.controller();
     ProcessTable table = ProcessTable.read();
     return folder.seats().stream()
@@ -47,7 +57,8 @@ final class LocalSeats {
                     controller,
                     seat.launchedAt(),
                     false,
-                    seat.stopFailedAt()))
+                    seat.stopFailedAt(),
+                    Math.min(now, folder.logs().writtenAt(seat.name()) + ahead)))
         .toList();
   }
 
@@ -61,13 +72,50 @@ final class LocalSeats {
     return sessions;
   }
 
+  /** Cheap enough to ask often, and too rough to act on. */
+  boolean seemsToRun(SeatProcess seat) {
+    return folder.seats().contains(seat)
+        && folder.exitStatus(seat.session()).isEmpty()
+        && ProcessHandle.of(seat.process().pid()).isPresent();
+  }
+
+  /** By session, of the seats that have ended and are still on record. */
+  Map<String, Integer> exitStatuses() {
+    Map<String, Integer> statuses = new HashMap<>();
+    for (SeatProcess seat : folder.seats()) {
+      folder.exitStatus(seat.session()).ifPresent(status -> statuses.put(seat.session(), status));
+    }
+    return statuses;
+  }
+
   /** One that cannot be started is recorded too, so that the next pass counts its death. */
-  void launch(Seat seat, Map<String, String> environment) throws IOException {
+  void launch(Seat seat, Swarm swarm) throws IOException {
     SeatCommand command = folder.command();
+    Path place = Path.of(command.folder());
+    List<String> words = new ArrayList<>(command.command());
+    Path worktree = null;
+    if (command.worktreeBase() != null) {
+      // The program need not be committed.
+      words.set(
+          0, words.get(0).contains("/") ? place.resolve(words.get(0)).toString() : words.get(0));
+      try {
+        worktree = new Worktrees(folder, context).make(seat, place, command.worktreeBase());
+      } catch (IOException e) {
+        Files.writeString(folder.logs().startNew(seat.name()), e.getMessage() + "\n");
+        record(seat, ProcessId.NONE);
+        throw e;
+      }
+    }
+    Map<String, String> environment = adjusted(swarm.joinSeat(seat, worktree));
+    if (worktree != null) {
+      place = worktree;
+      environment = Git.followingTheFolder(environment);
+    }
     try {
       Path log = folder.logs().startNew(seat.name());
-      new DetachedProcess(command.command(), Path.of(command.folder()), adjusted(environment), log)
-          .start(process -> record(seat, process));
+      String exit = folder.newExitFile(seat.session()).toString();
+      words.addAll(0, List.of("/bin/sh", "-c", NOTING_THE_EXIT, "rollcall", exit));
+      new DetachedProcess(words, place, environment, log).start(process -> record(seat, process));
     } catch (IOException | RollcallException e) {
       record(seat, ProcessId.NONE);
       throw e;
@@ -86,7 +134,8 @@ final class LocalSeats {
   }
 
   /** Stops and forgets these, and returns the names of any that resisted. */
-  List<String> stop(Map<SeatProcess, ProcessTree> trees, long now) throws InterruptedException {
+  List<String> stop(Map<SeatProcess, ProcessTree> trees, long now)
+      throws IOException, InterruptedException {
     ProcessTree.stop(trees.values(), GRACE);
     List<SeatProcess> resisted =
         trees.entrySet().stream()
@@ -95,6 +144,11 @@ final class LocalSeats {
             .toList();
     Stream<SeatProcess> others = folder.seats().stream().filter(seat -> !trees.containsKey(seat));
     folder.setSeats(Stream.concat(others, resisted.stream()).toList());
+    for (Map.Entry<SeatProcess, ProcessTree> tree : trees.entrySet()) {
+      if (!tree.getValue().isAlive()) {
+        folder.dropExitFile(tree.getKey().session());
+      }
+    }
     return resisted.stream().map(SeatProcess::name).toList();
   }
 
@@ -104,8 +158,8 @@ final class LocalSeats {
     folder.setSeats(seats);
   }
 
-  private static boolean isRunning(SeatProcess seat, ProcessTable table) {
-    return table.runs(seat.process())
+  private boolean isRunning(SeatProcess seat, ProcessTable table) {
+    return (table.runs(seat.process()) && folder.exitStatus(seat.session()).isEmpty())
         || (seat.stopFailedAt() != 0 && new ProcessTree(seat.process(), table).isAlive());
   }
 

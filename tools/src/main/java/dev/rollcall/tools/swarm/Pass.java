@@ -55,6 +55,7 @@ final class Pass {
   private final Swarm swarm;
   private final SwarmFolder folder;
   private final LocalSeats seats;
+  private final Worktrees worktrees;
   private final Thresholds thresholds;
   private final Duration interval;
 
@@ -65,6 +66,7 @@ final class Pass {
     this.seats = new LocalSeats(folder, context);
     this.thresholds = ControllerSettings.thresholds(context);
     this.interval = interval;
+    this.worktrees = new Worktrees(folder, context);
   }
 
   Result run() throws IOException, InterruptedException {
@@ -88,7 +90,7 @@ final class Pass {
     if (isStandingBy(snapshot)) {
       return standingBy(snapshot);
     }
-    Decision decision = decide(snapshot, false);
+    Decision decision = Rules.decide(snapshot, view(snapshot, false), thresholds);
     return result(decision, decision.actions(), null);
   }
 
@@ -107,7 +109,7 @@ final class Pass {
     return Rules.decide(snapshot, view, thresholds).status();
   }
 
-  private Result observeDecideAct() throws InterruptedException {
+  private Result observeDecideAct() throws IOException, InterruptedException {
     long began = System.nanoTime();
     Snapshot snapshot = swarm.beginPass(new PassRequest(folder.controller(), interval.toMillis()));
     boolean slow = System.nanoTime() - began > SLOW.toNanos();
@@ -115,11 +117,13 @@ final class Pass {
     if (isStandingBy(snapshot)) {
       // The controller that acts can end our seats' handles, but not their processes.
       seats.stop(seats.trees(seat -> retired.contains(seat.session())), snapshot.now());
+      worktrees.tidy();
       folder.setCutOff(false);
       return standingBy(snapshot);
     }
 
-    Decision decision = decide(snapshot, slow);
+    ControllerView view = view(snapshot, slow);
+    Decision decision = Rules.decide(snapshot, view, thresholds);
     Set<String> ending = new HashSet<>();
     decision.actions().stream().filter(Step::endsAgent).forEach(step -> ending.add(step.agent()));
     retired.addAll(sessions(snapshot, agent -> ending.contains(agent.name())));
@@ -129,13 +133,15 @@ final class Pass {
     Map<SeatProcess, ProcessTree> trees =
         seats.trees(seat -> retired.contains(seat.session()) || !seated.contains(seat.session()));
 
-    Set<String> spared = Set.copyOf(swarm.commit(decision).spared());
+    SwarmStatus after = Rules.after(decision, snapshot, view, thresholds);
+    Set<String> spared = Set.copyOf(swarm.commit(decision.with(after)).spared());
     folder.setCutOff(false);
     List<Step> taken = new ArrayList<>(decision.actions());
     taken.removeIf(step -> step.endsAgent() && spared.contains(step.agent()));
     String trouble = launch(decision, taken);
     trees.keySet().removeIf(seat -> spared.contains(seat.name()));
     seats.stop(trees, snapshot.now());
+    worktrees.tidy();
     return result(decision, taken, trouble != null ? trouble : keepSeatsConnected());
   }
 
@@ -161,7 +167,7 @@ final class Pass {
           step -> step.action() == Kind.LAUNCH && step.agent().equals(seat.name());
       try {
         if (steps.stream().anyMatch(its)) {
-          seats.launch(seat, swarm.joinSeat(seat));
+          seats.launch(seat, swarm);
         }
       } catch (IOException | RollcallException e) {
         steps.removeIf(its);
@@ -171,10 +177,10 @@ final class Pass {
     return trouble;
   }
 
-  private Decision decide(Snapshot snapshot, boolean slow) {
+  private ControllerView view(Snapshot snapshot, boolean slow) {
     HostRoom room = HostRoom.of(folder);
     Streaks streaks = snapshot.memory().streaks().after(slow, room.missing());
-    return Rules.decide(snapshot, view(snapshot, room, streaks), thresholds);
+    return view(snapshot, room, streaks);
   }
 
   private ControllerView view(Snapshot snapshot, HostRoom room, Streaks streaks) {
@@ -186,14 +192,16 @@ final class Pass {
               Duration ago = lost.get(agent.session());
               return ago != null && snapshot.now() - ago.toMillis() >= agent.turns().finishedAt();
             });
-    List<Seat> running = seats.running();
+    List<Seat> running = seats.running(snapshot.now());
     return new ControllerView(
         folder.controller(),
         interval.toMillis(),
         running,
         seats.endedBesides(running),
+        seats.exitStatuses(),
         unheard,
         room.spareSeats(),
+        room.raiseAfterMs(),
         folder.wasCutOff(),
         streaks);
   }

@@ -1,5 +1,6 @@
 package dev.rollcall.tools.swarm;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -21,6 +22,11 @@ record SeatLogs(PrivateFolder folder) {
 
   Path of(String seat) {
     return folder.path().resolve(seat + ".log");
+  }
+
+  /** When the seat last wrote, by this machine's clock. */
+  long writtenAt(String seat) {
+    return of(seat).toFile().lastModified();
   }
 
   /** An empty log, with the last seat's of that name kept beside it. */
@@ -54,6 +60,24 @@ record SeatLogs(PrivateFolder folder) {
     for (Map.Entry<String, byte[]> end : ends.entrySet()) {
       Files.write(folder.touch(end.getKey()), end.getValue());
     }
+  }
+
+  /**
+   * Reads on from the log's position, or from its start if it was cut. A line that is still being
+   * written waits, unless it is the last or fills the bytes.
+   */
+  static String nextLines(FileChannel log, int bytes, boolean isComplete) throws IOException {
+    long from = log.position() > log.size() ? 0 : log.position();
+    byte[] read = Channels.newInputStream(log.position(from)).readNBytes(bytes);
+    int end = read.length;
+    while (end > 0 && read[end - 1] != '\n') {
+      end--;
+    }
+    if (end == 0 && (isComplete || read.length == bytes)) {
+      end = read.length;
+    }
+    log.position(from + end);
+    return new String(read, 0, end, UTF_8);
   }
 
   static byte[] endOf(FileChannel log, int bytes) throws IOException {

@@ -10,6 +10,7 @@ import dev.rollcall.tools.cli.UsageException;
 import dev.rollcall.tools.system.OperatingSystem;
 import dev.rollcall.tools.system.Programs;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +51,17 @@ final class SetUpCommand extends SwarmCommand.OnSwarm {
       description = "The free memory that one more seat needs (default: 1GiB).")
   private long seatMemory = 1L << 30;
 
+  @Option(
+      names = "--worktree",
+      description = "Give each seat a Git worktree and a branch of its own, from this branch.")
+  private boolean worktree;
+
+  @Option(
+      names = "--raise-after",
+      paramLabel = "DURATION",
+      description = "How long work must wait before seats are launched (default: 2m).")
+  private @Nullable Duration raiseAfter;
+
   @Parameters(
       arity = "1..*",
       paramLabel = "COMMAND",
@@ -67,16 +79,32 @@ final class SetUpCommand extends SwarmCommand.OnSwarm {
     if (program.isBlank() || program.startsWith("-")) {
       throw new UsageException("'" + program + "' is not a program. Options go before the `--`.");
     }
+    if (raiseAfter != null && raiseAfter.compareTo(Duration.ofDays(1)) > 0) {
+      throw new UsageException("--raise-after is from 0s to 1d.");
+    }
+    String base = worktree ? new Worktrees(folder, context).baseIn(context.cwd()) : null;
     SwarmRecord swarm =
         swarms
             .named(folder.project())
             .configure(new SwarmSettings(quota, caps, master, dispatcher));
     String bot = folder.alone(swarms.named(folder.project())::prepareBot);
-    folder.setUp(new SeatCommand(command, context.cwd().toString(), seatMemory));
+    folder.setUp(
+        new SeatCommand(
+            command,
+            context.cwd().toString(),
+            seatMemory,
+            raiseAfter == null ? null : raiseAfter.toMillis(),
+            base));
     context.print(
         swarm.settings(),
         "%s may run %s here, as the bot %s. Start `rollcall controller run`, or run `rollcall swarm tick` each minute."
             .formatted(folder.project(), Units.count(quota, "seat"), bot));
+    if (base != null) {
+      context.hint(
+          "Each seat gets a worktree from the latest commit of "
+              + base.replace("refs/heads/", "")
+              + ". What is not committed is not in it.");
+    }
     if (!isRunnable(program, context)) {
       context.note(
           "There is no executable '"

@@ -112,6 +112,7 @@ public final class SwarmCommand {
       SwarmStatus status =
           new Pass(swarms, folder, context, ControllerSettings.USUAL_INTERVAL).look();
       context.print(status, SwarmText.status(status));
+      Worktrees.noteKept(folder, context);
     }
   }
 

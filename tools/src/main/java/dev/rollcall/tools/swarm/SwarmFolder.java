@@ -13,9 +13,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What a home keeps of one swarm: its command, its seats' processes and their logs. */
+/** What a home keeps of one swarm: its command, its seats' processes, logs and worktrees. */
 final class SwarmFolder {
   private static final int VERSION = 1;
 
@@ -99,6 +100,39 @@ final class SwarmFolder {
     }
   }
 
+  /** An empty file, to which the seat's exit status is written. */
+  Path newExitFile(String session) {
+    return folder.child("exits").touch(session);
+  }
+
+  /** Empty while the seat runs, and if it was killed together with the shell that waits for it. */
+  Optional<Integer> exitStatus(String session) {
+    try {
+      return Optional.of(Integer.valueOf(Files.readString(exitFile(session)).strip()));
+    } catch (IOException | NumberFormatException none) {
+      return Optional.empty();
+    }
+  }
+
+  void dropExitFile(String session) throws IOException {
+    Files.deleteIfExists(exitFile(session));
+  }
+
+  List<Worktrees.Entry> worktrees() {
+    return state.parse(
+        json ->
+            json.path("worktrees")
+                .valueStream()
+                .map(entry -> Json.parse(Json.bytes(entry), Worktrees.Entry.class))
+                .toList());
+  }
+
+  void setWorktrees(List<Worktrees.Entry> worktrees) {
+    if (!worktrees.equals(worktrees())) {
+      state.edit(json -> json.set("worktrees", Json.parse(Json.bytes(worktrees))));
+    }
+  }
+
   /** Whether the broker was unreachable since the last pass that got through. */
   boolean wasCutOff() {
     return state.parse(json -> json.path("cut_off").asBoolean());
@@ -120,6 +154,10 @@ final class SwarmFolder {
     try (lock) {
       return work.run();
     }
+  }
+
+  private Path exitFile(String session) {
+    return folder.path().resolve("exits").resolve(session);
   }
 
   private static PrivateFolder root(Home home) {

@@ -102,7 +102,7 @@ class PageBenchmark {
 
   /** A full history, and a finding for each agent. */
   private static void fillSwarm(Workshop shop) {
-    ControllerState.LastPass pass = new ControllerState.LastPass("0".repeat(32), 0, 0, 0, 8);
+    ControllerState.LastPass pass = new ControllerState.LastPass("0".repeat(32), 0, 0, 0, 8, null);
     ControllerState memory =
         new ControllerState(
             pass,
@@ -110,6 +110,7 @@ class PageBenchmark {
             Map.of(),
             List.of(),
             ControllerState.EMPTY.deaths(),
+            List.of(),
             0,
             0);
     try (Rollcall client = shop.open(shop.alice())) {

@@ -119,7 +119,7 @@ class SeatCommandsTest {
     assertThat(autoscale().path("target").asInt()).isZero();
     assertThat(team.admin.as("boss").ok("inbox").out())
         .contains("controller gave up your request", "Three seats crashed or hung");
-    assertThat(Team.findings(team.admin)).isEmpty();
+    assertThat(Team.findings(team.admin)).containsExactly("SEAT_CRASHED");
   }
 
   @Test
@@ -150,7 +150,8 @@ class SeatCommandsTest {
     team.kill("seat-2");
     team.tickAfter(0);
     assertThat(team.tickAfter(120)).isEmpty();
-    assertThat(Team.findings(team.admin)).containsExactly("SEAT_DYING");
+    assertThat(Team.findings(team.admin))
+        .containsExactly("SEAT_CRASHED", "SEAT_CRASHED", "SEAT_DYING");
     assertThat(team.admin.ok("swarm", "web", "log", "seat-2").out()).contains("web-seat-2");
     team.init(team.admin, "--quota 2");
     assertThat(team.tickAfter(0)).hasSize(2);
@@ -241,6 +242,67 @@ class SeatCommandsTest {
   }
 
   @Test
+  void theRecordAndEveryMembersStatusAreTrueAfterAPassAndAfterStop() {
+    User bob = team.invite("bob");
+    launchTwo();
+    try (Rollcall client = team.open(bob)) {
+      Swarm swarm = Swarms.of(client).named("web");
+      assertThat(swarm.record().status().capacity().seats()).isEqualTo(2);
+      team.kill("seat-1");
+      team.tickAfter(0);
+      assertThat(swarm.record().status().capacity().seats()).isOne();
+      assertThat(Team.findings(bob)).containsExactly("SEAT_CRASHED");
+
+      team.admin.ok("swarm", "web", "stop");
+      sandbox.clock().advance(Duration.ofHours(1));
+      assertThat(swarm.record().status().capacity().seats()).isZero();
+      assertThat(swarm.record().status().findings()).isEmpty();
+      assertThat(swarm.record().history()).last().matches(sample -> sample.seats() == 0);
+    }
+    assertThat(bob.json("swarm", "web", "autoscale").path("seats").asInt()).isZero();
+    assertThat(Team.findings(bob)).isEmpty();
+  }
+
+  @Test
+  void aCrashShowsAtOnceAndAControllerDoesNotWaitForItsNextPass() {
+    String request = launchTwo().get(0);
+    team.seat("seat-1").ok("claim", request);
+    Running controller = team.admin.start("controller", "run", "--json").awaitOut("\n");
+    team.kill("seat-1");
+
+    assertThat(team.admin.ok("swarm", "web", "status").out())
+        .contains("SEAT_CRASHED", "exit status 137 while it held " + request);
+    controller.awaitOut("SEAT_CRASHED").stop().exited(0);
+    team.tickAfter(0);
+    assertThat(team.admin.ok("events", "web").out())
+        .containsOnlyOnce("exit status 137")
+        .contains("exited")
+        .doesNotContain("retired");
+  }
+
+  @Test
+  void oneSeatIsStoppedAndItsLogIsFollowedUntilThen() throws IOException {
+    launchTwo();
+    team.seat("seat-1").ok("claim", team.post(1).get(0));
+    Running log =
+        team.admin.start("swarm", "web", "log", "seat-1", "--follow").awaitOut("web-seat-1");
+    Path file = team.admin.home().resolve("swarms/web/logs/seat-1.log");
+    Files.writeString(file, "after a cut\n");
+    log.awaitOut("after a cut");
+    Files.writeString(file, "last words", StandardOpenOption.APPEND);
+
+    assertThat(Team.actions(team.admin.json("swarm", "web", "stop", "seat-1")))
+        .containsExactly("stop seat-1");
+    assertThat(log.finish().exited(0).out()).endsWith("after a cut\nlast words\n");
+    assertThat(Team.actions(team.admin.json("swarm", "web", "stop", "seat-1"))).isEmpty();
+    assertThat(Team.failure(team.admin, "swarm", "web", "stop", "boss")).isEqualTo("UNKNOWN_AGENT");
+    assertThat(team.runs("seat-2")).isTrue();
+    assertThat(autoscale().path("seats").asInt()).isOne();
+    assertThat(autoscale().path("reason").asText()).contains("3 open").doesNotContain("resume");
+    assertThat(Team.findings(team.admin)).isEmpty();
+  }
+
+  @Test
   void aSecondControllerStandsByAndTakesOverWithTheFirstOnesSeats() {
     User bob = team.invite("bob", "--admin");
     team.init(bob, "--quota 2");
@@ -276,7 +338,7 @@ class SeatCommandsTest {
       Decision decision = decideOnly(swarm);
       swarm.commit(decision);
       if (joined) {
-        swarm.joinSeat(decision.memory().seats().get(0));
+        swarm.joinSeat(decision.memory().seats().get(0), null);
       }
     }
     assertThat(team.tickAfter(0))

@@ -103,7 +103,8 @@ class SeatPrivilegesTest {
     team.admin.ok("swarm", "web", "stop");
     team.admin.ok("bot", "revoke", "web", first.get(0));
     team.admin.ok("swarm", "web", "resume");
-    assertThat(team.tickAfter(0)).containsExactly("launch seat-1");
+    team.tickAfter(0);
+    assertThat(team.tickAfter(120)).containsExactly("launch seat-1");
 
     team.seat("seat-1").ok("requests");
     before.as("other").run("join", "web", "--name", "back").exited(1);

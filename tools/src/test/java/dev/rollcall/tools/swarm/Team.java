@@ -120,7 +120,12 @@ final class Team {
 
   void kill(String seat) {
     ProcessHandle.of(Long.parseLong(announced(seat)[0])).ifPresent(ProcessHandle::destroyForcibly);
-    awaitEnd(seat);
+    SwarmFolder folder = new SwarmFolder(Home.at(admin.home()), "web");
+    String session = announced(seat)[1];
+    await()
+        .atMost(Running.PATIENCE)
+        .pollInterval(Duration.ofMillis(10))
+        .until(() -> folder.exitStatus(session).isPresent());
   }
 
   /** Ends the seats of these homes, whatever became of the broker. */

@@ -1,6 +1,5 @@
 package dev.rollcall.broker.internal.swarm;
 
-import dev.rollcall.broker.internal.projects.ledger.Handle;
 import dev.rollcall.broker.internal.projects.ledger.StoredAgent;
 import dev.rollcall.broker.internal.projects.ledger.StoredMember;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
@@ -46,7 +45,7 @@ final class Observations {
         agent.state(now).toString(),
         agent.worksFor(viewer),
         agent.managed(),
-        agent.handleState() == Handle.State.RETIRED,
+        agent.handleState().isDismissed(),
         agent.session(),
         agent.joinedAt(),
         agent.seenAt(),

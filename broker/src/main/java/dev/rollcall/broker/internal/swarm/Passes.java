@@ -11,6 +11,7 @@ import dev.rollcall.protocol.identity.GroupKey;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
+import dev.rollcall.protocol.swarm.ControllerState.Crash;
 import dev.rollcall.protocol.swarm.ControllerState.Seat;
 import dev.rollcall.protocol.swarm.Decision;
 import dev.rollcall.protocol.swarm.Decision.Ending;
@@ -79,6 +80,7 @@ final class Passes {
     decision.status().findings().forEach(found -> caller.project().requireStorable(found.reason()));
     store.put(state.fenced());
     Observations observations = new Observations(tx, caller);
+    logCrashes(decision, observations);
     Set<String> ended = new HashSet<>();
     List<String> spared = new ArrayList<>();
     for (Ending ending : decision.endings()) {
@@ -101,13 +103,16 @@ final class Passes {
     }
     long seats =
         decision.memory().seats().stream().filter(seat -> !ended.contains(seat.name())).count();
-    store.putPass(decision, seats);
+    store.putPass(decision.fence(), decision.memory(), decision.status(), seats);
     return new Decision.Outcome(spared);
   }
 
   /** Joins a seat that a decision put on record, as a bot's agent with the swarm's capabilities. */
   Joined joinSeat(String name, Pubkey bot) throws SQLException {
     SwarmState state = store.state();
+    if (state.held()) {
+      throw ErrorCode.LEASE_LOST.because("The swarm was put on hold during this pass.");
+    }
     Seat seat =
         store.memory().seats().stream()
             .filter(recorded -> recorded.name().equals(name))
@@ -115,9 +120,6 @@ final class Passes {
             .orElseThrow(
                 () -> ErrorCode.LEASE_LOST.because("No pass has decided to launch " + name + "."));
     requireLease(seat.controller());
-    if (state.held()) {
-      throw ErrorCode.LEASE_LOST.because("The swarm was put on hold during this pass.");
-    }
 
     StoredAgent before = tx.agents().withName(project, name).orElse(null);
     if (before != null && before.isOnline() && !isSeated(before, seat)) {
@@ -136,12 +138,12 @@ final class Passes {
     return new Joined(caller.project().name(), name, handle.secret(), agent.address(), project);
   }
 
-  /** Ends the handle of every seat, and returns their names. */
-  List<String> endSeats() throws SQLException {
+  /** Ends the handles of these seats, and returns the names of those that had one. */
+  List<String> endSeats(List<Seat> seats) throws SQLException {
     List<String> ended = new ArrayList<>();
-    for (Seat seat : store.memory().seats()) {
+    for (Seat seat : seats) {
       StoredAgent agent = tx.agents().withName(project, seat.name()).orElse(null);
-      if (agent != null && isSeated(agent, seat) && agent.handleState() != Handle.State.RETIRED) {
+      if (agent != null && isSeated(agent, seat) && !agent.handleState().isDismissed()) {
         tx.leases().dismiss(agent, Handle.State.RETIRED);
         tx.log(project).ofAgent("swarm_stop", agent, null);
         ended.add(agent.name());
@@ -169,13 +171,26 @@ final class Passes {
     return state;
   }
 
+  private void logCrashes(Decision decision, Observations observations) throws SQLException {
+    List<Crash> crashes = new ArrayList<>(decision.memory().crashes());
+    if (!crashes.isEmpty()) {
+      crashes.removeAll(store.memory().crashes());
+    }
+    for (Crash crash : crashes) {
+      StoredAgent agent = observations.named(crash.seat());
+      if (agent != null) {
+        tx.log(project).ofAgent("swarm_crash", agent, crash.how());
+      }
+    }
+  }
+
   private boolean end(Ending ending, Observations observations) throws SQLException {
     StoredAgent agent = observations.named(ending.agent());
     if (agent == null || !ending.appliesTo(observations.observe(agent))) {
       return false;
     }
     List<String> held = observations.observe(agent).claims();
-    tx.leases().dismiss(agent, Handle.State.RETIRED);
+    tx.leases().dismiss(agent, ending.mark() == null ? Handle.State.EXITED : Handle.State.RETIRED);
     for (String request : ending.costs()) {
       new Demand(tx, project).charge(request, held.contains(request));
     }

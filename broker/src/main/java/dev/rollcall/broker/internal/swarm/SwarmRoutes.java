@@ -44,15 +44,26 @@ record SwarmRoutes(Callers callers, long upSince) {
         head -> callers.readAsMember(head, (tx, caller) -> caller.requireAdmin(CONTROL)));
     Map<String, Handler> posts =
         Map.of(
-            "/bottleneck", this::bottleneck,
-            "/settings", this::configure,
-            "/quota", this::quota,
-            "/hold", request -> steer(request, SwarmControls::hold),
-            "/resume", request -> steer(request, SwarmControls::resume),
-            "/stop", request -> steer(request, swarm -> Map.of("ended", swarm.stop())),
-            "/pass", this::begin,
-            "/seats", this::joinSeat,
-            "/release", this::release);
+            "/bottleneck",
+            this::bottleneck,
+            "/settings",
+            this::configure,
+            "/quota",
+            this::quota,
+            "/hold",
+            request -> steer(request, SwarmControls::hold),
+            "/resume",
+            request -> steer(request, SwarmControls::resume),
+            "/stop",
+            request -> steer(request, swarm -> Map.of("ended", swarm.stop())),
+            "/stop-seat",
+            this::stopSeat,
+            "/pass",
+            this::begin,
+            "/seats",
+            this::joinSeat,
+            "/release",
+            this::release);
     posts.forEach((path, handler) -> router.post(SWARM + path, Access.LOGIN, SMALL_BYTES, handler));
   }
 
@@ -92,6 +103,11 @@ record SwarmRoutes(Callers callers, long upSince) {
   private CompletionStage<Reply> quota(Request request) {
     int quota = SwarmSettings.requireQuota(Json.integer(request.json(), "quota"));
     return steer(request, swarm -> swarm.setQuota(quota));
+  }
+
+  private CompletionStage<Reply> stopSeat(Request request) {
+    String name = ProjectNames.agent(Json.text(request.json(), "name"));
+    return steer(request, swarm -> Map.of("ended", swarm.stop(name)));
   }
 
   private CompletionStage<Reply> begin(Request request) {

@@ -5,7 +5,6 @@ import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.swarm.ControllerState;
-import dev.rollcall.protocol.swarm.Decision;
 import dev.rollcall.protocol.swarm.SwarmRecord;
 import dev.rollcall.protocol.swarm.SwarmRecord.Sample;
 import dev.rollcall.protocol.swarm.SwarmStatus;
@@ -42,6 +41,11 @@ record SwarmStore(Tx tx, StoredProject project) {
     return read("swarm_pass", "memory", ControllerState.class).orElse(ControllerState.EMPTY);
   }
 
+  /** Empty before the first pass. */
+  Optional<SwarmStatus> status() throws SQLException {
+    return read("swarm_pass", "status", SwarmStatus.class);
+  }
+
   /** Drops the bottleneck, and the findings, which may quote it or a prompt. */
   void dropTexts() throws SQLException {
     SwarmState state = find().orElse(null);
@@ -49,7 +53,7 @@ record SwarmStore(Tx tx, StoredProject project) {
       return;
     }
     put(state.reporting(null).fenced());
-    SwarmStatus status = record().status();
+    SwarmStatus status = status().orElse(null);
     if (status != null) {
       tx.sql()
           .update(
@@ -69,25 +73,27 @@ record SwarmStore(Tx tx, StoredProject project) {
   }
 
   /**
-   * @param seats how many the decision leaves running
+   * @param fence a new one, which orders the history
+   * @param seats how many are left running
    */
-  void putPass(Decision decision, long seats) throws SQLException {
+  void putPass(long fence, ControllerState memory, SwarmStatus status, long seats)
+      throws SQLException {
     tx.sql()
         .update(
             """
         INSERT INTO swarm_pass (project, memory, status) VALUES (?, ?, ?)
         ON CONFLICT (project) DO UPDATE SET memory = excluded.memory, status = excluded.status""",
             project.id(),
-            Json.bytes(decision.memory()),
-            Json.bytes(decision.status()));
-    int target = decision.status().capacity().target();
+            Json.bytes(memory),
+            Json.bytes(status));
+    int target = status.capacity().target();
     if (latestSamples(1).stream()
         .noneMatch(last -> last.seats() == seats && last.target() == target)) {
       tx.sql()
           .update(
               "INSERT INTO swarm_sample (project, fence, ts, seats, target) VALUES (?, ?, ?, ?, ?)",
               project.id(),
-              decision.fence(),
+              fence,
               tx.now(),
               seats,
               target);
@@ -104,7 +110,7 @@ record SwarmStore(Tx tx, StoredProject project) {
 
   SwarmRecord record() throws SQLException {
     SwarmState state = state();
-    SwarmStatus status = read("swarm_pass", "status", SwarmStatus.class).orElse(null);
+    SwarmStatus status = status().orElse(null);
     List<Sample> history = new ArrayList<>(latestSamples(SwarmRecord.SAMPLES));
     Collections.reverse(history);
     return new SwarmRecord(state.settings(), state.lease(), state.held(), status, history);

@@ -15,14 +15,12 @@ final class Elapsed {
   private Elapsed() {}
 
   static boolean reached(long elapsedMs, long limitMs) {
-    return elapsedMs + SLACK >= limitMs;
+    return left(elapsedMs, limitMs) <= 0;
   }
 
-  /** How long until the limit is reached, in words. */
-  static String until(long elapsedMs, long limitMs) {
-    return reached(elapsedMs, limitMs)
-        ? "at the next pass"
-        : "in " + words(limitMs - SLACK - elapsedMs + 999);
+  /** How long until the limit is reached. A limit below two minutes has less slack. */
+  static long left(long elapsedMs, long limitMs) {
+    return limitMs - Math.min(SLACK, limitMs / 4) - elapsedMs;
   }
 
   /** To the second below an hour, since with the slack "1 min" may have reached a limit of two. */

@@ -3,6 +3,7 @@ package dev.rollcall.tools.swarm.rules;
 import static dev.rollcall.tools.swarm.rules.Elapsed.MINUTE;
 
 import dev.rollcall.protocol.swarm.ControllerState.Count;
+import dev.rollcall.protocol.swarm.ControllerState.Crash;
 import dev.rollcall.protocol.swarm.ControllerState.Deaths;
 import dev.rollcall.protocol.swarm.ControllerState.Seat;
 import dev.rollcall.protocol.swarm.ControllerState.Streaks;
@@ -20,6 +21,8 @@ final class Findings {
   private static final int PROMPTS_IN_A_TURN = 3;
   private static final int SLOW_PASSES = 2;
   private static final long FAILING = 2 * MINUTE;
+  private static final long SILENT = 5 * MINUTE;
+  private static final long UNMOVED = 30 * MINUTE;
 
   private final Snapshot swarm;
   private final Thresholds thresholds;
@@ -64,6 +67,34 @@ final class Findings {
     }
   }
 
+  /** A host that hangs is still heard from, since its MCP server renews for it. */
+  void checkProgress(WatchedAgent watched, Seat seat) {
+    Observation agent = watched.agent();
+    if (agent.claims().isEmpty()
+        || agent.turns().idle()
+        || agent.prompts().open() != null
+        || watched.hold() != null) {
+      return;
+    }
+    long movedAt =
+        Math.max(
+            Math.max(seat.outputAt(), watched.holds().freeSince(agent)),
+            Math.max(agent.turns().startedAt(), agent.turns().workedAt()));
+    long unmoved = swarm.now() - movedAt;
+    long silent = Math.min(unmoved, swarm.now() - agent.seenAt());
+    if (Elapsed.reached(silent, SILENT) || Elapsed.reached(unmoved, UNMOVED)) {
+      find(
+          "SEAT_HANGING",
+          seat.name(),
+          "it has held %s for %s without output; `swarm %s stop %s` frees it"
+              .formatted(
+                  String.join(", ", agent.claims()),
+                  Elapsed.words(unmoved),
+                  swarm.project(),
+                  seat.name()));
+    }
+  }
+
   void checkSeats(SeatTracker tracker) {
     long now = swarm.now();
     for (Seat seat : tracker.seats()) {
@@ -77,6 +108,15 @@ final class Findings {
           && tracker.agentOf(seat).filter(Observation::isOnline).isEmpty()) {
         find("SEAT_OFFLINE", seat.name(), "its process runs, but it is not in the project");
       }
+    }
+    for (Crash crash : tracker.crashes()) {
+      String held =
+          crash.held().isEmpty() ? "" : " while it held " + String.join(", ", crash.held());
+      find(
+          "SEAT_CRASHED",
+          crash.seat(),
+          "it ended with %s%s; see `swarm %s log %s`"
+              .formatted(crash.how(), held, swarm.project(), crash.seat()));
     }
     Deaths deaths = tracker.deaths();
     if (deaths.count() >= Scaling.DEATHS_TO_BACK_OFF) {
@@ -97,7 +137,8 @@ final class Findings {
       String passes = streaks.early() == 1 ? "the last pass" : streaks.early() + " passes in a row";
       find("EARLY_ENDS", null, passes + " ended early, without " + streaks.missing());
     }
-    if (Holds.isLongGap(swarm, view)) {
+    boolean stopped = swarm.held() && swarm.memory().seats().isEmpty();
+    if (Holds.isLongGap(swarm, view) && !stopped) {
       String gap = Elapsed.words(swarm.now() - swarm.memory().lastPass().at());
       find("NO_RECENT_PASS", null, "no controller made a pass for " + gap);
     }

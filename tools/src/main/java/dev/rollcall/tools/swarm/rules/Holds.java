@@ -70,7 +70,7 @@ record Holds(Snapshot swarm, Set<String> unheard, long recoveringSince) {
           unheard.contains(agent.session())
               ? "held: its last report did not reach the broker"
               : "held after an outage, which ends "
-                  + Elapsed.until(now - recoveringSince, RECOVERY);
+                  + new Countdown(swarm).until(recoveringSince, now - recoveringSince, RECOVERY);
       case CLEANUP -> "held for its clean-up, " + more(declared.cleanupUntil());
       case WAITING -> "held for the wait that it declared, " + more(declared.waitingUntil());
       case OPERATOR ->

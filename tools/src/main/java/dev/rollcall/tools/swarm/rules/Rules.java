@@ -4,6 +4,7 @@ import static dev.rollcall.tools.swarm.rules.Elapsed.MINUTE;
 
 import dev.rollcall.protocol.swarm.ControllerState;
 import dev.rollcall.protocol.swarm.ControllerState.LastPass;
+import dev.rollcall.protocol.swarm.ControllerState.Seat;
 import dev.rollcall.protocol.swarm.ControllerState.Timers;
 import dev.rollcall.protocol.swarm.Decision;
 import dev.rollcall.protocol.swarm.Decision.Ending;
@@ -50,6 +51,59 @@ public final class Rules {
     return new Rules(swarm, view, thresholds).decide();
   }
 
+  /** How the swarm will stand once a decision is carried out. */
+  public static SwarmStatus after(
+      Decision decision, Snapshot swarm, ControllerView view, Thresholds thresholds) {
+    Set<String> ended = decision.endings().stream().map(Ending::agent).collect(Collectors.toSet());
+    int freed =
+        swarm.agents().stream()
+            .filter(agent -> ended.contains(agent.name()))
+            .mapToInt(agent -> agent.claims().size())
+            .sum();
+    List<Observation> agents =
+        swarm.agents().stream()
+            .map(agent -> ended.contains(agent.name()) ? agent.dismissed() : agent)
+            .toList();
+    Set<String> dismissed =
+        agents.stream()
+            .filter(Observation::retired)
+            .map(Observation::session)
+            .collect(Collectors.toSet());
+    ControllerState memory = decision.memory();
+    List<Seat> running =
+        memory.seats().stream()
+            .filter(seat -> seat.controller().equals(view.controller()))
+            .filter(seat -> !dismissed.contains(seat.session()) || seat.stopFailedAt() != 0)
+            .toList();
+    Snapshot.Pool pool = swarm.pool();
+    Snapshot next =
+        new Snapshot(
+            swarm.project(),
+            swarm.now(),
+            swarm.upSince(),
+            swarm.settings(),
+            swarm.lease(),
+            swarm.held(),
+            swarm.resumedAt(),
+            agents,
+            new Snapshot.Pool(pool.open() + freed, pool.oldest(), pool.spent()),
+            swarm.bottleneck(),
+            memory);
+    ControllerView machine =
+        new ControllerView(
+            view.controller(),
+            view.intervalMs(),
+            running,
+            Set.of(),
+            Map.of(),
+            view.unheard(),
+            memory.lastPass().spareSeats(),
+            view.raiseAfterMs(),
+            false,
+            view.streaks());
+    return decide(next, machine, thresholds).status();
+  }
+
   private Decision decide() {
     watchAgents();
     Scaling scaling = Scaling.decide(swarm, view, tracker, watchedAgents);
@@ -68,6 +122,12 @@ public final class Rules {
       agents.add(watched.status(stopped ? "stop at the next pass: " + why : watched.outlook()));
     }
     long dispatchedFor = dispatch();
+    for (Seat seat : tracker.seats()) {
+      tracker
+          .agentOf(seat)
+          .map(agent -> watchedAgents.get(agent.name()))
+          .ifPresent(watched -> findings.checkProgress(watched, seat));
+    }
     findings.checkSeats(tracker);
     findings.checkPool();
     findings.checkPasses(view);
@@ -79,11 +139,12 @@ public final class Rules {
     endings.addAll(tracker.endings());
     ControllerState memory =
         new ControllerState(
-            thisPass(),
+            thisPass(scaling),
             view.streaks(),
             watches,
             tracker.seats(),
             tracker.deaths(),
+            tracker.crashes(),
             scaling.raiseSince(),
             dispatchedFor);
     SwarmStatus status =
@@ -153,12 +214,13 @@ public final class Rules {
     return new Capacity(tracker.seats().size(), scaling.target(), pending, scaling.reason());
   }
 
-  private LastPass thisPass() {
+  private LastPass thisPass(Scaling scaling) {
     return new LastPass(
         view.controller(),
         swarm.now(),
         view.intervalMs(),
         holds.recoveringSince(),
-        view.spareSeats());
+        view.spareSeats() - scaling.launches(),
+        view.raiseAfterMs());
   }
 }

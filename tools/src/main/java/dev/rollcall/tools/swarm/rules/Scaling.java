@@ -21,7 +21,6 @@ import java.util.stream.Stream;
 record Scaling(int target, int launches, List<WatchedAgent> stops, long raiseSince, String reason) {
   static final int DEATHS_TO_BACK_OFF = 2;
 
-  private static final long RAISE = 2 * MINUTE;
   private static final int LAUNCHES_PER_PASS = 2;
   private static final long LONGEST_BACKOFF = 30 * MINUTE;
 
@@ -55,14 +54,16 @@ record Scaling(int target, int launches, List<WatchedAgent> stops, long raiseSin
       String reason = "nothing is launched or stopped without " + missing;
       return new Scaling(target.seats(), 0, List.of(), 0, reason);
     }
-    int lacking = target.serving() - serving.size();
+    // Claims are the broker's word, so only open requests, which are signed, get seats launched.
+    long free = serving.stream().filter(seat -> tracker.claimsOf(seat).isEmpty()).count();
+    int lacking = (int) Math.min(target.serving() - serving.size(), swarm.pool().open() - free);
     List<WatchedAgent> hung =
         watchedAgents.values().stream()
             .filter(watched -> watched.isHung() && !watched.master())
             .limit(Math.max(0, target.seats() - target.serving()))
             .toList();
     return (lacking > 0
-            ? raise(swarm, target, lacking, tracker)
+            ? raise(swarm, target, lacking, tracker, view.raiseAfterMs())
             : drop(target, tracker, watchedAgents))
         .alsoStopping(hung);
   }
@@ -88,19 +89,22 @@ record Scaling(int target, int launches, List<WatchedAgent> stops, long raiseSin
   }
 
   private static Scaling raise(
-      Snapshot swarm, SeatTarget target, int lacking, SeatTracker tracker) {
+      Snapshot swarm, SeatTarget target, int lacking, SeatTracker tracker, long holdMs) {
     Deaths deaths = tracker.deaths();
     long now = swarm.now();
-    long since = raiseSince(swarm, tracker);
+    long since = raiseSince(swarm, tracker, holdMs);
+    Countdown countdown = new Countdown(swarm);
     String delay;
     if (swarm.held()) {
       delay = "launches are held until `swarm " + swarm.project() + " resume`";
     } else if (!Elapsed.reached(now - deaths.at(), backoffMs(deaths))) {
       delay =
           "seats keep dying, so the next is launched "
-              + Elapsed.until(now - deaths.at(), backoffMs(deaths));
-    } else if (!Elapsed.reached(now - since, RAISE)) {
-      delay = "a raise is held for 2 min, and applies " + Elapsed.until(now - since, RAISE);
+              + countdown.until(deaths.at(), now - deaths.at(), backoffMs(deaths));
+    } else if (!Elapsed.reached(now - since, holdMs)) {
+      delay =
+          "a raise is held for %s, and applies %s"
+              .formatted(Elapsed.words(holdMs), countdown.until(since, now - since, holdMs));
     } else {
 
       int launches = Math.min(lacking, LAUNCHES_PER_PASS);
@@ -112,11 +116,11 @@ record Scaling(int target, int launches, List<WatchedAgent> stops, long raiseSin
   }
 
   // A raise whose last seats were never launched is unbroken, and has had its wait.
-  private static long raiseSince(Snapshot swarm, SeatTracker tracker) {
+  private static long raiseSince(Snapshot swarm, SeatTracker tracker, long holdMs) {
     if (swarm.memory().raiseSince() != 0) {
       return swarm.memory().raiseSince();
     }
-    return tracker.unlaunchedAt() == 0 ? swarm.now() : tracker.unlaunchedAt() - RAISE;
+    return tracker.unlaunchedAt() == 0 ? swarm.now() : tracker.unlaunchedAt() - holdMs;
   }
 
   private static Scaling drop(

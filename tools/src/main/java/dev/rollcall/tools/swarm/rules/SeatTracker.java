@@ -2,6 +2,7 @@ package dev.rollcall.tools.swarm.rules;
 
 import static dev.rollcall.tools.swarm.rules.Elapsed.MINUTE;
 
+import dev.rollcall.protocol.swarm.ControllerState.Crash;
 import dev.rollcall.protocol.swarm.ControllerState.Deaths;
 import dev.rollcall.protocol.swarm.ControllerState.Seat;
 import dev.rollcall.protocol.swarm.Decision.Ending;
@@ -15,11 +16,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /** Holds the seats on the broker's record against the processes that really run. */
 final class SeatTracker {
   private static final long START = 2 * MINUTE;
+
+  private static final long CRASH_SHOWN = 15 * MINUTE;
 
   private final Snapshot swarm;
   private final String controller;
@@ -27,6 +31,7 @@ final class SeatTracker {
   private final Set<String> sessionsOnline = new HashSet<>();
   private final List<Seat> seats = new ArrayList<>();
   private final List<Ending> endings = new ArrayList<>();
+  private final Map<String, Crash> crashes = new TreeMap<>();
   private Deaths deaths;
   private long unlaunchedAt;
 
@@ -41,20 +46,23 @@ final class SeatTracker {
       }
     }
 
+    swarm.memory().crashes().stream()
+        .filter(crash -> swarm.now() - crash.at() < CRASH_SHOWN)
+        .forEach(crash -> crashes.put(crash.seat(), crash));
     Map<String, Seat> running = new LinkedHashMap<>();
     view.running().forEach(seat -> running.put(seat.session(), seat));
     for (Seat recorded : swarm.memory().seats()) {
       Seat process = running.remove(recorded.session());
       if (process != null) {
-        keep(recorded, process.stopFailedAt());
+        keep(recorded, process.stopFailedAt(), process.outputAt());
       } else if (isLocal(recorded)) {
-        writeOff(recorded, view.ended().contains(recorded.session()));
+        writeOff(recorded, view);
       } else if (showsLife(recorded)) {
-        keep(recorded, 0);
+        keep(recorded, 0, recorded.outputAt());
       }
     }
     // These were written off while another controller acted, or the broker was restored.
-    running.values().forEach(process -> keep(process, process.stopFailedAt()));
+    running.values().forEach(process -> keep(process, process.stopFailedAt(), process.outputAt()));
   }
 
   List<Seat> seats() {
@@ -64,6 +72,10 @@ final class SeatTracker {
   /** The handles of the seats that died. */
   List<Ending> endings() {
     return endings;
+  }
+
+  List<Crash> crashes() {
+    return List.copyOf(crashes.values());
   }
 
   Deaths deaths() {
@@ -118,7 +130,7 @@ final class SeatTracker {
     }
     String name = "seat-" + number;
     String session = swarm.project() + "-" + name + "-" + Long.toString(swarm.now(), 36);
-    Seat seat = new Seat(name, session, controller, swarm.now(), false, 0);
+    Seat seat = new Seat(name, session, controller, swarm.now(), false, 0, 0);
     seats.add(seat);
     return seat;
   }
@@ -144,7 +156,7 @@ final class SeatTracker {
     return Elapsed.reached(swarm.now() - agent.seenAt(), WatchedAgent.STALE);
   }
 
-  private void keep(Seat seat, long stopFailedAt) {
+  private void keep(Seat seat, long stopFailedAt, long outputAt) {
     boolean proven = seat.proven() || hasStarted(seat) || hasWorked(seat);
     if (proven && !seat.proven()) {
       deaths = Deaths.NONE;
@@ -156,12 +168,18 @@ final class SeatTracker {
             seat.controller(),
             seat.launchedAt(),
             proven,
-            stopFailedAt));
+            stopFailedAt,
+            outputAt));
   }
 
-  private void writeOff(Seat seat, boolean wasStarted) {
+  private void writeOff(Seat seat, ControllerView view) {
     if (isRetired(seat)) {
       return;
+    }
+    boolean wasStarted = view.ended().contains(seat.session());
+    Integer status = view.exitStatuses().get(seat.session());
+    if (wasStarted && (status == null || status != 0 || !claimsOf(seat).isEmpty())) {
+      crashes.put(seat.name(), new Crash(seat.name(), swarm.now(), status, claimsOf(seat)));
     }
     if (hasWorked(seat)) {
       deaths = Deaths.NONE;

@@ -139,9 +139,15 @@ record WatchedAgent(
           : "nothing: it waits for a person";
     }
     if (!wasNudged()) {
-      return "nudge " + Elapsed.until(idleMs(), NUDGE);
+      return "nudge " + untilIdleFor(NUDGE);
     }
-    return master ? "nothing: it is the master" : "retire " + Elapsed.until(idleMs(), RETIRE);
+    return master ? "nothing: it is the master" : "retire " + untilIdleFor(RETIRE);
+  }
+
+  private String untilIdleFor(long limitMs) {
+    Stretch idle = timers.idle();
+    return new Countdown(holds.swarm())
+        .until(idle == null ? now : idle.beganAt(), idleMs(), limitMs);
   }
 
   private boolean isManaged() {

@@ -135,6 +135,50 @@ class CapacityTest {
     assertThat(swarm.passes(160, 60, 300)).containsExactly("220 launch seat-1");
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "60, 120, 2 min 59 s",
+    "180, 120, 5 min 59 s",
+    "5, 120, 1 min 34 s",
+    "5, 20, 19 s",
+    "5, 0, 4 s"
+  })
+  void theCountdownEndsAtThePassThatLaunches(long interval, long raiseAfter, String left) {
+    swarm.intervalMs = interval * 1000;
+    swarm.raiseAfterMs = raiseAfter * 1000;
+    swarm.quota = 1;
+    swarm.open = 0;
+    swarm.pass();
+    swarm.at(1).open = 1;
+    String said = swarm.capacity().reason();
+
+    String launch = swarm.passes(interval, interval, 600).get(0);
+    assertThat(Elapsed.words((Long.parseLong(launch.split(" ")[0]) - 1) * 1000)).isEqualTo(left);
+    assertThat(said).endsWith(raiseAfter == 0 ? "0 s ago" : "applies in " + left);
+  }
+
+  @Test
+  void claimsAloneLaunchNothing() {
+    grow(1);
+    swarm.quota = 5;
+    swarm.open = 0;
+    seat(1).claim("r1").claim("r2").claim("r3");
+    assertThat(swarm.passes(180, 60, 900)).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true, 270", "false, 1770"})
+  void aSeatThatHangsWithAClaimIsFoundAlsoIfItsServerRenews(boolean silent, long after) {
+    grow(1);
+    swarm.at(200);
+    seat(1).claim("r1").silentSince = silent ? swarm.now : 0;
+    assertThat(swarm.at(199 + after).findings()).doesNotContain("SEAT_HANGING");
+    swarm.passes(260, 60, 199 + after);
+    assertThat(swarm.at(200 + after).findings()).contains("SEAT_HANGING");
+    seat(1).waitingUntil = swarm.now + 1;
+    assertThat(swarm.findings()).doesNotContain("SEAT_HANGING");
+  }
+
   @Test
   void aSeatThatIgnoresOpenWorkUntilItIsRetiredIsChargedToTheOldest() {
     grow(1);
@@ -154,7 +198,7 @@ class CapacityTest {
       }
     }
     assertThat(launches).containsExactly(2L, 5L, 10L, 19L, 36L, 67L, 98L);
-    assertThat(swarm.findings()).containsExactly("SEAT_DYING");
+    assertThat(swarm.findings()).containsExactly("SEAT_CRASHED", "SEAT_DYING");
 
     assertThat(swarm.passes(6060, 60, 9000)).hasSize(1);
     assertThat(swarm.findings()).isEmpty();
@@ -166,7 +210,8 @@ class CapacityTest {
     Seat seat = swarm.processes.get("seat-1");
     seat(1).retired = true;
     swarm.processes.put(
-        "seat-1", new Seat("seat-1", seat.session(), "here", seat.launchedAt(), true, swarm.now));
+        "seat-1",
+        new Seat("seat-1", seat.session(), "here", seat.launchedAt(), true, swarm.now, 0));
     assertThat(swarm.at(179.999).findings()).isEmpty();
     assertThat(swarm.at(180).findings()).containsExactly("RETIREMENT_FAILING");
     assertThat(swarm.passes(180, 60, 600)).isEmpty();

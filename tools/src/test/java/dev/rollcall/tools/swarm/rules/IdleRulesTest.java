@@ -50,7 +50,7 @@ class IdleRulesTest {
     Model explained = new Model();
     explained.join("ada").finishTurn();
     explained.pass();
-    assertThat(explained.status("ada").next()).isEqualTo("nudge in 1 min 30 s");
+    assertThat(explained.status("ada").next()).isEqualTo("nudge in 2 min");
 
     assertThat(explained.at(second).act().actions().get(0).reason()).isEqualTo(reason);
   }

@@ -29,6 +29,7 @@ final class Model {
   final Map<String, Seat> processes = new LinkedHashMap<>();
   final Set<String> unheard = new HashSet<>();
   final Set<String> ended = new HashSet<>();
+  final Map<String, Integer> exitStatuses = new TreeMap<>();
   ControllerState memory = ControllerState.EMPTY;
   Thresholds thresholds = Thresholds.DEFAULT;
   String controller = "here";
@@ -40,6 +41,7 @@ final class Model {
   long upSince;
   long resumedAt;
   long intervalMs = 60_000;
+  long raiseAfterMs = ControllerView.USUAL_RAISE_AFTER_MS;
   int quota;
   int open;
   int spare = 100;
@@ -214,7 +216,17 @@ final class Model {
     List<Seat> running =
         processes.values().stream().filter(seat -> seat.controller().equals(controller)).toList();
     ControllerView machine =
-        new ControllerView(controller, intervalMs, running, ended, unheard, spare, cutOff, streaks);
+        new ControllerView(
+            controller,
+            intervalMs,
+            running,
+            ended,
+            exitStatuses,
+            unheard,
+            spare,
+            raiseAfterMs,
+            cutOff,
+            streaks);
     return Rules.decide(snapshot, machine, thresholds);
   }
 }

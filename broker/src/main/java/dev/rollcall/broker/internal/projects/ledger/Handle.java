@@ -14,10 +14,17 @@ public record Handle(String secret) {
     LEFT,
     REPLACED,
     RETIRED,
+    /** It was a seat's, whose process ended by itself. */
+    EXITED,
     /** Its member is out for want of access, and the handle holds again if they return. */
     SUSPENDED,
     REVOKED,
     TOKEN_ENDED;
+
+    /** Whether a swarm's controller or admin ended it. */
+    public boolean isDismissed() {
+      return this == RETIRED || this == EXITED;
+    }
 
     /** What the handle's bearer is told, and what to do next. */
     RollcallException refusal(String project, String agent) {
@@ -52,6 +59,11 @@ public record Handle(String secret) {
                 "The swarm's controller retired "
                     + who
                     + ", and its claims went back to the pool. Stop its work here.");
+        case EXITED ->
+            ErrorCode.HANDLE_RETIRED.because(
+                "The process of the seat "
+                    + who
+                    + " has ended, and its claims went back to the pool. Stop its work here.");
         case SUSPENDED, REVOKED ->
             ErrorCode.ACCESS_REVOKED.because(
                 "This handle of "

@@ -24,6 +24,7 @@ const DEEDS = {
   swarm_controller: "runs the controller",
   swarm_launch: "was launched",
   swarm_stop: "was stopped",
+  swarm_crash: "crashed",
   swarm_retire: "was retired",
   swarm_nudge: "was nudged",
   swarm_stale_nudge: "was nudged",
