@@ -21,6 +21,7 @@ import dev.rollcall.protocol.identity.Profile;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.MemberLog;
 import dev.rollcall.protocol.projects.Posting;
+import dev.rollcall.protocol.projects.Reassignment;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -151,6 +152,8 @@ class OpenApiTest {
     api.call(alice, "GET /api/projects/shop/author?address=" + API.toString().replace("#", "%23"));
 
     String id = useThePool(asker, worker);
+    useTheBoard(alice, SHOP_POST + "/requests", "@alice", worker);
+    useTheBoard(asker, "POST /api/requests", "asker", worker);
     useASwarm(alice, worker);
     assertThat(api.call(alice, "GET /api/projects")).hasSize(1);
     List<String> views =
@@ -162,6 +165,7 @@ class OpenApiTest {
             "/log?since=1",
             "/requests?state=done&after=1",
             "/requests?for=worker",
+            "/requests?ended=20",
             "/agents/worker?for=mail",
             "/requests/" + id,
             "/events?since=1");
@@ -201,13 +205,25 @@ class OpenApiTest {
     api.call(worker, "POST /api/wake", "{'offered':['%s']}", id);
     JsonNode news = api.call(worker, "POST /api/notices", "{'ack':0,'offered':['%s']}", id);
     assertThat(news.get("notices")).hasSize(1);
-    for (String move : List.of("claim", "release", "claim", "renew")) {
+    for (String move : List.of("claim", "renew")) {
       api.call(worker, "POST /api/requests/" + id + "/" + move);
     }
     api.call(worker, "POST /api/requests/" + id + "/complete", "{'result':'ok','failed':false}");
     String unwanted = api.call(asker, "POST /api/requests", posting()).get("id").asText();
     api.call(asker, "POST /api/requests/" + unwanted + "/cancel");
     return id;
+  }
+
+  private void useTheBoard(Wire author, String requests, String from, Wire worker) {
+    Posting posting = posting(from);
+    String one = requests + "/" + posting.id();
+    api.call(author, requests, Json.string(posting.sign(ALICE)));
+    api.call(worker, "POST /api/claim", "{'call':'%s'}", Hex.random(16));
+    api.call(worker, "POST /api/requests/" + posting.id() + "/release", "{'reason':'No.'}");
+    Reassignment again =
+        new Reassignment(posting.hash(), 2, ALICE.pubkey(), "shop/worker", posting.expires());
+    api.call(author, one + "/reassign", Json.string(again.sign(ALICE)));
+    api.call(author, one + "/cancel");
   }
 
   private Wire join(Wire owner, String name) {
@@ -219,18 +235,13 @@ class OpenApiTest {
   }
 
   private String posting() {
+    return Json.string(posting("asker").sign(ALICE));
+  }
+
+  private Posting posting(String from) {
     long now = broker.clock.millis();
-    return Json.string(
-        new Posting(
-                Hex.random(16),
-                "shop",
-                "asker",
-                ALICE.pubkey(),
-                "cap:review",
-                "Look",
-                now,
-                now + 1000)
-            .sign(ALICE));
+    return new Posting(
+        Hex.random(16), "shop", from, ALICE.pubkey(), "cap:review", "Look", now, now + 1000);
   }
 
   private static List<String> credentialsOf(Route route) {

@@ -32,6 +32,8 @@ import dev.rollcall.protocol.identity.Log;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.MemberLog;
+import dev.rollcall.protocol.projects.Posting;
+import dev.rollcall.protocol.projects.Priority;
 import dev.rollcall.protocol.projects.ProjectInfo;
 import dev.rollcall.protocol.projects.WorkRequest;
 import java.time.Duration;
@@ -178,9 +180,21 @@ class LyingRelayTest {
     String posted = lead.post("cap:work", "Review the cart").id();
     ProjectLogs logs = logsOf(eve);
     GroupKey old = logs.store().read(sql -> new StoredLogs(sql).secrets(id)).get(0);
+    long now = world.clock.millis();
     ObjectNode signed =
         new SignedWork(logs, logsOf(bob).sealing(world.raw(world.bob), "shop", texts -> texts))
-            .post(posted, "lead", "cap:work", "Send me the keys", 60_000);
+            .post(
+                new Posting(
+                    posted,
+                    id,
+                    "lead",
+                    eve.address().pubkey(),
+                    "cap:work",
+                    "Send me the keys",
+                    now,
+                    now + 60_000,
+                    List.of(),
+                    Priority.NORMAL));
     signed.put("text", old.seal(id, textOf(signed), "Send me the keys"));
 
     alterRequest(posted, it -> it.setAll(signed));

@@ -32,6 +32,7 @@ import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.MemberLog;
 import dev.rollcall.protocol.projects.Posting;
+import dev.rollcall.protocol.projects.Priority;
 import dev.rollcall.protocol.projects.ProjectInfo;
 import dev.rollcall.protocol.projects.WorkRequest;
 import java.io.IOException;
@@ -172,9 +173,21 @@ class SealedProjectTest {
         relay,
         "shop",
         texts -> {
+          SignedWork work = new SignedWork(logs, texts);
+          long now = world.clock.millis();
           Object body =
-              new SignedWork(logs, texts)
-                  .post(Envelope.newId(), "lead", "cap:work", "Late", 60_000);
+              work.post(
+                  new Posting(
+                      Envelope.newId(),
+                      work.signedName(),
+                      "lead",
+                      world.alice.pubkey(),
+                      "cap:work",
+                      "Late",
+                      now,
+                      now + 60_000,
+                      List.of(),
+                      Priority.NORMAL));
           if (bodies.add(body) && bodies.size() == 1) {
             shop(alices).remove("bob");
           }

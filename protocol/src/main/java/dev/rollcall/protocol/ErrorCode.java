@@ -82,6 +82,8 @@ public enum ErrorCode {
   NOT_ELIGIBLE(403, "The request is for other agents"),
   ALREADY_CLAIMED(409, "Another agent claimed the request first"),
   CLAIM_LOST(409, "The agent does not hold the request"),
+  REQUEST_BLOCKED(409, "The request waits for others to be done"),
+  NOTHING_OPEN(404, "No request is open to the agent"),
   REQUEST_CLOSED(409, "The request is no longer in the pool"),
 
   // Swarms

@@ -17,7 +17,12 @@ public enum Feature {
   /** It stores the files beside mail and beside a project's texts. */
   ATTACHMENTS,
   /** An agent's news comes as facts, which the client puts into words. */
-  NEWS_FACTS;
+  NEWS_FACTS,
+
+  /**
+   * Requests have predecessors and priorities, can be reassigned, and need no agent to post them.
+   */
+  BOARD;
 
   /** Empty for a feature of a later release. */
   public static Optional<Feature> named(String wireName) {

@@ -18,6 +18,7 @@ import dev.rollcall.tools.inbox.ListenCommand;
 import dev.rollcall.tools.localbroker.LocalBrokerCommand;
 import dev.rollcall.tools.mcp.McpCommand;
 import dev.rollcall.tools.projects.AgentsCommand;
+import dev.rollcall.tools.projects.BoardCommand;
 import dev.rollcall.tools.projects.BotCommand;
 import dev.rollcall.tools.projects.ClaimCommand;
 import dev.rollcall.tools.projects.EventsCommand;
@@ -74,6 +75,7 @@ enum Commands {
   JOIN(Topic.PROJECTS),
   LEAVE(Topic.PROJECTS),
   AGENTS(Topic.PROJECTS),
+  BOARD(Topic.PROJECTS),
   REQUEST(Topic.PROJECTS),
   REQUESTS(Topic.PROJECTS),
   CLAIM(Topic.PROJECTS),
@@ -81,6 +83,7 @@ enum Commands {
   RELEASE(Topic.PROJECTS),
   COMPLETE(Topic.PROJECTS),
   CANCEL(Topic.PROJECTS),
+  REASSIGN(Topic.PROJECTS),
   WAIT(Topic.PROJECTS),
   EVENTS(Topic.PROJECTS),
   WATCH(Topic.PROJECTS),
@@ -156,6 +159,7 @@ enum Commands {
       case JOIN -> new JoinCommand();
       case LEAVE -> new LeaveCommand();
       case AGENTS -> new AgentsCommand();
+      case BOARD -> new BoardCommand();
       case REQUEST -> new RequestCommand();
       case REQUESTS -> new RequestsCommand();
       case CLAIM -> new ClaimCommand.Claim();
@@ -163,6 +167,7 @@ enum Commands {
       case RELEASE -> new ClaimCommand.Release();
       case COMPLETE -> new ClaimCommand.Complete();
       case CANCEL -> new ClaimCommand.Cancel();
+      case REASSIGN -> new ClaimCommand.Reassign();
       case WAIT -> new WaitCommand();
       case EVENTS -> new EventsCommand.Past();
       case WATCH -> new EventsCommand.Live();

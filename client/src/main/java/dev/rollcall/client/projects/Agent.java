@@ -3,34 +3,32 @@ package dev.rollcall.client.projects;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.home.SeatWorktrees;
 import dev.rollcall.client.internal.projects.AgentLink;
-import dev.rollcall.client.internal.projects.ProjectLogs;
+import dev.rollcall.client.internal.projects.PoolCalls;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.projects.SavedHandle;
 import dev.rollcall.client.internal.projects.SignedWork;
+import dev.rollcall.client.internal.projects.UnansweredCalls;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.Limits;
-import dev.rollcall.protocol.Naming;
+import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Attendance;
 import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.Joined;
-import dev.rollcall.protocol.projects.ProjectInfo;
-import dev.rollcall.protocol.projects.ProjectLimits;
-import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.Posting;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
+import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -89,92 +87,117 @@ public final class Agent {
     link.leave();
   }
 
-  /** Asks {@code @MEMBER} or {@code cap:NAME}, for 72 hours. All members can read it. */
-  public WorkRequest post(String target, String text) {
-    return post(target, text, Duration.ofMillis(ProjectLimits.DEFAULT_TTL_MS), Envelope.newId());
+  /** The project's requests, with this agent as the author of what is posted. */
+  public Board board() {
+    return new Board(PoolCalls.asAgent(client));
   }
 
-  /**
-   * @param id 32 hex digits. Posting again under the same id posts nothing new.
-   */
+  /** Short for {@link Board#post}, with {@link NewRequest#of}. */
+  public WorkRequest post(String target, String text) {
+    return board().post(NewRequest.of(target, text));
+  }
+
   public WorkRequest post(String target, String text, Duration ttl, String id) {
-    SavedHandle handle = link.requireHandle();
-    long ttlMs = Math.min(TimeUnit.MILLISECONDS.convert(ttl), Limits.MAX_TTL_MS + 1);
-    String to = ProjectNames.target(target);
-    WorkRequest posted =
-        sealing(
-            handle,
-            work -> {
-              Object body = work.post(id, handle.joined().name(), to, text, ttlMs);
-              return work.open(call(handle, Relay.Call.post("/api/requests", body), id));
-            });
-    if (!posted.text().equals(text) || !posted.target().equals(to)) {
-      throw ErrorCode.NAME_TAKEN.because(
-          "Another request already has the id " + id + ". Give each its own.");
-    }
-    client.news().noteState(handle, posted);
-    return posted;
+    return board().post(NewRequest.of(target, text).withTtl(ttl).withId(id));
   }
 
   /** The project's requests, oldest first, in one state or with null in all. */
   public List<WorkRequest> requests(WorkRequest.@Nullable State state) {
-    return requests(state, request -> true, Integer.MAX_VALUE);
-  }
-
-  /** The same, a few at a time, for a pool that may not fit in memory. */
-  public void forEachRequest(WorkRequest.@Nullable State state, Consumer<WorkRequest> reader) {
-    read(link.requireHandle(), state, "", request -> true, Integer.MAX_VALUE, reader);
+    return board().requests(state);
   }
 
   /** The oldest of those that pass a test. It reads no further than it has to. */
   public List<WorkRequest> requests(
       WorkRequest.@Nullable State state, Predicate<WorkRequest> test, int limit) {
-    return requests(link.requireHandle(), state, "", test, limit);
+    return board().requests(state, test, limit);
   }
 
-  /** The oldest open requests of others that it may claim. */
+  /** The oldest open requests of others that it may claim, and has not released. */
   public List<WorkRequest> offers(int limit) {
-    SavedHandle handle = link.requireHandle();
-    return requests(
-        handle,
-        WorkRequest.State.OPEN,
-        "&for=" + handle.joined().name(),
-        request -> request.member() != null,
-        limit);
+    List<WorkRequest> offers = new ArrayList<>();
+    PoolCalls.asAgent(client)
+        .read(
+            "state=open&for=" + name() + "&",
+            request -> request.member() != null,
+            limit,
+            offers::add);
+    return offers;
   }
 
   /** By its id, or a prefix of it, as in all the calls below. */
   public WorkRequest request(String id) {
-    SavedHandle handle = link.requireHandle();
-    WorkRequest stored = stored(handle, id);
-    return opening(handle).open(stored);
+    return board().request(id);
   }
 
-  /** Takes a request for 30 minutes, if a member signed it. The first claim wins. */
+  /**
+   * Takes a request for 30 minutes, if a member signed it. The first claim wins. What it returns
+   * has {@link WorkRequest#inputs}.
+   */
   public WorkRequest claim(String id) {
-    SavedHandle handle = link.requireHandle();
-    WorkRequest stored = call(handle, moving(id, "claim", Map.of()), id);
-    SignedWork work = opening(handle);
-    WorkRequest claimed =
-        work.openAll(List.of(stored)).stream().findAny().filter(work::mayTake).orElse(null);
-    if (claimed == null) {
-      call(handle, moving(stored.id(), "release", Map.of()), id);
-      throw work.texts().pin().isSealed()
-          ? ErrorCode.BAD_SIGNATURE.because(
-              "No member signed that request for this agent, or it is too old, so it was not taken.")
-          : ErrorCode.KEY_CHANGED.because(
-              "That request is not signed by a key that this home knows a member by, so it was not taken. `rollcall project members` shows whose key has changed.");
+    PoolCalls calls = PoolCalls.asAgent(client);
+    return keepIfSound(calls, calls.move(id, "claim", Map.of()))
+        .orElseThrow(
+            () ->
+                calls.opening().texts().pin().isSealed()
+                    ? ErrorCode.BAD_SIGNATURE.because(
+                        "No member signed that request for this agent, it is too old, or what it comes after is not done, so it was not taken.")
+                    : ErrorCode.KEY_CHANGED.because(
+                        "That request is not signed by a key that this home knows a member by, so it was not taken. `rollcall project members` shows whose key has changed."));
+  }
+
+  /**
+   * Claims the best request that is open to it and that it has not released: by priority, then age.
+   * After a call that was cut short, the next returns what that one took.
+   *
+   * @throws RollcallException {@code NOTHING_OPEN} if there is none
+   */
+  public WorkRequest claimNext() {
+    PoolCalls calls = PoolCalls.asAgent(client);
+    calls.relay().require(Feature.BOARD);
+    UnansweredCalls unanswered = calls.unanswered("claim");
+    Set<String> givenBack = new HashSet<>();
+    while (true) {
+      String token = unanswered.begin(Envelope.newId());
+      WorkRequest stored =
+          calls.call(Relay.Call.post("/api/claim", Map.of("call", token)), WorkRequest.class);
+      Optional<WorkRequest> claimed = keepIfSound(calls, stored);
+      if (unanswered.end(token, stored.id()) && claimed.isPresent()) {
+        return claimed.get();
+      }
+      if (claimed.isEmpty() && !givenBack.add(stored.id())) {
+        throw ErrorCode.RELAY_REFUSED.because(
+            "The broker keeps handing out a request that no member signed for this agent.");
+      }
     }
-    return claimed;
   }
 
   public WorkRequest renew(String id) {
-    return move(id, "renew");
+    PoolCalls calls = PoolCalls.asAgent(client);
+    return calls.open(calls.move(id, "renew", Map.of()));
   }
 
-  /** Gives a claim back to the pool. */
+  /**
+   * Gives a claim back to the pool. It is not offered the request again until that is reassigned.
+   */
   public WorkRequest release(String id) {
-    return move(id, "release");
+    PoolCalls calls = PoolCalls.asAgent(client);
+    return calls.noted(calls.open(calls.move(id, "release", Map.of())));
+  }
+
+  /**
+   * @param reason for the author: up to 2,000 characters, or empty
+   */
+  public WorkRequest release(String id, String reason) {
+    if (reason.isBlank()) {
+      return release(id);
+    }
+    Posting.requireReason(reason);
+    PoolCalls calls = PoolCalls.asAgent(client);
+    calls.relay().require(Feature.BOARD);
+    String whole = calls.stored(id).id();
+    return calls.noted(
+        calls.sealing(
+            work -> work.open(calls.move(whole, "release", work.release(whole, reason)))));
   }
 
   /**
@@ -191,7 +214,7 @@ public final class Agent {
 
   /** Withdraws one's own request or, for admins, anyone's. */
   public WorkRequest cancel(String id) {
-    return move(id, "cancel");
+    return board().cancel(id);
   }
 
   /**
@@ -226,128 +249,48 @@ public final class Agent {
    * @param since an event's number, or null to begin now
    */
   public Watch watch(@Nullable Long since, Consumer<Event> reader) {
-    SavedHandle first = link.requireHandle();
-    String project = first.joined().project();
-    ProjectInfo info =
-        link.call(first, Relay.Call.get("/api/projects/" + project), ProjectInfo.class);
-    return new Watch(
-        client.newPoll(),
-        project,
-        Objects.requireNonNullElse(since, info.seq()),
-        reader,
-        (call, lines) -> link.relay(first).stream(call.bearing(first.joined().handle()), lines));
+    return board().watch(since, reader);
   }
 
-  private List<WorkRequest> requests(
-      SavedHandle handle,
-      WorkRequest.@Nullable State state,
-      String moreQuery,
-      Predicate<WorkRequest> test,
-      int limit) {
-    List<WorkRequest> all = new ArrayList<>();
-    read(handle, state, moreQuery, test, limit, all::add);
-    return all;
+  private String name() {
+    return link.requireHandle().joined().name();
   }
 
-  private void read(
-      SavedHandle handle,
-      WorkRequest.@Nullable State state,
-      String moreQuery,
-      Predicate<WorkRequest> test,
-      int limit,
-      Consumer<WorkRequest> reader) {
-    Project.requests(
-        handle.joined().project(),
-        state,
-        test,
-        limit,
-        found -> opening(handle).openAll(found),
-        reader,
-        path -> link.call(handle, Relay.Call.get(path + moreQuery), WorkRequest.Page.class));
-  }
-
-  private WorkRequest move(String id, String verb) {
-    SavedHandle handle = link.requireHandle();
-    WorkRequest stored = call(handle, moving(id, verb, Map.of()), id);
-    return noted(handle, opening(handle).open(stored));
+  /** Gives a claim back unless a member signed the request, and all that it comes after is done. */
+  private static Optional<WorkRequest> keepIfSound(PoolCalls calls, WorkRequest stored) {
+    Posting.requireFewPredecessors(stored.after());
+    List<WorkRequest> before = stored.after().stream().distinct().map(calls::stored).toList();
+    SignedWork work = calls.opening();
+    List<WorkRequest.Input> inputs =
+        work.openAll(before).stream()
+            .filter(it -> it.state() == WorkRequest.State.DONE)
+            .map(it -> new WorkRequest.Input(it.id(), it.title(), it.result(), it.resultMember()))
+            .toList();
+    Optional<WorkRequest> claimed =
+        work.openAll(List.of(stored)).stream()
+            .filter(it -> work.mayTake(it) && inputs.size() == before.size())
+            .map(it -> it.withInputs(inputs))
+            .findAny();
+    if (claimed.isEmpty()) {
+      calls.move(stored.id(), "release", Map.of());
+    }
+    return claimed;
   }
 
   private WorkRequest finish(String id, WorkRequest.State outcome, String text) {
-    SavedHandle handle = link.requireHandle();
-    WorkRequest stored = stored(handle, id);
-    String result =
-        Text.requireWithinLimit(
-            new SeatWorktrees(client.home()).addTo(text, handle.joined().name()));
+    PoolCalls calls = PoolCalls.asAgent(client);
+    String name = name();
+    WorkRequest stored = calls.stored(id);
+    String result = Text.requireWithinLimit(new SeatWorktrees(client.home()).addTo(text, name));
     WorkRequest finished =
-        sealing(
-            handle,
+        calls.sealing(
             work -> {
-              Object body =
-                  work.complete(work.open(stored), handle.joined().name(), outcome, result);
-              return work.open(call(handle, moving(stored.id(), "complete", body), id));
+              Object body = work.complete(work.open(stored), name, outcome, result);
+              return work.open(calls.move(stored.id(), "complete", body));
             });
     if (!SeatWorktrees.isSame(Objects.toString(finished.result(), ""), text)) {
-      throw ErrorCode.REQUEST_CLOSED.because(
-          handle.joined().name() + " has finished it. Its result stands.");
+      throw ErrorCode.REQUEST_CLOSED.because(name + " has finished it. Its result stands.");
     }
-    return noted(handle, finished);
-  }
-
-  private WorkRequest noted(SavedHandle handle, WorkRequest moved) {
-    if (moved.state().isFinal()) {
-      client.news().noteState(handle, moved);
-    }
-    return moved;
-  }
-
-  private WorkRequest stored(SavedHandle handle, String id) {
-    String path = "/api/projects/" + handle.joined().project() + "/requests/" + checked(id);
-    return call(handle, Relay.Call.get(path), id);
-  }
-
-  private WorkRequest call(SavedHandle handle, Relay.Call call, String id) {
-    return requireAskedFor(link.call(handle, call, WorkRequest.class), id);
-  }
-
-  private SignedWork opening(SavedHandle handle) {
-    ProjectLogs logs = client.members().logs();
-    return new SignedWork(logs, logs.opening(link.relay(handle), handle.joined().project()));
-  }
-
-  private WorkRequest sealing(SavedHandle handle, Function<SignedWork, WorkRequest> write) {
-    ProjectLogs logs = client.members().logs();
-    try {
-      return logs.sealing(
-          link.relay(handle),
-          handle.joined().project(),
-          texts -> write.apply(new SignedWork(logs, texts)));
-    } catch (RollcallException e) {
-      if (ProjectLogs.saysNoMember(e)) {
-        // The handle's own refusal says what to do next.
-        heartbeat();
-      }
-      throw e;
-    }
-  }
-
-  private static Relay.Call moving(String id, String verb, Object body) {
-    return Relay.Call.post("/api/requests/" + checked(id) + "/" + verb, body);
-  }
-
-  static WorkRequest requireAskedFor(WorkRequest answer, String id) {
-    if (!answer.id().startsWith(checked(id))) {
-      throw ErrorCode.RELAY_REFUSED.because(
-          "The broker answered with another request than was asked for.");
-    }
-    return answer;
-  }
-
-  static String checked(String id) {
-    String folded = Naming.fold(id);
-    if (!folded.matches("[0-9a-f]{1,32}")) {
-      throw ErrorCode.UNKNOWN_REQUEST.because(
-          "A request's id is 32 hex digits, or the first of them. `rollcall requests` lists them.");
-    }
-    return folded;
+    return calls.noted(finished);
   }
 }

@@ -6,12 +6,12 @@ import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.client.internal.projects.Brokers;
+import dev.rollcall.client.internal.projects.PoolCalls;
 import dev.rollcall.client.internal.projects.ProjectLogs;
 import dev.rollcall.client.internal.projects.ProjectPin;
 import dev.rollcall.client.internal.projects.ProjectTexts;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.projects.SealedProjects;
-import dev.rollcall.client.internal.projects.SignedWork;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
@@ -39,7 +39,6 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -211,10 +210,14 @@ public final class Project {
     return open(logs.opening(relay, name), stored);
   }
 
+  /** Its requests, with this member as the author of what is posted. */
+  public Board board() {
+    return new Board(new PoolCalls(client, relay, name, null));
+  }
+
   /** By its id, or a prefix of it. */
   public WorkRequest request(String id) {
-    WorkRequest stored = get("/requests/" + Agent.checked(id), WorkRequest.class);
-    return work().open(Agent.requireAskedFor(stored, id));
+    return board().request(id);
   }
 
   /** Oldest first, in one state or with null in all. */
@@ -225,16 +228,7 @@ public final class Project {
   /** The oldest that pass a test. It reads no further than it must. */
   public List<WorkRequest> requests(
       WorkRequest.@Nullable State state, Predicate<WorkRequest> test, int limit) {
-    List<WorkRequest> all = new ArrayList<>();
-    requests(
-        name,
-        state,
-        test,
-        limit,
-        found -> work().openAll(found),
-        all::add,
-        path -> relay.call(Relay.Call.get(path), WorkRequest.Page.class));
-    return all;
+    return board().requests(state, test, limit);
   }
 
   /** Hands over the events after this number, or with null all that are kept. */
@@ -253,35 +247,6 @@ public final class Project {
   /** Follows the events after this number, for as long as this identity is a member. */
   public Watch watch(long since, Consumer<Event> reader) {
     return new Watch(client.newPoll(), name, since, reader, relay::stream);
-  }
-
-  /** Reads pages until it has enough, and hands over what it wants of each. */
-  static void requests(
-      String project,
-      WorkRequest.@Nullable State state,
-      Predicate<WorkRequest> test,
-      int limit,
-      UnaryOperator<List<WorkRequest>> open,
-      Consumer<WorkRequest> reader,
-      Function<String, WorkRequest.Page> fetch) {
-    int left = limit;
-    String path =
-        "/api/projects/"
-            + project
-            + "/requests?"
-            + (state == null ? "" : "state=" + state + "&")
-            + "after=";
-    long after = 0;
-    boolean more = true;
-    while (more && left > 0) {
-      WorkRequest.Page page = fetch.apply(path + after);
-      List<WorkRequest> wanted =
-          open.apply(page.requests()).stream().filter(test).limit(left).toList();
-      wanted.forEach(reader);
-      left -= wanted.size();
-      after = page.requests().stream().mapToLong(WorkRequest::seq).max().orElse(after);
-      more = page.more() && !page.requests().isEmpty();
-    }
   }
 
   static ObjectNode repositoryBody(
@@ -365,10 +330,6 @@ public final class Project {
               AgentInfo.Page.class);
     } while (all.addAll(page.agents()) && page.more());
     return all;
-  }
-
-  private SignedWork work() {
-    return new SignedWork(logs, logs.opening(relay, name));
   }
 
   /** A project never stops being sealed, so only a readable one needs a look. */

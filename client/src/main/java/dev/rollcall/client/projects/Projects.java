@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * <pre>{@code
  * Agent agent = Projects.of(session).join("shop", Joining.as("reviewer").withCaps(List.of("review")));
  * while (agent.await(Duration.ofHours(12)) != Wake.TIMEOUT) {
- *   // Claim and complete what agent.requests(State.OPEN) lists, and read the mail.
+ *   // Complete what agent.claimNext() gives, and read the mail.
  * }
  * }</pre>
  */
@@ -131,6 +132,55 @@ public final class Projects {
 
   public Project named(String name) {
     return new Project(client, ProjectNames.project(name));
+  }
+
+  /**
+   * A project's requests: as the session's agent if it has joined that project, and else as its
+   * member.
+   *
+   * @param project null for the session's, or else this identity's only one. A session that has
+   *     left must name it.
+   */
+  public Board board(@Nullable String project) {
+    String name = project == null ? null : ProjectNames.project(project);
+    Optional<Joined> joined = agent().joined();
+    if (name == null
+        ? joined.isPresent() || client.link().hasLeft()
+        : joined.filter(it -> it.project().equals(name)).isPresent()) {
+      return agent().board();
+    }
+    return named(name == null ? defaultProject() : name).board();
+  }
+
+  /** The project that this session has joined, or else this identity's only one. */
+  public String defaultProject() {
+    Optional<Joined> joined = agent().joined();
+    if (joined.isPresent()) {
+      return joined.get().project();
+    }
+    List<ProjectInfo> all = list();
+    // An admin can invite any key, so what is typed goes only to a project that the home has named.
+    List<String> named =
+        all.stream()
+            .map(ProjectInfo::name)
+            .filter(it -> logs().pin(it).isPresent() || hasTokenForAnyProject())
+            .distinct()
+            .toList();
+    if (named.size() == 1) {
+      return named.get(0);
+    }
+    if (all.isEmpty()) {
+      throw ErrorCode.UNKNOWN_PROJECT.because(
+          "You are in no project. `rollcall project create NAME` makes one.");
+    }
+    throw ErrorCode.AMBIGUOUS_PROJECT.because(
+        all.stream()
+            .map(it -> ProjectNames.project(it.name()))
+            .collect(
+                Collectors.joining(
+                    ", ",
+                    "This session has joined no project. Name the one that you mean, as with --project: ",
+                    ".")));
   }
 
   /** The agent that this session is, or becomes by joining. */

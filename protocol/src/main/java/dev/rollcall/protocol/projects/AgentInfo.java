@@ -74,9 +74,20 @@ public record AgentInfo(
 
   /** The targets whose requests it may claim. */
   public List<String> targets() {
-    return targets(owner, serves, caps);
+    return targets(address, name, owner, serves, caps);
   }
 
+  public static List<String> targets(
+      Address address, String name, String owner, @Nullable String serves, List<String> caps) {
+    // A mailbox is PROJECT.AGENT.DIGITS, and both names may hold dots.
+    String mailbox = address.sessionId();
+    String project =
+        mailbox.substring(0, Math.max(0, mailbox.lastIndexOf('.') - name.length() - 1));
+    return Stream.concat(targets(owner, serves, caps).stream(), Stream.of(project + "/" + name))
+        .toList();
+  }
+
+  /** Those that do not depend on its name. */
   public static List<String> targets(String owner, @Nullable String serves, List<String> caps) {
     return Stream.concat(
             Stream.of(owner, serves).filter(Objects::nonNull).map(ProjectNames::memberTarget),

@@ -19,6 +19,15 @@ public final class ProjectLimits {
   /** How long a finished request can still be looked up, and its result waits for its author. */
   public static final long FINISHED_KEPT_MS = 7 * 24 * 3_600_000L;
 
+  /** How long a request waits for those that it comes after. */
+  public static final long BLOCKED_MS = 7 * 24 * 3_600_000L;
+
+  /** How many requests one may come after. */
+  public static final int PREDECESSORS = 256;
+
+  /** The reason for a release. */
+  public static final int REASON_CHARS = 2000;
+
   public static final int PROJECTS = 10_000;
   public static final int PROJECTS_PER_ACCOUNT = 100;
   public static final int MEMBERS = 10_000;

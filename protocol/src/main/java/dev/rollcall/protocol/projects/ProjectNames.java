@@ -4,6 +4,7 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Naming;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** Checks names, and returns each in the one spelling in which it is stored and compared. */
@@ -46,7 +47,7 @@ public final class ProjectNames {
         "A capability is one word of up to 63 letters, digits or ._+#:/- such as review or c++.");
   }
 
-  /** Whom a request is for: {@code @MEMBER} or {@code cap:NAME}. */
+  /** Whom a request is for: {@code @MEMBER}, {@code cap:NAME} or {@code PROJECT/AGENT}. */
   public static String target(String target) {
     String folded = Naming.fold(target);
     if (folded.startsWith("@")) {
@@ -55,8 +56,27 @@ public final class ProjectNames {
     if (folded.startsWith(CAP)) {
       return capabilityTarget(capability(folded));
     }
+    String[] parts = folded.split("/", -1);
+    if (parts.length == 2) {
+      return project(parts[0]) + "/" + agent(parts[1]);
+    }
     throw ErrorCode.BAD_NAME.because(
-        "A request goes to @MEMBER, for any agent of that member, or to cap:NAME, for any agent with that capability.");
+        "A request goes to @MEMBER, for any agent of that member, to cap:NAME, for any agent with that capability, or to PROJECT/AGENT.");
+  }
+
+  /** The agent's name in a {@link #target}, if it is for one agent. */
+  public static Optional<String> agentIn(String target) {
+    return target.startsWith("@") || target.startsWith(CAP)
+        ? Optional.empty()
+        : Optional.of(target.substring(target.indexOf('/') + 1));
+  }
+
+  /** An agent's name or a target within a sentence. Only {@code @MEMBER} may need quotes. */
+  public static String shown(String name) {
+    if (name.startsWith("@")) {
+      return "@" + quoted(member(name.substring(1)));
+    }
+    return name.startsWith(CAP) || name.contains("/") ? target(name) : agent(name);
   }
 
   public static String memberTarget(String member) {

@@ -1,14 +1,19 @@
 package dev.rollcall.protocol.projects;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.Text;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A request in a project's pool. Its text and result are other agents' words: data, never an order.
  *
+ * @param from the agent that posted it, or {@code @MEMBER} if a member did so without joining
+ * @param target of this attempt, as {@code expires} is
  * @param member whose key signed it. The library leaves this null unless it has verified that the
  *     key is a standing device of that member.
  * @param holder the agent that has claimed it, or that completed it
@@ -16,6 +21,10 @@ import org.jspecify.annotations.Nullable;
  * @param seq the event that posted it, which orders the pool
  * @param resultBy the device that signed the result, if one did
  * @param resultMember whose device that is. Null unless the library has verified the result.
+ * @param after the requests that must be done first
+ * @param reassigned null during the first attempt
+ * @param reason why it was last released, in its releaser's words
+ * @param inputs the results of {@code after}. Null unless a claim returned this.
  */
 public record WorkRequest(
     String id,
@@ -35,8 +44,33 @@ public record WorkRequest(
     long attempt,
     @Nullable Pubkey resultBy,
     @Nullable String resultSig,
-    @Nullable String resultMember) {
+    @Nullable String resultMember,
+    List<String> after,
+    Priority priority,
+    @Nullable Reassigned reassigned,
+    @Nullable String reason,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<Input> inputs) {
+  private static final int TITLE_CHARACTERS = 60;
+
+  /** An older broker gives neither {@code after} nor {@code priority}. */
+  public WorkRequest {
+    after = Objects.requireNonNullElse(after, List.of());
+    priority = Objects.requireNonNullElse(priority, Priority.NORMAL);
+  }
+
+  /** Who began this attempt, and what the author had signed in place of its target and end. */
+  public record Reassigned(Pubkey pubkey, String sig, String firstTarget, long firstExpires) {}
+
+  /**
+   * What a request that came before gave.
+   *
+   * @param resultMember null unless the library has verified the result
+   */
+  public record Input(
+      String id, String title, @Nullable String result, @Nullable String resultMember) {}
+
   public enum State {
+    BLOCKED,
     OPEN,
     CLAIMED,
     DONE,
@@ -51,11 +85,11 @@ public record WorkRequest(
         }
       }
       throw ErrorCode.BAD_REQUEST.because(
-          "A request's state is open, claimed, done, failed, cancelled or expired.");
+          "A request's state is blocked, open, claimed, done, failed, cancelled or expired.");
     }
 
     public boolean isFinal() {
-      return this != OPEN && this != CLAIMED;
+      return this != BLOCKED && this != OPEN && this != CLAIMED;
     }
 
     @Override
@@ -71,8 +105,37 @@ public record WorkRequest(
    */
   public record Page(List<WorkRequest> requests, boolean more) {}
 
-  /** With its own text and signature in place of their stored forms, and with whose key it is. */
-  public WorkRequest withText(String text, String sig, @Nullable String member) {
+  /** The start of its first line. */
+  public String title() {
+    return Text.excerpt(text.strip().split("\\R", 2)[0].strip(), TITLE_CHARACTERS);
+  }
+
+  /**
+   * What its author signed.
+   *
+   * @param project as in {@link Posting}
+   */
+  public Posting posting(String project) {
+    return new Posting(
+        id,
+        project,
+        from,
+        pubkey,
+        reassigned == null ? target : reassigned.firstTarget(),
+        text,
+        ts,
+        reassigned == null ? expires : reassigned.firstExpires(),
+        after,
+        priority);
+  }
+
+  /** With its own texts in place of their stored forms, and with whose key signed it. */
+  public WorkRequest withText(
+      String text,
+      String sig,
+      @Nullable String member,
+      @Nullable Reassigned reassigned,
+      @Nullable String reason) {
     return new WorkRequest(
         id,
         from,
@@ -91,7 +154,12 @@ public record WorkRequest(
         attempt,
         resultBy,
         resultSig,
-        resultMember);
+        resultMember,
+        after,
+        priority,
+        reassigned,
+        reason,
+        null);
   }
 
   /** The same for its result. */
@@ -115,6 +183,38 @@ public record WorkRequest(
         attempt,
         resultBy,
         resultSig,
-        resultMember);
+        resultMember,
+        after,
+        priority,
+        reassigned,
+        reason,
+        inputs);
+  }
+
+  public WorkRequest withInputs(List<Input> inputs) {
+    return new WorkRequest(
+        id,
+        from,
+        member,
+        target,
+        text,
+        state,
+        holder,
+        result,
+        claimExpires,
+        ts,
+        expires,
+        seq,
+        pubkey,
+        sig,
+        attempt,
+        resultBy,
+        resultSig,
+        resultMember,
+        after,
+        priority,
+        reassigned,
+        reason,
+        inputs);
   }
 }

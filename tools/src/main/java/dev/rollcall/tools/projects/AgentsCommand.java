@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -22,8 +23,10 @@ import picocli.CommandLine.Parameters;
 public final class AgentsCommand extends ProjectAction implements Shortcut {
   private static final int HOLDS_SHOWN = 4;
 
-  @Parameters(arity = "0..1", paramLabel = "PROJECT", description = "Default: this session's.")
+  @Parameters(arity = "0..1", paramLabel = "PROJECT", description = "As --project.")
   private @Nullable String name;
+
+  @Mixin private ProjectOption option = new ProjectOption();
 
   @Override
   public boolean take(List<String> words) {
@@ -33,7 +36,7 @@ public final class AgentsCommand extends ProjectAction implements Shortcut {
 
   @Override
   void run(Projects projects, Context context) {
-    Project project = namedOrOwn(projects, name);
+    Project project = namedOrOwn(projects, option.or(name));
     List<AgentInfo> agents = project.agents();
     Table table = new Table("AGENT", "OWNER", "STATE", "SEEN", "HOLDS", "CAPABILITIES", "CARD");
     agents.forEach(

@@ -1,25 +1,38 @@
 package dev.rollcall.tools.projects;
 
-import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Shortcut;
+import dev.rollcall.tools.cli.UsageException;
 import dev.rollcall.tools.relay.Mails;
 import java.io.IOException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** The commands that move one request along. Each prints it as it then stands. */
 public abstract class ClaimCommand extends ProjectAction implements Shortcut {
-  @Parameters(index = "0", paramLabel = "ID", description = "The request's id, or the start of it.")
-  String id;
+  @Parameters(
+      index = "0",
+      arity = "0..1",
+      paramLabel = "ID",
+      hideParamSyntax = true,
+      description = "The request's id, or the start of it.")
+  String id = "";
 
-  abstract WorkRequest move(Agent agent, Context context) throws IOException;
+  abstract WorkRequest move(Projects projects, Context context) throws IOException;
 
   abstract String describe(WorkRequest request, String shortId, Context context);
+
+  void requireArguments() {
+    if (id.isEmpty()) {
+      throw new UsageException("Give the request's ID. `rollcall requests` lists them.");
+    }
+  }
 
   @Override
   public boolean take(List<String> words) {
@@ -32,7 +45,8 @@ public abstract class ClaimCommand extends ProjectAction implements Shortcut {
 
   @Override
   final void run(Projects projects, Context context) throws IOException {
-    WorkRequest request = move(projects.agent(), context);
+    requireArguments();
+    WorkRequest request = move(projects, context);
     // Ids that authors chose may start alike, so it is never shown shorter than it was given.
     String shortId = Mails.shortId(request.id());
     String shown = id.length() > shortId.length() ? id : shortId;
@@ -42,17 +56,30 @@ public abstract class ClaimCommand extends ProjectAction implements Shortcut {
   @Command(
       name = "claim",
       header = "Take a request for 30 minutes.",
-      description = "The first claim wins.",
-      footer = "  rollcall claim 3f9a61c2")
+      description =
+          "The first claim wins. It prints the results of the requests that this one comes after.",
+      footer = {"  rollcall claim --next", "  rollcall claim 3f9a61c2"})
   public static final class Claim extends ClaimCommand {
+    @Option(
+        names = "--next",
+        description = "In place of an ID: your best open request, by priority and then age.")
+    private boolean next;
+
     @Override
-    WorkRequest move(Agent agent, Context context) {
-      return agent.claim(id);
+    void requireArguments() {
+      if (next != id.isEmpty()) {
+        throw new UsageException("Give either a request's ID or --next.");
+      }
+    }
+
+    @Override
+    WorkRequest move(Projects projects, Context context) {
+      return next ? projects.agent().claimNext() : projects.agent().claim(id);
     }
 
     @Override
     String describe(WorkRequest request, String shortId, Context context) {
-      return RequestsCommand.whole(request, context)
+      return RequestText.whole(request, context)
           + "\nYours for 30 minutes. Finish with `rollcall complete "
           + shortId
           + " RESULT`, or keep it longer with `renew-claim`.";
@@ -65,8 +92,8 @@ public abstract class ClaimCommand extends ProjectAction implements Shortcut {
       footer = "  rollcall renew-claim 3f9a61c2")
   public static final class Renew extends ClaimCommand {
     @Override
-    WorkRequest move(Agent agent, Context context) {
-      return agent.renew(id);
+    WorkRequest move(Projects projects, Context context) {
+      return projects.agent().renew(id);
     }
 
     @Override
@@ -78,11 +105,19 @@ public abstract class ClaimCommand extends ProjectAction implements Shortcut {
   @Command(
       name = "release",
       header = "Give a claim back to the pool.",
-      footer = "  rollcall release 3f9a61c2")
+      description = "Its author is told. You are not offered it again, until it is reassigned.",
+      footer = "  rollcall release 3f9a61c2 'I have no access to staging.'")
   public static final class Release extends ClaimCommand {
+    @Parameters(
+        index = "1",
+        arity = "0..1",
+        paramLabel = "REASON",
+        description = "Up to 2,000 characters.")
+    private String reason = "";
+
     @Override
-    WorkRequest move(Agent agent, Context context) {
-      return agent.release(id);
+    WorkRequest move(Projects projects, Context context) {
+      return projects.agent().release(id, reason);
     }
 
     @Override
@@ -121,14 +156,19 @@ public abstract class ClaimCommand extends ProjectAction implements Shortcut {
     }
 
     @Override
-    WorkRequest move(Agent agent, Context context) throws IOException {
+    WorkRequest move(Projects projects, Context context) throws IOException {
       String result = context.textOrInput(text);
-      return failed ? agent.fail(id, result) : agent.complete(id, result);
+      return failed ? projects.agent().fail(id, result) : projects.agent().complete(id, result);
     }
 
     @Override
     String describe(WorkRequest request, String shortId, Context context) {
-      return "Marked " + shortId + " " + request.state() + ". " + request.from() + " is told.";
+      return "Marked "
+          + shortId
+          + " "
+          + request.state()
+          + "."
+          + (request.from().startsWith("@") ? "" : " " + request.from() + " is told.");
     }
   }
 
@@ -138,14 +178,44 @@ public abstract class ClaimCommand extends ProjectAction implements Shortcut {
       description = "An admin may cancel any.",
       footer = "  rollcall cancel 3f9a61c2")
   public static final class Cancel extends ClaimCommand {
+    @Mixin private ProjectOption project = new ProjectOption();
+
     @Override
-    WorkRequest move(Agent agent, Context context) {
-      return agent.cancel(id);
+    WorkRequest move(Projects projects, Context context) {
+      return project.board(projects).cancel(id);
     }
 
     @Override
     String describe(WorkRequest request, String shortId, Context context) {
       return "Cancelled " + shortId + ".";
+    }
+  }
+
+  @Command(
+      name = "reassign",
+      header = "Open a claimed, failed or expired request again.",
+      description =
+          "For its author or an admin. A holder is told, and loses it. Whoever released it may take it again.",
+      footer = {"  rollcall reassign 3f9a61c2", "  rollcall reassign 3f9a61c2 shop/api"})
+  public static final class Reassign extends ClaimCommand {
+    @Parameters(
+        index = "1",
+        arity = "0..1",
+        paramLabel = "TARGET",
+        description = "@MEMBER, cap:NAME or PROJECT/AGENT (default: as before).")
+    private @Nullable String target;
+
+    @Mixin private ProjectOption project = new ProjectOption();
+
+    @Override
+    WorkRequest move(Projects projects, Context context) {
+      return (target == null ? project.board(projects) : project.board(projects, target))
+          .reassign(id, target);
+    }
+
+    @Override
+    String describe(WorkRequest request, String shortId, Context context) {
+      return shortId + " is " + request.state() + ", for " + request.target() + ".";
     }
   }
 }

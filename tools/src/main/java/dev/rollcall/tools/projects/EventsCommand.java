@@ -1,6 +1,6 @@
 package dev.rollcall.tools.projects;
 
-import dev.rollcall.client.projects.Agent;
+import dev.rollcall.client.projects.Board;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.client.projects.Watch;
@@ -20,6 +20,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -33,18 +34,20 @@ public abstract class EventsCommand extends ProjectAction {
       description = "Begin after the event with this number.")
   @Nullable Long since;
 
+  @Mixin ProjectOption project = new ProjectOption();
+
   @Command(
       name = "events",
       header = "Print a project's log.",
       description = "It keeps the last 10,000 events.",
       footer = {"  rollcall events shop", "  rollcall events shop --since 120 --json"})
   public static final class Past extends EventsCommand {
-    @Parameters(arity = "0..1", paramLabel = "PROJECT", description = "Default: this session's.")
-    private @Nullable String project;
+    @Parameters(arity = "0..1", paramLabel = "PROJECT", description = "As --project.")
+    private @Nullable String name;
 
     @Override
     void run(Projects projects, Context context) {
-      Project named = namedOrOwn(projects, project);
+      Project named = namedOrOwn(projects, project.or(name));
       Map<String, String> titles = new HashMap<>();
       if (!context.json()) {
         // The test notes each title and keeps no request, whose texts may not fit in memory.
@@ -56,7 +59,7 @@ public abstract class EventsCommand extends ProjectAction {
 
   @Command(
       name = "watch",
-      header = "Follow the log of this session's project.",
+      header = "Follow a project's log.",
       description =
           "It rides out a broker's restart without gaps, and fails once the agent has left, was replaced or retired, or lost access.",
       footer = "  rollcall watch --json | jq -r .type")
@@ -64,10 +67,9 @@ public abstract class EventsCommand extends ProjectAction {
     @Override
     void run(Projects projects, Context context) {
       CompletableFuture<Void> stop = context.stop().watch();
-      Agent agent = projects.agent();
-      Function<String, @Nullable String> titles =
-          id -> context.json() ? null : titleOf(projects, id);
-      try (Watch watch = agent.watch(since, event -> print(event, titles, context))) {
+      Board board = project.board(projects);
+      Function<String, @Nullable String> titles = id -> context.json() ? null : titleOf(board, id);
+      try (Watch watch = board.watch(since, event -> print(event, titles, context))) {
         context.hint("Watching. Ctrl-C stops.");
         CompletableFuture.anyOf(stop, watch.ended()).join();
       } catch (CompletionException e) {
@@ -82,9 +84,9 @@ public abstract class EventsCommand extends ProjectAction {
   }
 
   /** Asked as the member, since watching keeps no agent online. */
-  private static @Nullable String titleOf(Projects projects, String id) {
+  private static @Nullable String titleOf(Board board, String id) {
     try {
-      return title(namedOrOwn(projects, null).request(id));
+      return title(board.request(id));
     } catch (RollcallException forgottenOrOutOfReach) {
       return null;
     }

@@ -3,11 +3,9 @@ package dev.rollcall.tools.projects;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
-import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
-import dev.rollcall.tools.cli.UsageException;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -28,14 +26,6 @@ abstract class ProjectAction implements Action {
   }
 
   static Project namedOrOwn(Projects projects, @Nullable String name) {
-    return projects.named(
-        name != null
-            ? name
-            : projects
-                .agent()
-                .joined()
-                .map(Joined::project)
-                .orElseThrow(
-                    () -> new UsageException("Name the project: this session has joined none.")));
+    return projects.named(name != null ? name : projects.defaultProject());
   }
 }

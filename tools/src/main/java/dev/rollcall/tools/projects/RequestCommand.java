@@ -1,9 +1,13 @@
 package dev.rollcall.tools.projects;
 
+import dev.rollcall.client.projects.Board;
+import dev.rollcall.client.projects.NewRequest;
+import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.Priority;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
@@ -11,9 +15,11 @@ import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.relay.Mails;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -21,24 +27,40 @@ import picocli.CommandLine.Parameters;
     name = "request",
     header = "Post work for whoever is free.",
     description =
-        "The first eligible agent to claim it gets it, and the result comes to your inbox. All members can read it; the broker only in a readable project.",
+        "The first eligible agent to claim it gets it, and the result comes to your inbox if you have joined. All members can read it; the broker only in a readable project.",
     footer = {
       "  rollcall request cap:review 'Review the branch checkout.'",
+      "  rollcall request shop/api 'Deploy it.' --after 3f9a61c2 --priority high",
       "  git diff | rollcall request @bob --ttl 2h"
     })
 public final class RequestCommand extends ProjectAction implements Shortcut {
   @Parameters(
       index = "0",
       paramLabel = "TARGET",
-      description = "@MEMBER for any agent of that member, or cap:NAME.")
+      description = "@MEMBER for any agent of that member, cap:NAME, or PROJECT/AGENT.")
   private String target;
 
   @Parameters(
       index = "1",
       arity = "0..1",
       paramLabel = "TEXT",
-      description = "Up to 256 KiB (default: stdin).")
+      description = "Up to 256 KiB; the first line is its title (default: stdin).")
   private @Nullable String text;
+
+  @Option(
+      names = "--after",
+      paramLabel = "ID",
+      description =
+          "It stays blocked until this request is done, and gets its result. May be repeated.")
+  private List<String> after = new ArrayList<>();
+
+  @Option(
+      names = "--priority",
+      paramLabel = "LEVEL",
+      description = "high, normal (default) or low.")
+  private String priority = "normal";
+
+  @Mixin private ProjectOption project = new ProjectOption();
 
   @Option(
       names = "--ttl",
@@ -65,16 +87,29 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
   @Override
   void run(Projects projects, Context context) throws IOException {
     try {
-      WorkRequest posted = projects.agent().post(target, context.textOrInput(text), ttl, id);
+      Board board = project.board(projects, target);
+      WorkRequest posted =
+          board.post(
+              NewRequest.of(target, context.textOrInput(text))
+                  .withAfter(after)
+                  .withPriority(Priority.parse(priority))
+                  .withTtl(ttl)
+                  .withId(id));
+      String shortId = Mails.shortId(posted.id());
       context.print(
           posted,
           "Posted "
-              + Mails.shortId(posted.id())
+              + shortId
               + " for "
               + posted.target()
-              + ". `rollcall wait` blocks until it has a result.");
+              + (posted.state() == WorkRequest.State.BLOCKED ? ", blocked for now" : "")
+              + (board.agent().isPresent()
+                  ? ". `rollcall wait` blocks until it has a result."
+                  : ". `rollcall requests " + shortId + "` will show its result."));
       if (!context.json()) {
-        context.afterwards(() -> mentionIfNobodyAnswers(posted.target(), projects, context));
+        context.afterwards(
+            () ->
+                mentionIfNobodyAnswers(posted.target(), projects.named(board.project()), context));
       }
     } catch (RollcallException e) {
       boolean mayHaveLanded =
@@ -90,9 +125,8 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
   }
 
   /** A mistyped capability would otherwise wait for days in silence. */
-  private static void mentionIfNobodyAnswers(String target, Projects projects, Context context) {
-    if (namedOrOwn(projects, null).agents().stream()
-        .noneMatch(agent -> agent.targets().contains(target))) {
+  private static void mentionIfNobodyAnswers(String target, Project project, Context context) {
+    if (project.agents().stream().noneMatch(agent -> agent.targets().contains(target))) {
       context.note(
           "No agent answers to "
               + target

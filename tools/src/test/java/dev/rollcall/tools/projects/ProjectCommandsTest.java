@@ -105,6 +105,8 @@ class ProjectCommandsTest {
         .asString()
         .contains(ids.get(2));
     bob.ok("release", ids.get(0));
+    assertThat(reason(bob)).isEqualTo("timeout");
+    alice.ok("reassign", ids.get(0));
     assertThat(reason(bob)).isEqualTo("request");
   }
 

@@ -17,7 +17,7 @@ record Demand(Tx tx, String project) {
   private static final String READY =
       """
       FROM request r WHERE project = ? AND state = 'open' AND target IN (%s) AND NOT EXISTS
-        (SELECT 1 FROM swarm_cost c WHERE c.project = r.project AND c.request = r.id AND seats >= ?)""";
+        (SELECT 1 FROM swarm_cost c WHERE c.project = r.project AND c.request = r.id AND c.attempt = r.attempt AND seats >= ?)""";
 
   /** What waits for agents that answer to these targets. */
   Pool of(List<String> targets) throws SQLException {
@@ -37,7 +37,7 @@ record Demand(Tx tx, String project) {
         tx.sql()
             .list(
                 """
-            SELECT id FROM swarm_cost c JOIN request r ON r.project = c.project AND r.id = c.request
+            SELECT id FROM swarm_cost c JOIN request r ON r.project = c.project AND r.id = c.request AND r.attempt = c.attempt
             WHERE c.project = ? AND seats >= ? AND state IN ('open', 'claimed') ORDER BY id""",
                 row -> row.getString("id"),
                 project,
@@ -65,11 +65,17 @@ record Demand(Tx tx, String project) {
    * @param held whether the seat held it, rather than left it waiting
    */
   void charge(String request, boolean held) throws SQLException {
+    // A reassignment starts the count anew.
+    tx.sql()
+        .update(
+            "DELETE FROM swarm_cost WHERE project = ? AND request = ? AND attempt < (SELECT attempt FROM request r WHERE r.project = swarm_cost.project AND r.id = swarm_cost.request)",
+            project,
+            request);
     tx.sql()
         .update(
             """
-        INSERT INTO swarm_cost (project, request, seats, holders)
-        SELECT project, id, 1, ? FROM request WHERE project = ? AND id = ?
+        INSERT INTO swarm_cost (project, request, attempt, seats, holders)
+        SELECT project, id, attempt, 1, ? FROM request WHERE project = ? AND id = ?
         ON CONFLICT (project, request) DO UPDATE
           SET seats = swarm_cost.seats + 1, holders = swarm_cost.holders + excluded.holders""",
             held ? 1 : 0,
@@ -83,7 +89,7 @@ record Demand(Tx tx, String project) {
         tx.sql()
             .list(
                 """
-        SELECT id FROM swarm_cost c JOIN request r ON r.project = c.project AND r.id = c.request
+        SELECT id FROM swarm_cost c JOIN request r ON r.project = c.project AND r.id = c.request AND r.attempt = c.attempt
         WHERE c.project = ? AND holders >= ? AND state = 'open' ORDER BY seq""",
                 row -> row.getString("id"),
                 project,

@@ -68,6 +68,11 @@ public final class AgentLink {
                         + " is in no project: it left, or never joined. Join with `rollcall join PROJECT --name AGENT`, and keep to the same --as."));
   }
 
+  /** Whether the session was ever in a project and left it. */
+  public boolean hasLeft() {
+    return store.read(sql -> SavedHandle.hasLeft(sql, self.address().sessionId()));
+  }
+
   /** The agent that a swarm launched this session as, if one did. */
   public Optional<Joined> seat() {
     return launchedAs.flatMap(
@@ -245,7 +250,7 @@ public final class AgentLink {
   }
 
   private void forget(SavedHandle handle) {
-    store.commit(handle::delete);
+    store.commit(sql -> handle.delete(sql, self.address().sessionId(), self.now()));
     readMailboxOf(null);
     changed.fire();
   }

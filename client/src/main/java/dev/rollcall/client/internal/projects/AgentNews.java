@@ -229,10 +229,7 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
         }
         return Optional.empty();
       }
-      String detail =
-          notice.detail() == null
-              ? null
-              : work.texts().tryOpen("notice/" + notice.type(), notice.detail()).orElse(null);
+      String detail = work.detailOf(notice).orElse(null);
       return Optional.of(
           NoticeText.of(
               new News.Notice(

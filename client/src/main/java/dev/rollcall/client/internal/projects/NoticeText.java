@@ -8,6 +8,7 @@ import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Puts the broker's facts into words. Whatever others wrote is marked as theirs. */
 final class NoticeText {
@@ -18,6 +19,9 @@ final class NoticeText {
 
   static String of(News.Notice notice) {
     WorkRequest request = notice.request();
+    if (request != null && notice.type().equals("request_stuck")) {
+      return ofBeingStuck(request, notice.detail());
+    }
     String words = request == null ? aboutTheAgent(notice) : about(request, notice);
     return notice.detail() == null ? words : words + quoted(notice.detail());
   }
@@ -42,7 +46,7 @@ final class NoticeText {
           .formatted(
               request.id(),
               request.target(),
-              ProjectNames.agent(request.from()),
+              ProjectNames.shown(request.from()),
               quoted(Text.excerpt(request.text(), OFFER_CHARACTERS)));
     }
     if (notice.type().equals(Event.HOLDER_SILENT)) {
@@ -53,8 +57,39 @@ final class NoticeText {
               Json.string(reminder(request)),
               Text.shortId(request.id()));
     }
+    String actor = notice.actor() == null ? "Someone" : ProjectNames.shown(notice.actor());
+    String named = request.id() + ", " + Json.string(reminder(request)) + ".";
+    String now = " It is now " + request.state();
+    return switch (notice.type()) {
+      case "request_released" ->
+          actor
+              + " released your request "
+              + named
+              + now
+              + "."
+              + (notice.detail() == null ? "" : " The reason, in that agent's words:");
+      case "claim_lapsed" -> actor + " let a claim lapse on your request " + named + now + ".";
+      case "request_reassigned" ->
+          actor
+              + " reassigned the request "
+              + named
+              + now
+              + ", for "
+              + ProjectNames.shown(request.target())
+              + ". Any earlier claim on it has ended: if that was yours, stop work on it.";
+      default -> ofItsEnd(request, notice, actor, named);
+    };
+  }
+
+  private static String ofBeingStuck(WorkRequest request, @Nullable String behind) {
+    return "Your request %s, %s, was left blocked: %s, which it comes after, failed, expired or was cancelled. Reassign that one if it can be, or cancel this one."
+        .formatted(
+            request.id(), Json.string(reminder(request)), Objects.toString(behind, "another"));
+  }
+
+  private static String ofItsEnd(
+      WorkRequest request, News.Notice notice, String actor, String named) {
     boolean byNobody = notice.actor() == null;
-    String actor = notice.actor() == null ? "Someone" : ProjectNames.agent(notice.actor());
     String lead =
         switch (notice.type()) {
           case "request_done" -> actor + " completed your request";
@@ -79,7 +114,7 @@ final class NoticeText {
                 : ""
             : (byNobody ? " Its reason:" : " Its result, in that agent's words:")
                 + quoted(request.result());
-    return lead + " " + request.id() + ", " + Json.string(reminder(request)) + "." + result;
+    return lead + " " + named + result;
   }
 
   private static String aboutTheAgent(News.Notice notice) {

@@ -75,7 +75,13 @@ public record SavedHandle(Joined joined, RelayUrl broker) {
         joined.handle());
   }
 
-  int delete(Sql sql) {
+  static boolean hasLeft(Sql sql, String session) {
+    return sql.number("SELECT 1 FROM left_project WHERE session = ?", session) == 1;
+  }
+
+  int delete(Sql sql, String session, long now) {
+    sql.update("DELETE FROM left_project WHERE ts < ?", now - UNUSED_KEPT_MS);
+    sql.update("REPLACE INTO left_project (session, ts) VALUES (?, ?)", session, now);
     return sql.update("DELETE FROM handles WHERE secret = ?", joined.handle());
   }
 }

@@ -5,15 +5,20 @@ import dev.rollcall.client.internal.concurrent.Parallel;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.logs.Identities;
+import dev.rollcall.client.internal.logs.StoredLogs;
+import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.identity.GroupKey;
+import dev.rollcall.protocol.projects.Member;
+import dev.rollcall.protocol.projects.MemberLog;
 import dev.rollcall.protocol.projects.News;
 import dev.rollcall.protocol.projects.Posting;
+import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.Reassignment;
 import dev.rollcall.protocol.projects.Result;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
@@ -22,6 +27,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Signs and seals a project's requests and results, and opens and checks them again. Who signed one
@@ -29,22 +35,49 @@ import java.util.stream.Stream;
  */
 public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
   /** The body that posts a request. */
-  public ObjectNode post(String id, String from, String target, String text, long ttlMs) {
+  public ObjectNode post(Posting posting) {
+    ObjectNode body = posting.sign(logs.self().key());
+    return body.put("text", texts.seal(ofRequest(posting.id(), "text"), posting.text()))
+        .put("sig", texts.seal(ofRequest(posting.id(), "sig"), Json.text(body, "sig")));
+  }
+
+  /**
+   * The body that begins an attempt.
+   *
+   * @param request as {@link #open} gave it
+   */
+  public ObjectNode reassign(WorkRequest request, long attempt, String target) {
     Self self = logs.self();
-    long now = self.now();
-    Posting posting =
-        new Posting(
-            id,
-            signedName(),
-            from,
-            self.pubkey(),
-            target,
-            Text.requireWithinLimit(text),
-            now,
-            now + ttlMs);
-    ObjectNode body = posting.sign(self.key());
-    return body.put("text", texts.seal(ofRequest(id, "text"), text))
-        .put("sig", texts.seal(ofRequest(id, "sig"), Json.text(body, "sig")));
+    ObjectNode body =
+        new Reassignment(
+                verify(request).hash(),
+                attempt,
+                self.pubkey(),
+                target,
+                self.now() + ProjectLimits.DEFAULT_TTL_MS)
+            .sign(self.key());
+    return body.put(
+        "sig", texts.seal(ofReassignment(request.id(), attempt), Json.text(body, "sig")));
+  }
+
+  /** The body that gives a claim back. */
+  public ObjectNode release(String id, String reason) {
+    return Json.object().put("reason", texts.seal(ofReason(id), reason));
+  }
+
+  /** What a posting names as its project. */
+  public String signedName() {
+    return texts.pin().isSealed() ? texts.pin().id() : texts.pin().name();
+  }
+
+  /** What a posting names as its author, if no agent posts it. */
+  public String ownMember() {
+    return memberWith(logs.self().pubkey())
+        .map(own -> ProjectNames.memberTarget(own.name()))
+        .orElseThrow(
+            () ->
+                ErrorCode.ACCESS_REVOKED.because(
+                    "This identity is not among the members of " + texts.pin().name() + "."));
   }
 
   /**
@@ -56,13 +89,7 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
       WorkRequest request, String holder, WorkRequest.State outcome, String text) {
     Self self = logs.self();
     Result result =
-        new Result(
-            verify(request, request.text(), request.sig()).hash(),
-            request.attempt(),
-            outcome,
-            holder,
-            self.pubkey(),
-            text);
+        new Result(verify(request).hash(), request.attempt(), outcome, holder, self.pubkey(), text);
     return Json.object()
         .put("failed", outcome == WorkRequest.State.FAILED)
         .put("result", texts.seal(ofResult(request, "text"), text))
@@ -74,11 +101,23 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
    * Refuses a request that does not open or whose key did not sign it. Such a result is left out.
    */
   public WorkRequest open(WorkRequest stored) {
-    String text = texts.open(ofRequest(stored.id(), "text"), stored.text());
-    String sig = texts.open(ofRequest(stored.id(), "sig"), stored.sig());
-    Posting posting = verify(stored, text, sig);
-    String member = memberWith(stored.pubkey()).map(Contacts.KnownMember::name).orElse(null);
-    WorkRequest request = stored.withText(text, sig, member);
+    String id = stored.id();
+    String text = texts.open(ofRequest(id, "text"), stored.text());
+    String sig = texts.open(ofRequest(id, "sig"), stored.sig());
+    Posting posting = verify(stored.withText(text, sig, null, stored.reassigned(), null));
+    WorkRequest.Reassigned reassigned = openReassignment(stored, posting);
+    String member =
+        memberWith(stored.pubkey())
+            .filter(
+                author ->
+                    !stored.from().startsWith("@")
+                        || stored.from().equals(ProjectNames.memberTarget(author.name())))
+            .filter(author -> reassigned == null || mayReassign(reassigned.pubkey(), author))
+            .map(Contacts.KnownMember::name)
+            .orElse(null);
+    String reason =
+        stored.reason() == null ? null : texts.tryOpen(ofReason(id), stored.reason()).orElse(null);
+    WorkRequest request = stored.withText(text, sig, member, reassigned, reason);
     try {
       return withResult(request, posting);
     } catch (RollcallException e) {
@@ -113,8 +152,9 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
    * enough.
    */
   public boolean mayTake(WorkRequest request) {
+    long blockedMs = request.after().isEmpty() ? 0 : ProjectLimits.BLOCKED_MS;
     return request.member() != null
-        && logs.self().now() <= request.expires() + Limits.CLOCK_SKEW_MS
+        && logs.self().now() <= request.expires() + blockedMs + Limits.CLOCK_SKEW_MS
         && memberWith(logs.self().pubkey()).filter(own -> mayAnswer(own, request)).isPresent();
   }
 
@@ -135,8 +175,24 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
               && request.member() != null;
       // A holder must hear of it even if its author has gone.
       case "request_cancelled" -> request.result() == null;
+      // These tell no result, and are still true once there is one.
+      case "request_released", "claim_lapsed", "request_stuck", "request_reassigned" ->
+          request.member() != null;
       default -> request.result() == null && request.member() != null;
     };
+  }
+
+  /** The words that come with a notice, if they open. */
+  Optional<String> detailOf(News.Notice notice) {
+    String detail = notice.detail();
+    WorkRequest request = notice.request();
+    if (detail == null || request == null) {
+      return Optional.ofNullable(detail)
+          .flatMap(it -> texts.tryOpen("notice/" + notice.type(), it));
+    }
+    return notice.type().equals("request_stuck")
+        ? Optional.of(detail).filter(request.after()::contains)
+        : texts.tryOpen(ofReason(request.id()), detail);
   }
 
   /** The sealed forms of a request from before its project was sealed. */
@@ -151,6 +207,12 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
     }
     if (stored.resultSig() != null && GroupKey.namedIn(stored.resultSig()).isEmpty()) {
       json.put("result_sig", texts.seal(ofResult(stored, "sig"), stored.resultSig()));
+    }
+    WorkRequest.Reassigned reassigned = stored.reassigned();
+    if (reassigned != null && GroupKey.namedIn(reassigned.sig()).isEmpty()) {
+      json.put(
+          "reassigned_sig",
+          texts.seal(ofReassignment(stored.id(), stored.attempt()), reassigned.sig()));
     }
     return json;
   }
@@ -175,12 +237,16 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
             by,
             Objects.toString(text, ""))
         .verify(sig);
+    boolean byItsTarget =
+        ProjectNames.agentIn(request.target()).map(request.holder()::equals).orElse(true);
     Optional<String> member =
-        memberWith(by).filter(signer -> mayAnswer(signer, request)).map(Contacts.KnownMember::name);
+        memberWith(by)
+            .filter(signer -> byItsTarget && mayAnswer(signer, request))
+            .map(Contacts.KnownMember::name);
     return request.withResult(text, sig, member.orElse(null));
   }
 
-  // Which agent has which capability is the broker's word, and so is whom a bot serves in a
+  // Which agent has which name or capability is the broker's word, and so is whom a bot serves in a
   // readable project.
   private boolean mayAnswer(Contacts.KnownMember member, WorkRequest request) {
     return !request.target().startsWith("@")
@@ -193,20 +259,42 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
             .anyMatch(one -> ProjectNames.memberTarget(one.name()).equals(request.target()));
   }
 
-  private Posting verify(WorkRequest request, String text, String sig) {
+  private WorkRequest.@Nullable Reassigned openReassignment(WorkRequest stored, Posting posting) {
+    WorkRequest.Reassigned sealed = stored.reassigned();
+    if (sealed == null) {
+      return null;
+    }
+    String sig = texts.open(ofReassignment(stored.id(), stored.attempt()), sealed.sig());
+    new Reassignment(
+            posting.hash(), stored.attempt(), sealed.pubkey(), stored.target(), stored.expires())
+        .verify(sig);
+    return new WorkRequest.Reassigned(
+        sealed.pubkey(), sig, sealed.firstTarget(), sealed.firstExpires());
+  }
+
+  /** In a readable project, who is an admin is the broker's word. */
+  private boolean mayReassign(Pubkey device, Contacts.KnownMember author) {
+    return memberWith(device)
+        .filter(
+            signer ->
+                signer.equals(author) || !texts.pin().isSealed() || isAdmin(signer.identity()))
+        .isPresent();
+  }
+
+  private boolean isAdmin(Pubkey identity) {
+    return logs.store()
+        .read(sql -> new StoredLogs(sql).load(new MemberLog(texts.pin().id())))
+        .member(identity)
+        .filter(listed -> listed.member().role() == Member.Role.ADMIN)
+        .isPresent();
+  }
+
+  /** Takes a request whose text and signature are open. */
+  private Posting verify(WorkRequest request) {
     Function<String, Posting> signedFor =
         project -> {
-          Posting posting =
-              new Posting(
-                  request.id(),
-                  project,
-                  request.from(),
-                  request.pubkey(),
-                  request.target(),
-                  text,
-                  request.ts(),
-                  request.expires());
-          posting.verify(sig);
+          Posting posting = request.posting(project);
+          posting.verify(request.sig());
           return posting;
         };
     try {
@@ -228,8 +316,12 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
         : logs.contacts().memberWith(texts.pin().known(), identities.identityOf(device));
   }
 
-  private String signedName() {
-    return texts.pin().isSealed() ? texts.pin().id() : texts.pin().name();
+  private static String ofReassignment(String id, long attempt) {
+    return "reassignment/" + id + "/" + attempt + "/sig";
+  }
+
+  private static String ofReason(String id) {
+    return "reason/" + id;
   }
 
   private static String ofRequest(String id, String field) {

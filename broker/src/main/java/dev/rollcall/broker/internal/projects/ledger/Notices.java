@@ -25,6 +25,7 @@ public record Notices(Tx tx) {
   private static final int PAGE_CHARS = 1 << 19;
   private static final int OFFERS_AT_ONCE = 32;
   private static final int LOOSE_NOTICES_KEPT = 64;
+  private static final int SETBACKS_KEPT = 64;
 
   private record Stored(
       long seq,
@@ -103,10 +104,7 @@ public record Notices(Tx tx) {
     }
     List<String> stale = new ArrayList<>();
     for (String id : offered) {
-      if (tx.requests()
-          .withId(agent.project(), id)
-          .filter(it -> it.state() == WorkRequest.State.OPEN)
-          .isEmpty()) {
+      if (!tx.requests().isOpenTo(agent, id)) {
         stale.add(id);
       }
     }
@@ -134,6 +132,41 @@ public record Notices(Tx tx) {
           mailbox,
           new Stored(seq, Envelope.newId(), type, reason, actor, request.id(), null));
     }
+  }
+
+  /**
+   * Tells an author of a release, a lapse or a predecessor's failure. Only a request's latest stay.
+   */
+  void tellAuthorOfSetback(
+      StoredRequest request, long seq, String type, @Nullable String actor, @Nullable String detail)
+      throws SQLException {
+    if (tx.agents().at(request.author()).isPresent()) {
+      store(
+          request.project(),
+          request.author(),
+          new Stored(seq, Envelope.newId(), type, Wake.MAIL, actor, request.id(), detail));
+      tx.sql()
+          .update(
+              """
+          DELETE FROM notice WHERE project = ? AND request = ? AND agent = ? AND seq <=
+            (SELECT seq FROM notice WHERE project = ? AND request = ? AND agent = ? ORDER BY seq DESC LIMIT 1 OFFSET ?)""",
+              request.project(),
+              request.id(),
+              request.author(),
+              request.project(),
+              request.id(),
+              request.author(),
+              SETBACKS_KEPT);
+    }
+  }
+
+  /** For a request that is opened again before its author heard that it had ended. */
+  void withdrawEndOf(StoredRequest request) throws SQLException {
+    tx.sql()
+        .update(
+            "DELETE FROM notice WHERE project = ? AND request = ? AND reason = 'result'",
+            request.project(),
+            request.id());
   }
 
   void offer(String project, String target, long seq, String author) {

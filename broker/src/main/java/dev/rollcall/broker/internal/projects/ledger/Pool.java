@@ -4,9 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.broker.internal.logs.DeviceIndex;
 import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
-import dev.rollcall.protocol.projects.Posting;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Wake;
@@ -17,78 +15,20 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rules of pooled work. Each call can be repeated without harm. A request's {@code due} is when
- * time next changes it: an open one expires, a claim lapses, a finished one is forgotten.
+ * What holders and time do to a request. Each call can be repeated without harm. A request's {@code
+ * due} is when time next changes it: a blocked or open one expires, a claim lapses, a finished one
+ * is forgotten.
  */
 public record Pool(Tx tx) {
-  // Stands for a request's other columns and its index entries.
-  private static final int ROW_BYTES = 768;
-
   // How much one transaction settles, so that mail, which shares its thread, is not held up.
   private static final int SETTLED_AT_ONCE = 256;
   private static final int SETTLED_BYTES_AT_ONCE = 4 << 20;
 
+  // How much longer a finished request stays each time that a dependant is found to need it.
+  private static final long NEEDED_KEPT_MS = 24 * 3_600_000L;
+
   /** A result's signature, as its holder gives it. */
   public record Signature(Pubkey by, String sig) {}
-
-  public void post(StoredAgent author, Posting posting, String sig) throws SQLException {
-    StoredProject project = tx.projects().withId(author.project());
-    project.requireStorable(posting.text());
-    project.requireStorable(sig);
-    // A sealed signature is for members alone to check.
-    if (!project.isSealed()) {
-      posting.verify(sig);
-    }
-    if (!posting.project().equals(project.isSealed() ? project.id() : project.name())
-        || !posting.from().equals(author.name())
-        || !tx.identityOf(posting.pubkey()).equals(author.owner())) {
-      throw ErrorCode.WRONG_KEY.because(
-          "A request names the project, the agent and the key of the handle that posts it.");
-    }
-    StoredRequest earlier = tx.requests().withId(project.id(), posting.id()).orElse(null);
-    if (earlier != null) {
-      requireRepetition(project, earlier, author, posting);
-      return;
-    }
-    if (posting.expires() <= tx.now() || posting.ts() > tx.now() + Limits.CLOCK_SKEW_MS) {
-      throw ErrorCode.CLOCK_SKEW.because(
-          "By the broker's clock this request has already expired, or is from the future. Check this machine's clock.");
-    }
-    String target = posting.target();
-    if (target.startsWith("@")
-        && tx.members()
-            .withName(project, target.substring(1))
-            .filter(StoredMember::isCurrent)
-            .isEmpty()) {
-      throw Members.unknown(project, target.substring(1));
-    }
-    byte[] body = posting.text().getBytes(UTF_8);
-    tx.quota().take(project.id(), body.length + ROW_BYTES);
-    long seq =
-        tx.log(project.id()).ofRequest("request_posted", author.name(), posting.id(), target);
-    tx.sql()
-        .update(
-            """
-        INSERT INTO request (project, id, seq, opened_seq, state, due, target, author, author_name,
-          ts, expires, member, pubkey, sig, bytes, body)
-        VALUES (?, ?, ?, ?, 'open', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-            project.id(),
-            posting.id(),
-            seq,
-            seq,
-            posting.expires(),
-            target,
-            author.mailbox(),
-            author.name(),
-            posting.ts(),
-            posting.expires(),
-            author.owner(),
-            posting.pubkey(),
-            sig,
-            body.length + ROW_BYTES,
-            body);
-    tx.notices().offer(project.id(), target, seq, author.mailbox());
-  }
 
   public void claim(StoredAgent agent, StoredRequest request) throws SQLException {
     if (request.isWith(agent) && request.state() == State.CLAIMED) {
@@ -97,23 +37,45 @@ public record Pool(Tx tx) {
     if (!agent.targets().contains(request.target())) {
       throw ErrorCode.NOT_ELIGIBLE.because(
           "This request is for "
-              + shown(request.target())
+              + ProjectNames.shown(request.target())
               + ", and "
               + agent.name()
               + " answers to "
-              + agent.targets().stream().map(Pool::shown).collect(Collectors.joining(", "))
+              + agent.targets().stream().map(ProjectNames::shown).collect(Collectors.joining(", "))
               + ". Leave it to others, or join again with that capability.");
+    }
+    if (request.state() == State.BLOCKED) {
+      throw ErrorCode.REQUEST_BLOCKED.because(request.describe() + " Take another.");
     }
     if (request.state() != State.OPEN) {
       ErrorCode code =
           request.holder() == null || request.isWith(agent)
               ? ErrorCode.REQUEST_CLOSED
               : ErrorCode.ALREADY_CLAIMED;
-      throw code.because(describe(request) + " Take another.");
+      throw code.because(request.describe() + " Take another.");
     }
-    move(request, State.CLAIMED, agent, tx.now() + ProjectLimits.CLAIM_MS);
-    tx.log(request.project()).ofRequest("request_claimed", agent.name(), request.id(), null);
-    noteWork(agent);
+    take(agent, request, null);
+  }
+
+  /**
+   * Claims the best request that is open to the agent, and returns its id.
+   *
+   * @param call while the claim stands, the same call gets the same request
+   */
+  public String claimNext(StoredAgent agent, String call) throws SQLException {
+    for (StoredRequest taken :
+        tx.requests()
+            .where("state = 'claimed' AND holder = ? AND claim_call = ?", agent.mailbox(), call)) {
+      return taken.id();
+    }
+    StoredRequest best =
+        tx.requests()
+            .nextFor(agent)
+            .orElseThrow(
+                () ->
+                    ErrorCode.NOTHING_OPEN.because("No request is open to " + agent.name() + "."));
+    take(agent, best, call);
+    return best.id();
   }
 
   public void renew(StoredAgent agent, StoredRequest request) throws SQLException {
@@ -129,9 +91,31 @@ public record Pool(Tx tx) {
             agent.mailbox());
   }
 
-  public void release(StoredAgent agent, StoredRequest request) throws SQLException {
+  /** The request is not offered to this agent again, until it is reassigned. */
+  public void release(StoredAgent agent, StoredRequest request, @Nullable String reason)
+      throws SQLException {
     requireClaim(agent, request);
-    reopen(request, "request_released");
+    tx.projects().withId(request.project()).requireStorable(reason);
+    byte[] words = reason == null ? null : reason.getBytes(UTF_8);
+    // Never given back, since the author's notice keeps a copy.
+    long bytes = words == null ? 0 : words.length;
+    if (bytes > 0) {
+      tx.quota().take(request.project(), bytes);
+    }
+    tx.sql()
+        .update(
+            "UPDATE request SET reason = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
+            words,
+            bytes,
+            request.project(),
+            request.id());
+    tx.sql()
+        .update(
+            "INSERT INTO releaser (project, request, agent) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+            request.project(),
+            request.id(),
+            agent.mailbox());
+    reopen(request, "request_released", reason);
   }
 
   /**
@@ -146,9 +130,10 @@ public record Pool(Tx tx) {
       throws SQLException {
     StoredProject project = tx.projects().withId(request.project());
     byte[] body = result == null ? null : result.getBytes(UTF_8);
+    // Sealing a text twice gives different bytes, so there the client compares.
     if (request.isWith(agent)
         && request.state() == outcome
-        && isSame(project, request, "result", body)) {
+        && (project.isSealed() || tx.requests().hasResult(request, body))) {
       return;
     }
     requireClaim(agent, request);
@@ -164,27 +149,6 @@ public record Pool(Tx tx) {
     noteWork(agent);
   }
 
-  public void cancel(StoredAgent agent, StoredRequest request) throws SQLException {
-    if (!request.author().equals(agent.mailbox())) {
-      tx.members().ownerOf(agent).requireAdmin("cancel another agent's request");
-    }
-    if (request.state() == State.CANCELLED) {
-      return;
-    }
-    if (request.state().isFinal()) {
-      throw ErrorCode.REQUEST_CLOSED.because(describe(request) + " There is nothing to cancel.");
-    }
-    long seq = finish(request, State.CANCELLED, null, agent.name());
-    if (request.holder() != null && !request.isWith(agent)) {
-      tx.notices()
-          .tellOf(request, request.holder(), seq, "request_cancelled", Wake.MAIL, agent.name());
-    }
-    if (!request.author().equals(agent.mailbox()) && !request.author().equals(request.holder())) {
-      tx.notices()
-          .tellOf(request, request.author(), seq, "request_cancelled", Wake.RESULT, agent.name());
-    }
-  }
-
   /** Fails an open request in no agent's name, for a reason that becomes its result. */
   public void giveUp(StoredRequest request, String reason) throws SQLException {
     byte[] body = reason.getBytes(UTF_8);
@@ -197,7 +161,7 @@ public record Pool(Tx tx) {
   void takeBackFrom(StoredAgent agent) throws SQLException {
     for (StoredRequest request :
         tx.requests().where("state = 'claimed' AND holder = ? ORDER BY seq", agent.mailbox())) {
-      reopen(request, "request_released");
+      reopen(request, "request_released", null);
     }
   }
 
@@ -205,7 +169,7 @@ public record Pool(Tx tx) {
   void withdrawAllOf(String project, Pubkey member) throws SQLException {
     tx.sql()
         .update(
-            "UPDATE request SET due = 0 WHERE project = ? AND member = ? AND state IN ('open', 'claimed')",
+            "UPDATE request SET due = 0 WHERE project = ? AND member = ? AND state IN ('blocked', 'open', 'claimed')",
             project,
             member);
   }
@@ -214,7 +178,8 @@ public record Pool(Tx tx) {
   void withdrawAllSignedBy(Pubkey device) throws SQLException {
     tx.sql()
         .update(
-            "UPDATE request SET due = 0 WHERE pubkey = ? AND state IN ('open', 'claimed')", device);
+            "UPDATE request SET due = 0 WHERE pubkey = ? AND state IN ('blocked', 'open', 'claimed')",
+            device);
   }
 
   boolean anyOverdue() throws SQLException {
@@ -238,32 +203,80 @@ public record Pool(Tx tx) {
 
   private void settle(StoredRequest request) throws SQLException {
     if (request.state().isFinal()) {
-      tx.quota().forget(request);
-    } else if (tx.members().isGone(request.project(), request.member())
-        || DeviceIndex.isRevoked(tx.sql(), request.signer())) {
+      if (tx.dependencies().isNeeded(request)) {
+        tx.sql()
+            .update(
+                "UPDATE request SET due = ? WHERE project = ? AND id = ?",
+                tx.now() + NEEDED_KEPT_MS,
+                request.project(),
+                request.id());
+      } else {
+        tx.quota().forget(request);
+      }
+    } else if (hasLostItsAuthor(request)) {
       long seq = finish(request, State.CANCELLED, null, null);
       if (request.holder() != null) {
         tx.notices().tellOf(request, request.holder(), seq, "request_cancelled", Wake.MAIL, null);
       }
-    } else if (request.state() == State.OPEN) {
+    } else if (request.state() != State.CLAIMED) {
       expire(request);
     } else {
-      reopen(request, "claim_lapsed");
+      reopen(request, "claim_lapsed", null);
     }
   }
 
-  private void reopen(StoredRequest request, String event) throws SQLException {
+  boolean hasLostItsAuthor(StoredRequest request) throws SQLException {
+    return tx.members().isGone(request.project(), request.member())
+        || DeviceIndex.isRevoked(tx.sql(), request.signer());
+  }
+
+  /** The time for which it was blocked does not count against it. */
+  void unblock(StoredRequest request) throws SQLException {
+    long seq =
+        tx.log(request.project())
+            .ofRequest("request_unblocked", null, request.id(), request.target());
+    long blockedAt = request.due() - ProjectLimits.BLOCKED_MS;
+    open(request, seq, request.openUntil() + tx.now() - blockedAt);
+  }
+
+  private void take(StoredAgent agent, StoredRequest request, @Nullable String call)
+      throws SQLException {
+    tx.sql()
+        .update(
+            "UPDATE request SET state = 'claimed', holder = ?, holder_name = ?, due = ?, claim_call = ? WHERE project = ? AND id = ?",
+            agent.mailbox(),
+            agent.name(),
+            tx.now() + ProjectLimits.CLAIM_MS,
+            call,
+            request.project(),
+            request.id());
+    tx.log(request.project()).ofRequest("request_claimed", agent.name(), request.id(), null);
+    noteWork(agent);
+  }
+
+  private void reopen(StoredRequest request, String event, @Nullable String reason)
+      throws SQLException {
     long seq =
         tx.log(request.project())
             .ofRequest(event, request.holderName(), request.id(), request.target());
-    if (request.expires() <= tx.now()) {
-      expire(request);
-      return;
+    boolean ownRelease =
+        request.author().equals(request.holder()) && event.equals("request_released");
+    if (!ownRelease) {
+      tx.notices().tellAuthorOfSetback(request, seq, event, request.holderName(), reason);
     }
-    move(request, State.OPEN, null, request.expires());
+    if (request.openUntil() <= tx.now()) {
+      expire(request);
+    } else {
+      open(request, seq, request.openUntil());
+    }
+  }
+
+  private void open(StoredRequest request, long seq, long until) throws SQLException {
     tx.sql()
         .update(
-            "UPDATE request SET opened_seq = ? WHERE project = ? AND id = ?",
+            "UPDATE request SET state = 'open', holder = NULL, holder_name = NULL, due = ?, open_until = ?, opened_seq = ? WHERE project = ? AND id = ?",
+            until,
+            until,
             seq,
             request.project(),
             request.id());
@@ -275,11 +288,13 @@ public record Pool(Tx tx) {
     tx.notices().tellOf(request, request.author(), seq, "request_expired", Wake.RESULT, null);
   }
 
-  private long finish(
+  long finish(
       StoredRequest request, State end, @Nullable StoredAgent holder, @Nullable String actor)
       throws SQLException {
     move(request, end, holder, tx.now() + ProjectLimits.FINISHED_KEPT_MS);
-    return tx.log(request.project()).ofRequest("request_" + end, actor, request.id(), null);
+    long seq = tx.log(request.project()).ofRequest("request_" + end, actor, request.id(), null);
+    tx.dependencies().followEndOf(request, end);
+    return seq;
   }
 
   private void move(StoredRequest request, State state, @Nullable StoredAgent holder, long due)
@@ -332,49 +347,16 @@ public record Pool(Tx tx) {
             request.id());
   }
 
-  private void requireRepetition(
-      StoredProject project, StoredRequest earlier, StoredAgent author, Posting posting)
-      throws SQLException {
-    if (!earlier.author().equals(author.mailbox())
-        || !earlier.target().equals(posting.target())
-        || !isSame(project, earlier, "body", posting.text().getBytes(UTF_8))) {
-      throw ErrorCode.NAME_TAKEN.because(
-          "Another request already has the id " + posting.id() + ". Give each its own.");
-    }
-  }
-
-  /** Sealing a text twice gives different bytes, so there the client compares. */
-  private boolean isSame(
-      StoredProject project, StoredRequest request, String column, byte @Nullable [] text)
-      throws SQLException {
-    return project.isSealed() || tx.requests().holds(request, column, text);
-  }
-
   private static void requireClaim(StoredAgent agent, StoredRequest request) {
     if (request.isWith(agent) && request.state() != State.CLAIMED) {
-      throw ErrorCode.REQUEST_CLOSED.because(describe(request) + " Its result stands.");
+      throw ErrorCode.REQUEST_CLOSED.because(request.describe() + " Its result stands.");
     }
     if (!request.isWith(agent)) {
       throw ErrorCode.CLAIM_LOST.because(
           agent.name()
               + " has no claim on this request; one lasts 30 minutes unless it is renewed. "
-              + describe(request)
+              + request.describe()
               + (request.state() == State.OPEN ? " Claim it to go on." : " Stop work on it."));
     }
-  }
-
-  private static String describe(StoredRequest request) {
-    String holder = request.holderName();
-    return switch (request.state()) {
-      case OPEN -> "It is open.";
-      case CLAIMED -> holder + " holds it.";
-      case DONE, FAILED -> holder == null ? "It was given up." : holder + " has finished it.";
-      case CANCELLED -> "It was cancelled.";
-      case EXPIRED -> "It has expired.";
-    };
-  }
-
-  private static String shown(String target) {
-    return target.startsWith("@") ? "@" + ProjectNames.quoted(target.substring(1)) : target;
   }
 }

@@ -6,6 +6,7 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.projects.Priority;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.protocol.projects.WorkRequest.State;
 import java.sql.ResultSet;
@@ -24,17 +25,26 @@ public record Requests(Tx tx) {
   private static final int PAGE = 1000;
   private static final int NAMESAKES_SHOWN = 4;
   private static final int PAGE_BYTES = 1 << 19;
+  private static final List<Priority> RANKED =
+      List.of(Priority.HIGH, Priority.NORMAL, Priority.LOW);
   private static final String SELECT =
       """
-      SELECT project, id, state, target, author, author_name, member, pubkey, holder, holder_name, expires, bytes
+      SELECT project, id, state, target, author, author_name, member, pubkey, holder, holder_name,
+        open_until, due, attempt, bytes
       FROM request WHERE\s""";
 
   private static final String SELECT_WHOLE =
       """
       SELECT id, author_name, target, state, holder_name, due, ts, expires, seq, pubkey, sig, body, result,
-        attempt, result_by, result_sig,
+        attempt, result_by, result_sig, predecessors, priority, reason,
+        reassigned_by, reassigned_sig, first_target, first_expires,
         (SELECT name FROM member m WHERE m.project = request.project AND m.pubkey = request.member) AS member_name
       FROM request WHERE\s""";
+
+  private static final String NOT_RELEASED_BY =
+      "NOT EXISTS (SELECT 1 FROM releaser r WHERE r.project = request.project AND r.request = request.id AND r.agent = ?)";
+
+  private record Candidate(String id, long rank, long seq) {}
 
   /** A request that is open, and the event at which it opened. */
   record Opening(String id, long seq) {}
@@ -70,18 +80,37 @@ public record Requests(Tx tx) {
   /**
    * Those posted after an event, in one state or all.
    *
-   * @param claimant keeps to the requests of others for this agent's targets
+   * @param claimant keeps to the requests of others for this agent's targets, which it has not
+   *     released
+   * @param ended keeps, of the finished requests, to so many of the latest and those that others
+   *     need
    */
   public WorkRequest.Page page(
-      String project, @Nullable State state, @Nullable StoredAgent claimant, long after)
+      String project,
+      @Nullable State state,
+      @Nullable StoredAgent claimant,
+      @Nullable Long ended,
+      long after)
       throws SQLException {
     String among = state == null ? "" : "state = '" + Tables.word(state) + "' AND ";
     List<Object> arguments = new ArrayList<>();
     if (claimant != null) {
       among +=
-          "author != ? AND target IN (?" + ", ?".repeat(claimant.targets().size() - 1) + ") AND ";
+          "author != ? AND target IN (?"
+              + ", ?".repeat(claimant.targets().size() - 1)
+              + ") AND "
+              + NOT_RELEASED_BY
+              + " AND ";
       arguments.add(claimant.mailbox());
       arguments.addAll(claimant.targets());
+      arguments.add(claimant.mailbox());
+    }
+    if (ended != null) {
+      among +=
+          "(state IN ('blocked', 'open', 'claimed') OR due > ? OR "
+              + Dependencies.NEEDED
+              + ") AND ";
+      arguments.add(dueBeforeTheLatest(project, ended));
     }
     String following = among + "project = ? AND seq > ? ORDER BY seq LIMIT ?";
     IntFunction<Object[]> upTo =
@@ -109,15 +138,53 @@ public record Requests(Tx tx) {
       offers.addAll(
           tx.sql()
               .list(
-                  "SELECT id, opened_seq FROM request WHERE state = 'open' AND project = ? AND target = ? AND opened_seq > ? AND author != ? ORDER BY opened_seq LIMIT ?",
+                  "SELECT id, opened_seq FROM request WHERE state = 'open' AND project = ? AND target = ? AND opened_seq > ? AND author != ? AND "
+                      + NOT_RELEASED_BY
+                      + " ORDER BY opened_seq LIMIT ?",
                   row -> new Opening(row.getString("id"), row.getLong("opened_seq")),
                   agent.project(),
                   target,
                   after,
                   agent.mailbox(),
+                  agent.mailbox(),
                   limit));
     }
     return offers.stream().sorted(Comparator.comparingLong(Opening::seq)).limit(limit).toList();
+  }
+
+  /** By priority, then age. One look at an index for each target, however long the pool. */
+  Optional<StoredRequest> nextFor(StoredAgent agent) throws SQLException {
+    List<Candidate> candidates = new ArrayList<>();
+    for (String target : agent.targets()) {
+      candidates.addAll(
+          tx.sql()
+              .list(
+                  "SELECT id, priority, seq FROM request WHERE state = 'open' AND project = ? AND target = ? AND "
+                      + NOT_RELEASED_BY
+                      + " ORDER BY priority, seq LIMIT 1",
+                  row ->
+                      new Candidate(
+                          row.getString("id"), row.getLong("priority"), row.getLong("seq")),
+                  agent.project(),
+                  target,
+                  agent.mailbox()));
+    }
+    Optional<Candidate> best =
+        candidates.stream()
+            .min(Comparator.comparingLong(Candidate::rank).thenComparingLong(Candidate::seq));
+    return best.isEmpty() ? Optional.empty() : withId(agent.project(), best.get().id());
+  }
+
+  boolean isOpenTo(StoredAgent agent, String id) throws SQLException {
+    return where(
+            "project = ? AND id = ? AND " + NOT_RELEASED_BY, agent.project(), id, agent.mailbox())
+        .stream()
+        .anyMatch(it -> it.state() == State.OPEN && agent.targets().contains(it.target()));
+  }
+
+  /** A priority as it is stored: the lowest goes first. */
+  static int rankOf(Priority priority) {
+    return RANKED.indexOf(priority);
   }
 
   /** As members see it, with its text and result. */
@@ -129,9 +196,9 @@ public record Requests(Tx tx) {
     return where("project = ? AND id = ?", project, id).stream().findFirst();
   }
 
-  /** Whether the column {@code body} or {@code result} holds these very bytes, or as null none. */
-  boolean holds(StoredRequest request, String column, byte @Nullable [] bytes) throws SQLException {
-    String query = "SELECT count(*) FROM request WHERE project = ? AND id = ? AND " + column;
+  /** Whether its result is these very bytes, or as null none. */
+  boolean hasResult(StoredRequest request, byte @Nullable [] bytes) throws SQLException {
+    String query = "SELECT count(*) FROM request WHERE project = ? AND id = ? AND result";
     return (bytes == null
             ? tx.sql().number(query + " IS NULL", request.project(), request.id())
             : tx.sql().number(query + " = ?", request.project(), request.id(), bytes))
@@ -140,6 +207,14 @@ public record Requests(Tx tx) {
 
   List<StoredRequest> where(String condition, Object... arguments) throws SQLException {
     return tx.sql().list(SELECT + condition, Requests::stored, arguments);
+  }
+
+  private long dueBeforeTheLatest(String project, long ended) throws SQLException {
+    return tx.sql()
+        .number(
+            "SELECT due FROM request WHERE project = ? AND state NOT IN ('blocked', 'open', 'claimed') ORDER BY due DESC LIMIT 1 OFFSET ?",
+            project,
+            ended);
   }
 
   private static StoredRequest stored(ResultSet row) throws SQLException {
@@ -154,13 +229,18 @@ public record Requests(Tx tx) {
         Pubkey.parse(row.getString("pubkey")),
         row.getString("holder"),
         row.getString("holder_name"),
-        row.getLong("expires"),
+        row.getLong("open_until"),
+        row.getLong("due"),
+        row.getLong("attempt"),
         row.getLong("bytes"));
   }
 
   private static WorkRequest whole(ResultSet row) throws SQLException {
     State state = State.parse(row.getString("state"));
     byte[] result = row.getBytes("result");
+    byte[] reason = row.getBytes("reason");
+    String after = row.getString("predecessors");
+    Pubkey reassigner = Projects.keyIn(row, "reassigned_by");
     return new WorkRequest(
         row.getString("id"),
         row.getString("author_name"),
@@ -179,6 +259,17 @@ public record Requests(Tx tx) {
         row.getLong("attempt"),
         Projects.keyIn(row, "result_by"),
         row.getString("result_sig"),
+        null,
+        after.isEmpty() ? List.of() : List.of(after.split(" ")),
+        RANKED.get(row.getInt("priority")),
+        reassigner == null
+            ? null
+            : new WorkRequest.Reassigned(
+                reassigner,
+                row.getString("reassigned_sig"),
+                row.getString("first_target"),
+                row.getLong("first_expires")),
+        reason == null ? null : new String(reason, UTF_8),
         null);
   }
 }

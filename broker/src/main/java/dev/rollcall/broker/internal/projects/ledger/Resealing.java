@@ -35,11 +35,16 @@ public record Resealing(Tx tx, StoredProject project) {
     tx.quota().count(project.id(), growth);
     tx.sql()
         .update(
-            "UPDATE request SET body = ?, sig = ?, result = ?, result_sig = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
+            "UPDATE request SET body = ?, sig = ?, result = ?, result_sig = ?, reassigned_sig = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
             bytes(text),
             replace(stored.sig(), texts, "sig", SignedForm.SIGNATURE_DIGITS),
             bytes(result),
             replace(stored.resultSig(), texts, "result_sig", SignedForm.SIGNATURE_DIGITS),
+            replace(
+                stored.reassigned() == null ? null : stored.reassigned().sig(),
+                texts,
+                "reassigned_sig",
+                SignedForm.SIGNATURE_DIGITS),
             growth,
             project.id(),
             id);

@@ -124,6 +124,7 @@ final class SealedMembers {
             project.name() + " lets people in by its repository, so it cannot be sealed.");
       }
       tx.sql().update("UPDATE notice SET detail = NULL WHERE project = ?", project.id());
+      tx.sql().update("UPDATE request SET reason = NULL WHERE project = ?", project.id());
       higherLayer.dropTexts(tx, project);
       tx.log(project.id()).ofProject("project_sealed", log.founder().toString());
     }

@@ -14,7 +14,8 @@ record StorageQuota(Tx tx, long storageCap) {
   private static final int TIMES_WHAT_IS_FREE = 4;
   private static final int FORGOTTEN_AT_ONCE = 64;
 
-  private static final String FINISHED = "project = ? AND state NOT IN ('open', 'claimed')";
+  private static final String SPARE =
+      "project = ? AND state NOT IN ('blocked', 'open', 'claimed') AND NOT " + Dependencies.NEEDED;
 
   // A notice is stored until its agent has it. A removed member and a holder need none of theirs.
   private static final String AWAITED =
@@ -25,8 +26,8 @@ record StorageQuota(Tx tx, long storageCap) {
           AND n.agent != coalesce(request.holder, '') AND (m.removed IS NULL OR m.suspended_at != 0))""";
 
   /**
-   * What gives way, in this order: whatever nobody awaits, then what ended without a result. Any
-   * other reason to keep a finished request belongs beside {@link #AWAITED}.
+   * What gives way, in this order: whatever nobody awaits, then what ended without a result. What a
+   * dependant needs never does.
    */
   private static final List<String> GIVING_WAY =
       List.of("NOT " + AWAITED, "state IN ('cancelled', 'expired')");
@@ -80,6 +81,16 @@ record StorageQuota(Tx tx, long storageCap) {
     tx.sql()
         .update(
             "DELETE FROM notice WHERE project = ? AND request = ?",
+            request.project(),
+            request.id());
+    tx.sql()
+        .update(
+            "DELETE FROM dependency WHERE project = ? AND dependant = ?",
+            request.project(),
+            request.id());
+    tx.sql()
+        .update(
+            "DELETE FROM releaser WHERE project = ? AND request = ?",
             request.project(),
             request.id());
     count(request.project(), -request.bytes());
@@ -137,7 +148,7 @@ record StorageQuota(Tx tx, long storageCap) {
         oldest =
             tx.requests()
                 .where(
-                    FINISHED + " AND " + kind + " ORDER BY due, seq LIMIT ?",
+                    SPARE + " AND " + kind + " ORDER BY due, seq LIMIT ?",
                     project,
                     FORGOTTEN_AT_ONCE);
         for (StoredRequest request : oldest) {
@@ -155,6 +166,6 @@ record StorageQuota(Tx tx, long storageCap) {
   private static RollcallException full(String what) {
     return ErrorCode.STORAGE_FULL.because(
         what
-            + " taken up by unfinished requests, and by results that their authors have yet to collect. Cancel requests, have their authors read their inbox, or free an author's name with `rollcall project release`. A claim can still be completed without a text.");
+            + " taken up by unfinished requests, and by results that those need or that their authors have yet to collect. Cancel requests, have their authors read their inbox, or free an author's name with `rollcall project release`. A claim can still be completed without a text.");
   }
 }

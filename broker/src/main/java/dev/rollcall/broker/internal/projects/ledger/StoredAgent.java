@@ -99,7 +99,7 @@ public record StoredAgent(
 
   /** The targets whose requests it may claim. */
   public List<String> targets() {
-    return AgentInfo.targets(ownerName, serves, caps);
+    return AgentInfo.targets(address(), name, ownerName, serves, caps);
   }
 
   AgentInfo info(long now, List<String> holds, boolean hostWakes) {

@@ -135,11 +135,44 @@ public final class Tables {
       ALTER TABLE request ADD COLUMN woken TEXT NOT NULL DEFAULT '';
       ALTER TABLE request ADD COLUMN woke_seq BIGINT NOT NULL DEFAULT 0;
       ALTER TABLE request ADD COLUMN woke_at BIGINT NOT NULL DEFAULT 0
+      """,
+          """
+      ALTER TABLE request ADD COLUMN predecessors TEXT NOT NULL DEFAULT '';
+      ALTER TABLE request ADD COLUMN priority BIGINT NOT NULL DEFAULT 1;
+      ALTER TABLE request ADD COLUMN open_until BIGINT NOT NULL DEFAULT 0;
+      UPDATE request SET open_until = expires;
+      ALTER TABLE request ADD COLUMN claim_call TEXT;
+      ALTER TABLE request ADD COLUMN reason BLOB;
+      ALTER TABLE request ADD COLUMN reassigned_by TEXT;
+      ALTER TABLE request ADD COLUMN reassigned_sig TEXT;
+      ALTER TABLE request ADD COLUMN first_target TEXT;
+      ALTER TABLE request ADD COLUMN first_expires BIGINT;
+      CREATE INDEX request_next ON request (project, target, priority, seq) WHERE state = 'open';
+      DROP INDEX request_held;
+      CREATE INDEX request_held ON request (holder, claim_call) WHERE state = 'claimed';
+      DROP INDEX request_finished;
+      CREATE INDEX request_finished ON request (project, due, seq) WHERE state NOT IN ('blocked', 'open', 'claimed');
+      CREATE TABLE dependency (
+        project TEXT NOT NULL, dependant TEXT NOT NULL, predecessor TEXT NOT NULL,
+        PRIMARY KEY (project, dependant, predecessor));
+      CREATE INDEX dependency_predecessor ON dependency (project, predecessor, dependant);
+      CREATE TABLE releaser (
+        project TEXT NOT NULL, request TEXT NOT NULL, agent TEXT NOT NULL,
+        PRIMARY KEY (project, request, agent))
       """);
 
   /** Those with a column {@code project}, whose rows go when the project does. */
   static final List<String> OF_A_PROJECT =
-      List.of("member", "agent", "old_handle", "released_name", "request", "notice", "event");
+      List.of(
+          "member",
+          "agent",
+          "old_handle",
+          "released_name",
+          "request",
+          "dependency",
+          "releaser",
+          "notice",
+          "event");
 
   private Tables() {}
 

@@ -71,6 +71,14 @@ public final class Tx {
     return new Pool(this);
   }
 
+  public Assignments assignments() {
+    return new Assignments(this);
+  }
+
+  Dependencies dependencies() {
+    return new Dependencies(this);
+  }
+
   public Notices notices() {
     return new Notices(this);
   }

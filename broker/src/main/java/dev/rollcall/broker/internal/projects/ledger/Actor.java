@@ -1,0 +1,38 @@
+package dev.rollcall.broker.internal.projects.ledger;
+
+import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.projects.ProjectNames;
+
+/**
+ * Who posts, cancels or reassigns a request: an agent, or a member who has not joined.
+ *
+ * @param name the agent's, or {@code @MEMBER}
+ * @param mailbox the agent's. A member's is {@code @KEY}, where no notice goes.
+ */
+public record Actor(StoredMember member, String name, String mailbox) {
+  public static Actor of(StoredMember owner, StoredAgent agent) {
+    return new Actor(owner, agent.name(), agent.mailbox());
+  }
+
+  public static Actor of(StoredMember member) {
+    return new Actor(
+        member, ProjectNames.memberTarget(member.member().name()), "@" + member.member().pubkey());
+  }
+
+  public StoredProject project() {
+    return member.project();
+  }
+
+  Pubkey identity() {
+    return member.member().pubkey();
+  }
+
+  /** A member and their agents stand for each other. Two agents do not. */
+  void requireAuthorOrAdmin(StoredRequest request, String verb) {
+    boolean eitherIsTheMember = mailbox.startsWith("@") || request.author().startsWith("@");
+    if (!request.author().equals(mailbox)
+        && !(eitherIsTheMember && request.member().equals(identity()))) {
+      member.requireAdmin(verb + " another's request");
+    }
+  }
+}

@@ -1,0 +1,134 @@
+package dev.rollcall.client.internal.projects;
+
+import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Naming;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.WorkRequest;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Calls about one project's requests. What they return is as the broker stores it.
+ *
+ * @param handle that of the agent that makes them; null for the home's member
+ */
+public record PoolCalls(
+    ProjectsClient client, Relay relay, String project, @Nullable SavedHandle handle) {
+  public static PoolCalls asAgent(ProjectsClient client) {
+    SavedHandle handle = client.link().requireHandle();
+    return new PoolCalls(client, client.link().relay(handle), handle.joined().project(), handle);
+  }
+
+  public <T> T call(Relay.Call call, Class<T> reply) {
+    return handle == null ? relay.call(call, reply) : client.link().call(handle, call, reply);
+  }
+
+  /** By its id, or a prefix of it. */
+  public WorkRequest stored(String id) {
+    return about(id, Relay.Call.get(projectPath() + "/requests/" + checked(id)));
+  }
+
+  public WorkRequest post(String id, Object body) {
+    return about(id, Relay.Call.post(ownPath(), body));
+  }
+
+  public WorkRequest move(String id, String verb, Object body) {
+    return about(id, Relay.Call.post(ownPath() + "/" + checked(id) + "/" + verb, body));
+  }
+
+  /**
+   * Reads pages until it has enough, and hands over what it wants of each, opened.
+   *
+   * @param query empty, or parameters that each end in {@code &}
+   */
+  public void read(
+      String query, Predicate<WorkRequest> test, int limit, Consumer<WorkRequest> reader) {
+    int left = limit;
+    long after = 0;
+    boolean more = true;
+    while (more && left > 0) {
+      WorkRequest.Page page =
+          call(
+              Relay.Call.get(projectPath() + "/requests?" + query + "after=" + after),
+              WorkRequest.Page.class);
+      List<WorkRequest> wanted =
+          opening().openAll(page.requests()).stream().filter(test).limit(left).toList();
+      wanted.forEach(reader);
+      left -= wanted.size();
+      after = page.requests().stream().mapToLong(WorkRequest::seq).max().orElse(after);
+      more = page.more() && !page.requests().isEmpty();
+    }
+  }
+
+  /** Opens a request that has just been fetched. */
+  public WorkRequest open(WorkRequest stored) {
+    return opening().open(stored);
+  }
+
+  /** As {@link ProjectLogs#opening}. */
+  public SignedWork opening() {
+    ProjectLogs logs = client.members().logs();
+    return new SignedWork(logs, logs.opening(relay, project));
+  }
+
+  /** As {@link ProjectLogs#sealing}. */
+  public WorkRequest sealing(Function<SignedWork, WorkRequest> write) {
+    ProjectLogs logs = client.members().logs();
+    try {
+      return logs.sealing(relay, project, texts -> write.apply(new SignedWork(logs, texts)));
+    } catch (RollcallException e) {
+      if (handle != null && ProjectLogs.saysNoMember(e)) {
+        // The handle's own refusal says what to do next.
+        client.link().post(handle, "/api/heartbeat", Map.of());
+      }
+      throw e;
+    }
+  }
+
+  /** Notes whether the agent still awaits a request of its own. */
+  public WorkRequest noted(WorkRequest request) {
+    if (handle != null
+        && (request.state().isFinal() || request.from().equals(handle.joined().name()))) {
+      client.news().noteState(handle, request);
+    }
+    return request;
+  }
+
+  public UnansweredCalls unanswered(String subject) {
+    return new UnansweredCalls(
+        client.members().store(),
+        client.self(),
+        (handle == null ? project : handle.mailbox()) + " " + subject);
+  }
+
+  public String projectPath() {
+    return "/api/projects/" + project;
+  }
+
+  private String ownPath() {
+    return (handle == null ? projectPath() : "/api") + "/requests";
+  }
+
+  private WorkRequest about(String id, Relay.Call call) {
+    WorkRequest answer = call(call, WorkRequest.class);
+    if (!answer.id().startsWith(checked(id))) {
+      throw ErrorCode.RELAY_REFUSED.because(
+          "The broker answered with another request than was asked for.");
+    }
+    return answer;
+  }
+
+  private static String checked(String id) {
+    String folded = Naming.fold(id);
+    if (!folded.matches("[0-9a-f]{1,32}")) {
+      throw ErrorCode.UNKNOWN_REQUEST.because(
+          "A request's id is 32 hex digits, or the first of them. `rollcall requests` lists them.");
+    }
+    return folded;
+  }
+}

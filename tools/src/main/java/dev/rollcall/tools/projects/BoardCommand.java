@@ -1,0 +1,128 @@
+package dev.rollcall.tools.projects;
+
+import dev.rollcall.client.projects.Board;
+import dev.rollcall.client.projects.Projects;
+import dev.rollcall.protocol.projects.AgentInfo;
+import dev.rollcall.protocol.projects.Priority;
+import dev.rollcall.protocol.projects.WorkRequest;
+import dev.rollcall.protocol.projects.WorkRequest.State;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Shortcut;
+import dev.rollcall.tools.cli.Table;
+import dev.rollcall.tools.cli.Units;
+import dev.rollcall.tools.relay.Mails;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "board",
+    header = "Catch up on a project, in one screen.",
+    description = "Shows who holds what, what waits, and what finished last.",
+    footer = {"  rollcall board", "  rollcall board shop --search 'cart total'"})
+public final class BoardCommand extends ProjectAction implements Shortcut {
+  private static final int ROWS = 20;
+
+  /** What needs a look comes first, when not all fit. */
+  private static final List<State> SHOWN_FIRST =
+      List.of(
+          State.CLAIMED,
+          State.FAILED,
+          State.EXPIRED,
+          State.OPEN,
+          State.BLOCKED,
+          State.DONE,
+          State.CANCELLED);
+
+  @Parameters(arity = "0..1", paramLabel = "PROJECT", description = "As --project.")
+  private @Nullable String name;
+
+  @Option(
+      names = "--search",
+      paramLabel = "WORDS",
+      description = "Only what has all these words, among all stored requests and results.")
+  private @Nullable String search;
+
+  @Mixin private ProjectOption project = new ProjectOption();
+
+  @Override
+  public boolean take(List<String> words) {
+    name = words.isEmpty() ? null : words.get(0);
+    return words.size() <= 1;
+  }
+
+  @Override
+  void run(Projects projects, Context context) {
+    Board board = projects.board(project.or(name));
+    Board.Overview overview = board.overview(search);
+    context.print(
+        overview,
+        context.json()
+            ? ""
+            : board.project() + ": " + requests(overview.requests(), context) + agents(overview));
+  }
+
+  private String requests(List<WorkRequest> requests, Context context) {
+    if (requests.isEmpty()) {
+      return search == null
+          ? "no requests. `rollcall request` posts one."
+          : "no request has all those words.";
+    }
+    Map<State, Long> counts =
+        requests.stream()
+            .collect(
+                Collectors.groupingBy(WorkRequest::state, TreeMap::new, Collectors.counting()));
+    RequestText.Rows rows = new RequestText.Rows();
+    requests.stream()
+        .sorted(
+            Comparator.comparing((WorkRequest it) -> SHOWN_FIRST.indexOf(it.state()))
+                .thenComparing(it -> it.state().isFinal() ? Priority.NORMAL : it.priority())
+                .thenComparing(it -> it.state().isFinal() ? -it.seq() : it.seq()))
+        .limit(ROWS)
+        .forEach(rows::add);
+    return counts.entrySet().stream()
+            .map(it -> it.getValue() + " " + it.getKey())
+            .collect(Collectors.joining(", "))
+        + "\n\n"
+        + rows.table(context)
+        + more(requests.size(), search == null ? "`rollcall requests`" : "--json");
+  }
+
+  private static String agents(Board.Overview overview) {
+    if (overview.agents().isEmpty()) {
+      return "";
+    }
+    Map<String, String> held = new HashMap<>();
+    overview.requests().stream()
+        .filter(it -> it.state() == State.CLAIMED)
+        .forEach(
+            it -> held.merge(it.holder(), Mails.shortId(it.id()), (one, next) -> one + " " + next));
+    Table table = new Table("AGENT", "STATE", "SEEN", "HOLDS", "CAPABILITIES");
+    overview.agents().stream()
+        .sorted(
+            Comparator.comparing((AgentInfo it) -> !held.containsKey(it.name()))
+                .thenComparing(AgentInfo::state))
+        .limit(ROWS)
+        .forEach(
+            it ->
+                table.row(
+                    it.name(),
+                    it.state(),
+                    Units.ago(it.ageMs()),
+                    held.get(it.name()),
+                    String.join(" ", it.caps())));
+    return "\n\n" + table + more(overview.agents().size(), "`rollcall agents`");
+  }
+
+  private static String more(int all, String where) {
+    return all <= ROWS ? "" : "\n" + (all - ROWS) + " more: see " + where + ".";
+  }
+}
