@@ -154,6 +154,7 @@ class OpenApiTest {
     String id = useThePool(asker, worker);
     useTheBoard(alice, SHOP_POST + "/requests", "@alice", worker);
     useTheBoard(asker, "POST /api/requests", "asker", worker);
+    useReservations(worker);
     useASwarm(alice, worker);
     assertThat(api.call(alice, "GET /api/projects")).hasSize(1);
     List<String> views =
@@ -174,6 +175,17 @@ class OpenApiTest {
     }
     api.call(alice, SHOP_POST + "/agents/worker/release");
     api.call(alice, SHOP_POST + "/delete");
+  }
+
+  private void useReservations(Wire worker) {
+    String one = "'reservations':[{'id':'%s','text':'a','despite':['asker']}]";
+    api.call(
+        worker, "POST /api/reservations", "{" + one + ",'ttl_ms':1000,'seen':0}", Hex.random(16));
+    api.call(worker, "POST /api/reservations/edits", "{" + one + "}", Hex.random(16));
+    assertThat(api.call(worker, "GET /api/projects/shop/reservations?since=0").get("changes"))
+        .hasSize(2);
+    api.call(worker, "POST /api/reservations/release", "{}");
+    api.call(worker, "POST /api/reservations/wait", "{'since':0,'wait_ms':0}");
   }
 
   private void useASwarm(Wire admin, Wire worker) {

@@ -26,7 +26,15 @@ class ProjectBackupsTest {
   private static final SigningKey ALICE = SigningKey.generate();
   private static final String SHOP = "/api/projects/shop";
   private static final List<String> VIEWS =
-      List.of("", "/members", "/agents", "/requests", "/log", "/swarm", "/swarm/snapshot");
+      List.of(
+          "",
+          "/members",
+          "/agents",
+          "/requests",
+          "/log",
+          "/reservations",
+          "/swarm",
+          "/swarm/snapshot");
 
   @RegisterExtension final TestBroker broker = new TestBroker();
   @TempDir Path folder;
@@ -50,6 +58,12 @@ class ProjectBackupsTest {
     claimed = post();
     move(worker, claimed, "claim").expect(200);
     as(asker).post("/api/presence", "{'status':'idle'}").expect(204);
+    as(asker)
+        .post(
+            "/api/reservations",
+            "{'reservations':[{'id':'%s','text':'a'}],'ttl_ms':60000,'seen':0}",
+            Hex.random(16))
+        .expect(200);
     makeASwarm();
   }
 

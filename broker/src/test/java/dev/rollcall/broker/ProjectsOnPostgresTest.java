@@ -34,6 +34,14 @@ class ProjectsOnPostgresTest {
   }
 
   @Nested
+  class Reservations extends ReservationsApiTest {
+    @Override
+    DatabaseLocation database(Path folder) {
+      return server.location();
+    }
+  }
+
+  @Nested
   class Restore extends ProjectRestoreTest {
     @Override
     DatabaseLocation database(Path folder) {

@@ -85,6 +85,8 @@ public enum ErrorCode {
   REQUEST_BLOCKED(409, "The request waits for others to be done"),
   NOTHING_OPEN(404, "No request is open to the agent"),
   REQUEST_CLOSED(409, "The request is no longer in the pool"),
+  RESERVED(409, "Another agent has reserved those files"),
+  LIST_MOVED(409, "A reservation was taken since the caller looked"),
 
   // Swarms
   NO_SWARM(404, "The project has no swarm"),

@@ -22,7 +22,9 @@ public enum Feature {
   /**
    * Requests have predecessors and priorities, can be reassigned, and need no agent to post them.
    */
-  BOARD;
+  BOARD,
+  /** It keeps reservations of files. */
+  RESERVATIONS;
 
   /** Empty for a feature of a later release. */
   public static Optional<Feature> named(String wireName) {

@@ -3,6 +3,7 @@ package dev.rollcall.client.projects;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.home.SeatWorktrees;
 import dev.rollcall.client.internal.projects.AgentLink;
+import dev.rollcall.client.internal.projects.EditWatch;
 import dev.rollcall.client.internal.projects.PoolCalls;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.projects.SavedHandle;
@@ -20,6 +21,7 @@ import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Posting;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -90,6 +92,19 @@ public final class Agent {
   /** The project's requests, with this agent as the author of what is posted. */
   public Board board() {
     return new Board(PoolCalls.asAgent(client));
+  }
+
+  public Reservations reservations() {
+    return new Reservations(PoolCalls.asAgent(client));
+  }
+
+  /**
+   * For the agent that the session is now. It does not ask the broker.
+   *
+   * @param folder where most edits will be
+   */
+  public EditGuard guardEdits(Path folder) {
+    return new EditGuard(new EditWatch(client, link.requireHandle(), folder));
   }
 
   /** Short for {@link Board#post}, with {@link NewRequest#of}. */

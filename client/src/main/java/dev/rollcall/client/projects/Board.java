@@ -16,6 +16,7 @@ import dev.rollcall.protocol.projects.Posting;
 import dev.rollcall.protocol.projects.Priority;
 import dev.rollcall.protocol.projects.ProjectInfo;
 import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.Reservation;
 import dev.rollcall.protocol.projects.WorkRequest;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,7 +43,7 @@ public final class Board {
       List<Object> broadcasts,
       List<WorkRequest> requests,
       List<AgentInfo> agents,
-      List<Object> reservations) {}
+      List<Reservation> reservations) {}
 
   private final PoolCalls calls;
 
@@ -191,7 +192,18 @@ public final class Board {
                         hasAll(
                             words, it.name(), it.owner(), it.card(), String.join(" ", it.caps())))
                 .toList();
-    return new Overview(List.of(), List.of(), requests, agents, List.of());
+    List<Reservation> reserved =
+        calls.relay().features().contains(Feature.RESERVATIONS)
+            ? reservations().list().stream()
+                .filter(it -> hasAll(words, it.agent(), it.pattern(), it.reason()))
+                .toList()
+            : List.of();
+    return new Overview(List.of(), List.of(), requests, agents, reserved);
+  }
+
+  /** Any member may read them. Only an agent can reserve. */
+  public Reservations reservations() {
+    return new Reservations(calls);
   }
 
   /**

@@ -22,6 +22,7 @@ import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.ProjectInfo;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Repository;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -181,6 +182,33 @@ public final class Projects {
                     ", ",
                     "This session has joined no project. Name the one that you mean, as with --project: ",
                     ".")));
+  }
+
+  /**
+   * {@link Reservations#check}, for a hook that is the same for everybody. A session that has no
+   * agent, or one whose handle has ended, checks as the member.
+   *
+   * @param project null for the session's, or else each that this home has named
+   */
+  public void checkReservations(@Nullable String project, List<Path> paths) {
+    try {
+      board(project).reservations().check(paths);
+    } catch (RollcallException e) {
+      if (e.code() != ErrorCode.AMBIGUOUS_PROJECT && !Joined.hasEnded(e)) {
+        throw e;
+      }
+      List<String> names =
+          project != null
+              ? List.of(project)
+              : list().stream()
+                  .map(ProjectInfo::name)
+                  .filter(it -> logs().pin(it).isPresent())
+                  .toList();
+      if (names.isEmpty()) {
+        throw e;
+      }
+      names.forEach(name -> named(name).board().reservations().check(paths));
+    }
   }
 
   /** The agent that this session is, or becomes by joining. */

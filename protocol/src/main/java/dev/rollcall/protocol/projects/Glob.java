@@ -7,6 +7,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Deque;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -87,11 +88,12 @@ final class Glob {
 
   /** Whether some path matches both. */
   boolean overlaps(Glob other) {
-    BitSet seen = new BitSet();
+    Map<Name, BitSet> visited = new EnumMap<>(Name.class);
     Deque<State> open = new ArrayDeque<>(List.of(new State(0, 0, Name.EMPTY)));
     while (!open.isEmpty()) {
       State state = open.pop();
-      int number = (state.mine() * (other.steps.size() + 1) + state.theirs()) * 4 + state.name().ordinal();
+      BitSet seen = visited.computeIfAbsent(state.name(), first -> new BitSet());
+      int number = state.mine() * (other.steps.size() + 1) + state.theirs();
       if (!seen.get(number)) {
         seen.set(number);
         Step mine = stepAt(state.mine());
@@ -113,7 +115,8 @@ final class Glob {
     return index < steps.size() ? steps.get(index) : null;
   }
 
-  private static void skip(State from, @Nullable Step step, int mine, int theirs, Deque<State> open) {
+  private static void skip(
+      State from, @Nullable Step step, int mine, int theirs, Deque<State> open) {
     if (step != null && step.repeats()) {
       open.push(new State(from.mine() + mine, from.theirs() + theirs, from.name()));
       if (step.optional()) {

@@ -35,7 +35,8 @@ public final class PathPattern {
   public static PathPattern parse(String pattern) {
     String text = composed(pattern);
     if (text.chars().anyMatch(Character::isISOControl)) {
-      throw ErrorCode.BAD_REQUEST.because(quoted(text) + " has a control character. Give each pattern apart.");
+      throw ErrorCode.BAD_REQUEST.because(
+          quoted(text) + " has a control character. Give each pattern apart.");
     }
     String names = "/" + text + (text.endsWith("/") ? "" : "/");
     if (names.contains("//") || names.contains("/./") || names.contains("/../")) {

@@ -1,5 +1,7 @@
 package dev.rollcall.protocol.projects;
 
+import dev.rollcall.protocol.ErrorCode;
+
 /** The periods and sizes of projects. */
 public final class ProjectLimits {
   /** An agent that is not seen for this long is idle. */
@@ -48,5 +50,40 @@ public final class ProjectLimits {
   /** How many unread offers one call for news may ask about. */
   public static final int OFFERS_CHECKED = 256;
 
+  /** How many a project may have that were asked for, and again how many that edits made. */
+  public static final int RESERVATIONS = 20_000;
+
+  /** How many one call may reserve, and how many of an agent's edits are kept. */
+  public static final int RESERVED_AT_ONCE = 1000;
+
+  public static final int RESERVATION_REASON_CHARS = 500;
+  public static final int RESERVATION_BYTES = 8192;
+
+  /** What a reservation counts for in a project's storage, beside its text. */
+  public static final int RESERVATION_ROW_BYTES = 256;
+
+  public static final long EDIT_RESERVED_MS = 10 * 60_000;
+
+  private static final long LONGEST_RESERVED_MS = 7 * 24 * 3_600_000L;
+
   private ProjectLimits() {}
+
+  public static long requireReservedMs(long ttlMs) {
+    if (ttlMs <= 0 || ttlMs > LONGEST_RESERVED_MS) {
+      throw ErrorCode.BAD_REQUEST.because("A reservation lasts for some time, and 7 days at most.");
+    }
+    return ttlMs;
+  }
+
+  public static void requireReservedAtOnce(int count) {
+    if (count == 0) {
+      throw ErrorCode.BAD_REQUEST.because("Name something to reserve.");
+    }
+    if (count > RESERVED_AT_ONCE) {
+      throw ErrorCode.TOO_LARGE.because(
+          "One call may reserve "
+              + RESERVED_AT_ONCE
+              + " patterns. Name their folder, or quote the glob.");
+    }
+  }
 }

@@ -25,7 +25,14 @@ public record ReservationPage(List<Change> changes, long version, long checksum,
    * @param edit whether an edit made it, so that it refuses nobody
    * @param text its pattern, reason and repository, which only clients read; null once it has ended
    */
-  public record Change(String id, long version, String agent, Pubkey member, boolean edit, long expires, @Nullable String text) {}
+  public record Change(
+      String id,
+      long version,
+      String agent,
+      Pubkey member,
+      boolean edit,
+      long expires,
+      @Nullable String text) {}
 
   /**
    * A reservation to take or, under an id that the agent holds, to renew.

@@ -38,7 +38,9 @@ class PathPatternTest {
     List<String> patterns = patterns(pieces, 5).limit(PATTERNS).toList();
     Files.writeString(
         folder.resolve("index"),
-        files.stream().map(it -> "100644 " + "1".repeat(40) + "\t" + it + "\0").collect(Collectors.joining()));
+        files.stream()
+            .map(it -> "100644 " + "1".repeat(40) + "\t" + it + "\0")
+            .collect(Collectors.joining()));
     Files.write(folder.resolve("patterns"), patterns);
     String script =
         """
@@ -46,7 +48,8 @@ class PathPatternTest {
         while IFS= read -r it; do git ls-files -z ":(glob)$it" || exit; echo; done <patterns""";
     ProcessBuilder git = new ProcessBuilder("sh", "-c", script).directory(folder.toFile());
     git.environment().keySet().retainAll(Set.of("PATH"));
-    List<String> answers = new String(git.start().getInputStream().readAllBytes(), UTF_8).lines().toList();
+    List<String> answers =
+        new String(git.start().getInputStream().readAllBytes(), UTF_8).lines().toList();
 
     assertThat(answers).hasSameSizeAs(patterns);
     assertThat(answers).filteredOn(it -> !it.isEmpty()).hasSizeGreaterThan(PATTERNS / 10);
@@ -54,9 +57,17 @@ class PathPatternTest {
       String text = patterns.get(i);
       PathPattern pattern = PathPattern.parse(text);
       // Reserving a folder adds its slash.
-      List<String> covered = files.stream().filter(it -> pattern.covers(it) || it.startsWith(text + "/")).toList();
-      assertThat(String.join("\0", covered)).as(text).isEqualTo(answers.get(i).replaceFirst("\0$", ""));
-      assertThat(covered).as(text).allMatch(it -> it.startsWith(text + "/") || (it.startsWith(pattern.start()) && it.endsWith(pattern.end())));
+      List<String> covered =
+          files.stream().filter(it -> pattern.covers(it) || it.startsWith(text + "/")).toList();
+      assertThat(String.join("\0", covered))
+          .as(text)
+          .isEqualTo(answers.get(i).replaceFirst("\0$", ""));
+      assertThat(covered)
+          .as(text)
+          .allMatch(
+              it ->
+                  it.startsWith(text + "/")
+                      || (it.startsWith(pattern.start()) && it.endsWith(pattern.end())));
     }
   }
 
@@ -71,7 +82,9 @@ class PathPatternTest {
     paths.removeIf(it -> !isPath(it));
     List<PathPattern> patterns =
         Stream.concat(
-                patterns("a b . / * ** **/ ?".split(" "), 3).distinct().limit(Math.min(200, PATTERNS / 5)),
+                patterns("a b . / * ** **/ ?".split(" "), 3)
+                    .distinct()
+                    .limit(Math.min(200, PATTERNS / 5)),
                 Stream.of("a/", "b/", "*/", "[ab]", "[!a]"))
             .map(PathPattern::parse)
             .toList();
@@ -113,7 +126,16 @@ class PathPatternTest {
 
   @Test
   void refusesWhatLeavesTheRepositoryOrIsTooHard() {
-    for (String bad : List.of("", "/a", "../a", "a/../..", "a\nb", "*a".repeat(17), "*" + "a".repeat(256), "a".repeat(1025))) {
+    for (String bad :
+        List.of(
+            "",
+            "/a",
+            "../a",
+            "a/../..",
+            "a\nb",
+            "*a".repeat(17),
+            "*" + "a".repeat(256),
+            "a".repeat(1025))) {
       assertThatThrownBy(() -> PathPattern.parse(bad)).isInstanceOf(RollcallException.class);
     }
     // A matcher that backtracks would never finish this.
@@ -123,7 +145,10 @@ class PathPatternTest {
   private Stream<String> patterns(String[] pieces, int longest) {
     return Stream.generate(
             () ->
-                random.ints(1 + random.nextInt(longest), 0, pieces.length).mapToObj(i -> pieces[i]).collect(Collectors.joining()))
+                random
+                    .ints(1 + random.nextInt(longest), 0, pieces.length)
+                    .mapToObj(i -> pieces[i])
+                    .collect(Collectors.joining()))
         .filter(PathPatternTest::isPath);
   }
 

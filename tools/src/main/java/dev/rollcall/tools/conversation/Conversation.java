@@ -74,7 +74,7 @@ public final class Conversation implements AutoCloseable {
             .onArrival(this::onArrival);
     client = plan.listed() ? builder.start() : builder.open();
     inbox = new UnreadMail(client);
-    membership = new ProjectPresence(client, host, clock);
+    membership = new ProjectPresence(client, host, context.cwd(), clock);
     waking =
         new WakeSender(
             plan.id(), host, plan.wakeBudget(), clock, this::waiting, membership::takeWake);

@@ -8,9 +8,11 @@ import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Attendance;
 import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.protocol.projects.Reservation;
 import dev.rollcall.protocol.swarm.Activity;
 import dev.rollcall.tools.hosts.common.HostEvent;
 import dev.rollcall.tools.hosts.common.RunningHost;
+import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -36,6 +38,7 @@ public final class ProjectPresence {
   private final InstantSource clock;
   private final Follower follower;
   private final ActivityReporter reporter;
+  private final GuardedEdits edits;
   private volatile boolean joinedHere;
   private volatile boolean guest;
 
@@ -44,7 +47,8 @@ public final class ProjectPresence {
   private boolean wakeable;
   private @Nullable Joined joined;
 
-  ProjectPresence(Rollcall client, RunningHost host, InstantSource clock) {
+  ProjectPresence(Rollcall client, RunningHost host, Path folder, InstantSource clock) {
+    edits = new GuardedEdits(folder);
     this.client = client;
     this.clock = clock;
     guest = client.sharesSession();
@@ -65,6 +69,15 @@ public final class ProjectPresence {
 
   public Agent agent() {
     return agent;
+  }
+
+  /** The reservations for which an edit is stopped. It never waits for the broker. */
+  public List<Reservation> beforeEdit(List<Path> files) {
+    return edits.before(files);
+  }
+
+  public long now() {
+    return clock.millis();
   }
 
   /** Called once a tool has joined. */
@@ -133,6 +146,7 @@ public final class ProjectPresence {
   void end(boolean leave) {
     reporter.close();
     follower.close();
+    edits.close();
     if (leave) {
       leave(agent);
     }
@@ -167,6 +181,7 @@ public final class ProjectPresence {
   private boolean noticeHandle() {
     Joined before = joined;
     joined = held();
+    edits.follow(agent, joined);
     Activity current = tracker.current();
     if (joined != null && !joined.equals(before) && current != null) {
       tell(current);

@@ -4,6 +4,7 @@ import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.UsageException;
+import dev.rollcall.tools.hook.ReservationCheck;
 import dev.rollcall.tools.hook.ToolCheck;
 import dev.rollcall.tools.hosts.Hosts;
 import java.io.IOException;
@@ -42,7 +43,7 @@ public final class McpCommand implements Action {
   private final List<ToolCheck> checks;
 
   public McpCommand() {
-    this(List.of());
+    this(List.of(new ReservationCheck()));
   }
 
   /** A server that has these look at every tool call of its agents. */

@@ -4,6 +4,7 @@ import dev.rollcall.client.projects.Board;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Priority;
+import dev.rollcall.protocol.projects.Reservation;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.protocol.projects.WorkRequest.State;
 import dev.rollcall.tools.cli.Context;
@@ -67,7 +68,11 @@ public final class BoardCommand extends ProjectAction implements Shortcut {
         overview,
         context.json()
             ? ""
-            : board.project() + ": " + requests(overview.requests(), context) + agents(overview));
+            : board.project()
+                + ": "
+                + requests(overview.requests(), context)
+                + agents(overview)
+                + reservations(overview.reservations(), context));
   }
 
   private String requests(List<WorkRequest> requests, Context context) {
@@ -120,6 +125,16 @@ public final class BoardCommand extends ProjectAction implements Shortcut {
                     held.get(it.name()),
                     String.join(" ", it.caps())));
     return "\n\n" + table + more(overview.agents().size(), "`rollcall agents`");
+  }
+
+  private static String reservations(List<Reservation> all, Context context) {
+    List<Reservation> first =
+        all.stream().sorted(Comparator.comparing(Reservation::edit)).limit(ROWS).toList();
+    return all.isEmpty()
+        ? ""
+        : "\n\n"
+            + ReservationsCommand.table(first, context)
+            + more(all.size(), "`rollcall reservations`");
   }
 
   private static String more(int all, String where) {

@@ -214,6 +214,9 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
   private Optional<String> textOf(SavedHandle handle, SignedWork work, News.Notice notice) {
     try {
       Envelope.requireId(notice.id());
+      if (ReservationNotice.is(notice)) {
+        return ReservationNotice.textOf(notice, work.texts());
+      }
       WorkRequest stored = notice.request();
       if (notice.type().equals(Event.HOLDER_SILENT)
           && (stored == null

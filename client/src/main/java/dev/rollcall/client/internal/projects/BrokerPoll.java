@@ -61,6 +61,11 @@ public final class BrokerPoll implements AutoCloseable {
   /** Cuts the current call or rest short, so that the step runs again. */
   void restart() {
     interrupt();
+    wake();
+  }
+
+  /** Cuts only a rest short. */
+  void wake() {
     worker.join().wake();
   }
 

@@ -142,6 +142,7 @@ public record Assignments(Tx tx) {
 
   private long beginAttempt(Actor actor, StoredRequest request, Reassignment next, String sig)
       throws SQLException {
+    tx.reservations().endUnder(request, false);
     State state = tx.dependencies().blocks(request) ? State.BLOCKED : State.OPEN;
     long seq =
         tx.log(request.project())

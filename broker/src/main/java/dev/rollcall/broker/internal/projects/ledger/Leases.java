@@ -131,6 +131,7 @@ public record Leases(Tx tx) {
         .update(
             "UPDATE agent SET standing = ? WHERE mailbox = ?", Tables.word(how), agent.mailbox());
     tx.endHandleOf(agent);
+    tx.reservations().endAllOf(agent, how == Handle.State.LAPSED);
     if (agent.isOnline()) {
       tx.log(agent.project()).ofAgent(Event.AGENT_LEFT, agent, Tables.word(how));
     }

@@ -143,7 +143,11 @@ public final class Ledger {
   /** Stores waiting heartbeats, and lets deadlines pass although nobody asks. */
   public CompletableFuture<?> catchUp() {
     heartbeats.forgetOlderThanALease(clock.millis());
-    return read(tx -> heartbeats.anyWaits() || tx.leases().anyOverdue() || tx.pool().anyOverdue())
+    return read(tx ->
+            heartbeats.anyWaits()
+                || tx.leases().anyOverdue()
+                || tx.pool().anyOverdue()
+                || tx.reservations().anyOverdue())
         .thenCompose(due -> due ? transact(tx -> true) : CompletableFuture.completedFuture(false));
   }
 
@@ -178,7 +182,10 @@ public final class Ledger {
 
   /** Returns whether nothing is left overdue. */
   private boolean settleSome(Tx tx) throws SQLException {
-    boolean all = tx.leases().lapseOverdue() && tx.pool().settleOverdue();
+    boolean all =
+        tx.leases().lapseOverdue()
+            && tx.pool().settleOverdue()
+            && tx.reservations().settleOverdue();
     behind = !all;
     return all;
   }

@@ -256,6 +256,7 @@ public record Pool(Tx tx) {
 
   private void reopen(StoredRequest request, String event, @Nullable String reason)
       throws SQLException {
+    tx.reservations().endUnder(request, event.equals("claim_lapsed"));
     long seq =
         tx.log(request.project())
             .ofRequest(event, request.holderName(), request.id(), request.target());
@@ -291,6 +292,7 @@ public record Pool(Tx tx) {
   long finish(
       StoredRequest request, State end, @Nullable StoredAgent holder, @Nullable String actor)
       throws SQLException {
+    tx.reservations().endUnder(request, false);
     move(request, end, holder, tx.now() + ProjectLimits.FINISHED_KEPT_MS);
     long seq = tx.log(request.project()).ofRequest("request_" + end, actor, request.id(), null);
     tx.dependencies().followEndOf(request, end);

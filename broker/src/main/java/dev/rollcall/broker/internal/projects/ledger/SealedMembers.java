@@ -125,6 +125,7 @@ final class SealedMembers {
       }
       tx.sql().update("UPDATE notice SET detail = NULL WHERE project = ?", project.id());
       tx.sql().update("UPDATE request SET reason = NULL WHERE project = ?", project.id());
+      tx.reservations().endAllIn(project.id());
       higherLayer.dropTexts(tx, project);
       tx.log(project.id()).ofProject("project_sealed", log.founder().toString());
     }

@@ -159,6 +159,20 @@ public final class Tables {
       CREATE TABLE releaser (
         project TEXT NOT NULL, request TEXT NOT NULL, agent TEXT NOT NULL,
         PRIMARY KEY (project, request, agent))
+      """,
+          """
+      ALTER TABLE project ADD COLUMN reservations_version BIGINT NOT NULL DEFAULT 0;
+      ALTER TABLE project ADD COLUMN reservations_taken BIGINT NOT NULL DEFAULT 0;
+      ALTER TABLE project ADD COLUMN reservations_checksum BIGINT NOT NULL DEFAULT 0;
+      CREATE TABLE reservation (
+        project TEXT NOT NULL, id TEXT NOT NULL, version BIGINT NOT NULL,
+        agent TEXT NOT NULL, agent_name TEXT NOT NULL, member TEXT NOT NULL,
+        by_edit BOOLEAN NOT NULL, claim TEXT, due BIGINT NOT NULL, body BLOB,
+        PRIMARY KEY (project, id));
+      CREATE INDEX reservation_version ON reservation (project, version);
+      CREATE INDEX reservation_agent ON reservation (agent, version);
+      CREATE INDEX reservation_claim ON reservation (project, claim) WHERE claim IS NOT NULL;
+      CREATE INDEX reservation_due ON reservation (due)
       """);
 
   /** Those with a column {@code project}, whose rows go when the project does. */
@@ -171,6 +185,7 @@ public final class Tables {
           "request",
           "dependency",
           "releaser",
+          "reservation",
           "notice",
           "event");
 

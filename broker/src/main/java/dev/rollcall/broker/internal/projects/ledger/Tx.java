@@ -79,6 +79,10 @@ public final class Tx {
     return new Dependencies(this);
   }
 
+  public Reservations reservations() {
+    return new Reservations(this);
+  }
+
   public Notices notices() {
     return new Notices(this);
   }
