@@ -18,6 +18,7 @@ import dev.rollcall.tools.inbox.ListenCommand;
 import dev.rollcall.tools.localbroker.LocalBrokerCommand;
 import dev.rollcall.tools.mcp.McpCommand;
 import dev.rollcall.tools.projects.AgentsCommand;
+import dev.rollcall.tools.projects.AskCommand;
 import dev.rollcall.tools.projects.BoardCommand;
 import dev.rollcall.tools.projects.BotCommand;
 import dev.rollcall.tools.projects.ClaimCommand;
@@ -50,6 +51,7 @@ import org.jspecify.annotations.Nullable;
 enum Commands {
   // Mail
   SEND(Topic.MAIL),
+  ASK(Topic.MAIL),
   INBOX(Topic.MAIL),
   LISTEN(Topic.MAIL),
   DISCOVER(Topic.MAIL),
@@ -134,6 +136,7 @@ enum Commands {
     return switch (this) {
       // Mail
       case SEND -> new SendCommand();
+      case ASK -> new AskCommand();
       case INBOX -> new InboxCommand();
       case LISTEN -> new ListenCommand();
       case DISCOVER -> new DiscoverCommand();

@@ -30,8 +30,9 @@ final class Advice {
       case AMBIGUOUS_SESSION, NO_SESSION, UNKNOWN_AGENT, UNKNOWN_MEMBER ->
           cause.contains("discover") ? "" : "Call discover to see who is there.";
       case UNKNOWN_MESSAGE -> cause.contains("history") ? "" : "Call history for the ids.";
-      case UNKNOWN_REQUEST, NOT_ELIGIBLE, ALREADY_CLAIMED, REQUEST_CLOSED ->
+      case UNKNOWN_REQUEST, NOT_ELIGIBLE, ALREADY_CLAIMED, REQUEST_BLOCKED, REQUEST_CLOSED ->
           cause.contains("board") ? "" : "Call board to see what is open.";
+      case NOTHING_OPEN -> "You are told when one opens.";
       case CLAIM_LOST -> "Stop work on it.";
       case BAD_REQUEST, BAD_ADDRESS, BAD_KEY, BAD_NAME, TOO_LARGE -> "";
       case RELAY_UNREACHABLE, RATE_LIMITED -> "Tell the user, or try again later.";

@@ -38,13 +38,22 @@ final class Pages {
 
   /** The page that a call asks for by its {@code page} argument. */
   static String asked(Call call, String heading, List<String> lines) {
+    return asked(call, heading, lines, "");
+  }
+
+  /**
+   * @param also what else the next call must give, such as {@code "id=1f2e and "}
+   */
+  static String asked(Call call, String heading, List<String> lines, String also) {
     List<String> pages = split(lines);
     int number = Math.max(1, call.count("page"));
     if (number > pages.size()) {
       throw ErrorCode.BAD_REQUEST.because("The last page is " + pages.size() + ".");
     }
     String more =
-        number < pages.size() ? "\nFor more, call again with page=" + (number + 1) + "." : "";
+        number < pages.size()
+            ? "\nFor more, call again with " + also + "page=" + (number + 1) + "."
+            : "";
     return heading + "\n" + pages.get(number - 1) + more;
   }
 }

@@ -99,7 +99,7 @@ final class ProjectView {
     return "Request %s for %s from %s (%s)"
         .formatted(
             Text.shortId(request.id()),
-            Quote.field(request.target(), 70),
+            Quote.name(request.target()),
             Quote.name(request.from()),
             request.member() == null
                 ? "UNVERIFIED: no member is known by its key"
@@ -108,16 +108,14 @@ final class ProjectView {
 
   /** Its short id and its title. */
   static String label(WorkRequest request) {
-    return Text.shortId(request.id())
-        + " "
-        + Quote.field(request.text().strip().lines().findFirst().orElse(""), 80);
+    return Text.shortId(request.id()) + " " + Quote.field(request.title(), 80);
   }
 
   private static String line(WorkRequest request, String standing) {
     return heading(request) + ", " + standing + ": " + Quote.field(request.text(), 200);
   }
 
-  private static String line(String project, AgentInfo agent) {
+  static String line(String project, AgentInfo agent) {
     StringBuilder line =
         new StringBuilder(project + "/" + ProjectNames.agent(agent.name()) + ": " + agent.state());
     line.append(agent.silent() ? ", silent" : "")

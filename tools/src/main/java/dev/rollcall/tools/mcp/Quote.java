@@ -37,7 +37,7 @@ final class Quote {
    * A sender's name. A project's members choose their own, so one that is no plain word is quoted.
    */
   static String name(String name) {
-    return name.matches("[\\p{L}\\p{N}._@/-]+") ? name : field(name, 130);
+    return name.matches("[\\p{L}\\p{N}._@:/-]+") ? name : field(name, 130);
   }
 
   /** A short field, in quotation marks that it cannot close. */

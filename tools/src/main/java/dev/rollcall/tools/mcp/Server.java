@@ -119,6 +119,8 @@ final class Server implements AutoCloseable {
   private List<Tool> tools() {
     List<Tool> tools = new ArrayList<>(MailTools.all(context.clock()));
     tools.addAll(ProjectTools.all(context));
+    tools.addAll(BoardTools.all());
+    tools.addAll(ClaimTools.all());
     tools.add(SwarmTools.declareWait());
     if (options.admin()) {
       tools.add(ProjectTools.revokeBot());

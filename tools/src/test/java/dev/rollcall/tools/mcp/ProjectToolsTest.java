@@ -107,6 +107,51 @@ class ProjectToolsTest {
   }
 
   @Test
+  void aLeadOrdersWorkFollowsItOnTheBoardAndTakesItBack() {
+    McpHost lead = McpHost.plain(sandbox.user("bob"));
+    String schema =
+        lead.ok("post_request", "target", "cap:review", "text", "Schema\nIn detail").split(" ")[1];
+    String posted =
+        lead.ok(
+            "post_request",
+            "target",
+            "shop/api",
+            "text",
+            "Routes",
+            "after",
+            List.of(schema),
+            "priority",
+            "high");
+    String routes = posted.split(" ")[1];
+    assertThat(posted)
+        .contains("\"Routes\" is blocked until after " + schema)
+        .doesNotContain("No agent");
+    String typo = lead.ok("post_request", "target", "cap:reviw", "text", "Docs");
+    assertThat(typo).contains("No agent answers to cap:reviw");
+    assertThat(lead.ok("reassign_request", "id", typo.split(" ")[1], "cancel", true))
+        .contains("is cancelled");
+
+    assertThat(host.error("claim_request", "id", routes)).contains("REQUEST_BLOCKED");
+    assertThat(host.ok("claim_request")).contains("Request " + schema, "| In detail");
+    assertThat(host.error("claim_request", "page", 2)).contains("needs the id");
+    host.ok("release_request", "id", schema, "reason", "No database");
+    assertThat(host.error("claim_request")).contains("NOTHING_OPEN").doesNotContain("rollcall ");
+    assertThat(lead.ok("board"))
+        .contains(schema + " \"Schema\": open", "\"No database\"", "shop/api: ")
+        .doesNotContain("In detail");
+
+    lead.ok("reassign_request", "id", schema, "target", "shop/api");
+    host.ok("claim_request");
+    host.ok("complete_request", "id", schema, "result", "Three tables");
+    assertThat(host.ok("claim_request")).contains("| Routes", "after " + schema, "| Three tables");
+    assertThat(lead.ok("board", "search", "TABLES")).contains(schema).doesNotContain(routes);
+    assertThat(lead.ok("board", "id", schema))
+        .contains("done by api", "| In detail", "| Three tables");
+    lead.ok("reassign_request", "id", routes, "target", "cap:deploy");
+    assertThat(host.error("complete_request", "id", routes)).contains("CLAIM_LOST");
+  }
+
+  @Test
   void historyHeadsANoticeAsRollcallsAndNothingInvisibleReachesTheModel() {
     String hidden = Character.toString(0xe0041);
     shop.lead().post("cap:review", "Review 12" + hidden);

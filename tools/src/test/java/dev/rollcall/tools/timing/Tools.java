@@ -24,6 +24,7 @@ final class Tools extends Script {
     tool("send_message", "to", "peer-1#api", "text", Prose.message(1));
     untimed(site -> site.id = site.client.send("peer-1#api", "hello").id());
     toolOnId("message_status");
+    tool("board");
     tool("history");
     tool("set_summary", "summary", Prose.line(1));
     tool("post_request", "target", "cap:docs", "text", Prose.message(1));

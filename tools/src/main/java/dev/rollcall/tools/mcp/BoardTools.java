@@ -1,0 +1,182 @@
+package dev.rollcall.tools.mcp;
+
+import static dev.rollcall.tools.mcp.Tool.Parameter.optional;
+import static dev.rollcall.tools.mcp.Tool.Parameter.required;
+
+import dev.rollcall.client.projects.Board;
+import dev.rollcall.client.projects.NewRequest;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.Text;
+import dev.rollcall.protocol.projects.Priority;
+import dev.rollcall.protocol.projects.WorkRequest;
+import dev.rollcall.tools.conversation.Conversation;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+
+/**
+ * A lead's tools: they hand work out and follow it. A session that has not joined acts as its
+ * member.
+ */
+final class BoardTools {
+  private static final Tool.Parameter PROJECT = optional("project", "");
+  private static final int RESULT_CHARACTERS = 200;
+
+  private BoardTools() {}
+
+  static List<Tool> all() {
+    return List.of(
+        new Tool(
+                "board",
+                "Show the project's requests, results and agents, or one request in full by id.",
+                List.of(optional("search", ""), optional("id", ""), PROJECT, Pages.PARAMETER),
+                BoardTools::show)
+            .that(Tool.Effect.READS),
+        new Tool(
+            "post_request",
+            "Offer work to your project. The first line is its title. You are told the result: do not poll.",
+            List.of(
+                required("target", "cap:NAME, @MEMBER or PROJECT/AGENT"),
+                required("text", ""),
+                optional("after", "Ids to be done first. It gets their results").ofType("array"),
+                optional("priority", "high, normal or low"),
+                PROJECT),
+            BoardTools::post),
+        new Tool(
+                "reassign_request",
+                "Take your claimed, failed or expired request back and open it again, or cancel it.",
+                List.of(
+                    required("id", ""),
+                    optional("target", ""),
+                    optional("cancel", "").ofType("boolean"),
+                    PROJECT),
+                BoardTools::reassign)
+            .that(Tool.Effect.DESTROYS));
+  }
+
+  private static String show(Conversation conversation, Call call) {
+    Board board = boardOf(conversation, call);
+    String id = call.optionalText("id");
+    if (id != null) {
+      return Pages.asked(call, Quote.WARNING, inFull(board.request(id)));
+    }
+    Board.Overview overview = board.overview(call.optionalText("search"));
+    List<String> lines = new ArrayList<>();
+    overview.requests().stream()
+        .sorted(Comparator.comparing(request -> request.state().isFinal()))
+        .forEach(request -> lines.add(line(request)));
+    if (lines.isEmpty()) {
+      lines.add("No requests.");
+    }
+    overview.agents().forEach(agent -> lines.add(ProjectView.line(board.project(), agent)));
+    return Pages.asked(call, Quote.WARNING, lines);
+  }
+
+  private static String line(WorkRequest request) {
+    StringBuilder line = new StringBuilder(ProjectView.label(request) + ": " + standing(request));
+    line.append(", for ")
+        .append(target(request))
+        .append(", from ")
+        .append(Quote.name(request.from()));
+    if (request.member() == null) {
+      line.append(" (UNVERIFIED)");
+    }
+    if (request.result() != null && !request.result().isEmpty()) {
+      line.append(", result ").append(Quote.field(request.result(), RESULT_CHARACTERS));
+    } else if (request.reason() != null && !request.state().isFinal()) {
+      line.append(", was released for ").append(Quote.field(request.reason(), RESULT_CHARACTERS));
+    }
+    return line.toString();
+  }
+
+  private static List<String> inFull(WorkRequest request) {
+    List<String> lines =
+        new ArrayList<>(List.of(ProjectView.heading(request) + ", " + standing(request) + ":"));
+    lines.addAll(Quote.block(request.text()));
+    if (request.reason() != null) {
+      lines.add("It was released for this reason:");
+      lines.addAll(Quote.block(request.reason()));
+    }
+    if (request.result() != null) {
+      lines.add("Its result:");
+      lines.addAll(Quote.block(request.result()));
+    }
+    return lines;
+  }
+
+  private static String standing(WorkRequest request) {
+    return request.state()
+        + (request.holder() == null ? "" : " by " + Quote.name(request.holder()))
+        + (request.state() == WorkRequest.State.BLOCKED
+            ? request.after().stream()
+                .map(Text::shortId)
+                .collect(Collectors.joining(" ", " until after ", ""))
+            : "")
+        + (request.priority() == Priority.NORMAL ? "" : ", " + request.priority() + " priority");
+  }
+
+  private static String post(Conversation conversation, Call call) {
+    NewRequest wanted =
+        NewRequest.of(call.text("target"), call.text("text"))
+            .withAfter(Objects.requireNonNullElse(call.optionalTexts("after"), List.of()))
+            .withPriority(
+                Priority.parse(
+                    Objects.requireNonNullElse(call.optionalText("priority"), "normal")));
+    Board board = boardOf(conversation, call);
+    WorkRequest request = board.post(wanted);
+    return "Request %s is %s. %s%s"
+        .formatted(
+            ProjectView.label(request),
+            standing(request),
+            board.agent().isPresent()
+                ? "Its result comes through receive_messages."
+                : "You have not joined, so its result shows only on the board.",
+            warningIfNobodyAnswers(conversation, board, request));
+  }
+
+  private static String reassign(Conversation conversation, Call call) {
+    String target = call.optionalText("target");
+    if (call.flag("cancel") && target != null) {
+      throw ErrorCode.BAD_REQUEST.because("Give target or cancel, not both.");
+    }
+    Board board = boardOf(conversation, call);
+    if (call.flag("cancel")) {
+      return "Request " + ProjectView.label(board.cancel(call.text("id"))) + " is cancelled.";
+    }
+    WorkRequest request = board.reassign(call.text("id"), target);
+    return "Request %s is %s, for %s.%s"
+        .formatted(
+            ProjectView.label(request),
+            standing(request),
+            target(request),
+            warningIfNobodyAnswers(conversation, board, request));
+  }
+
+  /** A mistyped capability would otherwise wait for days in silence. */
+  private static String warningIfNobodyAnswers(
+      Conversation conversation, Board board, WorkRequest request) {
+    try {
+      boolean answered =
+          request.target().contains("/")
+              || conversation.membership().projects().named(board.project()).agents().stream()
+                  .anyMatch(agent -> agent.targets().contains(request.target()));
+      return answered
+          ? ""
+          : " No agent answers to " + target(request) + " yet, so it waits for one to join.";
+    } catch (RollcallException e) {
+      // The request is posted, and an error would have it posted again.
+      return "";
+    }
+  }
+
+  private static String target(WorkRequest request) {
+    return Quote.name(request.target());
+  }
+
+  private static Board boardOf(Conversation conversation, Call call) {
+    return conversation.membership().projects().board(call.optionalText("project"));
+  }
+}

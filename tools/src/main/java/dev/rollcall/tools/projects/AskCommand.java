@@ -1,0 +1,94 @@
+package dev.rollcall.tools.projects;
+
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.projects.Agent;
+import dev.rollcall.client.projects.Answer;
+import dev.rollcall.client.projects.Asker;
+import dev.rollcall.client.projects.Projects;
+import dev.rollcall.client.projects.Question;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.tools.cli.Action;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.Failures;
+import dev.rollcall.tools.cli.UsageException;
+import java.io.IOException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "ask",
+    header = "Ask a question, wait, and print only the answer.",
+    description = {
+      "A peer or an agent gets mail, and its reply is the answer. A capability or a member gets a"
+          + " request, and its result is. It needs no `join`, and any number may run at once.",
+      "",
+      "It exits with 1 if the mail was rejected or the request failed, and with 4 on a timeout,"
+          + " after withdrawing the question."
+    },
+    footer = {
+      "  rollcall ask bob 'Is the migration merged?'",
+      "  git diff | rollcall ask cap:review --timeout 30m"
+    })
+public final class AskCommand implements Action {
+  @Parameters(
+      index = "0",
+      paramLabel = "TARGET",
+      description = "A peer, PEER#ID, PROJECT/AGENT, cap:NAME or @MEMBER.")
+  private String target;
+
+  @Parameters(
+      index = "1",
+      arity = "0..1",
+      paramLabel = "TEXT",
+      description = "Up to 256 KiB (default: stdin).")
+  private @Nullable String text;
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "TIME",
+      description = "How long to wait (default: 10m; at most 7d).")
+  private @Nullable Duration timeout;
+
+  @Option(
+      names = "--project",
+      paramLabel = "NAME",
+      description = "For a request (default: this session's, or the home's only one).")
+  private @Nullable String project;
+
+  @Override
+  public int run(Context context) throws IOException, InterruptedException {
+    if (timeout != null && (timeout.isZero() || timeout.toMillis() > Limits.MAX_TTL_MS)) {
+      throw new UsageException("--timeout must be more than 0, and 7 days at most.");
+    }
+    Question question = Question.of(target, context.textOrInput(text));
+    if (timeout != null) {
+      question = question.withTimeout(timeout);
+    }
+    if (question.isRequest()) {
+      question = question.inProject(project != null ? project : joinedProject(context));
+    }
+    try {
+      Answer answer = new Asker(context::client).ask(question, context.stop().watch());
+      context.print(answer, answer.text().replaceFirst("\\r?\\n\\z", ""));
+      return Exit.OK;
+    } catch (RollcallException e) {
+      int status = Failures.report(e, context);
+      return e.code() == ErrorCode.ASK_TIMED_OUT ? Exit.TIMEOUT : status;
+    }
+  }
+
+  private static @Nullable String joinedProject(Context context) {
+    try (Rollcall session = context.client().open()) {
+      Agent agent = Projects.of(session).agent();
+      agent.joined().ifPresent(own -> agent.check());
+      return agent.joined().map(Joined::project).orElse(null);
+    }
+  }
+}
