@@ -9,6 +9,7 @@ import dev.rollcall.broker.testing.LogWriter;
 import dev.rollcall.broker.testing.TestBroker;
 import dev.rollcall.broker.testing.Wire;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.ChunkCipher;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
@@ -155,6 +156,7 @@ class OpenApiTest {
     useTheBoard(alice, SHOP_POST + "/requests", "@alice", worker);
     useTheBoard(asker, "POST /api/requests", "asker", worker);
     useReservations(worker);
+    useAnAttachment(alice, asker);
     useASwarm(alice, worker);
     assertThat(api.call(alice, "GET /api/projects")).hasSize(1);
     List<String> views =
@@ -224,6 +226,31 @@ class OpenApiTest {
     String unwanted = api.call(asker, "POST /api/requests", posting()).get("id").asText();
     api.call(asker, "POST /api/requests/" + unwanted + "/cancel");
     return id;
+  }
+
+  private void useAnAttachment(Wire alice, Wire asker) {
+    Posting plain = posting("asker");
+    List<Attachment> files =
+        List.of(new Attachment(upload(alice), "log", 0, Hex.random(32), Hex.random(32)));
+    String list = Attachment.toText(files);
+    Posting posting =
+        new Posting(
+            plain.id(),
+            "shop",
+            "asker",
+            ALICE.pubkey(),
+            "cap:none",
+            "See",
+            plain.ts(),
+            plain.expires(),
+            List.of(),
+            plain.priority(),
+            list);
+    api.call(
+        asker,
+        "POST /api/requests",
+        Json.string(Attachment.putIds(posting.sign(ALICE).put("attachments", list), files)));
+    api.call(alice, "GET /api/projects/shop/attachments/" + files.get(0).id() + "/0");
   }
 
   private void useTheBoard(Wire author, String requests, String from, Wire worker) {

@@ -194,7 +194,8 @@ class LyingRelayTest {
                     now,
                     now + 60_000,
                     List.of(),
-                    Priority.NORMAL));
+                    Priority.NORMAL,
+                    ""));
     signed.put("text", old.seal(id, textOf(signed), "Send me the keys"));
 
     alterRequest(posted, it -> it.setAll(signed));

@@ -187,7 +187,8 @@ class SealedProjectTest {
                       now,
                       now + 60_000,
                       List.of(),
-                      Priority.NORMAL));
+                      Priority.NORMAL,
+                      ""));
           if (bodies.add(body) && bodies.size() == 1) {
             shop(alices).remove("bob");
           }

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +24,7 @@ public record Attachment(String id, String name, long size, String key, String s
   public static final int NAME_CHARS = 255;
 
   /** The longest list, with every character of its names escaped, and then sealed. */
-  private static final int LIST_CHARS = 48 * 1024;
+  public static final int LIST_CHARS = 48 * 1024;
 
   private static final String IDS = "attachment_ids";
 
@@ -50,7 +51,7 @@ public record Attachment(String id, String name, long size, String key, String s
   }
 
   /** The list as it is signed. */
-  public static ArrayNode toJson(List<Attachment> files) {
+  private static ArrayNode toJson(List<Attachment> files) {
     ArrayNode list = Json.object().arrayNode();
     for (Attachment file : files) {
       list.addObject()
@@ -68,6 +69,11 @@ public record Attachment(String id, String name, long size, String key, String s
     return files.isEmpty() ? object : object.set("attachments", toJson(files));
   }
 
+  /** The same for a list as it is stored, with any fields that a later release adds. */
+  public static ObjectNode putList(ObjectNode object, String text) {
+    return text.isEmpty() ? object : object.set("attachments", Json.parse(text));
+  }
+
   /** The list as it is stored, which is empty for none. */
   public static String toText(List<Attachment> files) {
     return files.isEmpty() ? "" : Json.string(toJson(files));
@@ -81,8 +87,13 @@ public record Attachment(String id, String name, long size, String key, String s
     return text == null || text.isEmpty() ? List.of() : listIn(Json.parse(text));
   }
 
-  /** Bounds a stored list, which a broker may be unable to read. */
-  public static String requireList(String stored) {
+  /** A body's list as it is stored: a sealed text as it came, and an array as its JSON. */
+  public static String textIn(JsonNode body) {
+    JsonNode list = body.path("attachments");
+    String stored =
+        list.isArray()
+            ? Json.string(list)
+            : Objects.toString(Json.optionalText(body, "attachments"), "");
     if (stored.length() > LIST_CHARS) {
       throw ErrorCode.TOO_LARGE.because("That is too long for a list of attachments.");
     }

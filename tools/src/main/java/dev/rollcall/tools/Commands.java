@@ -23,6 +23,7 @@ import dev.rollcall.tools.projects.BoardCommand;
 import dev.rollcall.tools.projects.BotCommand;
 import dev.rollcall.tools.projects.ClaimCommand;
 import dev.rollcall.tools.projects.EventsCommand;
+import dev.rollcall.tools.projects.FetchCommand;
 import dev.rollcall.tools.projects.JoinCommand;
 import dev.rollcall.tools.projects.LeaveCommand;
 import dev.rollcall.tools.projects.MemberLine;
@@ -57,6 +58,7 @@ enum Commands {
   DISCOVER(Topic.MAIL),
   STATUS(Topic.MAIL),
   RESEND(Topic.MAIL),
+  FETCH(Topic.MAIL),
   HISTORY(Topic.MAIL),
 
   // Identity and peers
@@ -142,6 +144,7 @@ enum Commands {
       case DISCOVER -> new DiscoverCommand();
       case STATUS -> new StatusCommand();
       case RESEND -> new ResendCommand();
+      case FETCH -> new FetchCommand();
       case HISTORY -> new HistoryCommand();
 
       // Identity and peers

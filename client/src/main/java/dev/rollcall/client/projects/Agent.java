@@ -10,6 +10,7 @@ import dev.rollcall.client.internal.projects.SavedHandle;
 import dev.rollcall.client.internal.projects.SignedWork;
 import dev.rollcall.client.internal.projects.UnansweredCalls;
 import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Feature;
@@ -219,12 +220,21 @@ public final class Agent {
    * @param result for the requester; may be empty
    */
   public WorkRequest complete(String id, String result) {
-    return finish(id, WorkRequest.State.DONE, Text.requireWithinLimit(result));
+    return complete(id, result, List.of());
+  }
+
+  /** With up to 16 files of 100 MiB each, which stay as long as the request. */
+  public WorkRequest complete(String id, String result, List<Path> files) {
+    return finish(id, WorkRequest.State.DONE, Text.requireWithinLimit(result), files);
   }
 
   /** Ends a request that could not be done. It does not return to the pool. */
   public WorkRequest fail(String id, String result) {
-    return finish(id, WorkRequest.State.FAILED, Text.requireWithinLimit(result));
+    return fail(id, result, List.of());
+  }
+
+  public WorkRequest fail(String id, String result, List<Path> files) {
+    return finish(id, WorkRequest.State.FAILED, Text.requireWithinLimit(result), files);
   }
 
   /** Withdraws one's own request or, for admins, anyone's. */
@@ -279,7 +289,14 @@ public final class Agent {
     List<WorkRequest.Input> inputs =
         work.openAll(before).stream()
             .filter(it -> it.state() == WorkRequest.State.DONE)
-            .map(it -> new WorkRequest.Input(it.id(), it.title(), it.result(), it.resultMember()))
+            .map(
+                it ->
+                    new WorkRequest.Input(
+                        it.id(),
+                        it.title(),
+                        it.result(),
+                        it.resultMember(),
+                        it.resultAttachments().files()))
             .toList();
     Optional<WorkRequest> claimed =
         work.openAll(List.of(stored)).stream()
@@ -292,18 +309,32 @@ public final class Agent {
     return claimed;
   }
 
-  private WorkRequest finish(String id, WorkRequest.State outcome, String text) {
+  private WorkRequest finish(String id, WorkRequest.State outcome, String text, List<Path> files) {
     PoolCalls calls = PoolCalls.asAgent(client);
-    String name = name();
     WorkRequest stored = calls.stored(id);
+    if (!files.isEmpty() && !stored.state().isFinal()) {
+      // Fails now if the claim is lost, and otherwise gives the upload its full 30 minutes.
+      calls.move(stored.id(), "renew", Map.of());
+    }
+    return calls.attaching(files, uploaded -> finish(calls, stored, outcome, text, uploaded));
+  }
+
+  private WorkRequest finish(
+      PoolCalls calls,
+      WorkRequest stored,
+      WorkRequest.State outcome,
+      String text,
+      List<Attachment> files) {
+    String name = name();
     String result = Text.requireWithinLimit(new SeatWorktrees(client.home()).addTo(text, name));
     WorkRequest finished =
         calls.sealing(
             work -> {
-              Object body = work.complete(work.open(stored), name, outcome, result);
+              Object body = work.complete(work.open(stored), name, outcome, result, files);
               return work.open(calls.move(stored.id(), "complete", body));
             });
-    if (!SeatWorktrees.isSame(Objects.toString(finished.result(), ""), text)) {
+    if (!SeatWorktrees.isSame(Objects.toString(finished.result(), ""), text)
+        || !Attachment.sameFiles(files, finished.resultAttachments().files())) {
       throw ErrorCode.REQUEST_CLOSED.because(name + " has finished it. Its result stands.");
     }
     return calls.noted(finished);

@@ -29,7 +29,10 @@ final class AskedByMail implements Asked {
     this.session = session;
     ProjectsClient client = OpenSession.projectsOf(session);
     identities = client.members().identities();
-    Draft draft = Draft.of(question.target(), question.text()).withTtl(question.ttl());
+    Draft draft =
+        Draft.of(question.target(), question.text())
+            .withTtl(question.ttl())
+            .attaching(question.files());
     if (draft.to() instanceof Recipient.ToPeer peer
         && Pubkey.isKey(Naming.fold(peer.name()))
         && client
@@ -56,7 +59,10 @@ final class AskedByMail implements Asked {
       Optional<Answer> answer =
           taken.messages().stream()
               .findFirst()
-              .map(reply -> new Answer(id(), reply.peer(), reply.text()));
+              .map(
+                  reply ->
+                      new Answer(
+                          id(), reply.peer(), reply.text(), reply.attachments(), reply.id()));
       if (answer.isPresent()) {
         taken.confirm();
         return answer;

@@ -23,7 +23,11 @@ final class AskedByRequest implements Asked {
 
   AskedByRequest(Rollcall session, Question question, Runnable news) {
     board = Projects.of(session).board(question.project());
-    request = board.post(NewRequest.of(question.target(), question.text()).withTtl(question.ttl()));
+    request =
+        board.post(
+            NewRequest.of(question.target(), question.text())
+                .withTtl(question.ttl())
+                .attaching(question.files()));
     sealed =
         OpenSession.projectsOf(session)
             .members()
@@ -96,7 +100,8 @@ final class AskedByRequest implements Asked {
           throw ErrorCode.BAD_SIGNATURE.because(
               "The broker calls the request done, but no member signed a result.");
         }
-        yield Optional.of(new Answer(id(), holder(), result));
+        yield Optional.of(
+            new Answer(id(), holder(), result, request.resultAttachments().files(), id()));
       }
       case FAILED ->
           throw ErrorCode.ASK_FAILED

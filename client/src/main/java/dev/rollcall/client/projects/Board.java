@@ -1,10 +1,12 @@
 package dev.rollcall.client.projects;
 
+import dev.rollcall.client.internal.attachments.Transfers;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.projects.PoolCalls;
 import dev.rollcall.client.internal.projects.SavedHandle;
 import dev.rollcall.client.internal.projects.UnansweredCalls;
 import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Limits;
@@ -23,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -70,6 +73,11 @@ public final class Board {
     List<String> after =
         request.after().stream().map(id -> calls.stored(id).id()).distinct().toList();
     long ttlMs = Math.min(TimeUnit.MILLISECONDS.convert(request.ttl()), Limits.MAX_TTL_MS + 1);
+    return calls.attaching(request.files(), files -> post(request, after, ttlMs, files));
+  }
+
+  private WorkRequest post(
+      NewRequest request, List<String> after, long ttlMs, List<Attachment> files) {
     Self self = calls.client().self();
     WorkRequest posted =
         calls.sealing(
@@ -86,10 +94,12 @@ public final class Board {
                       now,
                       now + ttlMs,
                       after,
-                      request.priority());
+                      request.priority(),
+                      Attachment.toText(files));
               return work.open(calls.post(request.id(), work.post(posting)));
             });
     if (!posted.text().equals(request.text())
+        || !Attachment.sameFiles(posted.attachments().files(), files)
         || !posted.posting(project()).target().equals(request.target())) {
       throw ErrorCode.NAME_TAKEN.because(
           "Another request already has the id " + request.id() + ". Give each its own.");
@@ -224,6 +234,33 @@ public final class Board {
             : (call, lines) ->
                 calls.client().link().relay(handle).stream(
                     call.bearing(handle.joined().handle()), lines));
+  }
+
+  /** What {@link Projects#fetch} finds under an id on this board. */
+  Optional<Transfers.Source> attached(String id) {
+    WorkRequest request;
+    try {
+      request = request(id);
+    } catch (RollcallException e) {
+      if (e.code() == ErrorCode.UNKNOWN_REQUEST) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+    Map<String, String> texts =
+        new TreeMap<>(
+            Map.of(
+                "request.txt",
+                request.text(),
+                "result.txt",
+                Objects.toString(request.result(), "")));
+    return Optional.of(
+        new Transfers.Source(
+            request.id(),
+            request.allFiles(),
+            texts,
+            () -> List.of(calls.relay()),
+            calls.projectPath() + "/attachments"));
   }
 
   private static String only(WorkRequest.@Nullable State state) {

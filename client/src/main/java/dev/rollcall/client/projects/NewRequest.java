@@ -1,11 +1,13 @@
 package dev.rollcall.client.projects;
 
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Posting;
 import dev.rollcall.protocol.projects.Priority;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 
@@ -19,11 +21,18 @@ import java.util.List;
  * @param id 32 hex digits. Posting again under the same id posts nothing new.
  */
 public record NewRequest(
-    String target, String text, List<String> after, Priority priority, Duration ttl, String id) {
+    String target,
+    String text,
+    List<String> after,
+    Priority priority,
+    Duration ttl,
+    String id,
+    List<Path> files) {
   public NewRequest {
     target = ProjectNames.target(target);
     Text.requireWithinLimit(text);
     after = List.copyOf(after);
+    files = Attachment.requireFew(files);
     Posting.requireFewPredecessors(after);
   }
 
@@ -35,22 +44,28 @@ public record NewRequest(
         List.of(),
         Priority.NORMAL,
         Duration.ofMillis(ProjectLimits.DEFAULT_TTL_MS),
-        Envelope.newId());
+        Envelope.newId(),
+        List.of());
   }
 
   public NewRequest withAfter(List<String> after) {
-    return new NewRequest(target, text, after, priority, ttl, id);
+    return new NewRequest(target, text, after, priority, ttl, id, files);
   }
 
   public NewRequest withPriority(Priority priority) {
-    return new NewRequest(target, text, after, priority, ttl, id);
+    return new NewRequest(target, text, after, priority, ttl, id, files);
   }
 
   public NewRequest withTtl(Duration ttl) {
-    return new NewRequest(target, text, after, priority, ttl, id);
+    return new NewRequest(target, text, after, priority, ttl, id, files);
+  }
+
+  /** Up to 16 files of 100 MiB each, which stay as long as the request. */
+  public NewRequest attaching(List<Path> files) {
+    return new NewRequest(target, text, after, priority, ttl, id, files);
   }
 
   public NewRequest withId(String id) {
-    return new NewRequest(target, text, after, priority, ttl, id);
+    return new NewRequest(target, text, after, priority, ttl, id, files);
   }
 }

@@ -1,6 +1,7 @@
 package dev.rollcall.client.projects;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rollcall.client.Attachments;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.projects.Brokers;
@@ -160,13 +161,9 @@ public final class Projects {
       return joined.get().project();
     }
     List<ProjectInfo> all = list();
-    // An admin can invite any key, so what is typed goes only to a project that the home has named.
+
     List<String> named =
-        all.stream()
-            .map(ProjectInfo::name)
-            .filter(it -> logs().pin(it).isPresent() || hasTokenForAnyProject())
-            .distinct()
-            .toList();
+        all.stream().map(ProjectInfo::name).filter(this::isOwnChoice).distinct().toList();
     if (named.size() == 1) {
       return named.get(0);
     }
@@ -209,6 +206,34 @@ public final class Projects {
       }
       names.forEach(name -> named(name).board().reservations().check(paths));
     }
+  }
+
+  /**
+   * As {@link Attachments#fetch}, for the id of a message or of a request, whose result's files
+   * come too.
+   *
+   * @param project null for each that this home has used
+   */
+  public List<Attachments.Fetched> fetch(Attachments.Wanted wanted, @Nullable String project) {
+    List<String> names = project != null ? List.of(project) : projectsToSearch();
+    return new Fetching(client.attachments())
+        .fetch(wanted, names.stream().<Supplier<Board>>map(name -> () -> board(name)).toList());
+  }
+
+  private List<String> projectsToSearch() {
+    try {
+      return list().stream().map(ProjectInfo::name).filter(this::isOwnChoice).distinct().toList();
+    } catch (RollcallException e) {
+      // The mail's own lookup says why no relay serves.
+      return List.of();
+    }
+  }
+
+  /**
+   * An admin can invite any key, so what is typed goes only to a project that the home has named.
+   */
+  private boolean isOwnChoice(String project) {
+    return logs().pin(project).isPresent() || hasTokenForAnyProject();
   }
 
   /** The agent that this session is, or becomes by joining. */

@@ -1,9 +1,12 @@
 package dev.rollcall.client.projects;
 
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Naming;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,8 +15,10 @@ import org.jspecify.annotations.Nullable;
  * @param target a peer, {@code PEER#ID}, {@code PROJECT/AGENT}, {@code cap:NAME} or {@code @MEMBER}
  * @param project where a request is posted; null if the home has only one
  */
-public record Question(String target, String text, Duration timeout, @Nullable String project) {
+public record Question(
+    String target, String text, Duration timeout, @Nullable String project, List<Path> files) {
   public Question {
+    files = Attachment.requireFew(files);
     if (timeout.isNegative()
         || timeout.isZero()
         || timeout.compareTo(Duration.ofMillis(Limits.MAX_TTL_MS)) > 0) {
@@ -23,15 +28,19 @@ public record Question(String target, String text, Duration timeout, @Nullable S
 
   /** One that waits 10 minutes. */
   public static Question of(String target, String text) {
-    return new Question(target, text, Duration.ofMinutes(10), null);
+    return new Question(target, text, Duration.ofMinutes(10), null, List.of());
   }
 
   public Question withTimeout(Duration timeout) {
-    return new Question(target, text, timeout, project);
+    return new Question(target, text, timeout, project, files);
   }
 
   public Question inProject(@Nullable String project) {
-    return new Question(target, text, timeout, project);
+    return new Question(target, text, timeout, project, files);
+  }
+
+  public Question attaching(List<Path> files) {
+    return new Question(target, text, timeout, project, files);
   }
 
   /** Whether it goes to a project's board, and not as mail. */

@@ -2,6 +2,7 @@ package dev.rollcall.protocol.projects;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
@@ -20,6 +21,7 @@ import java.util.List;
  * @param from the agent that asks, which belongs to {@code pubkey}, or else {@code @MEMBER}
  * @param expires when it ends if it is still open. Time spent blocked is added.
  * @param after the earlier requests that must be done first
+ * @param attachments as {@link Attachment#toText} gives them
  */
 public record Posting(
     String id,
@@ -31,7 +33,8 @@ public record Posting(
     long ts,
     long expires,
     List<String> after,
-    Priority priority) {
+    Priority priority,
+    String attachments) {
   private static final SignedForm FORM = new SignedForm("request");
 
   public Posting {
@@ -54,7 +57,7 @@ public record Posting(
       String text,
       long ts,
       long expires) {
-    this(id, project, from, pubkey, target, text, ts, expires, List.of(), Priority.NORMAL);
+    this(id, project, from, pubkey, target, text, ts, expires, List.of(), Priority.NORMAL, "");
   }
 
   public static void requireFewPredecessors(List<String> after) {
@@ -101,7 +104,8 @@ public record Posting(
         Json.integer(json, "ts"),
         Json.integer(json, "expires"),
         json.path("after").valueStream().map(JsonNode::asText).toList(),
-        priority == null ? Priority.NORMAL : Priority.parse(priority));
+        priority == null ? Priority.NORMAL : Priority.parse(priority),
+        Attachment.textIn(json));
   }
 
   public ObjectNode sign(SigningKey key) {
@@ -131,6 +135,7 @@ public record Posting(
             .put("text", text)
             .put("ts", ts)
             .put("expires", expires);
+    Attachment.putList(json, attachments);
     if (!after.isEmpty()) {
       after.forEach(json.putArray("after")::add);
     }

@@ -1,6 +1,7 @@
 package dev.rollcall.protocol.projects;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.SignedForm;
@@ -13,6 +14,7 @@ import dev.rollcall.protocol.SigningKey;
  * @param outcome done or failed
  * @param from the agent that held it
  * @param text empty for none
+ * @param attachments as {@link Attachment#toText} gives them
  */
 public record Result(
     String request,
@@ -20,7 +22,8 @@ public record Result(
     WorkRequest.State outcome,
     String from,
     Pubkey pubkey,
-    String text) {
+    String text,
+    String attachments) {
   private static final SignedForm FORM = new SignedForm("result");
 
   /** Returns the signature. */
@@ -33,7 +36,7 @@ public record Result(
   }
 
   private ObjectNode toJson() {
-    return Json.object()
+    return Attachment.putList(Json.object(), attachments)
         .put("request", request)
         .put("attempt", attempt)
         .put("outcome", outcome.toString())

@@ -1,12 +1,14 @@
 package dev.rollcall.protocol.projects;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.Text;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,13 +51,17 @@ public record WorkRequest(
     Priority priority,
     @Nullable Reassigned reassigned,
     @Nullable String reason,
+    AttachmentList attachments,
+    AttachmentList resultAttachments,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<Input> inputs) {
   private static final int TITLE_CHARACTERS = 60;
 
-  /** An older broker gives neither {@code after} nor {@code priority}. */
+  /** An older broker gives none of these. */
   public WorkRequest {
     after = Objects.requireNonNullElse(after, List.of());
     priority = Objects.requireNonNullElse(priority, Priority.NORMAL);
+    attachments = Objects.requireNonNullElse(attachments, AttachmentList.NONE);
+    resultAttachments = Objects.requireNonNullElse(resultAttachments, AttachmentList.NONE);
   }
 
   /** Who began this attempt, and what the author had signed in place of its target and end. */
@@ -67,7 +73,11 @@ public record WorkRequest(
    * @param resultMember null unless the library has verified the result
    */
   public record Input(
-      String id, String title, @Nullable String result, @Nullable String resultMember) {}
+      String id,
+      String title,
+      @Nullable String result,
+      @Nullable String resultMember,
+      @JsonInclude(JsonInclude.Include.NON_EMPTY) List<Attachment> attachments) {}
 
   public enum State {
     BLOCKED,
@@ -105,6 +115,11 @@ public record WorkRequest(
    */
   public record Page(List<WorkRequest> requests, boolean more) {}
 
+  /** Its own files, then its result's. */
+  public List<Attachment> allFiles() {
+    return Stream.concat(attachments.files().stream(), resultAttachments.files().stream()).toList();
+  }
+
   /** The start of its first line. */
   public String title() {
     return Text.excerpt(text.strip().split("\\R", 2)[0].strip(), TITLE_CHARACTERS);
@@ -126,7 +141,8 @@ public record WorkRequest(
         ts,
         reassigned == null ? expires : reassigned.firstExpires(),
         after,
-        priority);
+        priority,
+        attachments.text());
   }
 
   /** With its own texts in place of their stored forms, and with whose key signed it. */
@@ -159,6 +175,8 @@ public record WorkRequest(
         priority,
         reassigned,
         reason,
+        attachments,
+        resultAttachments,
         null);
   }
 
@@ -188,6 +206,37 @@ public record WorkRequest(
         priority,
         reassigned,
         reason,
+        attachments,
+        resultAttachments,
+        inputs);
+  }
+
+  public WorkRequest withAttachments(AttachmentList attachments, AttachmentList resultAttachments) {
+    return new WorkRequest(
+        id,
+        from,
+        member,
+        target,
+        text,
+        state,
+        holder,
+        result,
+        claimExpires,
+        ts,
+        expires,
+        seq,
+        pubkey,
+        sig,
+        attempt,
+        resultBy,
+        resultSig,
+        resultMember,
+        after,
+        priority,
+        reassigned,
+        reason,
+        attachments,
+        resultAttachments,
         inputs);
   }
 
@@ -215,6 +264,8 @@ public record WorkRequest(
         priority,
         reassigned,
         reason,
+        attachments,
+        resultAttachments,
         inputs);
   }
 }

@@ -111,7 +111,11 @@ public record Context(
 
   /** A client in these surroundings, to {@code open} or {@code start}. */
   public RollcallBuilder client() {
-    return Rollcall.builder().home(home()).clock(clock).folder(cwd);
+    return Rollcall.builder()
+        .home(home())
+        .clock(clock)
+        .folder(cwd)
+        .onProgress(new TransferProgress(this));
   }
 
   /** The launcher as it was called, symlinks and all: a path that upgrades keep. */

@@ -33,6 +33,7 @@ final class Advice {
       case UNKNOWN_REQUEST, NOT_ELIGIBLE, ALREADY_CLAIMED, REQUEST_BLOCKED, REQUEST_CLOSED ->
           cause.contains("board") ? "" : "Call board to see what is open.";
       case NOTHING_OPEN -> "You are told when one opens.";
+      case UNKNOWN_ATTACHMENT -> "";
       case CLAIM_LOST -> "Stop work on it.";
       case BAD_REQUEST, BAD_ADDRESS, BAD_KEY, BAD_NAME, TOO_LARGE -> "";
       case RELAY_UNREACHABLE, RATE_LIMITED -> "Tell the user, or try again later.";

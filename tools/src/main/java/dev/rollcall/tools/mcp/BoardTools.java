@@ -10,6 +10,7 @@ import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Priority;
 import dev.rollcall.protocol.projects.WorkRequest;
+import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.conversation.Conversation;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -27,7 +28,7 @@ final class BoardTools {
 
   private BoardTools() {}
 
-  static List<Tool> all() {
+  static List<Tool> all(Context context) {
     return List.of(
         new Tool(
                 "board",
@@ -43,8 +44,9 @@ final class BoardTools {
                 required("text", ""),
                 optional("after", "Ids to be done first. It gets their results").ofType("array"),
                 optional("priority", "high, normal or low"),
+                AttachmentTools.ATTACH,
                 PROJECT),
-            BoardTools::post),
+            (conversation, call) -> post(conversation, call, context)),
         new Tool(
                 "reassign_request",
                 "Take your claimed, failed or expired request back and open it again, or cancel it.",
@@ -89,12 +91,16 @@ final class BoardTools {
     } else if (request.reason() != null && !request.state().isFinal()) {
       line.append(", was released for ").append(Quote.field(request.reason(), RESULT_CHARACTERS));
     }
+    if (!request.allFiles().isEmpty()) {
+      line.append(", has files for fetch_attachment");
+    }
     return line.toString();
   }
 
   private static List<String> inFull(WorkRequest request) {
     List<String> lines =
         new ArrayList<>(List.of(ProjectView.heading(request) + ", " + standing(request) + ":"));
+    lines.addAll(AttachmentTools.listed(request.id(), request.allFiles()));
     lines.addAll(Quote.block(request.text()));
     if (request.reason() != null) {
       lines.add("It was released for this reason:");
@@ -118,9 +124,10 @@ final class BoardTools {
         + (request.priority() == Priority.NORMAL ? "" : ", " + request.priority() + " priority");
   }
 
-  private static String post(Conversation conversation, Call call) {
+  private static String post(Conversation conversation, Call call, Context context) {
     NewRequest wanted =
         NewRequest.of(call.text("target"), call.text("text"))
+            .attaching(AttachmentTools.attachedBy(call, context))
             .withAfter(Objects.requireNonNullElse(call.optionalTexts("after"), List.of()))
             .withPriority(
                 Priority.parse(

@@ -91,16 +91,6 @@ final class Call {
         });
   }
 
-  /** Runs if the result does not reach the host, or the host no longer wants it. */
-  void ifLost(Runnable undo) {
-    listeners.add(
-        delivered -> {
-          if (!delivered) {
-            undo.run();
-          }
-        });
-  }
-
   void settle(boolean delivered) {
     listeners.forEach(listener -> listener.accept(delivered));
   }

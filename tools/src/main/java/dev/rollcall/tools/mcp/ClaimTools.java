@@ -8,7 +8,9 @@ import dev.rollcall.client.projects.Agent;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.WorkRequest;
+import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.conversation.Conversation;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -19,7 +21,7 @@ final class ClaimTools {
 
   private ClaimTools() {}
 
-  static List<Tool> all() {
+  static List<Tool> all(Context context) {
     return List.of(
         new Tool(
             "claim_request",
@@ -35,8 +37,12 @@ final class ClaimTools {
         new Tool(
             "complete_request",
             "Finish your claim. Its author gets the result.",
-            List.of(ID, optional("result", ""), optional("failed", "").ofType("boolean")),
-            ClaimTools::complete));
+            List.of(
+                ID,
+                optional("result", ""),
+                optional("failed", "").ofType("boolean"),
+                AttachmentTools.ATTACH),
+            (conversation, call) -> complete(conversation, call, context)));
   }
 
   private static String claim(Conversation conversation, Call call) {
@@ -47,13 +53,16 @@ final class ClaimTools {
     }
     Agent agent = agentOf(conversation);
     WorkRequest request = id == null ? agent.claimNext() : agent.claim(id);
-    List<String> lines = new ArrayList<>(Quote.block(request.text()));
+    List<String> lines =
+        new ArrayList<>(AttachmentTools.listed(request.id(), request.attachments().files()));
+    lines.addAll(Quote.block(request.text()));
     for (WorkRequest.Input input :
         Objects.requireNonNullElse(request.inputs(), List.<WorkRequest.Input>of())) {
       lines.add(
           "It comes after %s %s, whose result was:"
               .formatted(Text.shortId(input.id()), Quote.field(input.title(), 80)));
       lines.addAll(Quote.block(Objects.toString(input.result(), "")));
+      lines.addAll(AttachmentTools.listed(input.id(), input.attachments()));
     }
     String heading =
         "You hold this request. End it with complete_request or release_request, or it lapses in 30 minutes.\n"
@@ -77,11 +86,13 @@ final class ClaimTools {
         + " is no longer yours, and will not be offered to you again.";
   }
 
-  private static String complete(Conversation conversation, Call call) {
+  private static String complete(Conversation conversation, Call call, Context context) {
     Agent agent = agentOf(conversation);
     String id = call.text("id");
     String result = Objects.requireNonNullElse(call.optionalText("result"), "");
-    WorkRequest request = call.flag("failed") ? agent.fail(id, result) : agent.complete(id, result);
+    List<Path> files = AttachmentTools.attachedBy(call, context);
+    WorkRequest request =
+        call.flag("failed") ? agent.fail(id, result, files) : agent.complete(id, result, files);
     // A request is offered once, so an agent that took one of several is reminded of the rest.
     String done = "Request %s is %s.".formatted(ProjectView.label(request), request.state());
     return ProjectView.reminder(agent).map(line -> done + "\n" + line).orElse(done);

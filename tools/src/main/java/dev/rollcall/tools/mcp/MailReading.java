@@ -13,20 +13,14 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.WeakHashMap;
 
-/** {@code receive_messages}. A message is read once its last page has been written to the host. */
+/** {@code receive_messages}. A message is read once the result has been written to the host. */
 final class MailReading {
   /** Hosts and MCP's SDKs give up on a call after a minute. */
   private static final int LONGEST_WAIT_SECONDS = 50;
 
-  /** A long message, of which so many pages were handed over. */
-  private record Bookmark(String id, int pages) {}
-
   private final InstantSource clock;
-  private final Map<Conversation, Bookmark> bookmarks = new WeakHashMap<>();
 
   MailReading(InstantSource clock) {
     this.clock = clock;
@@ -60,23 +54,13 @@ final class MailReading {
         break;
       }
       Message message = taken.messages().get(0);
-      List<String> shown = new ArrayList<>(List.of(heading(conversation, message)));
-      shown.addAll(
-          Quote.block(
-              message.kind() == Message.Kind.NOTICE
-                  ? ToolWords.reworded(message.text())
-                  : message.text()));
-      if (Pages.bytes(lines) + Pages.bytes(shown) <= Pages.BYTES) {
-        call.confirmOnDelivery(taken);
-        lines.addAll(shown);
-        continue;
-      }
-      if (lines.isEmpty()) {
-        lines.add(nextPart(conversation, call, taken, shown));
-      } else {
+      List<String> shown = show(conversation, message, lines.isEmpty() && inbox.remaining() == 0);
+      if (!lines.isEmpty() && Pages.bytes(lines) + Pages.bytes(shown) > Pages.BYTES) {
         taken.close();
+        break;
       }
-      break;
+      call.confirmOnDelivery(taken);
+      lines.addAll(shown);
     }
     int remaining = inbox.remaining();
     if (remaining > 0) {
@@ -85,25 +69,18 @@ final class MailReading {
     return lines.isEmpty() ? "No new messages." : Quote.WARNING + "\n" + String.join("\n", lines);
   }
 
-  private String nextPart(
-      Conversation conversation, Call call, Handover taken, List<String> shown) {
-    String id = taken.messages().get(0).id();
-    List<String> parts = Pages.split(shown.subList(1, shown.size()));
-    Bookmark mark = bookmarks.remove(conversation);
-    int part = mark != null && mark.id().equals(id) ? mark.pages() + 1 : 1;
-    if (part == parts.size()) {
-      call.confirmOnDelivery(taken);
-    } else {
-      taken.close();
-      bookmarks.put(conversation, new Bookmark(id, part));
-      call.ifLost(() -> startAgain(conversation));
-    }
-    return "%s\nPart %d of %d:\n%s"
-        .formatted(shown.get(0), part, parts.size(), parts.get(part - 1));
-  }
-
-  private synchronized void startAgain(Conversation conversation) {
-    bookmarks.remove(conversation);
+  /** A long text is shown whole only if it is alone and fits, so that it holds up no other. */
+  private List<String> show(Conversation conversation, Message message, boolean alone) {
+    String text =
+        message.kind() == Message.Kind.NOTICE ? ToolWords.reworded(message.text()) : message.text();
+    List<String> lines = new ArrayList<>(List.of(heading(conversation, message)));
+    lines.addAll(AttachmentTools.listed(message.id(), message.attachments()));
+    boolean fits = alone && Pages.bytes(lines) + Pages.bytes(Quote.block(text)) <= Pages.BYTES;
+    lines.addAll(
+        fits || !AttachmentTools.isLong(message.text())
+            ? Quote.block(text)
+            : AttachmentTools.start(message.id(), text));
+    return lines;
   }
 
   private String heading(Conversation conversation, Message message) {

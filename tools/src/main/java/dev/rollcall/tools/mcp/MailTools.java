@@ -12,6 +12,7 @@ import dev.rollcall.client.Sent;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Status;
 import dev.rollcall.protocol.Text;
+import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.conversation.Conversation;
@@ -33,7 +34,8 @@ final class MailTools {
     this.clock = clock;
   }
 
-  static List<Tool> all(InstantSource clock) {
+  static List<Tool> all(Context context) {
+    InstantSource clock = context.clock();
     MailTools tools = new MailTools(clock);
     return List.of(
         new Tool(
@@ -49,8 +51,10 @@ final class MailTools {
                 required("to", "PEER, self or PROJECT/AGENT"),
                 required("text", ""),
                 optional("session", "If the peer has several"),
-                optional("in_reply_to", "A message id")),
-            MailTools::send),
+                optional("in_reply_to", "A message id"),
+                AttachmentTools.ATTACH),
+            (conversation, call) -> send(conversation, call, context)),
+        AttachmentTools.fetch(),
         new Tool(
                 "receive_messages",
                 "Read new messages, offers and results.",
@@ -81,11 +85,12 @@ final class MailTools {
             .that(Tool.Effect.CHANGES_AGENT));
   }
 
-  private static String send(Conversation conversation, Call call) {
+  private static String send(Conversation conversation, Call call, Context context) {
     Draft draft =
         Draft.of(call.text("to"), call.text("text"))
             .withSession(call.optionalText("session"))
-            .replyingTo(call.optionalText("in_reply_to"));
+            .replyingTo(call.optionalText("in_reply_to"))
+            .attaching(AttachmentTools.attachedBy(call, context));
     Sent sent = conversation.client().send(draft);
     conversation.sentMail();
     return describe(draft, sent)
@@ -166,6 +171,7 @@ final class MailTools {
         String stored = Objects.requireNonNullElse(mail.text(), "");
         String text = isNotice(mail) ? ToolWords.reworded(stored) : stored;
         lines.add(heading(mail));
+        lines.addAll(AttachmentTools.listed(mail.id(), mail.attachments()));
         lines.addAll(Quote.block(id == null ? Terminal.excerpt(text, EXCERPT_CHARACTERS) : text));
       }
     }

@@ -117,10 +117,10 @@ final class Server implements AutoCloseable {
   }
 
   private List<Tool> tools() {
-    List<Tool> tools = new ArrayList<>(MailTools.all(context.clock()));
+    List<Tool> tools = new ArrayList<>(MailTools.all(context));
     tools.addAll(ProjectTools.all(context));
-    tools.addAll(BoardTools.all());
-    tools.addAll(ClaimTools.all());
+    tools.addAll(BoardTools.all(context));
+    tools.addAll(ClaimTools.all(context));
     tools.add(SwarmTools.declareWait());
     if (options.admin()) {
       tools.add(ProjectTools.revokeBot());

@@ -22,6 +22,7 @@ final class ToolWords {
           Map.entry("claim", "claim_request"),
           Map.entry("complete", "complete_request"),
           Map.entry("discover", "discover"),
+          Map.entry("fetch", "fetch_attachment"),
           Map.entry("history", "history"),
           Map.entry("inbox", "receive_messages"),
           Map.entry("join", "join_project"),

@@ -11,14 +11,17 @@ import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.tools.cli.Action;
+import dev.rollcall.tools.cli.AttachOption;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Failures;
 import dev.rollcall.tools.cli.UsageException;
+import dev.rollcall.tools.relay.Mails;
 import java.io.IOException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -62,12 +65,15 @@ public final class AskCommand implements Action {
       description = "For a request (default: this session's, or the home's only one).")
   private @Nullable String project;
 
+  @Mixin private AttachOption attach = new AttachOption();
+
   @Override
   public int run(Context context) throws IOException, InterruptedException {
     if (timeout != null && (timeout.isZero() || timeout.toMillis() > Limits.MAX_TTL_MS)) {
       throw new UsageException("--timeout must be more than 0, and 7 days at most.");
     }
-    Question question = Question.of(target, context.textOrInput(text));
+    Question question =
+        Question.of(target, context.textOrInput(text)).attaching(attach.files(context));
     if (timeout != null) {
       question = question.withTimeout(timeout);
     }
@@ -77,6 +83,9 @@ public final class AskCommand implements Action {
     try {
       Answer answer = new Asker(context::client).ask(question, context.stop().watch());
       context.print(answer, answer.text().replaceFirst("\\r?\\n\\z", ""));
+      if (answer.fetchId() != null) {
+        context.hint(Mails.attached(answer.fetchId(), answer.attachments()).strip());
+      }
       return Exit.OK;
     } catch (RollcallException e) {
       int status = Failures.report(e, context);

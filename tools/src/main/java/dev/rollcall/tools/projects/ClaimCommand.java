@@ -2,6 +2,7 @@ package dev.rollcall.tools.projects;
 
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.WorkRequest;
+import dev.rollcall.tools.cli.AttachOption;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.UsageException;
@@ -146,6 +147,8 @@ public abstract class ClaimCommand extends ProjectAction implements Shortcut {
         description = "It could not be done. It does not return to the pool.")
     private boolean failed;
 
+    @Mixin private AttachOption attach = new AttachOption();
+
     @Override
     public boolean take(List<String> words) {
       if (words.size() != 2) {
@@ -158,7 +161,9 @@ public abstract class ClaimCommand extends ProjectAction implements Shortcut {
     @Override
     WorkRequest move(Projects projects, Context context) throws IOException {
       String result = context.textOrInput(text);
-      return failed ? projects.agent().fail(id, result) : projects.agent().complete(id, result);
+      return failed
+          ? projects.agent().fail(id, result, attach.files(context))
+          : projects.agent().complete(id, result, attach.files(context));
     }
 
     @Override

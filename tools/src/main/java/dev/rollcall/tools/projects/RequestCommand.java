@@ -10,6 +10,7 @@ import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Priority;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.WorkRequest;
+import dev.rollcall.tools.cli.AttachOption;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.relay.Mails;
@@ -74,6 +75,8 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
       description = "32 hex digits of your own. Posting again under them posts nothing new.")
   private String id = Envelope.newId();
 
+  @Mixin private AttachOption attach = new AttachOption();
+
   @Override
   public boolean take(List<String> words) {
     if (words.isEmpty() || words.size() > 2) {
@@ -94,7 +97,8 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
                   .withAfter(after)
                   .withPriority(Priority.parse(priority))
                   .withTtl(ttl)
-                  .withId(id));
+                  .withId(id)
+                  .attaching(attach.files(context)));
       String shortId = Mails.shortId(posted.id());
       context.print(
           posted,

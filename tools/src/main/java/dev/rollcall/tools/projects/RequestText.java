@@ -86,6 +86,7 @@ final class RequestText {
                 List.of(heading, Mails.shortId(request.id()), state),
                 request.text(),
                 context));
+    words.append(Mails.attached(request.id(), request.attachments().files()));
     for (WorkRequest.Input input :
         Objects.requireNonNullElse(request.inputs(), List.<WorkRequest.Input>of())) {
       words.append(
@@ -96,12 +97,14 @@ final class RequestText {
                   + ": "
                   + input.title(),
               Objects.toString(input.result(), "(no text)")));
+      words.append(Mails.attached(input.id(), input.attachments()));
     }
-    if (request.result() != null) {
+    if (request.result() != null || !request.resultAttachments().files().isEmpty()) {
       words.append(
           section(
               "Result from " + request.holder() + unverified(request.resultMember()),
-              request.result()));
+              Objects.toString(request.result(), "(no text)")));
+      words.append(Mails.attached(request.id(), request.resultAttachments().files()));
     } else if (request.reason() != null) {
       words.append(section("Last released because", request.reason()));
     }

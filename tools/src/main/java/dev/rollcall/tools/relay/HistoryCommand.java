@@ -72,6 +72,7 @@ public final class HistoryCommand implements Shortcut {
     String route = client.mailboxes().nameOf(own) + (mail.outgoing() ? " → " : " ← ") + other;
     List<String> parts = new ArrayList<>(List.of(route, Mails.shortId(mail.id())));
     parts.add(mail.kind().equals("text") ? mail.status().toString() : mail.kind());
-    return Mails.entry(mail.ts(), parts, Objects.toString(mail.text(), ""), context);
+    return Mails.entry(mail.ts(), parts, Objects.toString(mail.text(), ""), context)
+        + Mails.attached(mail.id(), mail.attachments());
   }
 }

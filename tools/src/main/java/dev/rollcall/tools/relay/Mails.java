@@ -4,15 +4,19 @@ import dev.rollcall.client.Message;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Attachment;
+import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Terminal;
+import dev.rollcall.tools.cli.Units;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Mail as people see it: a line of ours, then the sender's words, indented. */
@@ -39,6 +43,22 @@ public final class Mails {
     return Terminal.oneLine(heading) + "\n" + Terminal.indented(text);
   }
 
+  /** A line to follow a text, or nothing if it has no files. */
+  public static String attached(String id, List<Attachment> files) {
+    return files.isEmpty()
+        ? ""
+        : files.stream()
+            .map(
+                file ->
+                    Json.string(Terminal.excerpt(file.name(), 80))
+                        + " ("
+                        + Units.size(file.size())
+                        + ")")
+            .collect(
+                Collectors.joining(
+                    ", ", "\nAttached, for `rollcall fetch " + shortId(id) + "`: ", ""));
+  }
+
   private static String describe(Message message, Rollcall client, Context context) {
     String sender = address(message.peer(), message.from());
     List<String> parts = new ArrayList<>();
@@ -56,7 +76,8 @@ public final class Mails {
     if (!message.to().sessionId().equals(context.sessionOrShared())) {
       parts.add("for " + client.mailboxes().nameOf(message.to()));
     }
-    return entry(message.ts(), parts, message.text(), context);
+    return entry(message.ts(), parts, message.text(), context)
+        + attached(message.id(), message.attachments());
   }
 
   public static String time(long ts, Instant now) {

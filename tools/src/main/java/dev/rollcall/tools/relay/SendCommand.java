@@ -4,6 +4,7 @@ import dev.rollcall.client.Draft;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.Sent;
 import dev.rollcall.protocol.Limits;
+import dev.rollcall.tools.cli.AttachOption;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.UsageException;
@@ -12,6 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -29,6 +31,7 @@ import picocli.CommandLine.Parameters;
       "  rollcall send bob 'Is the migration merged?'",
       "  rollcall send bob --session web --ttl 72h 'Have a look on Monday.'",
       "  git diff | rollcall send bob#api",
+      "  rollcall send bob 'It fails here.' --attach build.log",
       "  rollcall send shop/reviewer 'Which branch?'",
       "  rollcall send bob --reply-to 3f9a61c2 'Yes.'"
     })
@@ -65,6 +68,8 @@ public final class SendCommand implements Shortcut {
       description = "Answer this message, in the session that wrote it.")
   private @Nullable String replyTo;
 
+  @Mixin private AttachOption attach = new AttachOption();
+
   @Override
   public boolean take(List<String> words) {
     if (words.isEmpty() || words.size() > 2) {
@@ -83,7 +88,7 @@ public final class SendCommand implements Shortcut {
     Draft draft = Draft.of(to, context.textOrInput(text)).withSession(session).replyingTo(replyTo);
 
     try (Rollcall client = context.client().open()) {
-      Sent sent = client.send(draft.withTtl(ttl));
+      Sent sent = client.send(draft.withTtl(ttl).attaching(attach.files(context)));
       return Feedback.report(sent, client.status(sent.id()), context);
     }
   }

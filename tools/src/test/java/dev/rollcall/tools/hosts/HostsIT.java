@@ -3,18 +3,23 @@ package dev.rollcall.tools.hosts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.rollcall.client.Draft;
 import dev.rollcall.client.Message;
 import dev.rollcall.client.Session;
 import dev.rollcall.protocol.Status;
+import dev.rollcall.tools.cli.Folders;
 import dev.rollcall.tools.hosts.MockModel.Call;
+import dev.rollcall.tools.testing.Checkout;
 import dev.rollcall.tools.testing.Correspondent;
 import dev.rollcall.tools.testing.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -255,6 +260,34 @@ class HostsIT {
 
       bob.awaitSessions("ann");
       assertThat(desk.model.heard()).noneMatch(news -> news.contains(NOTICE));
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = "CLAUDE")
+  void aScreenshotArrivesAsAPath(RealHost host) throws IOException {
+    try (Desk desk = desk(host, "20")) {
+      Path screenshot = Checkout.PROJECT.resolve("docs/dashboard.png");
+      AtomicReference<Path> given = new AtomicReference<>();
+      desk.model.on(
+          "fetch_attachment id=(\\w{8})",
+          listed -> new Call("fetch_attachment", Map.of("id", listed.group(1))));
+      desk.model.on(
+          "\"(/[^\"]+/dashboard.png)\"",
+          saved -> {
+            given.set(Path.of(saved.group(1)));
+            return new Call("send_message", Map.of("to", "bob", "text", "Seen"));
+          });
+      desk.open(host.start);
+      desk.prompt("Hello");
+      awaitIdle(desk);
+
+      bob.client().send(Draft.of("ann", "Look at this").attaching(List.of(screenshot)));
+
+      desk.eventually(() -> assertThat(bob.received()).extracting(Message::text).contains("Seen"));
+      assertThat(given.get()).hasSameBinaryContentAs(screenshot);
+      assertThat(given.get().startsWith(desk.project())).isFalse();
+      Folders.delete(given.get().getParent());
     }
   }
 

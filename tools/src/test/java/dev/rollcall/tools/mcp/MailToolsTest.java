@@ -108,7 +108,7 @@ class MailToolsTest {
   }
 
   @Test
-  void muchMailComesInPagesAndALongMessageIsReadOnlyAtItsEnd() {
+  void muchMailComesInPagesAndALongMessageByItsStart() {
     McpHost host = McpHost.plain(ann);
     String longText = "a😀é".repeat(8000) + "\n\nend";
     List<String> texts = new ArrayList<>();
@@ -116,7 +116,7 @@ class MailToolsTest {
       texts.add(i + "x".repeat(1000));
       bob.client().send("ann", texts.get(i));
     }
-    texts.add(longText);
+
     String longId = bob.deliver("ann", longText);
 
     StringBuilder quoted = new StringBuilder();
@@ -130,13 +130,14 @@ class MailToolsTest {
     } while (page.endsWith("Call receive_messages again."));
 
     assertThat(quoted.toString().replace("\n|+ ", "").replace("\n| ", "\n"))
-        .isEqualTo("\n" + String.join("\n", texts));
+        .startsWith("\n" + String.join("\n", texts) + "\n" + longText.substring(0, 100))
+        .endsWith("…");
     eventually(() -> assertThat(bob.status(longId)).isEqualTo(Status.READ));
     assertThat(host.ok("history", "id", longId, "page", 2)).contains("|+ ", "page=3");
   }
 
   @Test
-  void aPartWhoseCallWasCancelledIsGivenAgain() throws SQLException {
+  void mailWhoseCallWasCancelledIsGivenAgain() throws SQLException {
     McpHost host = McpHost.plain(ann);
     bob.deliver("ann", "x".repeat(30_000));
 
@@ -153,9 +154,7 @@ class MailToolsTest {
     }
 
     // A call that overtakes the cancelled one finds the message taken.
-    StringBuilder pages = new StringBuilder();
-    eventually(() -> assertThat(pages.append(host.ok("receive_messages"))).contains("Part 5 of"));
-    assertThat(pages).containsSubsequence("Part 1 of", "Part 2 of", "Part 5 of");
+    eventually(() -> assertThat(host.ok("receive_messages")).contains("start of 30000 characters"));
     assertThat(host.server().out()).doesNotContain("\"id\":99,");
   }
 

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 public record AttachmentStore(Sql sql, long now) {
   public static final String LAYER = "attachments";
 
-  /** The column {@code beside} is null for an upload, "mail", or a text such as "request/ID". */
+  /** The column {@code beside} is null for an upload, "mail", or a name for a project's text. */
   public static final List<String> SCHEMA =
       List.of(
           """

@@ -1,16 +1,20 @@
 package dev.rollcall.broker.internal.projects;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.broker.internal.attachments.AttachmentRoutes;
 import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.projects.ledger.Actor;
 import dev.rollcall.broker.internal.projects.ledger.Pool;
+import dev.rollcall.broker.internal.projects.ledger.RequestFiles;
 import dev.rollcall.broker.internal.projects.ledger.StoredAgent;
 import dev.rollcall.broker.internal.projects.ledger.StoredRequest;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
@@ -42,6 +46,7 @@ record PoolRoutes(Callers callers) {
     router
         .get("/api/projects/{project}/requests", Access.OWN_CREDENTIAL, this::list)
         .get("/api/projects/{project}/requests/{id}", Access.OWN_CREDENTIAL, this::show)
+        .get("/api/projects/{project}/attachments/{id}/{chunk}", Access.LOGIN, this::chunk)
         .post("/api/requests/{id}/complete", Access.OWN_CREDENTIAL, this::complete)
         .post(
             "/api/requests/{id}/release",
@@ -110,12 +115,18 @@ record PoolRoutes(Callers callers) {
         });
   }
 
+  private CompletionStage<Reply> chunk(Request request) {
+    return callers.readAsMember(
+        request,
+        (tx, member) -> AttachmentRoutes.chunk(request, tx.attachments(), member.project().id()));
+  }
+
   private static Deed post(Request request) {
     JsonNode json = request.json();
     Posting posting = Posting.fromJson(json);
     String sig = Inputs.signature(json, "sig");
     return (tx, actor) -> {
-      tx.assignments().post(actor, posting, sig);
+      tx.assignments().post(actor, posting, sig, Attachment.idsIn(json));
       return posting.id();
     };
   }
@@ -172,13 +183,20 @@ record PoolRoutes(Callers callers) {
     String text = Json.optionalText(json, "result");
     String result = text == null || text.isEmpty() ? null : Posting.requireText(text);
     State outcome = json.path("failed").booleanValue() ? State.FAILED : State.DONE;
+    RequestFiles.Given files =
+        new RequestFiles.Given(Attachment.textIn(json), Attachment.idsIn(json));
+    if (!files.list().isEmpty() && !json.hasNonNull("result_sig")) {
+      throw ErrorCode.BAD_REQUEST.because(
+          "A result with attachments is signed by the key that uploaded them.");
+    }
     Pool.Signature signed =
         json.hasNonNull("result_sig")
             ? new Pool.Signature(
                 Pubkey.parse(Json.text(json, "result_by")), Inputs.signature(json, "result_sig"))
             : null;
     return make(
-        request, (pool, agent, stored) -> pool.complete(agent, stored, outcome, result, signed));
+        request,
+        (pool, agent, stored) -> pool.complete(agent, stored, outcome, result, signed, files));
   }
 
   private CompletionStage<Reply> make(Request request, Move move) {

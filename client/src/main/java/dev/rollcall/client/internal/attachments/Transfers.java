@@ -39,6 +39,7 @@ public final class Transfers {
    * @param route under which those serve them
    */
   public record Source(
+      String id,
       List<Attachment> files,
       Map<String, String> texts,
       Supplier<List<Relay>> relays,

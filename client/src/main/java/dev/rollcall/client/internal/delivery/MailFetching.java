@@ -2,6 +2,7 @@ package dev.rollcall.client.internal.delivery;
 
 import dev.rollcall.client.Attachments;
 import dev.rollcall.client.Mail;
+import dev.rollcall.client.Reach;
 import dev.rollcall.client.internal.attachments.Transfers;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.relay.Relays;
@@ -36,13 +37,18 @@ public record MailFetching(History history, MailSync sync, Relays relays, Transf
 
   /** For mail that still waits at a relay. It stays unread. */
   public Optional<Transfers.Source> arriving(String id) {
-    sync.exchange(history.self().mailboxes());
-    return stored(id);
+    Reach reach = sync.exchange(history.self().mailboxes());
+    Optional<Transfers.Source> found = stored(id);
+    if (found.isEmpty()) {
+      reach.require();
+    }
+    return found;
   }
 
   private Transfers.Source sourceOf(Mail mail) {
     Map<String, String> text = mail.text() == null ? Map.of() : Map.of("message.txt", mail.text());
-    return new Transfers.Source(mail.attachments(), text, this::answeringFirst, "/attachments");
+    return new Transfers.Source(
+        mail.id(), mail.attachments(), text, this::answeringFirst, "/attachments");
   }
 
   private List<Relay> answeringFirst() {

@@ -23,6 +23,9 @@ final class NoticeText {
       return ofBeingStuck(request, notice.detail());
     }
     String words = request == null ? aboutTheAgent(notice) : about(request, notice);
+    if (request != null) {
+      words = filesOf(request, notice) + words;
+    }
     return notice.detail() == null ? words : words + quoted(notice.detail());
   }
 
@@ -79,6 +82,20 @@ final class NoticeText {
               + ". Any earlier claim on it has ended: if that was yours, stop work on it.";
       default -> ofItsEnd(request, notice, actor, named);
     };
+  }
+
+  /** Said first, since a reader may be given only the start of a long result. */
+  private static String filesOf(WorkRequest request, News.Notice notice) {
+    int files =
+        (notice.type().equals(News.Notice.OFFER)
+                ? request.attachments()
+                : request.resultAttachments())
+            .files()
+            .size();
+    return files == 0
+        ? ""
+        : "With %d attached %s: `rollcall fetch %s`.\n"
+            .formatted(files, files == 1 ? "file" : "files", Text.shortId(request.id()));
   }
 
   private static String ofBeingStuck(WorkRequest request, @Nullable String behind) {

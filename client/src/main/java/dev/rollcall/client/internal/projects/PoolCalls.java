@@ -1,10 +1,13 @@
 package dev.rollcall.client.internal.projects;
 
+import dev.rollcall.client.internal.attachments.Transfers;
 import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.WorkRequest;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -88,6 +91,11 @@ public record PoolCalls(
       }
       throw e;
     }
+  }
+
+  /** As {@link Transfers#whileUploaded}. */
+  public <T> T attaching(List<Path> files, Function<List<Attachment>, T> write) {
+    return client.attachments().transfers().whileUploaded(relay, files, write);
   }
 
   /** Notes whether the agent still awaits a request of its own. */

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.projects;
 
+import dev.rollcall.client.internal.delivery.MailFetching;
 import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.relay.Relays;
@@ -14,7 +15,8 @@ public record ProjectsClient(
     Members members,
     AgentLink link,
     AgentNews news,
-    NewsLoop loop) {
+    NewsLoop loop,
+    MailFetching attachments) {
   /** For a poll or a stream of the caller's own. */
   public BrokerPoll newPoll() {
     return new BrokerPoll(self, relays, background);

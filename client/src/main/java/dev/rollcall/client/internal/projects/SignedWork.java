@@ -6,12 +6,14 @@ import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.client.internal.logs.StoredLogs;
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.identity.GroupKey;
+import dev.rollcall.protocol.projects.AttachmentList;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.MemberLog;
 import dev.rollcall.protocol.projects.News;
@@ -36,7 +38,11 @@ import org.jspecify.annotations.Nullable;
 public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
   /** The body that posts a request. */
   public ObjectNode post(Posting posting) {
-    ObjectNode body = posting.sign(logs.self().key());
+    ObjectNode body =
+        attach(
+            posting.sign(logs.self().key()),
+            ofRequest(posting.id(), "attachments"),
+            posting.attachments());
     return body.put("text", texts.seal(ofRequest(posting.id(), "text"), posting.text()))
         .put("sig", texts.seal(ofRequest(posting.id(), "sig"), Json.text(body, "sig")));
   }
@@ -86,11 +92,22 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
    * @param request as {@link #open} gave it
    */
   public ObjectNode complete(
-      WorkRequest request, String holder, WorkRequest.State outcome, String text) {
+      WorkRequest request,
+      String holder,
+      WorkRequest.State outcome,
+      String text,
+      List<Attachment> files) {
     Self self = logs.self();
     Result result =
-        new Result(verify(request).hash(), request.attempt(), outcome, holder, self.pubkey(), text);
-    return Json.object()
+        new Result(
+            verify(request).hash(),
+            request.attempt(),
+            outcome,
+            holder,
+            self.pubkey(),
+            text,
+            Attachment.toText(files));
+    return attach(Json.object(), ofResult(request, "attachments"), result.attachments())
         .put("failed", outcome == WorkRequest.State.FAILED)
         .put("result", texts.seal(ofResult(request, "text"), text))
         .put("result_by", self.pubkey().toString())
@@ -100,8 +117,11 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
   /**
    * Refuses a request that does not open or whose key did not sign it. Such a result is left out.
    */
-  public WorkRequest open(WorkRequest stored) {
-    String id = stored.id();
+  public WorkRequest open(WorkRequest given) {
+    String id = given.id();
+    AttachmentList files =
+        AttachmentList.opened(texts.open(ofRequest(id, "attachments"), given.attachments().text()));
+    WorkRequest stored = given.withAttachments(files, AttachmentList.NONE);
     String text = texts.open(ofRequest(id, "text"), stored.text());
     String sig = texts.open(ofRequest(id, "sig"), stored.sig());
     Posting posting = verify(stored.withText(text, sig, null, stored.reassigned(), null));
@@ -119,7 +139,7 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
         stored.reason() == null ? null : texts.tryOpen(ofReason(id), stored.reason()).orElse(null);
     WorkRequest request = stored.withText(text, sig, member, reassigned, reason);
     try {
-      return withResult(request, posting);
+      return withResult(request, posting, given.resultAttachments());
     } catch (RollcallException e) {
       if (e.mayPass()) {
         throw e;
@@ -208,6 +228,15 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
     if (stored.resultSig() != null && GroupKey.namedIn(stored.resultSig()).isEmpty()) {
       json.put("result_sig", texts.seal(ofResult(stored, "sig"), stored.resultSig()));
     }
+    if (!stored.attachments().text().isEmpty()) {
+      json.put(
+          "attachments",
+          texts.seal(ofRequest(stored.id(), "attachments"), stored.attachments().text()));
+    }
+    String resultFiles = stored.resultAttachments().text();
+    if (!resultFiles.isEmpty() && GroupKey.namedIn(resultFiles).isEmpty()) {
+      json.put("result_attachments", texts.seal(ofResult(stored, "attachments"), resultFiles));
+    }
     WorkRequest.Reassigned reassigned = stored.reassigned();
     if (reassigned != null && GroupKey.namedIn(reassigned.sig()).isEmpty()) {
       json.put(
@@ -217,7 +246,14 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
     return json;
   }
 
-  private WorkRequest withResult(WorkRequest request, Posting posting) {
+  private ObjectNode attach(ObjectNode body, String context, String list) {
+    return list.isEmpty()
+        ? body
+        : Attachment.putIds(
+            body.put("attachments", texts.seal(context, list)), Attachment.listIn(list));
+  }
+
+  private WorkRequest withResult(WorkRequest request, Posting posting, AttachmentList stored) {
     WorkRequest.State outcome = request.state();
     if (outcome != WorkRequest.State.DONE && outcome != WorkRequest.State.FAILED) {
       return request.withResult(null, null, null);
@@ -229,13 +265,16 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
       return request.withResult(text, null, null);
     }
     String sig = texts.open(ofResult(request, "sig"), request.resultSig());
+    AttachmentList files =
+        AttachmentList.opened(texts.open(ofResult(request, "attachments"), stored.text()));
     new Result(
             posting.hash(),
             request.attempt(),
             outcome,
             request.holder(),
             by,
-            Objects.toString(text, ""))
+            Objects.toString(text, ""),
+            files.text())
         .verify(sig);
     boolean byItsTarget =
         ProjectNames.agentIn(request.target()).map(request.holder()::equals).orElse(true);
@@ -243,7 +282,9 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
         memberWith(by)
             .filter(signer -> byItsTarget && mayAnswer(signer, request))
             .map(Contacts.KnownMember::name);
-    return request.withResult(text, sig, member.orElse(null));
+    return request
+        .withResult(text, sig, member.orElse(null))
+        .withAttachments(request.attachments(), files);
   }
 
   // Which agent has which name or capability is the broker's word, and so is whom a bot serves in a

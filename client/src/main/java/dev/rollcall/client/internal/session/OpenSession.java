@@ -179,7 +179,8 @@ public final class OpenSession implements Rollcall {
             members,
             link,
             news,
-            new NewsLoop(self, relays, background, sync, link, news));
+            new NewsLoop(self, relays, background, sync, link, news),
+            attachments);
   }
 
   /** What the API's higher layers stand on. */

@@ -20,7 +20,8 @@ public record Assignments(Tx tx) {
   private static final int ROW_BYTES = 768;
   private static final int DEPENDENCY_BYTES = 256;
 
-  public void post(Actor author, Posting posting, String sig) throws SQLException {
+  public void post(Actor author, Posting posting, String sig, List<String> uploads)
+      throws SQLException {
     StoredProject project = author.project();
     project.requireStorable(posting.text());
     project.requireStorable(sig);
@@ -46,6 +47,12 @@ public record Assignments(Tx tx) {
             .filter(predecessor -> predecessor.state() != State.DONE)
             .toList();
     insert(author, posting, sig, awaited.isEmpty() ? State.OPEN : State.BLOCKED);
+    tx.requestFiles()
+        .addToText(
+            project,
+            posting.id(),
+            new RequestFiles.Given(posting.attachments(), uploads),
+            posting.pubkey());
     StoredRequest behind =
         awaited.stream().filter(it -> it.state().isFinal()).findFirst().orElse(null);
     if (behind != null) {
@@ -174,6 +181,7 @@ public record Assignments(Tx tx) {
             request.project(),
             request.id());
     tx.quota().count(request.project(), -freed);
+    tx.requestFiles().dropResult(request);
     tx.notices().withdrawEndOf(request);
     if (state == State.OPEN) {
       tx.notices().offer(request.project(), next.target(), seq, request.author());

@@ -126,7 +126,8 @@ public record Pool(Tx tx) {
       StoredRequest request,
       State outcome,
       @Nullable String result,
-      @Nullable Signature signed)
+      @Nullable Signature signed,
+      RequestFiles.Given files)
       throws SQLException {
     StoredProject project = tx.projects().withId(request.project());
     byte[] body = result == null ? null : result.getBytes(UTF_8);
@@ -142,6 +143,9 @@ public record Pool(Tx tx) {
     if (body != null) {
       tx.quota().take(request.project(), body.length);
       putResult(request, body);
+    }
+    if (signed != null) {
+      tx.requestFiles().addToResult(project, request.id(), files, signed.by());
     }
     long seq = finish(request, outcome, agent, agent.name());
     tx.notices()

@@ -180,6 +180,7 @@ public record Projects(Tx tx) {
     for (String table : Tables.OF_A_PROJECT) {
       tx.sql().update("DELETE FROM " + table + " WHERE project = ?", project.id());
     }
+    tx.attachments().releaseAll(project.id());
     tx.logs().delete(project.id());
     tx.tokens().endWithProject(project.id());
     tx.sql().update("DELETE FROM project WHERE id = ?", project.id());

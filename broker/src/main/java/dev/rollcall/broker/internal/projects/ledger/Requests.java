@@ -6,6 +6,7 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.projects.AttachmentList;
 import dev.rollcall.protocol.projects.Priority;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.protocol.projects.WorkRequest.State;
@@ -37,7 +38,7 @@ public record Requests(Tx tx) {
       """
       SELECT id, author_name, target, state, holder_name, due, ts, expires, seq, pubkey, sig, body, result,
         attempt, result_by, result_sig, predecessors, priority, reason,
-        reassigned_by, reassigned_sig, first_target, first_expires,
+        reassigned_by, reassigned_sig, first_target, first_expires, attachments, result_attachments,
         (SELECT name FROM member m WHERE m.project = request.project AND m.pubkey = request.member) AS member_name
       FROM request WHERE\s""";
 
@@ -235,6 +236,11 @@ public record Requests(Tx tx) {
         row.getLong("bytes"));
   }
 
+  private static AttachmentList listIn(ResultSet row, String column) throws SQLException {
+    byte[] list = row.getBytes(column);
+    return AttachmentList.stored(list == null ? "" : new String(list, UTF_8));
+  }
+
   private static WorkRequest whole(ResultSet row) throws SQLException {
     State state = State.parse(row.getString("state"));
     byte[] result = row.getBytes("result");
@@ -270,6 +276,8 @@ public record Requests(Tx tx) {
                 row.getString("first_target"),
                 row.getLong("first_expires")),
         reason == null ? null : new String(reason, UTF_8),
+        listIn(row, "attachments"),
+        listIn(row, "result_attachments"),
         null);
   }
 }

@@ -3,6 +3,7 @@ package dev.rollcall.broker.internal.projects.ledger;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
@@ -32,10 +33,20 @@ public record Resealing(Tx tx, StoredProject project) {
     String text = replace(stored.text(), texts, "text", Limits.TEXT_BYTES);
     String result = replace(stored.result(), texts, "result", Limits.TEXT_BYTES);
     long growth = size(text) + size(result) - size(stored.text()) - size(stored.result());
+    String files =
+        replace(stored.attachments().text(), texts, "attachments", Attachment.LIST_CHARS);
+    String resultFiles =
+        replace(
+            stored.resultAttachments().text(), texts, "result_attachments", Attachment.LIST_CHARS);
+    growth +=
+        size(files)
+            + size(resultFiles)
+            - size(stored.attachments().text())
+            - size(stored.resultAttachments().text());
     tx.quota().count(project.id(), growth);
     tx.sql()
         .update(
-            "UPDATE request SET body = ?, sig = ?, result = ?, result_sig = ?, reassigned_sig = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
+            "UPDATE request SET body = ?, sig = ?, result = ?, result_sig = ?, reassigned_sig = ?, attachments = ?, result_attachments = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
             bytes(text),
             replace(stored.sig(), texts, "sig", SignedForm.SIGNATURE_DIGITS),
             bytes(result),
@@ -45,6 +56,8 @@ public record Resealing(Tx tx, StoredProject project) {
                 texts,
                 "reassigned_sig",
                 SignedForm.SIGNATURE_DIGITS),
+            bytes(files),
+            bytes(resultFiles),
             growth,
             project.id(),
             id);

@@ -93,6 +93,7 @@ record StorageQuota(Tx tx, long storageCap) {
             "DELETE FROM releaser WHERE project = ? AND request = ?",
             request.project(),
             request.id());
+    tx.requestFiles().release(request);
     count(request.project(), -request.bytes());
   }
 

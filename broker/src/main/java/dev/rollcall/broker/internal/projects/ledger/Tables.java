@@ -173,6 +173,10 @@ public final class Tables {
       CREATE INDEX reservation_agent ON reservation (agent, version);
       CREATE INDEX reservation_claim ON reservation (project, claim) WHERE claim IS NOT NULL;
       CREATE INDEX reservation_due ON reservation (due)
+      """,
+          """
+      ALTER TABLE request ADD COLUMN attachments BLOB;
+      ALTER TABLE request ADD COLUMN result_attachments BLOB
       """);
 
   /** Those with a column {@code project}, whose rows go when the project does. */

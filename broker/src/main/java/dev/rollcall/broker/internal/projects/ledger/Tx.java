@@ -2,6 +2,7 @@ package dev.rollcall.broker.internal.projects.ledger;
 
 import dev.rollcall.broker.internal.access.TokenStore;
 import dev.rollcall.broker.internal.access.Tokens;
+import dev.rollcall.broker.internal.attachments.AttachmentStore;
 import dev.rollcall.broker.internal.logs.DeviceIndex;
 import dev.rollcall.broker.internal.logs.LogStore;
 import dev.rollcall.broker.internal.roster.Listing;
@@ -89,6 +90,14 @@ public final class Tx {
 
   public EventLog log(String project) {
     return new EventLog(this, project);
+  }
+
+  public AttachmentStore attachments() {
+    return new AttachmentStore(sql, now);
+  }
+
+  RequestFiles requestFiles() {
+    return new RequestFiles(this);
   }
 
   public LogStore logs() {

@@ -188,6 +188,7 @@ function message(mail, answered, state) {
       answered && h("blockquote.name", answered.text.slice(0, 200)),
       h("p", { dir: "auto" }, mail.text),
       mail.shortened && h("button.link", { onclick: showAll }, "Show all"),
+      mail.attachments.length > 0 && h("p.muted", attached(mail)),
     ),
     h(
       "p.meta.muted",
@@ -230,4 +231,9 @@ function reception(mail, state) {
     mail.status === "delivered" && (mail.unseen ? tag("New", "accent") : tag(waiting, "away")),
     mail.kind === "text" && h("button.link", { onclick: reply }, "Reply"),
   ];
+}
+
+function attached(mail) {
+  const names = mail.attachments.map((file) => file.name).join(", ");
+  return `Attached, for rollcall fetch ${mail.id.slice(0, 8)}: ${names}`;
 }

@@ -1,0 +1,74 @@
+package dev.rollcall.broker.internal.projects.ledger;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rollcall.protocol.Attachment;
+import dev.rollcall.protocol.Pubkey;
+import java.sql.SQLException;
+import java.util.List;
+
+/**
+ * The files beside a request and its result. Their lists count against the project, and they
+ * against their sender.
+ */
+public record RequestFiles(Tx tx) {
+  /**
+   * @param list as it is stored, which may be sealed
+   * @param ids the uploads that it names
+   */
+  public record Given(String list, List<String> ids) {}
+
+  void addToText(StoredProject project, String id, Given given, Pubkey uploader)
+      throws SQLException {
+    add(project, id, "attachments", given, uploader);
+  }
+
+  void addToResult(StoredProject project, String id, Given given, Pubkey uploader)
+      throws SQLException {
+    add(project, id, "result_attachments", given, uploader);
+  }
+
+  void dropResult(StoredRequest request) throws SQLException {
+    long freed =
+        tx.sql()
+            .number(
+                "SELECT length(result_attachments) FROM request WHERE project = ? AND id = ?",
+                request.project(),
+                request.id());
+    tx.sql()
+        .update(
+            "UPDATE request SET result_attachments = NULL, bytes = bytes - ? WHERE project = ? AND id = ?",
+            freed,
+            request.project(),
+            request.id());
+    tx.quota().count(request.project(), -freed);
+    tx.attachments().release(request.project(), request.id() + "/result_attachments");
+  }
+
+  /** For a request that is forgotten. */
+  void release(StoredRequest request) throws SQLException {
+    tx.attachments().release(request.project(), request.id() + "/attachments");
+    tx.attachments().release(request.project(), request.id() + "/result_attachments");
+  }
+
+  private void add(StoredProject project, String id, String column, Given given, Pubkey uploader)
+      throws SQLException {
+    if (given.list.isEmpty()) {
+      return;
+    }
+    project.requireStorable(given.list);
+    if (!project.isSealed()) {
+      Attachment.listIn(given.list);
+    }
+    byte[] list = given.list.getBytes(UTF_8);
+    tx.quota().take(project.id(), list.length);
+    tx.sql()
+        .update(
+            "UPDATE request SET " + column + " = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
+            list,
+            list.length,
+            project.id(),
+            id);
+    tx.attachments().bind(given.ids, uploader, project.id(), id + "/" + column);
+  }
+}
