@@ -23,6 +23,7 @@ import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.MemberLog;
 import dev.rollcall.protocol.projects.Posting;
 import dev.rollcall.protocol.projects.Reassignment;
+import dev.rollcall.protocol.projects.SignedBroadcast;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -156,6 +157,8 @@ class OpenApiTest {
     useTheBoard(alice, SHOP_POST + "/requests", "@alice", worker);
     useTheBoard(asker, "POST /api/requests", "asker", worker);
     useReservations(worker);
+    useBroadcasts(asker, "POST /api/broadcasts", "asker", worker);
+    useBroadcasts(alice, SHOP_POST + "/broadcasts", "@alice", worker);
     useAnAttachment(alice, asker);
     useASwarm(alice, worker);
     assertThat(api.call(alice, "GET /api/projects")).hasSize(1);
@@ -177,6 +180,29 @@ class OpenApiTest {
     }
     api.call(alice, SHOP_POST + "/agents/worker/release");
     api.call(alice, SHOP_POST + "/delete");
+  }
+
+  private void useBroadcasts(Wire author, String post, String from, Wire worker) {
+    String id = Hex.random(16);
+    SignedBroadcast pin =
+        new SignedBroadcast(
+            id,
+            "shop",
+            from,
+            ALICE.pubkey(),
+            broker.clock.millis(),
+            true,
+            true,
+            null,
+            "Stop",
+            "",
+            "");
+    api.call(author, post, Json.string(pin.signedBy(ALICE)));
+    api.call(worker, "POST /api/notices", "{}");
+    api.call(worker, "POST /api/notices", "{'read':['%s']}", id);
+    api.call(worker, "GET /api/projects/shop/broadcasts?pinned=true&before=1000");
+    api.call(worker, "GET /api/projects/shop/broadcasts/" + id);
+    api.call(author, post + "/" + id + "/unpin");
   }
 
   private void useReservations(Wire worker) {

@@ -18,7 +18,8 @@ public record Draft(
     @Nullable String session,
     @Nullable String inReplyTo,
     @Nullable Duration ttl,
-    List<Path> files) {
+    List<Path> files,
+    boolean urgent) {
   public Draft {
     files = Attachment.requireFew(files);
   }
@@ -29,7 +30,7 @@ public record Draft(
       @Nullable String session,
       @Nullable String inReplyTo,
       @Nullable Duration ttl) {
-    this(to, text, session, inReplyTo, ttl, List.of());
+    this(to, text, session, inReplyTo, ttl, List.of(), false);
   }
 
   public static Draft of(String to, String text) {
@@ -37,23 +38,28 @@ public record Draft(
   }
 
   public Draft withSession(@Nullable String session) {
-    return new Draft(to, text, session, inReplyTo, ttl, files);
+    return new Draft(to, text, session, inReplyTo, ttl, files, urgent);
   }
 
   /**
    * Answers the message with this id, or this prefix of one, and goes to the session that wrote it.
    */
   public Draft replyingTo(@Nullable String inReplyTo) {
-    return new Draft(to, text, session, inReplyTo, ttl, files);
+    return new Draft(to, text, session, inReplyTo, ttl, files, urgent);
   }
 
   /** Up to 16 files of 100 MiB each, as they are when it is sent. They stay until it expires. */
   public Draft attaching(List<Path> files) {
-    return new Draft(to, text, session, inReplyTo, ttl, files);
+    return new Draft(to, text, session, inReplyTo, ttl, files, urgent);
+  }
+
+  /** Puts it before other mail, and stops a busy agent's next tool call once. */
+  public Draft withUrgent(boolean urgent) {
+    return new Draft(to, text, session, inReplyTo, ttl, files, urgent);
   }
 
   /** How long it may stay unread before the sender is told: 7 days at most. */
   public Draft withTtl(@Nullable Duration ttl) {
-    return new Draft(to, text, session, inReplyTo, ttl, files);
+    return new Draft(to, text, session, inReplyTo, ttl, files, urgent);
   }
 }

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param peer this home's name for the sender
  * @param inReplyTo the message that a text answers, or that a notice is about
  * @param question whether its sender waits for a reply to it
+ * @param urgent whether it comes before other mail
  * @param attachments which {@link Attachments#fetch} writes out
  */
 public record Message(
@@ -24,6 +25,7 @@ public record Message(
     Address to,
     @Nullable String inReplyTo,
     boolean question,
+    boolean urgent,
     List<Attachment> attachments) {
   /** Whom an answer goes to. */
   public Recipient sender() {
@@ -35,7 +37,11 @@ public record Message(
     /** The sending session has ended. */
     GOODBYE,
     /** From Rollcall itself, such as word that mail expired unread. */
-    NOTICE;
+    NOTICE,
+    /**
+     * For all agents of a project, or all with a capability. It wakes nobody unless it is urgent.
+     */
+    BROADCAST;
 
     @Override
     public String toString() {

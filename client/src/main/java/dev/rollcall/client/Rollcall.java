@@ -82,8 +82,8 @@ public interface Rollcall extends AutoCloseable {
   void onMessage(MessageHandler handler);
 
   /**
-   * Reserves the oldest unread mail: up to {@code maxChars} of text, but always one message if any
-   * waits.
+   * Reserves the oldest unread mail, urgent mail first: up to {@code maxChars} of text, but always
+   * one message if any waits.
    */
   Handover take(int maxMessages, int maxChars);
 
@@ -100,6 +100,9 @@ public interface Rollcall extends AutoCloseable {
 
   /** Their ids. Mail that was sent again goes by its first id. */
   List<String> unreadIds(Set<Message.Kind> kinds);
+
+  /** The same for urgent mail and urgent broadcasts. */
+  List<String> urgentIds();
 
   /**
    * Puts a notice in the inbox for each question that this session has read and not answered, once

@@ -144,7 +144,8 @@ class AttachmentsTest {
                 "n".repeat(251) + ".png")
             .map(name -> new Attachment(real.id(), name, real.size(), real.key(), real.sha256()))
             .toList();
-    world.post(world.alice, world.bob, "cli", new Content.Note("x", null, null, false, named));
+    world.post(
+        world.alice, world.bob, "cli", new Content.Note("x", null, null, false, false, named));
 
     List<Fetched> fetched = bob.attachments().fetch(Wanted.of(inbox(bob).get(1).id()).into(out));
     assertThat(fetched)

@@ -35,6 +35,7 @@ public sealed interface Content {
                   Json.optionalText(json, "in_reply_to"),
                   Json.optionalText(json, "replaces"),
                   json.path("question").booleanValue(),
+                  json.path("urgent").booleanValue(),
                   Attachment.listIn(json.path("attachments")));
           case Goodbye.KIND -> new Goodbye(Json.text(json, "text"));
           case Receipt.KIND ->
@@ -53,12 +54,14 @@ public sealed interface Content {
    * Text from one session to another.
    *
    * @param question whether its session waits for one answer, and then ends
+   * @param urgent whether it comes before other mail
    */
   record Note(
       String text,
       @Nullable String inReplyTo,
       @Nullable String replaces,
       boolean question,
+      boolean urgent,
       List<Attachment> attachments)
       implements Content {
     public static final String KIND = "text";
@@ -69,7 +72,7 @@ public sealed interface Content {
     }
 
     public Note(String text, @Nullable String inReplyTo, @Nullable String replaces) {
-      this(text, inReplyTo, replaces, false, List.of());
+      this(text, inReplyTo, replaces, false, false, List.of());
     }
 
     @Override
@@ -81,6 +84,9 @@ public sealed interface Content {
     public ObjectNode fields() {
       ObjectNode json = Attachment.putList(Json.object().put("text", text), attachments);
       Json.putIfPresent(json, "in_reply_to", inReplyTo);
+      if (urgent) {
+        json.put("urgent", true);
+      }
       if (question) {
         json.put("question", true);
       }

@@ -14,6 +14,8 @@ public enum Feature {
   ACCESS,
   /** The reply to {@code /recv} counts the messages that the mailbox lost. */
   EVICTED,
+  /** It stores a project's broadcasts, and who has read them. */
+  BROADCASTS,
   /** It stores the files beside mail and beside a project's texts. */
   ATTACHMENTS,
   /** An agent's news comes as facts, which the client puts into words. */

@@ -15,12 +15,14 @@ import dev.rollcall.tools.hook.HookCommand;
 import dev.rollcall.tools.hosts.SetupCommand;
 import dev.rollcall.tools.inbox.InboxCommand;
 import dev.rollcall.tools.inbox.ListenCommand;
+import dev.rollcall.tools.inbox.StatusCommand;
 import dev.rollcall.tools.localbroker.LocalBrokerCommand;
 import dev.rollcall.tools.mcp.McpCommand;
 import dev.rollcall.tools.projects.AgentsCommand;
 import dev.rollcall.tools.projects.AskCommand;
 import dev.rollcall.tools.projects.BoardCommand;
 import dev.rollcall.tools.projects.BotCommand;
+import dev.rollcall.tools.projects.BroadcastCommand;
 import dev.rollcall.tools.projects.ClaimCommand;
 import dev.rollcall.tools.projects.EventsCommand;
 import dev.rollcall.tools.projects.FetchCommand;
@@ -39,7 +41,6 @@ import dev.rollcall.tools.relay.PairCommand;
 import dev.rollcall.tools.relay.PeerCommand;
 import dev.rollcall.tools.relay.ResendCommand;
 import dev.rollcall.tools.relay.SendCommand;
-import dev.rollcall.tools.relay.StatusCommand;
 import dev.rollcall.tools.relay.WhoamiCommand;
 import dev.rollcall.tools.startup.PrepareCommand;
 import dev.rollcall.tools.swarm.ControllerCommand;
@@ -88,6 +89,8 @@ enum Commands {
   COMPLETE(Topic.PROJECTS),
   CANCEL(Topic.PROJECTS),
   REASSIGN(Topic.PROJECTS),
+  BROADCAST(Topic.PROJECTS),
+  UNPIN(Topic.PROJECTS),
   WAIT(Topic.PROJECTS),
   EVENTS(Topic.PROJECTS),
   WATCH(Topic.PROJECTS),
@@ -174,6 +177,8 @@ enum Commands {
       case COMPLETE -> new ClaimCommand.Complete();
       case CANCEL -> new ClaimCommand.Cancel();
       case REASSIGN -> new ClaimCommand.Reassign();
+      case BROADCAST -> new BroadcastCommand();
+      case UNPIN -> new BroadcastCommand.Unpin();
       case WAIT -> new WaitCommand();
       case EVENTS -> new EventsCommand.Past();
       case WATCH -> new EventsCommand.Live();

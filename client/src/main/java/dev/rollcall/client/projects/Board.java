@@ -39,11 +39,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Board {
   private static final int FINISHED_SHOWN = 20;
+  private static final int BROADCASTS_SHOWN = 100;
 
-  /** Enough to catch up from. Requests are oldest first. */
+  /** Enough to catch up from. Broadcasts and requests are oldest first. */
   public record Overview(
-      List<Object> pins,
-      List<Object> broadcasts,
+      List<Broadcast> pins,
+      List<Broadcast> broadcasts,
       List<WorkRequest> requests,
       List<AgentInfo> agents,
       List<Reservation> reservations) {}
@@ -61,6 +62,10 @@ public final class Board {
   /** The agent that it acts as. Empty if it acts as the member, who gets no notices. */
   public Optional<String> agent() {
     return Optional.ofNullable(calls.handle()).map(handle -> handle.joined().name());
+  }
+
+  public Broadcasts broadcasts() {
+    return new Broadcasts(calls);
   }
 
   public WorkRequest post(NewRequest request) {
@@ -169,11 +174,11 @@ public final class Board {
   }
 
   /**
-   * The agents, and every request that is unfinished, needed by one that is, or among the last 20
-   * to finish.
+   * The pins, the last 100 other broadcasts, the agents, and every request that is unfinished,
+   * needed by one that is, or among the last 20 to finish.
    *
-   * @param search if given, only requests and agents that have all its words, in any letter case.
-   *     It covers all stored requests, and their results.
+   * @param search if given, only what has all its words, in any letter case. It covers all stored
+   *     broadcasts, requests and results.
    */
   public Overview overview(@Nullable String search) {
     List<String> words = List.of(Naming.fold(Objects.toString(search, "")).split("(?U)\\s+"));
@@ -208,7 +213,13 @@ public final class Board {
                 .filter(it -> hasAll(words, it.agent(), it.pattern(), it.reason()))
                 .toList()
             : List.of();
-    return new Overview(List.of(), List.of(), requests, agents, reserved);
+    Predicate<Broadcast> found = it -> hasAll(words, it.id(), it.from(), it.text());
+    return new Overview(
+        broadcasts().pins().stream().filter(found).toList(),
+        broadcasts().latest(found, searching ? Integer.MAX_VALUE : BROADCASTS_SHOWN),
+        requests,
+        agents,
+        reserved);
   }
 
   /** Any member may read them. Only an agent can reserve. */
@@ -243,7 +254,7 @@ public final class Board {
       request = request(id);
     } catch (RollcallException e) {
       if (e.code() == ErrorCode.UNKNOWN_REQUEST) {
-        return Optional.empty();
+        return broadcasts().attached(id);
       }
       throw e;
     }

@@ -154,6 +154,31 @@ public final class Projects {
     return named(name == null ? defaultProject() : name).board();
   }
 
+  /**
+   * Looks for a broadcast, where an id may as well be a message's.
+   *
+   * @param project null for the session's own, or if it has not joined, all that this home knows
+   */
+  public Optional<Broadcast.Status> broadcastStatus(@Nullable String project, String id) {
+    List<String> names =
+        project != null
+            ? List.of(project)
+            : agent()
+                .joined()
+                .map(own -> List.of(own.project()))
+                .orElseGet(() -> logs().pins().stream().map(ProjectPin::name).toList());
+    for (String name : names) {
+      try {
+        return Optional.of(board(name).broadcasts().status(id));
+      } catch (RollcallException e) {
+        if (e.code() != ErrorCode.UNKNOWN_MESSAGE && (project != null || e.mayPass())) {
+          throw e;
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
   /** The project that this session has joined, or else this identity's only one. */
   public String defaultProject() {
     Optional<Joined> joined = agent().joined();

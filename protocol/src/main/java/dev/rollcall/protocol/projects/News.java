@@ -28,11 +28,25 @@ public record News(
       Wake reason,
       @Nullable String actor,
       @Nullable WorkRequest request,
-      @Nullable String detail) {
+      @Nullable String detail,
+      SignedBroadcast.@Nullable Stored broadcast) {
+    /** Its reason is {@code TIMEOUT} unless it is urgent. */
+    public static final String BROADCAST = "broadcast";
+
     /** A request that the agent may claim has opened. */
     public static final String OFFER = "offer";
 
     /** Stands for the offers past those that one reply lists. */
     public static final String MORE_OFFERS = "more_offers";
+
+    public Notice(
+        String id,
+        String type,
+        Wake reason,
+        @Nullable String actor,
+        @Nullable WorkRequest request,
+        @Nullable String detail) {
+      this(id, type, reason, actor, request, detail, null);
+    }
   }
 }

@@ -30,6 +30,14 @@ public final class ProjectLimits {
   /** The reason for a release. */
   public static final int REASON_CHARS = 2000;
 
+  /** How long a broadcast stays, unless it is pinned. */
+  public static final long BROADCAST_KEPT_MS = 30 * 24 * 3_600_000L;
+
+  /** The broadcasts that one project stores. */
+  public static final long BROADCAST_BYTES = 32L << 20;
+
+  public static final int PINS = 100;
+
   public static final int PROJECTS = 10_000;
   public static final int PROJECTS_PER_ACCOUNT = 100;
   public static final int MEMBERS = 10_000;

@@ -10,6 +10,7 @@ import dev.rollcall.tools.hosts.common.RunningHost;
 import dev.rollcall.tools.hosts.common.Waker;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.Semaphore;
@@ -24,6 +25,9 @@ import org.slf4j.LoggerFactory;
 public final class Conversation implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Conversation.class);
   private static final long UPKEEP_MS = 1000;
+  private static final String BROADCAST_NOTICE =
+      HostEvent.NOTICE_MARK
+          + " A broadcast to your project waits. Read it with receive_messages when it suits your work.";
 
   /** How long one of a shared server's conversations stays listed, idle and with nobody at it. */
   static final long AFTER_LEAVING_MS = 3000;
@@ -151,6 +155,11 @@ public final class Conversation implements AutoCloseable {
     exchangedMail = true;
   }
 
+  /** The ids of unread urgent mail, each once for the agent and once for its sub-agents. */
+  public List<String> takeUrgentNews(boolean forSubagent) {
+    return mustLeaveMail() ? List.of() : inbox.takeUrgentNews(forSubagent);
+  }
+
   /** Takes in a hook's event, and answers it. */
   HookAnswer report(HostEvent event) {
     lastEventMs = clock.millis();
@@ -163,7 +172,7 @@ public final class Conversation implements AutoCloseable {
       mailCame = true;
     }
     noticeMail();
-    HookAnswer answer = waking.answer(event);
+    HookAnswer answer = withBroadcastNews(waking.answer(event), event);
     membership.follow(event, waking.turnRuns());
     if (event.kind().endsTurn()) {
       timer.execute(this::upkeep);
@@ -221,11 +230,24 @@ public final class Conversation implements AutoCloseable {
     }
   }
 
+  /** A quiet broadcast starts no turn and prolongs none, but is mentioned in one that runs. */
+  private HookAnswer withBroadcastNews(HookAnswer answer, HostEvent event) {
+    boolean mayTell =
+        (event.kind() == Kind.OPERATOR_PROMPT || event.kind() == Kind.TOOL_FINISHED)
+            && !event.fromSubagent()
+            && !mustLeaveMail();
+    return mayTell && inbox.takeBroadcastNews() && answer.forAgent() == null
+        ? new HookAnswer(BROADCAST_NOTICE, answer.forPerson())
+        : answer;
+  }
+
   /** A script that the agent runs must not be sent to read the agent's mail. */
+  private boolean mustLeaveMail() {
+    return host.isScripted() && membership.isGuest();
+  }
+
   private UnreadMail.Waiting waiting() {
-    return host.isScripted() && membership.isGuest()
-        ? UnreadMail.Waiting.NOTHING
-        : inbox.waiting(membership::unreadOffers);
+    return mustLeaveMail() ? UnreadMail.Waiting.NOTHING : inbox.waiting(membership::unreadOffers);
   }
 
   private void onArrival() {

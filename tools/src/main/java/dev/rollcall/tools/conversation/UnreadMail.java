@@ -5,14 +5,17 @@ import dev.rollcall.client.Message;
 import dev.rollcall.client.Rollcall;
 import java.util.Collections;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
 
 /** A conversation's unread mail, and whether any of it is new. */
 public final class UnreadMail {
-  /** A goodbye is shown with other mail, but rouses nobody. */
+  /** A goodbye or a quiet broadcast is shown with other mail, but rouses nobody. */
   private static final Set<Message.Kind> ROUSING =
       EnumSet.of(Message.Kind.TEXT, Message.Kind.NOTICE);
 
@@ -28,6 +31,9 @@ public final class UnreadMail {
   // By id, since one that is withdrawn or read elsewhere would hide a new one from a count.
   private Set<String> known = new HashSet<>();
 
+  private Set<String> knownBroadcasts = Set.of();
+  private final Map<Boolean, Set<String>> stoppedFor = new HashMap<>();
+
   UnreadMail(Rollcall client) {
     this.client = client;
   }
@@ -41,13 +47,13 @@ public final class UnreadMail {
 
   /** How many messages are left. The agent is about to be told, so none of them is news. */
   public synchronized int remaining() {
-    known = new HashSet<>(client.unreadIds(ROUSING));
+    known = rousing();
     return client.unread(EnumSet.allOf(Message.Kind.class));
   }
 
   synchronized boolean hasGrown() {
     Set<String> before = known;
-    known = new HashSet<>(client.unreadIds(ROUSING));
+    known = rousing();
     return !before.containsAll(known);
   }
 
@@ -59,15 +65,35 @@ public final class UnreadMail {
       return Waiting.NOTHING;
     }
     // An offer that comes or is withdrawn between these reads must not pass for mail.
-    Set<String> unread = new HashSet<>(client.unreadIds(ROUSING));
+    Set<String> unread = rousing();
     offers.get().forEach(unread::remove);
-    return unread.isEmpty()
-            || Collections.disjoint(unread, new HashSet<>(client.unreadIds(ROUSING)))
+    return unread.isEmpty() || Collections.disjoint(unread, rousing())
         ? Waiting.OFFERS
         : Waiting.MAIL;
   }
 
   boolean anythingWaits() {
-    return client.unread(ROUSING) > 0;
+    return !rousing().isEmpty();
+  }
+
+  /** Whether a broadcast waits of which the agent has not been told. It is about to be. */
+  synchronized boolean takeBroadcastNews() {
+    Set<String> before = knownBroadcasts;
+    knownBroadcasts = Set.copyOf(client.unreadIds(Set.of(Message.Kind.BROADCAST)));
+    return !before.containsAll(knownBroadcasts);
+  }
+
+  /** The urgent mail for which no call of the agent, or else of its sub-agents, was stopped yet. */
+  synchronized List<String> takeUrgentNews(boolean forSubagent) {
+    List<String> waiting = client.urgentIds();
+    Set<String> before =
+        Objects.requireNonNullElse(stoppedFor.put(forSubagent, Set.copyOf(waiting)), Set.of());
+    return waiting.stream().filter(id -> !before.contains(id)).toList();
+  }
+
+  private Set<String> rousing() {
+    Set<String> ids = new HashSet<>(client.unreadIds(ROUSING));
+    ids.addAll(client.urgentIds());
+    return ids;
   }
 }

@@ -83,6 +83,14 @@ final class MailReading {
     return lines;
   }
 
+  private static String nounFor(Message message) {
+    return switch (message.kind()) {
+      case GOODBYE -> "Goodbye";
+      case BROADCAST -> "Broadcast";
+      default -> message.question() ? "Question" : "Message";
+    };
+  }
+
   private String heading(Conversation conversation, Message message) {
     String ago = Units.ago(clock.millis() - message.ts());
     String earlier =
@@ -96,9 +104,7 @@ final class MailReading {
     boolean hasSession = message.sender() instanceof Recipient.ToPeer && !message.question();
     return "%s %s from %s (verified%s), %s%s%s%s:"
         .formatted(
-            message.kind() == Message.Kind.GOODBYE
-                ? "Goodbye"
-                : message.question() ? "Question" : "Message",
+            (message.urgent() ? "URGENT " : "") + nounFor(message),
             id,
             Quote.name(message.peer()),
             hasSession ? ", session " + message.from().sessionId() : "",

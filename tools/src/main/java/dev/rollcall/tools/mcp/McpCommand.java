@@ -6,6 +6,7 @@ import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.UsageException;
 import dev.rollcall.tools.hook.ReservationCheck;
 import dev.rollcall.tools.hook.ToolCheck;
+import dev.rollcall.tools.hook.UrgentMailCheck;
 import dev.rollcall.tools.hosts.Hosts;
 import java.io.IOException;
 import java.util.List;
@@ -43,7 +44,7 @@ public final class McpCommand implements Action {
   private final List<ToolCheck> checks;
 
   public McpCommand() {
-    this(List.of(new ReservationCheck()));
+    this(List.of(new UrgentMailCheck(), new ReservationCheck()));
   }
 
   /** A server that has these look at every tool call of its agents. */

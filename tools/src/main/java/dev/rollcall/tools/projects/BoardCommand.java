@@ -4,6 +4,7 @@ import dev.rollcall.client.projects.Board;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Priority;
+import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.Reservation;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.protocol.projects.WorkRequest.State;
@@ -27,10 +28,12 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "board",
     header = "Catch up on a project, in one screen.",
-    description = "Shows who holds what, what waits, and what finished last.",
+    description =
+        "Shows the pins, the latest broadcasts, who holds what, what waits, and what finished last.",
     footer = {"  rollcall board", "  rollcall board shop --search 'cart total'"})
 public final class BoardCommand extends ProjectAction implements Shortcut {
   private static final int ROWS = 20;
+  private static final int BROADCASTS = 5;
 
   /** What needs a look comes first, when not all fit. */
   private static final List<State> SHOWN_FIRST =
@@ -49,7 +52,8 @@ public final class BoardCommand extends ProjectAction implements Shortcut {
   @Option(
       names = "--search",
       paramLabel = "WORDS",
-      description = "Only what has all these words, among all stored requests and results.")
+      description =
+          "Only what has all these words, among all stored broadcasts, requests and results.")
   private @Nullable String search;
 
   @Mixin private ProjectOption project = new ProjectOption();
@@ -68,7 +72,9 @@ public final class BoardCommand extends ProjectAction implements Shortcut {
         overview,
         context.json()
             ? ""
-            : board.project()
+            : BroadcastText.lines(overview.pins(), ProjectLimits.PINS, context)
+                + BroadcastText.lines(overview.broadcasts(), BROADCASTS, context)
+                + board.project()
                 + ": "
                 + requests(overview.requests(), context)
                 + agents(overview)

@@ -94,6 +94,13 @@ public final class JoinCommand extends ProjectAction {
                     "This session is no longer "
                         + former
                         + ". To be both, give each its own --as."));
+    context.afterwards(
+        () ->
+            agent
+                .board()
+                .broadcasts()
+                .pins()
+                .forEach(pin -> context.note(BroadcastText.line(pin, context))));
     context.afterwards(() -> showClaims(agent, joined, context));
     context.afterwards(() -> context.hint(kindOf(projects.named(joined.project()).info())));
     context.afterwards(

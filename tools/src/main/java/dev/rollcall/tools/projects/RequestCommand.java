@@ -116,16 +116,19 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
                 mentionIfNobodyAnswers(posted.target(), projects.named(board.project()), context));
       }
     } catch (RollcallException e) {
-      boolean mayHaveLanded =
-          e.code() == ErrorCode.RELAY_UNREACHABLE || e.code() == ErrorCode.STORAGE_FAILED;
-      throw !mayHaveLanded
-          ? e
-          : e.code()
-              .because(
-                  e.getMessage() + " Try again with --id " + id + ", and it is posted only once.",
-                  e)
-              .with("id", id);
+      throw withAdviceToRepeat(e, id);
     }
+  }
+
+  static RollcallException withAdviceToRepeat(RollcallException e, String id) {
+    boolean mayHaveLanded =
+        e.code() == ErrorCode.RELAY_UNREACHABLE || e.code() == ErrorCode.STORAGE_FAILED;
+    return !mayHaveLanded
+        ? e
+        : e.code()
+            .because(
+                e.getMessage() + " Try again with --id " + id + ", and it is posted only once.", e)
+            .with("id", id);
   }
 
   /** A mistyped capability would otherwise wait for days in silence. */

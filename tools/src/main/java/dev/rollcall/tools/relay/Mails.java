@@ -33,7 +33,7 @@ public final class Mails {
     return Text.shortId(id);
   }
 
-  static String address(@Nullable String peer, Address address) {
+  public static String address(@Nullable String peer, Address address) {
     return Recipient.at(address, peer != null ? peer : address.pubkey().abbreviated()).toString();
   }
 
@@ -65,10 +65,14 @@ public final class Mails {
     switch (message.kind()) {
       case TEXT -> parts.addAll(List.of(sender, shortId(message.id())));
       case GOODBYE -> parts.add(sender + " has left");
+      case BROADCAST -> parts.addAll(List.of(sender, shortId(message.id()), "broadcast"));
       case NOTICE -> parts.add("Notice from Rollcall");
     }
     if (message.kind() == Message.Kind.TEXT && message.inReplyTo() != null) {
       parts.add("answers " + shortId(message.inReplyTo()));
+    }
+    if (message.urgent()) {
+      parts.add("URGENT");
     }
     if (message.question()) {
       parts.add("waits for a reply");

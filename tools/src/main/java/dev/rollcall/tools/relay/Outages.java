@@ -12,7 +12,7 @@ public final class Outages {
   private Outages() {}
 
   /** Takes in receipts, if the relays and the home's disk allow it, and else says why not. */
-  static void syncIfPossible(Rollcall client, Context context) {
+  public static void syncIfPossible(Rollcall client, Context context) {
     context.afterwards(() -> mention(client.sync(), context));
   }
 

@@ -68,6 +68,11 @@ public final class SendCommand implements Shortcut {
       description = "Answer this message, in the session that wrote it.")
   private @Nullable String replyTo;
 
+  @Option(
+      names = "--urgent",
+      description = "Put it before other mail, and stop a busy agent's next tool call once.")
+  private boolean urgent;
+
   @Mixin private AttachOption attach = new AttachOption();
 
   @Override
@@ -88,7 +93,8 @@ public final class SendCommand implements Shortcut {
     Draft draft = Draft.of(to, context.textOrInput(text)).withSession(session).replyingTo(replyTo);
 
     try (Rollcall client = context.client().open()) {
-      Sent sent = client.send(draft.withTtl(ttl).attaching(attach.files(context)));
+      Sent sent =
+          client.send(draft.withTtl(ttl).withUrgent(urgent).attaching(attach.files(context)));
       return Feedback.report(sent, client.status(sent.id()), context);
     }
   }

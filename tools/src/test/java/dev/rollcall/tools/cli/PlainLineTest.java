@@ -2,13 +2,13 @@ package dev.rollcall.tools.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rollcall.tools.inbox.StatusCommand;
 import dev.rollcall.tools.projects.AgentsCommand;
 import dev.rollcall.tools.projects.ClaimCommand;
 import dev.rollcall.tools.projects.RequestCommand;
 import dev.rollcall.tools.projects.RequestsCommand;
 import dev.rollcall.tools.relay.HistoryCommand;
 import dev.rollcall.tools.relay.SendCommand;
-import dev.rollcall.tools.relay.StatusCommand;
 import java.util.List;
 import java.util.function.Supplier;
 import net.jqwik.api.Arbitraries;

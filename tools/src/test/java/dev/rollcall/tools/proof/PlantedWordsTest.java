@@ -96,7 +96,10 @@ class PlantedWordsTest {
       bob.ok("claim", id);
       bob.ok("complete", id, word("result").repeat(times));
     }
+    bob.ok("broadcast", word("pin"), "--pin");
+    bob.ok("broadcast", word("broadcast").repeat(300));
     alice.ok("project", "seal", "shop", "--yes");
+    assertThat(alice.ok("board").out()).contains("planted-pin-word", "planted-broadcast-word");
 
     Map<String, String> places = allThatTheBrokerHas();
     assertThat(places.remove("traffic")).contains(words);
@@ -126,6 +129,9 @@ class PlantedWordsTest {
     bob.ok("claim", failed);
     bob.ok("complete", failed, "--failed", word("failure"));
     bob.ok("send", "shop/lead", word("direct"));
+    bob.ok("send", "shop/lead", "--urgent", word("alarm"));
+    bob.ok("broadcast", word("broadcast"));
+    bob.ok("broadcast", "--pin", "--urgent", word("pin"));
     read(alice, "inbox");
 
     alice.ok("swarm", "shop", "init", "--quota", "0", "--dispatcher", "lead", "--", "true");

@@ -5,6 +5,7 @@ import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.projects.ledger.Broadcasts;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.broker.internal.projects.ledger.OfferWakes;
 import dev.rollcall.broker.internal.projects.ledger.StoredAgent;
@@ -18,6 +19,7 @@ import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.projects.Attendance;
 import dev.rollcall.protocol.projects.ProjectLimits;
+import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.Woken;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -36,11 +38,15 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
 
   private static final int POLLS_PER_HANDLE = 16;
 
-  private record Poll(String mailbox, long after, CompletableFuture<Woken> woken)
+  private record Poll(
+      String mailbox, long after, boolean evenIfQuiet, CompletableFuture<Woken> woken)
       implements Waiters.Waiter {
     @Override
     public void wake(Topics.@Nullable NewsSignal signal) {
-      if (signal != null && signal.news().seq() > after && !mailbox.equals(signal.except())) {
+      if (signal != null
+          && signal.news().seq() > after
+          && !mailbox.equals(signal.except())
+          && (evenIfQuiet || signal.news().reason() != Wake.TIMEOUT)) {
         woken.complete(signal.news());
       }
     }
@@ -90,12 +96,14 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
             (tx, agent) -> {
               attend(tx, agent, attendance, session);
               long since = tx.log(agent.project()).wasUndone(after) ? 0 : after;
-              Woken first = tx.notices().first(agent, since);
+              // A quiet broadcast ends no wait, but whoever only listens fetches it now.
+              boolean evenIfQuiet = attendance != Attendance.WAITING;
+              Woken first = tx.notices().first(agent, since, evenIfQuiet);
               if (waitMs == 0 || !first.equals(Woken.NOT)) {
                 return CompletableFuture.completedFuture(first);
               }
               // Within the transaction, so that no commit falls between looking and parking.
-              park(agent, Math.max(since, agent.toldSeq()), woken);
+              park(agent, Math.max(since, agent.toldSeq()), evenIfQuiet, woken);
               if (attendance == Attendance.WAITING) {
                 long until = tx.now() + waitMs + BETWEEN_POLLS_MS;
                 tx.leases().waitUntil(agent, until);
@@ -114,14 +122,16 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
         .thenApply(Reply::json);
   }
 
-  private void park(StoredAgent agent, long after, CompletableFuture<Woken> woken) {
+  private void park(
+      StoredAgent agent, long after, boolean evenIfQuiet, CompletableFuture<Woken> woken) {
     if (waiters.count(agent.mailbox()) >= POLLS_PER_HANDLE) {
       throw ErrorCode.RATE_LIMITED.because(
           "An agent may wait " + POLLS_PER_HANDLE + " times at once. End the other waits.");
     }
     List<String> keys = new ArrayList<>(List.of(agent.handle(), agent.mailbox()));
     agent.targets().forEach(target -> keys.add(Topics.audienceOf(agent.project(), target)));
-    woken.thenRun(waiters.park(new Poll(agent.mailbox(), after, woken), keys));
+    keys.add(Topics.audienceOf(agent.project(), Broadcasts.EVERYONE));
+    woken.thenRun(waiters.park(new Poll(agent.mailbox(), after, evenIfQuiet, woken), keys));
   }
 
   private void attend(Tx tx, StoredAgent agent, Attendance attendance, @Nullable String session)
@@ -142,8 +152,10 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
     long ack = Json.integer(json, "ack", 0);
     List<String> offered = ids(json.path("offered"));
     List<String> awaited = ids(json.path("awaited"));
+    List<String> read = ids(json.path("read"));
     return callers
-        .asUnseenAgent(request, (tx, agent) -> tx.notices().take(agent, ack, offered, awaited))
+        .asUnseenAgent(
+            request, (tx, agent) -> tx.notices().take(agent, ack, offered, awaited, read))
         .thenApply(Reply::json);
   }
 

@@ -69,6 +69,7 @@ public final class ProjectsLayer implements AutoCloseable {
     new AgentRoutes(ledger, callers, access).addTo(router);
     new SealingRoutes(callers).addTo(router);
     new PoolRoutes(callers).addTo(router);
+    new BroadcastRoutes(callers).addTo(router);
     new ReservationRoutes(callers, waiters).addTo(router);
     new NewsRoutes(ledger, callers, waiters).addTo(router);
     new EventRoutes(ledger, callers, waiters).addTo(router);

@@ -46,6 +46,9 @@ record SealingRoutes(Callers callers) {
               for (JsonNode texts : json.path("requests")) {
                 resealing.request(texts);
               }
+              for (JsonNode texts : json.path("broadcasts")) {
+                resealing.broadcast(texts);
+              }
               for (Map.Entry<String, JsonNode> card : json.path("cards").properties()) {
                 resealing.card(card.getKey(), card.getValue().asText());
               }

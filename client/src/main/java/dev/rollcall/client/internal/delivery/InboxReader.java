@@ -113,6 +113,14 @@ public record InboxReader(Self self, Store store, Liveness liveness) {
     return ids;
   }
 
+  public List<String> urgentIds() {
+    releaseAbandoned();
+    return self.mailboxes().stream()
+        .flatMap(
+            mailbox -> store.read(sql -> Inbox.urgentIdsWaiting(sql, mailbox.sessionId())).stream())
+        .toList();
+  }
+
   /** A number that grows when mail arrives, or 0 if nothing waits. */
   public long newestWaiting() {
     releaseAbandoned();
@@ -131,15 +139,18 @@ public record InboxReader(Self self, Store store, Liveness liveness) {
   private List<Inbox.Entry> oldestWaiting(Sql sql, int maxMessages, long maxChars) {
     List<Inbox.Entry> page = new ArrayList<>();
     AtomicLong chars = new AtomicLong();
-    for (Address mailbox : self.mailboxes()) {
-      Inbox.scanWaiting(
-          sql,
-          mailbox.sessionId(),
-          entry -> {
-            boolean fits =
-                chars.addAndGet(textOf(entry).length()) <= maxChars && page.size() < maxMessages;
-            return (fits || page.isEmpty()) && page.add(entry);
-          });
+    for (boolean urgent : List.of(true, false)) {
+      for (Address mailbox : self.mailboxes()) {
+        Inbox.scanWaiting(
+            sql,
+            mailbox.sessionId(),
+            urgent,
+            entry -> {
+              boolean fits =
+                  chars.addAndGet(textOf(entry).length()) <= maxChars && page.size() < maxMessages;
+              return (fits || page.isEmpty()) && page.add(entry);
+            });
+      }
     }
     return page;
   }
@@ -178,6 +189,7 @@ public record InboxReader(Self self, Store store, Liveness liveness) {
         self.mailbox(entry.session()),
         entry.inReplyTo(),
         entry.question(),
+        entry.urgent(),
         entry.attachments());
   }
 

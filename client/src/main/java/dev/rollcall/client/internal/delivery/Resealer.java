@@ -91,7 +91,12 @@ public final class Resealer {
         .seal(
             Envelope.unverified(Json.parse(parcel.payload())),
             new Content.Note(
-                sent.text(), sent.inReplyTo(), replaces, sent.question(), sent.attachments()))
+                sent.text(),
+                sent.inReplyTo(),
+                replaces,
+                sent.question(),
+                sent.urgent(),
+                sent.attachments()))
         .parcel();
   }
 }

@@ -217,7 +217,7 @@ public final class Sender {
     Duration ttl = Duration.ofMillis(Math.max(old.expires() - old.ts(), Limits.DEFAULT_TTL_MS));
     return send(
         self.mailbox(old.session()),
-        new Draft(to, old.text(), session, old.inReplyTo(), ttl),
+        new Draft(to, old.text(), session, old.inReplyTo(), ttl).withUrgent(old.urgent()),
         old.attachments(),
         old,
         false);
@@ -267,7 +267,12 @@ public final class Sender {
     // Naming the first of the family links them all, even where one in between never arrives.
     Content.Note note =
         new Content.Note(
-            draft.text(), answered, replaced == null ? null : replaced.family(), question, files);
+            draft.text(),
+            answered,
+            replaced == null ? null : replaced.family(),
+            question,
+            draft.urgent(),
+            files);
 
     String label =
         draft.to() instanceof Recipient.InProject named

@@ -14,14 +14,16 @@ import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.News;
 import dev.rollcall.protocol.projects.OfferWake;
 import dev.rollcall.protocol.projects.ProjectLimits;
+import dev.rollcall.protocol.projects.SignedBroadcast;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,6 +44,7 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
         news = ask(handle, news.cursor());
       }
       withdrawOffers(handle, news.stale());
+      tellOfReading(handle);
     } catch (RollcallException e) {
       if (Joined.hasEnded(e)) {
         link.readMailboxOf(null);
@@ -59,6 +62,17 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
                     request.state().isFinal()
                         ? AwaitedRequests.remove(sql, handle.mailbox(), request.id())
                         : AwaitedRequests.add(sql, handle.mailbox(), request, self.now())));
+  }
+
+  /** Whether the agent has read a broadcast since the broker was last told. */
+  boolean owesWordOfReading(SavedHandle handle) {
+    return !newlyRead(handle).isEmpty();
+  }
+
+  void tellOfReading(SavedHandle handle) {
+    while (owesWordOfReading(handle)) {
+      ask(handle, 0);
+    }
   }
 
   /** Tells a running session, once, that the broker has forgotten its agent. */
@@ -89,7 +103,7 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
       }
     }
     String mail =
-        "SELECT 1 FROM inbox WHERE status = 'delivered' AND session = ? AND reader IS NULL AND kind != 'goodbye' AND seq NOT IN (SELECT seq FROM news)";
+        "SELECT 1 FROM inbox WHERE status = 'delivered' AND session = ? AND reader IS NULL AND kind != 'goodbye' AND (kind != 'broadcast' OR urgent) AND seq NOT IN (SELECT seq FROM news)";
     return self.mailboxes().stream()
             .anyMatch(mailbox -> store.read(sql -> sql.number(mail, mailbox.sessionId())) == 1)
         ? Wake.MAIL
@@ -144,10 +158,22 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
   private News ask(SavedHandle handle, long ack) {
     List<String> offered = offered(handle);
     List<String> awaited = store.read(sql -> AwaitedRequests.newest(sql, handle.mailbox()));
-    return link.call(
-        handle,
-        Relay.Call.post("/api/notices", Map.of("ack", ack, "offered", offered, "awaited", awaited)),
-        News.class);
+    List<String> read = newlyRead(handle);
+    News news =
+        link.call(
+            handle,
+            Relay.Call.post(
+                "/api/notices",
+                Map.of("ack", ack, "offered", offered, "awaited", awaited, "read", read)),
+            News.class);
+    if (!read.isEmpty()) {
+      store.commit(sql -> ReceivedBroadcasts.markTold(sql, handle.mailbox(), read));
+    }
+    return news;
+  }
+
+  private List<String> newlyRead(SavedHandle handle) {
+    return store.read(sql -> ReceivedBroadcasts.newlyRead(sql, handle.mailbox()));
   }
 
   /** Returns whether there was anything new. */
@@ -155,19 +181,27 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
     if (news.notices().isEmpty() && news.lost().isEmpty()) {
       return false;
     }
-    Map<News.Notice, String> texts = new LinkedHashMap<>();
+
+    List<Consumer<Sql>> additions = new ArrayList<>();
     if (!news.notices().isEmpty()) {
       ProjectLogs logs = members.logs();
       SignedWork work =
           new SignedWork(logs, logs.opening(link.relay(handle), handle.joined().project()));
-      news.notices()
-          .forEach(
-              notice -> textOf(handle, work, notice).ifPresent(text -> texts.put(notice, text)));
+      for (News.Notice notice : news.notices()) {
+        if (notice.broadcast() == null) {
+          textOf(handle, work, notice)
+              .ifPresent(text -> additions.add(sql -> add(sql, handle, notice, text)));
+        } else {
+          new SignedBroadcasts(work)
+              .tryOpen(notice.broadcast())
+              .ifPresent(opened -> additions.add(sql -> add(sql, handle, opened, notice.reason())));
+        }
+      }
     }
     int lost =
         store.commitDurably(
             sql -> {
-              texts.forEach((notice, text) -> add(sql, handle, notice, text));
+              additions.forEach(addition -> addition.accept(sql));
               return news.lost().stream()
                   .mapToInt(request -> tellOfLoss(sql, handle, request))
                   .sum();
@@ -188,6 +222,21 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
                     request,
                     Wake.RESULT));
     return AwaitedRequests.remove(sql, handle.mailbox(), request);
+  }
+
+  /** The broker can take a broadcast's urgency or its pin away, but cannot give it either. */
+  private void add(Sql sql, SavedHandle handle, SignedBroadcasts.Opened opened, Wake reason) {
+    boolean recent = opened.isRecent(self.now());
+    SignedBroadcast signed = opened.signed();
+    if (recent || opened.pinned()) {
+      ReceivedBroadcasts.add(
+          sql,
+          handle.joined().address(),
+          signed,
+          handle.joined().project() + "/" + signed.from(),
+          recent && signed.urgent() && reason != Wake.TIMEOUT,
+          self.now());
+    }
   }
 
   private void add(Sql sql, SavedHandle handle, News.Notice notice, String text) {

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.projects;
 
+import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.delivery.MailSync;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.relay.Relays;
@@ -62,6 +63,8 @@ public final class NewsLoop {
     this.news = news;
     link.changed.listen(this::restart);
     background.reconnected.listen(this::retryEnded);
+    self.receiptOwed.listen(this::tellOfReadingSoon);
+    self.closing.listen(this::tellOfReadingNow);
   }
 
   public synchronized void add(Listener listener) {
@@ -134,6 +137,29 @@ public final class NewsLoop {
 
   public void handOver(String session) {
     link.handOver(session);
+  }
+
+  private void tellOfReadingSoon() {
+    if (running != null && link.handle().filter(news::owesWordOfReading).isPresent()) {
+      restart();
+    }
+  }
+
+  /** What is not told now is told when the agent next asks for news. */
+  private void tellOfReadingNow() {
+    Afterwards.attempt(
+        () ->
+            link.handle()
+                .filter(news::owesWordOfReading)
+                .ifPresent(
+                    handle ->
+                        relays.tellWithin(
+                            MailSync.PARTING,
+                            relay -> {
+                              if (relay.equals(link.relay(handle))) {
+                                news.tellOfReading(handle);
+                              }
+                            })));
   }
 
   /** A broker that is back may have the right database again. */

@@ -37,11 +37,11 @@ public record PoolCalls(
   }
 
   public WorkRequest post(String id, Object body) {
-    return about(id, Relay.Call.post(ownPath(), body));
+    return about(id, Relay.Call.post(ownPath("requests"), body));
   }
 
   public WorkRequest move(String id, String verb, Object body) {
-    return about(id, Relay.Call.post(ownPath() + "/" + checked(id) + "/" + verb, body));
+    return about(id, Relay.Call.post(ownPath("requests") + "/" + checked(id) + "/" + verb, body));
   }
 
   /**
@@ -80,7 +80,7 @@ public record PoolCalls(
   }
 
   /** As {@link ProjectLogs#sealing}. */
-  public WorkRequest sealing(Function<SignedWork, WorkRequest> write) {
+  public <T> T sealing(Function<SignedWork, T> write) {
     ProjectLogs logs = client.members().logs();
     try {
       return logs.sealing(relay, project, texts -> write.apply(new SignedWork(logs, texts)));
@@ -118,8 +118,9 @@ public record PoolCalls(
     return "/api/projects/" + project;
   }
 
-  private String ownPath() {
-    return (handle == null ? projectPath() : "/api") + "/requests";
+  /** Where the agent, or else the member, posts such things. */
+  public String ownPath(String things) {
+    return (handle == null ? projectPath() : "/api") + "/" + things;
   }
 
   private WorkRequest about(String id, Relay.Call call) {

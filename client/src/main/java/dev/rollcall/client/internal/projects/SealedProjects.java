@@ -24,6 +24,7 @@ import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.MemberLog;
 import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.SignedBroadcast;
 import dev.rollcall.protocol.projects.Signers;
 import dev.rollcall.protocol.projects.WorkRequest;
 import java.util.HashSet;
@@ -59,6 +60,10 @@ public record SealedProjects(ProjectLogs logs) {
           return pin;
         });
     logs.sealing(relay, name, texts -> resealRequests(relay, texts));
+    logs.sealing(
+        relay,
+        name,
+        texts -> resealBroadcasts(relay, texts, true) + resealBroadcasts(relay, texts, false));
     logs.sealing(relay, name, texts -> resealCards(relay, texts, storedAgents.get()));
   }
 
@@ -212,6 +217,34 @@ public record SealedProjects(ProjectLogs logs) {
       relay.call(Relay.Call.post(path + "/reseal", body), JsonNode.class);
     } while (page.more() && !page.requests().isEmpty());
     return after;
+  }
+
+  private static int resealBroadcasts(Relay relay, ProjectTexts texts, boolean pinned) {
+    String path = "/api/projects/" + texts.pin().name();
+    String before = "";
+    int count = 0;
+    boolean more = relay.features().contains(Feature.BROADCASTS);
+    while (more) {
+      SignedBroadcast.Page page =
+          relay.call(
+              Relay.Call.get(path + "/broadcasts?pinned=" + pinned + before),
+              SignedBroadcast.Page.class);
+      ArrayNode sealed = Json.object().arrayNode();
+      for (SignedBroadcast.Stored stored : page.broadcasts()) {
+        if (GroupKey.namedIn(stored.broadcast().sig()).isEmpty()) {
+          sealed.add(stored.broadcast().mapTexts(texts::seal).toJson());
+        }
+        before = "&before=" + stored.seq();
+      }
+      if (!sealed.isEmpty()) {
+        relay.call(
+            Relay.Call.post(path + "/reseal", Json.object().set("broadcasts", sealed)),
+            JsonNode.class);
+      }
+      count += sealed.size();
+      more = page.more() && !page.broadcasts().isEmpty();
+    }
+    return count;
   }
 
   private static int resealCards(Relay relay, ProjectTexts texts, List<AgentInfo> agents) {

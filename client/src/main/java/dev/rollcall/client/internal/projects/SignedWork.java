@@ -350,7 +350,7 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
   }
 
   /** The present member whose standing device a key is. */
-  private Optional<Contacts.KnownMember> memberWith(Pubkey device) {
+  Optional<Contacts.KnownMember> memberWith(Pubkey device) {
     Identities identities = logs.identities();
     return identities.isRevoked(device)
         ? Optional.empty()

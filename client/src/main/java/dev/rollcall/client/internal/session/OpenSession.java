@@ -263,6 +263,11 @@ public final class OpenSession implements Rollcall {
   }
 
   @Override
+  public List<String> urgentIds() {
+    return reader.urgentIds();
+  }
+
+  @Override
   public void remindOfQuestions() {
     reader.remindOfQuestions();
   }

@@ -40,6 +40,7 @@ public final class Inbox {
       Status status,
       String family,
       boolean question,
+      boolean urgent,
       List<Attachment> attachments) {}
 
   /** One message for which its sender is owed word. */
@@ -48,9 +49,9 @@ public final class Inbox {
 
   private static final String SELECT =
       """
-      SELECT seq, id, sender_key, sender_session, peer, session, kind, text, in_reply_to, ts, expires,
+      SELECT seq, coalesce(broadcast, id) AS id, sender_key, sender_session, peer, session, kind, text, in_reply_to, ts, expires,
              received_at, status, coalesce(replaces, id) AS family, question IS NOT NULL AS question,
-             attachments
+             urgent, attachments
       FROM inbox
       """;
   // As much as a full mailbox of the longest texts.
@@ -113,6 +114,9 @@ public final class Inbox {
       sql.update(
           "UPDATE inbox SET attachments = ? WHERE seq = last_insert_rowid()",
           Attachment.toText(note.attachments()));
+    }
+    if (note.urgent()) {
+      sql.update("UPDATE inbox SET urgent = 1 WHERE seq = last_insert_rowid()");
     }
     if (kin != 0) {
       sql.update(
@@ -202,7 +206,7 @@ public final class Inbox {
         """
         UPDATE inbox SET status = 'rejected', reason = 'the recipient removed the sender as a peer', text = NULL,
           attachments = NULL, owed = kind != 'goodbye'
-        WHERE status = 'delivered' AND reader IS NULL AND kind != 'notice'
+        WHERE status = 'delivered' AND reader IS NULL AND kind NOT IN ('notice', 'broadcast')
           AND (peer = ? OR (sender_key = ? AND instr(peer, '/') = 0))
         """,
         peer.name(),
@@ -213,10 +217,11 @@ public final class Inbox {
     sql.update("DELETE FROM inbox WHERE seq = ?", seq);
   }
 
-  /** Visits a session's unreserved, unread mail, oldest first. */
-  public static void scanWaiting(Sql sql, String session, Predicate<Entry> visitor) {
+  /** Visits a session's unreserved, unread mail that is urgent, or else is not, oldest first. */
+  public static void scanWaiting(
+      Sql sql, String session, boolean urgent, Predicate<Entry> visitor) {
     sql.scan(
-        SELECT + "WHERE status = 'delivered' AND session = ? AND reader IS NULL ORDER BY seq",
+        SELECT + "WHERE " + waiting(urgent) + " ORDER BY seq",
         row -> visitor.test(entry(row)),
         session);
   }
@@ -240,10 +245,17 @@ public final class Inbox {
 
   public static List<String> idsWaiting(Sql sql, String session, Message.Kind kind) {
     return sql.list(
-        "SELECT DISTINCT coalesce(replaces, id) FROM inbox WHERE status = 'delivered' AND session = ? AND reader IS NULL AND kind = ?",
+        "SELECT DISTINCT coalesce(broadcast, replaces, id) FROM inbox WHERE status = 'delivered' AND session = ? AND reader IS NULL AND kind = ?",
         row -> row.getString(1),
         session,
         kind);
+  }
+
+  public static List<String> urgentIdsWaiting(Sql sql, String session) {
+    return sql.list(
+        "SELECT DISTINCT coalesce(broadcast, replaces, id) FROM inbox WHERE " + waiting(true),
+        row -> row.getString(1),
+        session);
   }
 
   /** The number of the newest unread message that nobody has reserved, or 0. */
@@ -303,7 +315,7 @@ public final class Inbox {
 
   public static List<Owed> owed(Sql sql, int limit) {
     return sql.list(
-        "SELECT seq, coalesce(receipts, sender_key || '#home') AS receipts, id, status, reason FROM inbox WHERE owed ORDER BY seq LIMIT ?",
+        "SELECT seq, coalesce(receipts, sender_key || '#home') AS receipts, id, status, reason FROM inbox WHERE owed AND kind != 'broadcast' ORDER BY seq LIMIT ?",
         row ->
             new Owed(
                 row.getLong("seq"),
@@ -325,7 +337,8 @@ public final class Inbox {
         SELECT
             + "WHERE +sender_key"
             + Search.IS_ITS_DEVICE
-            + " AND id BETWEEN ?2 AND ?2 || 'g' AND session != 'home' AND kind != 'notice' LIMIT 2",
+            + " AND id BETWEEN ?2 AND ?2 || 'g' AND session != 'home' AND kind != 'notice'"
+            + " GROUP BY sender_key, coalesce(broadcast, id) LIMIT 2",
         Inbox::entry,
         sender,
         prefix);
@@ -335,7 +348,7 @@ public final class Inbox {
   public static List<Entry> startingWith(Sql sql, String prefix) {
     return sql.list(
         SELECT
-            + "WHERE id BETWEEN ?1 AND ?1 || 'g' AND session != 'home' AND status != 'rejected' LIMIT 2",
+            + "WHERE id BETWEEN ?1 AND ?1 || 'g' AND session != 'home' AND status != 'rejected' AND kind != 'broadcast' LIMIT 2",
         Inbox::entry,
         prefix);
   }
@@ -361,6 +374,11 @@ public final class Inbox {
             + Search.IS_ITS_DEVICE
             + ") ORDER BY seq DESC";
     return search.run(sql, query, "peer", Inbox::entry);
+  }
+
+  private static String waiting(boolean urgent) {
+    return "status = 'delivered' AND session = ? AND reader IS NULL AND urgent = "
+        + (urgent ? 1 : 0);
   }
 
   private static String familyOf(Sql sql, Pubkey sender, String id) {
@@ -419,6 +437,7 @@ public final class Inbox {
         Status.parse(row.getString("status")),
         row.getString("family"),
         row.getBoolean("question"),
+        row.getBoolean("urgent"),
         Attachment.listIn(row.getString("attachments")));
   }
 }

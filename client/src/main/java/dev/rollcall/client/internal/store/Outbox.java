@@ -30,13 +30,14 @@ public final class Outbox {
       @Nullable String replacedBy,
       @Nullable String label,
       boolean question,
+      boolean urgent,
       List<Attachment> attachments) {}
 
   private static final String SELECT =
       """
       SELECT id, coalesce(replaces, id) AS family, session, outbox.recipient, kind, text, in_reply_to, ts,
              outbox.expires, coalesce(outcome, stage) AS status, reason, replaced_by, label, question,
-             attachments
+             urgent, attachments
       FROM outbox LEFT JOIN transit USING (id)
       """;
 
@@ -47,8 +48,8 @@ public final class Outbox {
     sql.update(
         """
         INSERT INTO outbox (id, replaces, session, recipient, kind, text, in_reply_to, ts, expires, label, question,
-                            attachments)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, nullif(?12, ''))
+                            attachments, urgent)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, nullif(?12, ''), ?13)
         """,
         envelope.id(),
         note == null ? null : note.replaces(),
@@ -61,7 +62,8 @@ public final class Outbox {
         envelope.expires(),
         label,
         note != null && note.question(),
-        note == null ? null : Attachment.toText(note.attachments()));
+        note == null ? null : Attachment.toText(note.attachments()),
+        note != null && note.urgent());
     if (note != null && note.replaces() != null) {
       sql.update(
           "UPDATE outbox SET replaced_by = ?1 WHERE (id = ?2 OR replaces = ?2) AND id != ?1 AND replaced_by IS NULL",
@@ -137,6 +139,7 @@ public final class Outbox {
         row.getString("replaced_by"),
         row.getString("label"),
         row.getBoolean("question"),
+        row.getBoolean("urgent"),
         Attachment.listIn(row.getString("attachments")));
   }
 }

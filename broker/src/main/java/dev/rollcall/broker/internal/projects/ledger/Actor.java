@@ -4,7 +4,8 @@ import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.ProjectNames;
 
 /**
- * Who posts, cancels or reassigns a request: an agent, or a member who has not joined.
+ * Who broadcasts, or posts, cancels or reassigns a request: an agent, or a member who has not
+ * joined.
  *
  * @param name the agent's, or {@code @MEMBER}
  * @param mailbox the agent's. A member's is {@code @KEY}, where no notice goes.
@@ -28,11 +29,14 @@ public record Actor(StoredMember member, String name, String mailbox) {
   }
 
   /** A member and their agents stand for each other. Two agents do not. */
-  void requireAuthorOrAdmin(StoredRequest request, String verb) {
-    boolean eitherIsTheMember = mailbox.startsWith("@") || request.author().startsWith("@");
-    if (!request.author().equals(mailbox)
-        && !(eitherIsTheMember && request.member().equals(identity()))) {
-      member.requireAdmin(verb + " another's request");
+  void requireAuthorOrAdmin(String author, Pubkey authorsMember, String deed) {
+    boolean eitherIsTheMember = mailbox.startsWith("@") || author.startsWith("@");
+    if (!author.equals(mailbox) && !(eitherIsTheMember && authorsMember.equals(identity()))) {
+      member.requireAdmin(deed);
     }
+  }
+
+  void requireAuthorOrAdmin(StoredRequest request, String verb) {
+    requireAuthorOrAdmin(request.author(), request.member(), verb + " another's request");
   }
 }

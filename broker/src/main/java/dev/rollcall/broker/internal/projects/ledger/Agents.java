@@ -140,6 +140,9 @@ public record Agents(Tx tx) {
             card.getBytes(UTF_8));
     StoredAgent agent = at(mailbox).orElseThrow();
     tx.notices().dropThoseForAnEarlierSession(agent);
+    if (before == null) {
+      tx.broadcastReaders().add(agent, project.seq());
+    }
     tx.log(project.id())
         .ofAgent("agent_joined", agent, before != null && before.isOnline() ? "replaced" : null);
     return agent;
@@ -180,6 +183,7 @@ public record Agents(Tx tx) {
             bucketOf(agent.name()));
     tx.sql().update("DELETE FROM notice WHERE agent = ?", agent.mailbox());
     tx.sql().update("DELETE FROM old_handle WHERE agent = ?", agent.mailbox());
+    tx.broadcastReaders().remove(agent);
     tx.sql().update("DELETE FROM agent WHERE mailbox = ?", agent.mailbox());
   }
 

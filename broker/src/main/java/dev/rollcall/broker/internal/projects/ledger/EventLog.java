@@ -34,6 +34,11 @@ public record EventLog(Tx tx, String project) {
     return append(type, null, member, null, detail);
   }
 
+  long ofActor(String type, Actor actor, String detail) throws SQLException {
+    String agent = actor.name().startsWith("@") ? null : actor.name();
+    return append(type, agent, actor.member().member().name(), null, detail);
+  }
+
   long ofProject(String type, String detail) throws SQLException {
     return append(type, null, null, null, detail);
   }

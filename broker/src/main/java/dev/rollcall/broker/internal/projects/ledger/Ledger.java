@@ -147,6 +147,7 @@ public final class Ledger {
             heartbeats.anyWaits()
                 || tx.leases().anyOverdue()
                 || tx.pool().anyOverdue()
+                || tx.broadcasts().anyOverdue()
                 || tx.reservations().anyOverdue())
         .thenCompose(due -> due ? transact(tx -> true) : CompletableFuture.completedFuture(false));
   }
@@ -185,7 +186,8 @@ public final class Ledger {
     boolean all =
         tx.leases().lapseOverdue()
             && tx.pool().settleOverdue()
-            && tx.reservations().settleOverdue();
+            && tx.reservations().settleOverdue()
+            && tx.broadcasts().forgetOverdue();
     behind = !all;
     return all;
   }

@@ -6,6 +6,7 @@ import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.projects.News;
+import dev.rollcall.protocol.projects.SignedBroadcast;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.Woken;
 import dev.rollcall.protocol.projects.WorkRequest;
@@ -18,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The facts that agents are told. A notice for one agent is stored until it is acknowledged. Offers
- * are read from the pool instead, so a request costs the same however many may claim it.
+ * and broadcasts are read from their own tables instead, so each costs the same however many get
+ * it.
  */
 public record Notices(Tx tx) {
   private static final int PAGE = 64;
@@ -57,13 +59,20 @@ public record Notices(Tx tx) {
             LOOSE_NOTICES_KEPT);
   }
 
-  /** The first thing after an event that the agent has not been told. */
-  public Woken first(StoredAgent agent, long after) throws SQLException {
+  /**
+   * The first thing after an event that the agent has not been told.
+   *
+   * @param evenIfQuiet whether a broadcast counts that is not urgent
+   */
+  public Woken first(StoredAgent agent, long after, boolean evenIfQuiet) throws SQLException {
     List<Woken> firsts = new ArrayList<>();
     stored(agent, after, 1).forEach(notice -> firsts.add(new Woken(notice.reason(), notice.seq())));
     tx.requests()
         .offersFor(agent, Math.max(after, agent.toldSeq()), 1)
         .forEach(opening -> firsts.add(new Woken(Wake.REQUEST, opening.seq())));
+    tx.broadcastReaders()
+        .unread(agent, Math.max(after, agent.toldSeq()), !evenIfQuiet, 1)
+        .forEach(unread -> firsts.add(new Woken(unread.reason(), unread.seq())));
     return firsts.stream().min(Comparator.comparingLong(Woken::seq)).orElse(Woken.NOT);
   }
 
@@ -72,8 +81,10 @@ public record Notices(Tx tx) {
    *
    * @param offered requests of which the agent still has unread offers
    * @param awaited requests that it posted, and of whose end it has not heard
+   * @param read broadcasts that it has read
    */
-  public News take(StoredAgent agent, long ack, List<String> offered, List<String> awaited)
+  public News take(
+      StoredAgent agent, long ack, List<String> offered, List<String> awaited, List<String> read)
       throws SQLException {
     long latest = tx.projects().withId(agent.project()).seq();
     long told = Math.max(agent.toldSeq(), Math.min(ack, latest));
@@ -81,8 +92,15 @@ public record Notices(Tx tx) {
       tx.sql().update("DELETE FROM notice WHERE agent = ? AND seq <= ?", agent.mailbox(), ack);
       tx.sql().update("UPDATE agent SET told_seq = ? WHERE mailbox = ?", told, agent.mailbox());
     }
+    tx.broadcastReaders().markRead(agent, read, latest);
     List<Stored> waiting = new ArrayList<>(stored(agent, 0, PAGE + 1));
     waiting.addAll(offers(agent, told));
+    for (BroadcastReaders.Unread unread :
+        tx.broadcastReaders().unread(agent, told, false, PAGE + 1)) {
+      waiting.add(
+          new Stored(
+              unread.seq(), unread.id(), News.Notice.BROADCAST, unread.reason(), null, null, null));
+    }
     waiting.sort(Comparator.comparingLong(Stored::seq));
     List<News.Notice> notices = new ArrayList<>();
     long chars = 0;
@@ -93,9 +111,24 @@ public record Notices(Tx tx) {
         return new News(notices, List.of(), List.of(), reached, true);
       }
       WorkRequest request = requestOf(agent.project(), next);
+      SignedBroadcast.Stored broadcast =
+          next.type().equals(News.Notice.BROADCAST)
+              ? tx.broadcasts().withId(agent.project(), next.id())
+              : null;
       notices.add(
           new News.Notice(
-              next.id(), next.type(), next.reason(), next.actor(), request, next.detail()));
+              next.id(),
+              next.type(),
+              next.reason(),
+              next.actor(),
+              request,
+              next.detail(),
+              broadcast));
+      chars +=
+          broadcast == null
+              ? 0
+              : broadcast.broadcast().text().length()
+                  + broadcast.broadcast().attachments().length();
       chars +=
           request == null
               ? 0
@@ -170,9 +203,12 @@ public record Notices(Tx tx) {
   }
 
   void offer(String project, String target, long seq, String author) {
-    signal(
-        new Topics.NewsSignal(
-            Topics.audienceOf(project, target), new Woken(Wake.REQUEST, seq), author));
+    announce(project, target, new Woken(Wake.REQUEST, seq), author);
+  }
+
+  /** Ends the polls of all who answer to a target, but the author's. */
+  void announce(String project, String target, Woken news, String author) {
+    signal(new Topics.NewsSignal(Topics.audienceOf(project, target), news, author));
   }
 
   /** Results wait for the name. A nudge was meant for one session. */

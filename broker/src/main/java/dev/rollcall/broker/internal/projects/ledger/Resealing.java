@@ -12,6 +12,7 @@ import dev.rollcall.protocol.SignedForm;
 import dev.rollcall.protocol.identity.GroupKey;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.SignedBroadcast;
 import dev.rollcall.protocol.projects.WorkRequest;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -61,6 +62,25 @@ public record Resealing(Tx tx, StoredProject project) {
             growth,
             project.id(),
             id);
+  }
+
+  public void broadcast(JsonNode texts) throws SQLException {
+    String id = Envelope.requireId(Json.text(texts, "id"));
+    for (Broadcasts.Row row : tx.broadcasts().where("project = ? AND id = ?", project.id(), id)) {
+      SignedBroadcast stored = tx.broadcasts().body(project.id(), id);
+      SignedBroadcast sealed = SignedBroadcast.fromJson(texts);
+      if (GroupKey.namedIn(stored.sig()).isEmpty()) {
+        project.requireStorable(sealed.text());
+        project.requireStorable(sealed.attachments());
+        tx.broadcasts()
+            .replaceBody(
+                row,
+                stored.withTexts(
+                    sealed.text(),
+                    sealed.attachments(),
+                    checked(sealed.sig(), SignedForm.SIGNATURE_DIGITS)));
+      }
+    }
   }
 
   public void card(String name, String sealed) throws SQLException {

@@ -177,6 +177,25 @@ public final class Tables {
           """
       ALTER TABLE request ADD COLUMN attachments BLOB;
       ALTER TABLE request ADD COLUMN result_attachments BLOB
+      """,
+          """
+      CREATE TABLE broadcast (
+        project TEXT NOT NULL, id TEXT NOT NULL, seq BIGINT NOT NULL,
+        author TEXT NOT NULL, member TEXT NOT NULL, signer TEXT NOT NULL, target TEXT NOT NULL,
+        urgent BOOLEAN NOT NULL, pinned BOOLEAN NOT NULL, due BIGINT NOT NULL,
+        bytes BIGINT NOT NULL, body BLOB NOT NULL,
+        PRIMARY KEY (project, id));
+      CREATE INDEX broadcast_order ON broadcast (project, seq, bytes);
+      CREATE INDEX broadcast_pinned ON broadcast (project, pinned, seq);
+      CREATE INDEX broadcast_due ON broadcast (due) WHERE NOT pinned;
+      CREATE TABLE broadcast_reader (
+        agent TEXT PRIMARY KEY, project TEXT NOT NULL, joined_seq BIGINT NOT NULL, read_seq BIGINT NOT NULL);
+      CREATE INDEX broadcast_reader_project ON broadcast_reader (project);
+      INSERT INTO broadcast_reader (agent, project, joined_seq, read_seq) SELECT mailbox, project, 0, 0 FROM agent;
+      CREATE TABLE broadcast_read (
+        agent TEXT NOT NULL, seq BIGINT NOT NULL, project TEXT NOT NULL,
+        PRIMARY KEY (agent, seq));
+      CREATE INDEX broadcast_read_project ON broadcast_read (project, seq)
       """);
 
   /** Those with a column {@code project}, whose rows go when the project does. */
@@ -190,6 +209,9 @@ public final class Tables {
           "dependency",
           "releaser",
           "reservation",
+          "broadcast",
+          "broadcast_reader",
+          "broadcast_read",
           "notice",
           "event");
 

@@ -84,6 +84,14 @@ public final class Tx {
     return new Reservations(this);
   }
 
+  public Broadcasts broadcasts() {
+    return new Broadcasts(this);
+  }
+
+  BroadcastReaders broadcastReaders() {
+    return new BroadcastReaders(this);
+  }
+
   public Notices notices() {
     return new Notices(this);
   }

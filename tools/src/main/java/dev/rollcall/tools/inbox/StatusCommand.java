@@ -1,7 +1,11 @@
-package dev.rollcall.tools.relay;
+package dev.rollcall.tools.inbox;
 
 import dev.rollcall.client.Mail;
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.projects.Broadcast;
+import dev.rollcall.client.projects.Projects;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
@@ -9,22 +13,33 @@ import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
+import dev.rollcall.tools.relay.Mails;
+import dev.rollcall.tools.relay.Outages;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
     name = "status",
     header = "Show how far a message has come, or all that nobody has read.",
-    description = "A message goes from pending through bus_accepted and delivered to read.",
+    description =
+        "A message goes from pending through bus_accepted and delivered to read. For a broadcast, it shows who has not read it.",
     footer = {"  rollcall status", "  rollcall status 3f9a61c2"})
 public final class StatusCommand implements Shortcut {
   private static final int WORDS_SHOWN = 40;
 
   @Parameters(arity = "0..1", paramLabel = "ID", description = "An id, or its first digits.")
   private @Nullable String id;
+
+  @Option(
+      names = "--project",
+      paramLabel = "NAME",
+      description =
+          "A broadcast's (default: the one that this session has joined, or else any of yours).")
+  private @Nullable String project;
 
   @Override
   public boolean take(List<String> words) {
@@ -41,12 +56,32 @@ public final class StatusCommand implements Shortcut {
         List<Mail> unread = client.undelivered();
         context.printList(unread, table(unread, now), "Nothing that you sent is unread.");
       } else {
-        Mail mail = client.status(id);
-        context.print(mail, table(List.of(mail), now) + "\n" + meaning(mail, now));
+        show(id, client, context);
       }
 
       return Exit.OK;
     }
+  }
+
+  private void show(String id, Rollcall client, Context context) {
+    Mail mail;
+    try {
+      mail = client.status(id);
+    } catch (RollcallException noMail) {
+      if (noMail.code() != ErrorCode.UNKNOWN_MESSAGE) {
+        throw noMail;
+      }
+      Broadcast.Status status =
+          Projects.of(client).broadcastStatus(project, id).orElseThrow(() -> noMail);
+      context.print(
+          status,
+          status.unreadBy().isEmpty()
+              ? "Every agent that it is for has read it."
+              : Terminal.oneLine("Not yet read by " + String.join(", ", status.unreadBy()) + "."));
+      return;
+    }
+    long now = context.clock().millis();
+    context.print(mail, table(List.of(mail), now) + "\n" + meaning(mail, now));
   }
 
   private static Table table(List<Mail> sent, long now) {

@@ -1,0 +1,88 @@
+package dev.rollcall.client.internal.projects;
+
+import dev.rollcall.client.internal.concurrent.Parallel;
+import dev.rollcall.client.internal.contacts.Contacts;
+import dev.rollcall.protocol.Attachment;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.ProjectLimits;
+import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.SignedBroadcast;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Signs and seals a project's broadcasts, and opens and checks them again. */
+public record SignedBroadcasts(SignedWork work) {
+  /**
+   * One that a present member signed for this project.
+   *
+   * @param pinned only if its author pinned it
+   */
+  public record Opened(SignedBroadcast signed, String member, boolean pinned) {
+    /** Whether it is the other one, or an earlier posting of it. */
+    public boolean saysTheSameAs(SignedBroadcast other, String text, List<Attachment> files) {
+      return signed.id().equals(other.id())
+          && signed.text().equals(text)
+          && signed.urgent() == other.urgent()
+          && signed.pin() == other.pin()
+          && Objects.equals(signed.cap(), other.cap())
+          && Attachment.sameFiles(Attachment.listIn(signed.attachments()), files);
+    }
+
+    /** After that only a pin is still told, so that a broker cannot bring back old alarms. */
+    boolean isRecent(long now) {
+      return now <= signed.ts() + ProjectLimits.BROADCAST_KEPT_MS + Limits.CLOCK_SKEW_MS;
+    }
+  }
+
+  public SignedBroadcast seal(SignedBroadcast unsigned) {
+    return unsigned.signedBy(work.logs().self().key()).mapTexts(work.texts()::seal);
+  }
+
+  public Opened open(SignedBroadcast.Stored stored) {
+    SignedBroadcast signed = stored.broadcast().mapTexts(work.texts()::open);
+    signed.verify();
+    boolean byTheMember = signed.from().startsWith("@");
+    if (!isForThisProject(signed)
+        || !(byTheMember || ProjectNames.agent(signed.from()).equals(signed.from()))) {
+      throw ErrorCode.BAD_SIGNATURE.because("That broadcast was not signed for this project.");
+    }
+    String member =
+        work.memberWith(signed.pubkey())
+            .map(Contacts.KnownMember::name)
+            .filter(name -> !byTheMember || signed.from().equals(ProjectNames.memberTarget(name)))
+            .orElseThrow(
+                () ->
+                    ErrorCode.BAD_SIGNATURE.because(
+                        "That broadcast was not signed by a present member's device."));
+    return new Opened(signed, member, signed.pin() && stored.pinned());
+  }
+
+  /** Leaves out those that {@link #open} refuses, so that one cannot hide the rest. */
+  public List<Opened> openAll(List<SignedBroadcast.Stored> stored) {
+    return Parallel.map(stored, this::tryOpen);
+  }
+
+  Optional<Opened> tryOpen(SignedBroadcast.Stored stored) {
+    try {
+      return Optional.of(open(stored));
+    } catch (RollcallException e) {
+      if (e.mayPass()) {
+        throw e;
+      }
+      return Optional.empty();
+    }
+  }
+
+  /** One from before the project was sealed has its name. */
+  private boolean isForThisProject(SignedBroadcast signed) {
+    ProjectPin pin = work.texts().pin();
+    ProjectPin.Sealing sealing = pin.sealing();
+    return signed.project().equals(work.signedName())
+        || (sealing != null
+            && signed.project().equals(pin.name())
+            && signed.ts() <= sealing.readableUntil() + Limits.CLOCK_SKEW_MS);
+  }
+}
