@@ -32,6 +32,9 @@ import dev.rollcall.tools.projects.MemberLine;
 import dev.rollcall.tools.projects.ProjectCommand;
 import dev.rollcall.tools.projects.RequestCommand;
 import dev.rollcall.tools.projects.RequestsCommand;
+import dev.rollcall.tools.projects.ReservationsCommand;
+import dev.rollcall.tools.projects.ReserveCommand;
+import dev.rollcall.tools.projects.UnreserveCommand;
 import dev.rollcall.tools.projects.WaitCommand;
 import dev.rollcall.tools.relay.DeviceCommand;
 import dev.rollcall.tools.relay.DiscoverCommand;
@@ -91,6 +94,9 @@ enum Commands {
   REASSIGN(Topic.PROJECTS),
   BROADCAST(Topic.PROJECTS),
   UNPIN(Topic.PROJECTS),
+  RESERVE(Topic.PROJECTS),
+  UNRESERVE(Topic.PROJECTS),
+  RESERVATIONS(Topic.PROJECTS),
   WAIT(Topic.PROJECTS),
   EVENTS(Topic.PROJECTS),
   WATCH(Topic.PROJECTS),
@@ -179,6 +185,9 @@ enum Commands {
       case REASSIGN -> new ClaimCommand.Reassign();
       case BROADCAST -> new BroadcastCommand();
       case UNPIN -> new BroadcastCommand.Unpin();
+      case RESERVE -> new ReserveCommand();
+      case UNRESERVE -> new UnreserveCommand();
+      case RESERVATIONS -> new ReservationsCommand();
       case WAIT -> new WaitCommand();
       case EVENTS -> new EventsCommand.Past();
       case WATCH -> new EventsCommand.Live();

@@ -35,7 +35,7 @@ final class Advice {
       case NOTHING_OPEN -> "You are told when one opens.";
       case UNKNOWN_ATTACHMENT -> "";
       case CLAIM_LOST -> "Stop work on it.";
-      case BAD_REQUEST, BAD_ADDRESS, BAD_KEY, BAD_NAME, TOO_LARGE -> "";
+      case RESERVED, BAD_REQUEST, BAD_ADDRESS, BAD_KEY, BAD_NAME, TOO_LARGE -> "";
       case RELAY_UNREACHABLE, RATE_LIMITED -> "Tell the user, or try again later.";
       case HANDLE_EXPIRED -> cause.contains("join_project") ? "" : "Call join_project.";
       case HANDLE_REPLACED, HANDLE_RETIRED, ACCESS_REVOKED ->

@@ -9,6 +9,7 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Priority;
+import dev.rollcall.protocol.projects.Reservation;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.conversation.Conversation;
@@ -32,7 +33,7 @@ final class BoardTools {
     return List.of(
         new Tool(
                 "board",
-                "Show the project's requests, results and agents, or one request in full by id.",
+                "Show the project's requests, results, agents and reservations, or one request in full by id.",
                 List.of(optional("search", ""), optional("id", ""), PROJECT, Pages.PARAMETER),
                 BoardTools::show)
             .that(Tool.Effect.READS),
@@ -74,6 +75,10 @@ final class BoardTools {
       lines.add("No requests.");
     }
     overview.agents().forEach(agent -> lines.add(ProjectView.line(board.project(), agent)));
+    long now = conversation.membership().now();
+    overview.reservations().stream()
+        .sorted(Comparator.comparing(Reservation::edit))
+        .forEach(reservation -> lines.add(reservation.describe(now)));
     return Pages.asked(call, Quote.WARNING, lines);
   }
 

@@ -119,6 +119,7 @@ final class Server implements AutoCloseable {
   private List<Tool> tools() {
     List<Tool> tools = new ArrayList<>(MailTools.all(context));
     tools.addAll(ProjectTools.all(context));
+    tools.add(ReserveTool.in(context.cwd()));
     tools.addAll(BoardTools.all(context));
     tools.addAll(ClaimTools.all(context));
     tools.add(SwarmTools.declareWait());

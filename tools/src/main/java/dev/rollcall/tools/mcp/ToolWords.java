@@ -31,6 +31,8 @@ final class ToolWords {
           Map.entry("renew-claim", "renew_claim"),
           Map.entry("request", "post_request"),
           Map.entry("requests", "board"),
+          Map.entry("reservations", "board"),
+          Map.entry("reserve", "reserve"),
           Map.entry("resend", "send_message"),
           Map.entry("send", "send_message"),
           Map.entry("status", "history"),

@@ -48,7 +48,7 @@ class MailToolsTest {
 
     assertThat(tools.findValuesAsText("name"))
         .noneMatch(name -> name.matches(".*(peer|pair|hook).*"));
-    assertThat(Json.bytes(tools).length).isLessThan(6000);
+    assertThat(Json.bytes(tools).length).isLessThan(8000);
     assertThat(tools).allMatch(tool -> !tool.path("annotations").isEmpty());
   }
 

@@ -20,6 +20,8 @@ const DEEDS = {
   request_cancelled: "cancelled",
   request_expired: "expired",
   claim_lapsed: "lost its claim to",
+  reservation_expired: "had a reservation run out",
+  reservation_overridden: "edited a file that another held",
   swarm_changed: "changed the swarm",
   swarm_controller: "runs the controller",
   swarm_launch: "was launched",
