@@ -1,6 +1,7 @@
 package dev.rollcall.client;
 
 import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.Status;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,13 @@ public interface Pairing {
   record Request(String id, Pubkey key, String name, long ts) {}
 
   /**
+   * A request of this home's that nobody has accepted.
+   *
+   * @param reason why it was rejected
+   */
+  record Asked(Pubkey key, long ts, Status status, @Nullable String reason) {}
+
+  /**
    * Asks a key, or the listed identity with this name.
    *
    * @param alias what to call them once they accept; null for the name that they give
@@ -22,6 +30,9 @@ public interface Pairing {
 
   /** Whether this home has asked someone, and {@link Rollcall#sync} may bring the answer. */
   boolean awaitsAnswer();
+
+  /** The latest request to each who was asked and has not accepted, oldest first. */
+  List<Asked> asked();
 
   /**
    * The requests that are stored and unanswered, oldest first. {@link Rollcall#sync} fetches more.

@@ -11,6 +11,9 @@ public record Address(Pubkey pubkey, String sessionId) {
   /** The mailbox of the person behind an identity. */
   public static final String PERSON = "person";
 
+  /** The session from which a person writes, in one device's page. */
+  public static final String DASHBOARD = "dashboard";
+
   private static final String RECEIPTS = HOME + "-";
   private static final int RECEIPTS_DIGITS = 16;
   private static final int AGENT_DIGITS = 6;
@@ -65,6 +68,11 @@ public record Address(Pubkey pubkey, String sessionId) {
         || (id.indexOf('.') < id.lastIndexOf('.')
             && last.length() >= AGENT_DIGITS
             && Hex.isLowercase(last, last.length()));
+  }
+
+  /** Whether a person reads it, and no agent. Such a mailbox is never listed. */
+  public static boolean isForPerson(String id) {
+    return id.equals(PERSON) || id.equals(DASHBOARD);
   }
 
   public boolean isHome() {

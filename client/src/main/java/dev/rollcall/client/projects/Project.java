@@ -17,6 +17,7 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.SigningKey;
 import dev.rollcall.protocol.identity.Change;
 import dev.rollcall.protocol.identity.Line;
@@ -57,6 +58,11 @@ public final class Project {
     this.logs = client.members().logs();
     this.relay = client.members().brokerOf(name);
     this.name = name;
+  }
+
+  /** The relay that its name leads to, of all that may have a project of that name. */
+  public RelayUrl relay() {
+    return relay.url();
   }
 
   /** Whether it is sealed, and by whom, is what this home has verified. */

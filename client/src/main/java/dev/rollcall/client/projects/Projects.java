@@ -15,6 +15,7 @@ import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Feature;
+import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.protocol.projects.AccessLevel;
@@ -24,7 +25,9 @@ import dev.rollcall.protocol.projects.ProjectInfo;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Repository;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -43,6 +46,13 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Projects {
+  /**
+   * A project, and where it is.
+   *
+   * @param info null if its relay does not answer
+   */
+  public record Listing(String name, RelayUrl relay, @Nullable ProjectInfo info) {}
+
   private final ProjectsClient client;
 
   private Projects(ProjectsClient client) {
@@ -122,14 +132,26 @@ public final class Projects {
 
   /** This identity's projects, on the relays that answer. */
   public List<ProjectInfo> list() {
-    Relays.Answers<ProjectInfo[]> answers =
-        client
-            .relays()
-            .ask(
-                Relays.Patience.BRIEF,
-                relay -> relay.call(Relay.Call.get("/api/projects"), ProjectInfo[].class));
+    Relays.Answers<List<Listing>> answers = askForListings();
     answers.reach().require();
-    return answers.values().stream().flatMap(Stream::of).map(this::asPinned).toList();
+    return answers.values().stream()
+        .flatMap(List::stream)
+        .map(listing -> asPinned(Objects.requireNonNull(listing.info())))
+        .toList();
+  }
+
+  /** The same with their relays, and also those last seen on a relay that does not answer. */
+  public List<Listing> listings() {
+    Relays.Answers<List<Listing>> answers = askForListings();
+    List<Listing> all = new ArrayList<>();
+    for (Listing said : answers.values().stream().flatMap(List::stream).toList()) {
+      all.add(
+          new Listing(said.name(), said.relay(), asPinned(Objects.requireNonNull(said.info()))));
+    }
+    logs().pins().stream()
+        .filter(pin -> answers.reach().problems().containsKey(pin.relay()))
+        .forEach(pin -> all.add(new Listing(pin.name(), pin.relay(), null)));
+    return all;
   }
 
   public Project named(String name) {
@@ -309,6 +331,17 @@ public final class Projects {
       }
     }
     throw failure;
+  }
+
+  private Relays.Answers<List<Listing>> askForListings() {
+    return client
+        .relays()
+        .ask(
+            Relays.Patience.BRIEF,
+            relay ->
+                Stream.of(relay.call(Relay.Call.get("/api/projects"), ProjectInfo[].class))
+                    .map(said -> new Listing(said.name(), relay.url(), said))
+                    .toList());
   }
 
   /** A bot's token from 0.1.0 does not say which project it is for. */

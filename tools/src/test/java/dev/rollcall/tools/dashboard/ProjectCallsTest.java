@@ -137,15 +137,14 @@ class ProjectCallsTest {
   }
 
   @Test
-  void onlyAnAgentThatWasWrittenToAndWhoseOwnerIsAMemberIsHeard() {
-    String person = shop.alice().key() + "#dashboard";
+  void onlyAMemberWhoseAgentWasWrittenToIsHeard() {
     User other = Workshop.join(shop.bob(), "other", "");
     assertThat(other.run("send", "shop/@alice", "Unasked").exited(1).err())
         .contains("nothing from a member");
-    page.call("send", Map.of("to", "shop/api", "text", "Merged?"));
-    other.ok("send", person, "From the side");
+    other.ok("send", shop.alice().key() + "#dashboard", "From the side");
     page.call("sync");
 
+    page.call("send", Map.of("to", "shop/api", "text", "Merged?"));
     api.ok("inbox");
     api.ok("send", "shop/@alice", "Too late");
     shop.alice().ok("project", "remove", "shop", "bob");
@@ -153,6 +152,18 @@ class ProjectCallsTest {
 
     assertThat(page.call("conversations").findValuesAsText("unread")).containsOnly("0");
     assertThat(texts("shop/api")).containsExactly("Merged?");
+  }
+
+  @Test
+  void anAgentsOwnerAndTheirOtherAgentsMayAnswerForIt() {
+    page.call("send", Map.of("to", "shop/api", "text", "Merged?"));
+    api.ok("inbox");
+    shop.bob().ok("send", "shop/@alice", "I will look");
+    Workshop.join(shop.bob(), "other", "").ok("send", "shop/@alice", "I merged it");
+    page.call("sync");
+
+    assertThat(texts("shop/@bob")).containsExactly("I will look");
+    assertThat(texts("shop/other")).containsExactly("I merged it");
   }
 
   @Test

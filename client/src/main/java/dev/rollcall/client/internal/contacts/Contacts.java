@@ -11,6 +11,8 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,10 +45,13 @@ public record Contacts(Store store, PeerFile peers, Identities identities) {
 
   /**
    * A project's members may write to this home's agents in it. An agent that this home has written
-   * to may answer any of its sessions. Peers may write everywhere.
+   * to may answer any of its sessions, and so may its owner. Peers may write everywhere.
    */
   public Grant mayWrite(Address sender, Address mailbox) {
-    KnownProject project = mailbox.isHome() ? null : projectBetween(sender, mailbox).orElse(null);
+    KnownProject project =
+        mailbox.isHome()
+            ? null
+            : projectBetween(sender, mailbox).or(() -> projectOfOwner(sender)).orElse(null);
     Optional<String> member =
         project == null ? Optional.empty() : nameIn(project, underIdentity(sender));
     return new Grant(member.or(() -> peerName(sender.pubkey())).orElse(null), project);
@@ -301,13 +306,7 @@ public record Contacts(Store store, PeerFile peers, Identities identities) {
                 SELECT id, p.name, relay FROM agents a JOIN projects p ON p.id = a.project
                 WHERE (address = ?1 AND joined) OR (address = ?2 AND written_to) ORDER BY address = ?1 AND joined DESC
                 """,
-                row -> {
-                  String relay = row.getString("relay");
-                  return new KnownProject(
-                      row.getString("id"),
-                      row.getString("name"),
-                      relay == null ? null : RelayUrl.parse(relay));
-                },
+                Contacts::knownProject,
                 mailbox,
                 sender));
   }
@@ -349,5 +348,28 @@ public record Contacts(Store store, PeerFile peers, Identities identities) {
 
   private Optional<String> first(String query, Object... arguments) {
     return store.read(sql -> sql.first(query, row -> row.getString(1), arguments));
+  }
+
+  /** Its key could sign as the agent anyway. A peer needs no project, and keeps their own name. */
+  private Optional<KnownProject> projectOfOwner(Address sender) {
+    if (peerName(sender.pubkey()).isPresent()) {
+      return Optional.empty();
+    }
+    Pubkey identity = identities.identityOf(sender.pubkey());
+    return store.read(
+        sql ->
+            sql.first(
+                """
+                SELECT id, p.name, relay FROM agents a JOIN projects p ON p.id = a.project
+                WHERE address > ?1 || '#' AND address < ?1 || '$' AND written_to ORDER BY p.name
+                """,
+                Contacts::knownProject,
+                identity));
+  }
+
+  private static KnownProject knownProject(ResultSet row) throws SQLException {
+    String relay = row.getString("relay");
+    return new KnownProject(
+        row.getString("id"), row.getString("name"), relay == null ? null : RelayUrl.parse(relay));
   }
 }

@@ -14,8 +14,10 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
@@ -71,7 +73,11 @@ public record InboxReader(Self self, Store store, Liveness liveness) {
   }
 
   public List<Message> peek() {
-    return allWaiting().stream().map(this::message).toList();
+    Map<List<Object>, Inbox.Entry> once = new LinkedHashMap<>();
+    for (Inbox.Entry entry : allWaiting()) {
+      once.putIfAbsent(List.of(entry.from().pubkey(), entry.session(), entry.family()), entry);
+    }
+    return once.values().stream().map(this::message).toList();
   }
 
   public Page take(int maxMessages, int maxChars) {

@@ -9,6 +9,7 @@ import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.Names;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.presence.Directory;
+import dev.rollcall.client.internal.store.Outbox;
 import dev.rollcall.client.internal.store.PairOffers;
 import dev.rollcall.client.internal.store.PairRequests;
 import dev.rollcall.client.internal.store.Store;
@@ -18,6 +19,7 @@ import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.Status;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -69,6 +71,22 @@ public final class Pairings implements Pairing {
   @Override
   public boolean awaitsAnswer() {
     return store.read(PairOffers::anyOpen);
+  }
+
+  @Override
+  public List<Asked> asked() {
+    // Each device gets a copy, and the answer of any one is the identity's.
+    Map<Pubkey, Asked> latest = new LinkedHashMap<>();
+    Map<Pubkey, Outbox.Entry> byDevice = new LinkedHashMap<>();
+    store.read(PairOffers::all).forEach(sent -> byDevice.put(sent.to().pubkey(), sent));
+    byDevice.keySet().removeIf(contacts.identities()::isRevoked);
+    byDevice.forEach(
+        (device, sent) ->
+            latest.merge(
+                identityOf(device),
+                new Asked(identityOf(device), sent.ts(), sent.status(), sent.reason()),
+                (one, other) -> one.status() == Status.REJECTED ? one : other));
+    return latest.values().stream().sorted(Comparator.comparingLong(Asked::ts)).toList();
   }
 
   @Override

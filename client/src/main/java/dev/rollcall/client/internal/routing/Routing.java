@@ -59,7 +59,7 @@ public record Routing(
 
   private String matching(String wanted) {
     List<Session> matches = where(session -> session.sessionId().startsWith(wanted));
-    if (find(wanted).isPresent()) {
+    if (find(wanted).isPresent() || Address.isForPerson(wanted)) {
       return wanted;
     }
     if (!matches.isEmpty()) {
@@ -94,6 +94,7 @@ public record Routing(
     if (remembered.isPresent()) {
       Remembered last = remembered.get();
       if (find(last.sessionId()).isPresent()
+          || Address.isForPerson(last.sessionId())
           || (refilling && !last.saidGoodbye())
           || listed.isEmpty()) {
         return last.sessionId();
@@ -138,6 +139,9 @@ public record Routing(
 
   private Route to(String sessionId) {
     Session target = find(sessionId).orElse(null);
+    if (target == null && Address.isForPerson(sessionId)) {
+      return Route.unknown(sessionId);
+    }
     Presence presence = target == null ? Presence.UNLISTED : target.presence();
     List<Session> siblings = presence == Presence.LIVE ? List.of() : live();
     return new Route(

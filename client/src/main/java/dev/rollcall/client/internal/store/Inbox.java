@@ -58,6 +58,14 @@ public final class Inbox {
   private static final long UNREAD_BYTES_PER_SENDER = 1024L * Limits.TEXT_BYTES;
   private static final String FAMILY = "(id = ?1 OR replaces = ?1) AND sender_key = ?2";
 
+  /** What was sent again to a mailbox that has the first, or an earlier repeat. */
+  private static final String IS_REPEAT =
+      """
+      (replaces IS NOT NULL AND EXISTS (SELECT 1 FROM inbox kin
+        WHERE (kin.id = inbox.replaces OR (kin.replaces = inbox.replaces AND kin.seq < inbox.seq))
+          AND kin.sender_key = inbox.sender_key AND kin.session = inbox.session AND kin.text IS NOT NULL))
+      """;
+
   // The plus keeps SQLite from walking all unread mail where it can look up an id.
   private static final String UNREAD = "+status = 'delivered'";
   private static final String RECEIPTED = "kind NOT IN ('goodbye', 'notice')";
@@ -372,7 +380,9 @@ public final class Inbox {
         SELECT
             + "WHERE text IS NOT NULL AND (?1 IS NULL OR sender_key"
             + Search.IS_ITS_DEVICE
-            + ") ORDER BY seq DESC";
+            + ") AND NOT "
+            + IS_REPEAT
+            + " ORDER BY seq DESC";
     return search.run(sql, query, "peer", Inbox::entry);
   }
 

@@ -5,6 +5,7 @@ import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.Status;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,17 @@ public final class PairOffers {
   public static boolean anyOpen(Sql sql) {
     return sql.number("SELECT 1 FROM pair_offers JOIN outbox USING (id) WHERE outcome IS NULL")
         == 1;
+  }
+
+  /** Oldest first. */
+  public static List<Outbox.Entry> all(Sql sql) {
+    return sql
+        .list(
+            "SELECT id FROM pair_offers JOIN outbox USING (id) ORDER BY seq",
+            row -> row.getString(1))
+        .stream()
+        .flatMap(id -> Outbox.find(sql, id).stream())
+        .toList();
   }
 
   public static boolean madeTo(Sql sql, Pubkey key) {

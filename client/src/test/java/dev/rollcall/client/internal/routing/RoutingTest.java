@@ -32,6 +32,8 @@ class RoutingTest {
           2  | api:1 apt:1     |      | false |      | ap   | AMBIGUOUS_SESSION api apt
           2  | web:1           | api  | false |      | api  | api unlisted web
           2  | web:1           | api  | false |      | ap   | NO_SESSION web
+          2  | web:1           |      | false |      | person | person unknown null
+          3  | web:1           | dashboard | false | |      | dashboard unknown null
           3  | web:1 api:90    | api  | false |      |      | api away web
           3  | web:1 api:86400 | api! | false |      |      | api stale web
           4  | web:1           | api  | true  |      |      | api unlisted web
