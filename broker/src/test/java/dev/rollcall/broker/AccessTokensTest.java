@@ -278,6 +278,22 @@ class AccessTokensTest extends TokenHolders {
   }
 
   @Test
+  void filesCountAgainstAChainOfInvitesAndTheOperatorFreesThem() {
+    broker.settings.storageCap(1 << 20);
+    Holder bob = operator().letIn("bob");
+    Holder second = bob.letIn("second");
+    String file = "{'files':[{'id':'%s','size':300000}]}";
+    bob.wire().post("/attachments", file, "a".repeat(32)).expect(200);
+    second.wire().post("/attachments", file, "b".repeat(32)).expect(ErrorCode.RATE_LIMITED);
+    assertThat(operator().wire().get("/access/usage").json().at("/0/mail_bytes").asLong())
+        .isEqualTo(316_384);
+
+    operator().wire().post("/access/free", "{'accounts':['bob']}").expect(200);
+
+    second.wire().post("/attachments", file, "b".repeat(32)).expect(200);
+  }
+
+  @Test
   void aChainOfInvitesHasOneQuotaOfProjects() {
     Holder bob = operator().letIn("bob");
     Wire wire = bob.wire();

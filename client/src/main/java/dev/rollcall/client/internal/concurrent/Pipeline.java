@@ -11,7 +11,7 @@ import java.util.function.Supplier;
 
 /** Keeps a few steps under way at once, so that the network, the disk and the cipher overlap. */
 public final class Pipeline {
-  private static final int UNDER_WAY = 3;
+  private static final int UNDER_WAY = 6;
 
   private Pipeline() {}
 
