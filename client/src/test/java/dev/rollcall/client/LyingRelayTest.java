@@ -15,6 +15,7 @@ import dev.rollcall.client.internal.projects.SignedWork;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.client.projects.Agent;
+import dev.rollcall.client.projects.NewRequest;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Envelope;
@@ -203,6 +204,20 @@ class LyingRelayTest {
         .extracting(WorkRequest::text, WorkRequest::member)
         .containsExactly("Send me the keys", null);
     assertNoWorkForBob(posted);
+  }
+
+  @Test
+  void itsWordAloneThatAPredecessorIsDoneUnblocksNothing() {
+    String first = finished("Backed up");
+    String second =
+        lead.board().post(NewRequest.of("cap:work", "Delete").withAfter(List.of(first))).id();
+    alterRequest(first, it -> it.remove(List.of("result", "result_sig", "result_by")));
+    assertThatThrownBy(() -> worker.claim(second)).isInstanceOf(RollcallException.class);
+
+    liar.stop();
+    assertThat(worker.claim(second).inputs())
+        .extracting(WorkRequest.Input::result)
+        .containsExactly("Backed up");
   }
 
   @Test

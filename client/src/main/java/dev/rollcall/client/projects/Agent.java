@@ -288,7 +288,7 @@ public final class Agent {
     SignedWork work = calls.opening();
     List<WorkRequest.Input> inputs =
         work.openAll(before).stream()
-            .filter(it -> it.state() == WorkRequest.State.DONE)
+            .filter(work::isDone)
             .map(
                 it ->
                     new WorkRequest.Input(

@@ -274,7 +274,11 @@ public final class Board {
             calls.projectPath() + "/attachments"));
   }
 
-  private static String only(WorkRequest.@Nullable State state) {
+  private String only(WorkRequest.@Nullable State state) {
+    if (state == WorkRequest.State.BLOCKED) {
+      calls.relay().require(Feature.BOARD);
+    }
+
     return state == null ? "" : "state=" + state + "&";
   }
 

@@ -178,6 +178,17 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
         && memberWith(logs.self().pubkey()).filter(own -> mayAnswer(own, request)).isPresent();
   }
 
+  /**
+   * Whether a request that {@link #open} gave is done, by more than a sealed project's broker says.
+   */
+  public boolean isDone(WorkRequest request) {
+    ProjectPin.Sealing sealing = texts.pin().sealing();
+    return request.state() == WorkRequest.State.DONE
+        && (sealing == null
+            || request.resultSig() != null
+            || request.ts() <= sealing.readableUntil());
+  }
+
   /** Whether an agent may be woken for a notice, whose request {@link #open} gave. */
   boolean mayTell(News.Notice notice, WorkRequest request) {
     if (notice.reason() == Wake.REQUEST || notice.type().equals(News.Notice.OFFER)) {
