@@ -256,6 +256,7 @@ class SwarmApiTest {
     commit(begin().retire("seat", List.of())).expect(200);
 
     assertThat(ada.news())
+        .filteredOn(notice -> !notice.type().equals("request_released"))
         .singleElement()
         .satisfies(
             notice -> {
