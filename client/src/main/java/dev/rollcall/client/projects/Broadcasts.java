@@ -46,8 +46,19 @@ public final class Broadcasts {
         .id();
   }
 
-  public Broadcast get(String id) {
-    return Broadcast.of(opening().open(progress(id).stored()));
+  public Optional<Broadcast> find(String id) {
+    if (!calls.relay().features().contains(Feature.BROADCASTS)) {
+      return Optional.empty();
+    }
+    try {
+      SignedBroadcast.Stored stored = progress(id).stored();
+      return Optional.of(Broadcast.of(opening().open(stored)));
+    } catch (RollcallException e) {
+      if (e.code() == ErrorCode.UNKNOWN_MESSAGE) {
+        return Optional.empty();
+      }
+      throw e;
+    }
   }
 
   /** Who has read it is the broker's word. */
@@ -67,24 +78,7 @@ public final class Broadcasts {
   }
 
   Optional<Transfers.Source> attached(String id) {
-    try {
-      return Optional.of(id)
-          .filter(any -> calls.relay().features().contains(Feature.BROADCASTS))
-          .map(this::get)
-          .map(
-              found ->
-                  new Transfers.Source(
-                      found.id(),
-                      found.attachments(),
-                      Map.of("broadcast.txt", found.text()),
-                      () -> List.of(calls.relay()),
-                      calls.projectPath() + "/attachments"));
-    } catch (RollcallException e) {
-      if (e.code() == ErrorCode.UNKNOWN_MESSAGE) {
-        return Optional.empty();
-      }
-      throw e;
-    }
+    return find(id).map(found -> new Transfers.Source(found.id(), found.attachments(), Map.of("broadcast.txt", found.text()), () -> List.of(calls.relay()), calls.projectPath() + "/attachments"));
   }
 
   private Broadcast post(NewBroadcast wanted, List<Attachment> files) {

@@ -33,7 +33,7 @@ final class BoardTools {
     return List.of(
         new Tool(
                 "board",
-                "Show the project's requests, results, agents and reservations, or one request in full by id.",
+                "Show the project's broadcasts, requests, agents and reservations, or one in full by id.",
                 List.of(optional("search", ""), optional("id", ""), PROJECT, Pages.PARAMETER),
                 BoardTools::show)
             .that(Tool.Effect.READS),
@@ -48,6 +48,7 @@ final class BoardTools {
                 AttachmentTools.ATTACH,
                 PROJECT),
             (conversation, call) -> post(conversation, call, context)),
+BroadcastTools.broadcast(context),
         new Tool(
                 "reassign_request",
                 "Take your claimed, failed or expired request back and open it again, or cancel it.",
@@ -64,15 +65,14 @@ final class BoardTools {
     Board board = boardOf(conversation, call);
     String id = call.optionalText("id");
     if (id != null) {
-      return Pages.asked(call, Quote.WARNING, inFull(board.request(id)));
+      return Pages.asked(call, Quote.WARNING, inFull(board, id));
     }
     Board.Overview overview = board.overview(call.optionalText("search"));
-    List<String> lines = new ArrayList<>();
-    overview.requests().stream()
+    List<String> lines = BroadcastTools.lines(overview, call.optionalText("search") != null);
+ overview.requests().stream()
         .sorted(Comparator.comparing(request -> request.state().isFinal()))
         .forEach(request -> lines.add(line(request)));
-    if (lines.isEmpty()) {
-      lines.add("No requests.");
+    if (overview.requests().isEmpty()) { lines.add("No requests.");
     }
     overview.agents().forEach(agent -> lines.add(ProjectView.line(board.project(), agent)));
     long now = conversation.membership().now();
@@ -100,6 +100,17 @@ final class BoardTools {
       line.append(", has files for fetch_attachment");
     }
     return line.toString();
+  }
+
+  private static List<String> inFull(Board board, String id) {
+    try {
+      return inFull(board.request(id));
+    } catch (RollcallException e) {
+      if (e.code() != ErrorCode.UNKNOWN_REQUEST) {
+        throw e;
+      }
+      return BroadcastTools.inFull(board.broadcasts().find(id).orElseThrow(() -> e));
+    }
   }
 
   private static List<String> inFull(WorkRequest request) {

@@ -1,5 +1,6 @@
 package dev.rollcall.tools.mcp;
 
+import dev.rollcall.protocol.RollcallException;
 import static dev.rollcall.tools.mcp.Tool.Parameter.optional;
 import static dev.rollcall.tools.mcp.Tool.Parameter.required;
 
@@ -51,7 +52,7 @@ final class MailTools {
                 required("to", "PEER, self or PROJECT/AGENT"),
                 required("text", ""),
                 optional("session", "If the peer has several"),
-                optional("in_reply_to", "A message id"),
+                optional("in_reply_to", "A message id"), optional("urgent", "Stops its next tool call").ofType("boolean"),
                 AttachmentTools.ATTACH),
             (conversation, call) -> send(conversation, call, context)),
         AttachmentTools.fetch(),
@@ -89,7 +90,7 @@ final class MailTools {
     Draft draft =
         Draft.of(call.text("to"), call.text("text"))
             .withSession(call.optionalText("session"))
-            .replyingTo(call.optionalText("in_reply_to"))
+            .replyingTo(call.optionalText("in_reply_to")).withUrgent(call.flag("urgent"))
             .attaching(AttachmentTools.attachedBy(call, context));
     Sent sent = conversation.client().send(draft);
     conversation.sentMail();
@@ -136,7 +137,15 @@ final class MailTools {
     if (!conversation.isListed()) {
       conversation.client().sync();
     }
-    Mail mail = conversation.client().status(call.text("id"));
+    Mail mail;
+    try {
+      mail = conversation.client().status(call.text("id"));
+    } catch (RollcallException e) {
+      if (e.code() != ErrorCode.UNKNOWN_MESSAGE) {
+        throw e;
+      }
+      return BroadcastTools.describe(conversation.membership().projects().broadcastStatus(null, call.text("id")).orElseThrow(() -> e));
+    }
     return "Message " + Text.shortId(mail.id()) + " is " + explained(mail.status(), mail.reason());
   }
 
@@ -203,7 +212,7 @@ final class MailTools {
     return "%s %s %s, %s, %s:"
         .formatted(
             Text.shortId(mail.id()),
-            mail.outgoing() ? "to" : "from",
+            mail.outgoing() ? "to" : mail.kind().equals(Message.Kind.BROADCAST.toString()) ? "broadcast from" : "from",
             other,
             Units.ago(clock.millis() - mail.ts()),
             mail.status() == Status.BUS_ACCEPTED ? "on its way" : mail.status());
