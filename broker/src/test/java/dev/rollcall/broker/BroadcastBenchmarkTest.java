@@ -19,7 +19,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Prints what a broadcast costs while all its readers wait, as medians of calls that alternate in size. */
+/**
+ * Prints what a broadcast costs while all its readers wait, as medians of calls that alternate in
+ * size.
+ */
 @Tag("bench")
 class BroadcastBenchmarkTest {
   private static final int ROUNDS = 21;
@@ -33,27 +36,52 @@ class BroadcastBenchmarkTest {
     static Team of(TestBroker broker, Path file, int size) {
       broker.settings.database(file);
       Shop shop = new Shop(broker).create("");
-      return new Team(broker, shop, shop.join(shop.alice, "sender"), IntStream.range(0, size).mapToObj(i -> shop.join(shop.alice, "agent" + i)).toList());
+      return new Team(
+          broker,
+          shop,
+          shop.join(shop.alice, "sender"),
+          IntStream.range(0, size).mapToObj(i -> shop.join(shop.alice, "agent" + i)).toList());
     }
 
     String signed(boolean urgent) {
-      return Json.string(new SignedBroadcast(Envelope.newId(), "shop", "sender", shop.alice.pubkey(), broker.clock.millis(), urgent, false, null, "Main is broken.", "", "").signedBy(shop.alice));
+      return Json.string(
+          new SignedBroadcast(
+                  Envelope.newId(),
+                  "shop",
+                  "sender",
+                  shop.alice.pubkey(),
+                  broker.clock.millis(),
+                  urgent,
+                  false,
+                  null,
+                  "Main is broken.",
+                  "",
+                  "")
+              .signedBy(shop.alice));
     }
   }
 
   @Test
   void threeReadersAndAThousand(@TempDir Path folder) {
-    List<Team> teams = List.of(Team.of(small, folder.resolve("small.db"), 3), Team.of(large, folder.resolve("large.db"), 1000));
+    List<Team> teams =
+        List.of(
+            Team.of(small, folder.resolve("small.db"), 3),
+            Team.of(large, folder.resolve("large.db"), 1000));
     for (int round = 0; round < ROUNDS; round++) {
       teams.forEach(this::round);
     }
-    times.forEach((name, ms) -> System.out.printf("%-48s %7.2f ms%n", name, ms.stream().sorted().toList().get(ms.size() / 2)));
+    times.forEach(
+        (name, ms) ->
+            System.out.printf(
+                "%-48s %7.2f ms%n", name, ms.stream().sorted().toList().get(ms.size() / 2)));
   }
 
   private void round(Team team) {
     long latest = team.shop.get("").get("seq").asLong();
-    team.readers.forEach(reader -> reader.wire().start("/api/wait", "{'as':'waiting','after':%d}", latest));
-    Awaitility.await().until(() -> team.shop.stateOf(team.readers.get(team.readers.size() - 1)).equals("idle"));
+    team.readers.forEach(
+        reader -> reader.wire().start("/api/wait", "{'as':'waiting','after':%d}", latest));
+    Awaitility.await()
+        .until(() -> team.shop.stateOf(team.readers.get(team.readers.size() - 1)).equals("idle"));
     team.shop.get("");
     for (int i = 0; i < QUIET_A_ROUND; i++) {
       note("quiet, until its sender hears", team, post(team, false));
@@ -78,6 +106,9 @@ class BroadcastBenchmarkTest {
 
   private void note(String what, Team team, long began) {
     double ms = (System.nanoTime() - began) / 1e6;
-    times.computeIfAbsent("%s, %4d readers".formatted(what, team.readers.size()), first -> new ArrayList<>()).add(ms);
+    times
+        .computeIfAbsent(
+            "%s, %4d readers".formatted(what, team.readers.size()), first -> new ArrayList<>())
+        .add(ms);
   }
 }

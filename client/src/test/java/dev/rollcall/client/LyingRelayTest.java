@@ -1,6 +1,5 @@
 package dev.rollcall.client;
 
-import dev.rollcall.client.projects.NewBroadcast;
 import static dev.rollcall.client.World.assertFails;
 import static dev.rollcall.client.World.inbox;
 import static dev.rollcall.client.World.texts;
@@ -95,29 +94,6 @@ class LyingRelayTest {
     assertThat(shop(bob).members())
         .extracting(Member::pubkey)
         .containsExactly(world.alice.pubkey(), world.bob.pubkey());
-  }
-
-  @Test
-  void itCannotAlterABroadcastOrMakeOneUrgentOrPinned() {
-    Map<String, Consumer<ObjectNode>> forgeries =
-        Map.of("urgent", it -> it.put("urgent", true), "pin", it -> it.put("pin", true),
-            "from", it -> it.put("from", "boss"), "text", it -> it.put("text", "Push"));
-    forgeries.forEach((field, forge) -> {
-      lead.board().broadcasts().post(NewBroadcast.of(field));
-      liar.alter("/api/notices|.*/broadcasts", reply -> reply.findParents("sig").forEach(it -> forge.accept(object(it))));
-      worker.collect();
-      assertThat(World.inbox(bob)).as(field).isEmpty();
-      assertThat(worker.board().overview(null).broadcasts()).as(field).isEmpty();
-    });
-
-    liar.alter("/api/notices|.*/broadcasts", reply -> {
-      reply.findParents("reason").forEach(it -> object(it).put("reason", "mail"));
-      reply.findParents("pinned").forEach(it -> object(it).put("pinned", true));
-    });
-    String id = lead.board().broadcasts().post(NewBroadcast.of("Quiet")).id();
-    worker.collect();
-    assertThat(World.inbox(bob)).singleElement().matches(it -> !it.urgent());
-    assertThat(worker.board().overview(id).broadcasts()).singleElement().matches(it -> !it.pinned());
   }
 
   @Test

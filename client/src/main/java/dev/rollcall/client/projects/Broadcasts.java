@@ -78,7 +78,15 @@ public final class Broadcasts {
   }
 
   Optional<Transfers.Source> attached(String id) {
-    return find(id).map(found -> new Transfers.Source(found.id(), found.attachments(), Map.of("broadcast.txt", found.text()), () -> List.of(calls.relay()), calls.projectPath() + "/attachments"));
+    return find(id)
+        .map(
+            found ->
+                new Transfers.Source(
+                    found.id(),
+                    found.attachments(),
+                    Map.of("broadcast.txt", found.text()),
+                    () -> List.of(calls.relay()),
+                    calls.projectPath() + "/attachments"));
   }
 
   private Broadcast post(NewBroadcast wanted, List<Attachment> files) {

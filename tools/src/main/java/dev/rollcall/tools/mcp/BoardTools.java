@@ -48,7 +48,7 @@ final class BoardTools {
                 AttachmentTools.ATTACH,
                 PROJECT),
             (conversation, call) -> post(conversation, call, context)),
-BroadcastTools.broadcast(context),
+        BroadcastTools.broadcast(context),
         new Tool(
                 "reassign_request",
                 "Take your claimed, failed or expired request back and open it again, or cancel it.",
@@ -69,10 +69,11 @@ BroadcastTools.broadcast(context),
     }
     Board.Overview overview = board.overview(call.optionalText("search"));
     List<String> lines = BroadcastTools.lines(overview, call.optionalText("search") != null);
- overview.requests().stream()
+    overview.requests().stream()
         .sorted(Comparator.comparing(request -> request.state().isFinal()))
         .forEach(request -> lines.add(line(request)));
-    if (overview.requests().isEmpty()) { lines.add("No requests.");
+    if (overview.requests().isEmpty()) {
+      lines.add("No requests.");
     }
     overview.agents().forEach(agent -> lines.add(ProjectView.line(board.project(), agent)));
     long now = conversation.membership().now();

@@ -40,7 +40,8 @@ final class BroadcastTools {
 
   /** The pins, and the latest of the rest or all that a search found. */
   static List<String> lines(Board.Overview overview, boolean searched) {
-    List<String> lines = new ArrayList<>(overview.pins().stream().map(BroadcastTools::line).toList());
+    List<String> lines =
+        new ArrayList<>(overview.pins().stream().map(BroadcastTools::line).toList());
     int hidden = searched ? 0 : Math.max(0, overview.broadcasts().size() - LATEST_SHOWN);
     if (hidden > 0) {
       lines.add("Earlier broadcasts are left out: search finds them.");
@@ -77,11 +78,20 @@ final class BroadcastTools {
 
   static String describe(Broadcast.Status status) {
     List<String> names = status.unreadBy();
-    return "Broadcast " + Text.shortId(status.id())
+    return "Broadcast "
+        + Text.shortId(status.id())
         + (names.isEmpty()
             ? " was read by all that it is for."
-            : names.stream().limit(NAMES_SHOWN).map(Quote::name)
-                .collect(Collectors.joining(", ", " is unread by ", names.size() > NAMES_SHOWN ? " and " + (names.size() - NAMES_SHOWN) + " more." : ".")));
+            : names.stream()
+                .limit(NAMES_SHOWN)
+                .map(Quote::name)
+                .collect(
+                    Collectors.joining(
+                        ", ",
+                        " is unread by ",
+                        names.size() > NAMES_SHOWN
+                            ? " and " + (names.size() - NAMES_SHOWN) + " more."
+                            : ".")));
   }
 
   private static String post(Conversation conversation, Call call, Context context) {
@@ -94,20 +104,32 @@ final class BroadcastTools {
       return "Unpinned " + Text.shortId(board.broadcasts().unpin(unpin)) + ".";
     }
     Broadcast posted =
-        board.broadcasts().post(
-            NewBroadcast.of(call.text("text")).withUrgent(call.flag("urgent")).withPin(call.flag("pin"))
-                .withCap(call.optionalText("cap")).attaching(AttachmentTools.attachedBy(call, context)));
-    return "Broadcast " + Text.shortId(posted.id()) + " is posted. message_status shows who has not read it.";
+        board
+            .broadcasts()
+            .post(
+                NewBroadcast.of(call.text("text"))
+                    .withUrgent(call.flag("urgent"))
+                    .withPin(call.flag("pin"))
+                    .withCap(call.optionalText("cap"))
+                    .attaching(AttachmentTools.attachedBy(call, context)));
+    return "Broadcast "
+        + Text.shortId(posted.id())
+        + " is posted. message_status shows who has not read it.";
   }
 
   private static String line(Broadcast broadcast) {
-    return heading(broadcast) + ": " + Quote.field(broadcast.text(), CHARACTERS)
+    return heading(broadcast)
+        + ": "
+        + Quote.field(broadcast.text(), CHARACTERS)
         + (broadcast.attachments().isEmpty() ? "" : ", has files for fetch_attachment");
   }
 
   private static String heading(Broadcast broadcast) {
     return "%s %s from %s%s"
-        .formatted(broadcast.pinned() ? "Pin" : "Broadcast", Text.shortId(broadcast.id()), Quote.name(broadcast.from()),
+        .formatted(
+            broadcast.pinned() ? "Pin" : "Broadcast",
+            Text.shortId(broadcast.id()),
+            Quote.name(broadcast.from()),
             broadcast.cap() == null ? "" : " for " + Quote.name("cap:" + broadcast.cap()));
   }
 }

@@ -1,6 +1,5 @@
 package dev.rollcall.tools.mcp;
 
-import dev.rollcall.protocol.RollcallException;
 import static dev.rollcall.tools.mcp.Tool.Parameter.optional;
 import static dev.rollcall.tools.mcp.Tool.Parameter.required;
 
@@ -11,6 +10,7 @@ import dev.rollcall.client.Presence;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Sent;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.Context;
@@ -52,7 +52,8 @@ final class MailTools {
                 required("to", "PEER, self or PROJECT/AGENT"),
                 required("text", ""),
                 optional("session", "If the peer has several"),
-                optional("in_reply_to", "A message id"), optional("urgent", "Stops its next tool call").ofType("boolean"),
+                optional("in_reply_to", "A message id"),
+                optional("urgent", "Stops its next tool call").ofType("boolean"),
                 AttachmentTools.ATTACH),
             (conversation, call) -> send(conversation, call, context)),
         AttachmentTools.fetch(),
@@ -90,7 +91,8 @@ final class MailTools {
     Draft draft =
         Draft.of(call.text("to"), call.text("text"))
             .withSession(call.optionalText("session"))
-            .replyingTo(call.optionalText("in_reply_to")).withUrgent(call.flag("urgent"))
+            .replyingTo(call.optionalText("in_reply_to"))
+            .withUrgent(call.flag("urgent"))
             .attaching(AttachmentTools.attachedBy(call, context));
     Sent sent = conversation.client().send(draft);
     conversation.sentMail();
@@ -144,7 +146,12 @@ final class MailTools {
       if (e.code() != ErrorCode.UNKNOWN_MESSAGE) {
         throw e;
       }
-      return BroadcastTools.describe(conversation.membership().projects().broadcastStatus(null, call.text("id")).orElseThrow(() -> e));
+      return BroadcastTools.describe(
+          conversation
+              .membership()
+              .projects()
+              .broadcastStatus(null, call.text("id"))
+              .orElseThrow(() -> e));
     }
     return "Message " + Text.shortId(mail.id()) + " is " + explained(mail.status(), mail.reason());
   }
@@ -212,7 +219,9 @@ final class MailTools {
     return "%s %s %s, %s, %s:"
         .formatted(
             Text.shortId(mail.id()),
-            mail.outgoing() ? "to" : mail.kind().equals(Message.Kind.BROADCAST.toString()) ? "broadcast from" : "from",
+            mail.outgoing()
+                ? "to"
+                : mail.kind().equals(Message.Kind.BROADCAST.toString()) ? "broadcast from" : "from",
             other,
             Units.ago(clock.millis() - mail.ts()),
             mail.status() == Status.BUS_ACCEPTED ? "on its way" : mail.status());

@@ -77,7 +77,11 @@ final class ProjectTools {
             : membership.projects().join(() -> Remotes.of(context.cwd(), context.env()), joining);
     membership.noteJoined();
     Joined joined = agent.joined().orElseThrow();
-    return "You are " + joined + ". Call board to catch up." + claimsOf(agent, joined) + BroadcastTools.pinsOf(agent);
+    return "You are "
+        + joined
+        + ". Call board to catch up."
+        + claimsOf(agent, joined)
+        + BroadcastTools.pinsOf(agent);
   }
 
   private static String claimsOf(Agent agent, Joined joined) {

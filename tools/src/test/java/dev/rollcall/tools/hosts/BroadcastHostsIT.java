@@ -39,7 +39,10 @@ class BroadcastHostsIT {
           "Make the cart",
           prompt -> {
             // The broadcast comes while the model thinks.
-            shop.lead().board().broadcasts().post(NewBroadcast.of("Main is broken").withUrgent(true));
+            shop.lead()
+                .board()
+                .broadcasts()
+                .post(NewBroadcast.of("Main is broken").withUrgent(true));
             Desk.settle(Duration.ofSeconds(3));
             return desk.host.create(cart);
           });

@@ -1,25 +1,23 @@
 package dev.rollcall.tools.hosts;
 
-import dev.rollcall.tools.hook.UrgentMailCheck;
-import dev.rollcall.protocol.projects.Joining;
-import dev.rollcall.client.projects.Agent;
-import dev.rollcall.client.projects.NewBroadcast;
-import dev.rollcall.client.projects.Broadcasts;
-import dev.rollcall.tools.testing.Correspondent;
-import dev.rollcall.tools.testing.Shop;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rollcall.client.projects.Agent;
+import dev.rollcall.client.projects.Broadcasts;
+import dev.rollcall.client.projects.NewBroadcast;
+import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.conversation.Conversations;
 import dev.rollcall.tools.hook.HookEvents;
-import dev.rollcall.tools.hook.ToolCheck;
+import dev.rollcall.tools.hook.UrgentMailCheck;
 import dev.rollcall.tools.hosts.common.HookAnswer;
 import dev.rollcall.tools.hosts.common.HookFormat;
 import dev.rollcall.tools.hosts.common.HostEvent;
-import dev.rollcall.tools.hosts.common.HostEvent.Kind;
 import dev.rollcall.tools.hosts.common.RunningHost;
+import dev.rollcall.tools.testing.Correspondent;
 import dev.rollcall.tools.testing.Sandbox;
+import dev.rollcall.tools.testing.Shop;
 import dev.rollcall.tools.testing.User;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -31,40 +29,45 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class UrgentMailTest {
- private final Sandbox sandbox = Sandbox.inProcess();
- @RegisterExtension final Correspondent bob = new Correspondent(sandbox);
- private User ann;
- private Context context;
+  private final Sandbox sandbox = Sandbox.inProcess();
+  @RegisterExtension final Correspondent bob = new Correspondent(sandbox);
+  private User ann;
+  private Context context;
 
-@Test
+  @Test
   void urgentMailStopsOneCallAndAQuietBroadcastOnlyRidesAlong() throws IOException {
     Shop shop = new Shop(bob);
     Broadcasts leads = shop.lead().board().broadcasts();
     ann = shop.admit(sandbox.user("ann"));
-  context =
-      new Context(
-          ann.env(),
-          ann.folder(),
-          sandbox.clock(),
-          InputStream.nullInputStream(),
-          OutputStream.nullOutputStream(),
-          System.err,
-          CompletableFuture::new,
-          false);
+    context =
+        new Context(
+            ann.env(),
+            ann.folder(),
+            sandbox.clock(),
+            InputStream.nullInputStream(),
+            OutputStream.nullOutputStream(),
+            System.err,
+            CompletableFuture::new,
+            false);
 
     RunningHost pi = running("pi");
     try (Conversations conversations = new Conversations(context, pi, 20, Runnable::run)) {
-      HookEvents events = new HookEvents(pi, conversations, List.of(new UrgentMailCheck()), Path.of("/w"));
+      HookEvents events =
+          new HookEvents(pi, conversations, List.of(new UrgentMailCheck()), Path.of("/w"));
       HostEvent prompt = events.read(fields("UserPromptSubmit", "'prompt': 'hi'"));
       HostEvent push = events.read(fields("PreToolUse", "'tool_name': 'bash'"));
-      HostEvent read = events.read(fields("PreToolUse", "'tool_name': 'mcp__rollcall__receive_messages'"));
+      HostEvent read =
+          events.read(fields("PreToolUse", "'tool_name': 'mcp__rollcall__receive_messages'"));
       HostEvent end = events.read(fields("Stop", "'cwd': '/w'"));
       events.answer(prompt);
-      Agent api = conversations.calling(prompt.conversation()).membership().projects().join("shop", Joining.as("api"));
+      Agent api =
+          conversations
+              .calling(prompt.conversation())
+              .membership()
+              .projects()
+              .join("shop", Joining.as("api"));
 
       leads.post(NewBroadcast.of("Quiet"));
       api.collect();
@@ -79,7 +82,7 @@ class UrgentMailTest {
       assertThat(events.answer(push).stop()).contains("urgent").doesNotContain("Stop");
       assertThat(events.answer(push).stop()).isNull();
       events.answer(end);
- events.answer(prompt);
+      events.answer(prompt);
       assertThat(events.answer(push).stop()).isNull();
     }
   }
@@ -92,5 +95,4 @@ class UrgentMailTest {
     String json = "{'session_id': 's', 'hook_event_name': '" + name + "', " + more + "}";
     return HookFormat.read(new ByteArrayInputStream(json.replace('\'', '"').getBytes(UTF_8)));
   }
-
 }

@@ -275,7 +275,7 @@ class ProjectToolsTest {
     assertThat(host.request("tools/list", Map.of()).toString()).doesNotContain("revoke_bot");
 
     McpHost member = new McpHost(ann.start("mcp", "--admin"), "codex-mcp-client");
-assertThat(Json.bytes(member.request("tools/list", Map.of())).length).isLessThan(8000);
+    assertThat(Json.bytes(member.request("tools/list", Map.of())).length).isLessThan(8000);
     Object[] bot = {"project", "shop", "name", "ci"};
     assertThat(McpHost.text(member.call("revoke_bot", Map.of("threadId", "t"), bot), true))
         .contains("NOT_ALLOWED");
