@@ -8,6 +8,7 @@ module dev.rollcall.client {
   requires org.xerial.sqlitejdbc;
 
   exports dev.rollcall.client;
+  exports dev.rollcall.client.person;
   exports dev.rollcall.client.projects;
   exports dev.rollcall.client.swarm;
 

@@ -9,7 +9,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What is sealed inside a message. */
-public sealed interface Content {
+public sealed interface Content
+    permits Content.Note,
+        Content.Goodbye,
+        Content.Receipt,
+        Content.PairRequest,
+        Content.PairAccept,
+        ForPerson {
   /** How many kinds this release knows. A later one knows these, and more. */
   static int kindsKnown() {
     return Content.class.getPermittedSubclasses().length;
@@ -46,6 +52,9 @@ public sealed interface Content {
           case PairRequest.KIND -> new PairRequest(Json.text(json, "name"));
           case PairAccept.KIND ->
               new PairAccept(Json.text(json, "name"), Json.text(json, "in_reply_to"));
+          case ForPerson.Raised.KIND -> ForPerson.Raised.parse(json);
+          case ForPerson.Ended.KIND -> ForPerson.Ended.parse(json);
+          case ForPerson.Answered.KIND -> ForPerson.Answered.parse(json);
           default -> null;
         });
   }

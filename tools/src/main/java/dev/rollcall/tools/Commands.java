@@ -18,6 +18,9 @@ import dev.rollcall.tools.inbox.ListenCommand;
 import dev.rollcall.tools.inbox.StatusCommand;
 import dev.rollcall.tools.localbroker.LocalBrokerCommand;
 import dev.rollcall.tools.mcp.McpCommand;
+import dev.rollcall.tools.person.AnswerCommand;
+import dev.rollcall.tools.person.AttentionCommand;
+import dev.rollcall.tools.person.NotifyCommand;
 import dev.rollcall.tools.projects.AgentsCommand;
 import dev.rollcall.tools.projects.AskCommand;
 import dev.rollcall.tools.projects.BoardCommand;
@@ -72,6 +75,11 @@ enum Commands {
   DEVICE(Topic.PEERS),
   INIT(Topic.PEERS),
 
+  // The person
+  ATTENTION(Topic.PERSON),
+  ANSWER(Topic.PERSON),
+  NOTIFY(Topic.PERSON),
+
   // Agent hosts
   INSTALL(Topic.HOSTS),
   UNINSTALL(Topic.HOSTS),
@@ -124,6 +132,7 @@ enum Commands {
   enum Topic {
     MAIL("Mail"),
     PEERS("Identity and peers"),
+    PERSON("The person"),
     HOSTS("Agent hosts"),
     PROJECTS("Projects"),
     SWARMS("Swarms"),
@@ -145,7 +154,6 @@ enum Commands {
   /** An {@link Action}, a group of them, or a {@link RawAction}; each is annotated for Picocli. */
   Object create() {
     return switch (this) {
-      // Mail
       case SEND -> new SendCommand();
       case ASK -> new AskCommand();
       case INBOX -> new InboxCommand();
@@ -155,20 +163,18 @@ enum Commands {
       case RESEND -> new ResendCommand();
       case FETCH -> new FetchCommand();
       case HISTORY -> new HistoryCommand();
-
-      // Identity and peers
       case WHOAMI -> new WhoamiCommand();
       case PAIR -> new PairCommand();
       case PEER -> new PeerCommand();
       case DEVICE -> new DeviceCommand();
       case INIT -> new InitCommand(MemberLine::use);
-
-      // Agent hosts
+      case ATTENTION -> new AttentionCommand();
+      case ANSWER -> new AnswerCommand();
+      case NOTIFY -> new NotifyCommand();
       case INSTALL -> new SetupCommand.Install();
       case UNINSTALL -> new SetupCommand.Uninstall();
       case MCP -> new McpCommand();
       case HOOK -> new HookCommand();
-      // Projects
       case PROJECT -> new ProjectCommand();
       case BOT -> new BotCommand();
       case JOIN -> new JoinCommand();
@@ -191,13 +197,9 @@ enum Commands {
       case WAIT -> new WaitCommand();
       case EVENTS -> new EventsCommand.Past();
       case WATCH -> new EventsCommand.Live();
-
-      // Swarms
       case SWARM -> new SwarmCommand();
       case CONTROLLER -> new ControllerCommand();
       case PRESENCE -> new PresenceCommand();
-
-      // Operating
       case BROKER -> new BrokerCommand();
       case LOCAL_BROKER -> new LocalBrokerCommand();
       case INVITE -> new InviteCommand();

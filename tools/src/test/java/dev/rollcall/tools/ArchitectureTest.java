@@ -35,6 +35,7 @@ class ArchitectureTest {
   private static final String TOOLS = "dev.rollcall.tools..";
   private static final String PROJECTS = "dev.rollcall..projects..";
   private static final String SWARM = "dev.rollcall..swarm..";
+  private static final String PERSON = "dev.rollcall..person..";
   private static final Pattern LIBRARY =
       Pattern.compile(
           "(com\\.fasterxml|org\\.bouncycastle|okhttp3|okio|kotlin|io\\.netty|dev\\.rollcall\\.client\\.internal)\\..*");
@@ -58,7 +59,7 @@ class ArchitectureTest {
         .that()
         .resideInAnyPackage(PROTOCOL, BROKER, CLIENT, "..tools.relay..", "..tools.cli..")
         .and()
-        .resideOutsideOfPackages(PROJECTS, SWARM)
+        .resideOutsideOfPackages(PROJECTS, SWARM, PERSON)
         .and()
         .doNotBelongToAnyOf(Broker.class, OpenSession.class) // They assemble the layers.
         .should()

@@ -7,6 +7,7 @@ import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.RollcallException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -54,8 +55,7 @@ public final class Asker {
     }
   }
 
-  private static Answer ask(
-      Rollcall session, Question question, Semaphore news, CompletableFuture<?> stop)
+  private Answer ask(Rollcall session, Question question, Semaphore news, CompletableFuture<?> stop)
       throws InterruptedException {
     Self self = OpenSession.projectsOf(session).self();
     long deadline = self.now() + question.timeout().toMillis();
@@ -77,7 +77,17 @@ public final class Asker {
     }
   }
 
-  private static Asked send(Rollcall session, Question question, Runnable news) {
+  private Asked send(Rollcall session, Question question, Runnable news) {
+    if (Naming.fold(question.target()).equals(Question.HUMAN)
+        && OpenSession.projectsOf(session).home().peers().find(Question.HUMAN).isEmpty()) {
+      try (Rollcall caller = settings.get().open()) {
+        return new AskedOfPerson(session, caller, question, news);
+      }
+    }
+    if (!question.options().isEmpty()) {
+      throw ErrorCode.BAD_REQUEST.because(
+          "Only a question to `human` has options. Write them into the text.");
+    }
     return question.isRequest()
         ? new AskedByRequest(session, question, news)
         : new AskedByMail(session, question, news);

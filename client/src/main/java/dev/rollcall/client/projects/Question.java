@@ -12,13 +12,23 @@ import org.jspecify.annotations.Nullable;
 /**
  * What an {@link Asker} asks. Start with {@link #of}.
  *
- * @param target a peer, {@code PEER#ID}, {@code PROJECT/AGENT}, {@code cap:NAME} or {@code @MEMBER}
+ * @param target a peer, {@code PEER#ID}, {@code PROJECT/AGENT}, {@code cap:NAME}, {@code @MEMBER}
+ *     or {@code human}
  * @param project where a request is posted; null if the home has only one
  */
 public record Question(
-    String target, String text, Duration timeout, @Nullable String project, List<Path> files) {
+    String target,
+    String text,
+    Duration timeout,
+    @Nullable String project,
+    List<Path> files,
+    List<String> options) {
+  /** The target that means this identity's person, unless a peer has that name. */
+  public static final String HUMAN = "human";
+
   public Question {
     files = Attachment.requireFew(files);
+    options = List.copyOf(options);
     if (timeout.isNegative()
         || timeout.isZero()
         || timeout.compareTo(Duration.ofMillis(Limits.MAX_TTL_MS)) > 0) {
@@ -28,19 +38,24 @@ public record Question(
 
   /** One that waits 10 minutes. */
   public static Question of(String target, String text) {
-    return new Question(target, text, Duration.ofMinutes(10), null, List.of());
+    return new Question(target, text, Duration.ofMinutes(10), null, List.of(), List.of());
   }
 
   public Question withTimeout(Duration timeout) {
-    return new Question(target, text, timeout, project, files);
+    return new Question(target, text, timeout, project, files, options);
   }
 
   public Question inProject(@Nullable String project) {
-    return new Question(target, text, timeout, project, files);
+    return new Question(target, text, timeout, project, files, options);
   }
 
   public Question attaching(List<Path> files) {
-    return new Question(target, text, timeout, project, files);
+    return new Question(target, text, timeout, project, files, options);
+  }
+
+  /** Choices for the person, who may also answer otherwise. */
+  public Question offering(List<String> options) {
+    return new Question(target, text, timeout, project, files, options);
   }
 
   /** Whether it goes to a project's board, and not as mail. */

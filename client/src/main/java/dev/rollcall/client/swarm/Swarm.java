@@ -1,6 +1,7 @@
 package dev.rollcall.client.swarm;
 
 import dev.rollcall.client.internal.home.HomeFolder;
+import dev.rollcall.client.internal.home.SeatOwner;
 import dev.rollcall.client.internal.home.SeatWorktrees;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.relay.Relay;
@@ -132,6 +133,7 @@ public final class Swarm {
   public Map<String, String> joinSeat(ControllerState.Seat seat, @Nullable Path worktree) {
     HomeFolder home = bot.prepare(relay());
     Joined joined = post("/seats", Map.of("name", seat.name(), "bot", home.pubkey()), Joined.class);
+    new SeatOwner(home).set(client.home());
     bot.handOver(home, joined, relay(), seat.session());
     new SeatWorktrees(home).assign(seat.name(), worktree);
     Map<String, String> environment = new HashMap<>(home.environment());

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  * What a host reports of its agent.
  *
  * @param prompt for {@link Kind#INPUT}: what is asked
- * @param forMs for {@link Kind#WAITING} and {@link Kind#CLEANUP}: how long it lasts; 0 ends it
+ * @param forMs for {@link Kind#WAITING}, {@link Kind#CLEANUP} and {@link Kind#QUESTION}: how long
+ *     it lasts; 0 ends it
  */
 public record Activity(Kind kind, @Nullable String prompt, long forMs) {
   public static final int PROMPT_CHARACTERS = 200;
@@ -27,7 +28,8 @@ public record Activity(Kind kind, @Nullable String prompt, long forMs) {
     INPUT,
     IDLE,
     WAITING,
-    CLEANUP
+    CLEANUP,
+    QUESTION
   }
 
   /** Working, until it reports otherwise or goes into {@code wait}. */
@@ -63,6 +65,11 @@ public record Activity(Kind kind, @Nullable String prompt, long forMs) {
   /** The agent owns a clean-up, and must not be retired before it is done. */
   public static Activity cleanup(Duration atMost) {
     return new Activity(Kind.CLEANUP, null, atMost.toMillis());
+  }
+
+  /** Waiting for its person's answer. It counts as a wait, but leaves a declared one as it is. */
+  public static Activity question(Duration atMost) {
+    return new Activity(Kind.QUESTION, null, atMost.toMillis());
   }
 
   public static Activity fromJson(JsonNode json) {

@@ -16,6 +16,9 @@ final class ActivityTracker {
   /** A background task may be a long build, or a server that nobody waits for. */
   static final long BACKGROUND_MS = 2 * 3_600_000;
 
+  /** Someone who sits at the host has answered a prompt by then. */
+  static final long UNANSWERED_MS = 60_000;
+
   private enum State {
     /** No hook has spoken, and perhaps none ever will. */
     UNKNOWN,
@@ -29,6 +32,7 @@ final class ActivityTracker {
   private State state = State.UNKNOWN;
   private String subject = "";
   private long backgroundSinceMs;
+  private long askedMs;
 
   /** A scripted host's prompts show no operator. */
   ActivityTracker(boolean scripted) {
@@ -48,6 +52,7 @@ final class ActivityTracker {
     }
     Activity before = current();
     if (kind == Kind.INPUT_ASKED) {
+      askedMs = state == State.ASKING ? askedMs : nowMs;
       state = State.ASKING;
       subject = event.detail();
     } else if (event.fromSubagent()) {
@@ -78,6 +83,12 @@ final class ActivityTracker {
           Activity.input(subject.isBlank() ? "A question" : "May it use " + subject + "?");
       case IDLE -> Activity.idle();
     };
+  }
+
+  /** What the host has been asking for so long that nobody seems to be there. */
+  @Nullable String unanswered(long nowMs) {
+    Activity asking = state == State.ASKING && nowMs - askedMs >= UNANSWERED_MS ? current() : null;
+    return asking == null ? null : asking.prompt();
   }
 
   boolean works() {

@@ -2,6 +2,7 @@ package dev.rollcall.tools.conversation;
 
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.RollcallBuilder;
+import dev.rollcall.client.person.Person;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.hosts.common.HookAnswer;
 import dev.rollcall.tools.hosts.common.HostEvent;
@@ -52,6 +53,7 @@ public final class Conversation implements AutoCloseable {
   private final Rollcall client;
   private final UnreadMail inbox;
   private final WakeSender waking;
+  private final HoldUps holdUps;
   private final ProjectPresence membership;
   private final @Nullable InheritedMail inheritance;
   private final @Nullable Introduction introduction;
@@ -78,6 +80,7 @@ public final class Conversation implements AutoCloseable {
             .onArrival(this::onArrival);
     client = plan.listed() ? builder.start() : builder.open();
     inbox = new UnreadMail(client);
+    holdUps = new HoldUps(Person.of(client));
     membership = new ProjectPresence(client, host, context.cwd(), clock);
     waking =
         new WakeSender(
@@ -97,6 +100,7 @@ public final class Conversation implements AutoCloseable {
     }
     if (plan.listed()) {
       begun = true;
+      Person.of(client).watch();
       timer.scheduleWithFixedDelay(this::upkeep, 0, UPKEEP_MS, TimeUnit.MILLISECONDS);
     }
   }
@@ -277,6 +281,7 @@ public final class Conversation implements AutoCloseable {
       if (introduction != null) {
         introduction.upkeep();
       }
+      holdUps.follow(membership.unansweredPrompt(), waking.isSpent());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (RuntimeException e) {
@@ -290,6 +295,10 @@ public final class Conversation implements AutoCloseable {
       handBack();
       if (inbox.hasGrown()) {
         exchangedMail = true;
+        // The person's answer counts as their prompt.
+        if (waking.isSpent() && client.peek().stream().anyMatch(Person::isAnswer)) {
+          waking.refill();
+        }
         waking.news();
         timer.schedule(this::upkeep, WakePolicy.QUIET_MS + 1, TimeUnit.MILLISECONDS);
       }

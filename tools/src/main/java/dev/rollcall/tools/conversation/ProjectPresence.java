@@ -120,6 +120,10 @@ public final class ProjectPresence {
     }
   }
 
+  synchronized @Nullable String unansweredPrompt() {
+    return tracker.unanswered(clock.millis());
+  }
+
   List<String> unreadOffers() {
     return follower.unreadOffers();
   }

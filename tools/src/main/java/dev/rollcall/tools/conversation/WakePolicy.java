@@ -143,6 +143,11 @@ final class WakePolicy {
     personKnows = false;
   }
 
+  /** Whether it had wakes, and has none left. */
+  boolean isSpent() {
+    return budget > 0 && !hasBudget();
+  }
+
   boolean hasBudget() {
     return spent < budget;
   }

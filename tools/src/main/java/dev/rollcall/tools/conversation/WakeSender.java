@@ -56,6 +56,14 @@ final class WakeSender {
     return policy.turnRuns();
   }
 
+  synchronized boolean isSpent() {
+    return policy.isSpent();
+  }
+
+  synchronized void refill() {
+    policy.refill();
+  }
+
   synchronized boolean canWake() {
     return policy.hasBudget() && waker() != null;
   }

@@ -41,6 +41,7 @@ public final class DoctorCommand implements Action {
       if (Stream.concat(checks.stream(), relays.stream()).noneMatch(Check::failed)) {
         new BotCheck(context).run().ifPresent(checks::add);
         new SessionCheck(context).run().ifPresent(checks::add);
+        new NotifierCheck(context).run().ifPresent(checks::add);
       }
       checks.addAll(relays);
     }

@@ -3,6 +3,7 @@ package dev.rollcall.tools.mcp;
 import dev.rollcall.client.Handover;
 import dev.rollcall.client.Message;
 import dev.rollcall.client.Recipient;
+import dev.rollcall.client.person.Person;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Text;
@@ -71,6 +72,9 @@ final class MailReading {
 
   /** A long text is shown whole only if it is alone and fits, so that it holds up no other. */
   private List<String> show(Conversation conversation, Message message, boolean alone) {
+    if (Person.isAnswer(message)) {
+      return PersonTools.shown(message);
+    }
     String text =
         message.kind() == Message.Kind.NOTICE ? ToolWords.reworded(message.text()) : message.text();
     List<String> lines = new ArrayList<>(List.of(heading(conversation, message)));

@@ -122,6 +122,7 @@ final class Server implements AutoCloseable {
     tools.add(ReserveTool.in(context.cwd()));
     tools.addAll(BoardTools.all(context));
     tools.addAll(ClaimTools.all(context));
+    tools.add(PersonTools.askHuman());
     tools.add(SwarmTools.declareWait());
     if (options.admin()) {
       tools.add(ProjectTools.revokeBot());

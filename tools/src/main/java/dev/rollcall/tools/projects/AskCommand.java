@@ -19,6 +19,8 @@ import dev.rollcall.tools.cli.UsageException;
 import dev.rollcall.tools.relay.Mails;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -30,20 +32,21 @@ import picocli.CommandLine.Parameters;
     header = "Ask a question, wait, and print only the answer.",
     description = {
       "A peer or an agent gets mail, and its reply is the answer. A capability or a member gets a"
-          + " request, and its result is. It needs no `join`, and any number may run at once.",
+          + " request, and its result is. `human` is your person, on any of their devices. It needs no `join`, and any number may run at once.",
       "",
       "It exits with 1 if the mail was rejected or the request failed, and with 4 on a timeout,"
           + " after withdrawing the question."
     },
     footer = {
       "  rollcall ask bob 'Is the migration merged?'",
+      "  rollcall ask human 'Deploy now?' --option yes --option no",
       "  git diff | rollcall ask cap:review --timeout 30m"
     })
 public final class AskCommand implements Action {
   @Parameters(
       index = "0",
       paramLabel = "TARGET",
-      description = "A peer, PEER#ID, PROJECT/AGENT, cap:NAME or @MEMBER.")
+      description = "A peer, PEER#ID, PROJECT/AGENT, cap:NAME, @MEMBER or human.")
   private String target;
 
   @Parameters(
@@ -65,6 +68,9 @@ public final class AskCommand implements Action {
       description = "For a request (default: this session's, or the home's only one).")
   private @Nullable String project;
 
+  @Option(names = "--option", paramLabel = "TEXT", description = "A choice for human; up to 10.")
+  private List<String> options = new ArrayList<>();
+
   @Mixin private AttachOption attach = new AttachOption();
 
   @Override
@@ -73,7 +79,9 @@ public final class AskCommand implements Action {
       throw new UsageException("--timeout must be more than 0, and 7 days at most.");
     }
     Question question =
-        Question.of(target, context.textOrInput(text)).attaching(attach.files(context));
+        Question.of(target, context.textOrInput(text))
+            .attaching(attach.files(context))
+            .offering(options);
     if (timeout != null) {
       question = question.withTimeout(timeout);
     }

@@ -1,6 +1,7 @@
 package dev.rollcall.tools.swarm;
 
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.person.Person;
 import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
@@ -50,6 +51,7 @@ public final class ControllerCommand {
                   .formatted(String.join(", ", names), interval.toSeconds()));
       Controller.cutLongLogs(context);
       try (Rollcall client = context.client().open()) {
+        Person.of(client).watch();
         Controller controller = new Controller(Swarms.of(client), context, interval);
         long next;
         Set<String> crashed;

@@ -1,6 +1,7 @@
 package dev.rollcall.tools.swarm;
 
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.person.Person;
 import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.tools.cli.Action;
@@ -46,6 +47,9 @@ final class TickCommand implements Action {
       outcome =
           new Controller(Swarms.of(client), context, ControllerSettings.USUAL_INTERVAL)
               .pass(dryRun);
+      if (!dryRun) {
+        Person.of(client).callIfNeeded();
+      }
     }
     Controller.Report report = outcome.report();
     report.notes().forEach(note -> context.note(note.swarm() + ": " + note.text()));

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.protocol.SigningKey;
+import dev.rollcall.tools.testing.Correspondent;
+import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
@@ -62,6 +64,27 @@ class SeatPrivilegesTest {
             "swarm web init --quota 1 -- true")) {
       assertThat(Team.failure(seat, line.split(" "))).as(line).isEqualTo("NOT_ALLOWED");
     }
+  }
+
+  @Test
+  void aSeatAsksItsOwnersPersonAndCannotAnswer() {
+    assertThat(team.tickAfter(120)).containsExactly("launch seat-1");
+    User seat = team.seat("seat-1");
+    Running asking = seat.start("ask", "human", "May I?");
+    Correspondent.eventually(
+        () ->
+            assertThat(team.admin.json("attention").findValuesAsText("from"))
+                .containsExactly("web/seat-1"));
+    String id = team.admin.json("attention").get(0).get("id").asText();
+
+    assertThat(Team.failure(seat, "answer", id, "Yes")).isEqualTo("NOT_A_PERSON");
+    team.admin.ok("answer", id, "No");
+    assertThat(asking.finish().out()).isEqualTo("No\n");
+
+    String token = team.admin.json("bot", "create", "web", "ci").get("token").asText();
+    User bot = sandbox.user("ci").with("ROLLCALL_BOT_TOKEN", token);
+    assertThat(Team.failure(bot, "ask", "human", "Anyone?")).isEqualTo("NOT_A_PERSON");
+    assertThat(Team.failure(bot, "answer", id, "Yes")).isEqualTo("NOT_A_PERSON");
   }
 
   @Test

@@ -43,7 +43,7 @@ record HostReports(Tx tx) {
               "INSERT INTO activity (handle, reported) VALUES (?, ?) ON CONFLICT (handle) DO UPDATE SET reported = excluded.reported",
               handle,
               Json.bytes(after));
-      Declared declared = after.declared();
+      Declared declared = after.holds();
       tx.leases()
           .noteHoldUp(
               handle,
@@ -77,9 +77,11 @@ record HostReports(Tx tx) {
    * What an agent's host has reported under one handle, beyond working and resting.
    *
    * @param inTurn whether a turn runs that only the host can end
+   * @param questionUntil how long it waits for its person's answer, at most
    */
-  record Report(boolean inTurn, Prompts prompts, Declared declared) {
-    static final Report NOTHING = new Report(false, new Prompts(null, 0, 0), new Declared(0, 0, 0));
+  record Report(boolean inTurn, Prompts prompts, Declared declared, long questionUntil) {
+    static final Report NOTHING =
+        new Report(false, new Prompts(null, 0, 0), new Declared(0, 0, 0), 0);
 
     Report after(Activity activity, long now) {
       Prompts answered = new Prompts(null, prompts.serial(), prompts.inTurn());
@@ -87,14 +89,25 @@ record HostReports(Tx tx) {
       long cleanup = declared.cleanupUntil();
       long typed = declared.operatorPromptAt();
       return switch (activity.kind()) {
-        case ACTIVE -> new Report(inTurn, answered, declared);
-        case TURN -> new Report(true, answered, declared);
-        case OPERATOR_PROMPT -> new Report(true, answered, new Declared(waiting, cleanup, now));
-        case INPUT -> new Report(inTurn, asking(activity.prompt()), declared);
-        case IDLE -> new Report(false, new Prompts(null, prompts.serial(), 0), declared);
+        case ACTIVE -> new Report(inTurn, answered, declared, questionUntil);
+        case TURN -> new Report(true, answered, declared, questionUntil);
+        case OPERATOR_PROMPT ->
+            new Report(true, answered, new Declared(waiting, cleanup, now), questionUntil);
+        case INPUT -> new Report(inTurn, asking(activity.prompt()), declared, questionUntil);
+        case IDLE ->
+            new Report(false, new Prompts(null, prompts.serial(), 0), declared, questionUntil);
         case WAITING -> declaring(new Declared(end(waiting, activity, now), cleanup, typed));
         case CLEANUP -> declaring(new Declared(waiting, end(cleanup, activity, now), typed));
+        case QUESTION -> new Report(inTurn, prompts, declared, end(questionUntil, activity, now));
       };
+    }
+
+    /** An open question counts as a wait. */
+    Declared holds() {
+      return new Declared(
+          Math.max(declared.waitingUntil(), questionUntil),
+          declared.cleanupUntil(),
+          declared.operatorPromptAt());
     }
 
     /** Whether an observation is an eligible one. A wait within a turn is a tool call. */
@@ -109,7 +122,7 @@ record HostReports(Tx tx) {
     }
 
     private Report declaring(Declared holds) {
-      return new Report(inTurn, prompts, holds);
+      return new Report(inTurn, prompts, holds, questionUntil);
     }
 
     // Ending a hold that is over already must not make the time since then look held.

@@ -56,7 +56,7 @@ final class Observations {
             turns.finishedAt(),
             turns.workedAt()),
         reported.prompts(),
-        reported.declared(),
+        reported.holds(),
         claims.getOrDefault(agent.mailbox(), List.of()));
   }
 }

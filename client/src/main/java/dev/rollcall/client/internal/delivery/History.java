@@ -12,6 +12,7 @@ import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.ForPerson;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import java.util.ArrayList;
@@ -38,7 +39,10 @@ public record History(Self self, Store store, Contacts contacts) {
   }
 
   public List<Mail> undelivered() {
-    return store.read(Outbox::unread).stream().map(this::mail).toList();
+    return store.read(Outbox::unread).stream()
+        .filter(sent -> !ForPerson.KINDS.contains(sent.kind()))
+        .map(this::mail)
+        .toList();
   }
 
   public List<Mail> search(@Nullable String peer, String words, int limit) {

@@ -14,6 +14,7 @@ import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.ForPerson;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
@@ -142,6 +143,19 @@ public record Outcomes(Self self, Contacts contacts, Announcers announcers) {
   private void end(
       Sql sql, Outbox.Entry sent, Status outcome, @Nullable String reason, String what) {
     Outbox.settle(sql, sent.id(), outcome, reason);
+    if (ForPerson.KINDS.contains(sent.kind())) {
+      // A device may sleep for weeks, so only an answer that came too late is news.
+      if (outcome == Status.REJECTED && sent.kind().equals(ForPerson.Answered.KIND)) {
+        Inbox.addNotice(
+            sql,
+            self.shared(),
+            Envelope.newId(),
+            "An answer of yours " + what + ".",
+            sent.id(),
+            self.now());
+      }
+      return;
+    }
     if (sent.replacedBy() != null || sent.kind().equals(Content.PairAccept.KIND)) {
       return;
     }

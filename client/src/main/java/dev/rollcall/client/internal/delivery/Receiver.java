@@ -17,6 +17,7 @@ import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.ForPerson;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
@@ -47,6 +48,7 @@ public final class Receiver {
   private final ProjectDirectory projects;
   private final Outcomes outcomes;
   private final Copies copies;
+  private final ItemReceiver items;
   private final StrangerLimit strangers = new StrangerLimit();
   private final Map<List<Object>, Long> leftUnprovenAt = new ConcurrentHashMap<>();
 
@@ -63,6 +65,7 @@ public final class Receiver {
     this.projects = projects;
     this.outcomes = outcomes;
     this.copies = copies;
+    items = new ItemReceiver(self, contacts.identities());
   }
 
   /**
@@ -99,7 +102,9 @@ public final class Receiver {
         message ->
             grants.computeIfAbsent(
                 message.envelope().from(), from -> contacts.mayWrite(from, mailbox)));
-    if (!mailbox.isHome() && !self.reads(mailbox.sessionId())) {
+    if (!mailbox.isHome()
+        && !mailbox.sessionId().equals(Address.PERSON)
+        && !self.reads(mailbox.sessionId())) {
       // Left at the relay, it goes to whoever reads that mailbox now.
       throw ErrorCode.CLOSED.because("The mailbox " + mailbox.sessionId() + " was detached.");
     }
@@ -272,7 +277,9 @@ public final class Receiver {
       } else if (content == null
           || (grant.project() != null && !Inbox.has(sql, message.envelope()))) {
         hold(sql, message, grant, content == null);
-      } else if (grant.name() != null || strangers.allows(message.sender(), self.now())) {
+      } else if (grant.name() != null
+          || (content instanceof ForPerson news && items.counts(message.envelope().signer(), news))
+          || strangers.allows(message.sender(), self.now())) {
         recordMail(
             sql,
             message,
@@ -310,7 +317,13 @@ public final class Receiver {
       return;
     }
     Optional<String> refusal =
-        envelope.untimely(message.receivedAt()).or(() -> objection(envelope, content, peer, full));
+        envelope
+            .untimely(message.receivedAt())
+            .or(
+                () ->
+                    content instanceof ForPerson news
+                        ? items.take(sql, envelope, news)
+                        : objection(envelope, content, peer, full));
     if (refusal.isPresent()) {
       Inbox.addSettled(sql, envelope, content.kind(), Status.REJECTED, refusal.get(), now);
     } else if (content instanceof Content.Note note) {
@@ -329,6 +342,8 @@ public final class Receiver {
             sql, envelope, Objects.requireNonNull(peer), goodbye.kind(), goodbye.text(), now);
       }
       Correspondents.heardGoodbye(sql, envelope);
+    } else if (content instanceof ForPerson) {
+      Inbox.addSettled(sql, envelope, content.kind(), Status.READ, null, now);
     } else if (content instanceof Content.PairRequest request) {
       PairRequests.add(sql, envelope, request, now);
     } else {

@@ -46,7 +46,9 @@ public final class Self {
     this.address =
         sessionId.equals(Rollcall.SHARED_SESSION)
             ? shared
-            : new Address(key.pubkey(), requireSession(sessionId));
+            : new Address(
+                sessionId.equals(Address.PERSON) ? home.identity() : key.pubkey(),
+                requireSession(sessionId));
     this.clock = clock;
   }
 
@@ -86,6 +88,10 @@ public final class Self {
     return receipts;
   }
 
+  public SeatOwner owner() {
+    return new SeatOwner(home);
+  }
+
   public Pubkey identity() {
     return home.identity();
   }
@@ -94,8 +100,9 @@ public final class Self {
    * The address of one of this home's mailboxes. Those that devices share are under the identity.
    */
   public Address mailbox(String id) {
-    boolean shared = !id.equals(address.sessionId()) && Address.isShared(id);
-    return new Address(shared ? identity() : pubkey(), id);
+    return id.equals(address.sessionId())
+        ? address
+        : new Address(Address.isShared(id) ? identity() : pubkey(), id);
   }
 
   public long now() {

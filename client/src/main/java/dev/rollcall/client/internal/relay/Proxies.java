@@ -19,13 +19,13 @@ import okhttp3.OkHttpClient;
 import org.jspecify.annotations.Nullable;
 
 /** Sends a client's calls through the proxy that {@link ProxyVariables} name. */
-final class Proxies {
+public final class Proxies {
   private static final int CURL_DEFAULT_PORT = 1080;
   private static final String AUTHORIZATION = "Proxy-Authorization";
 
   private Proxies() {}
 
-  static void configure(
+  public static void configure(
       OkHttpClient.Builder client, RelayUrl relay, Map<String, String> environment) {
     Optional<String> setting = ProxyVariables.settingFor(relay, environment);
     if (setting.isEmpty()) {

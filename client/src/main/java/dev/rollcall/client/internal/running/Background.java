@@ -117,6 +117,11 @@ public final class Background {
     followRelays();
   }
 
+  /** Adds a worker that runs for as long as mail is kept moving. Call it before that begins. */
+  public void alongside(String name, Worker.Step step) {
+    add(name, step);
+  }
+
   /** Starts a worker for a higher layer, whose failures are reported like the others'. */
   public Worker spawn(String name, Worker.Step step) {
     Worker worker = new Worker(name, step, troubles);

@@ -48,6 +48,10 @@ import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.logs.Identities;
+import dev.rollcall.client.internal.person.Calling;
+import dev.rollcall.client.internal.person.Items;
+import dev.rollcall.client.internal.person.PersonClient;
+import dev.rollcall.client.internal.person.QuestionHold;
 import dev.rollcall.client.internal.presence.Announcer;
 import dev.rollcall.client.internal.presence.Directory;
 import dev.rollcall.client.internal.presence.SelfDescription;
@@ -103,6 +107,7 @@ public final class OpenSession implements Rollcall {
   private final Announcer announcer;
   private final Background background;
   private final ProjectsClient projects;
+  private final PersonClient person;
   private final AtomicBoolean closed = new AtomicBoolean();
 
   OpenSession(
@@ -169,23 +174,37 @@ public final class OpenSession implements Rollcall {
     reader = new InboxReader(self, store, liveness);
     announcer = new Announcer(self, home::name, description, store, announcers);
     background = new Background(self, relays, announcer, sync, reader, listener);
+    projects = wireProjects(link, members);
+    person = wirePerson();
+  }
+
+  private ProjectsClient wireProjects(AgentLink link, Members members) {
     AgentNews news = new AgentNews(self, store, link, members);
-    projects =
-        new ProjectsClient(
-            home,
-            self,
-            relays,
-            background,
-            members,
-            link,
-            news,
-            new NewsLoop(self, relays, background, sync, link, news),
-            attachments);
+    NewsLoop loop = new NewsLoop(self, relays, background, sync, link, news);
+    return new ProjectsClient(
+        home, self, relays, background, members, link, news, loop, attachments);
+  }
+
+  private PersonClient wirePerson() {
+    PersonClient parts =
+        new PersonClient(
+            new Items(home, store, relays, envelopes, sync, liveness),
+            new Calling(home, self, store),
+            contacts,
+            this::pairing,
+            projects,
+            new QuestionHold(projects.link()));
+    background.alongside("person", parts::upkeep);
+    return parts;
   }
 
   /** What the API's higher layers stand on. */
   public static ProjectsClient projectsOf(Rollcall session) {
     return ((OpenSession) session).projects;
+  }
+
+  public static PersonClient personOf(Rollcall session) {
+    return ((OpenSession) session).person;
   }
 
   public static Sender senderOf(Rollcall session) {
@@ -392,11 +411,13 @@ public final class OpenSession implements Rollcall {
   private void end() {
     try {
       self.closing.fire();
+      Afterwards.attempt(person::leave);
       if (background.stop()) {
         new Departure(self, envelopes, store, relays, announcer, sync).leave();
       } else {
         Afterwards.attempt(sync::finishVisit);
       }
+      Afterwards.attempt(person::part);
     } finally {
       release();
     }

@@ -24,6 +24,7 @@ public final class Retention {
   public static int run(Sql sql, Bounds bounds, long now) {
     SendQueue.dropReceipts(sql, now - EVERY_MS, now);
     keepNewest(sql, "inbox", "status = 'rejected'", "seq");
+    AttentionItems.forgetExpired(sql, now);
     keepNewest(sql, "conversations", "1", "at");
     keepNewest(sql, "announcers", "1", "at");
 

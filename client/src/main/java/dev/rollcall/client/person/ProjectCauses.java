@@ -1,0 +1,110 @@
+package dev.rollcall.client.person;
+
+import dev.rollcall.client.Attention;
+import dev.rollcall.client.Attention.Kind;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.internal.person.Items;
+import dev.rollcall.client.projects.Project;
+import dev.rollcall.client.projects.Projects;
+import dev.rollcall.client.swarm.Swarms;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Hex;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.Text;
+import dev.rollcall.protocol.projects.AgentInfo;
+import dev.rollcall.protocol.projects.Member;
+import dev.rollcall.protocol.projects.ProjectInfo;
+import dev.rollcall.protocol.projects.WorkRequest;
+import dev.rollcall.protocol.swarm.SwarmStatus;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Silent holders and swarms' findings. The broker knows both, so each device asks it, and no
+ * process need run for them to come or go.
+ */
+record ProjectCauses(Rollcall session, long now) {
+  private static final int TITLE_CHARS = 60;
+
+  /** While a broker does not answer, what was known stays. */
+  void storeIn(Items items) {
+    List<Attention> silent = new ArrayList<>();
+    List<Attention> findings = new ArrayList<>();
+    for (ProjectInfo project : Projects.of(session).list()) {
+      try {
+        silent.addAll(silentIn(project));
+        findings.addAll(findingsIn(project));
+      } catch (RollcallException e) {
+        // One project's lasting fault must not hide the others' items.
+        if (e.mayPass()) {
+          throw e;
+        }
+      }
+    }
+    items.replace(Kind.SILENT, silent);
+    items.replace(Kind.FINDING, findings);
+  }
+
+  private List<Attention> silentIn(ProjectInfo info) {
+    Project project = Projects.of(session).named(info.name());
+    List<Attention> found = new ArrayList<>();
+    for (AgentInfo agent : project.agents()) {
+      for (String id : agent.silent() ? agent.holds() : List.<String>of()) {
+        WorkRequest request = project.request(id);
+        if (info.member().equals(request.member())) {
+          String text =
+              "Holds your request %s, \"%s\", and is not heard from. To take it back: rollcall reassign %1$s"
+                  .formatted(
+                      Text.shortId(id),
+                      Text.excerpt(request.text().lines().findFirst().orElse(""), TITLE_CHARS));
+          found.add(
+              item(
+                  Kind.SILENT,
+                  info.name() + "/" + agent.name(),
+                  id + " " + request.attempt(),
+                  text));
+        }
+      }
+    }
+    return found;
+  }
+
+  /** For those who can act on them. */
+  private List<Attention> findingsIn(ProjectInfo info) {
+    SwarmStatus status = info.role() == Member.Role.ADMIN ? statusOf(info.name()) : null;
+    return status == null
+        ? List.of()
+        : status.findings().stream()
+            .map(
+                finding ->
+                    item(
+                        Kind.FINDING,
+                        finding.agent() == null ? info.name() : info.name() + "/" + finding.agent(),
+                        finding.code(),
+                        finding.reason()))
+            .toList();
+  }
+
+  private @Nullable SwarmStatus statusOf(String project) {
+    try {
+      return Swarms.of(session).named(project).record().status();
+    } catch (RollcallException e) {
+      if (e.code() == ErrorCode.NO_SWARM) {
+        return null;
+      }
+      throw e;
+    }
+  }
+
+  /** Its id is the same on each device, and at each look. */
+  private Attention item(Kind kind, String from, String cause, String text) {
+    return new Attention(
+        Hex.sha256(kind + " " + from + " " + cause).substring(0, 32),
+        kind,
+        from,
+        text,
+        List.of(),
+        now);
+  }
+}
