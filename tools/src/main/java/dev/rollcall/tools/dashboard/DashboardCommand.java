@@ -3,11 +3,13 @@ package dev.rollcall.tools.dashboard;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.client.swarm.Swarms;
+import dev.rollcall.protocol.Address;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.OutputException;
 import dev.rollcall.tools.cli.UsageException;
+import dev.rollcall.tools.swarm.SwarmLook;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -28,7 +30,7 @@ import picocli.CommandLine.Option;
     })
 public final class DashboardCommand implements Action {
   /** Never the caller's own session, which may be an agent's. */
-  private static final String SESSION = "dashboard";
+  private static final String SESSION = Address.DASHBOARD;
 
   @Option(
       names = "--port",
@@ -40,6 +42,7 @@ public final class DashboardCommand implements Action {
   private boolean noOpen;
 
   @Override
+  @SuppressWarnings("try")
   public int run(Context context) throws IOException {
     if (port < 0 || port > 65_535) {
       throw new UsageException("A port is a number from 0 to 65535.");
@@ -50,6 +53,7 @@ public final class DashboardCommand implements Action {
     CompletableFuture<Void> stop = context.stop().watch();
     PageKeys keys = new PageKeys();
     try (Rollcall client = context.client().session(SESSION).open();
+        PendingMail unused = new PendingMail(client);
         PageServer server = new PageServer(port, keys, calls(client, context));
         BrowserStart browser = new BrowserStart(context)) {
       printLink(server, keys, context);
@@ -66,7 +70,12 @@ public final class DashboardCommand implements Action {
     Projects projects = Projects.of(client);
     Map<String, PageCall> calls = new HashMap<>(new RelayCalls(client).all());
     calls.putAll(new MailCalls(client).all());
-    calls.putAll(new ProjectCalls(projects, Swarms.of(client), context.clock()).all());
+    calls.put("download", request -> Download.fetch(projects, request));
+    calls.putAll(new RoomCalls(projects).all());
+    calls.putAll(new DeviceCalls(client).all());
+    calls.putAll(new BoardCalls(projects, context.clock()).all());
+    calls.putAll(
+        new ProjectCalls(projects, new SwarmLook(Swarms.of(client), client.home(), context)).all());
     return calls;
   }
 

@@ -15,6 +15,7 @@ import java.io.InputStream;
 import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ExecutorService;
@@ -51,7 +52,11 @@ final class PageServer implements AutoCloseable {
           "Cache-Control",
           "no-store");
 
-  private record Answer(int status, String type, byte[] body) {}
+  private sealed interface Answer {}
+
+  private record Document(int status, String type, byte[] body) implements Answer {}
+
+  private record Saved(Download download) implements Answer {}
 
   private final PageKeys keys;
   private final Map<String, PageCall> calls;
@@ -89,13 +94,32 @@ final class PageServer implements AutoCloseable {
     try (exchange) {
       Answer answer = answer(exchange);
       GUARDS.forEach(exchange.getResponseHeaders()::set);
-      exchange.getResponseHeaders().set("Content-Type", answer.type() + "; charset=utf-8");
-      if (exchange.getRequestMethod().equals("HEAD")) {
-        exchange.sendResponseHeaders(answer.status(), -1);
-      } else {
-        exchange.sendResponseHeaders(answer.status(), answer.body().length);
-        exchange.getResponseBody().write(answer.body());
+      if (answer instanceof Document document) {
+        send(document, exchange);
+      } else if (answer instanceof Saved saved) {
+        send(saved.download(), exchange);
       }
+    }
+  }
+
+  private static void send(Document document, HttpExchange exchange) throws IOException {
+    exchange.getResponseHeaders().set("Content-Type", document.type() + "; charset=utf-8");
+    if (exchange.getRequestMethod().equals("HEAD")) {
+      exchange.sendResponseHeaders(document.status(), -1);
+    } else {
+      exchange.sendResponseHeaders(document.status(), document.body().length);
+      exchange.getResponseBody().write(document.body());
+    }
+  }
+
+  /** Whatever it holds and is called, no browser takes it for something to show. */
+  private static void send(Download download, HttpExchange exchange) throws IOException {
+    try (download) {
+      exchange.getResponseHeaders().set("Content-Type", "application/octet-stream");
+      exchange.getResponseHeaders().set("Content-Disposition", "attachment");
+      long size = Files.size(download.file());
+      exchange.sendResponseHeaders(200, size == 0 ? -1 : size);
+      Files.copy(download.file(), exchange.getResponseBody());
     }
   }
 
@@ -105,12 +129,14 @@ final class PageServer implements AutoCloseable {
       String path = exchange.getRequestURI().getRawPath();
       if (path.startsWith(CALLS)) {
         Object result = call(path.substring(CALLS.length()), exchange);
-        return new Answer(200, "application/json", Json.bytes(result));
+        return result instanceof Download download
+            ? new Saved(download)
+            : new Document(200, "application/json", Json.bytes(result));
       }
       return file(path.equals("/") ? "/index.html" : path);
     } catch (RuntimeException failure) {
       RollcallException problem = Failures.asProblem(failure);
-      return new Answer(
+      return new Document(
           problem.code().httpStatus(), "application/problem+json", Json.bytes(problem.problem()));
     }
   }
@@ -156,7 +182,7 @@ final class PageServer implements AutoCloseable {
       if (in == null) {
         throw notFound();
       }
-      return new Answer(200, Objects.requireNonNull(TYPES.get(name.group(1))), in.readAllBytes());
+      return new Document(200, Objects.requireNonNull(TYPES.get(name.group(1))), in.readAllBytes());
     }
   }
 

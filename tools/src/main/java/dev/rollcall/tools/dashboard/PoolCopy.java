@@ -1,20 +1,26 @@
 package dev.rollcall.tools.dashboard;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import dev.rollcall.client.projects.Project;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Event;
+import dev.rollcall.protocol.projects.Priority;
 import dev.rollcall.protocol.projects.ProjectInfo;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.protocol.projects.WorkRequest.State;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * request again. Thread-safe.
  */
 final class PoolCopy {
-  private static final int KEPT_CHARS = 500;
+  private static final int KEPT_CHARS = 200;
 
   /** Past this many changes, one listing is quicker than a call for each. */
   private static final int FETCHED_SINGLY = 100;
@@ -30,58 +36,78 @@ final class PoolCopy {
   /** No event tells that a finished request was forgotten. */
   private static final long RELISTED_MS = 10 * 60_000;
 
-  /** Work in hand, then the queue in its order, then what is finished with the latest first. */
+  /** These name a request, and leave its state as it was. */
+  private static final Set<String> REMARKS = Set.of(Event.HOLDER_SILENT, "request_stuck");
+
+  /** What is unfinished as it would be claimed, and then what finished last. */
   private static final Comparator<Entry> ORDER =
-      Comparator.comparing((Entry entry) -> entry.state() != State.CLAIMED)
-          .thenComparing(entry -> entry.state().isFinal())
+      Comparator.comparing((Entry entry) -> entry.state().isFinal())
+          .thenComparingLong(entry -> entry.state().isFinal() ? -entry.moved() : 0)
+          .thenComparing(Entry::priority)
           .thenComparingLong(entry -> entry.state().isFinal() ? -entry.seq() : entry.seq());
 
-  /** A request with the start of its text, and without its result. */
+  /**
+   * A request with the start of its text, and without its result.
+   *
+   * @param since when it came into its state, if the log still tells
+   * @param moved the number of that event, or 0
+   * @param words each word that a search may find it by, once
+   */
   record Entry(
       String id,
       String from,
       String target,
+      String title,
       String text,
       State state,
+      Priority priority,
+      List<String> after,
       @Nullable String holder,
       long ts,
-      long seq,
-      boolean verified) {
-    String words() {
-      return String.join(" ", id, from, target, text, Objects.toString(holder, ""));
-    }
-  }
+      @Nullable Long since,
+      boolean verified,
+      int files,
+      @JsonIgnore long seq,
+      @JsonIgnore long moved,
+      @JsonIgnore String words) {}
 
   private final Map<String, Entry> entries = new ConcurrentHashMap<>();
+  private final Map<String, Event> moves = new HashMap<>();
   private @Nullable ProjectInfo copied;
-  private long listedAt;
+  private volatile long listedAt;
 
   synchronized List<Entry> update(Project project, long now) {
     // Read first: whatever changes from here on is in the log for the next look.
     ProjectInfo info = project.info();
-    if (now - listedAt >= RELISTED_MS || !catchUp(project, info)) {
-      List<WorkRequest> all = project.requests(null);
-      entries.keySet().retainAll(all.stream().map(WorkRequest::id).collect(Collectors.toSet()));
-      all.forEach(this::put);
+    Long since = copied != null && copied.id().equals(info.id()) ? copied.seq() : null;
+    List<Event> events = new ArrayList<>();
+    project.events(since, events::add);
+    events.stream()
+        .filter(event -> event.request() != null && !REMARKS.contains(event.type()))
+        .forEach(event -> moves.put(event.request(), event));
+    if (since == null || now - listedAt >= RELISTED_MS || !catchUp(project, events)) {
+      Set<String> listed = new HashSet<>();
+      project.board().forEachRequest(null, request -> listed.add(put(request).id()));
+      entries.keySet().retainAll(listed);
+      moves.keySet().retainAll(listed);
       listedAt = now;
     }
     copied = info;
     return entries.values().stream().sorted(ORDER).toList();
   }
 
+  /** Has the next update list the whole pool, from which something has turned out to be gone. */
+  void distrust() {
+    listedAt = 0;
+  }
+
   /** Never waits for an update. */
-  @Nullable String textOf(@Nullable String id) {
-    Entry entry = id == null ? null : entries.get(id);
-    return entry == null ? null : entry.text();
+  @Nullable Entry find(@Nullable String id) {
+    return id == null ? null : entries.get(id);
   }
 
   /** Fetches the requests that the log names, or returns false if that will not do. */
-  private boolean catchUp(Project project, ProjectInfo info) {
-    if (copied == null || !copied.id().equals(info.id())) {
-      return false;
-    }
-    List<Event> events = new ArrayList<>();
-    project.events(copied.seq(), events::add);
+  private boolean catchUp(Project project, List<Event> events) {
     Set<String> changed =
         events.stream().map(Event::request).filter(Objects::nonNull).collect(Collectors.toSet());
     if (changed.size() > FETCHED_SINGLY
@@ -97,18 +123,36 @@ final class PoolCopy {
     }
   }
 
-  private void put(WorkRequest request) {
-    entries.put(
-        request.id(),
+  private Entry put(WorkRequest request) {
+    Event move = moves.get(request.id());
+    Entry entry =
         new Entry(
             request.id(),
             request.from(),
             request.target(),
+            request.title(),
             Text.excerpt(request.text(), KEPT_CHARS),
             request.state(),
+            request.priority(),
+            request.after(),
             request.holder(),
             request.ts(),
+            move == null ? null : move.ts(),
+            request.member() != null,
+            request.allFiles().size(),
             request.seq(),
-            request.member() != null));
+            move == null ? 0 : move.seq(),
+            wordsOf(request));
+    entries.put(entry.id(), entry);
+    return entry;
+  }
+
+  private static String wordsOf(WorkRequest it) {
+    return Stream.of(
+            it.id(), it.from(), it.target(), it.holder(), it.text(), it.result(), it.reason())
+        .filter(Objects::nonNull)
+        .flatMap(text -> Selection.SPACE.splitAsStream(Naming.fold(text)))
+        .distinct()
+        .collect(Collectors.joining(" "));
   }
 }

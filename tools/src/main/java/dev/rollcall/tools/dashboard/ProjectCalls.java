@@ -1,62 +1,67 @@
 package dev.rollcall.tools.dashboard;
 
-import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
-import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.AgentInfo;
-import dev.rollcall.protocol.projects.Event;
-import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.swarm.SwarmRecord;
-import java.time.InstantSource;
-import java.util.ArrayList;
-import java.util.Collections;
+import dev.rollcall.protocol.swarm.SwarmStatus;
+import dev.rollcall.tools.swarm.SwarmLook;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** What the page asks about projects. It asks as a member, so looking keeps no agent online. */
-final class ProjectCalls {
+record ProjectCalls(Projects projects, SwarmLook look) {
   /**
-   * @param about how the text of its request begins
+   * @param twin whether another relay has a project of this name
+   * @param hidden whether the name leads to that one
    */
-  record Happening(@JsonUnwrapped Event event, @Nullable String about) {}
+  record Listed(String name, String relay, boolean reachable, boolean twin, boolean hidden) {}
 
-  record Log(List<Happening> events, boolean more) {}
-
-  private final Projects projects;
-  private final Swarms swarms;
-  private final InstantSource clock;
-  private final Map<String, PoolCopy> pools = new ConcurrentHashMap<>();
-
-  ProjectCalls(Projects projects, Swarms swarms, InstantSource clock) {
-    this.projects = projects;
-    this.swarms = swarms;
-    this.clock = clock;
-  }
+  /**
+   * @param status what {@code swarm status} says now
+   * @param attended whether a controller holds the lease, by the broker's clock
+   */
+  record Swarm(
+      SwarmStatus status,
+      int quota,
+      List<SwarmRecord.Sample> history,
+      @Nullable Long lastPass,
+      boolean attended) {}
 
   Map<String, PageCall> all() {
     return Map.of(
         "projects",
-        request -> projects.list(),
+        request -> list(),
+        "project/info",
+        request -> project(request).info(),
         "project/agents",
         this::agents,
         "project/agent",
         request -> project(request).agent(Json.text(request, "agent")),
-        "project/pool",
-        this::pool,
-        "project/request",
-        request -> project(request).request(Json.text(request, "id")),
-        "project/events",
-        this::events,
+        "project/targets",
+        this::targets,
         "project/swarm",
         this::swarm);
+  }
+
+  private List<Listed> list() {
+    List<Projects.Listing> all = projects.listings();
+    return all.stream()
+        .sorted(Comparator.comparing(Projects.Listing::name))
+        .map(
+            one -> {
+              boolean twin = all.stream().filter(it -> it.name().equals(one.name())).count() > 1;
+              boolean hidden = twin && !projects.named(one.name()).relay().equals(one.relay());
+              return new Listed(
+                  one.name(), one.relay().toString(), one.info() != null, twin, hidden);
+            })
+        .toList();
   }
 
   private Selection<AgentInfo> agents(JsonNode request) {
@@ -69,29 +74,29 @@ final class ProjectCalls {
         agent -> String.join(" ", agent.name(), agent.card(), String.join(" ", agent.targets())));
   }
 
-  private Selection<PoolCopy.Entry> pool(JsonNode request) {
-    return Selection.of(
-        copyOfPool(request).update(project(request), clock.millis()),
-        request,
-        PoolCopy.Entry::state,
-        PoolCopy.Entry::words);
+  /** All that some agent could claim a request for. */
+  private List<String> targets(JsonNode request) {
+    return project(request).agents().stream()
+        .flatMap(agent -> agent.targets().stream())
+        .distinct()
+        .sorted()
+        .toList();
   }
 
-  /** The latest first. */
-  private Log events(JsonNode request) {
-    Project project = project(request);
-    PoolCopy pool = copyOfPool(request);
-    int limit = Math.min(Selection.limit(request), ProjectLimits.LOG_EVENTS);
-    long since = Math.max(0, project.info().seq() - limit);
-    List<Happening> events = new ArrayList<>();
-    project.events(since, event -> events.add(new Happening(event, pool.textOf(event.request()))));
-    Collections.reverse(events);
-    return new Log(events, since > 0 && limit < ProjectLimits.LOG_EVENTS);
-  }
-
-  private Map<String, SwarmRecord> swarm(JsonNode request) {
+  private Map<String, Swarm> swarm(JsonNode request) {
+    String project = Json.text(request, "project");
     try {
-      return Map.of("swarm", swarms.named(Json.text(request, "project")).record());
+      // In this order, so that a lease which is renewed in between does not pass for lapsed.
+      SwarmStatus now = look.at(project);
+      SwarmRecord kept = look.swarms().named(project).record();
+      return Map.of(
+          "swarm",
+          new Swarm(
+              now,
+              kept.settings().quota(),
+              kept.history(),
+              kept.status() == null ? null : kept.status().at(),
+              kept.lease().until() > now.at()));
     } catch (RollcallException e) {
       if (e.code() != ErrorCode.NO_SWARM) {
         throw e;
@@ -102,9 +107,5 @@ final class ProjectCalls {
 
   private Project project(JsonNode request) {
     return projects.named(Json.text(request, "project"));
-  }
-
-  private PoolCopy copyOfPool(JsonNode request) {
-    return pools.computeIfAbsent(Json.text(request, "project"), name -> new PoolCopy());
   }
 }

@@ -20,7 +20,16 @@ import org.jspecify.annotations.Nullable;
 record RelayCalls(Rollcall client) {
   /** This home, and how its relays answered just now. */
   record Standing(
-      String name, Pubkey key, List<RelayState> relays, List<Pairing.Request> requests) {}
+      String name,
+      Pubkey key,
+      List<RelayState> relays,
+      List<Asking> requests,
+      List<Pairing.Asked> asked) {}
+
+  /**
+   * @param peer this home's name for the key, if it has one already
+   */
+  record Asking(@JsonUnwrapped Pairing.Request request, @Nullable String peer) {}
 
   record RelayState(String url, @Nullable String problem) {}
 
@@ -46,8 +55,12 @@ record RelayCalls(Rollcall client) {
     reach
         .problems()
         .forEach((url, e) -> relays.add(new RelayState(url.toString(), e.getMessage())));
+    List<Asking> requests =
+        client.pairing().requests().stream()
+            .map(it -> new Asking(it, client.home().peers().nameOf(it.key()).orElse(null)))
+            .toList();
     return new Standing(
-        client.home().name(), client.home().identity(), relays, client.pairing().requests());
+        client.home().name(), client.home().identity(), relays, requests, client.pairing().asked());
   }
 
   private Roll roll() {

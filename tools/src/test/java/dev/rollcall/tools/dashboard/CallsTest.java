@@ -1,5 +1,6 @@
 package dev.rollcall.tools.dashboard;
 
+import static dev.rollcall.tools.testing.Correspondent.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -165,6 +166,73 @@ class CallsTest {
     assertThat(page.call("sync").at("/relays/0/problem").asText()).contains("unreachable");
     page.call("send", Map.of("to", "bob#cli", "text", "Later"));
     assertThat(messages().findValuesAsText("status")).containsExactly("pending");
+  }
+
+  @Test
+  void mailFromAnOutageLeavesWithNoPageOpen() {
+    broker.close();
+    page.call("send", Map.of("to", "bob#cli", "text", "Later"));
+    sandbox.startBroker(Broker.builder().port(broker.port()));
+
+    eventually(() -> assertThat(bob.ok("inbox").out()).contains("Later"));
+  }
+
+  @Test
+  void mailForAPeerGoesToThePersonAndTheAnswerComesBackToOne() {
+    Crowd crowd = new Crowd(broker, sandbox.clock());
+    crowd.announce(bob, "api", "/srv/shop", "main", "");
+    crowd.announce(ann, "web", "/srv/shop", "main", "");
+    assertThat(page.call("send", Map.of("to", "bob", "text", "Lunch?")).path("to").asText())
+        .endsWith("#person");
+
+    Dashboard.Visit his = Dashboard.of(bob).visit();
+    his.call("sync");
+    assertThat(his.call("conversations").at("/0/unread").asInt()).isOne();
+
+    page.call("send", Map.of("to", "bob#cli", "text", "There?"));
+    bob.ok("inbox");
+    JsonNode answer = bob.json("send", "ann", "Yes");
+    assertThat(answer.path("to").asText()).endsWith("#dashboard");
+    assertThat(answer.path("live_sibling").isNull()).isTrue();
+  }
+
+  @Test
+  void mailThatWasSentAgainIsShownAndCountedOnce() {
+    String id = bob.json("send", "ann#person", "Hello").path("id").asText();
+    bob.ok("resend", id);
+    page.call("sync");
+
+    assertThat(messages().findValuesAsText("text")).containsExactly("Hello");
+    assertThat(page.call("conversations").at("/0/unread").asInt()).isOne();
+    assertThat(markSeen(id)).isOne();
+    assertThat(page.call("conversations").at("/0/unread").asInt()).isZero();
+  }
+
+  @Test
+  void anExpiryIsUnreadAtItsMessageWhichIsSentAgainOnce() {
+    String id = page.call("send", Map.of("to", "bob#gone", "text", "Hi")).path("id").asText();
+    sandbox.clock().advance(Duration.ofDays(2));
+    page.call("sync");
+    assertThat(page.call("conversations").findValuesAsText("unread")).containsExactly("1", "0");
+    assertThat(messages().findValuesAsText("unseen")).containsExactly("true");
+
+    page.call("resend", Map.of("id", id, "session", "person"));
+    page.call("resend", Map.of("id", id, "session", "person"));
+
+    assertThat(messages().findValuesAsText("to"))
+        .containsExactly(bob.key() + "#gone", bob.key() + "#person");
+    assertThat(page.call("conversations").findValuesAsText("unread")).containsOnly("0");
+  }
+
+  @Test
+  void aRemovedPeerIsMarkedAndNotWrittenTo() {
+    page.call("send", Map.of("to", "bob", "text", "Bye"));
+    Home.at(ann.home()).peers().remove("bob");
+
+    assertThat(page.call("conversations").findValuesAsText("paired"))
+        .containsExactly("false", "true");
+    assertThat(page.attempt("send", Map.of("to", bob.key() + "#cli", "text", "Hi")).body())
+        .contains("UNKNOWN_PEER");
   }
 
   private JsonNode messages() {

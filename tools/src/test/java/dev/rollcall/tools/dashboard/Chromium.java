@@ -87,7 +87,10 @@ final class Chromium implements BeforeAllCallback, AfterEachCallback, AfterAllCa
   }
 
   private static void shoot(Page page, String name) {
-    page.screenshot(new Page.ScreenshotOptions().setPath(PICTURES.resolve(name + ".png")));
+    page.screenshot(
+        new Page.ScreenshotOptions()
+            .setFullPage(!name.startsWith("full"))
+            .setPath(PICTURES.resolve(name + ".png")));
     assertThat(page.evaluate("document.documentElement.scrollWidth - innerWidth"))
         .as("how far %s scrolls sideways", name)
         .isEqualTo(0);

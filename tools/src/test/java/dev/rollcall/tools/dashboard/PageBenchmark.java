@@ -72,7 +72,7 @@ class PageBenchmark {
     new Crowd(sandbox.startBroker(), sandbox.clock()).fillTheRoster();
     Dashboard dashboard = Dashboard.of(sandbox.user("alice"));
 
-    Page page = open(dashboard, ".session", "");
+    Page page = open(dashboard, ".session", "#/roll");
     report("frames", page.evaluate(SCROLL, "html"));
     report("search", page.evaluate(SEARCH, List.of("runner-355 seat-25", ".session", 1)));
     rest(page, dashboard);
@@ -87,9 +87,9 @@ class PageBenchmark {
     Dashboard dashboard = Dashboard.of(shop.alice());
 
     Page page = open(dashboard, ".request", "#/project/shop");
-    assertThat(page.locator(".pool .choice")).containsText("10,000");
-    assertThat(page.locator(".finding")).hasCount(50);
-    report("frames", page.evaluate(SCROLL, ".pool .items"));
+    assertThat(page.locator(".lanes .open .number")).containsText("10,000");
+    Chromium.photograph(page, "large-project");
+    report("frames", page.evaluate(SCROLL, ".lanes .open .items"));
     report("search", page.evaluate(SEARCH, List.of("case 9999.", ".request", 1)));
     page.locator("input[type=search]").clear();
     rest(page, dashboard);
@@ -100,7 +100,7 @@ class PageBenchmark {
     }
   }
 
-  /** A full history, and a finding for each agent. */
+  /** A full history. */
   private static void fillSwarm(Workshop shop) {
     ControllerState.LastPass pass = new ControllerState.LastPass("0".repeat(32), 0, 0, 0, 8, null);
     ControllerState memory =
@@ -118,13 +118,8 @@ class PageBenchmark {
       swarm.configure(new SwarmSettings(8, List.of(), null, null));
       for (int left = SwarmRecord.SAMPLES; left > 0; left--) {
         Snapshot seen = swarm.beginPass(new PassRequest(pass.controller(), 60_000));
-        List<SwarmStatus.Finding> findings =
-            IntStream.rangeClosed(1, left == 1 ? 1000 : 0)
-                .mapToObj(
-                    n -> new SwarmStatus.Finding("PROMPT_BACKLOG", "runner-" + n, "3 prompts"))
-                .toList();
         SwarmStatus.Capacity capacity = new SwarmStatus.Capacity(0, left % 8, null, "");
-        SwarmStatus status = new SwarmStatus(seen.now(), false, List.of(), findings, capacity);
+        SwarmStatus status = new SwarmStatus(seen.now(), false, List.of(), List.of(), capacity);
         swarm.commit(
             new Decision(seen.lease().fence(), List.of(), List.of(), List.of(), memory, status));
       }
@@ -144,7 +139,7 @@ class PageBenchmark {
     IntStream.range(0, requests).forEach(n -> agent.post("cap:test", "One more"));
     long posted = System.nanoTime();
     page.waitForFunction(
-        "(total) => document.querySelector('.pool .number').innerText === total", total);
+        "(total) => document.querySelector('.lanes .open .number').innerText === total", total);
     report(requests + " posted, shown after", (System.nanoTime() - posted) / 1_000_000 + " ms");
   }
 

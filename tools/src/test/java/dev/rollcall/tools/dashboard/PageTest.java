@@ -6,6 +6,7 @@ import static dev.rollcall.tools.testing.Correspondent.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.microsoft.playwright.Locator;
+import com.microsoft.playwright.Mouse;
 import com.microsoft.playwright.Page;
 import dev.rollcall.broker.Broker;
 import dev.rollcall.client.Home;
@@ -54,7 +55,7 @@ class PageTest {
   @Test
   void theRollIsFilteredAndOpenedByKeyboard() {
     fillTheRoll();
-    Page page = CHROMIUM.open(dashboard.link());
+    Page page = openRoll();
     assertThat(page.locator(".tile strong")).hasText(new String[] {"5", "2", "1"});
     photograph(page, "roll");
 
@@ -81,14 +82,14 @@ class PageTest {
     me.as("checkout")
         .ok("send", "build-box#migrations", "Is the orders table safe to write to yet?");
     peer.as("migrations").ok("inbox");
-    Page page = CHROMIUM.open(dashboard.link());
+    Page page = openRoll();
     page.getByLabel("Write to build-box").click();
 
     page.getByLabel("Message", new Page.GetByLabelOptions().setExact(true))
         .fill("Can you rerun the payment suite before we tag?");
-    page.keyboard().press("Enter");
-    assertThat(page.locator(".complaint")).containsText("Choose one");
+    assertThat(page.locator(".outlook")).containsText("Goes to build-box in person");
     page.locator("select").selectOption("tests");
+    assertThat(page.locator(".outlook")).hasText("Goes to the session tests, which is live.");
     page.locator("textarea").press("Enter");
     assertThat(page.locator(".status").last()).hasText("Queued");
     assertThat(page.locator("textarea")).isEmpty();
@@ -115,7 +116,7 @@ class PageTest {
     String above = send("cli", "dashboard", "Far above");
     String cut = send("cli", "dashboard", "Long line\n".repeat(300));
     String last = send("cli", "dashboard", "In view");
-    Page page = CHROMIUM.open(dashboard.link());
+    Page page = openRoll();
     assertThat(page).hasTitle("(3) Rollcall");
 
     page.locator("nav").getByText("Mail").click();
@@ -132,6 +133,129 @@ class PageTest {
   }
 
   @Test
+  @Tag("smoke")
+  void aMessageGoesWhereThePageSaysAlsoAfterAReplyAReloadOrInAnOutage() {
+    fillTheRoll();
+    send("dashboard", "person", "Lunch?");
+    Page page = openRoll();
+    for (String other : List.of("nightly", "migrations")) {
+      page.locator("nav").getByText("Roll").click();
+      page.keyboard().press("/");
+      page.locator("input[type=search]").fill("build-box#tests");
+      page.locator(".session").click();
+      page.getByText("Write to this session").click();
+      assertThat(page.locator("select")).hasValue("tests");
+      assertThat(page.locator("textarea")).isFocused();
+      page.locator("select").selectOption(other);
+    }
+
+    page.getByText("Reply").click();
+    write(page, "Yes");
+    page.locator("textarea").fill("At noon");
+    page.reload();
+    assertThat(page.locator("textarea")).hasValue("At noon");
+    broker.close();
+    write(page, "At noon");
+    assertThat(page.locator(".status").last()).hasText("Pending");
+    sandbox.startBroker(Broker.builder().port(broker.port()));
+
+    assertThat(page.locator(".status").last()).hasText("Queued");
+    assertThat(page.locator("main")).not().containsText("No relay has it");
+    assertThat(peer.as("dashboard").ok("inbox").out())
+        .containsOnlyOnce("Yes")
+        .containsOnlyOnce("At noon");
+  }
+
+  @Test
+  void mailForAnEndedSessionIsSentAgainWhereThePersonChooses() {
+    me.pairWith(peer);
+    me.as("dashboard").ok("send", "build-box#old", "Still there?");
+    sandbox.clock().advance(Duration.ofDays(2));
+    crowd.announce(peer, "fresh", "/srv/shop", "main", "");
+    Page page = openRoll();
+    page.getByLabel("Write to build-box").click();
+    assertThat(page.locator(".again button"))
+        .hasText(new String[] {"their person", "fresh", "old anyway"});
+    photograph(page, "send-again");
+
+    page.locator(".again").getByText("fresh").dblclick();
+
+    assertThat(page.locator(".status")).hasText(new String[] {"Expired", "Queued"});
+    assertThat(peer.as("fresh").ok("inbox").out()).containsOnlyOnce("Still there?");
+  }
+
+  @Test
+  void aSendThatHangsShowsAsBusy() {
+    me.pairWith(peer);
+    Page page = openRoll();
+    page.route("**/api/send", unanswered -> {});
+    page.locator("nav").getByText("Mail").click();
+    page.locator(".conversations").getByText("build-box").click();
+    page.locator("textarea").fill("Hello");
+    page.keyboard().press("Enter");
+
+    assertThat(page.locator(".outlook")).hasText("Sending…");
+    assertThat(page.getByLabel("Send")).isDisabled();
+  }
+
+  @Test
+  void mailIsNotReadInAWindowWithoutTheFocus() {
+    me.pairWith(peer);
+    String id = send("cli", "person", "Hello");
+    Page page = openRoll();
+    page.evaluate("window.glances = 0; document.hasFocus = () => ++window.glances < 0; null");
+    page.locator("nav").getByText("Mail").click();
+    page.locator(".conversations").getByText("build-box").click();
+    assertThat(page.locator(".message")).containsText("New");
+    page.evaluate("window.glances = 0");
+    eventually(() -> assertThat((int) page.evaluate("window.glances")).isGreaterThan(3));
+    assertThat(page.locator(".message")).containsText("New");
+
+    page.evaluate("document.hasFocus = () => true; null");
+    eventually(() -> assertThat(status(id)).isEqualTo("read"));
+  }
+
+  @Test
+  void aDoubleClickDeclinesOneAndADeclinedRequestSaysSo() {
+    User third = machine("third");
+    peer.ok("pair", "request", me.key().toString());
+    third.ok("pair", "request", me.key().toString());
+    Page page = openRoll();
+    page.locator("nav").getByText("Pairing").click();
+    assertThat(page.getByText("Decline")).hasCount(2);
+
+    page.getByText("Decline").first().click();
+    assertThat(page.getByText("Decline")).hasCount(1);
+    page.mouse().down(new Mouse.DownOptions().setClickCount(2));
+    page.mouse().up(new Mouse.UpOptions().setClickCount(2));
+
+    page.getByLabel("Their key").fill(peer.key().toString());
+    page.keyboard().press("Enter");
+    assertThat(page.locator(".asked .tag")).hasText("waiting");
+    peer.ok("pair", "reject", "studio");
+    assertThat(page.locator(".asked .tag")).hasText("declined");
+    assertThat(page.locator("form h2.name")).hasText("“third” asks to pair");
+    photograph(page, "asked");
+  }
+
+  @Test
+  void aDeviceIsListedAndRevoked() {
+    sandbox
+        .user("desk")
+        .ok("init", me.json("device", "invite").path("invite").asText(), "--device", "desk");
+    Page page = openRoll();
+    page.locator("nav").getByText("Devices").click();
+    assertThat(page.locator(".device").first()).containsText("this device");
+
+    page.getByLabel("Revoke desk").click();
+    page.getByText("Revoke for good").click();
+
+    assertThat(page.locator(".device").last()).containsText("revoked");
+    assertThat(me.ok("device", "list").out()).contains("revoked");
+    photograph(page, "devices");
+  }
+
+  @Test
   void othersWordsStayText() {
     String markup = "<img src=x onerror=alert(1)><b>bold</b>";
     me.pairWith(peer);
@@ -144,19 +268,19 @@ class PageTest {
         markup + "\u202e" + "W".repeat(500));
     String emoji = "\u2764\ufe0f\u200d" + Character.toString(0x1f525);
     send("cli", "dashboard", markup + emoji + "a\u200b" + Character.toString(0xe0041));
-    Page page = CHROMIUM.open(dashboard.link());
+    Page page = openRoll();
 
     assertThat(page.locator(".summary")).containsText(markup + "\\u202e");
     assertThat(page.locator("main img, main b")).hasCount(0);
     photograph(page, "markup");
-    page.navigate(page.url() + "#/mail/" + peer.key());
+    page.evaluate("(key) => { location.hash = `#/mail/${key}`; }", peer.key().toString());
     assertThat(page.locator(".bubble")).hasText(markup + emoji + "a\\u200b\\u{e0041}");
     assertThat(page.locator("main img, main b")).hasCount(0);
   }
 
   @Test
   void aRequestToPairShowsItsKeyAndIsAccepted() {
-    Page page = CHROMIUM.open(dashboard.link());
+    Page page = openRoll();
     page.locator("nav").getByText("Pairing").click();
     assertThat(page.locator("main")).containsText("Nobody is asking");
     peer.ok("pair", "request", me.key().toString());
@@ -173,7 +297,7 @@ class PageTest {
   @Test
   void anOutageKeepsTheLastRollAndSaysSo() {
     fillTheRoll();
-    Page page = CHROMIUM.open(dashboard.link());
+    Page page = openRoll();
     assertThat(page.locator(".session")).hasCount(8);
 
     broker.close();
@@ -190,7 +314,7 @@ class PageTest {
   @Test
   void aFullRosterKeepsFewRowsInTheDocumentAndReachesTheLast() {
     crowd.fillTheRoster();
-    Page page = CHROMIUM.open(dashboard.link());
+    Page page = openRoll();
     assertThat(page.locator(".heading")).containsText("4,096 sessions on 256 machines");
     photograph(page, "full");
 
@@ -199,6 +323,18 @@ class PageTest {
     assertThat(last).isInViewport();
     assertThat(last).containsText("Shard 355");
     assertThat(page.locator(".rows li").count()).isLessThan(60);
+  }
+
+  private static void write(Page page, String text) {
+    page.locator("textarea").fill(text);
+    page.keyboard().press("Enter");
+    assertThat(page.locator("textarea")).isEmpty();
+  }
+
+  private Page openRoll() {
+    Page page = CHROMIUM.open(dashboard.link());
+    page.locator("nav").getByText("Roll").click();
+    return page;
   }
 
   private User machine(String name) {

@@ -4,10 +4,14 @@ import static dev.rollcall.tools.testing.Correspondent.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.broker.Broker;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -20,6 +24,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class ProjectCallsTest {
   @RegisterExtension final Sandbox sandbox = Sandbox.inProcess();
 
+  private Broker broker;
   private Workshop shop;
   private User lead;
   private User api;
@@ -27,7 +32,7 @@ class ProjectCallsTest {
 
   @BeforeEach
   void openShop() {
-    sandbox.startBroker();
+    broker = sandbox.startBroker();
     shop = Workshop.in(sandbox);
     lead = Workshop.join(shop.alice(), "lead", "Plans the work");
     api = Workshop.join(shop.bob(), "api", "Knows the API", "review");
@@ -38,7 +43,7 @@ class ProjectCallsTest {
   @Test
   void neitherLookingNorWritingCountsAsAnAgentBeingSeen() {
     sandbox.clock().advance(Duration.ofMinutes(6));
-    List.of("pool", "events", "agents").forEach(this::look);
+    List.of("board", "broadcasts", "reservations", "events", "agents").forEach(this::look);
     page.call("send", Map.of("to", "shop/api", "text", "Hello"));
     page.call("sync");
 
@@ -47,13 +52,13 @@ class ProjectCallsTest {
   }
 
   @Test
-  void thePoolFollowsEveryChangeWithWorkInHandFirst() {
+  void theBoardFollowsEveryChange() {
     String first = Workshop.post(lead, "cap:review", "first");
     assertThat(pool()).containsExactly("open first");
 
     String second = Workshop.post(lead, "cap:review", "second");
     api.ok("claim", second);
-    assertThat(pool()).containsExactly("claimed second", "open first");
+    assertThat(pool()).containsExactly("open first", "claimed second");
 
     api.ok("complete", second, "Fine");
     api.ok("claim", first);
@@ -67,18 +72,103 @@ class ProjectCallsTest {
   }
 
   @Test
-  void aBurstIsCaughtUpWithAndNarrowedByWordsAndState() {
+  void aBurstIsCaughtUpWithAndNarrowedByWords() {
     assertThat(pool()).isEmpty();
     shop.fill(0, 120);
 
-    JsonNode all = look("pool");
-    assertThat(all.path("counts").toString()).isEqualTo("{\"open\":120}");
-    assertThat(all.path("shown")).hasSize(10);
-    assertThat(all.path("more").asBoolean()).isTrue();
-    assertThat(look("pool", "words", " 117. CASE").path("shown")).hasSize(1);
-    assertThat(look("pool", "state", "done").path("shown")).isEmpty();
+    JsonNode all = look("board");
+    assertThat(all.findValuesAsText("total")).containsExactly("0", "120", "0", "0");
+    assertThat(all.at("/lanes/1/shown")).hasSize(10);
+    assertThat(look("board", "words", " 117. CASE").at("/lanes/1/shown")).hasSize(1);
     assertThat(look("agents", "words", "cap:review").findValuesAsText("name"))
         .containsExactly("api");
+  }
+
+  @Test
+  void whatFinishedLastComesFirstAndIsFoundByItsResult() {
+    String old = Workshop.post(lead, "cap:review", "old");
+    String young = Workshop.post(lead, "cap:review", "young");
+    for (String id : List.of(young, old)) {
+      api.ok("claim", id);
+      api.ok("complete", id, "Fine. ".repeat(200) + (id.equals(old) ? "Zebra" : ""));
+    }
+
+    assertThat(pool()).containsExactly("done old", "done young");
+    assertThat(look("board", "words", "zebra").findValuesAsText("id")).containsExactly(old);
+  }
+
+  @Test
+  void thePersonPostsOnceReassignsAndCancels() {
+    String first = Workshop.post(lead, "cap:review", "first");
+    sandbox.clock().advance(Duration.ofMinutes(2));
+    api.ok("claim", first);
+    String id = "a".repeat(32);
+    Map<String, Object> post =
+        Map.of(
+            "project",
+            "shop",
+            "id",
+            id,
+            "target",
+            "@bob",
+            "text",
+            "second",
+            "priority",
+            "high",
+            "after",
+            List.of(first));
+    page.call("project/post", post);
+    page.call("project/post", post);
+
+    JsonNode board = look("board");
+    assertThat(board.at("/lanes/0/shown").findValues("waits_for")).hasToString("[[\"first\"]]");
+    assertThat(board.path("chains").findValuesAsText("title")).containsExactly("first", "second");
+    JsonNode held = board.at("/lanes/2/shown/0");
+    assertThat(held.path("since").asLong() - held.path("ts").asLong()).isGreaterThan(119_000);
+
+    page.call("project/reassign", Map.of("project", "shop", "id", first, "target", "shop/lead"));
+    look("cancel", "id", id);
+    assertThat(pool()).containsExactly("open first", "cancelled second");
+    assertThat(look("request", "id", first).path("target").asText()).isEqualTo("shop/lead");
+  }
+
+  @Test
+  void aForgottenRequestLeavesTheBoard() {
+    String id = Workshop.post(lead, "cap:review", "gone");
+    lead.ok("cancel", id);
+    sandbox.clock().advance(Duration.ofDays(7).minusMinutes(1));
+    assertThat(pool()).containsExactly("cancelled gone");
+
+    sandbox.clock().advance(Duration.ofMinutes(5));
+    eventually(
+        () ->
+            assertThat(page.attempt("project/request", Map.of("project", "shop", "id", id)).body())
+                .contains("UNKNOWN_REQUEST"));
+    assertThat(pool()).isEmpty();
+  }
+
+  @Test
+  void aProjectWhoseRelayIsDownStaysListed() {
+    broker.close();
+
+    assertThat(page.call("projects").findValuesAsText("reachable")).containsExactly("false");
+  }
+
+  @Test
+  void anAttachmentComesOnlyAsADownload() throws IOException {
+    Path file = Files.writeString(lead.folder().resolve("a.html"), "<script>alert(1)</script>");
+    String id =
+        lead.json("request", "@bob", "Look", "--attach", file.toString()).path("id").asText();
+
+    Dashboard.Answer answer =
+        page.attempt("download", Map.of("project", "shop", "id", id, "place", 0));
+
+    assertThat(answer.body()).isEqualTo("<script>alert(1)</script>");
+    assertThat(answer.head())
+        .containsIgnoringCase("Content-Type: application/octet-stream")
+        .containsIgnoringCase("Content-Disposition: attachment");
+    assertThat(page.attempt("download", Map.of("project", "shop", "id", id, "place", 1)).body())
+        .contains("UNKNOWN_ATTACHMENT");
   }
 
   @Test
@@ -181,14 +271,15 @@ class ProjectCallsTest {
 
   private JsonNode look(String what, String field, Object value) {
     Map<String, Object> request = new HashMap<>(Map.of("project", "shop", "limit", 10));
+    Map<String, Integer> ten = Map.of("limit", 10);
+    request.put("lanes", Map.of("blocked", ten, "open", ten, "claimed", ten, "finished", ten));
     request.put(field, value);
     return page.call("project/" + what, request);
   }
 
   private List<String> pool() {
-    return look("pool")
-        .path("shown")
-        .valueStream()
+    return look("board").findValues("shown").stream()
+        .flatMap(JsonNode::valueStream)
         .map(request -> request.path("state").asText() + " " + request.path("text").asText())
         .toList();
   }

@@ -2,11 +2,17 @@ package dev.rollcall.tools.dashboard;
 
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static dev.rollcall.tools.dashboard.Chromium.photograph;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.microsoft.playwright.Download;
 import com.microsoft.playwright.Page;
+import com.microsoft.playwright.options.SelectOption;
 import dev.rollcall.broker.Broker;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -39,8 +45,7 @@ class ProjectPageTest {
   void workIsFollowedLiveAndOpenedByKeyboard() {
     User reviewer = work();
     Page page = shop.openIn(CHROMIUM);
-    assertThat(page.locator(".pool .choice button"))
-        .hasText(new String[] {"all7", "claimed2", "open2", "done2", "failed1"});
+    assertThat(page.locator(".lanes .number")).hasText(new String[] {"0", "2", "2", "3"});
     assertThat(page.locator(".agent strong")).hasCount(5);
     photograph(page, "project");
 
@@ -52,14 +57,74 @@ class ProjectPageTest {
     page.keyboard().press("/");
     page.keyboard().type("vat");
     assertThat(page.locator(".request")).hasCount(1);
-    for (int stop = 0; stop < 4; stop++) {
+    for (int stop = 0; stop < 3; stop++) {
       page.keyboard().press("Tab");
     }
     page.keyboard().press("Enter");
-    assertThat(page.locator("dialog")).containsText("It should round the total.");
+    assertThat(page.locator("dialog[open]")).containsText("It should round the total.");
     photograph(page, "request");
     page.keyboard().press("Escape");
     assertThat(page.locator(".request")).isFocused();
+  }
+
+  @Test
+  @Tag("smoke")
+  void thePersonRunsTheBoardAndTheRoom() throws IOException {
+    User reviewer = work();
+    User lead = shop.alice().as("lead");
+    Path report = Files.writeString(lead.folder().resolve("plan.html"), "<b>Plan</b>");
+    lead.ok("broadcast", "The plan for the release", "--attach", report.toString());
+    reviewer.startProgram("git", "init", "-q").finish().exited(0);
+    reviewer.ok("reserve", "src/refunds/**", "--reason", "Reading every line");
+    Page page = shop.openIn(CHROMIUM);
+
+    page.getByText("New request").first().click();
+    page.getByLabel("What is to be done").fill("Tag the release");
+    page.getByLabel("Who may take it").fill("@bob");
+    for (String title :
+        List.of("Write the release notes", "Retry failed card payments, with a back-off")) {
+      page.getByLabel("Only after").selectOption(new SelectOption().setLabel(title));
+    }
+    photograph(page, "post");
+    page.locator("dialog .primary").click();
+    page.locator(".lanes .blocked .request").click();
+    page.getByText("Post one after this").click();
+    page.getByLabel("What is to be done").fill("Announce it");
+    page.locator("dialog .primary").click();
+    assertThat(page.locator(".chains .box")).hasCount(4);
+    assertThat(page.locator(".chains path")).hasCount(3);
+
+    page.getByPlaceholder("Tell every agent").fill("Never push to main");
+    page.locator(".toggle").getByText("Pin").click();
+    page.locator(".announcing button").last().click();
+    assertThat(page.locator(".broadcast").first()).containsText("pinned");
+    assertThat(reviewer.ok("inbox").out()).contains("Never push to main");
+    assertThat(page.locator(".reservations")).containsText("reviewer: Reading every line");
+    Download file = page.waitForDownload(() -> page.getByTitle("Download plan.html").click());
+    assertThat(file.suggestedFilename()).isEqualTo("plan.html");
+    assertThat(file.path()).hasContent("<b>Plan</b>");
+    photograph(page, "board");
+
+    page.locator(".lanes .claimed .request").first().click();
+    page.getByLabel("Open it again for").fill("shop/lead");
+    page.keyboard().press("Enter");
+    assertThat(page.locator("dialog[open] header .tag")).hasText("open");
+    page.getByText("Cancel request").click();
+    assertThat(page.locator("dialog[open] header .tag")).hasText("cancelled");
+    page.goBack();
+    assertThat(page.locator("dialog[open]")).hasCount(0);
+  }
+
+  @Test
+  void aMemberWhoIsRemovedIsToldByWhom() {
+    Page page = CHROMIUM.open(Dashboard.of(shop.bob()).link());
+    page.locator("nav").getByText("shop").waitFor();
+    page.evaluate("location.hash = '#/project/Shop'");
+    assertThat(page.locator(".heading")).containsText("You are bob");
+
+    shop.alice().ok("project", "remove", "shop", "bob");
+
+    assertThat(page.locator("main")).containsText("alice removed you");
   }
 
   @Test
@@ -106,12 +171,12 @@ class ProjectPageTest {
     odd.ok("complete", id, words);
     Page page = shop.openIn(CHROMIUM);
 
-    for (String place : List.of(".request", ".agent:has(p)", ".event:first-child")) {
+    for (String place : List.of(".request", ".agent:has(p)", ".event:first-child bdi.muted")) {
       assertThat(page.locator(place)).containsText(markup + "\\u202e");
     }
     photograph(page, "project-markup");
     page.locator(".request").click();
-    assertThat(page.locator("dd").nth(1)).containsText(markup);
+    assertThat(page.locator("dd").first()).containsText(markup);
     assertThat(page.locator("main img, main b")).hasCount(0);
   }
 
@@ -120,7 +185,7 @@ class ProjectPageTest {
     shop.fill(60, 120);
     Page page = shop.openIn(CHROMIUM);
     assertThat(page.locator(".request")).hasCount(50);
-    page.locator(".pool").getByText("Show more").press("Enter");
+    page.locator(".lanes").getByText("Show more").press("Enter");
     assertThat(page.locator(".request")).hasCount(100);
     assertThat(page.locator(".request").nth(49)).isFocused();
 
@@ -129,6 +194,8 @@ class ProjectPageTest {
     assertThat(page.locator(".outdated .request")).hasCount(100);
     page.locator(".banner").scrollIntoViewIfNeeded();
     photograph(page, "project-disconnected");
+    page.locator("input[type=search]").fill("zebra");
+    assertThat(page.locator(".request")).hasCount(0);
   }
 
   /** A morning's work. Returns the reviewer. */

@@ -86,18 +86,23 @@ class SwarmPageTest {
 
     page.locator(".chart svg").hover();
     assertThat(page.locator(".legend")).containsText("Seats 1Target 1");
+
+    shop.alice().ok("swarm", "shop", "stop");
+    assertThat(page.locator(".capacity strong")).hasText("0");
+    assertThat(page.locator(".finding")).hasCount(0);
   }
 
   @Test
   void aPromptStaysTextAndAnAbsentControllerIsNamed() {
     Page page = shop.openIn(CHROMIUM);
-    assertThat(page.locator(".swarm")).containsText("no pass has run yet");
+    assertThat(page.locator(".findings")).containsText("No pass has run yet");
 
     String markup = "<img src=x onerror=alert(1)><b>bold</b>`code`";
     Workshop.join(shop.bob(), "odd", "")
         .ok("presence", "input", markup + "\u202e" + "W".repeat(300));
     pass(3);
     shop.alice().ok("swarm", "shop", "hold");
+    sandbox.clock().advance(Duration.ofMinutes(10));
 
     assertThat(page.locator(".finding")).containsText(markup + "\\u202e");
     assertThat(page.locator(".finding :is(img, b, code)")).hasCount(0);

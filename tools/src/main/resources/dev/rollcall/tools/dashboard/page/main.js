@@ -1,18 +1,21 @@
 // The frame around the views: navigation, and how the connection stands.
 
 import { h, patch } from "./dom.js";
-import { advice, dot, empty, icon } from "./parts.js";
+import { advice, closeDialogs, dot, empty, icon } from "./parts.js";
 import { drawWith, redraw } from "./redraw.js";
 import { dropUnwatched, enter, link, refresh, watch } from "./server.js";
+import { devicesView } from "./views/devices.js";
 import { mailView } from "./views/mail.js";
 import { pairingView } from "./views/pairing.js";
 import { projectView } from "./views/project.js";
 import { rollView } from "./views/roll.js";
+import { hostOf } from "./words.js";
 
 const VIEWS = new Map([
   ["roll", rollView],
   ["mail", mailView],
   ["pairing", pairingView],
+  ["devices", devicesView],
   ["project", projectView],
 ]);
 
@@ -29,7 +32,7 @@ function page() {
   const unread = (home.conversations.value ?? []).reduce((sum, each) => sum + each.unread, 0);
   const requests = home.standing.value?.requests.length ?? 0;
   document.title = unread + requests > 0 ? `(${unread + requests}) Rollcall` : "Rollcall";
-  const place = current === "project" && path[0] ? `project/${path[0]}` : current;
+  const place = current === "project" && path[0] ? `project/${path[0].toLowerCase()}` : current;
   const projects = home.projects.value ?? [];
   const entry = (view, title, picture, waiting) =>
     h(
@@ -49,11 +52,9 @@ function page() {
         entry("roll", "Roll", "roll"),
         entry("mail", "Mail", "mail", unread),
         entry("pairing", "Pairing", "key", requests),
+        entry("devices", "Devices", "device"),
         projects.length > 0
-          ? [
-              h("h2", "Projects"),
-              projects.map(({ name }) => entry(`project/${name}`, name, "project")),
-            ]
+          ? [h("h2", "Projects"), projects.map((project) => projectEntry(project, place))]
           : entry("project", "Projects", "project"),
       ),
       footer(home.standing.value),
@@ -66,6 +67,22 @@ function page() {
     ),
   ];
 }
+
+/** A name leads to one relay's project, so its twin on another is listed and cannot be opened. */
+const projectEntry = ({ name, relay, reachable, twin, hidden }, place) =>
+  h(
+    "a",
+    {
+      href: hidden ? null : `#/project/${name}`,
+      class: (hidden || !reachable) && "outdated",
+      title: hidden
+        ? `To open it, run the dashboard with only the relay ${relay}.`
+        : !reachable && `${relay} does not answer.`,
+      "aria-current": !hidden && place === `project/${name}` ? "page" : null,
+    },
+    icon(reachable ? "project" : "alert"),
+    h("span.name", name, twin && h("small.name", hostOf(relay))),
+  );
 
 function decoded(part) {
   try {
@@ -89,7 +106,7 @@ function footer(standing) {
       "li",
       { title: problem ?? url },
       dot(link.state === "stopped" ? "unknown" : problem ? "unreachable" : "live"),
-      h("span.name", url.replace(/^\w+:\/\//, "")),
+      h("span.name", hostOf(url)),
     );
   return h(
     "footer",
@@ -145,10 +162,24 @@ function focusSearch(event) {
   }
 }
 
+/** By the second click another button may have moved under the pointer. */
+function ignoreSecondClick(event) {
+  if (event.detail > 1 && event.target.closest("button")) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}
+
+function navigate() {
+  closeDialogs();
+  enter().then(redraw);
+}
+
 if (localStorage.getItem("theme")) {
   document.documentElement.dataset.theme = localStorage.getItem("theme");
 }
-addEventListener("hashchange", () => enter().then(redraw));
+addEventListener("hashchange", navigate);
+addEventListener("click", ignoreSecondClick, { capture: true });
 addEventListener("keydown", focusSearch);
 document.addEventListener("visibilitychange", refresh);
 await enter();
@@ -157,5 +188,6 @@ drawWith(() => {
   patch(document.getElementById("app"), [page()]);
   // A row that changes its place loses the focus on the way.
   if (document.activeElement === document.body) focused.focus({ preventScroll: true });
+  closeDialogs("[data-unwanted]");
   dropUnwatched();
 });

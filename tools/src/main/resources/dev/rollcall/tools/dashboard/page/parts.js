@@ -17,6 +17,9 @@ const ICONS = {
   clock: "M20 12a8 8 0 1 1-16 0 8 8 0 0 1 16 0zM12 8v4l3 2",
   tick: "M5 13l4 4L19 7",
   ticks: "M2 13l4 4L16 7M12 16l1 1L23 7",
+  bell: "M6 10a6 6 0 0 1 12 0v4l2 3H4l2-3zM10 20h4",
+  device: "M5 6h14v10H5zM2 19h20",
+  file: "M12 4v11M7 11l5 5 5-5M5 20h14",
   theme: "M20 14.5A8.5 8.5 0 1 1 9.5 4 7 7 0 0 0 20 14.5z",
 };
 
@@ -67,25 +70,34 @@ export const choice = (options) =>
     ),
   );
 
-/** A view has one at most. */
-export const dialog = (props, title, ...content) =>
+/** It closes by itself once it is no longer `wanted`. */
+export const dialog = ({ wanted, ...props }, title, ...content) =>
   h(
     "dialog.card",
-    { closedby: "any", ...props },
+    { closedby: "any", "data-unwanted": !wanted, ...props },
     h(
       "header",
       title,
       h(
         "button.quiet.square",
-        { "aria-label": "Close", onclick: () => document.querySelector("dialog").close() },
+        { "aria-label": "Close", onclick: ({ target }) => target.closest("dialog").close() },
         icon("close"),
       ),
     ),
     content,
   );
 
-/** After the drawing that is due, which fills it. */
-export const openDialog = () => queueMicrotask(() => document.querySelector("dialog").showModal());
+/** After the drawing that is due, which fills it. A view that has several gives each an id. */
+export const openDialog = (id) =>
+  queueMicrotask(() => document.querySelector(id ? `dialog#${id}` : "dialog").showModal());
+
+export function closeDialogs(which = "") {
+  for (const open of document.querySelectorAll(`dialog[open]${which}`)) open.close();
+}
+
+/** Cut in the middle where it does not fit, since such names often differ only at their end. */
+export const longName = (name) =>
+  h("span.cut", { title: name }, h("span.name", name.slice(0, -6)), h("span", name.slice(-6)));
 
 /** Pairs of a term and its fact, without those that have none. */
 export const facts = (pairs) =>

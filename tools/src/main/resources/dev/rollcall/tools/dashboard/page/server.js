@@ -31,7 +31,9 @@ export async function call(name, request = {}) {
       headers: { Authorization: `Bearer ${localStorage.getItem(KEY)}` },
       body: JSON.stringify(request),
     });
-    answer = await response.json();
+    answer = await (response.headers.has("Content-Disposition")
+      ? response.blob()
+      : response.json());
   } catch {
     link.state = "stopped";
     throw { code: "STOPPED", detail: "The dashboard is not running." };
@@ -58,7 +60,7 @@ export async function act(state, name, request) {
 
 /**
  * A call's latest `value` and `problem`, kept fresh for as long as each drawing asks for it.
- * The value stays while the request changes, unless its `subject` does.
+ * The value stays while the request changes, unless its `subject` does; `answered` is its request.
  */
 export function watch(name, request = {}, { subject = "", everyMs = 1000 } = {}) {
   const id = `${name} ${subject}`;
@@ -66,7 +68,7 @@ export function watch(name, request = {}, { subject = "", everyMs = 1000 } = {})
   feeds.set(id, feed);
   feed.watched = true;
   if (JSON.stringify(request) !== JSON.stringify(feed.request)) {
-    feed.request = request;
+    feed.request = structuredClone(request);
     poll(feed);
   }
   return feed;
@@ -100,7 +102,7 @@ async function poll(feed) {
   const asked = performance.now();
   Object.assign(feed, { asking: true, outdated: false });
   const outcome = await call(feed.name, feed.request).then(
-    (value) => ({ value, problem: null, at: Date.now() }),
+    (value) => ({ value, problem: null, at: Date.now(), answered: feed.request }),
     (problem) => ({ problem }),
   );
   if (round !== feed.round) return;

@@ -42,4 +42,18 @@ export const shortId = (id) =>
 /** To the conversation with a key, or with PROJECT/AGENT. */
 export const mailLink = (id) => `#/mail/${encodeURIComponent(id)}`;
 
+export function size(bytes) {
+  if (bytes < 1024) return `${bytes} B`;
+  return bytes < 2 ** 20
+    ? `${Math.round(bytes / 1024)} KiB`
+    : `${(bytes / 2 ** 20).toFixed(1)} MiB`;
+}
+
+export const hostOf = (url) => url.replace(/^\w+:\/\//, "");
+
+export const newId = () => crypto.randomUUID().replaceAll("-", "");
+
+/** Whether a person reads that mailbox, and no agent. */
+export const isPersons = (session) => session === "person" || session === "dashboard";
+
 export const sessionOf = (address) => address.split("#")[1];

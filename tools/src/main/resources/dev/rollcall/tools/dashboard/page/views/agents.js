@@ -1,8 +1,8 @@
 // A project's agents with their cards, and what a swarm's controller means to do about each.
 
 import { h } from "../dom.js";
-import { dot, icon, panel, tag } from "../parts.js";
-import { ago, mailLink } from "../words.js";
+import { advice, dot, icon, panel, tag } from "../parts.js";
+import { ago, count, mailLink } from "../words.js";
 import { items, nothing, pending, stateChoice } from "./listing.js";
 
 const STATES = ["active", "idle", "offline"];
@@ -10,7 +10,7 @@ const STATES = ["active", "idle", "offline"];
 export function agentsPanel(project, feed, listing, words, swarm) {
   if (!feed.value) return panel("Agents", null, pending(feed));
   const { counts, shown, more } = feed.value;
-  const care = new Map(swarm?.status?.agents.map((agent) => [agent.name, agent]));
+  const care = new Map(swarm?.status.agents.map((agent) => [agent.name, agent]));
   const none =
     words || listing.state
       ? nothing("No agent matches.")
@@ -25,7 +25,12 @@ export function agentsPanel(project, feed, listing, words, swarm) {
   );
 }
 
-const row = (project, { name, owner, state, age_ms, caps, card }, care, elapsedMs) =>
+const row = (
+  project,
+  { name, owner, state, age_ms, caps, card, holds, silent, prompt },
+  care,
+  elapsedMs,
+) =>
   h(
     "li",
     { key: name },
@@ -40,13 +45,14 @@ const row = (project, { name, owner, state, age_ms, caps, card }, care, elapsedM
         h("span.muted.when", ago(age_ms + elapsedMs)),
       ),
       card && h("p.clamped", { dir: "auto", title: card }, card),
-      caps.length > 0 &&
+      prompt && h("p.clamped.prompt", { dir: "auto" }, `At a prompt: ${prompt}`),
+      caps.length + holds.length > 0 &&
         h(
           "div.line.wrapping",
+          holds.length > 0 && tag(`holds ${count(holds.length, "request")}`, "claimed"),
+          silent && tag("silent", "failed"),
           caps.map((cap) => tag(cap)),
         ),
-      care &&
-        !care.next.startsWith("nothing") &&
-        h("div.line.muted", icon("clock"), h("p", `At the last pass: ${care.next}`)),
+      care && h("div.line.muted", icon("clock"), h("p", "Next: ", advice(care.next))),
     ),
   );

@@ -5,6 +5,7 @@ import { panel } from "../parts.js";
 import { moment } from "../words.js";
 import { items, nothing, pending } from "./listing.js";
 
+const ID = /^([0-9a-f]{8})[0-9a-f]{24}$/;
 const DEEDS = {
   agent_joined: "joined",
   agent_left: "left",
@@ -18,10 +19,13 @@ const DEEDS = {
   request_done: "completed",
   request_failed: "failed at",
   request_cancelled: "cancelled",
-  request_expired: "expired",
+  request_reassigned: "reassigned",
+  holder_silent: "is silent, and holds",
   claim_lapsed: "lost its claim to",
   reservation_expired: "had a reservation run out",
   reservation_overridden: "edited a file that another held",
+  broadcast: "sent the broadcast",
+  broadcast_unpinned: "unpinned",
   swarm_changed: "changed the swarm",
   swarm_controller: "runs the controller",
   swarm_launch: "was launched",
@@ -31,6 +35,13 @@ const DEEDS = {
   swarm_nudge: "was nudged",
   swarm_stale_nudge: "was nudged",
   swarm_dispatch: "was woken",
+};
+
+/** What befalls a request, and is nobody's deed. */
+const FATES = {
+  request_expired: "Expired:",
+  request_unblocked: "No longer blocked:",
+  request_stuck: "Stuck behind one that was not done:",
 };
 
 export function eventsPanel(feed, listing) {
@@ -47,14 +58,15 @@ export function eventsPanel(feed, listing) {
 
 function row({ seq, type, agent, member, request, about, detail, ts }) {
   const deed = DEEDS[type] ?? type.replaceAll("_", " ");
-  const remark = request ? (about ?? request.slice(0, 8)) : detail !== deed && detail;
+  const reason = type === "agent_left" ? `(${detail})` : detail?.replace(ID, "$1");
+  const remark = request ? (about ?? request.slice(0, 8)) : detail && detail !== deed && reason;
   return h(
     "li.line.event",
     { key: `${seq} ${type}` },
     h(
       "span.name",
-      h("strong", h("bdi", agent ?? member ?? (request && "A request"))),
-      ` ${deed} `,
+      FATES[type] ?? [h("strong", h("bdi", agent ?? member)), ` ${deed}`],
+      " ",
       remark && h("bdi.muted", { title: remark }, remark),
     ),
     h("time.muted.when", moment(ts)),

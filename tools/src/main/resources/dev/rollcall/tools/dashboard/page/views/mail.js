@@ -1,11 +1,12 @@
 // The home's conversations, and the chosen one's messages.
 
 import { h } from "../dom.js";
-import { avatar, awaiting, complaint, dot, empty, icon, searchBox, tag } from "../parts.js";
+import { advice, avatar, awaiting, complaint, dot, empty, icon, searchBox, tag } from "../parts.js";
 import { set } from "../redraw.js";
 import { act, watch } from "../server.js";
-import { age, day, mailLink, sessionOf, shortId, time } from "../words.js";
-import { composer, newDraft } from "./composer.js";
+import { age, day, isPersons, mailLink, sessionOf, shortId, time } from "../words.js";
+import { choose, composer, draftFor, focusBox, replyTo } from "./composer.js";
+import { attachments } from "./files.js";
 import { markWhenSeen } from "./seen.js";
 
 const PAGE = 100;
@@ -13,7 +14,7 @@ const STATUSES = {
   pending: ["clock", "Pending", "No relay has it yet. It is kept, and sent when one answers."],
   bus_accepted: ["tick", "Queued", "A relay has it, and nothing more is known."],
   delivered: ["ticks", "Delivered", "Their machine has stored it."],
-  read: ["ticks", "Read", "Their agent took it."],
+  read: ["ticks", "Read", "They, or their agent, took it."],
   expired: ["alert", "Expired", "It was still unread when its time ran out."],
   rejected: ["alert", "Rejected", "It was refused."],
 };
@@ -41,11 +42,13 @@ export function mailView({ standing, conversations, roll }, id, session) {
         named.map((each) => entry(each, sessionsOf(each.id), each === chosen)),
       ),
     ),
-    chosen ? thread(chosen, sessionsOf(id), session) : h("section.thread", unchosen(conversations)),
+    chosen
+      ? thread(chosen, { sessions: listed.get(id) ?? [], current: !roll.problem }, session)
+      : h("section.thread", unchosen(conversations)),
   );
 }
 
-const unwritten = (id) => id?.includes("/") && { id, title: id };
+const unwritten = (id) => id?.includes("/") && { id, title: id, paired: true };
 
 const title = ({ key, peer }, home) =>
   peer === "self" && home ? `${home.name} (here)` : (peer ?? key.slice(0, 8));
@@ -75,34 +78,41 @@ const entry = (conversation, sessions, current) =>
         avatar(conversation.title, conversation.key),
         sessions[0] && dot(sessions[0].presence),
       ),
-      h("strong.name", conversation.title),
+      h(
+        "strong.name",
+        conversation.title,
+        !conversation.paired && [" ", tag("not paired", "away")],
+      ),
       h("span.muted.when", conversation.ts > 0 && age(Date.now() - conversation.ts)),
       h("span.name.muted", conversation.preview || "No recent mail"),
       conversation.unread > 0 && h("span.badge", { title: "Unread by you" }, conversation.unread),
     ),
   );
 
-function thread(conversation, sessions, session) {
+function thread(conversation, listing, session) {
   const { id } = conversation;
   const agent = agentBehind(id);
   const state = threads.get(id) ?? {
     words: "",
     limit: PAGE,
     whole: [],
-    draft: newDraft(),
+    draft: draftFor(conversation),
     resending: {},
   };
   threads.set(id, state);
-  if (session !== state.linked) {
-    state.linked = session;
-    state.draft.session = session ?? state.draft.session;
+  state.listing = listing;
+  if (session) {
+    // Acted on once and then taken out of the address, so that the same link works again.
+    choose(state.draft, session);
+    history.replaceState(null, "", mailLink(id));
   }
+  if (session || document.querySelector(".thread")?.dataset.id !== id) focusBox();
   const { words, limit, whole } = state;
   const feed = watch("messages", { conversation: id, words, limit, whole }, { subject: id });
   markWhenSeen(id);
   return h(
     "section.thread",
-    { key: id },
+    { key: id, "data-id": id },
     h(
       "header",
       h(
@@ -114,7 +124,7 @@ function thread(conversation, sessions, session) {
       h(
         "div",
         h("h2.name", conversation.title),
-        h("p.muted.name", id.includes("/") ? standingOf(agent) : presence(sessions)),
+        h("p.muted.name", id.includes("/") ? standingOf(agent) : presence(listing)),
       ),
       searchBox(state, "Search this mail"),
     ),
@@ -124,9 +134,16 @@ function thread(conversation, sessions, session) {
       messages(feed, state),
     ),
     complaint(state.resending.problem),
-    composer(state.draft, id, conversation.title, sessions),
+    conversation.paired ? composer(state.draft, conversation, listing) : unpaired(conversation),
   );
 }
+
+const unpaired = ({ key }) =>
+  h(
+    "p.composer.muted",
+    "You are not paired with them, so their answer would be refused. ",
+    h("a", { href: `#/pairing/${key}` }, "Ask to pair"),
+  );
 
 function agentBehind(id) {
   const [project, agent] = id.split("/");
@@ -137,12 +154,13 @@ function agentBehind(id) {
 
 function standingOf(agent) {
   if (!agent) return "A member, who wrote without joining";
-  if (!agent.value) return agent.problem?.detail;
+  if (!agent.value) return agent.problem && advice(agent.problem.detail);
   const { state, owner, card } = agent.value;
   return [state, owner, card].filter(Boolean).join(" · ");
 }
 
-function presence(sessions) {
+function presence({ sessions, current }) {
+  if (!current) return "No relay says who is there";
   const groups = Object.entries(Object.groupBy(sessions, (session) => session.presence));
   return (
     groups.map(([name, group]) => `${group.length} ${name}`).join(", ") || "No session is listed"
@@ -186,8 +204,9 @@ function message(mail, answered, state) {
     h(
       "div.bubble",
       answered && h("blockquote.name", answered.text.slice(0, 200)),
-      h("p", { dir: "auto" }, mail.text),
+      h("p", { dir: "auto" }, mail.kind === "notice" ? advice(mail.text) : mail.text),
       mail.shortened && h("button.link", { onclick: showAll }, "Show all"),
+      attachments(mail.attachments, { id: mail.id }),
       mail.attachments.length > 0 && h("p.muted", attached(mail)),
     ),
     h(
@@ -200,12 +219,12 @@ function message(mail, answered, state) {
 
 function who(address, ours) {
   const session = sessionOf(address);
-  return ours && session === "dashboard" ? h("strong", "you") : shortId(session);
+  if (!isPersons(session)) return shortId(session);
+  return h("strong", ours ? "you" : "their person");
 }
 
 function progress(mail, state) {
   const [picture, word, meaning] = STATUSES[mail.status];
-  const resend = () => act(state.resending, "resend", { id: mail.id });
   const failed = mail.status === "expired" || mail.status === "rejected";
   return [
     h(
@@ -215,17 +234,35 @@ function progress(mail, state) {
       word,
       mail.reason && `: ${mail.reason}`,
     ),
-    mail.replaced_by
-      ? h("span", "Sent again")
-      : failed && h("button.link", { onclick: resend }, "Send again"),
+    mail.replaced_by ? h("span", "Sent again") : failed && sendAgain(mail, state),
   ];
 }
 
+/** Where its session is not live, the person chooses among that one and those who are. */
+function sendAgain(mail, { listing, resending }) {
+  const button = (label, session) =>
+    h(
+      "button.link",
+      {
+        disabled: Boolean(resending.busy),
+        onclick: () => act(resending, "resend", { id: mail.id, session }),
+      },
+      label,
+    );
+  const was = sessionOf(mail.to);
+  const live = listing.sessions.filter((it) => it.presence === "live").map((it) => it.session_id);
+  if (isPersons(was) || mail.peer?.includes("/") || live.includes(was)) return button("Send again");
+  return h(
+    "span.again",
+    `${shortId(was)} is not live. Send again to:`,
+    mail.peer !== "self" && button("their person", "person"),
+    live.slice(0, 4).map((session) => button(shortId(session), session)),
+    button(`${shortId(was)} anyway`),
+  );
+}
+
 function reception(mail, state) {
-  const reply = () => {
-    set(state.draft, { replyTo: mail, problem: null });
-    document.querySelector("textarea").focus();
-  };
+  const reply = () => replyTo(state.draft, mail);
   const waiting = `Waits for ${shortId(sessionOf(mail.to))}`;
   return [
     mail.status === "delivered" && (mail.unseen ? tag("New", "accent") : tag(waiting, "away")),

@@ -1,73 +1,110 @@
-// One project: its swarm, pool, agents and events.
+// One project: its board, swarm, broadcasts, agents and events.
 
 import { h } from "../dom.js";
-import { awaiting, empty, heading, searchBox } from "../parts.js";
+import { advice, awaiting, empty, heading, searchBox } from "../parts.js";
 import { watch } from "../server.js";
 import { time } from "../words.js";
 import { agentsPanel } from "./agents.js";
+import { boardPanels } from "./board.js";
 import { eventsPanel } from "./events.js";
 import { newListing } from "./listing.js";
-import { poolPanel, requestDialog } from "./pool.js";
+import { postDialog, showPostForm } from "./post.js";
+import { requestDialog } from "./request.js";
+import { broadcastsPanel, newRoom, reservationsPanel } from "./room.js";
 import { swarmPanels } from "./swarm.js";
 
 const ROLES = { admin: "an admin", member: "a member", bot: "a bot" };
+const LANES = ["blocked", "open", "claimed", "finished"];
+const SHUT_OUT = ["UNKNOWN_PROJECT", "ACCESS_REVOKED"];
 
 /** What the person was looking for in each project. */
 const states = new Map();
 
-export function projectView({ projects }, name) {
-  const info = projects.value?.find((project) => project.name === name);
-  if (!info) return unchosen(projects, name);
-  const state = states.get(name) ?? {
-    words: "",
-    pool: newListing(),
-    agents: newListing(),
-    events: newListing(),
-    findings: newListing(),
-  };
-  states.set(name, state);
+const newState = () => ({
+  words: "",
+  lanes: Object.fromEntries(LANES.map((lane) => [lane, newListing()])),
+  agents: newListing(),
+  room: newRoom(),
+  reservations: newListing(),
+  events: newListing(),
+  findings: newListing(),
+});
+
+export function projectView({ projects }, typed) {
+  if (!typed) return unchosen(projects);
+  const name = typed.toLowerCase();
   const ask = (what, request, everyMs) =>
     watch(`project/${what}`, { project: name, ...request }, { subject: name, everyMs });
+  const info = ask("info", {}, 3000);
+  if (SHUT_OUT.includes(info.problem?.code)) {
+    return [heading(name), empty("project", `You are not in ${name}`, advice(info.problem.detail))];
+  }
+  if (!info.value) return [heading(name), awaiting(info, "the project")];
+  const state = states.get(name) ?? newState();
+  states.set(name, state);
   const { words } = state;
-  const pool = ask("pool", { words, ...state.pool });
-  const agents = ask("agents", { words, ...state.agents }, 2000);
-  const swarm = ask("swarm", {}, 3000).value?.swarm;
+  const search = (what, request, everyMs) =>
+    answering(ask(what, { words, ...request }, everyMs), words);
+  const board = search("board", { lanes: state.lanes });
+  const agents = search("agents", state.agents, 2000);
+  const broadcasts = search("broadcasts", { ...state.room.listing, whole: state.room.whole }, 3000);
+  const reservations = search("reservations", state.reservations, 3000);
+  const swarm = ask("swarm", {}, 3000);
+  const outdated = board.problem && board.value;
   return [
     heading(
       name,
-      pool.problem && pool.value
-        ? `As it was at ${time(pool.at)}.`
-        : [
-            `You are ${info.member}, ${ROLES[info.role]}.`,
-            info.sealed ? " It is sealed." : " Its broker can read it.",
-            info.repo && ` For ${info.repo}.`,
-          ],
-      searchBox(state, "Search the pool and the agents"),
+      outdated ? `As it was at ${time(board.at)}.` : about(info.value, projects),
+      searchBox(state, "Search the project"),
+      h("button.primary", { onclick: () => showPostForm(name) }, "New request"),
     ),
     h(
       "div.stack",
-      { key: name, class: pool.problem && pool.value && "outdated" },
-      swarm && !words && swarmPanels(name, swarm, state.findings),
+      { key: name, class: outdated && "outdated" },
+      boardPanels(name, board, state.lanes, words),
+      swarm.value?.swarm && !words && swarmPanels(name, swarm, state.findings),
       h(
-        "div.columns.work",
-        poolPanel(name, pool, state.pool, words),
-        agentsPanel(name, agents, state.agents, words, swarm),
-        eventsPanel(ask("events", state.events), state.events),
+        "div.columns.top",
+        h(
+          "div.stack",
+          broadcastsPanel(name, broadcasts, state.room, words),
+          eventsPanel(ask("events", state.events), state.events),
+        ),
+        h(
+          "div.stack",
+          agentsPanel(name, agents, state.agents, words, swarm.value?.swarm),
+          reservationsPanel(reservations, state.reservations, words),
+        ),
       ),
     ),
     requestDialog(name),
+    postDialog(name, board.value?.lanes),
   ];
 }
 
-function unchosen(projects, name) {
+/** The rows of an earlier search do not stand in for one that failed. */
+const answering = (feed, words) =>
+  feed.problem && feed.answered?.words !== words ? { problem: feed.problem } : feed;
+
+function about({ name, member, role, sealed, repo }, projects) {
+  const here = projects.value?.find((each) => each.name === name && each.twin && !each.hidden);
+  return [
+    `You are ${member}, ${ROLES[role]}.`,
+    sealed ? " It is sealed." : " Its broker can read it.",
+    repo && ` For ${repo}.`,
+    here && ` On ${here.relay}.`,
+  ];
+}
+
+function unchosen(projects) {
   const top = heading("Projects", "A team's named agents, their pool of work, and a log.");
   if (!projects.value) return [top, awaiting(projects, "your projects")];
-  if (!name && projects.value.length > 0) location.replace(`#/project/${projects.value[0].name}`);
+  if (projects.value.length > 0) location.replace(`#/project/${projects.value[0].name}`);
   return [
     top,
     empty(
       "project",
-      name ? `You are in no project called “${name}”` : "You are in no project yet",
+      "You are in no project yet",
       "Ask an admin for an invite, or start one.",
       "rollcall project create shop",
     ),

@@ -1,7 +1,7 @@
 // Who is live, away and stale, by identity. Only the rows near the window are in the document.
 
 import { h } from "../dom.js";
-import { avatar, awaiting, dot, empty, heading, icon, searchBox, tag } from "../parts.js";
+import { avatar, awaiting, dot, empty, heading, icon, longName, searchBox, tag } from "../parts.js";
 import { redraw, set } from "../redraw.js";
 import { ago, count, shortId, time } from "../words.js";
 import { sessionDialog, showSession } from "./session.js";
@@ -62,7 +62,8 @@ function list(roll) {
 }
 
 function matches({ name, peer, key }, { session_id, summary, cwd, branch, host }, words) {
-  const text = [name, peer, session_id, summary, cwd, branch, host].join(" ").toLowerCase();
+  const addresses = [name, peer].filter(Boolean).map((each) => `${each}#${session_id}`);
+  const text = [...addresses, summary, cwd, branch, host].join(" ").toLowerCase();
   return words.every((word) => text.includes(word) || (word.length > 3 && key.startsWith(word)));
 }
 
@@ -159,11 +160,11 @@ const sessionRow = (identity, session, elapsedMs) =>
     "button.session",
     { onclick: () => showSession(identity.key, session.session_id) },
     dot(session.presence),
-    h("code.name.id", shortId(session.session_id)),
+    h("code.name.id", longName(shortId(session.session_id))),
     h("span.name.summary", { class: !session.summary && "muted" }, session.summary || "No summary"),
     h(
       "span.place.muted",
-      h("span.name.folder", h("bdi", session.cwd)),
+      h("span.name.folder", { title: session.cwd }, h("bdi", session.cwd)),
       session.branch && h("span.branch", icon("branch"), h("span.name", session.branch)),
     ),
     h("span.host", session.host && tag(session.host)),

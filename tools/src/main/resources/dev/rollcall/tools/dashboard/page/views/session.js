@@ -16,7 +16,7 @@ export function sessionDialog(roll) {
   const identity = roll.value.identities.find(({ key }) => key === state.key);
   const session = identity?.sessions.find(({ session_id }) => session_id === state.id);
   return dialog(
-    { "aria-label": "Session" },
+    { "aria-label": "Session", wanted: state.id },
     [dot(session?.presence ?? "unlisted"), h("h2", state.id)],
     session ? details(identity, session) : h("p.muted", "This session is no longer listed."),
   );

@@ -1,36 +1,38 @@
-// What a project's controller found at its latest pass.
+// How a project's swarm stands, as `swarm status` tells it.
 
 import { h } from "../dom.js";
-import { advice, icon, panel, tag } from "../parts.js";
-import { mailLink, since } from "../words.js";
+import { advice, complaint, icon, panel, tag } from "../parts.js";
+import { mailLink, since, time } from "../words.js";
 import { seatChart, spanChoice } from "./chart.js";
-import { items, nothing } from "./listing.js";
+import { items } from "./listing.js";
 
 const REQUEST_ID = /\b([0-9a-f]{8})[0-9a-f]{24}\b/g;
 const RUN = "rollcall controller run";
 
-export function swarmPanels(project, { status, history, settings, held, lease }, listing) {
-  if (!status) return panel("Swarm", null, nothing("It is set up, and no pass has run yet.", RUN));
+export function swarmPanels(project, feed, listing) {
+  const { status, history, quota, last_pass: lastPass, attended } = feed.value.swarm;
   const { seats, target, reason } = status.capacity;
   const { findings } = status;
   return h(
     "div.columns",
     panel(
       "Seats",
-      [held && tag("on hold", "away"), spanChoice()],
+      [status.held && tag("on hold", "away"), spanChoice()],
       h(
         "p.capacity",
         h("strong", seats),
-        h("span.muted", `running, for a target of ${target} and a quota of ${settings.quota}`),
+        h("span.muted", `running, for a target of ${target} and a quota of ${quota}`),
       ),
-      seatChart(history, status.at, settings.quota),
+      seatChart(history, status.at, quota),
       h("p.muted.reason", advice(reason)),
     ),
     panel(
       "Findings",
-      h("span.muted.when", `Last pass ${since(status.at)}`),
-      lease.until < Date.now() &&
-        h("p.complaint", advice(`No controller is looking after this swarm. Start \`${RUN}\`.`)),
+      h("span.muted.when", lastPass ? `Last pass ${since(lastPass)}` : "No pass has run yet"),
+      feed.problem
+        ? complaint({ detail: `As it was at ${time(feed.at)}. ${feed.problem.detail}` })
+        : !attended &&
+            complaint({ detail: `No controller is looking after this swarm. Start \`${RUN}\`.` }),
       findings.length > 0
         ? items(
             "Findings",
@@ -38,7 +40,7 @@ export function swarmPanels(project, { status, history, settings, held, lease },
             findings.length > listing.limit,
             findings.slice(0, listing.limit).map((each) => finding(project, each)),
           )
-        : h("p.calm", icon("tick"), "Nothing was stuck."),
+        : attended && !feed.problem && h("p.calm", icon("tick"), "Nothing is stuck."),
     ),
   );
 }
@@ -52,5 +54,5 @@ const finding = (project, { code, agent, reason }) =>
       tag(code, "away"),
       agent && h("a.name", { href: mailLink(`${project}/${agent}`) }, h("strong", agent)),
     ),
-    h("p", code === "WAITING_ON_INPUT" ? reason : reason.replace(REQUEST_ID, "$1")),
+    h("p", code === "WAITING_ON_INPUT" ? reason : advice(reason.replace(REQUEST_ID, "$1"))),
   );
