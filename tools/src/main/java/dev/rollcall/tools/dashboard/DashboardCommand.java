@@ -1,6 +1,7 @@
 package dev.rollcall.tools.dashboard;
 
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.person.Person;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.Address;
@@ -69,7 +70,11 @@ public final class DashboardCommand implements Action {
   private static Map<String, PageCall> calls(Rollcall client, Context context) {
     Projects projects = Projects.of(client);
     Map<String, PageCall> calls = new HashMap<>(new RelayCalls(client).all());
-    calls.putAll(new MailCalls(client).all());
+    MailCalls mail = new MailCalls(client);
+    calls.putAll(mail.all());
+    Person person = Person.of(client);
+    person.watch();
+    calls.putAll(new AttentionCalls(person, mail).all());
     calls.put("download", request -> Download.fetch(projects, request));
     calls.putAll(new RoomCalls(projects).all());
     calls.putAll(new DeviceCalls(client).all());

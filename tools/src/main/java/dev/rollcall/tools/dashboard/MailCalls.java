@@ -68,9 +68,17 @@ final class MailCalls {
    * Something unread for the person. A notice of failure counts as the message that failed, which
    * shows the failure itself.
    */
-  private record Waiting(Message message, String id, Pubkey key, @Nullable String peer) {
+  record Waiting(Message message, String id, Pubkey key, @Nullable String peer) {
     String conversation() {
       return conversationOf(key, peer);
+    }
+
+    String from() {
+      return Objects.requireNonNullElse(peer, key.abbreviated());
+    }
+
+    String summary() {
+      return tellsOfFailure(message) ? "A message of yours did not get through." : message.text();
     }
   }
 
@@ -220,7 +228,7 @@ final class MailCalls {
     return waiting().stream().filter(one -> one.conversation().equals(conversation)).toList();
   }
 
-  private List<Waiting> waiting() {
+  List<Waiting> waiting() {
     List<Message> unread = client.peek().stream().filter(one -> isPersons(one.to())).toList();
     Map<String, Mail> failed = new HashMap<>();
     if (unread.stream().anyMatch(MailCalls::tellsOfFailure)) {

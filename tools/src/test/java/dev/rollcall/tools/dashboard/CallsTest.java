@@ -235,6 +235,25 @@ class CallsTest {
         .contains("UNKNOWN_PEER");
   }
 
+  @Test
+  void aQuestionIsListedWithUnreadAnswersAndIsAnsweredOnce() {
+    bob.ok("send", "ann#dashboard", "Done");
+    page.call("sync");
+    try (Asker asker = Asker.of(ann, "Ship it?", "Yes")) {
+      eventually(
+          () ->
+              assertThat(page.call("attention").findValuesAsText("kind"))
+                  .containsExactly("question", "mail"));
+      Map<String, String> answer =
+          Map.of("id", page.call("attention").at("/items/0/id").asText(), "text", "Yes");
+
+      page.call("answer", answer);
+
+      eventually(() -> assertThat(asker.answers()).singleElement().asString().endsWith("Yes"));
+      assertThat(page.attempt("answer", answer).body()).contains("ALREADY_ANSWERED");
+    }
+  }
+
   private JsonNode messages() {
     return page.call("messages", Map.of("conversation", bob.key(), "limit", 10)).path("messages");
   }

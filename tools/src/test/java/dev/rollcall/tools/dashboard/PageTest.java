@@ -39,17 +39,17 @@ class PageTest {
   void aLinkLeavesTheAddressBarAndLetsNoSecondBrowserIn() {
     URI link = dashboard.link();
     Page page = CHROMIUM.open(link);
-    assertThat(page.locator("main")).containsText("Nobody is here yet");
+    assertThat(page.locator("main")).containsText("Nothing needs you");
     assertThat(page.url()).doesNotContain("token");
     photograph(page, "empty");
     page.reload();
-    assertThat(page.locator("main")).containsText("Nobody is here yet");
+    assertThat(page.locator("main")).containsText("Nothing needs you");
 
     Page second = CHROMIUM.open(link);
     assertThat(second.locator("main")).containsText("needs a new link");
     photograph(second, "locked");
     second.navigate(dashboard.link().toString());
-    assertThat(second.locator("main")).containsText("Nobody is here yet");
+    assertThat(second.locator("main")).containsText("Nothing needs you");
   }
 
   @Test

@@ -1,17 +1,20 @@
 // The frame around the views: navigation, and how the connection stands.
 
 import { h, patch } from "./dom.js";
+import { notifyOfNew } from "./notify.js";
 import { advice, closeDialogs, dot, empty, icon } from "./parts.js";
 import { drawWith, redraw } from "./redraw.js";
 import { dropUnwatched, enter, link, refresh, watch } from "./server.js";
 import { devicesView } from "./views/devices.js";
 import { mailView } from "./views/mail.js";
+import { needsView } from "./views/needs.js";
 import { pairingView } from "./views/pairing.js";
 import { projectView } from "./views/project.js";
 import { rollView } from "./views/roll.js";
 import { hostOf } from "./words.js";
 
 const VIEWS = new Map([
+  ["needs", needsView],
   ["roll", rollView],
   ["mail", mailView],
   ["pairing", pairingView],
@@ -22,16 +25,19 @@ const VIEWS = new Map([
 function page() {
   const home = {
     standing: watch("sync"),
+    attention: watch("attention", {}, { everyMs: 2000 }),
     roll: watch("roll", {}, { everyMs: 3000 }),
     conversations: watch("conversations"),
     projects: watch("projects", {}, { everyMs: 3000 }),
   };
   if (link.state === "locked") return h("main.alone", locked());
   const [, name, ...path] = location.hash.split("/").map(decoded);
-  const current = VIEWS.has(name) ? name : "roll";
+  const current = VIEWS.has(name) ? name : "needs";
   const unread = (home.conversations.value ?? []).reduce((sum, each) => sum + each.unread, 0);
   const requests = home.standing.value?.requests.length ?? 0;
-  document.title = unread + requests > 0 ? `(${unread + requests}) Rollcall` : "Rollcall";
+  const needs = home.attention.value?.items;
+  if (needs) notifyOfNew(needs);
+  document.title = needs?.length > 0 ? `(${needs.length}) Rollcall` : "Rollcall";
   const place = current === "project" && path[0] ? `project/${path[0].toLowerCase()}` : current;
   const projects = home.projects.value ?? [];
   const entry = (view, title, picture, waiting) =>
@@ -49,6 +55,7 @@ function page() {
       h(
         "nav",
         { "aria-label": "Views" },
+        entry("needs", "Needs you", "bell", needs?.length),
         entry("roll", "Roll", "roll"),
         entry("mail", "Mail", "mail", unread),
         entry("pairing", "Pairing", "key", requests),

@@ -68,7 +68,8 @@ export function projectView({ projects }, typed) {
         h(
           "div.stack",
           broadcastsPanel(name, broadcasts, state.room, words),
-          eventsPanel(ask("events", state.events), state.events),
+          // Events get their titles from the board.
+          eventsPanel(board.value ? ask("events", state.events) : board, state.events),
         ),
         h(
           "div.stack",
