@@ -1,5 +1,6 @@
 package dev.rollcall.broker.internal.projects;
 
+import java.util.concurrent.CompletableFuture;
 import dev.rollcall.broker.internal.projects.ledger.Topics;
 import dev.rollcall.broker.internal.storage.Database;
 import java.util.HashMap;
@@ -27,6 +28,9 @@ final class Waiters {
     void recheck();
   }
 
+  // More are woken on another thread, so that the reply to whoever caused it need not wait for them.
+  private static final int WOKEN_IN_LINE = 32;
+
   private final Map<String, Set<Waiter>> byKey = new HashMap<>();
 
   Waiters(Database database) {
@@ -50,7 +54,13 @@ final class Waiters {
   }
 
   private void wake(Topics.NewsSignal news) {
-    under(news.audience()).forEach(waiter -> waiter.wake(news));
+    List<Waiter> audience = under(news.audience());
+    Runnable wakeAll = () -> audience.forEach(waiter -> waiter.wake(news));
+    if (audience.size() <= WOKEN_IN_LINE) {
+      wakeAll.run();
+    } else {
+      CompletableFuture.runAsync(wakeAll);
+    }
   }
 
   private void recheckAll() {
