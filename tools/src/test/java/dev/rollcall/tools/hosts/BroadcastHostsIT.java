@@ -33,8 +33,9 @@ class BroadcastHostsIT {
           "did not run, because an urgent message",
           reason -> {
             writtenWhenStopped.add(Files.exists(cart));
- return new Call("receive_messages", Map.of()); });
- desk.model.on("Main is broken", mail -> desk.host.create(cart));
+            return new Call("receive_messages", Map.of());
+          });
+      desk.model.on("Main is broken", mail -> desk.host.create(cart));
       desk.model.on(
           "Make the cart",
           prompt -> {
@@ -46,7 +47,7 @@ class BroadcastHostsIT {
             Desk.settle(Duration.ofSeconds(3));
             return desk.host.create(cart);
           });
-      
+
       desk.openAs(shop, "api", Map.of());
 
       desk.prompt("Make the cart");

@@ -115,7 +115,7 @@ class PlantedWordsTest {
                 .isEmpty());
   }
 
-  private void writeEveryKindOfText() {
+  private void writeEveryKindOfText() throws IOException {
     bob.ok("init", line(alice, "invite", "invite", "--for", "bob", "--project", "shop"));
     alice.ok("join", "shop", "--name", "lead", "--managed");
     bob.ok("join", "shop", "--name", "worker", "--cap", "review", "--card", word("card"));
@@ -130,7 +130,18 @@ class PlantedWordsTest {
     bob.ok("complete", failed, "--failed", word("failure"));
     bob.ok("send", "shop/lead", word("direct"));
     bob.ok("send", "shop/lead", "--urgent", word("alarm"));
-    bob.ok("broadcast", word("broadcast"));
+    Path file = bob.folder().resolve(word("filename"));
+    Files.writeString(file, word("content"));
+    String told =
+        bob.json("broadcast", word("broadcast"), "--attach", file.toString()).get("id").asText();
+    Path fetched =
+        Path.of(
+            alice
+                .json("fetch", told, "--to", alice.folder().resolve("told").toString())
+                .get(0)
+                .get("path")
+                .asText());
+    shown.append(fetched).append(Files.readString(fetched));
     bob.ok("broadcast", "--pin", "--urgent", word("pin"));
     read(alice, "inbox");
 

@@ -1,6 +1,5 @@
 package dev.rollcall.broker.internal.projects;
 
-import java.util.concurrent.CompletableFuture;
 import dev.rollcall.broker.internal.projects.ledger.Topics;
 import dev.rollcall.broker.internal.storage.Database;
 import java.util.HashMap;
@@ -8,6 +7,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +28,8 @@ final class Waiters {
     void recheck();
   }
 
-  // More are woken on another thread, so that the reply to whoever caused it need not wait for them.
+  // More are woken on another thread, so that the reply to whoever caused it need not wait for
+  // them.
   private static final int WOKEN_IN_LINE = 32;
 
   private final Map<String, Set<Waiter>> byKey = new HashMap<>();
