@@ -218,7 +218,8 @@ final class Simulation implements AutoCloseable {
         mail(letter),
         () ->
             recipient.history(null, letter.text(), STEPS * 2).stream()
-                .anyMatch(mail -> !mail.outgoing() && mail.id().equals(letter.id())));
+                // History shows a message and its resends as one.
+                .anyMatch(mail -> !mail.outgoing() && letter.text().equals(mail.text())));
   }
 
   private Mail mail(Promises.Letter letter) {
