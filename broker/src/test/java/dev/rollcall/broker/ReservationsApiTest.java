@@ -76,6 +76,17 @@ class ReservationsApiTest {
   }
 
   @Test
+  void anAgentThatLostThemWithItsLeaseIsToldWhenItJoinsAgain() {
+    reserve(web, Hex.random(16), "a", 0).expect(200);
+    shop.pass(31 * 60_000);
+
+    assertThat(shop.join(shop.alice, "web").news())
+        .extracting(News.Notice::type)
+        .containsExactly(ReservationPage.RAN_OUT);
+    assertThat(standing()).isEmpty();
+  }
+
+  @Test
   void theOldestEditsGiveWayAndTheChecksumHoldsAcrossPages() {
     edit(api, 600);
     edit(api, 600);

@@ -91,6 +91,21 @@ class ReservationsTest {
   }
 
   @Test
+  void anAgentIsToldWhenSealingEndsThem() {
+    Projects.of(alice).createReadable("site");
+    api = Projects.of(alice).join("site", Joining.as("api"));
+    reserve(api, repo, "src", "app");
+    Projects.of(alice).named("site").seal();
+
+    api.collect();
+    assertThat(api.reservations().list()).isEmpty();
+    assertThat(World.texts(World.inbox(alice)))
+        .singleElement()
+        .asString()
+        .contains("ended when the project was sealed");
+  }
+
+  @Test
   void patternsAreKeptFromTheRootAndNeverLeaveIt() throws Exception {
     shell("ln -s .. repo/out; ln -s repo link");
     reserve(

@@ -26,6 +26,10 @@ final class ReservationNotice {
     }
     ReservationPage.Told told =
         Json.parse(notice.detail().getBytes(UTF_8), ReservationPage.Told.class);
+    if (told.texts().isEmpty()) {
+      return Optional.of(
+          "Your reservations ended when the project was sealed. Reserve again where you still work.");
+    }
     String agent = ProjectNames.agent(told.agent());
     int left = told.count() - told.texts().size();
     String patterns =

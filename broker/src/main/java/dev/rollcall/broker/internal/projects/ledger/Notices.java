@@ -6,6 +6,7 @@ import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.projects.News;
+import dev.rollcall.protocol.projects.ReservationPage;
 import dev.rollcall.protocol.projects.SignedBroadcast;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.Woken;
@@ -39,8 +40,8 @@ public record Notices(Tx tx) {
       @Nullable String detail) {}
 
   /**
-   * Wakes an agent for an event that concerns no request. Only the session that is there now gets
-   * it.
+   * Wakes an agent for an event that concerns no request. Most are only for the session that is
+   * there now.
    *
    * @param seq the event, which no other notice to this agent may share
    */
@@ -211,9 +212,16 @@ public record Notices(Tx tx) {
     signal(new Topics.NewsSignal(Topics.audienceOf(project, target), news, author));
   }
 
-  /** Results wait for the name. A nudge was meant for one session. */
+  /**
+   * Results wait for the name, as does the end of its reservations. A nudge was meant for one
+   * session.
+   */
   void dropThoseForAnEarlierSession(StoredAgent agent) throws SQLException {
-    tx.sql().update("DELETE FROM notice WHERE agent = ? AND request IS NULL", agent.mailbox());
+    tx.sql()
+        .update(
+            "DELETE FROM notice WHERE agent = ? AND request IS NULL AND type != ?",
+            agent.mailbox(),
+            ReservationPage.RAN_OUT);
   }
 
   private List<Stored> offers(StoredAgent agent, long after) throws SQLException {

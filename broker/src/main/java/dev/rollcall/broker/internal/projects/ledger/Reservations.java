@@ -135,9 +135,15 @@ public record Reservations(Tx tx) {
     }
   }
 
-  /** For a readable project that is being sealed. */
+  /** For a readable project that is being sealed, so its agents are told without the texts. */
   void endAllIn(String project) throws SQLException {
-    end(where("project = ? AND body IS NOT NULL", project));
+    List<Row> all = where("project = ? AND body IS NOT NULL", project);
+    end(all);
+    for (String mailbox :
+        all.stream().filter(row -> !row.edit()).map(Row::agent).distinct().toList()) {
+      StoredAgent holder = tx.agents().at(mailbox).orElseThrow();
+      tell(holder, ReservationPage.RAN_OUT, holder, List.of());
+    }
   }
 
   boolean anyOverdue() throws SQLException {
