@@ -251,6 +251,19 @@ class PoolApiTest {
   }
 
   @Test
+  void aMemberWhoHasNotJoinedHasADayToReadAResult() {
+    List<String> ids =
+        Stream.generate(this::postAsAlice).limit(3).map(this::finishAtLength).toList();
+    shop.pass(24 * 3_600_000 - 4);
+    postLarge(shop.join(shop.alice, "lead")).expect(ErrorCode.STORAGE_FULL);
+
+    shop.pass(1);
+    postLarge(shop.join(shop.alice, "lead")).expect(200);
+    shop.as(shop.alice).get("/api/projects/shop/requests/" + ids.get(0)).expect(404);
+    assertThat(shop.stateOf(ids.get(1))).isEqualTo("done");
+  }
+
+  @Test
   void theResultsOfARemovedMemberGiveWay() {
     IntStream.range(0, 3).forEach(i -> haveDoneAtLength(one));
     postLarge(lead).expect(ErrorCode.STORAGE_FULL);
@@ -331,7 +344,28 @@ class PoolApiTest {
   }
 
   private String haveDoneAtLength(Shop.Agent author) {
-    String id = author.post("cap:work");
+    return finishAtLength(author.post("cap:work"));
+  }
+
+  private String postAsAlice() {
+    long now = broker.clock.millis();
+    Posting posting =
+        new Posting(
+            Envelope.newId(),
+            "shop",
+            "@alice",
+            shop.alice.pubkey(),
+            "cap:work",
+            "Do it.",
+            now,
+            now + 1000);
+    shop.as(shop.alice)
+        .post("/api/projects/shop/requests", "%s", Json.string(posting.sign(shop.alice)))
+        .expect(200);
+    return posting.id();
+  }
+
+  private String finishAtLength(String id) {
     two.move("claim", id).expect(200);
     two.wire()
         .post("/api/requests/" + id + "/complete", "{'result':'%s'}", "x".repeat(Limits.TEXT_BYTES))

@@ -270,6 +270,9 @@ class LyingRelayTest {
     world.clock.advance(Duration.ofMinutes(7));
     worker = Projects.of(bob).join("shop", Joining.as("worker"));
     assertThat(told("offer", open, notice -> {})).isEmpty();
+    liar.alter("/api/projects/shop/requests.*", page -> page.withArray("requests").add(open));
+    assertThat(worker.requests(WorkRequest.State.OPEN)).hasSize(1);
+    assertThat(worker.offers(9)).isEmpty();
   }
 
   @Test

@@ -24,7 +24,6 @@ import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -130,14 +129,7 @@ public final class Agent {
 
   /** The oldest open requests of others that it may claim, and has not released. */
   public List<WorkRequest> offers(int limit) {
-    List<WorkRequest> offers = new ArrayList<>();
-    PoolCalls.asAgent(client)
-        .read(
-            "state=open&for=" + name() + "&",
-            request -> request.member() != null,
-            limit,
-            offers::add);
-    return offers;
+    return PoolCalls.asAgent(client).offers(name(), limit);
   }
 
   /** By its id, or a prefix of it, as in all the calls below. */
@@ -163,7 +155,8 @@ public final class Agent {
 
   /**
    * Claims the best request that is open to it and that it has not released: by priority, then age.
-   * After a call that was cut short, the next returns what that one took.
+   * Its own count only if they name it. After a call that was cut short, the next returns what that
+   * one took.
    *
    * @throws RollcallException {@code NOTHING_OPEN} if there is none
    */

@@ -59,8 +59,11 @@ final class ClaimTools {
     for (WorkRequest.Input input :
         Objects.requireNonNullElse(request.inputs(), List.<WorkRequest.Input>of())) {
       lines.add(
-          "It comes after %s %s, whose result was:"
-              .formatted(Text.shortId(input.id()), Quote.field(input.title(), 80)));
+          "It comes after %s %s, whose %s was:"
+              .formatted(
+                  Text.shortId(input.id()),
+                  Quote.field(input.title(), 80),
+                  input.resultMember() == null ? "unverified result" : "result"));
       lines.addAll(Quote.block(Objects.toString(input.result(), "")));
       lines.addAll(AttachmentTools.listed(input.id(), input.attachments()));
     }

@@ -152,6 +152,19 @@ class ProjectToolsTest {
   }
 
   @Test
+  void anInputFromARemovedMemberIsCalledUnverified() {
+    User cy = shop.admit(sandbox.user("cy"));
+    cy.ok("join", "shop", "--name", "web");
+    String schema = shop.lead().post("shop/web", "Schema").id();
+    cy.ok("claim", schema);
+    cy.ok("complete", schema, "Three tables");
+    sandbox.user("bob").ok("request", "shop/api", "Routes", "--after", schema);
+    sandbox.user("bob").ok("project", "remove", "shop", "cy");
+
+    assertThat(host.ok("claim_request")).contains("whose unverified result was:\n| Three tables");
+  }
+
+  @Test
   void historyHeadsANoticeAsRollcallsAndNothingInvisibleReachesTheModel() {
     String hidden = Character.toString(0xe0041);
     shop.lead().post("cap:review", "Review 12" + hidden);

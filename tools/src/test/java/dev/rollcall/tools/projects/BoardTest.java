@@ -84,13 +84,17 @@ class BoardTest {
 
     @Test
     void aReleasedRequestSkipsItsReleaserUntilItIsReassigned() {
-      String id = post("Port it");
+      String id = post("Port it\nTo the Mac.");
       one.ok("claim", id);
+      one.ok("release", id, "No Mac here");
       one.ok("release", id, "No Mac here");
 
       assertThat(code(one, "claim", "--next")).isEqualTo("NOTHING_OPEN");
-      assertThat(lead.ok("inbox").out()).contains("one released", "> No Mac here");
+      assertThat(lead.ok("inbox").out())
+          .containsOnlyOnce("one released")
+          .contains("\"Port it\".", "> No Mac here");
       assertThat(next(two)).isEqualTo(id);
+      assertThat(one.json("release", id).get("holder").asText()).isEqualTo("two");
       assertThat(code(one, "reassign", id)).isEqualTo("NOT_ALLOWED");
 
       lead.ok("reassign", id, "shop/one");
@@ -102,6 +106,16 @@ class BoardTest {
       one.ok("complete", id, "Ported");
       assertThat(lead.ok("inbox").out()).contains("> Ported");
       assertThat(lead.json("requests", id).get("attempt").asInt()).isEqualTo(2);
+    }
+
+    @Test
+    void anAgentsOwnRequestIsNextForItOnlyIfItNamesIt() {
+      String review = one.json("request", "cap:work", "Review mine").get("id").asText();
+      String chore = one.json("request", "shop/one", "For later").get("id").asText();
+
+      assertThat(next(one)).isEqualTo(chore);
+      assertThat(code(one, "claim", "--next")).isEqualTo("NOTHING_OPEN");
+      assertThat(next(two)).isEqualTo(review);
     }
 
     @Test

@@ -37,10 +37,10 @@ final class NoticeText {
         + ", so no result will come. It was probably restored from a backup. Post it again if it is still needed.";
   }
 
-  /** Enough of a request's text for its author to know it by. */
+  /** Enough of a request's title for its author to know it by. */
   static String reminder(WorkRequest request) {
     // JSON leaves some of Unicode's line breaks as they are.
-    return Text.excerpt(request.text(), REMINDER_CHARACTERS).replaceAll("\\R", " ");
+    return Text.excerpt(request.title(), REMINDER_CHARACTERS).replaceAll("\\R", " ");
   }
 
   private static String about(WorkRequest request, News.Notice notice) {

@@ -8,8 +8,10 @@ import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.WorkRequest;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -51,6 +53,21 @@ public record PoolCalls(
    */
   public void read(
       String query, Predicate<WorkRequest> test, int limit, Consumer<WorkRequest> reader) {
+    read(query, (work, request) -> test.test(request), limit, reader);
+  }
+
+  /** The oldest that are open to an agent, but for those that it would give back once claimed. */
+  public List<WorkRequest> offers(String agent, int limit) {
+    List<WorkRequest> offers = new ArrayList<>();
+    read("state=open&for=" + agent + "&", SignedWork::mayTake, limit, offers::add);
+    return offers;
+  }
+
+  private void read(
+      String query,
+      BiPredicate<SignedWork, WorkRequest> test,
+      int limit,
+      Consumer<WorkRequest> reader) {
     int left = limit;
     long after = 0;
     boolean more = true;
@@ -59,8 +76,12 @@ public record PoolCalls(
           call(
               Relay.Call.get(projectPath() + "/requests?" + query + "after=" + after),
               WorkRequest.Page.class);
+      SignedWork work = opening();
       List<WorkRequest> wanted =
-          opening().openAll(page.requests()).stream().filter(test).limit(left).toList();
+          work.openAll(page.requests()).stream()
+              .filter(it -> test.test(work, it))
+              .limit(left)
+              .toList();
       wanted.forEach(reader);
       left -= wanted.size();
       after = page.requests().stream().mapToLong(WorkRequest::seq).max().orElse(after);

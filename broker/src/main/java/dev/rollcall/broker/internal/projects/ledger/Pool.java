@@ -94,6 +94,9 @@ public record Pool(Tx tx) {
   /** The request is not offered to this agent again, until it is reassigned. */
   public void release(StoredAgent agent, StoredRequest request, @Nullable String reason)
       throws SQLException {
+    if (!request.isWith(agent) && tx.requests().wasReleasedBy(agent, request)) {
+      return;
+    }
     requireClaim(agent, request);
     tx.projects().withId(request.project()).requireStorable(reason);
     byte[] words = reason == null ? null : reason.getBytes(UTF_8);

@@ -8,6 +8,7 @@ import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.AttachmentList;
 import dev.rollcall.protocol.projects.Priority;
+import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.protocol.projects.WorkRequest.State;
 import java.sql.ResultSet;
@@ -153,14 +154,17 @@ public record Requests(Tx tx) {
     return offers.stream().sorted(Comparator.comparingLong(Opening::seq)).limit(limit).toList();
   }
 
-  /** By priority, then age. One look at an index for each target, however long the pool. */
+  /**
+   * By priority, then age. One look at an index for each target, however long the pool. What the
+   * agent posted is for others, unless it names the agent.
+   */
   Optional<StoredRequest> nextFor(StoredAgent agent) throws SQLException {
     List<Candidate> candidates = new ArrayList<>();
     for (String target : agent.targets()) {
       candidates.addAll(
           tx.sql()
               .list(
-                  "SELECT id, priority, seq FROM request WHERE state = 'open' AND project = ? AND target = ? AND "
+                  "SELECT id, priority, seq FROM request WHERE state = 'open' AND project = ? AND target = ? AND author != ? AND "
                       + NOT_RELEASED_BY
                       + " ORDER BY priority, seq LIMIT 1",
                   row ->
@@ -168,6 +172,7 @@ public record Requests(Tx tx) {
                           row.getString("id"), row.getLong("priority"), row.getLong("seq")),
                   agent.project(),
                   target,
+                  ProjectNames.agentIn(target).isPresent() ? "" : agent.mailbox(),
                   agent.mailbox()));
     }
     Optional<Candidate> best =
@@ -181,6 +186,16 @@ public record Requests(Tx tx) {
             "project = ? AND id = ? AND " + NOT_RELEASED_BY, agent.project(), id, agent.mailbox())
         .stream()
         .anyMatch(it -> it.state() == State.OPEN && agent.targets().contains(it.target()));
+  }
+
+  /** Since it was last reassigned. */
+  boolean wasReleasedBy(StoredAgent agent, StoredRequest request) throws SQLException {
+    return where(
+            "project = ? AND id = ? AND " + NOT_RELEASED_BY,
+            request.project(),
+            request.id(),
+            agent.mailbox())
+        .isEmpty();
   }
 
   /** A priority as it is stored: the lowest goes first. */

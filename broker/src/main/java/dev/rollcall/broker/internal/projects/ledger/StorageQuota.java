@@ -25,12 +25,13 @@ record StorageQuota(Tx tx, long storageCap) {
         WHERE n.project = request.project AND n.request = request.id
           AND n.agent != coalesce(request.holder, '') AND (m.removed IS NULL OR m.suspended_at != 0))""";
 
-  /**
-   * What gives way, in this order: whatever nobody awaits, then what ended without a result. What a
-   * dependant needs never does.
-   */
-  private static final List<String> GIVING_WAY =
-      List.of("NOT " + AWAITED, "state IN ('cancelled', 'expired')");
+  // A member who has not joined gets no notice, so nothing shows whether they have read a result.
+  private static final String FOR_A_MEMBER =
+      """
+      (author LIKE '@%' AND EXISTS (SELECT 1 FROM member m WHERE m.project = request.project
+        AND m.pubkey = request.member AND (m.removed IS NULL OR m.suspended_at != 0)))""";
+
+  private static final long KEPT_FOR_A_MEMBER_MS = 24 * 3_600_000L;
 
   /** Rows of {@code agent} and {@code member} are small and bounded, so their number will do. */
   void requireRowIn(String table, String project) throws SQLException {
@@ -143,7 +144,7 @@ record StorageQuota(Tx tx, long storageCap) {
   /** Forgets a project's finished requests, oldest first, and returns how many bytes that freed. */
   private long free(String project, long wanted) throws SQLException {
     long freed = 0;
-    for (String kind : GIVING_WAY) {
+    for (String kind : givingWay()) {
       List<StoredRequest> oldest;
       do {
         oldest =
@@ -162,6 +163,18 @@ record StorageQuota(Tx tx, long storageCap) {
       } while (oldest.size() == FORGOTTEN_AT_ONCE);
     }
     return freed;
+  }
+
+  /**
+   * In this order: whatever nobody awaits, what ended without a result, and results that a member
+   * has had a day to read. What a dependant needs never gives way.
+   */
+  private List<String> givingWay() {
+    long endedADayAgo = tx.now() - KEPT_FOR_A_MEMBER_MS + ProjectLimits.FINISHED_KEPT_MS;
+    return List.of(
+        "NOT " + AWAITED + " AND NOT " + FOR_A_MEMBER,
+        "state IN ('cancelled', 'expired')",
+        "NOT " + AWAITED + " AND due <= " + endedADayAgo);
   }
 
   private static RollcallException full(String what) {
