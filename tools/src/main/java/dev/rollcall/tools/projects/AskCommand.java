@@ -8,6 +8,7 @@ import dev.rollcall.client.projects.Projects;
 import dev.rollcall.client.projects.Question;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.tools.cli.Action;
@@ -86,7 +87,9 @@ public final class AskCommand implements Action {
       question = question.withTimeout(timeout);
     }
     if (question.isRequest()) {
-      question = question.inProject(project != null ? project : joinedProject(context));
+      question = question.inProject(checkedProject(context, project));
+    } else if (target.contains("/")) {
+      checkedProject(context, target.substring(0, target.indexOf('/')));
     }
     try {
       Answer answer = new Asker(context::client).ask(question, context.stop().watch());
@@ -101,11 +104,15 @@ public final class AskCommand implements Action {
     }
   }
 
-  private static @Nullable String joinedProject(Context context) {
+  /** The project named, or else the session's. Fails if the session's handle there has ended. */
+  private static @Nullable String checkedProject(Context context, @Nullable String named) {
     try (Rollcall session = context.client().open()) {
       Agent agent = Projects.of(session).agent();
-      agent.joined().ifPresent(own -> agent.check());
-      return agent.joined().map(Joined::project).orElse(null);
+      String joined = agent.joined().map(Joined::project).orElse(null);
+      if (joined != null && (named == null || Naming.fold(named).equals(joined))) {
+        agent.check();
+      }
+      return named == null ? joined : named;
     }
   }
 }

@@ -31,6 +31,19 @@ class AskTest {
   @RegisterExtension final Correspondent bob = new Correspondent(sandbox);
 
   @Test
+  void aSessionWhoseHandleEndedGetsThatErrorHoweverItNamesTheProject() {
+    User ann = new Shop(bob).admit(sandbox.user("ann"));
+    ann.ok("join", "shop", "--name", "api");
+    ann.as("later").ok("join", "shop", "--name", "api");
+
+    for (String target : List.of("shop/lead", "cap:review")) {
+      assertThat(
+              ann.run("ask", target, "Hi", "--project", "shop", "--timeout", "1s", "--json").out())
+          .contains("HANDLE_REPLACED");
+    }
+  }
+
+  @Test
   void jobsWithOneBotTokenEachGetTheirOwnAnswerAndLeaveNoAgent() {
     Shop shop = new Shop(bob);
     shop.lead().collect();
