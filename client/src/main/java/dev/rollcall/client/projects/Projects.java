@@ -151,6 +151,9 @@ public final class Projects {
     logs().pins().stream()
         .filter(pin -> answers.reach().problems().containsKey(pin.relay()))
         .forEach(pin -> all.add(new Listing(pin.name(), pin.relay(), null)));
+    if (all.isEmpty()) {
+      answers.reach().require();
+    }
     return all;
   }
 

@@ -3,6 +3,7 @@ package dev.rollcall.tools.dashboard;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.client.Attention;
+import dev.rollcall.client.Message;
 import dev.rollcall.client.person.Person;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
@@ -24,8 +25,9 @@ record AttentionCalls(Person person, MailCalls mail) {
 
   /**
    * @param conversation where to read it, if it is mail that this device has
+   * @param notice whether that mail is Rollcall's own
    */
-  record Item(@JsonUnwrapped Attention attention, @Nullable String conversation) {}
+  record Item(@JsonUnwrapped Attention attention, @Nullable String conversation, boolean notice) {}
 
   Map<String, PageCall> all() {
     return Map.of(
@@ -45,7 +47,7 @@ record AttentionCalls(Person person, MailCalls mail) {
   /** Answers to what was written on this page wait for the person too. */
   private List<Item> withUnreadMail(List<Attention> known) {
     Map<String, Item> items = new LinkedHashMap<>();
-    known.forEach(one -> items.put(one.kind() + one.id(), new Item(one, null)));
+    known.forEach(one -> items.put(one.kind() + one.id(), new Item(one, null, false)));
     for (MailCalls.Waiting one : mail.waiting()) {
       Attention letter =
           new Attention(
@@ -55,7 +57,9 @@ record AttentionCalls(Person person, MailCalls mail) {
               Text.excerpt(one.summary(), PREVIEW_CHARS),
               List.of(),
               one.message().ts());
-      items.put(letter.kind() + letter.id(), new Item(letter, one.conversation()));
+      items.put(
+          letter.kind() + letter.id(),
+          new Item(letter, one.conversation(), one.message().kind() == Message.Kind.NOTICE));
     }
     return items.values().stream()
         .sorted(

@@ -77,6 +77,7 @@ final class Chromium implements BeforeAllCallback, AfterEachCallback, AfterAllCa
 
   /** Saves the page light, dark and narrow, to be looked at. None may scroll sideways. */
   static void photograph(Page page, String name) {
+    page.evaluate("scrollTo(0, 0)");
     shoot(page, name + "-light");
     page.emulateMedia(new Page.EmulateMediaOptions().setColorScheme(ColorScheme.DARK));
     shoot(page, name + "-dark");
@@ -89,7 +90,7 @@ final class Chromium implements BeforeAllCallback, AfterEachCallback, AfterAllCa
   private static void shoot(Page page, String name) {
     page.screenshot(
         new Page.ScreenshotOptions()
-            .setFullPage(!name.startsWith("full"))
+            .setFullPage((boolean) page.evaluate("document.body.scrollHeight < 5000"))
             .setPath(PICTURES.resolve(name + ".png")));
     assertThat(page.evaluate("document.documentElement.scrollWidth - innerWidth"))
         .as("how far %s scrolls sideways", name)

@@ -40,17 +40,18 @@ class NeedsPageTest {
     Page page = CHROMIUM.open(Dashboard.of(ann).link());
     try (Asker asker =
         Asker.of(server, "Drop the <b>old</b> orders table?", "Drop it", "Keep it")) {
-      assertThat(page).hasTitle("(3) Rollcall");
+      assertThat(page).hasTitle("(4) Rollcall");
       assertThat(page.locator(".need").first()).containsText("Drop the <b>old</b> orders table?");
+      assertThat(page.locator(".need:has(code)")).containsText("was added to your identity");
       photograph(page, "needs");
 
       page.getByText("Keep it").click();
 
       eventually(() -> assertThat(asker.answers()).singleElement().asString().endsWith("Keep it"));
-      assertThat(page).hasTitle("(2) Rollcall");
+      assertThat(page).hasTitle("(3) Rollcall");
     }
-    page.locator(".need").getByText("Open").click();
-    assertThat(page).hasTitle("(1) Rollcall");
+    page.locator(".need:has-text('release today')").getByText("Open").click();
+    assertThat(page).hasTitle("(2) Rollcall");
   }
 
   @Test

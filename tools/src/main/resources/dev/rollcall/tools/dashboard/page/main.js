@@ -42,7 +42,7 @@ function page() {
   const projects = home.projects.value ?? [];
   const entry = (view, title, picture, waiting) =>
     h(
-      "a",
+      "a.view",
       { href: `#/${view}`, "aria-current": view === place ? "page" : null },
       icon(picture),
       h("span.name", title),

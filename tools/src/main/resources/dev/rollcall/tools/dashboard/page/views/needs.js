@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { askToNotify, canAskToNotify } from "../notify.js";
-import { awaiting, complaint, empty, heading, tag } from "../parts.js";
+import { advice, awaiting, complaint, empty, heading, tag } from "../parts.js";
 import { bind, set } from "../redraw.js";
 import { act } from "../server.js";
 import { mailLink, since } from "../words.js";
@@ -40,7 +40,7 @@ export function needsView({ attention, projects }) {
       h(
         "div.line",
         complaint(problem),
-        h("button.link", { onclick: () => answers.delete(id) && set(state, {}) }, "Hide"),
+        h("button.link", { onclick: () => set(answers.get(id), { problem: null }) }, "Hide"),
       ),
     ),
     items.length > 0
@@ -61,18 +61,29 @@ export function needsView({ attention, projects }) {
 
 function card(item, projects) {
   const { id, kind, from, text, ts } = item;
-  const [name, tone, hint] = KINDS[kind] ?? [kind];
+  const [name, tone, hint] = item.notice ? ["Notice", "away"] : (KINDS[kind] ?? [kind]);
   const answer = answers.get(id) ?? { text: "" };
   answers.set(id, answer);
   return h(
     "li.card.panel.need",
     { key: `${kind} ${id}`, class: tone },
-    h("header", tag(name), h("h2.name", from), h("span.muted.when", since(ts))),
-    h("p.written.long", { dir: "auto", tabindex: text.length > 600 && 0 }, text),
+    h(
+      "header",
+      tag(name),
+      h("h2.name", item.notice && from === "self" ? "Rollcall" : from),
+      h("span.muted.when", since(ts)),
+    ),
+    h("p.written.long", { dir: "auto", tabindex: text.length > 600 && 0 }, wording(item)),
     hint && h("p.muted", hint),
     complaint(answer.problem),
     actions(item, answer, projects),
   );
+}
+
+/** Only in Rollcall's own words do backticks mark a command. */
+function wording({ kind, text, notice }) {
+  if (kind === "pairing") return "Anyone can claim a name, so check their key before you accept.";
+  return notice || kind === "silent" || kind === "budget" ? advice(text) : text;
 }
 
 const goTo = (href, label) => h("div", h("a.button", { href }, label));
