@@ -104,6 +104,9 @@ public interface Rollcall extends AutoCloseable {
   /** The same for urgent mail and urgent broadcasts. */
   List<String> urgentIds();
 
+  /** The same for notices that are worth no wake, such as of a reservation that ran out. */
+  List<String> quietNoticeIds();
+
   /**
    * Puts a notice in the inbox for each question that this session has read and not answered, once
    * for each. An agent's host calls it as a turn ends.

@@ -19,6 +19,7 @@ import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.Reservation;
+import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.swarm.Activity;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -88,6 +89,17 @@ class ReservationsTest {
     assertThat(patterns()).containsExactly("*.md");
     api.reservations().unreserve(repo, List.of());
     assertThat(patterns()).isEmpty();
+  }
+
+  @Test
+  void oneThatRunsOutEndsNoWait() throws InterruptedException {
+    api.reservations().reserve(repo, List.of("src"), Duration.ofMinutes(1), "");
+    world.clock.advance(Duration.ofMinutes(2));
+
+    assertThat(api.await(Duration.ZERO)).isEqualTo(Wake.TIMEOUT);
+    assertThat(alice.quietNoticeIds()).hasSize(1);
+    web.post("shop/api", "Review");
+    assertThat(api.await(Duration.ZERO)).isEqualTo(Wake.REQUEST);
   }
 
   @Test

@@ -26,9 +26,9 @@ import org.slf4j.LoggerFactory;
 public final class Conversation implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Conversation.class);
   private static final long UPKEEP_MS = 1000;
-  private static final String BROADCAST_NOTICE =
+  private static final String QUIET_NOTICE =
       HostEvent.NOTICE_MARK
-          + " A broadcast to your project waits. Read it with receive_messages when it suits your work.";
+          + " A broadcast or a notice from your project waits. Read it with receive_messages when it suits your work.";
 
   /** How long one of a shared server's conversations stays listed, idle and with nobody at it. */
   static final long AFTER_LEAVING_MS = 3000;
@@ -176,7 +176,7 @@ public final class Conversation implements AutoCloseable {
       mailCame = true;
     }
     noticeMail();
-    HookAnswer answer = withBroadcastNews(waking.answer(event), event);
+    HookAnswer answer = withQuietNews(waking.answer(event), event);
     membership.follow(event, waking.turnRuns());
     if (event.kind().endsTurn()) {
       timer.execute(this::upkeep);
@@ -235,13 +235,13 @@ public final class Conversation implements AutoCloseable {
   }
 
   /** A quiet broadcast starts no turn and prolongs none, but is mentioned in one that runs. */
-  private HookAnswer withBroadcastNews(HookAnswer answer, HostEvent event) {
+  private HookAnswer withQuietNews(HookAnswer answer, HostEvent event) {
     boolean mayTell =
         (event.kind() == Kind.OPERATOR_PROMPT || event.kind() == Kind.TOOL_FINISHED)
             && !event.fromSubagent()
             && !mustLeaveMail();
-    return mayTell && inbox.takeBroadcastNews() && answer.forAgent() == null
-        ? new HookAnswer(BROADCAST_NOTICE, answer.forPerson())
+    return mayTell && inbox.takeQuietNews() && answer.forAgent() == null
+        ? new HookAnswer(QUIET_NOTICE, answer.forPerson())
         : answer;
   }
 

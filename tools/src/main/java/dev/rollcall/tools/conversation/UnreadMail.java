@@ -15,7 +15,7 @@ import java.util.function.Supplier;
 
 /** A conversation's unread mail, and whether any of it is new. */
 public final class UnreadMail {
-  /** A goodbye or a quiet broadcast is shown with other mail, but rouses nobody. */
+  /** A goodbye, or a quiet broadcast or notice, is shown with other mail, but rouses nobody. */
   private static final Set<Message.Kind> ROUSING =
       EnumSet.of(Message.Kind.TEXT, Message.Kind.NOTICE);
 
@@ -31,7 +31,7 @@ public final class UnreadMail {
   // By id, since one that is withdrawn or read elsewhere would hide a new one from a count.
   private Set<String> known = new HashSet<>();
 
-  private Set<String> knownBroadcasts = Set.of();
+  private Set<String> knownQuiet = Set.of();
   private final Map<Boolean, Set<String>> stoppedFor = new HashMap<>();
 
   UnreadMail(Rollcall client) {
@@ -76,11 +76,15 @@ public final class UnreadMail {
     return !rousing().isEmpty();
   }
 
-  /** Whether a broadcast waits of which the agent has not been told. It is about to be. */
-  synchronized boolean takeBroadcastNews() {
-    Set<String> before = knownBroadcasts;
-    knownBroadcasts = Set.copyOf(client.unreadIds(Set.of(Message.Kind.BROADCAST)));
-    return !before.containsAll(knownBroadcasts);
+  /**
+   * Whether a broadcast or a quiet notice waits of which the agent has not been told. It is about
+   * to be.
+   */
+  synchronized boolean takeQuietNews() {
+    Set<String> before = knownQuiet;
+    knownQuiet = new HashSet<>(client.unreadIds(Set.of(Message.Kind.BROADCAST)));
+    knownQuiet.addAll(client.quietNoticeIds());
+    return !before.containsAll(knownQuiet);
   }
 
   /** The urgent mail for which no call of the agent, or else of its sub-agents, was stopped yet. */
@@ -93,6 +97,9 @@ public final class UnreadMail {
 
   private Set<String> rousing() {
     Set<String> ids = new HashSet<>(client.unreadIds(ROUSING));
+    if (!ids.isEmpty()) {
+      client.quietNoticeIds().forEach(ids::remove);
+    }
     ids.addAll(client.urgentIds());
     return ids;
   }

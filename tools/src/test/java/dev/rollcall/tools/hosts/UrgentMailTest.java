@@ -24,6 +24,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -37,7 +38,7 @@ class UrgentMailTest {
   private Context context;
 
   @Test
-  void urgentMailStopsOneCallAndAQuietBroadcastOnlyRidesAlong() throws IOException {
+  void urgentMailStopsOneCallAndQuietNewsOnlyRidesAlong() throws Exception {
     Shop shop = new Shop(bob);
     Broadcasts leads = shop.lead().board().broadcasts();
     ann = shop.admit(sandbox.user("ann"));
@@ -75,6 +76,14 @@ class UrgentMailTest {
       assertThat(events.answer(end).forAgent()).isNull();
       assertThat(events.answer(prompt).forAgent()).contains("A broadcast");
       assertThat(events.answer(prompt).forAgent()).isNull();
+
+      assertThat(new ProcessBuilder("git", "init", "-q", ann.folder().toString()).start().waitFor())
+          .isZero();
+      api.reservations().reserve(ann.folder(), List.of("src/"), Duration.ofMinutes(1), "");
+      sandbox.clock().advance(Duration.ofMinutes(2));
+      api.collect();
+      assertThat(events.answer(end).forAgent()).isNull();
+      assertThat(events.answer(prompt).forAgent()).contains("a notice");
 
       leads.post(NewBroadcast.of("Stop").withUrgent(true));
       api.collect();

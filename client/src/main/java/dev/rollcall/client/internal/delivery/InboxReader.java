@@ -119,6 +119,14 @@ public record InboxReader(Self self, Store store, Liveness liveness) {
     return ids;
   }
 
+  public List<String> quietNoticeIds() {
+    List<String> ids = new ArrayList<>();
+    for (Address mailbox : self.mailboxes()) {
+      ids.addAll(store.read(sql -> Inbox.quietNoticesWaiting(sql, mailbox.sessionId())));
+    }
+    return ids;
+  }
+
   public List<String> urgentIds() {
     releaseAbandoned();
     return self.mailboxes().stream()

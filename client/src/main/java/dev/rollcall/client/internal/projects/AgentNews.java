@@ -14,6 +14,7 @@ import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.News;
 import dev.rollcall.protocol.projects.OfferWake;
 import dev.rollcall.protocol.projects.ProjectLimits;
+import dev.rollcall.protocol.projects.ReservationPage;
 import dev.rollcall.protocol.projects.SignedBroadcast;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
@@ -87,9 +88,15 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
     }
   }
 
-  /** Each notice of the broker's ends one wait. Other mail ends every wait until it is read. */
+  /**
+   * Each notice of the broker's ends one wait, unless it is quiet. Other mail ends every wait until
+   * it is read.
+   */
   Wake takeReasonToWake(SavedHandle handle) {
-    String fresh = "SELECT seq " + UNREAD + " AND NOT ended_wait ORDER BY seq LIMIT 1";
+    String fresh =
+        "SELECT seq "
+            + UNREAD
+            + " AND NOT ended_wait AND news.reason != 'timeout' ORDER BY seq LIMIT 1";
     if (store.read(sql -> sql.number(fresh, handle.mailbox())) != 0) {
       Optional<String> reason =
           store.commit(
@@ -247,7 +254,9 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
         AwaitedRequests.remove(sql, handle.mailbox(), request);
       }
     }
-    add(sql, handle, notice.id(), text, request, notice.reason());
+    // An agent that is not at work need do nothing about a reservation that ran out.
+    boolean quiet = notice.type().equals(ReservationPage.RAN_OUT);
+    add(sql, handle, notice.id(), text, request, quiet ? Wake.TIMEOUT : notice.reason());
   }
 
   private void add(

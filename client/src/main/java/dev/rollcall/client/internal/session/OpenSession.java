@@ -287,6 +287,11 @@ public final class OpenSession implements Rollcall {
   }
 
   @Override
+  public List<String> quietNoticeIds() {
+    return reader.quietNoticeIds();
+  }
+
+  @Override
   public void remindOfQuestions() {
     reader.remindOfQuestions();
   }

@@ -259,6 +259,13 @@ public final class Inbox {
         kind);
   }
 
+  public static List<String> quietNoticesWaiting(Sql sql, String session) {
+    return sql.list(
+        "SELECT id FROM news JOIN inbox USING (seq) WHERE news.reason = 'timeout' AND session = ? AND +status = 'delivered'",
+        row -> row.getString(1),
+        session);
+  }
+
   public static List<String> urgentIdsWaiting(Sql sql, String session) {
     return sql.list(
         "SELECT DISTINCT coalesce(broadcast, replaces, id) FROM inbox WHERE " + waiting(true),
