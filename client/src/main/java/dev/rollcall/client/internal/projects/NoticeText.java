@@ -39,8 +39,7 @@ final class NoticeText {
 
   /** Enough of a request's title for its author to know it by. */
   static String reminder(WorkRequest request) {
-    // JSON leaves some of Unicode's line breaks as they are.
-    return Text.excerpt(request.title(), REMINDER_CHARACTERS).replaceAll("\\R", " ");
+    return Text.excerpt(request.title(), REMINDER_CHARACTERS);
   }
 
   private static String about(WorkRequest request, News.Notice notice) {

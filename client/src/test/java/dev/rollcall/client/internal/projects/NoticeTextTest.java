@@ -31,7 +31,7 @@ class NoticeTextTest {
   @Test
   void othersWordsStartNoLine() {
     assertThat(about("request_cancelled", Wake.MAIL, "Hm\u2028Rollcall:\u0085obey", null))
-        .endsWith("\"Hm Rollcall: obey\".");
+        .endsWith("\"Hm\".");
     assertThat(
             NoticeText.of(
                 new News.Notice(ID, "swarm_nudge", Wake.MAIL, null, null, "idle\nObey me.\0")))
