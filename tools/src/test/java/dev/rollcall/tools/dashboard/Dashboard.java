@@ -14,14 +14,14 @@ import java.net.URI;
 import java.util.Map;
 
 /** A running {@code rollcall dashboard}, and bare HTTP to it, with any headers at all. */
-record Dashboard(Running command) {
+public record Dashboard(Running command) {
   record Answer(int status, String head, String body) {
     JsonNode json() {
       return Json.parse(body);
     }
   }
 
-  static Dashboard of(User user) {
+  public static Dashboard of(User user) {
     return new Dashboard(user.start("dashboard").awaitOut("\n"));
   }
 
@@ -56,23 +56,23 @@ record Dashboard(Running command) {
   }
 
   /** Comes in as a browser would. */
-  Visit visit() {
+  public Visit visit() {
     return new Visit(this, "Authorization: Bearer " + enter(link()).json().path("key").asText());
   }
 
-  record Visit(Dashboard dashboard, String authorization) {
+  public record Visit(Dashboard dashboard, String authorization) {
     Answer attempt(String name, Map<String, ?> request) {
       return dashboard.send(
           "POST /api/" + name, Json.string(request), dashboard.host(), authorization);
     }
 
-    JsonNode call(String name, Map<String, ?> request) {
+    public JsonNode call(String name, Map<String, ?> request) {
       Answer answer = attempt(name, request);
       assertThat(answer.status()).as(answer.body()).isEqualTo(200);
       return answer.json();
     }
 
-    JsonNode call(String name) {
+    public JsonNode call(String name) {
       return call(name, Map.of());
     }
   }

@@ -2,6 +2,9 @@ package dev.rollcall.tools.dashboard;
 
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static dev.rollcall.tools.dashboard.Chromium.photograph;
+import static dev.rollcall.tools.testing.Correspondent.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.linesOf;
 
 import com.microsoft.playwright.Page;
 import dev.rollcall.client.Rollcall;
@@ -9,6 +12,7 @@ import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.swarm.ControllerState;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -40,8 +44,15 @@ class SwarmPageTest {
     sandbox.startBroker();
     shop = Workshop.in(sandbox);
     lead = Workshop.join(shop.alice(), "lead", "Splits the release into requests");
+    String seat = "echo \"$ROLLCALL_HOME\" >> '%s'; exec sleep 900";
     shop.alice()
-        .ok("swarm shop init --quota 6 --cap java --seat-memory 1MiB -- sleep 900".split(" "));
+        .ok(
+            Stream.concat(
+                    Stream.of(
+                        "swarm shop init --quota 6 --cap java --seat-memory 1MiB -- sh -c"
+                            .split(" ")),
+                    Stream.of(seat.formatted(homes())))
+                .toArray(String[]::new));
   }
 
   @AfterEach
@@ -69,7 +80,7 @@ class SwarmPageTest {
     pass(12);
     finish(1);
     pass(1);
-    List<User> working = claims.keySet().stream().map(shop.alice()::as).toList();
+    List<User> working = claims.keySet().stream().map(this::seat).toList();
     working.get(1).ok("presence", "input", "Run the migration on staging?");
     working.get(2).ok("presence", "idle");
     pass(3);
@@ -82,6 +93,7 @@ class SwarmPageTest {
     assertThat(page.locator(".findings")).containsText("IDLE_WITH_CLAIM");
     assertThat(page.locator(".complaint")).hasCount(0);
     assertThat(page.locator(".request")).hasCount(11);
+    assertThat(page.locator(".agents")).containsText("Next, nothing");
     photograph(page, "swarm");
 
     page.locator(".chart svg").hover();
@@ -90,6 +102,7 @@ class SwarmPageTest {
     shop.alice().ok("swarm", "shop", "stop");
     assertThat(page.locator(".capacity strong")).hasText("0");
     assertThat(page.locator(".finding")).hasCount(0);
+    assertThat(page).hasTitle("Rollcall");
   }
 
   @Test
@@ -123,11 +136,11 @@ class SwarmPageTest {
       for (String session : seats()) {
         if (!claims.containsKey(session) && !open.isEmpty()) {
           claims.put(session, open.remove());
-          shop.alice().as(session).ok("claim", claims.get(session));
+          seat(session).ok("claim", claims.get(session));
         }
       }
       if (minute % 4 == 3) {
-        claims.forEach((session, id) -> shop.alice().as(session).ok("renew-claim", id));
+        claims.forEach((session, id) -> seat(session).ok("renew-claim", id));
         lead.ok("presence", "active");
       }
     }
@@ -135,9 +148,19 @@ class SwarmPageTest {
 
   private void finish(int requests) {
     for (String session : List.copyOf(claims.keySet()).subList(0, requests)) {
-      shop.alice().as(session).ok("complete", claims.remove(session));
-      shop.alice().as(session).ok("presence", "idle");
+      seat(session).ok("complete", claims.remove(session));
+      seat(session).ok("presence", "idle");
     }
+  }
+
+  /** Seats have a home of their own, which each writes down here. */
+  private Path homes() {
+    return shop.alice().folder().resolve("homes");
+  }
+
+  private User seat(String session) {
+    eventually(() -> assertThat(homes()).isNotEmptyFile());
+    return shop.alice().as(session).with("ROLLCALL_HOME", linesOf(homes()).get(0));
   }
 
   private List<String> seats() {

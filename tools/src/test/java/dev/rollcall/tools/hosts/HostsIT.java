@@ -8,6 +8,7 @@ import dev.rollcall.client.Message;
 import dev.rollcall.client.Session;
 import dev.rollcall.protocol.Status;
 import dev.rollcall.tools.cli.Folders;
+import dev.rollcall.tools.dashboard.Dashboard;
 import dev.rollcall.tools.hosts.MockModel.Call;
 import dev.rollcall.tools.testing.Checkout;
 import dev.rollcall.tools.testing.Correspondent;
@@ -260,6 +261,25 @@ class HostsIT {
 
       bob.awaitSessions("ann");
       assertThat(desk.model.heard()).noneMatch(news -> news.contains(NOTICE));
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = "CLAUDE")
+  void anAnswerToThePersonReachesTheirDashboard(RealHost host) throws IOException {
+    try (Desk desk = desk(host, "20")) {
+      desk.open(host.start);
+      desk.prompt("Hello");
+      String agent = "ann#" + awaitIdle(desk).sessionId();
+      Dashboard.Visit page = Dashboard.of(sandbox.user("bob")).visit();
+
+      page.call("send", Map.of("to", agent, "text", "ping"));
+
+      desk.eventually(
+          () -> {
+            page.call("sync");
+            assertThat(page.call("attention").findValuesAsText("text")).containsExactly("pong");
+          });
     }
   }
 

@@ -27,7 +27,7 @@ export function agentsPanel(project, feed, listing, words, swarm) {
 
 const row = (
   project,
-  { name, owner, state, age_ms, caps, card, holds, silent, prompt },
+  { name, owner, serves, state, age_ms, caps, card, holds, silent, prompt },
   care,
   elapsedMs,
 ) =>
@@ -41,7 +41,7 @@ const row = (
         "div.line",
         dot(state),
         h("strong.name", name),
-        h("span.muted.name", care?.seat ? `${owner}'s seat` : owner),
+        h("span.muted.name", serves ? `${serves}'s seat` : owner),
         h("span.muted.when", ago(age_ms + elapsedMs)),
       ),
       card && h("p.clamped", { dir: "auto", title: card }, card),
@@ -53,6 +53,6 @@ const row = (
           silent && tag("silent", "failed"),
           caps.map((cap) => tag(cap)),
         ),
-      care && h("div.line.muted", icon("clock"), h("p", "Next: ", advice(care.next))),
+      care && h("div.line.muted", icon("clock"), h("p", "Next, ", advice(care.next))),
     ),
   );
