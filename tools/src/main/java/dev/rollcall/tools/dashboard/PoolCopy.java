@@ -30,7 +30,9 @@ import org.jspecify.annotations.Nullable;
 final class PoolCopy {
   private static final int KEPT_CHARS = 200;
 
-  /** Past this many changes, one listing is quicker than a call for each. */
+  /**
+   * Past this many changes, and a tenth of the pool, one listing is quicker than a call for each.
+   */
   private static final int FETCHED_SINGLY = 100;
 
   /** No event tells that a finished request was forgotten. */
@@ -74,6 +76,7 @@ final class PoolCopy {
   private final Map<String, Entry> entries = new ConcurrentHashMap<>();
   private final Map<String, Event> moves = new HashMap<>();
   private @Nullable ProjectInfo copied;
+  private List<Entry> inOrder = List.of();
   private volatile long listedAt;
 
   synchronized List<Entry> update(Project project, long now) {
@@ -85,7 +88,8 @@ final class PoolCopy {
     events.stream()
         .filter(event -> event.request() != null && !REMARKS.contains(event.type()))
         .forEach(event -> moves.put(event.request(), event));
-    if (since == null || now - listedAt >= RELISTED_MS || !catchUp(project, events)) {
+    boolean relist = since == null || now - listedAt >= RELISTED_MS || !catchUp(project, events);
+    if (relist) {
       Set<String> listed = new HashSet<>();
       project.board().forEachRequest(null, request -> listed.add(put(request).id()));
       entries.keySet().retainAll(listed);
@@ -93,7 +97,10 @@ final class PoolCopy {
       listedAt = now;
     }
     copied = info;
-    return entries.values().stream().sorted(ORDER).toList();
+    if (relist || !events.isEmpty()) {
+      inOrder = entries.values().stream().sorted(ORDER).toList();
+    }
+    return inOrder;
   }
 
   /** Has the next update list the whole pool, from which something has turned out to be gone. */
@@ -110,7 +117,7 @@ final class PoolCopy {
   private boolean catchUp(Project project, List<Event> events) {
     Set<String> changed =
         events.stream().map(Event::request).filter(Objects::nonNull).collect(Collectors.toSet());
-    if (changed.size() > FETCHED_SINGLY
+    if (changed.size() > Math.max(FETCHED_SINGLY, entries.size() / 10)
         || events.stream().map(Event::type).anyMatch(Event.GAP::equals)) {
       return false;
     }

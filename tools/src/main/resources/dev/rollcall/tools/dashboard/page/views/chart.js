@@ -25,7 +25,7 @@ function point({ clientX, currentTarget }) {
   set(state, { pointed: (100 * (clientX - left)) / width });
 }
 
-/** Each sample holds until the next, and the last until the latest pass, at `end`. */
+/** Each sample holds until the next, and the last until `end`. */
 export function seatChart(history, end, quota) {
   const start = Math.min(
     Math.max(history[0]?.at ?? end, end - SPANS[state.span]),

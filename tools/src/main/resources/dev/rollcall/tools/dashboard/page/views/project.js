@@ -49,7 +49,7 @@ export function projectView({ projects }, typed) {
   const agents = search("agents", state.agents, 2000);
   const broadcasts = search("broadcasts", { ...state.room.listing, whole: state.room.whole }, 3000);
   const reservations = search("reservations", state.reservations, 3000);
-  const swarm = ask("swarm", {}, 3000);
+  const swarm = ask("swarm", {}, 5000);
   const outdated = board.problem && board.value;
   return [
     heading(

@@ -23,7 +23,7 @@ export function swarmPanels(project, feed, listing) {
         h("strong", seats),
         h("span.muted", `running, for a target of ${target} and a quota of ${quota}`),
       ),
-      seatChart(history, lastPass ?? status.at, quota),
+      seatChart(history, status.at, quota),
       h("p.muted.reason", advice(reason)),
     ),
     panel(
