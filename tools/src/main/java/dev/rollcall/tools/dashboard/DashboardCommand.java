@@ -20,7 +20,7 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "dashboard",
-    header = "Open a live page of sessions, mail, projects and swarms.",
+    header = "Open a live page of what needs you, mail, boards and swarms.",
     description =
         "It is served from this machine, to this machine. Each link lets one browser in, and then"
             + " the next is printed. What you write there comes from the session `dashboard`;"
