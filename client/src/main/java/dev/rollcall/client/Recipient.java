@@ -2,6 +2,7 @@ package dev.rollcall.client;
 
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Naming;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Whom mail is for, or from. {@code toString} gives the form that {@link #parse} reads. */
@@ -51,8 +52,19 @@ public sealed interface Recipient {
     }
   }
 
-  /** A member who wrote without joining, in the session that they wrote from. */
+  /**
+   * A member who wrote without joining, in the session that they wrote from. A name that ends in
+   * {@code #person} means that member as a person, whether or not they wrote.
+   */
   record ToMember(String project, String name) implements InProject {
+    /** The member's name, if their person is meant. */
+    public Optional<String> person() {
+      String ending = "#" + Address.PERSON;
+      return Optional.of(Naming.fold(name))
+          .filter(typed -> typed.endsWith(ending))
+          .map(typed -> typed.substring(0, typed.length() - ending.length()));
+    }
+
     @Override
     public String toString() {
       return project + "/@" + name;

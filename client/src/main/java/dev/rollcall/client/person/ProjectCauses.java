@@ -4,6 +4,8 @@ import dev.rollcall.client.Attention;
 import dev.rollcall.client.Attention.Kind;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.person.Items;
+import dev.rollcall.client.internal.projects.ProjectPin;
+import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.client.swarm.Swarms;
@@ -31,7 +33,7 @@ record ProjectCauses(Rollcall session, long now) {
   void storeIn(Items items) {
     List<Attention> silent = new ArrayList<>();
     List<Attention> findings = new ArrayList<>();
-    for (ProjectInfo project : Projects.of(session).list()) {
+    for (ProjectInfo project : ownProjects()) {
       try {
         silent.addAll(silentIn(project));
         findings.addAll(findingsIn(project));
@@ -44,6 +46,19 @@ record ProjectCauses(Rollcall session, long now) {
     }
     items.replace(Kind.SILENT, silent);
     items.replace(Kind.FINDING, findings);
+  }
+
+  /** To look into a project that merely lists this identity would be to take it up. */
+  private List<ProjectInfo> ownProjects() {
+    List<String> own =
+        OpenSession.projectsOf(session).members().logs().pins().stream()
+            .map(ProjectPin::name)
+            .toList();
+    return own.isEmpty()
+        ? List.of()
+        : Projects.of(session).list().stream()
+            .filter(project -> own.contains(project.name()))
+            .toList();
   }
 
   private List<Attention> silentIn(ProjectInfo info) {

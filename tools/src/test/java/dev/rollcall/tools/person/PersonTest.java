@@ -4,7 +4,10 @@ import static dev.rollcall.tools.testing.Correspondent.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.client.Home;
 import dev.rollcall.client.Message;
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.person.Person;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.testing.Correspondent;
 import dev.rollcall.tools.testing.FakeClaude;
@@ -126,6 +129,22 @@ class PersonTest {
   }
 
   @Test
+  void anAnswerEndsItsAgentsWaitAlthoughTheSessionThatAskedHasEnded() {
+    new Shop(bob).admit(server);
+    User agent = server.as("api");
+    agent.ok("join", "shop", "--name", "api");
+    try (Rollcall session =
+        Rollcall.builder().home(Home.from(agent.env())).clock(sandbox.clock()).open()) {
+      Person.of(session).ask("Which way?", List.of());
+    }
+    Running waiting = agent.start("wait");
+    laptop.ok("answer", awaitItem(laptop, "question").get("id").asText(), "Left");
+
+    waiting.finish().exited(0);
+    assertThat(agent.ok("inbox").out()).contains("answered on your user's device laptop", "Left");
+  }
+
+  @Test
   void aPromptAndASpentBudgetGoWithTheirCauses() throws IOException {
     try (FakeClaude claude = new FakeClaude(server.with("ROLLCALL_WAKE_BUDGET", "1"), "one")) {
       claude.hook("PermissionRequest", "tool_name", "Bash");
@@ -182,6 +201,24 @@ class PersonTest {
     assertThat(laptop.json("attention", "--dismiss", second)).isEmpty();
     assertThat(server.json("attention")).isEmpty();
     assertThat(agent.stop().out()).doesNotContain("Lunch", "Good");
+  }
+
+  @Test
+  void aProjectsMemberNeedsNoPairingAndAStrangerIsRejected() {
+    Shop shop = new Shop(bob);
+    shop.admit(server).ok("board", "shop");
+    User carol = shop.admit(sandbox.user("carol"));
+    Running asking = carol.start("ask", "shop/@Ann#person", "Lunch?");
+    JsonNode item = awaitItem(laptop, "mail");
+    assertThat(item.get("from").asText()).isEqualTo("shop/@carol");
+    awaitItem(server, "mail");
+    server.ok("answer", item.get("id").asText(), "At noon");
+    assertThat(asking.finish().out()).isEqualTo("At noon\n");
+
+    User eve = sandbox.user("eve");
+    String id = eve.json("send", server.key() + "#person", "Hello").get("id").asText();
+    assertThat(laptop.json("attention")).isEmpty();
+    assertThat(eve.json("status", id).get("status").asText()).isEqualTo("rejected");
   }
 
   private User device(String name) {

@@ -120,6 +120,8 @@ class SeatCommandsTest {
     assertThat(team.admin.as("boss").ok("inbox").out())
         .contains("controller gave up your request", "Three seats crashed or hung");
     assertThat(Team.findings(team.admin)).containsExactly("SEAT_CRASHED");
+    team.tickAfter(0);
+    assertThat(team.admin.json("attention").findValuesAsText("kind")).contains("finding");
   }
 
   @Test

@@ -44,14 +44,18 @@ public record Contacts(Store store, PeerFile peers, Identities identities) {
   public record Grant(@Nullable String name, @Nullable KnownProject project) {}
 
   /**
-   * A project's members may write to this home's agents in it. An agent that this home has written
-   * to may answer any of its sessions, and so may its owner. Peers may write everywhere.
+   * A project's members may write to this home's agents in it, and to its person. An agent that
+   * this home has written to may answer any of its sessions, and so may its owner. Peers may write
+   * everywhere.
    */
   public Grant mayWrite(Address sender, Address mailbox) {
     KnownProject project =
         mailbox.isHome()
             ? null
-            : projectBetween(sender, mailbox).or(() -> projectOfOwner(sender)).orElse(null);
+            : projectBetween(sender, mailbox)
+                .or(() -> projectOfOwner(sender))
+                .or(() -> projectWithPerson(sender, mailbox))
+                .orElse(null);
     Optional<String> member =
         project == null ? Optional.empty() : nameIn(project, underIdentity(sender));
     return new Grant(member.or(() -> peerName(sender.pubkey())).orElse(null), project);
@@ -362,6 +366,23 @@ public record Contacts(Store store, PeerFile peers, Identities identities) {
                 """
                 SELECT id, p.name, relay FROM agents a JOIN projects p ON p.id = a.project
                 WHERE address > ?1 || '#' AND address < ?1 || '$' AND written_to ORDER BY p.name
+                """,
+                Contacts::knownProject,
+                identity));
+  }
+
+  /** One of the home's own projects, of which a member who is no peer writes to the person. */
+  private Optional<KnownProject> projectWithPerson(Address sender, Address mailbox) {
+    if (!mailbox.sessionId().equals(Address.PERSON) || peerName(sender.pubkey()).isPresent()) {
+      return Optional.empty();
+    }
+    Pubkey identity = identities.identityOf(sender.pubkey());
+    return store.read(
+        sql ->
+            sql.first(
+                """
+                SELECT p.id, p.name, p.relay FROM members m JOIN project_pins p ON p.id = m.project
+                WHERE m.listed = ?1 AND m.identity = ?1 ORDER BY p.name
                 """,
                 Contacts::knownProject,
                 identity));

@@ -38,6 +38,9 @@ public interface ProjectDirectory {
   /** Asks who a sender is. Returns false if this relay is not the one to say. */
   boolean refresh(Relay relay, Contacts.KnownProject project, Address sender, Address mailbox);
 
+  /** Asks who is in each project that the home has at this relay. */
+  void refreshAll(Relay relay);
+
   /** The mailbox of the agent that this session is, if it has joined. */
   Optional<Address> ownAgent();
 }

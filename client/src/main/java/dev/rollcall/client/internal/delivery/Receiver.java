@@ -96,6 +96,9 @@ public final class Receiver {
         && opened.stream().map(Opened::sender).distinct().anyMatch(this::mayHaveAccepted)) {
       collectHome.run();
     }
+    if (mailbox.sessionId().equals(Address.PERSON)) {
+      askAboutStrangers(relay, opened);
+    }
     opened.forEach(this::addPeerIfAccepting);
     Map<Address, Contacts.Grant> grants = new HashMap<>();
     opened.forEach(
@@ -193,6 +196,16 @@ public final class Receiver {
       release(mailbox, sender, page, checked);
     }
     return unproven;
+  }
+
+  /** No one project is the person's, so any may have the sender. */
+  private void askAboutStrangers(Relay relay, List<Opened> forPerson) {
+    if (forPerson.stream()
+        .map(Opened::sender)
+        .distinct()
+        .anyMatch(key -> contacts.peerName(key).isEmpty())) {
+      projects.refreshAll(relay);
+    }
   }
 
   private void tellOfFault(Contacts.KnownProject project, RollcallException fault) {

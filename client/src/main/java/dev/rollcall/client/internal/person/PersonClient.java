@@ -2,6 +2,7 @@ package dev.rollcall.client.internal.person;
 
 import dev.rollcall.client.Attention;
 import dev.rollcall.client.Pairing;
+import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.projects.SavedHandle;
@@ -25,7 +26,7 @@ public record PersonClient(
   /** A worker's step. */
   public long upkeep() {
     items.review();
-    callIfDue();
+    Afterwards.attempt(this::callIfDue);
     items.spread();
     List<Address> asking = items.askers();
     SavedHandle agent = asking.isEmpty() ? null : projects.link().handle().orElse(null);

@@ -126,6 +126,9 @@ public record Members(
     String project = ProjectNames.project(member.project());
     Optional<SavedHandle> own = ownHandleIn(project);
     own.ifPresent(this::noteWork);
+    if (member.person().isPresent()) {
+      return found(own, personOf(project, member.person().get()), Presence.UNKNOWN, null);
+    }
     if (wroteFrom.isPresent()) {
       Relay relay = brokerOf(project);
       Author author = authorOf(relay, project, wroteFrom.get()).orElse(null);
@@ -142,7 +145,53 @@ public record Members(
     throw ErrorCode.UNKNOWN_AGENT.because(
         "A direct message goes to an agent, or answers a member who wrote. There is nothing from a member "
             + Json.string(member.toString())
-            + " to answer. `rollcall agents` lists the agents.");
+            + " to answer. `rollcall agents` lists the agents, and "
+            + member
+            + "#person reaches the member.");
+  }
+
+  @Override
+  public void refreshAll(Relay relay) {
+    for (ProjectPin pin : logs().pins()) {
+      try {
+        if (pin.relay().equals(relay.url())) {
+          refreshMembers(relay, pin.name());
+        }
+      } catch (RollcallException e) {
+        // One project's lasting fault must not keep out the others' members.
+        if (e.mayPass()) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private Contacts.KnownProject refreshMembers(Relay relay, String project) {
+    ProjectPin pin = logs().refresh(relay, project);
+    if (!pin.isSealed()) {
+      logs().readableMembers(relay, pin.known());
+    }
+    return pin.known();
+  }
+
+  /** Also lets that person answer any session of this home. */
+  private Address personOf(String project, String member) {
+    Contacts.KnownProject known = refreshMembers(brokerOf(project), project);
+    if (contacts.changedKeys(known.id()).stream().map(Naming::fold).anyMatch(member::equals)) {
+      throw keyChanged(project, member);
+    }
+    Pubkey identity =
+        contacts
+            .identityOf(known, member)
+            .filter(key -> contacts.memberWith(known, key).isPresent())
+            .orElseThrow(
+                () ->
+                    ErrorCode.UNKNOWN_MEMBER.because(
+                        project + " has no member " + Json.string(member) + "."));
+    Address person = new Address(identity, Address.PERSON);
+    contacts.noteWrittenTo(
+        known, new Recipient.ToAgent(project, "@" + member + "#" + Address.PERSON), person);
+    return person;
   }
 
   @Override
@@ -197,7 +246,7 @@ public record Members(
     boolean known =
         isSealed(project)
             || contacts.noteMember(project, ProjectNames.member(author.member()), address.pubkey());
-    if (known) {
+    if (known && !address.sessionId().equals(Address.PERSON)) {
       contacts.noteAgent(
           project, address, author.agent() == null ? null : ProjectNames.agent(author.agent()));
     }

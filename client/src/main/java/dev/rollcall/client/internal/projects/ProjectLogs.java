@@ -1,6 +1,7 @@
 package dev.rollcall.client.internal.projects;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.Self;
@@ -160,10 +161,17 @@ public record ProjectLogs(
   }
 
   private Current current(Relay relay, String name) {
-    if (pin(name).isEmpty()) {
-      // Before the relay's word is taken for what the project is.
-      askDevices.accept(relay);
+    if (pin(name).isPresent()) {
+      return readOn(relay, name);
     }
+    // Before the relay's word is taken for what the project is, and then so that they know it too.
+    askDevices.accept(relay);
+    Current first = readOn(relay, name);
+    Afterwards.attempt(() -> askDevices.accept(relay));
+    return first;
+  }
+
+  private Current readOn(Relay relay, String name) {
     ProjectPin pin = pin(name).orElse(null);
     JsonNode reply = headsOrRestore(relay, name, pin);
     String id = Json.text(reply, "id");

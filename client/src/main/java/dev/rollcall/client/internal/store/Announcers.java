@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.store;
 
+import dev.rollcall.protocol.Address;
 import java.util.List;
 
 /** Which processes announce which session. A session has ended when it had one and none is left. */
@@ -50,7 +51,8 @@ public record Announcers(Liveness liveness) {
             """,
             row -> row.getString(1))
         .stream()
-        .filter(session -> hasEnded(sql, session))
+        // No session takes over the person's mail.
+        .filter(session -> !session.equals(Address.PERSON) && hasEnded(sql, session))
         .limit(ENDED_SESSIONS_READ)
         .toList();
   }
