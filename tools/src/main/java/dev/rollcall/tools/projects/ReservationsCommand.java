@@ -17,6 +17,10 @@ import dev.rollcall.tools.cli.Units;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -28,6 +32,8 @@ import picocli.CommandLine.Parameters;
     header = "List who has reserved which files.",
     footer = {"  rollcall reservations src/Cart.java", "  rollcall reservations --check"})
 public final class ReservationsCommand implements Action {
+  private static final int CHECK_SECONDS = 2;
+
   @Parameters(paramLabel = "PATH", description = "Only those that cover one of these.")
   private List<String> paths = List.of();
 
@@ -77,13 +83,25 @@ public final class ReservationsCommand implements Action {
   /** Advice must not keep anyone from committing because it cannot be had. */
   private void check(List<Path> named, Context context) throws IOException, InterruptedException {
     try (Rollcall client = context.client().open()) {
-      Projects.of(client)
-          .checkReservations(project.name, named.isEmpty() ? staged(context) : named);
+      checkInTime(Projects.of(client), named.isEmpty() ? staged(context) : named);
     } catch (RollcallException e) {
       if (e.code() == ErrorCode.RESERVED) {
         throw e;
       }
       context.note("rollcall: Reservations were not checked. " + e.getMessage());
+    }
+  }
+
+  /** A call that is still under way ends when the client is closed. */
+  private void checkInTime(Projects projects, List<Path> files) throws InterruptedException {
+    try {
+      CompletableFuture.runAsync(() -> projects.checkReservations(project.name, files))
+          .get(CHECK_SECONDS, TimeUnit.SECONDS);
+    } catch (TimeoutException e) {
+      throw ErrorCode.RELAY_UNREACHABLE.because(
+          "The broker did not answer within " + CHECK_SECONDS + " seconds.");
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
     }
   }
 

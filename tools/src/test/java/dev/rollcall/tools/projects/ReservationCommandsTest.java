@@ -9,6 +9,8 @@ import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.Shop;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
@@ -58,6 +60,17 @@ class ReservationCommandsTest {
         .contains("not checked", "no project");
     assertThat(api.ok("unreserve").out()).contains("Gave back 1 reservation.");
     web.ok("reservations", "--check");
+  }
+
+  @Test
+  void aCheckGivesUpOnABrokerThatHangs() throws IOException {
+    try (ServerSocket silent = new ServerSocket(0, 8, InetAddress.getByName("127.0.0.1"))) {
+      User cy =
+          sandbox.user("cy").with("ROLLCALL_URL", "http://127.0.0.1:" + silent.getLocalPort());
+
+      assertThat(cy.ok("reservations", "--check", "src").err())
+          .contains("not checked", "did not answer within 2 seconds");
+    }
   }
 
   @Test
