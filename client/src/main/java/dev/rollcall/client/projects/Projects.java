@@ -179,6 +179,15 @@ public final class Projects {
     return named(name == null ? defaultProject() : name).board();
   }
 
+  /** As {@link #board(String)}, where a target {@code PROJECT/AGENT} names the project too. */
+  public Board board(@Nullable String project, @Nullable String target) {
+    if (project != null || target == null || agent().joined().isPresent()) {
+      return board(project);
+    }
+    String to = ProjectNames.target(target);
+    return board(ProjectNames.agentIn(to).isPresent() ? to.substring(0, to.indexOf('/')) : null);
+  }
+
   /**
    * Looks for a broadcast, where an id may as well be a message's.
    *
@@ -227,8 +236,8 @@ public final class Projects {
             .collect(
                 Collectors.joining(
                     ", ",
-                    "This session has joined no project. Name the one that you mean, as with --project: ",
-                    ".")));
+                    "This session has joined no project, so name one of ",
+                    ". Commands take it as --project.")));
   }
 
   /**

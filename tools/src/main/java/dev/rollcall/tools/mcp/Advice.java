@@ -32,6 +32,7 @@ final class Advice {
       case UNKNOWN_MESSAGE -> cause.contains("history") ? "" : "Call history for the ids.";
       case UNKNOWN_REQUEST, NOT_ELIGIBLE, ALREADY_CLAIMED, REQUEST_BLOCKED, REQUEST_CLOSED ->
           cause.contains("board") ? "" : "Call board to see what is open.";
+      case AMBIGUOUS_PROJECT -> "Call again with project.";
       case NOTHING_OPEN -> "You are told when one opens.";
       case UNKNOWN_ATTACHMENT -> "";
       case CLAIM_LOST -> "Stop work on it.";

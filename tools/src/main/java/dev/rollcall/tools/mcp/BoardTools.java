@@ -201,6 +201,9 @@ final class BoardTools {
   }
 
   private static Board boardOf(Conversation conversation, Call call) {
-    return conversation.membership().projects().board(call.optionalText("project"));
+    return conversation
+        .membership()
+        .projects()
+        .board(call.optionalText("project"), call.optionalText("target"));
   }
 }

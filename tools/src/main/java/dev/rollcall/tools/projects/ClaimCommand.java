@@ -214,8 +214,7 @@ public abstract class ClaimCommand extends ProjectAction implements Shortcut {
 
     @Override
     WorkRequest move(Projects projects, Context context) {
-      return (target == null ? project.board(projects) : project.board(projects, target))
-          .reassign(id, target);
+      return project.board(projects, target).reassign(id, target);
     }
 
     @Override

@@ -3,7 +3,6 @@ package dev.rollcall.tools.projects;
 import dev.rollcall.client.projects.Board;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Naming;
-import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.tools.cli.UsageException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -20,12 +19,8 @@ public final class ProjectOption {
     return projects.board(name);
   }
 
-  /** A target {@code PROJECT/AGENT} names the project too. */
-  public Board board(Projects projects, String target) {
-    String to = ProjectNames.target(target);
-    boolean namesIt =
-        name == null && ProjectNames.agentIn(to).isPresent() && projects.agent().joined().isEmpty();
-    return projects.board(namesIt ? to.substring(0, to.indexOf('/')) : name);
+  public Board board(Projects projects, @Nullable String target) {
+    return projects.board(name, target);
   }
 
   /** For a command that also takes the project as an argument. */

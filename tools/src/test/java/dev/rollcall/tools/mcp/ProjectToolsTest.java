@@ -152,6 +152,15 @@ class ProjectToolsTest {
   }
 
   @Test
+  void aModelThatHasNotJoinedIsToldHowToChooseAmongProjects() {
+    sandbox.user("bob").ok("project", "create", "site");
+    McpHost lead = McpHost.plain(sandbox.user("bob"));
+
+    assertThat(lead.error("board")).endsWith("name one of shop, site. Call again with project.");
+    assertThat(lead.ok("post_request", "target", "shop/api", "text", "Routes")).contains("is open");
+  }
+
+  @Test
   void anInputFromARemovedMemberIsCalledUnverified() {
     User cy = shop.admit(sandbox.user("cy"));
     cy.ok("join", "shop", "--name", "web");
