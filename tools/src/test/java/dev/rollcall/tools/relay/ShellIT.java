@@ -2,6 +2,7 @@ package dev.rollcall.tools.relay;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rollcall.broker.Broker;
 import dev.rollcall.client.Home;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.tools.testing.Result;
@@ -24,7 +25,8 @@ class ShellIT {
 
   @BeforeEach
   void pair() {
-    sandbox.startBroker();
+    sandbox.startBroker(
+        Broker.builder().port(0).database(sandbox.folder("broker").resolve("relay.db")));
     alice.pairWith(bob);
   }
 
