@@ -64,7 +64,7 @@ export async function act(state, name, request) {
  */
 export function watch(name, request = {}, { subject = "", everyMs = 1000 } = {}) {
   const id = `${name} ${subject}`;
-  const feed = feeds.get(id) ?? { name, everyMs, round: 0 };
+  const feed = feeds.get(id) ?? { name, everyMs, round: 0, tookMs: 0 };
   feeds.set(id, feed);
   feed.watched = true;
   if (JSON.stringify(request) !== JSON.stringify(feed.request)) {
@@ -108,7 +108,10 @@ async function poll(feed) {
   if (round !== feed.round) return;
   Object.assign(feed, outcome, { asking: false });
   // A call that costs more is made less often, so that a large roster or a slow line is spared.
-  const pause = Math.max(feed.everyMs, feed.problem ? 0 : 10 * (performance.now() - asked));
+  // One slow answer alone, such as the first, says little about the next.
+  const tookMs = performance.now() - asked;
+  const pause = Math.max(feed.everyMs, feed.problem ? 0 : 10 * Math.min(tookMs, feed.tookMs));
+  feed.tookMs = tookMs;
   const delay = document.hidden ? SLOWEST_MS : Math.min(pause, SLOWEST_MS);
   feed.timer = setTimeout(() => poll(feed), feed.outdated ? 0 : delay);
   redraw();
