@@ -155,7 +155,6 @@
         <configuration>
           <systemPropertyVariables>
             <rollcall.package>${project.build.directory}/package/rollcall-${project.version}</rollcall.package>
-            <rollcall.fork>${surefire.forkNumber}</rollcall.fork>
           </systemPropertyVariables>
         </configuration>
         <executions>

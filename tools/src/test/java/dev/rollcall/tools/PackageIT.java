@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assumptions.assumeThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.rollcall.broker.Broker;
 import dev.rollcall.tools.testing.Checkout;
 import dev.rollcall.tools.testing.Result;
 import dev.rollcall.tools.testing.Running;
@@ -46,7 +47,8 @@ class PackageIT {
   @Test
   void aReadOnlyPackageGetsItsFastStartUnaskedAndInSilenceOnTheNewestJava() throws IOException {
     User owner = user.with("JAVA_HOME", newestJava().toString());
-    sandbox.startBroker();
+    sandbox.startBroker(
+        Broker.builder().port(0).database(sandbox.folder("broker").resolve("relay.db")));
     owner.shell("mkdir opt; tar xzf '" + archive(".tar.gz") + "' -C opt").exited(0);
     // Root can write anywhere, unless it gives that up.
     String start =

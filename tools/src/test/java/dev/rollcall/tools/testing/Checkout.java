@@ -3,13 +3,16 @@ package dev.rollcall.tools.testing;
 import dev.rollcall.tools.cli.Folders;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /**
  * A scratch checkout with the real {@code ./rollcall}. Its {@code mvn} is a script that copies the
@@ -32,18 +35,29 @@ public record Checkout(Path folder) {
   /** The one that process tests run, built and prepared on first use. */
   public static synchronized Checkout shared() {
     if (shared == null) {
-      try {
-        Path folder =
-            builtPackage()
-                .getParent()
-                .resolveSibling("checkout" + System.getProperty("rollcall.fork", ""));
-        Folders.delete(folder);
-        Checkout checkout = in(folder);
-        Map<String, String> env =
-            Map.of("PATH", checkout.path(), "JAVA_HOME", System.getProperty("java.home"));
-        List<String> command = List.of(checkout.launcher().toString(), "--version");
-        new Subprocess(env, folder, folder, command).finish().exited(0);
-        shared = checkout;
+      Path folder = builtPackage().getParent().resolveSibling("checkout");
+      // The test processes of one build share it, and the first prepares it.
+      try (FileChannel turn =
+          FileChannel.open(
+              folder.resolveSibling("checkout.lock"),
+              StandardOpenOption.CREATE,
+              StandardOpenOption.WRITE)) {
+        turn.lock();
+        Path madeFrom = folder.resolve("made-from");
+        String build;
+        try (Stream<Path> files = Files.walk(builtPackage())) {
+          build = Long.toString(files.mapToLong(file -> file.toFile().lastModified()).sum());
+        }
+        if (!Files.exists(madeFrom) || !Files.readString(madeFrom).equals(build)) {
+          Folders.delete(folder);
+          Checkout checkout = in(folder);
+          Map<String, String> env =
+              Map.of("PATH", checkout.path(), "JAVA_HOME", System.getProperty("java.home"));
+          List<String> command = List.of(checkout.launcher().toString(), "--version");
+          new Subprocess(env, folder, folder, command).finish().exited(0);
+          Files.writeString(madeFrom, build);
+        }
+        shared = new Checkout(folder);
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }

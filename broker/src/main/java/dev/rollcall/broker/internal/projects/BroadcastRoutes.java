@@ -29,7 +29,12 @@ record BroadcastRoutes(Callers callers) {
     router
         .get(OF_A_PROJECT, Access.OWN_CREDENTIAL, this::list)
         .get(OF_A_PROJECT + "/{id}", Access.OWN_CREDENTIAL, this::show)
-        .post(OF_A_PROJECT, Access.LOGIN, request -> asMember(request, post(request)))
+        // A login proves no membership, so here the body is parsed only once that is known.
+        .post(
+            OF_A_PROJECT,
+            Access.LOGIN,
+            request ->
+                asMember(request, (broadcasts, actor) -> post(request).perform(broadcasts, actor)))
         .post(
             OF_A_PROJECT + "/{id}/unpin",
             Access.LOGIN,
