@@ -30,7 +30,8 @@
     <skipTests>false</skipTests>
     <skipITs>${skipTests}</skipITs>
     <excludedGroups>soak,hosts,fuzz,browser,bench</excludedGroups>
-    <forkCount>2</forkCount>
+    <!-- More than the cores of a small machine, since tests wait for disks and processes. -->
+    <forkCount>3</forkCount>
     <!-- For each test, so that a deadlock fails the build and does not hang it. -->
     <testTimeLimit>3m</testTimeLimit>
     <!-- Tests are too short for the optimising compiler to pay for itself. -->

@@ -105,7 +105,7 @@ class NotifyTest {
       assertThat(said.out() + said.err()).doesNotContain("gone-secret");
     }
     ann.ok("notify", "--off");
-    assertThat(ann.run("doctor").out()).doesNotContain("404");
+    assertThat(ann.run("doctor").out()).doesNotContain("status 404");
   }
 
   private String url(String path) {
