@@ -4,7 +4,8 @@
 //   tools/src/bench/compare.mjs [SHAPE...]      from the project's root
 //
 // A SHAPE is PAIRS,BATCH,BYTES,WINDOW (see mailload.c). ROUNDS, WARM_S and RUN_S set the lengths;
-// PEERS=valkey leaves NATS out. It installs the peers under ~/.cache, with micromamba and apt-get.
+// PEERS=valkey leaves NATS out, and ROLLCALL names other builds, with commas between: the ratios
+// are the first one's. It installs the peers under ~/.cache, with micromamba and apt-get.
 // Valkey syncs every write before it answers (appendfsync always), as Rollcall must for a send; it also
 // syncs acknowledgements first, which Rollcall need not. NATS 2.9 answers before syncing, so it does
 // less work and is left out of the latency ratio. The last line is JSON, a result per shape.
@@ -16,7 +17,7 @@ import net from 'node:net';
 import os from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const { ROUNDS = 3, WARM_S = 8, RUN_S = 4, PEERS = 'valkey,nats' } = process.env;
+const { ROUNDS = 3, WARM_S = 8, RUN_S = 4, PEERS = 'valkey,nats', ROLLCALL = './rollcall' } = process.env;
 const shapes = process.argv.length > 2 ? process.argv.slice(2) : ['64,1,512,512', '16,32,512,512', '1000,1,512,512', '1,1,512,1'];
 const cache = `${os.homedir()}/.cache/rollcall-bench`;
 const median = (xs) => xs.toSorted((a, b) => a - b)[xs.length >> 1];
@@ -26,11 +27,13 @@ function install() {
   fs.mkdirSync(cache, { recursive: true });
   sh(`gcc -O2 -o mailload '${import.meta.dirname}/mailload.c'`);
   if (!fs.existsSync(`${cache}/valkey`)) sh(`micromamba create -y -q -p '${cache}/valkey' -c conda-forge valkey-server`);
-  if (!fs.existsSync(`${cache}/nats`)) sh('apt-get update && apt-get download nats-server && dpkg -x nats-server*.deb nats');
+  if (servers.nats && !fs.existsSync(`${cache}/nats`)) sh('apt-get update && apt-get download nats-server && dpkg -x nats-server*.deb nats');
 }
 
+const builds = ROLLCALL.split(',').map((launcher, i) => [`rollcall${i ? i + 1 : ''}`,
+  (port, dir) => [launcher, 'broker', '--listen', `127.0.0.1:${port}`, '--db', `${dir}/relay.db`]]);
 const servers = {
-  rollcall: (port, dir) => ['./rollcall', 'broker', '--listen', `127.0.0.1:${port}`, '--db', `${dir}/relay.db`],
+  ...Object.fromEntries(builds),
   valkey: (port, dir) => [`${cache}/valkey/bin/valkey-server`, '--bind', '127.0.0.1', '--port', port, '--dir', dir,
     '--appendonly', 'yes', '--appendfsync', 'always', '--save', ''],
   nats: (port, dir) => [`${cache}/nats/usr/sbin/nats-server`, '-a', '127.0.0.1', '-p', port, '-js', '-sd', dir],
@@ -64,9 +67,10 @@ async function login(broker) {
   return `${pubkey}#load ${(await reply.json()).token}\n`;
 }
 
-async function measure(name, shape) {
+async function measure(server, shape) {
+  const name = server.replace(/\d+$/, '');
   const dir = fs.mkdtempSync(`${cache}/run-`), port = await freePort();
-  const [command, ...args] = servers[name](port, dir);
+  const [command, ...args] = servers[server](port, dir);
   const child = spawn(command, args, { stdio: 'ignore', env: { ...process.env, ROLLCALL_HOME: dir } });
   const exited = once(child, 'exit');
   try {
