@@ -62,6 +62,11 @@ public abstract class SerialDatabase implements Database, Executor {
 
   abstract void release() throws SQLException;
 
+  /** How long the thread looks for more work before it sleeps. */
+  long awakeNanos() {
+    return 0;
+  }
+
   final void start() {
     thread.start();
   }
@@ -164,15 +169,26 @@ public abstract class SerialDatabase implements Database, Executor {
     }
   }
 
+  @SuppressWarnings("ThreadPriorityCheck") // Yields its core while it stays awake.
   private boolean awaitWork() {
+    long sleepAt = System.nanoTime() + awakeNanos();
+    while (isIdle() && System.nanoTime() - sleepAt < 0) {
+      Thread.yield();
+    }
     while (true) {
       synchronized (lock) {
-        asleep = tasks.isEmpty() && transactions.isEmpty();
+        asleep = isIdle();
         if (!asleep || closed) {
           return !asleep;
         }
       }
       LockSupport.park(this);
+    }
+  }
+
+  private boolean isIdle() {
+    synchronized (lock) {
+      return tasks.isEmpty() && transactions.isEmpty();
     }
   }
 

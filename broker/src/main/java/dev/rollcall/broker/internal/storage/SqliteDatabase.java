@@ -1,6 +1,7 @@
 package dev.rollcall.broker.internal.storage;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
@@ -56,6 +57,12 @@ public final class SqliteDatabase extends SerialDatabase {
         ? diskIsFull(failure)
         : ErrorCode.STORAGE_FAILED.because(
             "The broker's database failed: " + failure.getMessage(), failure);
+  }
+
+  /** An answer mostly brings the next request, and waking a thread takes a fifth of a commit. */
+  @Override
+  long awakeNanos() {
+    return MICROSECONDS.toNanos(150);
   }
 
   @Override
