@@ -7,7 +7,8 @@
 //
 // ROUNDS, WARM_S and RUN_S set the lengths. It starts a scratch server with PostgreSQL's default
 // settings, so every commit is synced. With two brokers, every message is sent through one and
-// received through the other.
+// received through the other. DELAY_MS is added to each trip to the database, and ROLLCALL names
+// another launcher than ./rollcall.
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import crypto from 'node:crypto';
@@ -17,7 +18,7 @@ import net from 'node:net';
 import os from 'node:os';
 import { claimLoad } from './claimload.mjs';
 
-const { ROUNDS = 3, WARM_S = 10, RUN_S = 4 } = process.env;
+const { ROUNDS = 3, WARM_S = 10, RUN_S = 4, DELAY_MS = 0, ROLLCALL = './rollcall' } = process.env;
 const [subject, ...given] = process.argv.slice(2);
 const measurement = { mail: measureMail, claims: measureClaims, copies: measureCopies }[subject];
 assert(measurement && given.length > 0, 'The top of this file says how to run it.');
@@ -42,18 +43,27 @@ async function startPostgres() {
   fs.writeFileSync(`${folder}/password`, password);
   postgres('initdb', '-D', 'data', '-U', 'bench', '--pwfile=password', '-A', 'scram-sha-256', '-E', 'UTF8');
   postgres('pg_ctl', 'start', '-D', 'data', '-l', 'log', '-o', `-p ${port} -h 127.0.0.1 -k ''`);
-  return `postgresql://bench@127.0.0.1:${port}/postgres`;
+  const reached = DELAY_MS > 0 ? (await start(compile('delay'), port, DELAY_MS * 1000)).said : port;
+  return `postgresql://bench@127.0.0.1:${reached}/postgres`;
 }
 
-async function startBroker(database) {
-  const child = spawn('./rollcall', ['broker', '--json', '--open', '--listen', '127.0.0.1:0', '--db', database], {
-    stdio: ['ignore', 'pipe', 'ignore'],
-    env: environment(`home${children.length}`),
-  });
+function compile(name) {
+  execFileSync('gcc', ['-O2', '-o', `${folder}/${name}`, `${import.meta.dirname}/${name}.c`]);
+  return `${folder}/${name}`;
+}
+
+// Waits for the program's first line, which is JSON.
+async function start(program, ...args) {
+  const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'ignore'], env: environment(`home${children.length}`) });
   const exited = once(child, 'exit');
   children.push({ child, exited });
   const [line] = await Promise.race([once(child.stdout, 'data'), exited]);
-  return { port: JSON.parse(line).port, pid: child.pid };
+  return { said: JSON.parse(line), pid: child.pid };
+}
+
+async function startBroker(database) {
+  const { said, pid } = await start(ROLLCALL, 'broker', '--json', '--open', '--listen', '127.0.0.1:0', '--db', database);
+  return { port: said.port, pid };
 }
 
 // Processor time in microseconds, without Java's compiler.
@@ -109,7 +119,7 @@ async function compare(url, shapes, warmUp, measure) {
 }
 
 function measureMail(url, shapes) {
-  execFileSync('gcc', ['-O2', '-o', `${folder}/mailload`, `${import.meta.dirname}/mailload.c`]);
+  compile('mailload');
   return compare(url, shapes, [16, 4, 512, 512], load);
 }
 
@@ -129,7 +139,7 @@ async function measureCopies(url, [messages]) {
   }
   const time = (...args) => {
     const started = performance.now();
-    const result = JSON.parse(execFileSync('./rollcall', [...args, '--json'], { env: environment('operator') }));
+    const result = JSON.parse(execFileSync(ROLLCALL, [...args, '--json'], { env: environment('operator') }));
     return { messages: result.messages, seconds: Math.round((performance.now() - started) / 100) / 10 };
   };
   console.table({
