@@ -83,9 +83,9 @@ public final class HookEvents {
       last.stops.clear();
     }
     last.subagentActs = event.fromSubagent();
-    if (event.kind() == Kind.TOOL_STARTED && event.detail().contains("rollcall")) {
-      last.subagentCalls.put(
-          event.detail().replaceFirst(".*rollcall[_-]+", ""), event.fromSubagent());
+    String tool = event.rollcallTool();
+    if (event.kind() == Kind.TOOL_STARTED && tool != null) {
+      last.subagentCalls.put(tool, event.fromSubagent());
     }
   }
 

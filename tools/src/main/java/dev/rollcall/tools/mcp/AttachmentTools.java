@@ -43,9 +43,11 @@ final class AttachmentTools {
   }
 
   /** The files that a call attaches. A peer may have talked the model into naming them. */
-  static List<Path> attachedBy(Call call, Context context) {
-    List<String> named = Objects.requireNonNullElse(call.optionalTexts("attach"), List.of());
-    return Attachment.requireFew(named).stream().map(name -> allowed(name, context)).toList();
+  static List<Path> attachedBy(Call call) {
+
+    return Attachment.requireFew(call.texts("attach")).stream()
+        .map(name -> allowed(name, call.context()))
+        .toList();
   }
 
   /** A line that names the files, or none. */

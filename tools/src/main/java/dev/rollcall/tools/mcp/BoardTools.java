@@ -11,12 +11,11 @@ import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Priority;
 import dev.rollcall.protocol.projects.Reservation;
 import dev.rollcall.protocol.projects.WorkRequest;
-import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.conversation.Conversation;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
@@ -29,7 +28,7 @@ final class BoardTools {
 
   private BoardTools() {}
 
-  static List<Tool> all(Context context) {
+  static List<Tool> all() {
     return List.of(
         new Tool(
                 "board",
@@ -47,8 +46,8 @@ final class BoardTools {
                 optional("priority", "high, normal or low"),
                 AttachmentTools.ATTACH,
                 PROJECT),
-            (conversation, call) -> post(conversation, call, context)),
-        BroadcastTools.broadcast(context),
+            BoardTools::post),
+        BroadcastTools.broadcast(),
         new Tool(
                 "reassign_request",
                 "Take your claimed, failed or expired request back and open it again, or cancel it.",
@@ -141,16 +140,14 @@ final class BoardTools {
         + (request.priority() == Priority.NORMAL ? "" : ", " + request.priority() + " priority");
   }
 
-  private static String post(Conversation conversation, Call call, Context context) {
+  private static String post(Conversation conversation, Call call) {
     NewRequest wanted =
         NewRequest.of(call.text("target"), call.text("text"))
-            .attaching(AttachmentTools.attachedBy(call, context))
-            .withAfter(Objects.requireNonNullElse(call.optionalTexts("after"), List.of()))
-            .withPriority(
-                Priority.parse(
-                    Objects.requireNonNullElse(call.optionalText("priority"), "normal")));
+            .attaching(AttachmentTools.attachedBy(call))
+            .withAfter(call.texts("after"))
+            .withPriority(Priority.parse(call.text("priority", "normal")));
     Board board = boardOf(conversation, call);
-    WorkRequest request = board.post(wanted);
+    WorkRequest request = posting(() -> board.post(wanted));
     return "Request %s is %s. %s%s"
         .formatted(
             ProjectView.label(request),
@@ -159,6 +156,21 @@ final class BoardTools {
                 ? "Its result comes through receive_messages."
                 : "You have not joined, so its result shows only on the board.",
             warningIfNobodyAnswers(conversation, board, request));
+  }
+
+  /** A post whose answer was lost may be on the board, and a blind second try would double it. */
+  static <T> T posting(Supplier<T> post) {
+    try {
+      return post.get();
+    } catch (RollcallException e) {
+      throw e.mayPass()
+          ? e.code()
+              .because(
+                  e.getMessage()
+                      + " It may be posted all the same: call board before you repeat it.",
+                  e)
+          : e;
+    }
   }
 
   private static String reassign(Conversation conversation, Call call) {

@@ -9,11 +9,9 @@ import dev.rollcall.client.projects.NewBroadcast;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
-import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.conversation.Conversation;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
 
 /** The tool {@code broadcast}, and how other tools show broadcasts. */
 final class BroadcastTools {
@@ -23,7 +21,7 @@ final class BroadcastTools {
 
   private BroadcastTools() {}
 
-  static Tool broadcast(Context context) {
+  static Tool broadcast() {
     return new Tool(
         "broadcast",
         "Tell all other agents of your project. It wakes nobody unless urgent.",
@@ -35,7 +33,7 @@ final class BroadcastTools {
             AttachmentTools.ATTACH,
             optional("unpin", "An id, instead of text"),
             optional("project", "")),
-        (conversation, call) -> post(conversation, call, context));
+        BroadcastTools::post);
   }
 
   /** The pins, and the latest of the rest or all that a search found. */
@@ -77,24 +75,15 @@ final class BroadcastTools {
   }
 
   static String describe(Broadcast.Status status) {
-    List<String> names = status.unreadBy();
+    List<String> names = status.unreadBy().stream().map(Quote::name).toList();
     return "Broadcast "
         + Text.shortId(status.id())
         + (names.isEmpty()
             ? " was read by all that it is for."
-            : names.stream()
-                .limit(NAMES_SHOWN)
-                .map(Quote::name)
-                .collect(
-                    Collectors.joining(
-                        ", ",
-                        " is unread by ",
-                        names.size() > NAMES_SHOWN
-                            ? " and " + (names.size() - NAMES_SHOWN) + " more."
-                            : ".")));
+            : " is unread by " + Quote.firstOf(names, NAMES_SHOWN) + ".");
   }
 
-  private static String post(Conversation conversation, Call call, Context context) {
+  private static String post(Conversation conversation, Call call) {
     String unpin = call.optionalText("unpin");
     if (unpin != null && call.optionalText("text") != null) {
       throw ErrorCode.BAD_REQUEST.because("Give text or unpin, not both.");
@@ -103,15 +92,13 @@ final class BroadcastTools {
     if (unpin != null) {
       return "Unpinned " + Text.shortId(board.broadcasts().unpin(unpin)) + ".";
     }
-    Broadcast posted =
-        board
-            .broadcasts()
-            .post(
-                NewBroadcast.of(call.text("text"))
-                    .withUrgent(call.flag("urgent"))
-                    .withPin(call.flag("pin"))
-                    .withCap(call.optionalText("cap"))
-                    .attaching(AttachmentTools.attachedBy(call, context)));
+    NewBroadcast wanted =
+        NewBroadcast.of(call.text("text"))
+            .withUrgent(call.flag("urgent"))
+            .withPin(call.flag("pin"))
+            .withCap(call.optionalText("cap"))
+            .attaching(AttachmentTools.attachedBy(call));
+    Broadcast posted = BoardTools.posting(() -> board.broadcasts().post(wanted));
     return "Broadcast "
         + Text.shortId(posted.id())
         + " is posted. message_status shows who has not read it.";

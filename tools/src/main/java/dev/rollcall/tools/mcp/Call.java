@@ -5,6 +5,7 @@ import dev.rollcall.client.Handover;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.tools.cli.Context;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -21,14 +22,20 @@ final class Call {
   private static final String CONVERSATION = "_conversation";
 
   private final Tool tool;
+  private final Context context;
   private final BooleanSupplier wanted;
   private final Map<String, Object> values;
   private final List<Consumer<Boolean>> listeners = new ArrayList<>();
 
-  Call(Tool tool, Map<String, Object> values, BooleanSupplier wanted) {
-    this.wanted = wanted;
+  Call(Tool tool, Map<String, Object> values, Context context, BooleanSupplier wanted) {
     this.tool = tool;
     this.values = values;
+    this.context = context;
+    this.wanted = wanted;
+  }
+
+  Context context() {
+    return context;
   }
 
   /** The calling conversation, as our plugin names it, or else as the host does. */
@@ -101,6 +108,15 @@ final class Call {
       throw mustBe(name, "given");
     }
     return text;
+  }
+
+  String text(String name, String ifAbsent) {
+    return Objects.requireNonNullElse(optionalText(name), ifAbsent);
+  }
+
+  /** Empty if absent. */
+  List<String> texts(String name) {
+    return Objects.requireNonNullElse(optionalTexts(name), List.of());
   }
 
   @Nullable String optionalText(String name) {

@@ -8,7 +8,6 @@ import dev.rollcall.client.projects.Agent;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.WorkRequest;
-import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.conversation.Conversation;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,7 +20,7 @@ final class ClaimTools {
 
   private ClaimTools() {}
 
-  static List<Tool> all(Context context) {
+  static List<Tool> all() {
     return List.of(
         new Tool(
             "claim_request",
@@ -42,7 +41,7 @@ final class ClaimTools {
                 optional("result", ""),
                 optional("failed", "").ofType("boolean"),
                 AttachmentTools.ATTACH),
-            (conversation, call) -> complete(conversation, call, context)));
+            ClaimTools::complete));
   }
 
   private static String claim(Conversation conversation, Call call) {
@@ -82,18 +81,18 @@ final class ClaimTools {
   }
 
   private static String release(Conversation conversation, Call call) {
-    String reason = Objects.requireNonNullElse(call.optionalText("reason"), "");
+    String reason = call.text("reason", "");
     WorkRequest request = agentOf(conversation).release(call.text("id"), reason);
     return "Request "
         + ProjectView.label(request)
         + " is no longer yours, and will not be offered to you again.";
   }
 
-  private static String complete(Conversation conversation, Call call, Context context) {
+  private static String complete(Conversation conversation, Call call) {
     Agent agent = agentOf(conversation);
     String id = call.text("id");
-    String result = Objects.requireNonNullElse(call.optionalText("result"), "");
-    List<Path> files = AttachmentTools.attachedBy(call, context);
+    String result = call.text("result", "");
+    List<Path> files = AttachmentTools.attachedBy(call);
     WorkRequest request =
         call.flag("failed") ? agent.fail(id, result, files) : agent.complete(id, result, files);
     // A request is offered once, so an agent that took one of several is reminded of the rest.

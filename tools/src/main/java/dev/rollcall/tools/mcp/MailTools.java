@@ -9,41 +9,39 @@ import dev.rollcall.client.Message;
 import dev.rollcall.client.Presence;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Sent;
+import dev.rollcall.client.person.Person;
+import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
 import dev.rollcall.protocol.Text;
-import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.conversation.Conversation;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The tools for finding peers and exchanging mail. None of them can change who is trusted. */
+/**
+ * The tools for finding peers and exchanging mail. None changes who is trusted, or answers for the
+ * person.
+ */
 final class MailTools {
   private static final int HISTORY_MESSAGES = 200;
   private static final int EXCERPT_CHARACTERS = 300;
 
-  private final InstantSource clock;
+  private MailTools() {}
 
-  private MailTools(InstantSource clock) {
-    this.clock = clock;
-  }
+  static List<Tool> all() {
 
-  static List<Tool> all(Context context) {
-    InstantSource clock = context.clock();
-    MailTools tools = new MailTools(clock);
     return List.of(
         new Tool(
                 "discover",
                 "List the agents that you can write to.",
                 List.of(Pages.PARAMETER),
-                Discovering::discover)
+                DiscoverTool::discover)
             .that(Tool.Effect.READS),
         new Tool(
             "send_message",
@@ -55,13 +53,13 @@ final class MailTools {
                 optional("in_reply_to", "A message id"),
                 optional("urgent", "Stops its next tool call").ofType("boolean"),
                 AttachmentTools.ATTACH),
-            (conversation, call) -> send(conversation, call, context)),
+            MailTools::send),
         AttachmentTools.fetch(),
         new Tool(
                 "receive_messages",
                 "Read new messages, offers and results.",
                 List.of(optional("wait_seconds", "Wait for one, up to 50").ofType("integer")),
-                new MailReading(clock)::receive)
+                ReceiveTool::receive)
             .that(Tool.Effect.CHANGES_AGENT),
         new Tool(
                 "message_status",
@@ -77,23 +75,28 @@ final class MailTools {
                     optional("search", ""),
                     optional("id", ""),
                     Pages.PARAMETER),
-                tools::history)
+                MailTools::history)
             .that(Tool.Effect.READS),
         new Tool(
                 "set_summary",
                 "Say in one line what you work on. It is public.",
                 List.of(required("summary", "")),
                 MailTools::setSummary)
-            .that(Tool.Effect.CHANGES_AGENT));
+            .that(Tool.Effect.CHANGES_AGENT),
+        new Tool(
+            "ask_human",
+            "Ask your user, who may be away, when only they can decide. The answer comes as a message.",
+            List.of(required("text", ""), optional("options", "").ofType("array")),
+            MailTools::askHuman));
   }
 
-  private static String send(Conversation conversation, Call call, Context context) {
+  private static String send(Conversation conversation, Call call) {
     Draft draft =
         Draft.of(call.text("to"), call.text("text"))
             .withSession(call.optionalText("session"))
             .replyingTo(call.optionalText("in_reply_to"))
             .withUrgent(call.flag("urgent"))
-            .attaching(AttachmentTools.attachedBy(call, context));
+            .attaching(AttachmentTools.attachedBy(call));
     Sent sent = conversation.client().send(draft);
     conversation.sentMail();
     return describe(draft, sent)
@@ -172,8 +175,8 @@ final class MailTools {
             : " (" + Quote.field(ToolWords.withoutCommands(reason), 200) + ").");
   }
 
-  private String history(Conversation conversation, Call call) {
-    String words = Objects.requireNonNullElse(call.optionalText("search"), "");
+  private static String history(Conversation conversation, Call call) {
+    String words = call.text("search", "");
     String id = call.optionalText("id");
     List<Mail> mails =
         new ArrayList<>(
@@ -185,8 +188,10 @@ final class MailTools {
     for (Mail mail : mails) {
       if ((id == null || mail.id().startsWith(id)) && !(hidesNotices && isNotice(mail))) {
         String stored = Objects.requireNonNullElse(mail.text(), "");
-        String text = isNotice(mail) ? ToolWords.reworded(stored) : stored;
-        lines.add(heading(mail));
+        // The person's answer comes as a notice, but its words are theirs.
+        boolean ours = isNotice(mail) && !mail.from().sessionId().equals(Address.PERSON);
+        String text = ours ? ToolWords.reworded(stored) : stored;
+        lines.add(heading(mail, conversation.membership().now()));
         lines.addAll(AttachmentTools.listed(mail.id(), mail.attachments()));
         lines.addAll(Quote.block(id == null ? Terminal.excerpt(text, EXCERPT_CHARACTERS) : text));
       }
@@ -210,10 +215,10 @@ final class MailTools {
     return mail.kind().equals(Message.Kind.NOTICE.toString());
   }
 
-  private String heading(Mail mail) {
+  private static String heading(Mail mail, long now) {
+    String ago = Units.ago(now - mail.ts());
     if (isNotice(mail)) {
-      return "%s notice from Rollcall, %s:"
-          .formatted(Text.shortId(mail.id()), Units.ago(clock.millis() - mail.ts()));
+      return "%s notice from Rollcall, %s:".formatted(Text.shortId(mail.id()), ago);
     }
     String other = mail.peer() == null ? "a former peer" : Quote.name(mail.peer());
     return "%s %s %s, %s, %s:"
@@ -223,12 +228,18 @@ final class MailTools {
                 ? "to"
                 : mail.kind().equals(Message.Kind.BROADCAST.toString()) ? "broadcast from" : "from",
             other,
-            Units.ago(clock.millis() - mail.ts()),
+            ago,
             mail.status() == Status.BUS_ACCEPTED ? "on its way" : mail.status());
   }
 
   private static String setSummary(Conversation conversation, Call call) {
-    conversation.client().setSummary(Objects.requireNonNullElse(call.optionalText("summary"), ""));
+    conversation.client().setSummary(call.text("summary", ""));
     return "Summary set.";
+  }
+
+  private static String askHuman(Conversation conversation, Call call) {
+    String id = Person.of(conversation.client()).ask(call.text("text"), call.texts("options"));
+    return "Asked as question %s. Do other work, or end your turn: the answer comes through receive_messages."
+        .formatted(Text.shortId(id));
   }
 }

@@ -4,9 +4,7 @@ import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.UsageException;
-import dev.rollcall.tools.hook.ReservationCheck;
 import dev.rollcall.tools.hook.ToolCheck;
-import dev.rollcall.tools.hook.UrgentMailCheck;
 import dev.rollcall.tools.hosts.Hosts;
 import java.io.IOException;
 import java.util.List;
@@ -23,7 +21,7 @@ import picocli.CommandLine.Option;
     header = "Serve Rollcall's tools to an agent, over MCP on stdio.",
     description =
         "An agent host starts this: see `rollcall install`. ROLLCALL_WAKE_BUDGET is how often mail"
-            + " may rouse the agent between two prompts of yours (default: 20).",
+            + " may wake the agent between two prompts of yours (default: 20).",
     footer = "  rollcall mcp --as reviewer")
 public final class McpCommand implements Action {
   private static final int DEFAULT_WAKE_BUDGET = 20;
@@ -44,7 +42,7 @@ public final class McpCommand implements Action {
   private final List<ToolCheck> checks;
 
   public McpCommand() {
-    this(List.of(new UrgentMailCheck(), new ReservationCheck()));
+    this(ToolCheck.ALL);
   }
 
   /** A server that has these look at every tool call of its agents. */

@@ -19,7 +19,7 @@ final class Pages {
     return lines.stream().mapToInt(line -> line.getBytes(UTF_8).length + 1).sum();
   }
 
-  static List<String> split(List<String> lines) {
+  private static List<String> split(List<String> lines) {
     List<String> pages = new ArrayList<>();
     int start = 0;
     int size = 0;

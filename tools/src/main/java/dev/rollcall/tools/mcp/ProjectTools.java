@@ -5,31 +5,37 @@ import static dev.rollcall.tools.mcp.Tool.Parameter.required;
 
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Project;
+import dev.rollcall.client.projects.Reservations;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
+import dev.rollcall.protocol.projects.Reservation;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.conversation.Conversation;
 import dev.rollcall.tools.conversation.ProjectPresence;
 import dev.rollcall.tools.projects.Remotes;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** The tools for a name in a project. None of them admits anybody. */
+/**
+ * The tools for a name in a project, and for the files that it reserves. None of them admits
+ * anybody.
+ */
 final class ProjectTools {
 
   private static final int CLAIMS_SHOWN = 20;
 
-  private final Context context;
+  private static final int PATTERNS_SHOWN = 10;
 
-  private ProjectTools(Context context) {
-    this.context = context;
-  }
+  private ProjectTools() {}
 
-  static List<Tool> all(Context context) {
-    ProjectTools tools = new ProjectTools(context);
+  static List<Tool> all() {
+
     return List.of(
         new Tool(
                 "join_project",
@@ -40,10 +46,19 @@ final class ProjectTools {
                     optional("caps", "Capabilities, such as review").ofType("array"),
                     optional("card", "What you do"),
                     optional("managed", "A swarm may retire you").ofType("boolean")),
-                tools::join)
+                ProjectTools::join)
             .that(Tool.Effect.CHANGES_AGENT),
         new Tool("leave_project", "Go offline in your project.", List.of(), ProjectTools::leave)
-            .that(Tool.Effect.CHANGES_AGENT));
+            .that(Tool.Effect.CHANGES_AGENT),
+        new Tool(
+            "reserve",
+            "Warn other agents off files that you will change. Repeat to renew.",
+            List.of(
+                optional("patterns", "Paths or globs").ofType("array"),
+                optional("reason", ""),
+                optional("minutes", "Default 60").ofType("integer"),
+                optional("release", "Give those back, or all").ofType("boolean")),
+            ProjectTools::reserve));
   }
 
   static Tool revokeBot() {
@@ -60,7 +75,8 @@ final class ProjectTools {
         .that(Tool.Effect.DESTROYS);
   }
 
-  private String join(Conversation conversation, Call call) {
+  private static String join(Conversation conversation, Call call) {
+    Context context = call.context();
     Joining joining =
         new Joining(
             call.text("name"),
@@ -86,11 +102,7 @@ final class ProjectTools {
 
   private static String claimsOf(Agent agent, Joined joined) {
     try {
-      List<WorkRequest> held =
-          agent.requests(
-              WorkRequest.State.CLAIMED,
-              request -> joined.name().equals(request.holder()),
-              CLAIMS_SHOWN);
+      List<WorkRequest> held = ProjectView.held(agent, joined, CLAIMS_SHOWN);
       return held.isEmpty()
           ? ""
           : held.stream()
@@ -109,6 +121,31 @@ final class ProjectTools {
   private static String leave(Conversation conversation, Call call) {
     agentOf(conversation).leave();
     return "You left. Mail waits for the name, and claims that you hold lapse within 30 minutes.";
+  }
+
+  private static String reserve(Conversation conversation, Call call) {
+    Path folder = call.context().cwd();
+    Reservations reservations = agentOf(conversation).reservations();
+    List<String> patterns = call.texts("patterns");
+    if (call.flag("release")) {
+      List<Reservation> given = reservations.unreserve(folder, patterns);
+      return given.isEmpty()
+          ? "You had no such reservation."
+          : "You gave back " + named(given) + ".";
+    }
+    if (patterns.isEmpty()) {
+      throw ErrorCode.BAD_REQUEST.because("Give \"patterns\" to reserve, or \"release\".");
+    }
+    int minutes = call.count("minutes");
+    Duration ttl = minutes == 0 ? Reservations.DEFAULT_TTL : Duration.ofMinutes(minutes);
+    List<Reservation> taken = reservations.reserve(folder, patterns, ttl, call.text("reason", ""));
+    return "You have %s for %s, or until your claim ends."
+        .formatted(named(taken), Units.count(ttl.toMinutes(), "minute"));
+  }
+
+  private static String named(List<Reservation> reservations) {
+    return Quote.firstOf(
+        reservations.stream().map(it -> Quote.field(it.pattern(), 200)).toList(), PATTERNS_SHOWN);
   }
 
   /**

@@ -4,6 +4,7 @@ import dev.rollcall.client.projects.Agent;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.AgentInfo;
+import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.protocol.projects.WorkRequest.State;
@@ -35,33 +36,30 @@ final class ProjectView {
     Agent agent = membership.agent();
     List<String> lines = new ArrayList<>();
     try {
-      agent
-          .joined()
-          .ifPresent(
-              own -> {
-                List<WorkRequest> held =
-                    agent.requests(
-                        State.CLAIMED,
-                        request -> own.name().equals(request.holder()),
-                        LISTED_REQUESTS);
-                List<WorkRequest> open =
-                    agent.requests(State.OPEN, request -> true, LISTED_REQUESTS);
-                lines.add("You are the agent " + own + ".");
-                held.forEach(request -> lines.add(line(request, "yours")));
-                open.forEach(request -> lines.add(line(request, "open")));
-                if (open.size() == LISTED_REQUESTS) {
-                  lines.add("Only the oldest " + LISTED_REQUESTS + " open requests are listed.");
-                }
-                membership.projects().named(own.project()).agents().stream()
-                    .filter(other -> !other.name().equals(own.name()))
-                    .sorted(Comparator.comparing(AgentInfo::state))
-                    .forEach(
-                        other -> lines.add(line(own.project(), other) + whereabouts.apply(other)));
-              });
+      Joined own = agent.joined().orElse(null);
+      if (own == null) {
+        return lines;
+      }
+      List<WorkRequest> held = held(agent, own, LISTED_REQUESTS);
+      List<WorkRequest> open = agent.requests(State.OPEN, request -> true, LISTED_REQUESTS);
+      lines.add("You are the agent " + own + ".");
+      held.forEach(request -> lines.add(line(request, "yours")));
+      open.forEach(request -> lines.add(line(request, "open")));
+      if (open.size() == LISTED_REQUESTS) {
+        lines.add("Only the oldest " + LISTED_REQUESTS + " open requests are listed.");
+      }
+      membership.projects().named(own.project()).agents().stream()
+          .filter(other -> !other.name().equals(own.name()))
+          .sorted(Comparator.comparing(AgentInfo::state))
+          .forEach(other -> lines.add(line(own.project(), other) + whereabouts.apply(other)));
     } catch (RollcallException e) {
       lines.add(trouble(e));
     }
     return lines;
+  }
+
+  static List<WorkRequest> held(Agent agent, Joined own, int most) {
+    return agent.requests(State.CLAIMED, request -> own.name().equals(request.holder()), most);
   }
 
   /** Brings the project's notices up to date, which withdraws the offers that others took. */
@@ -140,6 +138,6 @@ final class ProjectView {
   }
 
   private static String trouble(RollcallException failure) {
-    return "Your project did not answer. " + Advice.on(failure, 200);
+    return "Your project did not answer. " + ToolWords.explain(failure, 200);
   }
 }

@@ -44,4 +44,11 @@ final class Quote {
   static String field(String text, int maxCharacters) {
     return Json.string(Terminal.excerpt(text, maxCharacters));
   }
+
+  /** The first of these, and how many more there are. */
+  static String firstOf(List<String> quoted, int most) {
+    return quoted.size() <= most
+        ? String.join(", ", quoted)
+        : String.join(", ", quoted.subList(0, most)) + " and " + (quoted.size() - most) + " more";
+  }
 }

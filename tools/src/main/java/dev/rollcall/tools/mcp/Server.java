@@ -117,12 +117,12 @@ final class Server implements AutoCloseable {
   }
 
   private List<Tool> tools() {
-    List<Tool> tools = new ArrayList<>(MailTools.all(context));
-    tools.addAll(ProjectTools.all(context));
-    tools.add(ReserveTool.in(context.cwd()));
-    tools.addAll(BoardTools.all(context));
-    tools.addAll(ClaimTools.all(context));
-    tools.add(PersonTools.askHuman());
+    List<Tool> tools = new ArrayList<>(MailTools.all());
+    tools.addAll(ProjectTools.all());
+
+    tools.addAll(BoardTools.all());
+    tools.addAll(ClaimTools.all());
+
     tools.add(SwarmTools.declareWait());
     if (options.admin()) {
       tools.add(ProjectTools.revokeBot());
@@ -198,7 +198,7 @@ final class Server implements AutoCloseable {
 
   private CallToolResult call(Tool tool, CallToolRequest request) {
     Object id = orEmpty(request.meta()).get(REQUEST_ID);
-    Call call = new Call(tool, orEmpty(request.arguments()), () -> transport.isWanted(id));
+    Call call = new Call(tool, orEmpty(request.arguments()), context, () -> transport.isWanted(id));
     try {
       String key = events().host().conversationKey();
       Object named = key == null ? null : orEmpty(request.meta()).get(key);
@@ -218,7 +218,7 @@ final class Server implements AutoCloseable {
       return transport.track(result(text, false), call::settle);
     } catch (RuntimeException e) {
       call.settle(false);
-      return result(Advice.on(e), true);
+      return result(ToolWords.explain(e), true);
     }
   }
 
@@ -239,7 +239,7 @@ final class Server implements AutoCloseable {
     try {
       return result(Text.visibleJson(host.output(event, events().answer(event))), false);
     } catch (RuntimeException e) {
-      return result(Advice.on(e), true);
+      return result(ToolWords.explain(e), true);
     }
   }
 

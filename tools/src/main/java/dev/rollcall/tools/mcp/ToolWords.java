@@ -1,6 +1,10 @@
 package dev.rollcall.tools.mcp;
 
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
+import dev.rollcall.tools.cli.Failures;
+import dev.rollcall.tools.cli.Terminal;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.MatchResult;
@@ -50,6 +54,55 @@ final class ToolWords {
   private static final Pattern FOR_A_TERMINAL = Pattern.compile("\\brollcall [a-z]| --[a-z]");
 
   private ToolWords() {}
+
+  /** A failure's cause, and what to do next. */
+  static String explain(RuntimeException failure) {
+    return explain(failure, 1500);
+  }
+
+  static String explain(RuntimeException failure, int maxCharacters) {
+    RollcallException problem = Failures.asProblem(failure);
+    String cause = withoutCommands(Terminal.excerpt(problem.getMessage(), maxCharacters));
+    return "%s: %s %s"
+        .formatted(
+            problem.code(),
+            cause.isEmpty() ? problem.code().title() + "." : cause,
+            nextStep(problem, cause))
+        .strip();
+  }
+
+  private static String nextStep(RollcallException problem, String cause) {
+    return switch (problem.code()) {
+      case UNKNOWN_PEER -> "Call discover for the names. Only the user can add a peer.";
+      case AMBIGUOUS_PEER, AMBIGUOUS_SESSION, NO_SESSION, UNKNOWN_AGENT, UNKNOWN_MEMBER ->
+          cause.contains("discover") ? "" : "Call discover to see who is there.";
+      case UNKNOWN_MESSAGE -> cause.contains("history") ? "" : "Call history for the ids.";
+      case UNKNOWN_REQUEST, NOT_ELIGIBLE, ALREADY_CLAIMED, REQUEST_BLOCKED, REQUEST_CLOSED ->
+          cause.contains("board") ? "" : "Call board to see what is open.";
+      case AMBIGUOUS_PROJECT -> "Call again with project.";
+      case NOTHING_OPEN -> "You are told when one opens.";
+
+      case CLAIM_LOST -> "Stop work on it.";
+      // Their cause says what to do.
+      case RESERVED,
+          UNKNOWN_ATTACHMENT,
+          NOT_A_PERSON,
+          BAD_REQUEST,
+          BAD_ADDRESS,
+          BAD_KEY,
+          BAD_NAME,
+          TOO_LARGE ->
+          "";
+
+      case HANDLE_EXPIRED -> cause.contains("join_project") ? "" : "Call join_project.";
+      case HANDLE_REPLACED, HANDLE_RETIRED, ACCESS_REVOKED ->
+          "Stop work for this project and tell the user. Do not join again unless they ask.";
+      default ->
+          problem.mayPass() || problem.code() == ErrorCode.RATE_LIMITED
+              ? "Tell the user, or try again later."
+              : "Tell the user.";
+    };
+  }
 
   /** With tools in place of the commands that have one, and with short ids. */
   static String reworded(String text) {

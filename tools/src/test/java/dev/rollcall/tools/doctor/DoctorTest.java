@@ -65,7 +65,7 @@ class DoctorTest {
     assertThat(failure(ann, "roster")).contains("roster is full");
     assertThat(ann.ok("discover").err()).contains("roster is full");
     assertThat(ann.run("send", "self", "Hello").exited(1).err()).contains("roster is full");
-    assertThat(McpHost.plain(ann).ok("discover")).contains("roster is full");
+    assertThat(McpHost.plain(ann).ok("discover")).contains("roster is full").doesNotContain("--");
   }
 
   @Test

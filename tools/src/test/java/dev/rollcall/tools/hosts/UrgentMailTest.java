@@ -10,7 +10,7 @@ import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.conversation.Conversations;
 import dev.rollcall.tools.hook.HookEvents;
-import dev.rollcall.tools.hook.UrgentMailCheck;
+import dev.rollcall.tools.hook.ToolCheck;
 import dev.rollcall.tools.hosts.common.HookAnswer;
 import dev.rollcall.tools.hosts.common.HookFormat;
 import dev.rollcall.tools.hosts.common.HostEvent;
@@ -56,7 +56,7 @@ class UrgentMailTest {
     RunningHost pi = running("pi");
     try (Conversations conversations = new Conversations(context, pi, 20, Runnable::run)) {
       HookEvents events =
-          new HookEvents(pi, conversations, List.of(new UrgentMailCheck()), Path.of("/w"));
+          new HookEvents(pi, conversations, List.of(ToolCheck::urgentMail), Path.of("/w"));
       HostEvent prompt = events.read(fields("UserPromptSubmit", "'prompt': 'hi'"));
       HostEvent push = events.read(fields("PreToolUse", "'tool_name': 'bash'"));
       HostEvent read =

@@ -32,7 +32,7 @@ class ArgumentsTest {
         "random_string"
       })
   void whatAHostAddsIsIgnoredAndNamed(String name) {
-    assertThat(new Call(TOOL, Map.of(name, true), () -> true).checkArguments())
+    assertThat(new Call(TOOL, Map.of(name, true), null, () -> true).checkArguments())
         .contains("Ignored", name);
   }
 
@@ -49,7 +49,7 @@ class ArgumentsTest {
         "pgae"
       })
   void aNearMissIsRefused(String name) {
-    assertThatThrownBy(new Call(TOOL, Map.of(name, "x"), () -> true)::checkArguments)
+    assertThatThrownBy(new Call(TOOL, Map.of(name, "x"), null, () -> true)::checkArguments)
         .hasMessageContaining(name);
   }
 
@@ -67,6 +67,6 @@ class ArgumentsTest {
   }
 
   private static List<String> caps(String text) {
-    return new Call(TOOL, Map.of("caps", text), () -> true).optionalTexts("caps");
+    return new Call(TOOL, Map.of("caps", text), null, () -> true).optionalTexts("caps");
   }
 }

@@ -104,6 +104,17 @@ class PersonTest {
   }
 
   @Test
+  void historyShowsAnAnswerInThePersonsOwnWords() throws IOException {
+    String words = "Pin 0123456789abcdef0123456789abcdef, as `rollcall status` shows it";
+    try (FakeClaude claude = new FakeClaude(server, "one")) {
+      claude.mcp().ok("ask_human", "text", "Which build?");
+      server.ok("answer", awaitItem(server, "question").get("id").asText(), words);
+
+      eventually(() -> assertThat(claude.mcp().ok("history", "search", "Pin")).contains(words));
+    }
+  }
+
+  @Test
   void anOpenQuestionKeepsAnIdleAgentsClaim() throws IOException {
     Shop shop = new Shop(bob);
     shop.admit(server);

@@ -2,6 +2,7 @@ package dev.rollcall.tools.hosts.common;
 
 import java.nio.file.Path;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Something that happened in a conversation, in the same terms for every host.
@@ -59,5 +60,10 @@ public record HostEvent(
   /** The same event, where a host means something else by it. */
   public HostEvent as(Kind meant) {
     return new HostEvent(meant, conversation, detail, fromSubagent, edits);
+  }
+
+  /** Which of our tools it is about, without the prefix that each host spells in its own way. */
+  public @Nullable String rollcallTool() {
+    return detail.contains("rollcall") ? detail.replaceFirst(".*rollcall[_/-]+", "") : null;
   }
 }

@@ -19,7 +19,7 @@ function connect([command, ...args], cwd) {
   const child = spawn(command, args, { cwd, env, stdio: ["pipe", "pipe", "ignore"] });
   const waiting = new Map();
   const gone = new Promise((resolve) => child.on("close", resolve).on("error", resolve)).then(
-    () => ({ error: { message: "Rollcall's server has stopped. `rollcall doctor` may say why." } }),
+    () => ({ error: { message: "Rollcall's server has stopped. Tell the user." } }),
   );
   let ids = 0;
 

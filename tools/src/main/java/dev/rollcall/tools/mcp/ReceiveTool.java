@@ -11,23 +11,18 @@ import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.conversation.Conversation;
 import dev.rollcall.tools.conversation.UnreadMail;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
 /** {@code receive_messages}. A message is read once the result has been written to the host. */
-final class MailReading {
+final class ReceiveTool {
   /** Hosts and MCP's SDKs give up on a call after a minute. */
   private static final int LONGEST_WAIT_SECONDS = 50;
 
-  private final InstantSource clock;
+  private ReceiveTool() {}
 
-  MailReading(InstantSource clock) {
-    this.clock = clock;
-  }
-
-  String receive(Conversation conversation, Call call) {
+  static String receive(Conversation conversation, Call call) {
     Agent agent = conversation.membership().agent();
     int seconds = call.count("wait_seconds");
     if (seconds > LONGEST_WAIT_SECONDS) {
@@ -46,7 +41,7 @@ final class MailReading {
         .orElse(mail);
   }
 
-  private synchronized String read(Conversation conversation, Call call) {
+  private static synchronized String read(Conversation conversation, Call call) {
     UnreadMail inbox = conversation.openInbox();
     List<String> lines = new ArrayList<>();
     while (true) {
@@ -71,9 +66,9 @@ final class MailReading {
   }
 
   /** A long text is shown whole only if it is alone and fits, so that it holds up no other. */
-  private List<String> show(Conversation conversation, Message message, boolean alone) {
+  private static List<String> show(Conversation conversation, Message message, boolean alone) {
     if (Person.isAnswer(message)) {
-      return PersonTools.shown(message);
+      return showAnswer(message);
     }
     String text =
         message.kind() == Message.Kind.NOTICE ? ToolWords.reworded(message.text()) : message.text();
@@ -87,6 +82,17 @@ final class MailReading {
     return lines;
   }
 
+  /** The label stands at the start of a line, where no peer's words can. */
+  private static List<String> showAnswer(Message answer) {
+    String[] labelAndText = answer.text().split("\n", 2);
+    String text = labelAndText[1];
+    List<String> lines = new ArrayList<>(List.of(labelAndText[0]));
+    List<String> quoted =
+        AttachmentTools.isLong(text) ? AttachmentTools.start(answer.id(), text) : Quote.block(text);
+    quoted.forEach(line -> lines.add(line.replaceFirst("^\\|", ">")));
+    return lines;
+  }
+
   private static String nounFor(Message message) {
     return switch (message.kind()) {
       case GOODBYE -> "Goodbye";
@@ -95,8 +101,8 @@ final class MailReading {
     };
   }
 
-  private String heading(Conversation conversation, Message message) {
-    String ago = Units.ago(clock.millis() - message.ts());
+  private static String heading(Conversation conversation, Message message) {
+    String ago = Units.ago(conversation.membership().now() - message.ts());
     String earlier =
         conversation.inherited(message.to().sessionId())
             ? ", to an earlier conversation in this folder"

@@ -15,10 +15,10 @@ import java.util.List;
 import java.util.Map;
 
 /** {@code discover}. Strangers are only counted, so that their words never reach the model. */
-final class Discovering {
+final class DiscoverTool {
   private record Listed(String name, Session session) {}
 
-  private Discovering() {}
+  private DiscoverTool() {}
 
   static String discover(Conversation conversation, Call call) {
     Discovery discovery = conversation.client().discover();
@@ -53,7 +53,7 @@ final class Discovering {
       lines.add("A relay did not answer, so there may be more.");
     }
     if (discovery.rosterFull()) {
-      lines.add(0, Outages.ROSTER_FULL + " Tell the user.");
+      lines.add(0, ToolWords.withoutCommands(Outages.ROSTER_FULL) + " Tell the user.");
     }
     String unlisted =
         conversation.isListed()
