@@ -8,6 +8,7 @@ import dev.rollcall.client.person.Person;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
+import dev.rollcall.tools.dashboard.PageServer.PageCall;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -49,7 +50,11 @@ record AttentionCalls(Person person, MailCalls mail) {
     Map<String, Item> items = new LinkedHashMap<>();
     known.forEach(one -> items.put(one.kind() + one.id(), new Item(one, null, false)));
     for (MailCalls.Waiting one : mail.waiting()) {
-      Attention letter =
+      if (one.message().kind() == Message.Kind.GOODBYE) {
+        // Every session that the person wrote to says it as it ends, and nobody need act.
+        continue;
+      }
+      Attention unread =
           new Attention(
               one.message().id(),
               Attention.Kind.MAIL,
@@ -58,8 +63,8 @@ record AttentionCalls(Person person, MailCalls mail) {
               List.of(),
               one.message().ts());
       items.put(
-          letter.kind() + letter.id(),
-          new Item(letter, one.conversation(), one.message().kind() == Message.Kind.NOTICE));
+          unread.kind() + unread.id(),
+          new Item(unread, one.conversation(), one.message().kind() == Message.Kind.NOTICE));
     }
     return items.values().stream()
         .sorted(

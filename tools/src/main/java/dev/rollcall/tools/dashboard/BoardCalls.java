@@ -13,6 +13,7 @@ import dev.rollcall.protocol.projects.Priority;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.protocol.projects.WorkRequest.State;
+import dev.rollcall.tools.dashboard.PageServer.PageCall;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -44,15 +45,15 @@ final class BoardCalls {
    */
   record Card(@JsonUnwrapped PoolCopy.Entry request, List<String> waitsFor) {}
 
-  record Whole(
+  record WholeRequest(
       @JsonUnwrapped WorkRequest request, @Nullable Long since, List<PoolCopy.Entry> before) {}
 
   /**
    * @param about the title of its request
    */
-  record Happening(@JsonUnwrapped Event event, @Nullable String about) {}
+  record LoggedEvent(@JsonUnwrapped Event event, @Nullable String about) {}
 
-  record Log(List<Happening> events, boolean more) {}
+  record Log(List<LoggedEvent> events, boolean more) {}
 
   private final Projects projects;
   private final InstantSource clock;
@@ -119,19 +120,19 @@ final class BoardCalls {
     return ids.stream().map(pool::find).filter(Objects::nonNull).toList();
   }
 
-  private Whole whole(JsonNode request) {
+  private WholeRequest whole(JsonNode request) {
     PoolCopy pool = copyOfPool(request);
     String id = Json.text(request, "id");
     try {
       WorkRequest found = project(request).request(id);
       PoolCopy.Entry copy = pool.find(found.id());
-      return new Whole(
+      return new WholeRequest(
           found,
           copy != null && copy.state() == found.state() ? copy.since() : null,
           before(pool, found.after()));
     } catch (RollcallException e) {
       if (e.code() == ErrorCode.UNKNOWN_REQUEST && pool.find(id) != null) {
-        pool.distrust();
+        pool.relistNext();
       }
       throw e;
     }
@@ -143,12 +144,12 @@ final class BoardCalls {
     PoolCopy pool = copyOfPool(request);
     int limit = Math.min(Selection.limit(request), ProjectLimits.LOG_EVENTS);
     long since = Math.max(0, project.info().seq() - limit);
-    List<Happening> events = new ArrayList<>();
+    List<LoggedEvent> events = new ArrayList<>();
     project.events(
         since,
         event -> {
           PoolCopy.Entry about = pool.find(event.request());
-          events.add(new Happening(event, about == null ? null : about.title()));
+          events.add(new LoggedEvent(event, about == null ? null : about.title()));
         });
     Collections.reverse(events);
     return new Log(events, since > 0 && limit < ProjectLimits.LOG_EVENTS);

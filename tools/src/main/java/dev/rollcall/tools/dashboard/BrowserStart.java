@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * the browser is given an owner-only file that leads to the link.
  */
 final class BrowserStart implements AutoCloseable {
-  private static final String SIGNPOST =
+  private static final String REDIRECT =
       """
       <!doctype html>
       <title>Rollcall</title>
@@ -23,7 +23,7 @@ final class BrowserStart implements AutoCloseable {
       """;
 
   private final Context context;
-  private volatile @Nullable Path signpost;
+  private volatile @Nullable Path redirect;
 
   BrowserStart(Context context) {
     this.context = context;
@@ -36,8 +36,8 @@ final class BrowserStart implements AutoCloseable {
     }
     try {
       Path file = Files.createTempFile(context.home().folder(), "dashboard", ".html");
-      signpost = file;
-      Files.writeString(file, SIGNPOST.formatted(link));
+      redirect = file;
+      Files.writeString(file, REDIRECT.formatted(link));
       ProcessBuilder browser = new ProcessBuilder(opener, file.toUri().toString());
       browser.environment().clear();
       browser.environment().putAll(context.env());
@@ -51,7 +51,7 @@ final class BrowserStart implements AutoCloseable {
   /** Removes the file. */
   @Override
   public void close() {
-    Path file = signpost;
+    Path file = redirect;
     try {
       if (file != null) {
         Files.deleteIfExists(file);

@@ -5,16 +5,22 @@ import dev.rollcall.client.person.Person;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.Status;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.OutputException;
 import dev.rollcall.tools.cli.UsageException;
-import dev.rollcall.tools.swarm.SwarmLook;
+import dev.rollcall.tools.dashboard.PageServer.PageCall;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -69,18 +75,16 @@ public final class DashboardCommand implements Action {
 
   private static Map<String, PageCall> calls(Rollcall client, Context context) {
     Projects projects = Projects.of(client);
-    Map<String, PageCall> calls = new HashMap<>(new RelayCalls(client).all());
+    Map<String, PageCall> calls = new HashMap<>(new HomeCalls(client).all());
     MailCalls mail = new MailCalls(client);
     calls.putAll(mail.all());
     Person person = Person.of(client);
     person.watch();
     calls.putAll(new AttentionCalls(person, mail).all());
     calls.put("download", request -> Download.fetch(projects, request));
-    calls.putAll(new RoomCalls(projects).all());
-    calls.putAll(new DeviceCalls(client).all());
+
     calls.putAll(new BoardCalls(projects, context.clock()).all());
-    calls.putAll(
-        new ProjectCalls(projects, new SwarmLook(Swarms.of(client), client.home(), context)).all());
+    calls.putAll(new ProjectCalls(projects, Swarms.of(client), context).all());
     return calls;
   }
 
@@ -96,5 +100,35 @@ public final class DashboardCommand implements Action {
         };
     String link = server.link(keys.issue(printNext));
     context.print(Map.of("url", link), link);
+  }
+
+  /** Sends what was written in an outage once a relay is back, also with no page open. */
+  private static final class PendingMail implements AutoCloseable {
+    private static final long PAUSE_SECONDS = 2;
+
+    private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
+    private final Future<?> tries;
+
+    PendingMail(Rollcall client) {
+      tries =
+          thread.scheduleWithFixedDelay(
+              () -> send(client), PAUSE_SECONDS, PAUSE_SECONDS, TimeUnit.SECONDS);
+    }
+
+    @Override
+    public void close() {
+      tries.cancel(false);
+      thread.shutdown();
+    }
+
+    private static void send(Rollcall client) {
+      try {
+        if (client.undelivered().stream().anyMatch(mail -> mail.status() == Status.PENDING)) {
+          client.sync();
+        }
+      } catch (RollcallException e) {
+        // The mail is kept for the next try, and a page that opens shows the cause.
+      }
+    }
   }
 }

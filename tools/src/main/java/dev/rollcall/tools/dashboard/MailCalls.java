@@ -17,6 +17,7 @@ import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.Status;
 import dev.rollcall.protocol.Text;
+import dev.rollcall.tools.dashboard.PageServer.PageCall;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -52,6 +52,11 @@ final class PageServer implements AutoCloseable {
           "Cache-Control",
           "no-store");
 
+  /** What the page may ask for. Its result is sent as JSON, unless it is a {@link Download}. */
+  interface PageCall {
+    Object answer(JsonNode request);
+  }
+
   private sealed interface Answer {}
 
   private record Document(int status, String type, byte[] body) implements Answer {}

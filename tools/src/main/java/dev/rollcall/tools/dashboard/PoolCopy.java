@@ -104,7 +104,7 @@ final class PoolCopy {
   }
 
   /** Has the next update list the whole pool, from which something has turned out to be gone. */
-  void distrust() {
+  void relistNext() {
     listedAt = 0;
   }
 

@@ -1,22 +1,39 @@
 package dev.rollcall.tools.dashboard;
 
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.client.projects.Board;
+import dev.rollcall.client.projects.Broadcast;
+import dev.rollcall.client.projects.NewBroadcast;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
+import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.AgentInfo;
+import dev.rollcall.protocol.projects.Reservation;
 import dev.rollcall.protocol.swarm.SwarmRecord;
 import dev.rollcall.protocol.swarm.SwarmStatus;
-import dev.rollcall.tools.swarm.SwarmLook;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.dashboard.PageServer.PageCall;
+import dev.rollcall.tools.swarm.SwarmCommand;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What the page asks about projects. It asks as a member, so looking keeps no agent online. */
-record ProjectCalls(Projects projects, SwarmLook look) {
+record ProjectCalls(Projects projects, Swarms swarms, Context context) {
+  private static final int SHOWN_CHARS = 600;
+
   /**
    * @param twin whether another relay has a project of this name
    * @param hidden whether the name leads to that one
@@ -34,20 +51,26 @@ record ProjectCalls(Projects projects, SwarmLook look) {
       @Nullable Long lastPass,
       boolean attended) {}
 
+  /** The pins and then the others, each with the latest first. */
+  record BroadcastPage(List<ShownBroadcast> shown, boolean more) {}
+
+  record ShownBroadcast(
+      @JsonUnwrapped @JsonIgnoreProperties("text") Broadcast broadcast,
+      String text,
+      boolean shortened) {}
+
   Map<String, PageCall> all() {
     return Map.of(
-        "projects",
-        request -> list(),
-        "project/info",
-        request -> project(request).info(),
-        "project/agents",
-        this::agents,
-        "project/agent",
-        request -> project(request).agent(Json.text(request, "agent")),
-        "project/targets",
-        this::targets,
-        "project/swarm",
-        this::swarm);
+        "projects", request -> list(),
+        "project/info", request -> project(request).info(),
+        "project/agents", request -> agents(request),
+        "project/agent", request -> project(request).agent(Json.text(request, "agent")),
+        "project/targets", request -> targets(request),
+        "project/swarm", request -> swarm(request),
+        "project/broadcasts", request -> broadcasts(request),
+        "project/broadcast", request -> broadcast(request),
+        "project/unpin", request -> unpin(request),
+        "project/reservations", request -> reservations(request));
   }
 
   private List<Listed> list() {
@@ -87,8 +110,8 @@ record ProjectCalls(Projects projects, SwarmLook look) {
     String project = Json.text(request, "project");
     try {
       // In this order, so that a lease which is renewed in between does not pass for lapsed.
-      SwarmStatus now = look.at(project);
-      SwarmRecord kept = look.swarms().named(project).record();
+      SwarmStatus now = SwarmCommand.statusOf(project, swarms, context);
+      SwarmRecord kept = swarms.named(project).record();
       return Map.of(
           "swarm",
           new Swarm(
@@ -103,6 +126,48 @@ record ProjectCalls(Projects projects, SwarmLook look) {
       }
       return Map.of();
     }
+  }
+
+  private BroadcastPage broadcasts(JsonNode request) {
+    Board board = project(request).board();
+    Predicate<String> search = Selection.search(request);
+    Predicate<Broadcast> found = one -> search.test(Naming.fold(one.from() + " " + one.text()));
+    int limit = Selection.limit(request);
+    Set<String> whole = Selection.texts(request.path("whole"));
+    List<Broadcast> all = new ArrayList<>(board.broadcasts().latest(found, limit));
+    boolean more = all.size() == limit;
+    board.broadcasts().pins().stream().filter(found).forEach(all::add);
+    Collections.reverse(all);
+    return new BroadcastPage(
+        all.stream().map(one -> show(one, whole.contains(one.id()))).toList(), more);
+  }
+
+  private static ShownBroadcast show(Broadcast broadcast, boolean whole) {
+    String text = whole ? broadcast.text() : Text.excerpt(broadcast.text(), SHOWN_CHARS);
+    return new ShownBroadcast(broadcast, text, !text.equals(broadcast.text()));
+  }
+
+  private Broadcast broadcast(JsonNode request) {
+    return project(request)
+        .board()
+        .broadcasts()
+        .post(
+            NewBroadcast.of(Json.text(request, "text"))
+                .withId(Json.text(request, "id"))
+                .withPin(request.path("pin").asBoolean())
+                .withUrgent(request.path("urgent").asBoolean()));
+  }
+
+  private Object unpin(JsonNode request) {
+    return Map.of("id", project(request).board().broadcasts().unpin(Json.text(request, "id")));
+  }
+
+  private Selection<Reservation> reservations(JsonNode request) {
+    return Selection.of(
+        project(request).board().reservations().list(),
+        request,
+        held -> held.edit() ? "edited" : "reserved",
+        held -> String.join(" ", held.agent(), held.pattern(), held.reason()));
   }
 
   private Project project(JsonNode request) {

@@ -60,7 +60,7 @@ final class Controller {
     for (SwarmFolder folder : SwarmFolder.in(context.home())) {
       try {
         Pass pass = new Pass(swarms, folder, context, interval);
-        add(report, folder.project(), dryRun ? pass.rehearse() : pass.run());
+        add(report, folder.project(), dryRun ? pass.dryRun() : pass.run());
         folder.worktrees().stream()
             .flatMap(entry -> entry.whyKept().stream())
             .forEach(why -> report.notes().add(new Note(folder.project(), why)));
@@ -88,7 +88,7 @@ final class Controller {
   }
 
   /** Lets a controller that stands by take over without waiting for the leases to end. */
-  void standDown() throws IOException {
+  void releaseLeases() throws IOException {
     for (SwarmFolder folder : SwarmFolder.in(context.home())) {
       try {
         swarms.named(folder.project()).releaseLease(folder.controller());

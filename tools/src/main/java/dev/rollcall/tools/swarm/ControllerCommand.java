@@ -61,7 +61,7 @@ public final class ControllerCommand {
           Controller.cutLongLogs(context);
           tell(controller.pass(false), context);
         } while (awaitPass(next, controller, crashed, stop));
-        controller.standDown();
+        controller.releaseLeases();
       }
       return Exit.OK;
     }

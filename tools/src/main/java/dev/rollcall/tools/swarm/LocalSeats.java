@@ -1,11 +1,15 @@
 package dev.rollcall.tools.swarm;
 
+import static dev.rollcall.tools.swarm.rules.ControllerView.USUAL_RAISE_AFTER_MS;
+
 import dev.rollcall.client.internal.home.Git;
 import dev.rollcall.client.swarm.Swarm;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.swarm.ControllerState.Seat;
 import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.swarm.SwarmFolder.SeatProcess;
 import dev.rollcall.tools.system.DetachedProcess;
+import dev.rollcall.tools.system.FreeMemory;
 import dev.rollcall.tools.system.ProcessId;
 import dev.rollcall.tools.system.ProcessTable;
 import dev.rollcall.tools.system.ProcessTree;
@@ -20,10 +24,13 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The seats of one swarm that run on this machine. */
 final class LocalSeats {
@@ -90,7 +97,7 @@ final class LocalSeats {
 
   /** One that cannot be started is recorded too, so that the next pass counts its death. */
   void launch(Seat seat, Swarm swarm) throws IOException {
-    SeatCommand command = folder.command();
+    SeatSetup command = folder.command();
     Path place = Path.of(command.folder());
     List<String> words = new ArrayList<>(command.command());
     Path worktree = null;
@@ -171,5 +178,35 @@ final class LocalSeats {
     String launchers = String.valueOf(context.launcher().getParent());
     environment.computeIfPresent("PATH", (name, path) -> path + File.pathSeparator + launchers);
     return environment;
+  }
+
+  /**
+   * Whether this machine can launch a swarm's seats, and how many.
+   *
+   * @param missing the value that it lacks, in words
+   */
+  record Room(int spareSeats, long raiseAfterMs, @Nullable String missing) {
+    static Room of(SwarmFolder folder) {
+      SeatSetup command;
+      try {
+        command = folder.command();
+      } catch (RollcallException unusable) {
+        return lacking("a command; run `swarm " + folder.project() + " init` again");
+      }
+      if (!Files.isDirectory(Path.of(command.folder()))) {
+        return lacking("the folder " + command.folder() + ", where seats run");
+      }
+      OptionalLong free = FreeMemory.bytes();
+      return free.isPresent()
+          ? new Room(
+              command.seatsIn(free.getAsLong()),
+              Objects.requireNonNullElse(command.raiseAfterMs(), USUAL_RAISE_AFTER_MS),
+              null)
+          : lacking("a figure for free memory");
+    }
+
+    private static Room lacking(String value) {
+      return new Room(0, USUAL_RAISE_AFTER_MS, value);
+    }
   }
 }

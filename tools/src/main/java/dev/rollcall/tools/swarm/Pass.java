@@ -17,6 +17,7 @@ import dev.rollcall.protocol.swarm.SwarmStatus;
 import dev.rollcall.protocol.swarm.SwarmStatus.Finding;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Failures;
+import dev.rollcall.tools.swarm.SwarmFolder.SeatProcess;
 import dev.rollcall.tools.swarm.rules.ControllerView;
 import dev.rollcall.tools.swarm.rules.Rules;
 import dev.rollcall.tools.swarm.rules.Thresholds;
@@ -85,7 +86,7 @@ final class Pass {
   }
 
   /** What {@link #run} would do. */
-  Result rehearse() {
+  Result dryRun() {
     Snapshot snapshot = swarm.observe();
     if (isStandingBy(snapshot)) {
       return standingBy(snapshot);
@@ -104,7 +105,7 @@ final class Pass {
                 || memory.lastPass().controller().equals(folder.controller()));
     ControllerView view =
         ours
-            ? view(snapshot, HostRoom.of(folder), memory.streaks())
+            ? view(snapshot, LocalSeats.Room.of(folder), memory.streaks())
             : ControllerView.lastKnown(memory);
     return Rules.decide(snapshot, view, thresholds).status();
   }
@@ -178,12 +179,12 @@ final class Pass {
   }
 
   private ControllerView view(Snapshot snapshot, boolean slow) {
-    HostRoom room = HostRoom.of(folder);
+    LocalSeats.Room room = LocalSeats.Room.of(folder);
     Streaks streaks = snapshot.memory().streaks().after(slow, room.missing());
     return view(snapshot, room, streaks);
   }
 
-  private ControllerView view(Snapshot snapshot, HostRoom room, Streaks streaks) {
+  private ControllerView view(Snapshot snapshot, LocalSeats.Room room, Streaks streaks) {
     Map<String, Duration> lost = swarm.lostReports();
     Set<String> unheard =
         sessions(

@@ -10,6 +10,7 @@ import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.swarm.Decision;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Units;
+import dev.rollcall.tools.swarm.SwarmFolder.SeatProcess;
 import dev.rollcall.tools.system.ProcessTree;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -113,7 +114,8 @@ final class SeatCommands {
       requireSetUp(folder);
       folder.alone(
           () -> {
-            if (!new LocalSeats(folder, context).running(context.clock().millis()).isEmpty()) {
+            LocalSeats seats = new LocalSeats(folder, context);
+            if (!seats.running(context.clock().millis()).isEmpty()) {
               throw ErrorCode.SEATS_RUNNING.because(
                   "Seats still run here. End them with `rollcall swarm "
                       + folder.project()
@@ -125,7 +127,6 @@ final class SeatCommands {
               context.note(
                   "The seats' bot was not revoked, but its key is deleted. " + e.getMessage());
             }
-            LocalSeats seats = new LocalSeats(folder, context);
             seats.stop(seats.trees(dead -> true), context.clock().millis());
             new Worktrees(folder, context).tidy();
             Worktrees.noteKept(folder, context);

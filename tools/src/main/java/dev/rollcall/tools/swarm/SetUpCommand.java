@@ -89,7 +89,7 @@ final class SetUpCommand extends SwarmCommand.OnSwarm {
             .configure(new SwarmSettings(quota, caps, master, dispatcher));
     String bot = folder.alone(swarms.named(folder.project())::prepareBot);
     folder.setUp(
-        new SeatCommand(
+        new SeatSetup(
             command,
             context.cwd().toString(),
             seatMemory,

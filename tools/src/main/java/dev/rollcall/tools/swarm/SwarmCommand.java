@@ -64,6 +64,12 @@ public final class SwarmCommand {
     return ProjectNames.project(name);
   }
 
+  /** What {@code swarm status} prints now. */
+  public static SwarmStatus statusOf(String project, Swarms swarms, Context context) {
+    SwarmFolder folder = new SwarmFolder(context.home(), project);
+    return new Pass(swarms, folder, context, ControllerSettings.USUAL_INTERVAL).look();
+  }
+
   /** A project may be called "status" or "tick", which Picocli would take for the command. */
   static final class NameFirst implements IParameterPreprocessor {
     @Override
@@ -109,8 +115,7 @@ public final class SwarmCommand {
   static final class Status extends OnSwarm {
     @Override
     void run(Context context, Swarms swarms, SwarmFolder folder) {
-      SwarmStatus status =
-          new Pass(swarms, folder, context, ControllerSettings.USUAL_INTERVAL).look();
+      SwarmStatus status = statusOf(folder.project(), swarms, context);
       context.print(status, SwarmText.status(status));
       Worktrees.noteKept(folder, context);
     }
@@ -120,8 +125,7 @@ public final class SwarmCommand {
   static final class Autoscale extends OnSwarm {
     @Override
     void run(Context context, Swarms swarms, SwarmFolder folder) {
-      SwarmStatus status =
-          new Pass(swarms, folder, context, ControllerSettings.USUAL_INTERVAL).look();
+      SwarmStatus status = statusOf(folder.project(), swarms, context);
       context.print(status.capacity(), SwarmText.capacity(status));
     }
   }

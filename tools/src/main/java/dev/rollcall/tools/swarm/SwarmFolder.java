@@ -8,6 +8,7 @@ import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.tools.cli.Folders;
+import dev.rollcall.tools.system.ProcessId;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -70,7 +71,7 @@ final class SwarmFolder {
     return swarms.readOrCreate("controller.id", () -> Hex.random(16)).strip();
   }
 
-  void setUp(SeatCommand command) {
+  void setUp(SeatSetup command) {
     controller();
     ObjectNode json = (ObjectNode) Json.parse(Json.bytes(command));
     folder.replace("command.json", Json.pretty(json.put("version", VERSION)));
@@ -81,17 +82,12 @@ final class SwarmFolder {
     Folders.delete(folder.path());
   }
 
-  SeatCommand command() {
-    return launch.parse(json -> Json.parse(Json.bytes(json), SeatCommand.class));
+  SeatSetup command() {
+    return launch.parse(json -> Json.parse(Json.bytes(json), SeatSetup.class));
   }
 
   List<SeatProcess> seats() {
-    return state.parse(
-        json ->
-            json.path("seats")
-                .valueStream()
-                .map(seat -> Json.parse(Json.bytes(seat), SeatProcess.class))
-                .toList());
+    return list("seats", SeatProcess.class);
   }
 
   void setSeats(List<SeatProcess> seats) {
@@ -119,12 +115,7 @@ final class SwarmFolder {
   }
 
   List<Worktrees.Entry> worktrees() {
-    return state.parse(
-        json ->
-            json.path("worktrees")
-                .valueStream()
-                .map(entry -> Json.parse(Json.bytes(entry), Worktrees.Entry.class))
-                .toList());
+    return list("worktrees", Worktrees.Entry.class);
   }
 
   void setWorktrees(List<Worktrees.Entry> worktrees) {
@@ -156,11 +147,32 @@ final class SwarmFolder {
     }
   }
 
+  private <T> List<T> list(String field, Class<T> type) {
+    return state.parse(
+        json ->
+            json.path(field)
+                .valueStream()
+                .map(each -> Json.parse(Json.bytes(each), type))
+                .toList());
+  }
+
   private Path exitFile(String session) {
     return folder.path().resolve("exits").resolve(session);
   }
 
   private static PrivateFolder root(Home home) {
     return new PrivateFolder(home.folder()).child("swarms");
+  }
+
+  /**
+   * A home's record of a seat that it launched.
+   *
+   * @param stopFailedAt the first attempt to stop it that failed, or 0
+   */
+  record SeatProcess(
+      String name, String session, long launchedAt, ProcessId process, long stopFailedAt) {
+    SeatProcess failedToStop(long now) {
+      return stopFailedAt == 0 ? new SeatProcess(name, session, launchedAt, process, now) : this;
+    }
   }
 }

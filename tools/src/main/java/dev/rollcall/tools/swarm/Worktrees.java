@@ -5,6 +5,7 @@ import dev.rollcall.protocol.swarm.ControllerState.Seat;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.cli.UsageException;
+import dev.rollcall.tools.swarm.SwarmFolder.SeatProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,6 +36,10 @@ record Worktrees(SwarmFolder folder, Context context) {
       String branch,
       String session,
       @Nullable String kept) {
+    Entry keptBecause(String why) {
+      return new Entry(path, checkout, base, branch, session, why);
+    }
+
     Optional<String> whyKept() {
       return Optional.ofNullable(kept)
           .map(why -> "The worktree %s (%s) is kept: %s.".formatted(path, branch, why));
@@ -100,17 +105,7 @@ record Worktrees(SwarmFolder folder, Context context) {
       if (seated.contains(entry.session())) {
         left.add(entry);
       } else {
-        remove(entry)
-            .ifPresent(
-                why ->
-                    left.add(
-                        new Entry(
-                            entry.path(),
-                            entry.checkout(),
-                            entry.base(),
-                            entry.branch(),
-                            entry.session(),
-                            why)));
+        remove(entry).map(entry::keptBecause).ifPresent(left::add);
       }
     }
     folder.setWorktrees(left);

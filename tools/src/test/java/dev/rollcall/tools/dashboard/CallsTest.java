@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.broker.Broker;
+import dev.rollcall.client.Draft;
 import dev.rollcall.client.Home;
 import dev.rollcall.client.Peer;
 import dev.rollcall.client.Rollcall;
@@ -252,6 +253,18 @@ class CallsTest {
       eventually(() -> assertThat(asker.answers()).singleElement().asString().endsWith("Yes"));
       assertThat(page.attempt("answer", answer).body()).contains("ALREADY_ANSWERED");
     }
+  }
+
+  @Test
+  void aSessionsGoodbyeNeedsNobody() {
+    try (Rollcall agent = Rollcall.builder().home(Home.from(bob.env())).session("api").start()) {
+      agent.send(Draft.of("ann#dashboard", "Done"));
+    }
+
+    page.call("sync");
+
+    assertThat(messages().findValuesAsText("kind")).containsExactly("text", "goodbye");
+    assertThat(page.call("attention").findValuesAsText("text")).containsExactly("Done");
   }
 
   private JsonNode messages() {

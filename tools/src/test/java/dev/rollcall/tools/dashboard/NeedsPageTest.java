@@ -73,5 +73,15 @@ class NeedsPageTest {
 
     assertThat(page).hasTitle("(1) Rollcall");
     assertThat(page.evaluate("told.join()")).isEqualTo("bob: mail");
+
+    page.evaluate(
+        """
+        import("/notify.js").then(({ notifyOfNew }) => {
+          for (const ts of [1, 1, 2]) notifyOfNew([{ id: "a", kind: "finding", from: "shop", ts }]);
+        })
+        """);
+    assertThat(page.evaluate("told.join()"))
+        .as("a finding that lasts notifies once, and again if it comes back")
+        .isEqualTo("bob: mail,shop: finding,shop: finding");
   }
 }

@@ -69,7 +69,7 @@ class ProjectPageTest {
 
   @Test
   @Tag("smoke")
-  void thePersonRunsTheBoardAndTheRoom() throws IOException {
+  void thePersonRunsTheBoardAndBroadcasts() throws IOException {
     User reviewer = work();
     User lead = shop.alice().as("lead");
     Path report = Files.writeString(lead.folder().resolve("plan.html"), "<b>Plan</b>");

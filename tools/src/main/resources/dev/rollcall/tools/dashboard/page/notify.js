@@ -9,19 +9,22 @@ export const canAskToNotify = () => globalThis.Notification?.permission === "def
 
 export const askToNotify = () => Notification.requestPermission().then(redraw);
 
+// A finding that comes back has its old id, and a new time.
+const keyOf = ({ id, ts }) => `${id} ${ts}`;
+
 /** Says only who and which kind, since a lock screen may show it. */
 export function notifyOfNew(items) {
-  const fresh = known ? items.filter(({ id }) => !known.has(id)) : [];
+  const fresh = known ? items.filter((item) => !known.has(keyOf(item))) : [];
   known ??= new Set();
-  for (const { id } of items) known.add(id);
+  for (const item of items) known.add(keyOf(item));
   if (fresh.length === 0 || document.hasFocus()) return;
   if (globalThis.Notification?.permission !== "granted") return;
-  const [{ id, kind, from }] = fresh;
+  const [{ kind, from }] = fresh;
   const others = fresh.length > 1 ? `, and ${count(fresh.length - 1, "other")}` : "";
   // Under one tag, several open tabs show it once.
   const shown = new Notification("Rollcall needs you", {
     body: `${from}: ${kind}${others}`,
-    tag: id,
+    tag: keyOf(fresh[0]),
   });
   shown.onclick = () => {
     location.hash = "#/needs";

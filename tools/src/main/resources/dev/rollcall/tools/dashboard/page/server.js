@@ -1,6 +1,7 @@
 // Calls to the `rollcall dashboard` process that serves this page.
 
 import { redraw, set } from "./redraw.js";
+import { newId } from "./words.js";
 
 const KEY = "rollcall-key";
 const SLOWEST_MS = 15_000;
@@ -56,6 +57,16 @@ export async function act(state, name, request) {
     set(state, { busy: false });
     refresh();
   }
+}
+
+/** As `act`, under the form's id, so that another try after a lost answer posts nothing new. */
+export async function postOnce(form, name, request) {
+  const posted = await act(form, name, { id: form.id, ...request });
+  if (form.problem?.code === "NAME_TAKEN") {
+    const detail = "Your earlier wording was posted after all. Post again to add this one too.";
+    set(form, { id: newId(), problem: { detail } });
+  }
+  return posted;
 }
 
 /**

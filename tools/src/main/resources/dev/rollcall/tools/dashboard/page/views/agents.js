@@ -1,8 +1,8 @@
-// A project's agents with their cards, and what a swarm's controller means to do about each.
+// A project's agents, what a swarm's controller means to do about each, and the files they hold.
 
 import { h } from "../dom.js";
 import { advice, dot, icon, panel, tag } from "../parts.js";
-import { ago, count, mailLink } from "../words.js";
+import { age, ago, count, mailLink } from "../words.js";
 import { items, nothing, pending, stateChoice } from "./listing.js";
 
 const STATES = ["active", "idle", "offline"];
@@ -10,13 +10,13 @@ const STATES = ["active", "idle", "offline"];
 export function agentsPanel(project, feed, listing, words, swarm) {
   if (!feed.value) return panel("Agents", null, pending(feed));
   const { counts, shown, more } = feed.value;
-  const care = new Map(swarm?.status.agents.map((agent) => [agent.name, agent]));
+  const plans = new Map(swarm?.status.agents.map((agent) => [agent.name, agent]));
   const none =
     words || listing.state
       ? nothing("No agent matches.")
       : nothing("Nobody has joined yet.", `rollcall join ${project} --name reviewer`);
   const rows = shown.map((agent) =>
-    row(project, agent, care.get(agent.name), Date.now() - feed.at),
+    row(project, agent, plans.get(agent.name), Date.now() - feed.at),
   );
   return panel(
     "Agents",
@@ -28,7 +28,7 @@ export function agentsPanel(project, feed, listing, words, swarm) {
 const row = (
   project,
   { name, owner, serves, state, age_ms, caps, card, holds, silent, prompt },
-  care,
+  plan,
   elapsedMs,
 ) =>
   h(
@@ -53,6 +53,33 @@ const row = (
           silent && tag("silent", "failed"),
           caps.map((cap) => tag(cap)),
         ),
-      care && h("div.line.muted", icon("clock"), h("p", "Next, ", advice(care.next))),
+      plan && h("div.line.muted", icon("clock"), h("p", "Next, ", advice(plan.next))),
+    ),
+  );
+
+export function reservationsPanel(feed, listing, words) {
+  if (!feed.value) return panel("Reservations", null, pending(feed));
+  const { shown, more } = feed.value;
+  return panel(
+    "Reservations",
+    null,
+    shown.length > 0
+      ? items("Reservations", listing, more, shown.map(reservation))
+      : nothing(words ? "No reservation matches." : "No agent has reserved a file."),
+  );
+}
+
+const reservation = ({ agent, pattern, reason, expires, edit }) =>
+  h(
+    "li.item",
+    h(
+      "div.line",
+      h("code.name", { title: pattern }, pattern),
+      h("span.muted.when", `${age(expires - Date.now())} left`),
+    ),
+    h(
+      "p.muted.clamped",
+      h("strong", agent),
+      edit ? " has just edited it" : reason && `: ${reason}`,
     ),
   );

@@ -6,7 +6,7 @@ import { moment } from "../words.js";
 import { items, nothing, pending } from "./listing.js";
 
 const ID = /^([0-9a-f]{8})[0-9a-f]{24}$/;
-const DEEDS = {
+const ACTIONS = {
   agent_joined: "joined",
   agent_left: "left",
   agent_released: "is a free name again",
@@ -37,8 +37,8 @@ const DEEDS = {
   swarm_dispatch: "was woken",
 };
 
-/** What befalls a request, and is nobody's deed. */
-const FATES = {
+/** What happens to a request by itself. */
+const OUTCOMES = {
   request_expired: "Expired:",
   request_unblocked: "No longer blocked:",
   request_stuck: "Stuck behind one that was not done:",
@@ -57,15 +57,15 @@ export function eventsPanel(feed, listing) {
 }
 
 function row({ seq, type, agent, member, request, about, detail, ts }) {
-  const deed = DEEDS[type] ?? type.replaceAll("_", " ");
+  const action = ACTIONS[type] ?? type.replaceAll("_", " ");
   const reason = type === "agent_left" ? `(${detail})` : detail?.replace(ID, "$1");
-  const remark = request ? (about ?? request.slice(0, 8)) : detail && detail !== deed && reason;
+  const remark = request ? (about ?? request.slice(0, 8)) : detail && detail !== action && reason;
   return h(
     "li.line.event",
     { key: `${seq} ${type}` },
     h(
       "span.name",
-      FATES[type] ?? [h("strong", h("bdi", agent ?? member)), ` ${deed}`],
+      OUTCOMES[type] ?? [h("strong", h("bdi", agent ?? member)), ` ${action}`],
       " ",
       remark && h("bdi.muted", { title: remark }, remark),
     ),

@@ -207,7 +207,6 @@ function message(mail, answered, state) {
       h("p", { dir: "auto" }, mail.kind === "notice" ? advice(mail.text) : mail.text),
       mail.shortened && h("button.link", { onclick: showAll }, "Show all"),
       attachments(mail.attachments, { id: mail.id }),
-      mail.attachments.length > 0 && h("p.muted", attached(mail)),
     ),
     h(
       "p.meta.muted",
@@ -268,9 +267,4 @@ function reception(mail, state) {
     mail.status === "delivered" && (mail.unseen ? tag("New", "accent") : tag(waiting, "away")),
     mail.kind === "text" && h("button.link", { onclick: reply }, "Reply"),
   ];
-}
-
-function attached(mail) {
-  const names = mail.attachments.map((file) => file.name).join(", ");
-  return `Attached, for rollcall fetch ${mail.id.slice(0, 8)}: ${names}`;
 }

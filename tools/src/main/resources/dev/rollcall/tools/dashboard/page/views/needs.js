@@ -92,12 +92,12 @@ function actions(item, answer, projects) {
   const { kind, from, conversation } = item;
   if (conversation) return goTo(mailLink(conversation), "Open");
   if (kind === "pairing") return goTo("#/pairing", "Compare the key");
-  if (kind === "question" || kind === "mail") return answering(item, answer);
+  if (kind === "question" || kind === "mail") return answerForm(item, answer);
   const project = projects.find(({ name }) => name === from.split("/")[0]);
   return project && goTo(`#/project/${project.name}`, `Open ${project.name}`);
 }
 
-function answering({ id, kind, options }, answer) {
+function answerForm({ id, kind, options }, answer) {
   if (answer.given) return h("p.muted", { role: "status" }, `You answered: ${answer.given}`);
   const disabled = Boolean(answer.busy);
   const give = async (text) => {

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { complaint, dialog, openDialog } from "../parts.js";
 import { bind, set } from "../redraw.js";
-import { act, watch } from "../server.js";
+import { postOnce, watch } from "../server.js";
 import { newId } from "../words.js";
 
 const blank = () => ({ id: newId(), text: "", priority: "normal", after: [], problem: null });
@@ -48,14 +48,10 @@ export function postDialog(project, lanes = []) {
 
 async function post(event) {
   event.preventDefault();
-  const { project, id, target, text, priority } = form;
+  const { project, target, text, priority } = form;
   const after = form.after.map((each) => each.id);
-  if (await act(form, "project/post", { project, id, target, text, priority, after })) {
+  if (await postOnce(form, "project/post", { project, target, text, priority, after })) {
     set(form, { project: null, ...blank() });
-  } else if (form.problem?.code === "NAME_TAKEN") {
-    // An earlier try arrived after all, and the text has changed since.
-    const detail = "Your earlier wording was posted after all. Post again to add this one too.";
-    set(form, { id: newId(), problem: { detail } });
   }
 }
 

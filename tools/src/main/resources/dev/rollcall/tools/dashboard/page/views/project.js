@@ -4,13 +4,13 @@ import { h } from "../dom.js";
 import { advice, awaiting, empty, heading, searchBox } from "../parts.js";
 import { watch } from "../server.js";
 import { time } from "../words.js";
-import { agentsPanel } from "./agents.js";
+import { agentsPanel, reservationsPanel } from "./agents.js";
 import { boardPanels } from "./board.js";
+import { broadcastsPanel, newBroadcasts } from "./broadcasts.js";
 import { eventsPanel } from "./events.js";
 import { newListing } from "./listing.js";
 import { postDialog, showPostForm } from "./post.js";
 import { requestDialog } from "./request.js";
-import { broadcastsPanel, newRoom, reservationsPanel } from "./room.js";
 import { swarmPanels } from "./swarm.js";
 
 const ROLES = { admin: "an admin", member: "a member", bot: "a bot" };
@@ -24,7 +24,7 @@ const newState = () => ({
   words: "",
   lanes: Object.fromEntries(LANES.map((lane) => [lane, newListing()])),
   agents: newListing(),
-  room: newRoom(),
+  broadcasts: newBroadcasts(),
   reservations: newListing(),
   events: newListing(),
   findings: newListing(),
@@ -44,10 +44,11 @@ export function projectView({ projects }, typed) {
   states.set(name, state);
   const { words } = state;
   const search = (what, request, everyMs) =>
-    answering(ask(what, { words, ...request }, everyMs), words);
+    forSearch(ask(what, { words, ...request }, everyMs), words);
   const board = search("board", { lanes: state.lanes });
   const agents = search("agents", state.agents, 2000);
-  const broadcasts = search("broadcasts", { ...state.room.listing, whole: state.room.whole }, 3000);
+  const { listing, whole } = state.broadcasts;
+  const broadcasts = search("broadcasts", { ...listing, whole }, 3000);
   const reservations = search("reservations", state.reservations, 3000);
   const swarm = ask("swarm", {}, 5000);
   const outdated = board.problem && board.value;
@@ -67,7 +68,7 @@ export function projectView({ projects }, typed) {
         "div.columns.top",
         h(
           "div.stack",
-          broadcastsPanel(name, broadcasts, state.room, words),
+          broadcastsPanel(name, broadcasts, state.broadcasts, words),
           // Events get their titles from the board.
           eventsPanel(board.value ? ask("events", state.events) : board, state.events),
         ),
@@ -84,7 +85,7 @@ export function projectView({ projects }, typed) {
 }
 
 /** The rows of an earlier search do not stand in for one that failed. */
-const answering = (feed, words) =>
+const forSearch = (feed, words) =>
   feed.problem && feed.answered?.words !== words ? { problem: feed.problem } : feed;
 
 function about({ name, member, role, sealed, repo }, projects) {

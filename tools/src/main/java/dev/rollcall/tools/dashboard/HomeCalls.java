@@ -2,6 +2,7 @@ package dev.rollcall.tools.dashboard;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.client.Devices;
 import dev.rollcall.client.Discovery;
 import dev.rollcall.client.Identity;
 import dev.rollcall.client.Pairing;
@@ -11,33 +12,38 @@ import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.Session;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.tools.dashboard.PageServer.PageCall;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What the page asks about relays, the roll and pairing. */
-record RelayCalls(Rollcall client) {
+/** What the page asks about this home: its relays, the roll, pairing and its devices. */
+record HomeCalls(Rollcall client) {
   /** This home, and how its relays answered just now. */
-  record Standing(
+  record State(
       String name,
       Pubkey key,
       List<RelayState> relays,
-      List<Asking> requests,
+      List<PairRequest> requests,
       List<Pairing.Asked> asked) {}
 
   /**
    * @param peer this home's name for the key, if it has one already
    */
-  record Asking(@JsonUnwrapped Pairing.Request request, @Nullable String peer) {}
+  record PairRequest(@JsonUnwrapped Pairing.Request request, @Nullable String peer) {}
 
   record RelayState(String url, @Nullable String problem) {}
 
   record Roll(List<Listed> identities, int dropped) {}
 
-  record Listed(Pubkey key, String name, @Nullable String peer, List<Seen> sessions) {}
+  record Listed(Pubkey key, String name, @Nullable String peer, List<ListedSession> sessions) {}
 
-  record Seen(Presence presence, @JsonUnwrapped Session session) {}
+  record ListedSession(Presence presence, @JsonUnwrapped Session session) {}
+
+  record OwnDevices(List<Devices.Device> devices, Pubkey own) {}
+
+  record Revoked(List<Devices.Device> fallen, List<String> added, List<String> problems) {}
 
   Map<String, PageCall> all() {
     return Map.of(
@@ -45,37 +51,50 @@ record RelayCalls(Rollcall client) {
         "roll", request -> roll(),
         "pair/request", request -> client.pairing().request(key(request), null),
         "pair/accept", request -> client.pairing().accept(key(request), Json.text(request, "name")),
-        "pair/reject", request -> client.pairing().reject(key(request)));
+        "pair/reject", request -> client.pairing().reject(key(request)),
+        "devices", request -> new OwnDevices(client.devices().list(), client.address().pubkey()),
+        "devices/revoke", request -> revoke(request));
   }
 
-  private Standing sync() {
+  private State sync() {
     Reach reach = client.fetch();
     List<RelayState> relays = new ArrayList<>();
     reach.answered().forEach(url -> relays.add(new RelayState(url.toString(), null)));
     reach
         .problems()
         .forEach((url, e) -> relays.add(new RelayState(url.toString(), e.getMessage())));
-    List<Asking> requests =
+    List<PairRequest> requests =
         client.pairing().requests().stream()
-            .map(it -> new Asking(it, client.home().peers().nameOf(it.key()).orElse(null)))
+            .map(it -> new PairRequest(it, client.home().peers().nameOf(it.key()).orElse(null)))
             .toList();
-    return new Standing(
+    return new State(
         client.home().name(), client.home().identity(), relays, requests, client.pairing().asked());
   }
 
   private Roll roll() {
     Discovery discovery = client.discover();
     return new Roll(
-        discovery.identities().stream().map(RelayCalls::listed).toList(), discovery.dropped());
+        discovery.identities().stream().map(HomeCalls::listed).toList(), discovery.dropped());
   }
 
   private static Listed listed(Identity identity) {
-    List<Seen> sessions = identity.sessions().stream().map(s -> new Seen(s.presence(), s)).toList();
+    List<ListedSession> sessions =
+        identity.sessions().stream().map(s -> new ListedSession(s.presence(), s)).toList();
     return new Listed(identity.pubkey(), identity.name(), identity.peer(), sessions);
   }
 
   /** Always a whole key: the one that the person saw and compared. */
   private static String key(JsonNode request) {
     return Pubkey.parse(Json.text(request, "key")).toString();
+  }
+
+  private Revoked revoke(JsonNode request) {
+    Devices.Revocation done = client.devices().revoke(key(request), List.of());
+    return new Revoked(
+        done.fallen(),
+        done.added(),
+        done.problems().entrySet().stream()
+            .map(problem -> problem.getKey() + ": " + problem.getValue().getMessage())
+            .toList());
   }
 }

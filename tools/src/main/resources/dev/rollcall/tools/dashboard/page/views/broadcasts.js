@@ -1,26 +1,26 @@
-// A project's pins, broadcasts and reservations.
+// A project's pins and broadcasts.
 
 import { h } from "../dom.js";
 import { complaint, panel, tag } from "../parts.js";
 import { bind, set } from "../redraw.js";
-import { act } from "../server.js";
-import { age, newId, since } from "../words.js";
+import { act, postOnce } from "../server.js";
+import { newId, since } from "../words.js";
 import { attachments } from "./files.js";
 import { items, newListing, nothing, pending } from "./listing.js";
 
 const blank = () => ({ id: newId(), text: "", pin: false, urgent: false });
 
-export const newRoom = () => ({ listing: newListing(), whole: [], draft: blank() });
+export const newBroadcasts = () => ({ listing: newListing(), whole: [], draft: blank() });
 
-export function broadcastsPanel(project, feed, room, words) {
+export function broadcastsPanel(project, feed, state, words) {
   if (!feed.value) return panel("Broadcasts", null, pending(feed));
-  const rows = feed.value.shown.map((each) => broadcast(project, each, room));
+  const rows = feed.value.shown.map((each) => broadcast(project, each, state));
   return panel(
     "Broadcasts",
     null,
-    form(project, room.draft),
+    form(project, state.draft),
     rows.length > 0
-      ? items("Pins and broadcasts", room.listing, feed.value.more, rows)
+      ? items("Pins and broadcasts", state.listing, feed.value.more, rows)
       : words && nothing("No broadcast matches."),
   );
 }
@@ -28,12 +28,9 @@ export function broadcastsPanel(project, feed, room, words) {
 function form(project, draft) {
   const onsubmit = async (event) => {
     event.preventDefault();
-    const { id, text, pin, urgent } = draft;
-    if (await act(draft, "project/broadcast", { project, id, text, pin, urgent })) {
+    const { text, pin, urgent } = draft;
+    if (await postOnce(draft, "project/broadcast", { project, text, pin, urgent })) {
       set(draft, blank());
-    } else if (draft.problem?.code === "NAME_TAKEN") {
-      const detail = "Your earlier wording was sent after all. Send again to add this one too.";
-      set(draft, { id: newId(), problem: { detail } });
     }
   };
   const option = (field, label, title) =>
@@ -71,10 +68,10 @@ function form(project, draft) {
   );
 }
 
-function broadcast(project, each, room) {
+function broadcast(project, each, state) {
   const { id, from, text, ts, pinned, urgent, cap, shortened } = each;
-  const unpin = () => act(room.draft, "project/unpin", { project, id });
-  const showAll = () => set(room, { whole: [...room.whole, id] });
+  const unpin = () => act(state.draft, "project/unpin", { project, id });
+  const showAll = () => set(state, { whole: [...state.whole, id] });
   return h(
     "li.item.broadcast",
     { key: id },
@@ -92,30 +89,3 @@ function broadcast(project, each, room) {
     attachments(each.attachments, { id, project }),
   );
 }
-
-export function reservationsPanel(feed, listing, words) {
-  if (!feed.value) return panel("Reservations", null, pending(feed));
-  const { shown, more } = feed.value;
-  return panel(
-    "Reservations",
-    null,
-    shown.length > 0
-      ? items("Reservations", listing, more, shown.map(reservation))
-      : nothing(words ? "No reservation matches." : "No agent has reserved a file."),
-  );
-}
-
-const reservation = ({ agent, pattern, reason, expires, edit }) =>
-  h(
-    "li.item",
-    h(
-      "div.line",
-      h("code.name", { title: pattern }, pattern),
-      h("span.muted.when", `${age(expires - Date.now())} left`),
-    ),
-    h(
-      "p.muted.clamped",
-      h("strong", agent),
-      edit ? " has just edited it" : reason && `: ${reason}`,
-    ),
-  );

@@ -12,13 +12,13 @@ import org.jspecify.annotations.Nullable;
  * @param raiseAfterMs null for the usual time
  * @param worktreeBase what each seat's worktree starts from; null if seats share the folder
  */
-record SeatCommand(
+record SeatSetup(
     List<String> command,
     String folder,
     long seatMemory,
     @Nullable Long raiseAfterMs,
     @Nullable String worktreeBase) {
-  SeatCommand {
+  SeatSetup {
     if (command == null || command.isEmpty() || folder == null || seatMemory < 1) {
       throw new IllegalArgumentException("it needs a command, a folder and a seat_memory");
     }
