@@ -39,9 +39,7 @@ public final class DoctorCommand implements Action {
     if (Files.isDirectory(context.home().folder())) {
       List<Check> relays = relays(context);
       if (Stream.concat(checks.stream(), relays.stream()).noneMatch(Check::failed)) {
-        new BotCheck(context).run().ifPresent(checks::add);
-        new SessionCheck(context).run().ifPresent(checks::add);
-        new NotifierCheck(context).run().ifPresent(checks::add);
+        checks.addAll(new SessionChecks(context).run());
       }
       checks.addAll(relays);
     }

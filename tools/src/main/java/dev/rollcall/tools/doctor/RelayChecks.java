@@ -60,7 +60,7 @@ record RelayChecks(Context context, Invite relay) {
       Map<String, String> env = new HashMap<>(context.env());
       env.put("ROLLCALL_HOME", scratch.toString());
       // A bot's token holds its real key.
-      env.remove(BotCheck.TOKEN);
+      env.remove("ROLLCALL_BOT_TOKEN");
       RollcallBuilder visitor = context.client().home(Home.from(env)).relay(relay).inMemory();
       try (Rollcall sender = visitor.session("doctor").open();
           Rollcall receiver = visitor.session("patient").open()) {

@@ -2,12 +2,17 @@ package dev.rollcall.tools.hook;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.projects.Projects;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Dispatcher;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.RawAction;
+import dev.rollcall.tools.conversation.ProjectPresence;
+import dev.rollcall.tools.hosts.Host;
 import dev.rollcall.tools.hosts.Hosts;
-import dev.rollcall.tools.hosts.common.Host;
+import dev.rollcall.tools.hosts.common.HookFormat;
+import dev.rollcall.tools.hosts.common.HostEvent;
 import java.io.BufferedReader;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -18,6 +23,7 @@ import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.spi.SelectorProvider;
 import java.util.List;
+import java.util.Objects;
 import picocli.CommandLine.Command;
 
 /**
@@ -143,6 +149,23 @@ public final class HookCommand implements RawAction {
       OutputStream out = Channels.newOutputStream(server);
       out.write((verb + "\n").getBytes(UTF_8));
       input.transferTo(out);
+    }
+  }
+
+  /** Some hosts kill their server moments after asking it to stop, and then run a last hook. */
+  private static final class KilledServer {
+    private KilledServer() {}
+
+    /** At the session's end, leaves the project and the roster as the server had no time to. */
+    static void clearUp(Context context, Link link, InputStream input) throws IOException {
+      HostEvent event = HookFormat.event(HookFormat.read(input));
+      String session = Objects.requireNonNullElse(context.session(), event.conversation());
+      try (Rollcall client = context.client().session(session).start()) {
+        if (!client.sharesSession()) {
+          ProjectPresence.leave(Projects.of(client).agent());
+        }
+      }
+      link.clear();
     }
   }
 }

@@ -1,7 +1,7 @@
 package dev.rollcall.tools.hook;
 
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.hosts.common.HostFolders;
+import dev.rollcall.tools.hosts.HostFolder;
 import java.io.IOException;
 import java.net.SocketException;
 import java.net.UnixDomainSocketAddress;
@@ -23,7 +23,7 @@ record Link(Path file) {
   static final String ATTEND = "attend";
 
   static Path folder(Context context) {
-    return HostFolders.home(context).resolve(HookCommand.LINKS);
+    return HostFolder.home(context).resolve(HookCommand.LINKS);
   }
 
   static Link named(Context context, String name) {

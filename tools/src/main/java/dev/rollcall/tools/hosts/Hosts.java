@@ -1,17 +1,6 @@
 package dev.rollcall.tools.hosts;
 
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.hosts.claude.ClaudeCode;
-import dev.rollcall.tools.hosts.cline.Cline;
-import dev.rollcall.tools.hosts.codex.Codex;
-import dev.rollcall.tools.hosts.common.Host;
-import dev.rollcall.tools.hosts.common.HostProgram;
-import dev.rollcall.tools.hosts.copilot.Copilot;
-import dev.rollcall.tools.hosts.gemini.Gemini;
-import dev.rollcall.tools.hosts.kilo.Kilo;
-import dev.rollcall.tools.hosts.opencode.Opencode;
-import dev.rollcall.tools.hosts.pi.Pi;
-import dev.rollcall.tools.hosts.qwen.QwenCode;
 import java.nio.file.Files;
 import java.util.Iterator;
 import java.util.List;
@@ -19,18 +8,18 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
-/** Every host that Rollcall knows. A new one is a package beside these, and an entry here. */
+/** Every host that Rollcall knows. */
 public final class Hosts {
   public static final List<Host> ALL =
       List.of(
           new ClaudeCode(),
           new Codex(),
-          new Opencode(),
-          new Pi(),
+          PluginHost.OPENCODE,
+          PluginHost.PI,
           new Copilot(),
           new QwenCode(),
-          new Kilo(),
-          new Cline(),
+          PluginHost.KILO,
+          PluginHost.CLINE,
           new Gemini());
 
   private Hosts() {}

@@ -6,7 +6,6 @@ import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Failures;
-import dev.rollcall.tools.hosts.common.Host;
 import dev.rollcall.tools.hosts.settings.FileChange;
 import dev.rollcall.tools.system.OperatingSystem;
 import dev.rollcall.tools.system.RememberedJava;

@@ -1,4 +1,4 @@
-/** The agent hosts. Each has a package here, with its set-up, its events and its way of waking. */
+/** The agent hosts. One class holds each one's set-up, events and way of waking. */
 @NullMarked
 package dev.rollcall.tools.hosts;
 

@@ -3,6 +3,7 @@ package dev.rollcall.tools.mcp;
 import static dev.rollcall.protocol.Text.shortId;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rollcall.broker.Broker;
 import dev.rollcall.client.projects.Broadcast;
 import dev.rollcall.client.projects.Broadcasts;
 import dev.rollcall.client.projects.NewBroadcast;
@@ -10,7 +11,9 @@ import dev.rollcall.tools.testing.Correspondent;
 import dev.rollcall.tools.testing.McpHost;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.Shop;
+import dev.rollcall.tools.testing.User;
 import java.io.IOException;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -49,5 +52,26 @@ class BroadcastToolsTest {
     assertThat(host.ok("receive_messages", "wait_seconds", 30))
         .containsSubsequence("URGENT Message ", "| Now");
     host.hangUp();
+  }
+
+  @Test
+  void aPostThatGetsNoAnswerSendsTheModelToTheBoardFirst() {
+    Broker broker = sandbox.startBroker();
+    User ann = sandbox.user("ann");
+    ann.ok("project", "create", "shop");
+    McpHost host = McpHost.plain(ann);
+    host.ok("join_project", "project", "shop", "name", "api");
+
+    broker.close();
+
+    assertThat(
+            List.of(
+                host.error("broadcast", "text", "Use tabs"),
+                host.error("post_request", "target", "cap:review", "text", "Look")))
+        .allSatisfy(
+            error ->
+                assertThat(error)
+                    .contains("call board before you repeat it")
+                    .doesNotContain("--", "rollcall "));
   }
 }

@@ -1,4 +1,4 @@
-/** What every host is made of, and all that a conversation knows of one. */
+/** All that a conversation knows of a host: its events, and how to answer and wake it. */
 @NullMarked
 package dev.rollcall.tools.hosts.common;
 

@@ -3,7 +3,10 @@ package dev.rollcall.tools.hosts.settings;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.protocol.Json;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -29,13 +32,21 @@ public record CommandHooks(Launcher launcher, String host) implements HookTable.
           + "))*"
           + "(?:\\s*(?:\\|\\||;)\\s*(?:true|:|exit 0))?\\s*";
 
-  /** The command line, to which a verb may be added. */
-  public String command() {
-    return "'" + launcher.path().replace("'", "'\\''") + "' hook " + host;
+  /** A handler that reports each of these events. The map may be changed. */
+  public Map<String, List<ObjectNode>> reporting(Collection<String> events, int timeout) {
+    Map<String, List<ObjectNode>> handlers = new HashMap<>();
+    events.forEach(event -> handlers.put(event, List.of(handler("", timeout))));
+    return handlers;
+  }
+
+  /** Leaves exactly these handlers of ours in the settings. */
+  public void set(JsonSettings settings, Map<String, List<ObjectNode>> handlers) {
+    new HookTable(settings, this).set(handlers);
   }
 
   public ObjectNode handler(String verb, int timeout) {
-    String command = verb.isEmpty() ? command() : command() + " " + verb;
+    String program = "'" + launcher.path().replace("'", "'\\''") + "'";
+    String command = (program + " hook " + host + " " + verb).strip();
     return Json.object().put("type", "command").put("command", command).put("timeout", timeout);
   }
 

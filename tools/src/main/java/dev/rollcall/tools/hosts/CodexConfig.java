@@ -1,4 +1,4 @@
-package dev.rollcall.tools.hosts.codex;
+package dev.rollcall.tools.hosts;
 
 import dev.rollcall.tools.hosts.settings.FileChange;
 import dev.rollcall.tools.hosts.settings.Launcher;

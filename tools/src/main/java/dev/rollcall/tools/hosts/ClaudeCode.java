@@ -1,31 +1,32 @@
-package dev.rollcall.tools.hosts.claude;
+package dev.rollcall.tools.hosts;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.hosts.common.Host;
-import dev.rollcall.tools.hosts.common.HostFolders;
-import dev.rollcall.tools.hosts.common.HostProgram;
+import dev.rollcall.tools.hosts.common.HostEvent.Kind;
 import dev.rollcall.tools.hosts.common.RunningHost;
+import dev.rollcall.tools.hosts.common.Waker;
 import dev.rollcall.tools.hosts.settings.CommandHooks;
 import dev.rollcall.tools.hosts.settings.FileChange;
-import dev.rollcall.tools.hosts.settings.HookTable;
 import dev.rollcall.tools.hosts.settings.JsonSettings;
 import dev.rollcall.tools.hosts.settings.Launcher;
 import dev.rollcall.tools.hosts.settings.ServerEntry;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Claude Code: a server in {@code .claude.json}; hooks and an approval in its settings. */
-public final class ClaudeCode implements Host {
+final class ClaudeCode extends Host {
   private static final String OUR_TOOLS = "mcp__" + ServerEntry.NAME;
   private static final List<String> REMOVE = List.of("remove", "-s", "user", ServerEntry.NAME);
   private static final int WAITER_SECONDS = 7 * 24 * 3600;
@@ -40,24 +41,21 @@ public final class ClaudeCode implements Host {
           "Notification",
           "StopFailure");
 
-  @Override
-  public String name() {
-    return "claude";
+  ClaudeCode() {
+    super(
+        "claude",
+        new HostFolder("CLAUDE_CONFIG_DIR", ".claude"),
+        "Start a new Claude Code session to use it.");
   }
 
   @Override
-  public String clientName() {
+  String clientName() {
     return "claude-code";
   }
 
   @Override
-  public Path folder(Context context) {
-    return HostFolders.of(context, "CLAUDE_CONFIG_DIR", ".claude");
-  }
-
-  @Override
   public RunningHost running(Context context, @Nullable String link) {
-    return new RunningClaude(context, folder(context));
+    return new Running(context, folder(context));
   }
 
   /** A session's id changes with {@code /clear}, and its process does not. */
@@ -75,7 +73,7 @@ public final class ClaudeCode implements Host {
   @Override
   public List<FileChange> install(Context context) throws IOException {
     JsonSettings settings = settings(context);
-    new HookTable(settings, hooks(context)).set(handlers(hooks(context)));
+    hooks(context).set(settings, handlers(hooks(context)));
     ArrayNode allowed = settings.array(settings.object(settings.root(), "permissions"), "allow");
     if (allowed.valueStream().noneMatch(ClaudeCode::approvesOurTools)) {
       allowed.add(OUR_TOOLS);
@@ -91,7 +89,7 @@ public final class ClaudeCode implements Host {
   @Override
   public List<FileChange> uninstall(Context context) throws IOException {
     JsonSettings settings = settings(context);
-    new HookTable(settings, hooks(context)).set(Map.of());
+    hooks(context).set(settings, Map.of());
     JsonNode permissions = settings.root().path("permissions");
     if (permissions.path("allow") instanceof ArrayNode allowed
         && allowed.valueStream().anyMatch(ClaudeCode::approvesOurTools)) {
@@ -127,29 +125,19 @@ public final class ClaudeCode implements Host {
     return obstacles.stream().distinct().toList();
   }
 
-  @Override
-  public String nextStep() {
-    return "Start a new Claude Code session to use it.";
-  }
-
   private JsonSettings settings(Context context) throws IOException {
     return JsonSettings.plain(folder(context).resolve("settings.json"));
   }
 
   private static ServerEntry server(Context context) throws IOException {
-    Path state = HostFolders.of(context, "CLAUDE_CONFIG_DIR", "").resolve(".claude.json");
+    Path state = new HostFolder("CLAUDE_CONFIG_DIR", "", ".claude.json").path(context);
     return new ServerEntry(JsonSettings.plain(state));
-  }
-
-  private CommandHooks hooks(Context context) {
-    return new CommandHooks(new Launcher(context), name());
   }
 
   private static Map<String, List<ObjectNode>> handlers(CommandHooks hooks) {
     ObjectNode report = hooks.handler("", 10);
     ObjectNode waiter = hooks.handler("wait", WAITER_SECONDS).put("asyncRewake", true);
-    Map<String, List<ObjectNode>> handlers = new HashMap<>();
-    EVENTS.forEach(event -> handlers.put(event, List.of(report)));
+    Map<String, List<ObjectNode>> handlers = hooks.reporting(EVENTS, 10);
     handlers.put("SessionStart", List.of(report, waiter));
     handlers.put("Stop", List.of(report, waiter));
     handlers.put("SessionEnd", List.of(hooks.handler("end", 10)));
@@ -179,5 +167,94 @@ public final class ClaudeCode implements Host {
     }
     changes.addAll(settings.changes());
     return changes;
+  }
+
+  /** It is woken through its inbox socket, or by a waiting hook where that does not work. */
+  private static final class Running implements RunningHost {
+    private final Context context;
+    private final long pid = ProcessHandle.current().parent().map(ProcessHandle::pid).orElse(0L);
+    private final Path status;
+    private final @Nullable String inbox;
+    private final AtomicLong posts = new AtomicLong();
+    private volatile boolean inboxIsDoubtful;
+
+    Running(Context context, Path folder) {
+      status = folder.resolve("sessions/" + pid + ".json");
+      this.context = context;
+      inbox = context.variable("CLAUDE_CODE_MESSAGING_SOCKET");
+    }
+
+    @Override
+    public String name() {
+      return "claude";
+    }
+
+    @Override
+    public boolean isScripted() {
+      // `claude -p` is sdk-cli, and the Agent SDKs are sdk-py and sdk-ts.
+      return context.env().getOrDefault("CLAUDE_CODE_ENTRYPOINT", "").startsWith("sdk-");
+    }
+
+    @Override
+    public @Nullable String firstConversation() {
+      String id = context.variable("CLAUDE_CODE_SESSION_ID");
+      return id == null ? RunningHost.super.firstConversation() : id;
+    }
+
+    @Override
+    public String link() {
+      return "claude-" + pid;
+    }
+
+    @Override
+    public boolean continuesTurns() {
+      return true;
+    }
+
+    @Override
+    public @Nullable Waker waker(String conversation) {
+      String socket = inbox;
+      return socket == null ? null : notice -> post(socket, notice);
+    }
+
+    /** Each finished turn offers another waiting hook, and each costs a process. */
+    @Override
+    public boolean wantsAttendant(int present) {
+      return present == 0 && (inbox == null || inboxIsDoubtful);
+    }
+
+    @Override
+    public void wakeWentUnheard() {
+      inboxIsDoubtful = true;
+    }
+
+    /** No hook follows Esc, or an answered prompt. The session's status file shows both. */
+    @Override
+    public @Nullable Kind unreported(long sinceMs) {
+      JsonNode session;
+      try {
+        session = Json.parse(Files.readAllBytes(status));
+      } catch (IOException | RollcallException absentOrHalfWritten) {
+        return null;
+      }
+      if (session.path("statusUpdatedAt").asLong() <= sinceMs) {
+        return null;
+      }
+      return switch (session.path("status").asText()) {
+        case "idle" -> Kind.TURN_ABORTED;
+        case "busy" -> Kind.INPUT_GIVEN;
+        default -> null;
+      };
+    }
+
+    private void post(String socket, String notice) throws IOException {
+      ObjectNode auth = Json.object().put("type", "auth");
+      auth.put("token", context.variable("CLAUDE_CODE_MESSAGING_TOKEN"));
+      ObjectNode message = Json.object().put("type", "user");
+      // Claude Code drops a message that repeats the one before it.
+      String numbered = notice + " (" + posts.incrementAndGet() + ")";
+      message.putObject("message").put("role", "user").put("content", numbered);
+      HostProgram.post(socket, auth, message);
+    }
   }
 }

@@ -1,22 +1,22 @@
-package dev.rollcall.tools.hosts.copilot;
+package dev.rollcall.tools.hosts;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rollcall.protocol.Json;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.hosts.common.Host;
-import dev.rollcall.tools.hosts.common.HostFolders;
-import dev.rollcall.tools.hosts.common.HostProgram;
+import dev.rollcall.tools.hosts.common.HookAnswer;
+import dev.rollcall.tools.hosts.common.HookFormat;
+import dev.rollcall.tools.hosts.common.HostEvent;
+import dev.rollcall.tools.hosts.common.HostEvent.Kind;
 import dev.rollcall.tools.hosts.common.RunningHost;
-import dev.rollcall.tools.hosts.settings.CommandHooks;
 import dev.rollcall.tools.hosts.settings.FileChange;
-import dev.rollcall.tools.hosts.settings.HookTable;
 import dev.rollcall.tools.hosts.settings.JsonSettings;
 import dev.rollcall.tools.hosts.settings.Launcher;
 import dev.rollcall.tools.hosts.settings.PluginFiles;
 import dev.rollcall.tools.hosts.settings.ServerEntry;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.InstantSource;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Copilot CLI: a server, a file of hooks, and an extension that wakes it. */
-public final class Copilot implements Host {
+final class Copilot extends Host {
   private static final List<String> EVENTS =
       List.of(
           "SessionStart",
@@ -35,33 +35,28 @@ public final class Copilot implements Host {
           "PostToolUse",
           "PostToolUseFailure",
           "Notification",
-          "Stop",
-          "SessionEnd");
+          "Stop");
 
-  @Override
-  public String name() {
-    return "copilot";
-  }
-
-  @Override
-  public Path folder(Context context) {
-    return HostFolders.of(context, "COPILOT_HOME", ".copilot");
+  Copilot() {
+    super(
+        "copilot",
+        new HostFolder("COPILOT_HOME", ".copilot"),
+        "Start a new Copilot session to use it.");
   }
 
   @Override
   public List<FileChange> install(Context context) throws IOException {
     ServerEntry server = server(context);
     server.put(new Launcher(context), name(), Map.of("type", "local", "tools", List.of("*")));
-    Map<String, List<ObjectNode>> handlers = new HashMap<>();
-    for (String event : EVENTS) {
-      ObjectNode handler = hooks(context).handler(event.equals("SessionEnd") ? "end" : "", 10);
-      // A hook that fails, as it does once Rollcall is removed, would deny every tool.
-      handlers.put(
-          event, List.of(handler.put("command", handler.path("command").asText() + " || true")));
-    }
+    Map<String, List<ObjectNode>> handlers = hooks(context).reporting(EVENTS, 10);
+    handlers.put("SessionEnd", List.of(hooks(context).handler("end", 10)));
+    // A hook that fails, as it does once Rollcall is removed, would deny every tool.
+    handlers.values().stream()
+        .flatMap(List::stream)
+        .forEach(handler -> handler.put("command", handler.path("command").asText() + " || true"));
     JsonSettings hooks = hookFile(context);
     hooks.root().put("version", 1);
-    new HookTable(hooks, hooks(context)).set(handlers);
+    hooks(context).set(hooks, handlers);
     return changes(server, hooks, extension(context).install(new Launcher(context), name()));
   }
 
@@ -70,7 +65,7 @@ public final class Copilot implements Host {
     ServerEntry server = server(context);
     server.remove();
     JsonSettings hooks = hookFile(context);
-    new HookTable(hooks, hooks(context)).set(Map.of());
+    hooks(context).set(hooks, Map.of());
     if (!hooks.root().has("hooks")) {
       hooks.root().remove("version");
     }
@@ -95,16 +90,11 @@ public final class Copilot implements Host {
   }
 
   @Override
-  public String nextStep() {
-    return "Start a new Copilot session to use it.";
-  }
-
-  @Override
   public RunningHost running(Context context, @Nullable String link) {
     String session = context.variable("COPILOT_AGENT_SESSION_ID");
     return session == null
         ? RunningHost.UNKNOWN
-        : new RunningCopilot(session, context.clock(), HostProgram.wasGiven("-p", "--prompt"));
+        : new Running(name(), session, context.clock(), HostProgram.wasGivenAPrompt());
   }
 
   /** Each session has a server of its own, and only the input says which session this is. */
@@ -127,10 +117,6 @@ public final class Copilot implements Host {
     return JsonSettings.commented(folder(context).resolve("hooks/rollcall.json"));
   }
 
-  private CommandHooks hooks(Context context) {
-    return new CommandHooks(new Launcher(context), name());
-  }
-
   private PluginFiles extension(Context context) {
     return new PluginFiles(
         folder(context).resolve("extensions/rollcall"),
@@ -142,5 +128,68 @@ public final class Copilot implements Host {
     return Stream.of(server.settings().changes(), hooks.changes(), extension)
         .flatMap(List::stream)
         .toList();
+  }
+
+  /** One session of Copilot CLI. Our extension brings its wakes, where extensions run. */
+  private record Running(String name, String session, InstantSource clock, boolean isScripted)
+      implements RunningHost {
+
+    /** After {@code /clear} we start before the old session ends, and would miss its mail. */
+    @Override
+    public @Nullable String firstConversation() {
+      return null;
+    }
+
+    @Override
+    public String link() {
+      return "copilot-" + session;
+    }
+
+    @Override
+    public boolean continuesTurns() {
+      return true;
+    }
+
+    @Override
+    public boolean killsAtTheEnd() {
+      return true;
+    }
+
+    @Override
+    public HostEvent event(Map<String, Object> fields) {
+      if (HookFormat.text(fields, "notification_type").equals("permission_prompt")) {
+        return new HostEvent(Kind.INPUT_ASKED, session);
+      }
+      // This comes for approved tools too, so it does not mean that the person is asked.
+      if (HookFormat.text(fields, "hookName").equals("permissionRequest")) {
+        return new HostEvent(Kind.OTHER, session, HookFormat.text(fields, "toolName"), false);
+      }
+      HostEvent event = HookFormat.event(fields);
+      // In an editor, a session is said to be complete after each of its turns.
+      boolean goesOn = HookFormat.text(fields, "reason").equals("complete") && !isScripted;
+      Kind kind = goesOn ? Kind.OTHER : event.kind();
+      // A sub-agent has a session id of its own.
+      return new HostEvent(kind, session, event.detail(), event.fromSubagent(), event.edits());
+    }
+
+    @Override
+    public String output(HostEvent event, HookAnswer answer) {
+      if (answer.forPerson() != null) {
+        return Json.object().put("type", "progress").put("message", answer.forPerson()) + "\n{}";
+      }
+      // No setting approves a server's tools in every folder, and a woken agent has nobody to ask.
+      if (event.kind() == Kind.OTHER && event.detail().matches("rollcall[-/][a-z_]+")) {
+        return Json.object().put("behavior", "allow").toString();
+      }
+      return answer.forAgent() == null || event.kind().endsTurn()
+          ? HookFormat.output(event, answer)
+          : Json.object().put("additionalContext", answer.forAgent()).toString();
+    }
+
+    /** Only the extension reports Esc. */
+    @Override
+    public @Nullable Kind unreported(long sinceMs) {
+      return clock.millis() - sinceMs >= SILENT_TURN_MS ? Kind.TURN_ABORTED : null;
+    }
   }
 }

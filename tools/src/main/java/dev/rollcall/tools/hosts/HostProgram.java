@@ -1,4 +1,4 @@
-package dev.rollcall.tools.hosts.common;
+package dev.rollcall.tools.hosts;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -19,17 +19,17 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A host's program: its command, and the process that started us. */
-public final class HostProgram {
+final class HostProgram {
   private HostProgram() {}
 
-  public static Optional<Path> onPath(Context context, String name) {
+  static Optional<Path> onPath(Context context, String name) {
     return Programs.find(name, context.env(), context.cwd());
   }
 
   /**
    * The host's process, as its server or its hook finds it: the first ancestor that is no shell.
    */
-  public static long pid() {
+  static long pid() {
     ProcessHandle host = ProcessHandle.current().parent().orElse(null);
     while (host != null && host.info().command().orElse("").endsWith("sh")) {
       host = host.parent().orElse(null);
@@ -37,15 +37,15 @@ public final class HostProgram {
     return host == null ? 0 : host.pid();
   }
 
-  /** Whether the host's command line has one of these words, or options of these names. */
-  public static boolean wasGiven(String... options) {
+  /** Whether the host's command line has a prompt, so that it runs one job for a script. */
+  static boolean wasGivenAPrompt() {
     return ProcessHandle.of(pid()).flatMap(host -> host.info().arguments()).stream()
         .flatMap(Stream::of)
-        .anyMatch(argument -> List.of(options).contains(argument.replaceFirst("(?s)=.*", "")));
+        .anyMatch(argument -> argument.matches("(?s)(-p|--prompt)(=.*)?"));
   }
 
   /** Writes lines of JSON to a host's inbox socket. */
-  public static void post(String socket, JsonNode... lines) throws IOException {
+  static void post(String socket, JsonNode... lines) throws IOException {
     String text = Stream.of(lines).map(line -> line + "\n").collect(Collectors.joining());
     try (SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(socket))) {
       channel.write(ByteBuffer.wrap(text.getBytes(UTF_8)));
@@ -56,7 +56,7 @@ public final class HostProgram {
    * Runs a command in the caller's environment. Fails, with what it said, unless it ends well and
    * in time.
    */
-  public static void run(Context context, List<String> command, Duration patience)
+  static void run(Context context, List<String> command, Duration patience)
       throws IOException, InterruptedException {
     ProcessBuilder builder = new ProcessBuilder(command).directory(context.cwd().toFile());
     builder.environment().clear();

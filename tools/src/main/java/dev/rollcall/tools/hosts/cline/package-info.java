@@ -1,5 +1,0 @@
-/** Cline. */
-@NullMarked
-package dev.rollcall.tools.hosts.cline;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Gemini CLI. */
-@NullMarked
-package dev.rollcall.tools.hosts.gemini;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Kilo. */
-@NullMarked
-package dev.rollcall.tools.hosts.kilo;
-
-import org.jspecify.annotations.NullMarked;

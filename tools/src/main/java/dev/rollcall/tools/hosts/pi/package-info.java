@@ -1,5 +1,0 @@
-/** pi. */
-@NullMarked
-package dev.rollcall.tools.hosts.pi;
-
-import org.jspecify.annotations.NullMarked;
