@@ -71,6 +71,21 @@ class NotifyTest {
   }
 
   @Test
+  void aCallThatFailedIsMadeAgainSoonAndThenLessOften() throws IOException {
+    Path calls = Files.createFile(ann.folder().resolve("calls"));
+    String fourthWorks = "cat >> \"$0\"; [ $(wc -l < \"$0\") -ge 4 ]";
+    ann.ok("notify", "--", "sh", "-c", fourthWorks, calls.toString());
+    Running asking = ann.start("ask", "human", "Deploy?", "--timeout", "1d");
+    eventually(() -> assertThat(Files.readAllLines(calls)).hasSize(1));
+    for (int expected : List.of(2, 3, 3, 4, 4, 4, 4, 4, 4)) {
+      sandbox.clock().advance(Duration.ofSeconds(70));
+      ann.ok("attention");
+      eventually(() -> assertThat(Files.readAllLines(calls)).hasSize(expected));
+    }
+    asking.stop();
+  }
+
+  @Test
   void ntfyAndSlackShowTheSameWordsAndNoMention() {
     for (String service : List.of("ntfy", "slack")) {
       shown.clear();

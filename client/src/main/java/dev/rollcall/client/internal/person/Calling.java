@@ -9,6 +9,7 @@ import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.JsonFile;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.store.AttentionItems;
+import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
@@ -60,16 +61,26 @@ public final class Calling {
     if (notifier == null || !store.read(sql -> AttentionItems.anyCallDue(sql, self.now()))) {
       return;
     }
-    List<AttentionItems.Item> due = store.commit(sql -> AttentionItems.takeCalls(sql, self.now()));
-    for (AttentionItems.Item item :
-        due.subList(Math.max(0, due.size() - CALLS_AT_ONCE), due.size())) {
+    for (AttentionItems.Item item : store.commit(this::takeNewest)) {
       CompletableFuture<Void> call =
           CompletableFuture.runAsync(
-              () -> Afterwards.attempt(() -> call(notifier, Items.shown(item))),
+              () ->
+                  Afterwards.attempt(
+                      () -> {
+                        call(notifier, Items.shown(item));
+                        store.commit(sql -> AttentionItems.called(sql, item));
+                      }),
               Calling::onOwnThread);
       running.add(call);
       running.removeIf(CompletableFuture::isDone);
     }
+  }
+
+  private List<AttentionItems.Item> takeNewest(Sql sql) {
+    List<AttentionItems.Item> due = AttentionItems.takeCalls(sql, self.now());
+    int skipped = Math.max(0, due.size() - CALLS_AT_ONCE);
+    due.subList(0, skipped).forEach(item -> AttentionItems.called(sql, item));
+    return due.subList(skipped, due.size());
   }
 
   /** Calls and waits, and notes how it went. */

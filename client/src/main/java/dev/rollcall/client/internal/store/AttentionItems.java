@@ -39,9 +39,16 @@ public final class AttentionItems {
   private static final String UNREAD_MAIL =
       "status = 'delivered' AND session = 'person' AND kind = 'text'";
   private static final long CALL_AGAIN_MS = 3_600_000;
+  private static final long RETRY_MS = 60_000;
+
+  // A call that failed is tried again after as long as the item had then waited.
   private static final String DUE =
-      "NOT ended AND expires >= ?1 AND (calls = 0 OR (calls = 1 AND called_at <= ?1 - "
+      "NOT ended AND expires >= ?1 AND calls < 2 AND ?1 - called_at >= min("
           + CALL_AGAIN_MS
+          + ", max(called_at - ts, calls * "
+          + CALL_AGAIN_MS
+          + ", "
+          + RETRY_MS
           + "))";
 
   private AttentionItems() {}
@@ -166,11 +173,18 @@ public final class AttentionItems {
     return sql.number("SELECT 1 FROM attention WHERE " + DUE, now) == 1;
   }
 
-  /** Takes those that the person is to be called about: once, and again after an hour. */
+  /**
+   * Takes those that the person is to be called about: once, and again after an hour. Only a call
+   * that is {@link #called made} counts.
+   */
   public static List<Item> takeCalls(Sql sql, long now) {
     List<Item> due = sql.list(SELECT + DUE + " ORDER BY ts, rowid", AttentionItems::item, now);
-    sql.update("UPDATE attention SET calls = calls + 1, called_at = ?1 WHERE " + DUE, now);
+    sql.update("UPDATE attention SET called_at = ?1 WHERE " + DUE, now);
     return due;
+  }
+
+  public static int called(Sql sql, Item item) {
+    return sql.update("UPDATE attention SET calls = calls + 1 WHERE id = ?", item.id());
   }
 
   private static Item item(ResultSet row) throws SQLException {
