@@ -44,7 +44,8 @@ class ManualTest {
 
   @Test
   void theReadmeListsEveryPage() throws IOException {
-    assertThat(firstGroups("^\\| \\[.*\\]\\(docs/(.*)\\) \\|", prose(README)).map(DOCS::resolve))
+    String index = prose(README).split("\n## Docs\n", 2)[1];
+    assertThat(firstGroups("\\]\\(docs/([^)]*)\\)", index).map(DOCS::resolve))
         .containsExactlyInAnyOrderElementsOf(pages());
   }
 
@@ -69,7 +70,7 @@ class ManualTest {
   }
 
   private static List<Path> pages() throws IOException {
-    try (Stream<Path> files = Files.list(DOCS)) {
+    try (Stream<Path> files = Files.walk(DOCS)) {
       return files.filter(file -> file.toString().endsWith(".md")).toList();
     }
   }

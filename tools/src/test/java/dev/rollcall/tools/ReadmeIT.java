@@ -1,29 +1,20 @@
 package dev.rollcall.tools;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-
 import dev.rollcall.tools.testing.Checkout;
 import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
+import dev.rollcall.tools.testing.Transcript;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.HashMap;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** What the README shows is what happens. */
+/** What the README and the library's page show is what happens. */
 class ReadmeIT {
-  private static final Pattern PROMPT = Pattern.compile("(\\w+)\\$ ?(.*)");
-
   @RegisterExtension final Sandbox sandbox = Sandbox.processes();
 
   @BeforeEach
@@ -32,35 +23,9 @@ class ReadmeIT {
   }
 
   @Test
-  void theConversationRunsAsPrinted() throws IOException {
-    Path checkout = sandbox.folder("rollcall");
-    Files.createSymbolicLink(checkout.resolve("rollcall"), Checkout.shared().launcher());
-    Files.writeString(sandbox.folder("rollcall/.git").resolve("HEAD"), "ref: refs/heads/main\n");
-    Map<String, Running> terminals = new HashMap<>();
-    Running terminal = null;
-    int typed = 0;
-    for (String line : block("console").lines().filter(text -> !text.isEmpty()).toList()) {
-      Matcher prompt = PROMPT.matcher(line);
-      if (prompt.matches()) {
-        terminal =
-            terminals.computeIfAbsent(
-                prompt.group(1), name -> sandbox.user(name).startProgram("bash", "-e"));
-        String done = "finished " + ++typed + ".";
-        String input =
-            "exec 2>&1; cd '%s'\n%s\necho %s\n".formatted(checkout, prompt.group(2), done);
-        terminal.stdin().write(input.getBytes(UTF_8));
-        terminal.stdin().flush();
-        terminal.awaitOut(done);
-      } else {
-        Running shownIn = terminal;
-        await()
-            .atMost(Running.PATIENCE)
-            .pollDelay(Duration.ZERO)
-            .untilAsserted(
-                () -> assertThat(timeless(shownIn.out())).contains(timeless(line) + "\n"));
-      }
-    }
-    assertThat(terminals).containsOnlyKeys("alice", "bob");
+  void theCommandsRunAsPrinted() throws IOException {
+    Files.writeString(sandbox.folder("alice/.git").resolve("HEAD"), "ref: refs/heads/main\n");
+    new Transcript(sandbox, Map.of("rollcall (main)", "alice (main)")).run("README.md");
   }
 
   @Test
@@ -69,7 +34,10 @@ class ReadmeIT {
     User bob = sandbox.user("bob");
     alice.pairWith(bob);
     Running listener = alice.listen("api");
-    Path source = Files.writeString(bob.folder().resolve("Example.java"), block("java"));
+    Path source =
+        Files.writeString(
+            bob.folder().resolve("Example.java"),
+            Transcript.blocks("docs/library.md", "java").get(0));
     Path lib = Checkout.builtPackage().resolve("lib");
 
     Running example =
@@ -84,14 +52,5 @@ class ReadmeIT {
     example.awaitOut("alice says: Not today").stdin().close();
     example.finish().exited(0);
     listener.awaitOut("has left");
-  }
-
-  private static String block(String language) throws IOException {
-    String readme = Files.readString(Checkout.PROJECT.resolve("README.md"));
-    return readme.split("```" + language + "\n", 2)[1].split("```", 2)[0];
-  }
-
-  private static String timeless(String text) {
-    return text.replaceAll("\\b[0-9a-f]{8}\\b", "ID").replaceAll("\\d\\d:\\d\\d", "TIME");
   }
 }

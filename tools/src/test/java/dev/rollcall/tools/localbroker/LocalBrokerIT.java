@@ -24,7 +24,7 @@ class LocalBrokerIT {
   @RegisterExtension final Sandbox sandbox = Sandbox.processes();
   private final User user = sandbox.user("ada").with("ROLLCALL_URL", null);
   private final LocalBrokerFiles files = LocalBrokerFiles.of(contextOf(user));
-  private final int port = LocalBrokerRig.freePort();
+  private final int port = Sandbox.freePort();
   private final LocalBroker broker =
       new LocalBroker(contextOf(user), Checkout.shared().launcher(), port);
 

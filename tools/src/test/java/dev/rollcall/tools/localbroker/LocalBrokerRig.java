@@ -5,7 +5,6 @@ import dev.rollcall.tools.testing.User;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.time.InstantSource;
@@ -29,13 +28,5 @@ final class LocalBrokerRig {
 
   static ServerSocket listenOn(int port) throws IOException {
     return new ServerSocket(port, 50, InetAddress.getLoopbackAddress());
-  }
-
-  static int freePort() {
-    try (ServerSocket socket = listenOn(0)) {
-      return socket.getLocalPort();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

@@ -26,7 +26,7 @@ class LocalBrokerTest {
   @RegisterExtension final Sandbox sandbox = Sandbox.inProcess();
   private final User user = sandbox.user("ada").with("ROLLCALL_URL", null);
   private final LocalBrokerFiles files = LocalBrokerFiles.of(contextOf(user));
-  private final int port = LocalBrokerRig.freePort();
+  private final int port = Sandbox.freePort();
 
   @Test
   void aNewHomeKeepsItsLeaveThroughCommandsThatFindNoRelay() throws Exception {

@@ -4,14 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assumptions.assumeThat;
 
 import dev.rollcall.tools.testing.Checkout;
-import dev.rollcall.tools.testing.Correspondent;
-import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
-import dev.rollcall.tools.testing.Shop;
+import dev.rollcall.tools.testing.Transcript;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -20,27 +19,21 @@ class TypeScriptAgentIT {
   private static final Path MODULES =
       Checkout.PROJECT.resolve("tools/src/test/typescript/node_modules");
 
-  private final Sandbox sandbox = Sandbox.processes();
-  @RegisterExtension final Correspondent bob = new Correspondent(sandbox);
+  private static final String GUIDE = "docs/guides/another-language.md";
+
+  @RegisterExtension final Sandbox sandbox = Sandbox.processes();
 
   @Test
   void itWaitsForARequestAndAnswersIt() throws IOException {
     assumeThat(MODULES).as("npm ci, in %s", MODULES.getParent()).exists();
-    Shop shop = new Shop(bob);
-    User ann = shop.admit(sandbox.user("ann"));
-    String manual = Files.readString(Checkout.PROJECT.resolve("docs/asking.md"));
-    Files.writeString(
-        ann.folder().resolve("agent.mts"), manual.split("```ts\n")[1].split("```")[0]);
-    Files.createSymbolicLink(ann.folder().resolve("node_modules"), MODULES);
+    sandbox.startBroker();
+    User alice = sandbox.user("alice");
+    Files.writeString(alice.folder().resolve("agent.mts"), Transcript.blocks(GUIDE, "ts").get(0));
+    Files.createSymbolicLink(alice.folder().resolve("node_modules"), MODULES);
 
-    Running agent = ann.startProgram("node", "--import", "tsx", "agent.mts");
-    Correspondent.eventually(() -> assertThat(shop.project().agents()).as(agent.err()).hasSize(2));
+    new Transcript(sandbox, Map.of()).run(GUIDE);
 
-    assertThat(
-            sandbox
-                .user("bob")
-                .ok("ask", "cap:shout", "Ship it.\n\nNow.", "--timeout", "45s")
-                .out())
+    assertThat(alice.ok("ask", "cap:shout", "Ship it.\n\nNow.", "--timeout", "45s").out())
         .isEqualTo("SHIP IT.\n\nNOW.\n");
   }
 }

@@ -12,8 +12,6 @@ import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,7 +38,7 @@ final class ProxiedBrokers {
 
   private final Sandbox sandbox;
   private final TestPostgres database;
-  private final String url = "http://127.0.0.1:" + freePort();
+  private final String url = "http://127.0.0.1:" + Sandbox.freePort();
   private final int[] ports = new int[2];
   private final Running[] brokers = new Running[2];
   private final List<Running> everStarted = new ArrayList<>();
@@ -98,11 +96,5 @@ final class ProxiedBrokers {
         .atMost(Running.PATIENCE)
         .failFast(() -> assertThat(nginx.isAlive()).as(nginx.err()).isTrue())
         .until(() -> Files.exists(proxy.folder().resolve("nginx.pid")));
-  }
-
-  private static int freePort() throws IOException {
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return free.getLocalPort();
-    }
   }
 }

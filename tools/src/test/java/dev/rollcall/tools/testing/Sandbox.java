@@ -6,6 +6,7 @@ import dev.rollcall.tools.cli.Folders;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -83,6 +84,15 @@ public final class Sandbox implements AfterEachCallback {
   /** A URL at which connections are refused. */
   public String unreachableUrl() {
     return "http://127.0.0.1:" + noRelay.getLocalPort();
+  }
+
+  /** A port on which nothing listens just now. */
+  public static int freePort() {
+    try (ServerSocket socket = new ServerSocket(0)) {
+      return socket.getLocalPort();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   public MovableClock clock() {
