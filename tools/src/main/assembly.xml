@@ -33,20 +33,17 @@
       <outputDirectory>lib</outputDirectory>
       <destName>rollcall-tools.jar</destName>
     </file>
+    <file>
+      <source>${project.build.directory}/libraries.jar</source>
+      <outputDirectory>lib</outputDirectory>
+    </file>
   </files>
   <dependencySets>
     <dependencySet>
       <outputDirectory>lib</outputDirectory>
       <useProjectArtifact>false</useProjectArtifact>
-      <excludes>
-        <exclude>org.bouncycastle:*</exclude>
-      </excludes>
-    </dependencySet>
-    <dependencySet>
-      <outputDirectory>lib/signed</outputDirectory>
-      <useProjectArtifact>false</useProjectArtifact>
       <includes>
-        <include>org.bouncycastle:*</include>
+        <include>dev.rollcall:*</include>
       </includes>
     </dependencySet>
   </dependencySets>

@@ -12,16 +12,11 @@ if not defined rollcall_java goto no_java
 set "rollcall_options=%rollcall_root%\lib\jvm\%~1.options"
 if not exist "%rollcall_options%" set "rollcall_options=%rollcall_root%\lib\jvm\default.options"
 
-set "rollcall_signed="
-pushd "%rollcall_root%\lib\signed"
-for %%J in (*.jar) do call :add_signed %%J
-popd
-
 set "rollcall_cache=%LOCALAPPDATA%\rollcall\cache\%rollcall_root::=%\%rollcall_java::=%"
 set "rollcall_archive=-Xshare:auto"
 if exist "%rollcall_cache%\classes.jsa" set "rollcall_archive=-XX:SharedArchiveFile=%rollcall_cache%\classes.jsa"
 
-"%rollcall_java%" "@%rollcall_root%\lib\jvm\common.options" "@%rollcall_options%" "%rollcall_archive%" "-Xbootclasspath/a:%rollcall_signed:~1%" "-Drollcall.cache=%rollcall_cache%" "-Drollcall.launcher=%~f0" %ROLLCALL_JAVA_OPTS% -jar "%rollcall_root%\lib\rollcall-tools.jar" %*
+"%rollcall_java%" "@%rollcall_root%\lib\jvm\common.options" "@%rollcall_options%" "%rollcall_archive%" "-Drollcall.cache=%rollcall_cache%" "-Drollcall.launcher=%~f0" %ROLLCALL_JAVA_OPTS% -jar "%rollcall_root%\lib\rollcall-tools.jar" %*
 exit /b %ERRORLEVEL%
 
 rem Oracle's java.exe on the PATH has no release file to give its version, and is taken as it is.
@@ -31,10 +26,6 @@ set "rollcall_version=17"
 if exist "%~1\..\release" for /f "usebackq tokens=1,2 delims==.-" %%A in ("%~1\..\release") do if "%%A"=="JAVA_VERSION" set rollcall_version=%%B
 set rollcall_version=%rollcall_version:"=%
 if %rollcall_version% geq 17 set "rollcall_java=%~1\java.exe"
-exit /b
-
-:add_signed
-set "rollcall_signed=%rollcall_signed%;%rollcall_root%\lib\signed\%~1"
 exit /b
 
 :no_java

@@ -2,6 +2,7 @@ package dev.rollcall.protocol;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
+import org.jspecify.annotations.Nullable;
 
 /** One session of one key, written {@code pubkey#session_id}. */
 public record Address(Pubkey pubkey, String sessionId) {
@@ -81,6 +82,19 @@ public record Address(Pubkey pubkey, String sessionId) {
 
   public boolean isShared() {
     return isShared(sessionId);
+  }
+
+  // Java links a record's own equals and hashCode at run time, which would slow every command.
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Address address
+        && pubkey.equals(address.pubkey)
+        && sessionId.equals(address.sessionId);
+  }
+
+  @Override
+  public int hashCode() {
+    return pubkey.hashCode() * 31 + sessionId.hashCode();
   }
 
   @JsonValue

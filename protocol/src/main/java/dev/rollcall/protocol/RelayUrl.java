@@ -8,6 +8,7 @@ import java.net.URISyntaxException;
 import java.net.URL;
 import java.util.Locale;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A relay's URL in one spelling, so that equal relays compare equal.
@@ -58,6 +59,21 @@ public record RelayUrl(boolean tls, String host, int port, String path) {
   /** Scheme, host and port, as a browser writes them: what a login names. */
   public String origin() {
     return (tls ? "https://" : "http://") + host + (port == (tls ? 443 : 80) ? "" : ":" + port);
+  }
+
+  // Java links a record's own equals and hashCode at run time, which would slow every command.
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof RelayUrl url
+        && tls == url.tls
+        && host.equals(url.host)
+        && port == url.port
+        && path.equals(url.path);
+  }
+
+  @Override
+  public int hashCode() {
+    return host.hashCode() * 31 + port;
   }
 
   @JsonValue

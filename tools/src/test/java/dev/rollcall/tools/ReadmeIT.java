@@ -45,7 +45,7 @@ class ReadmeIT {
             System.getProperty("java.home") + "/bin/java",
             "-XX:TieredStopAtLevel=1",
             "-cp",
-            lib + "/*:" + lib + "/signed/*",
+            lib + "/*",
             source.toString());
     listener.awaitOut("anything to review?");
     alice.as("api").ok("send", "bob", "Not today");

@@ -87,6 +87,8 @@ public record StartupCache(Path folder, String stamp) {
 
   private void pointSqliteHere() {
     System.setProperty("org.sqlite.lib.path", folder.toString());
+    // The driver looks through this folder at every start, and the system's may be large.
+    System.getProperties().putIfAbsent("org.sqlite.tmpdir", folder.toString());
     System.setProperty("org.sqlite.lib.name", sqliteLibrary().getFileName().toString());
   }
 
