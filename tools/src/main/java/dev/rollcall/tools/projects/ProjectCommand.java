@@ -212,7 +212,11 @@ public final class ProjectCommand {
     }
   }
 
-  @Command(name = "remove", header = "Remove a member at once, or yourself.")
+  @Command(
+      name = "remove",
+      header = "Remove a member at once, or yourself.",
+      description =
+          "If they came by this project's invite, their access to the relay ends too, and that of all whom they let in. To spare one, first run `rollcall access revoke MEMBER --keep NAME`.")
   static final class Remove extends OnMember {
     @Override
     void run(Projects projects, Context context) {

@@ -199,6 +199,12 @@ public final class Tokens {
     if (token == null) {
       return unknown();
     } else if (key.equals(token.holder()) || key.equals(token.key())) {
+      if (token.purpose() == Purpose.BOT) {
+        return ErrorCode.BAD_ACCESS_TOKEN
+            .because(
+                "This bot's access was revoked, or ended with its maker's. An admin makes a new bot token with `rollcall bot create`.")
+            .with(Invite.OWN_TOKEN, true);
+      }
       return ended(
           token.wasRotatedAway(shared())
               ? "This home's access ended when the broker's shared token was replaced."
