@@ -142,7 +142,9 @@ class SessionTest {
     bob.fetch();
     try (Store store = Store.in(world.bob.files())) {
       store.commit(
-          sql -> sql.update("UPDATE inbox SET session = 'asleep', text = zeroblob(?)", 256 << 20));
+          sql ->
+              sql.update("UPDATE inbox SET session = 'asleep'")
+                  + sql.update("UPDATE inbox_texts SET text = zeroblob(?)", 256 << 20));
     }
 
     Sent more = alice.send("bob#api", "More");

@@ -104,7 +104,13 @@ final class Neighbours implements AutoCloseable {
             for (int n = 0; n < messages; n += 2) {
               Address other = peer(n / 2).at("old");
               Envelope question = past(other, client.address());
-              Inbox.addText(sql, question, name(n / 2), note(n), now());
+              Inbox.addText(
+                  sql,
+                  question,
+                  name(n / 2),
+                  note(n),
+                  Address.homeOf(question.from().pubkey()),
+                  now());
               Envelope answer = past(client.address(), other);
               Outbox.add(sql, answer, note(n + 1), null);
               Outbox.settle(sql, answer.id(), Status.READ, null);

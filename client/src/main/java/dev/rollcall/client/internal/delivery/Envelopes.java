@@ -21,8 +21,14 @@ public record Envelopes(Self self, Identities identities) {
     }
   }
 
+  /** Seals content in a blank envelope, and keeps its id, addresses and times. Thread-safe. */
+  @FunctionalInterface
+  interface Sealer {
+    Signed seal(Envelope blank, Content content);
+  }
+
   public Signed seal(Address from, Address to, Content content, long ttlMs) {
-    return seal(Envelope.blank(from, to, self.now(), ttlMs), content);
+    return sealerFor(to).seal(Envelope.blank(from, to, self.now(), ttlMs), content);
   }
 
   /** A shared mailbox outlives the device whose key names its identity. */
@@ -30,18 +36,19 @@ public record Envelopes(Self self, Identities identities) {
     return !to.isShared() && identities.isRevoked(to.pubkey());
   }
 
-  /** Keeps the envelope's id, addresses and times. */
-  Signed seal(Envelope envelope, Content content) {
+  /** For mail to one address, by the logs as they stand now. */
+  Sealer sealerFor(Address to) {
     Pubkey own = identities.own();
     Origin origin =
         new Origin(
             own, identities.tip(own).map(StoredLogs.Tip::head).orElse(null), self.receipts());
-    Address to = envelope.to();
     Pubkey key =
         to.isShared()
             ? identities.tip(to.pubkey()).map(StoredLogs.Tip::key).orElse(to.pubkey())
             : to.pubkey();
-    Envelope sealed = envelope.holding(origin.addTo(content.toJson()), self.pubkey(), key);
-    return new Signed(sealed, sealed.sign(self.key()));
+    return (blank, content) -> {
+      Envelope sealed = blank.holding(origin.addTo(content.toJson()), self.pubkey(), key);
+      return new Signed(sealed, sealed.sign(self.key()));
+    };
   }
 }

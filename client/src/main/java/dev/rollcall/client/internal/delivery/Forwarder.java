@@ -1,18 +1,17 @@
 package dev.rollcall.client.internal.delivery;
 
+import dev.rollcall.client.Reach;
 import dev.rollcall.client.internal.concurrent.SharedCall;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.store.RelayLog;
 import dev.rollcall.client.internal.store.SendQueue;
-import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RollcallException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -21,6 +20,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.function.ToIntFunction;
 
 /**
  * Sends each relay what it has not had yet, in the order of writing. Concurrent senders share a
@@ -32,15 +33,19 @@ public final class Forwarder {
 
   private static final int REFUSALS_REMEMBERED = 1024;
 
-  /** What a relay took in one round, and what it said of that. */
-  public record Taken(Set<String> ids, long evicted, boolean inMemory) {}
+  /** How a first offer went: the relays' answers, and by its id what one said as it took mail. */
+  record Offered(Reach reach, Map<String, Relay.Accepted> accepted) {}
+
+  private record Fresh(Relay.Parcel parcel, Map<String, Relay.Accepted> accepted) {}
 
   private final Store store;
   private final Relays relays;
   private final Outcomes outcomes;
   private final Resealer resealer;
   private final MailFiles files;
-  private final Map<Relay, SharedCall<Taken>> rounds = new ConcurrentHashMap<>();
+  private final Map<Relay, SharedCall<Relay>> rounds = new ConcurrentHashMap<>();
+  // Whichever thread's round meets the mail of a first offer finds it here, and leaves the answer.
+  private final Map<String, Fresh> fresh = new ConcurrentHashMap<>();
 
   private final Map<String, Set<Relay>> refusals = new HashMap<>();
 
@@ -53,17 +58,25 @@ public final class Forwarder {
     this.resealer = resealer;
   }
 
-  public Taken forward(Relay relay) {
+  public Relay forward(Relay relay) {
     return rounds.computeIfAbsent(relay, unused -> new SharedCall<>(() -> sendAll(relay))).call();
   }
 
-  Relays.Answers<Taken> forwardToAll(Relays.Patience patience) {
-    return relays.ask(patience, this::forward);
+  Reach forwardToAll(Relays.Patience patience) {
+    return relays.ask(patience, this::forward).reach();
   }
 
-  /** Offers mail that was sealed just now, by logs that were read for it. */
-  Relays.Answers<Taken> offer(List<String> ids) {
-    return resealer.sparing(ids, () -> forwardToAll(Relays.Patience.FIRST));
+  /**
+   * Spares mail that was sealed just now from being sealed again, while it is queued and offered.
+   */
+  Offered offer(List<Relay.Parcel> sealed, Supplier<Reach> queueAndForward) {
+    Map<String, Relay.Accepted> accepted = new ConcurrentHashMap<>();
+    sealed.forEach(parcel -> fresh.put(parcel.id(), new Fresh(parcel, accepted)));
+    try {
+      return new Offered(queueAndForward.get(), accepted);
+    } finally {
+      sealed.forEach(parcel -> fresh.remove(parcel.id()));
+    }
   }
 
   MailFiles files() {
@@ -77,8 +90,8 @@ public final class Forwarder {
                 .isEmpty());
   }
 
-  private Taken sendAll(Relay relay) {
-    Deque<Long> turns = new ArrayDeque<>();
+  private Relay sendAll(Relay relay) {
+    Deque<SendQueue.Turn> turns = new ArrayDeque<>();
     RelayLog.Progress from =
         store.read(
             sql -> {
@@ -87,41 +100,45 @@ public final class Forwarder {
               return progress;
             });
     RelayLog.Progress through =
-        turns.isEmpty() ? from : new RelayLog.Progress(Collections.max(turns), from.run());
-    Set<String> taken = new HashSet<>();
-    List<Relay.Accepted> answers = new ArrayList<>();
+        new RelayLog.Progress(
+            turns.stream().mapToLong(SendQueue.Turn::number).max().orElse(0), from.run());
     while (!turns.isEmpty()) {
-      List<Relay.Parcel> next = files.supply(relay, store.read(sql -> nextRequest(sql, turns)));
-      List<Relay.Parcel> accepted = send(relay, resealer.renew(relay, next), answers);
-      accepted.forEach(parcel -> taken.add(parcel.id()));
-      store.commit(
-          sql -> {
-            accepted.forEach(parcel -> SendQueue.markAccepted(sql, parcel.id()));
-            return turns.isEmpty() ? RelayLog.advance(sql, relay.url(), through) : 0;
-          });
+      List<Long> next =
+          takeRequest(turns, SendQueue.Turn::bytes).stream().map(SendQueue.Turn::number).toList();
+      // Sealing makes a text longer, so these may need several requests.
+      Deque<Relay.Parcel> sealed = new ArrayDeque<>(ready(relay, next));
+      do {
+        List<String> accepted = send(relay, takeRequest(sealed, one -> one.payload().length()));
+        boolean last = turns.isEmpty() && sealed.isEmpty();
+        store.commit(
+            sql -> {
+              SendQueue.markAccepted(sql, accepted);
+              return last ? RelayLog.advance(sql, relay.url(), through) : 0;
+            });
+      } while (!sealed.isEmpty());
     }
-    long evicted = 0;
-    boolean inMemory = false;
-    for (Relay.Accepted answer : answers) {
-      evicted += answer.evicted();
-      inMemory |= answer.inMemory();
-    }
-    return new Taken(taken, evicted, inMemory);
+    return relay;
   }
 
-  private static List<Relay.Parcel> nextRequest(Sql sql, Deque<Long> turns) {
-    List<Relay.Parcel> parcels = new ArrayList<>();
+  private List<Relay.Parcel> ready(Relay relay, List<Long> turns) {
+    return resealer.renew(
+        relay,
+        files.supply(relay, store.read(sql -> SendQueue.parcels(sql, turns))),
+        id -> Optional.ofNullable(fresh.get(id)).map(Fresh::parcel));
+  }
+
+  /** Removes as many from the front as one request holds. */
+  private static <T> List<T> takeRequest(Deque<T> waiting, ToIntFunction<T> size) {
+    List<T> request = new ArrayList<>();
     long chars = 0;
-    while (!turns.isEmpty() && parcels.size() < Limits.BATCH_ITEMS) {
-      Optional<Relay.Parcel> parcel = SendQueue.parcel(sql, turns.getFirst());
-      chars += parcel.isPresent() ? parcel.get().payload().length() : 0;
-      if (chars > REQUEST_CHARS && !parcels.isEmpty()) {
+    while (!waiting.isEmpty() && request.size() < Limits.BATCH_ITEMS) {
+      chars += size.applyAsInt(waiting.getFirst());
+      if (chars > REQUEST_CHARS && !request.isEmpty()) {
         break;
       }
-      turns.removeFirst();
-      parcel.ifPresent(parcels::add);
+      request.add(waiting.removeFirst());
     }
-    return parcels;
+    return request;
   }
 
   private synchronized boolean isLastToRefuse(Relay relay, Relay.Parcel parcel) {
@@ -133,26 +150,32 @@ public final class Forwarder {
     return refusing.size() == relays.all().size();
   }
 
-  /** Returns those accepted. One that the relay will never take must not hold up the rest. */
-  private List<Relay.Parcel> send(
-      Relay relay, List<Relay.Parcel> parcels, List<Relay.Accepted> answers) {
+  /**
+   * Returns the ids of those accepted. One that the relay will never take must not hold up the
+   * rest.
+   */
+  private List<String> send(Relay relay, List<Relay.Parcel> parcels) {
+    List<String> accepted = new ArrayList<>();
     try {
       if (!parcels.isEmpty()) {
-        answers.add(relay.send(parcels));
+        Relay.Accepted answer = relay.send(parcels);
+        for (Relay.Parcel parcel : parcels) {
+          accepted.add(parcel.id());
+          Optional.ofNullable(fresh.get(parcel.id()))
+              .ifPresent(offer -> offer.accepted().putIfAbsent(parcel.id(), answer));
+        }
       }
-      return parcels;
     } catch (RollcallException refusal) {
       if (refusal.code() != ErrorCode.TOO_LARGE && refusal.code() != ErrorCode.BAD_REQUEST) {
         throw refusal;
       }
-      List<Relay.Parcel> accepted = new ArrayList<>();
       if (parcels.size() > 1) {
-        parcels.forEach(parcel -> accepted.addAll(send(relay, List.of(parcel), answers)));
+        parcels.forEach(parcel -> accepted.addAll(send(relay, List.of(parcel))));
       } else if (isLastToRefuse(relay, parcels.get(0))) {
         store.commit(
             sql -> outcomes.refusedByRelay(sql, parcels.get(0).id(), refusal.getMessage()));
       }
-      return accepted;
     }
+    return accepted;
   }
 }

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -97,11 +98,14 @@ public record InboxReader(Self self, Store store, Liveness liveness) {
       String token = liveness.token();
       store.commit(
           sql -> {
+            Set<List<Object>> families = new HashSet<>();
             for (Inbox.Entry entry : choice.apply(sql)) {
-              if (Inbox.reserve(sql, entry, token)) {
+              if (families.add(List.of(entry.from().pubkey(), entry.family()))) {
                 reserved.add(entry);
               }
             }
+            Inbox.reserve(sql, reserved, token);
+
             return reserved;
           });
     }
@@ -244,7 +248,7 @@ public record InboxReader(Self self, Store store, Liveness liveness) {
       closed = true;
       store.commit(
           sql -> {
-            unread.forEach(entry -> Inbox.reserve(sql, entry, null));
+            Inbox.reserve(sql, unread, null);
             return Inbox.markHandedRead(sql);
           });
       (unread.isEmpty() ? self.receiptOwed : self.mailStored).fire();

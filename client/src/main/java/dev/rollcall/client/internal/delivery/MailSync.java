@@ -123,10 +123,13 @@ public final class MailSync {
     settle();
   }
 
-  public void queueReceipts() {
-    if (Receipts.queue(envelopes, store)) {
+  /** Returns for how many messages. */
+  public int queueReceipts() {
+    int messages = Receipts.queue(envelopes, store);
+    if (messages > 0) {
       self.mailQueued.fire();
     }
+    return messages;
   }
 
   public void sendReceipts() {
@@ -136,7 +139,7 @@ public final class MailSync {
 
   /** A visit that reached a relay leaves nothing pending and no receipt untaken. */
   public void finishVisit() {
-    boolean owed = Receipts.queue(envelopes, store);
+    Receipts.queue(envelopes, store);
     if (!exchanged && relays.lastAnswered()) {
       relays.tellWithin(
           PARTING,
@@ -153,8 +156,7 @@ public final class MailSync {
             forwarder.forward(relay);
             profile.catchUp(relay);
           });
-    } else if (relays.lastAnswered()
-        && (owed || relays.all().stream().anyMatch(forwarder::isBehind))) {
+    } else if (relays.lastAnswered() && relays.all().stream().anyMatch(forwarder::isBehind)) {
       relays.tellWithin(PARTING, forwarder::forward);
     }
   }

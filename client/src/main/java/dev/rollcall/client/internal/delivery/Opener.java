@@ -21,6 +21,7 @@ import dev.rollcall.protocol.identity.GroupKey;
 import dev.rollcall.protocol.identity.Head;
 import dev.rollcall.protocol.identity.Origin;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -82,21 +83,32 @@ public record Opener(Self self, Store store, Contacts contacts, ProfileSync prof
       profile.catchUp(relay);
     }
     Checked checked = new Checked(new ArrayList<>(), new ArrayList<>());
+    Map<List<Object>, List<Opened>> placeOfAlike = new HashMap<>();
     for (Opened message : messages) {
-      Pubkey signer = message.envelope().signer();
-      Pubkey identity = identities().identityOf(signer);
-      Head head = message.origin().head();
-      if (identities().isRevoked(signer)) {
-        LOG.debug("Skipped a message from a revoked device");
-      } else if (failed.containsKey(identity)
-          || (head != null && !identities().holds(message.origin().identity(), head))) {
-        checked.unproven().add(message);
-      } else if (signer.equals(message.sender())
-          || (identity.equals(message.sender()) && message.envelope().from().isShared())) {
-        checked.standing().add(message);
-      }
+      placeOfAlike
+          .computeIfAbsent(
+              List.of(message.envelope().from(), message.envelope().signer(), message.origin()),
+              alike -> place(message, failed.keySet(), checked))
+          .add(message);
     }
     return checked;
+  }
+
+  /** The list in which a message belongs, as do all with its sender, signer and origin. */
+  private List<Opened> place(Opened message, Set<Pubkey> unread, Checked checked) {
+    Pubkey signer = message.envelope().signer();
+    Pubkey identity = identities().identityOf(signer);
+    Head head = message.origin().head();
+    if (identities().isRevoked(signer)) {
+      LOG.debug("Skipped mail from a revoked device");
+    } else if (unread.contains(identity)
+        || (head != null && !identities().holds(message.origin().identity(), head))) {
+      return checked.unproven();
+    } else if (signer.equals(message.sender())
+        || (identity.equals(message.sender()) && message.envelope().from().isShared())) {
+      return checked.standing();
+    }
+    return new ArrayList<>();
   }
 
   private Optional<Verified> verify(Address mailbox, HeldMail.Entry item) {

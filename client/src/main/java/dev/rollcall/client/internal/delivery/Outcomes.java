@@ -20,7 +20,6 @@ import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.Status;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,23 +36,22 @@ public record Outcomes(Self self, Contacts contacts, Announcers announcers) {
   private static final String EVICTED = "Mail for this session was lost before it was fetched: ";
 
   /**
-   * Applies a receipt to the messages that went to its signer, and returns where they stood in the
-   * queue.
+   * Applies a receipt to the messages that went to its signer, and returns where the last of them
+   * stood in the queue.
    */
   List<SendQueue.Place> apply(Sql sql, Pubkey signer, Content.Receipt receipt) {
-    List<SendQueue.Place> answered = new ArrayList<>();
     // Any key can write a receipt, and this holds the store. What is cut off is asked after again.
-    for (String id :
-        receipt.ids().subList(0, Math.min(receipt.ids().size(), Receipts.IDS_AT_ONCE))) {
-      Optional<SendQueue.Place> place = SendQueue.placeOf(sql, id, signer);
-      place.ifPresent(answered::add);
-      if (receipt.status() == Status.READ) {
-        markRead(sql, id, signer, place.isPresent());
-      } else if (receipt.status() == Status.DELIVERED && place.isPresent()) {
-        SendQueue.markDelivered(sql, id);
-      } else if (receipt.status() == Status.REJECTED && place.isPresent()) {
-        String reason =
-            excerpt(Objects.requireNonNullElse(receipt.reason(), "no reason given"), REASON_CHARS);
+    List<String> ids =
+        receipt.ids().subList(0, Math.min(receipt.ids().size(), Receipts.IDS_AT_ONCE));
+    List<SendQueue.Place> answered = SendQueue.lastPlaces(sql, ids, signer);
+    if (receipt.status() == Status.READ) {
+      Outbox.markRead(sql, ids, signer).forEach(id -> Inbox.withdrawNotice(sql, id));
+    } else if (receipt.status() == Status.DELIVERED) {
+      SendQueue.markDelivered(sql, ids, signer);
+    } else if (receipt.status() == Status.REJECTED) {
+      String reason =
+          excerpt(Objects.requireNonNullElse(receipt.reason(), "no reason given"), REASON_CHARS);
+      for (String id : SendQueue.onTheirWay(sql, ids, signer)) {
         fail(
             sql,
             Outbox.find(sql, id).orElseThrow(),
@@ -121,15 +119,6 @@ public record Outcomes(Self self, Contacts contacts, Announcers announcers) {
       Outbox.settle(sql, id, Status.REJECTED, REVOKED);
     }
     return sent.isPresent();
-  }
-
-  private static void markRead(Sql sql, String id, Pubkey signer, boolean wasOpen) {
-    for (String kin : Outbox.family(sql, id, signer)) {
-      if (!wasOpen || !kin.equals(id)) {
-        Inbox.withdrawNotice(sql, kin);
-      }
-      Outbox.settle(sql, kin, Status.READ, null);
-    }
   }
 
   private void fail(Sql sql, Outbox.Entry sent, String reason, String what) {

@@ -279,6 +279,7 @@ public final class Receiver {
   private int record(Sql sql, List<Opened> messages, Map<Address, Contacts.Grant> grants) {
     List<SendQueue.Place> answered = new ArrayList<>();
     Map<Pubkey, Boolean> full = new HashMap<>();
+    Correspondents.Hearing heard = new Correspondents.Hearing(sql, self.now());
     for (Opened message : messages) {
       Contacts.Grant grant = Objects.requireNonNull(grants.get(message.envelope().from()));
       Content content = message.content();
@@ -290,19 +291,20 @@ public final class Receiver {
       } else if (content == null
           || (grant.project() != null && !Inbox.has(sql, message.envelope()))) {
         hold(sql, message, grant, content == null);
-      } else if (grant.name() != null
-          || (content instanceof ForPerson news && items.counts(message.envelope().signer(), news))
-          || strangers.allows(message.sender(), self.now())) {
-        recordMail(
-            sql,
-            message,
-            content,
-            grant.name(),
-            full.computeIfAbsent(message.sender(), key -> Inbox.isFullOf(sql, key)));
-        Inbox.answerAt(sql, message.envelope(), message.origin().receipts());
+      } else if (isAnswered(message, grant)
+          && !Inbox.oweAgain(sql, message.envelope(), message.origin().receipts())) {
+        boolean isFull = full.computeIfAbsent(message.sender(), key -> Inbox.isFullOf(sql, key));
+        recordMail(sql, message, content, grant.name(), isFull, heard);
       }
     }
     return Resending.afterReceipts(sql, answered, self.now());
+  }
+
+  private boolean isAnswered(Opened message, Contacts.Grant grant) {
+    return grant.name() != null
+        || (message.content() instanceof ForPerson news
+            && items.counts(message.envelope().signer(), news))
+        || strangers.allows(message.sender(), self.now());
   }
 
   private void hold(Sql sql, Opened message, Contacts.Grant grant, boolean mayWaitLong) {
@@ -322,13 +324,16 @@ public final class Receiver {
   }
 
   private void recordMail(
-      Sql sql, Opened message, Content content, @Nullable String peer, boolean full) {
+      Sql sql,
+      Opened message,
+      Content content,
+      @Nullable String peer,
+      boolean full,
+      Correspondents.Hearing heard) {
     Envelope envelope = message.envelope();
     long now = self.now();
-    if (Inbox.has(sql, envelope)) {
-      Inbox.oweAgain(sql, envelope);
-      return;
-    }
+
+    Address receipts = message.origin().receipts();
     Optional<String> refusal =
         envelope
             .untimely(message.receivedAt())
@@ -340,13 +345,13 @@ public final class Receiver {
     if (refusal.isPresent()) {
       Inbox.addSettled(sql, envelope, content.kind(), Status.REJECTED, refusal.get(), now);
     } else if (content instanceof Content.Note note) {
-      Inbox.addText(sql, envelope, Objects.requireNonNull(peer), note, now);
+      Inbox.addText(sql, envelope, Objects.requireNonNull(peer), note, receipts, now);
       // A question's session takes only its answer, so later mail must not be routed there.
-      if (note.question()) {
-        OpenQuestions.add(sql, envelope);
-      } else {
-        Correspondents.heard(sql, envelope, now);
+      if (!note.question()) {
+        heard.text(envelope);
       }
+      return;
+
     } else if (content instanceof Content.Goodbye goodbye) {
       if (OpenQuestions.withdraw(sql, envelope.from())) {
         Inbox.addSettled(sql, envelope, goodbye.kind(), Status.READ, null, now);
@@ -354,7 +359,7 @@ public final class Receiver {
         Inbox.addUnread(
             sql, envelope, Objects.requireNonNull(peer), goodbye.kind(), goodbye.text(), now);
       }
-      Correspondents.heardGoodbye(sql, envelope);
+      heard.goodbye(envelope);
     } else if (content instanceof ForPerson) {
       Inbox.addSettled(sql, envelope, content.kind(), Status.READ, null, now);
     } else if (content instanceof Content.PairRequest request) {
@@ -366,6 +371,7 @@ public final class Receiver {
           .forEach(device -> PairOffers.useUp(sql, device));
       Inbox.addSettled(sql, envelope, content.kind(), Status.READ, null, now);
     }
+    Inbox.answerAt(sql, envelope, receipts);
   }
 
   private static Optional<String> objection(

@@ -10,29 +10,26 @@ import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
-import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
 
 /**
- * Brings queued mail up to date just before it goes out. Since it was sealed, its device may have
- * been revoked, its identity's key replaced, or this home moved.
+ * Seals queued texts just before they go out. Since one was written, its device may have been
+ * revoked, its identity's key replaced, or this home moved.
  */
 public final class Resealer {
   private final Self self;
   private final Store store;
   private final Envelopes envelopes;
   private final Outcomes outcomes;
-  private final Set<String> fresh = ConcurrentHashMap.newKeySet();
 
   public Resealer(Self self, Store store, Envelopes envelopes, Outcomes outcomes) {
     this.self = self;
@@ -41,31 +38,31 @@ public final class Resealer {
     this.outcomes = outcomes;
   }
 
-  /** Spares mail that was sealed a moment ago, for as long as its first offer takes. */
-  <T> T sparing(List<String> ids, Supplier<T> offer) {
-    fresh.addAll(ids);
-    try {
-      return offer.get();
-    } finally {
-      ids.forEach(fresh::remove);
-    }
-  }
+  /**
+   * Leaves out what must no longer go out.
+   *
+   * @param fresh by its id, mail that was sealed a moment ago, by logs that were read for it
+   */
+  List<Relay.Parcel> renew(
+      Relay relay, List<Relay.Parcel> queued, Function<String, Optional<Relay.Parcel>> fresh) {
 
-  List<Relay.Parcel> renew(Relay relay, List<Relay.Parcel> parcels) {
-    Identities identities = envelopes.identities();
-    Map<String, Outbox.Entry> waited = new HashMap<>();
-    Set<Pubkey> recipients = new HashSet<>();
-    for (Relay.Parcel parcel : parcels) {
-      if (!fresh.contains(parcel.id())) {
-        store
-            .read(sql -> Outbox.find(sql, parcel.id()))
-            .ifPresent(sent -> waited.put(sent.id(), sent));
+    List<Relay.Parcel> parcels = new ArrayList<>();
+    Set<String> waitedFor = new HashSet<>();
+    for (Relay.Parcel parcel : queued) {
+      Optional<Relay.Parcel> sealed = fresh.apply(parcel.id());
+      parcels.add(sealed.orElse(parcel));
+      if (sealed.isEmpty() && store.read(sql -> Outbox.has(sql, parcel.id()))) {
+        waitedFor.add(parcel.to());
       }
     }
-    waited.values().forEach(sent -> recipients.add(identities.identityOf(sent.to().pubkey())));
-    identities.refreshEach(relay, recipients);
-    return Parallel.map(
-        withoutRevoked(parcels), parcel -> Optional.of(reseal(parcel, waited.get(parcel.id()))));
+    Identities identities = envelopes.identities();
+    Set<Pubkey> logs = new HashSet<>();
+    waitedFor.forEach(to -> logs.add(identities.identityOf(Address.parse(to).pubkey())));
+    identities.refreshEach(relay, logs);
+    List<Relay.Parcel> left = withoutRevoked(parcels);
+    return left.stream().anyMatch(parcel -> SendQueue.Unsealed.in(parcel).isPresent())
+        ? Parallel.map(left, this::seal)
+        : left;
   }
 
   private List<Relay.Parcel> withoutRevoked(List<Relay.Parcel> parcels) {
@@ -82,21 +79,28 @@ public final class Resealer {
     return left;
   }
 
-  private Relay.Parcel reseal(Relay.Parcel parcel, Outbox.@Nullable Entry sent) {
-    if (sent == null || sent.text() == null) {
-      return parcel;
+  private Optional<Relay.Parcel> seal(Relay.Parcel parcel) {
+    SendQueue.Unsealed text = SendQueue.Unsealed.in(parcel).orElse(null);
+    if (text == null) {
+      return Optional.of(parcel);
     }
-    String replaces = sent.family().equals(sent.id()) ? null : sent.family();
+    return store
+        .read(sql -> Outbox.find(sql, text.id()))
+        .map(sent -> seal(text.from(), sent).payload())
+        .map(payload -> new Relay.Parcel(parcel.id(), parcel.to(), parcel.expires(), payload));
+  }
+
+  private Envelopes.Signed seal(Address from, Outbox.Entry sent) {
     return envelopes
+        .sealerFor(sent.to())
         .seal(
-            Envelope.unverified(Json.parse(parcel.payload())),
+            new Envelope(sent.id(), from, sent.to(), sent.ts(), sent.expires(), ""),
             new Content.Note(
-                sent.text(),
+                Objects.requireNonNull(sent.text()),
                 sent.inReplyTo(),
-                replaces,
+                sent.family().equals(sent.id()) ? null : sent.family(),
                 sent.question(),
                 sent.urgent(),
-                sent.attachments()))
-        .parcel();
+                sent.attachments()));
   }
 }

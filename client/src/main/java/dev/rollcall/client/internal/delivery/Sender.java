@@ -1,14 +1,11 @@
 package dev.rollcall.client.internal.delivery;
 
 import dev.rollcall.client.Draft;
-import dev.rollcall.client.Reach;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Sent;
-import dev.rollcall.client.internal.concurrent.Batcher;
+import dev.rollcall.client.internal.concurrent.KeyedBatcher;
 import dev.rollcall.client.internal.concurrent.Parallel;
 import dev.rollcall.client.internal.home.Self;
-import dev.rollcall.client.internal.relay.Relays;
-import dev.rollcall.client.internal.routing.Routing;
 import dev.rollcall.client.internal.store.Correspondents;
 import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.OpenQuestions;
@@ -43,47 +40,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Seals a message, stores it, and only then offers it to the relays. Concurrent senders go
- * together.
+ * Finds a message's way, seals it and posts it. Concurrent senders to one destination share all
+ * that work but the sealing.
  */
 public final class Sender {
-  /**
-   * @param label what this home calls the recipient
-   * @param also runs in the transaction that stores it
-   */
-  private record Outgoing(
-      Addressing.Way way,
-      Content content,
-      long ttlMs,
-      @Nullable String label,
-      BiConsumer<Sql, Envelope> also) {
-    // Checked here, so that a bad one fails alone.
-    Outgoing {
-      Envelope.requireTtl(ttlMs);
-      way.to().pubkey().requireUsable();
-    }
-
-    Sent sent(String id, Status status, @Nullable String reason) {
-      return sent(id, status, reason, 0, false);
-    }
-
-    Sent sent(String id, Status status, @Nullable String reason, long evicted, boolean inMemory) {
-      Routing.Route route = way.route();
-      return new Sent(
-          id,
-          way.to(),
-          status,
-          route.presence(),
-          route.ageMs(),
-          route.liveSibling(),
-          reason,
-          evicted,
-          inMemory,
-          route.wakeable());
-    }
-  }
-
-  private record Sealed(Outgoing message, Envelope envelope, String payload) {}
+  /** All of a draft that decides its way. */
+  private record Destination(Recipient to, @Nullable String session, @Nullable String inReplyTo) {}
 
   private static final Content WITHDRAWN =
       new Content.Goodbye("The question is withdrawn: nobody waits for its answer.");
@@ -95,7 +57,9 @@ public final class Sender {
   private final History history;
   private final Forwarder forwarder;
   private final MailSync sync;
-  private final Batcher<Outgoing, Sent> batcher = new Batcher<>(this::postAll);
+  private final Posting posting;
+  private final KeyedBatcher<Destination, Draft, Sent> alike =
+      new KeyedBatcher<>((destination, drafts) -> sendNew(asAnswersIfOwed(drafts), false));
 
   public Sender(
       Self self,
@@ -112,15 +76,21 @@ public final class Sender {
     this.history = history;
     this.forwarder = forwarder;
     this.sync = sync;
+    posting = new Posting(history, forwarder);
   }
 
   public Sent send(Draft draft) {
-    return send(asAnswerIfOwed(draft), false);
+    requireSendable(draft);
+    // An upload may be long, and must hold up no other mail.
+    return draft.files().isEmpty()
+        ? alike.submit(new Destination(draft.to(), draft.session(), draft.inReplyTo()), draft)
+        : sendNew(asAnswersIfOwed(List.of(draft)), false).get(0);
   }
 
   /** Sends a question from this session, which must serve nothing else. */
   public Sent ask(Draft draft) {
-    return send(draft, true);
+    requireSendable(draft);
+    return sendNew(List.of(draft), true).get(0);
   }
 
   /** Sends a question no further, and tells its recipient that nobody waits any more. */
@@ -140,9 +110,10 @@ public final class Sender {
   }
 
   /** Mail for someone who waits for an answer is that answer, unless it names another way. */
-  private Draft asAnswerIfOwed(Draft draft) {
+  private List<Draft> asAnswersIfOwed(List<Draft> drafts) {
+    Draft draft = drafts.get(0);
     if (draft.inReplyTo() != null || draft.session() != null) {
-      return draft;
+      return drafts;
     }
     Set<Address> mailboxes = new HashSet<>(self.mailboxes());
     if (draft.to() instanceof Recipient.InProject) {
@@ -159,15 +130,36 @@ public final class Sender {
               .formatted(
                   draft.to(), owed.stream().map(Text::shortId).collect(Collectors.joining(", "))));
     }
-    return owed.isEmpty() ? draft : draft.replyingTo(owed.get(0));
+    return owed.isEmpty()
+        ? drafts
+        : drafts.stream().map(one -> one.replyingTo(owed.get(0))).toList();
   }
 
-  private Sent send(Draft draft, boolean question) {
+  /** Checked before it joins others, so that a bad one fails alone. */
+  private static void requireSendable(Draft draft) {
     if (draft.text().isEmpty() && draft.files().isEmpty()) {
       throw ErrorCode.BAD_REQUEST.because("The text is empty, so nothing was sent.");
     }
+    Text.requireWithinLimit(draft.text());
+    Envelope.requireTtl(ttlMs(draft, Limits.DEFAULT_TTL_MS));
+  }
+
+  /** The drafts have one destination, and one with files is alone. */
+  private List<Sent> sendNew(List<Draft> drafts, boolean question) {
+    Draft first = drafts.get(0);
+    Addressing.Way way = findNew(first);
+    List<Attachment> files = List.of();
+    if (!first.files().isEmpty()) {
+      files = forwarder.files().sealAndUpload(first.files());
+      // It may have changed during the upload.
+      way = findNew(first);
+    }
+    return send(way, drafts, files, null, question);
+  }
+
+  private Addressing.Way findNew(Draft draft) {
     try {
-      return sendNew(draft, question);
+      return addressing.find(self.address(), draft, null);
     } catch (RollcallException e) {
       if (e.code() != ErrorCode.UNKNOWN_PEER
           || (!store.read(PairOffers::anyOpen)
@@ -177,19 +169,8 @@ public final class Sender {
       // The name may be that of someone whose acceptance waits at the relay, or whom another device
       // added.
       sync.exchange(List.of());
-      return sendNew(draft, question);
+      return addressing.find(self.address(), draft, null);
     }
-  }
-
-  private Sent sendNew(Draft draft, boolean question) {
-    List<Attachment> files = List.of();
-    if (!draft.files().isEmpty()) {
-      // Refused now if it ever will be. The way is found again after the upload, which may be long.
-      Text.requireWithinLimit(draft.text());
-      Envelope.requireTtl(ttlMs(draft, addressing.find(self.address(), draft, null)));
-      files = forwarder.files().sealAndUpload(draft.files());
-    }
-    return send(self.address(), draft, files, null, question);
   }
 
   public Sent resend(String id, @Nullable String session) {
@@ -215,12 +196,15 @@ public final class Sender {
             : Recipient.parse(name);
     forwarder.files().upload(old.attachments());
     Duration ttl = Duration.ofMillis(Math.max(old.expires() - old.ts(), Limits.DEFAULT_TTL_MS));
-    return send(
-        self.mailbox(old.session()),
-        new Draft(to, old.text(), session, old.inReplyTo(), ttl).withUrgent(old.urgent()),
-        old.attachments(),
-        old,
-        false);
+    Draft draft = new Draft(to, old.text(), session, old.inReplyTo(), ttl).withUrgent(old.urgent());
+    Addressing.Way way = addressing.find(self.mailbox(old.session()), draft, old);
+    if (!identityAt(old.to()).equals(identityAt(way.to()))) {
+      throw ErrorCode.KEY_CHANGED.because(
+          to
+              + " is now under another key than that message was for. If it is meant for them, send it anew.");
+    }
+    // Naming the first of the family links them all, even where one in between never arrives.
+    return send(way, List.of(draft), old.attachments(), old.family(), false).get(0);
   }
 
   /**
@@ -229,135 +213,71 @@ public final class Sender {
    */
   Sent sendToHomes(
       Pubkey key, Predicate<Pubkey> devices, Content content, BiConsumer<Sql, String> also) {
-    List<Outgoing> messages =
-        addressing.toHomes(self.address(), key).stream()
-            .filter(way -> devices.test(way.to().pubkey()))
-            .map(
-                way ->
-                    new Outgoing(
-                        way,
-                        content,
-                        way.ttlMs(),
-                        null,
-                        (sql, envelope) -> also.accept(sql, envelope.id())))
-            .toList();
-    if (messages.isEmpty()) {
+    List<Posting.Bundle> bundles = new ArrayList<>();
+    for (Addressing.Way way : addressing.toHomes(self.address(), key)) {
+      if (devices.test(way.to().pubkey())) {
+        Envelopes.Signed signed = envelopes.seal(way.from(), way.to(), content, way.ttlMs());
+        bundles.add(
+            new Posting.Bundle(
+                way,
+                null,
+                List.of(new Posting.Letter(content, signed)),
+                (sql, envelope) -> also.accept(sql, envelope.id())));
+      }
+    }
+    if (bundles.isEmpty()) {
       throw ErrorCode.DEVICE_REVOKED.because("That device was revoked, so nothing was sent.");
     }
-    return postAll(messages).get(0);
+    return posting.postAll(bundles).get(0).get(0);
   }
 
-  private Sent send(
-      Address from,
-      Draft draft,
+  private List<Sent> send(
+      Addressing.Way way,
+      List<Draft> drafts,
       List<Attachment> files,
-      Outbox.@Nullable Entry replaced,
+      @Nullable String replaces,
       boolean question) {
-    Addressing.Way way = addressing.find(from, draft, replaced);
-    if (replaced != null && !identityAt(replaced.to()).equals(identityAt(way.to()))) {
-      throw ErrorCode.KEY_CHANGED.because(
-          draft.to()
-              + " is now under another key than that message was for. If it is meant for them, send it anew.");
-    }
-    String answered = draft.inReplyTo();
-    if (answered != null) {
-      answered =
-          history.received(way.to().pubkey(), answered).map(Inbox.Entry::id).orElse(answered);
-    }
-    // Naming the first of the family links them all, even where one in between never arrives.
-    Content.Note note =
-        new Content.Note(
-            draft.text(),
-            answered,
-            replaced == null ? null : replaced.family(),
-            question,
-            draft.urgent(),
-            files);
-
+    Draft first = drafts.get(0);
+    String named = first.inReplyTo();
+    String answered =
+        named == null
+            ? null
+            : history.received(way.to().pubkey(), named).map(Inbox.Entry::id).orElse(named);
     String label =
-        draft.to() instanceof Recipient.InProject named
-            ? Naming.fold(named.toString())
+        first.to() instanceof Recipient.InProject
+            ? Naming.fold(first.to().toString())
             : addressing.contacts().peerName(way.to().pubkey()).orElse(null);
-    return batcher.submit(
-        new Outgoing(
+    Envelopes.Sealer sealer = envelopes.sealerFor(way.to());
+    List<Posting.Letter> letters =
+        Parallel.map(
+            drafts,
+            draft -> {
+              Content note =
+                  new Content.Note(
+                      draft.text(), answered, replaces, question, draft.urgent(), files);
+              Envelope blank =
+                  Envelope.blank(way.from(), way.to(), self.now(), ttlMs(draft, way.ttlMs()));
+              return Optional.of(new Posting.Letter(note, sealer.seal(blank, note)));
+            });
+    return posting.post(
+        new Posting.Bundle(
             way,
-            note,
-            ttlMs(draft, way),
             label,
-            question ? (sql, envelope) -> {} : (sql, envelope) -> wrote(sql, envelope, note)));
+            letters,
+            question ? (sql, envelope) -> {} : (sql, envelope) -> wrote(sql, envelope, answered)));
   }
 
-  private static long ttlMs(Draft draft, Addressing.Way way) {
-    return draft.ttl() == null ? way.ttlMs() : TimeUnit.MILLISECONDS.convert(draft.ttl());
+  private static long ttlMs(Draft draft, long usualMs) {
+    return draft.ttl() == null ? usualMs : TimeUnit.MILLISECONDS.convert(draft.ttl());
   }
 
-  private static void wrote(Sql sql, Envelope envelope, Content.Note note) {
-    if (note.inReplyTo() == null || !OpenQuestions.answer(sql, note.inReplyTo(), envelope.to())) {
+  private static void wrote(Sql sql, Envelope envelope, @Nullable String answered) {
+    if (answered == null || !OpenQuestions.answer(sql, answered, envelope.to())) {
       Correspondents.wrote(sql, envelope);
     }
   }
 
   private Pubkey identityAt(Address address) {
     return envelopes.identities().identityOf(address.pubkey());
-  }
-
-  private List<Sent> postAll(List<Outgoing> messages) {
-    List<Sealed> all = Parallel.map(messages, message -> Optional.of(seal(message)));
-    store.commitDurably(
-        sql -> {
-          for (Sealed sealed : all) {
-            Outbox.add(
-                sql, sealed.envelope(), sealed.message().content(), sealed.message().label());
-            SendQueue.add(sql, sealed.envelope(), sealed.payload());
-            sealed.message().also().accept(sql, sealed.envelope());
-          }
-          return all;
-        });
-    Reach latest = messages.get(messages.size() - 1).way().lookedUp();
-    Relays.Answers<Forwarder.Taken> offered =
-        latest.answered().isEmpty()
-            ? new Relays.Answers<>(List.of(), latest)
-            : forwarder.offer(all.stream().map(one -> one.envelope().id()).toList());
-    List<Sent> sent = new ArrayList<>();
-    for (Sealed sealed : all) {
-      String id = sealed.envelope().id();
-      Forwarder.Taken first = offered.values().isEmpty() ? null : offered.values().get(0);
-      sent.add(
-          first != null && first.ids().contains(id)
-              ? sealed
-                  .message()
-                  .sent(id, Status.BUS_ACCEPTED, null, first.evicted(), first.inMemory())
-              : lookUp(sealed.message(), id, offered.reach()));
-    }
-    return sent;
-  }
-
-  private Sealed seal(Outgoing message) {
-    Envelopes.Signed signed =
-        envelopes.seal(
-            message.way().from(), message.way().to(), message.content(), message.ttlMs());
-    return new Sealed(message, signed.envelope(), signed.payload());
-  }
-
-  /** Another thread or process may have carried it, or a relay may have refused it for good. */
-  private Sent lookUp(Outgoing message, String id, Reach firstOffer) {
-    // Pending though a relay answered: that one refused it, and another may yet take it.
-    boolean refused =
-        !firstOffer.answered().isEmpty() && history.entry(id).status() == Status.PENDING;
-    Reach offered = refused ? forwarder.forwardToAll(Relays.Patience.BRIEF).reach() : firstOffer;
-    Outbox.Entry stored = history.entry(id);
-    return switch (stored.status()) {
-      case PENDING -> {
-        self.mailQueued.fire();
-        yield message.sent(
-            id,
-            Status.PENDING,
-            offered.problems().values().stream()
-                .map(RollcallException::getMessage)
-                .collect(Collectors.joining(" ")));
-      }
-      case BUS_ACCEPTED, DELIVERED, READ -> message.sent(id, Status.BUS_ACCEPTED, null);
-      case EXPIRED, REJECTED -> message.sent(id, stored.status(), stored.reason());
-    };
   }
 }

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.projects;
 
+import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Hex;
@@ -33,21 +34,21 @@ final class ReceivedBroadcasts {
     }
     sql.update(
         """
-        INSERT INTO inbox (id, broadcast, sender_key, sender_session, peer, session, kind, text, attachments, urgent,
+        INSERT INTO inbox (id, broadcast, sender_key, sender_session, peer, session, kind, attachments, urgent,
                            ts, expires, received_at, status, owed)
-        VALUES (?, ?, ?, 'home', ?, ?, 'broadcast', ?, nullif(?, ''), ?, ?, ?, ?, 'delivered', 0)
+        VALUES (?, ?, ?, 'home', ?, ?, 'broadcast', nullif(?, ''), ?, ?, ?, ?, 'delivered', 0)
         """,
         id,
         opened.id(),
         opened.pubkey(),
         peer,
         mailbox.sessionId(),
-        opened.text(),
         opened.attachments(),
         urgent,
         opened.ts(),
         now + ProjectLimits.BROADCAST_KEPT_MS,
         now);
+    Inbox.keepText(sql, opened.text());
   }
 
   /** The ids of some that were read since the broker was last told. */

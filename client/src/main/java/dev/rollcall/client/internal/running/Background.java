@@ -38,6 +38,9 @@ public final class Background {
   // Long enough for a quick reader's "read" to replace "delivered", and for a burst to share a
   // receipt.
   private static final long RECEIPT_DELAY_MS = 25;
+  // A receipt costs as much as many messages do, so the more the last covered, the later the next.
+  private static final long RECEIPT_DELAY_PER_MESSAGE_MS = 4;
+  private static final long LONGEST_RECEIPT_DELAY_MS = 400;
   private static final long FIRST_LISTING_MS = 1000;
   private static final long DRAIN_MS = 1000;
 
@@ -265,9 +268,13 @@ public final class Background {
   }
 
   private Worker.Step receipts() {
+    AtomicLong notBefore = new AtomicLong(steadyMs());
     return () -> {
-      LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(RECEIPT_DELAY_MS));
-      sync.queueReceipts();
+      do {
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(RECEIPT_DELAY_MS));
+      } while (running && steadyMs() < notBefore.get());
+      long delayMs = sync.queueReceipts() * RECEIPT_DELAY_PER_MESSAGE_MS;
+      notBefore.set(steadyMs() + Math.min(delayMs, LONGEST_RECEIPT_DELAY_MS));
       return Long.MAX_VALUE;
     };
   }

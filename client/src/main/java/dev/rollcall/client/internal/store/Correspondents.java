@@ -6,26 +6,52 @@ import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Pubkey;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Per session and peer: whose text was last accepted, and with whom text last went either way. */
 public final class Correspondents {
   private Correspondents() {}
 
-  public static void heard(Sql sql, Envelope text, long now) {
-    // One session is remembered for all of a peer's devices.
-    sql.update(
-        """
-        UPDATE conversations SET remembered = NULL WHERE session = ? AND peer_key IN
-          (SELECT other.pubkey FROM devices one JOIN devices other USING (identity) WHERE one.pubkey = ?)
-        """,
-        text.to().sessionId(),
-        text.from().pubkey());
-    sql.update(
-        "REPLACE INTO conversations (session, peer_key, remembered, last_exchanged, at) VALUES (?1, ?2, ?3, ?3, ?4)",
-        text.to().sessionId(),
-        text.from().pubkey(),
-        text.from().sessionId(),
-        now);
+  /** Notes what one transaction takes in. A run of texts that came the same way is noted once. */
+  public static final class Hearing {
+    private final Sql sql;
+    private final long now;
+    private @Nullable Envelope last;
+
+    public Hearing(Sql sql, long now) {
+      this.sql = sql;
+      this.now = now;
+    }
+
+    public void text(Envelope text) {
+      if (last != null && last.from().equals(text.from()) && last.to().equals(text.to())) {
+        return;
+      }
+      last = text;
+      // One session is remembered for all of a peer's devices.
+      sql.update(
+          """
+          UPDATE conversations SET remembered = NULL WHERE session = ? AND peer_key IN
+            (SELECT other.pubkey FROM devices one JOIN devices other USING (identity) WHERE one.pubkey = ?)
+          """,
+          text.to().sessionId(),
+          text.from().pubkey());
+      sql.update(
+          "REPLACE INTO conversations (session, peer_key, remembered, last_exchanged, at) VALUES (?1, ?2, ?3, ?3, ?4)",
+          text.to().sessionId(),
+          text.from().pubkey(),
+          text.from().sessionId(),
+          now);
+    }
+
+    public void goodbye(Envelope goodbye) {
+      last = null;
+      sql.update(
+          "UPDATE conversations SET said_goodbye = 1 WHERE session = ? AND peer_key = ? AND remembered = ?",
+          goodbye.to().sessionId(),
+          goodbye.from().pubkey(),
+          goodbye.from().sessionId());
+    }
   }
 
   public static void wrote(Sql sql, Envelope text) {
@@ -38,14 +64,6 @@ public final class Correspondents {
         text.to().pubkey(),
         text.to().sessionId(),
         text.ts());
-  }
-
-  public static void heardGoodbye(Sql sql, Envelope goodbye) {
-    sql.update(
-        "UPDATE conversations SET said_goodbye = 1 WHERE session = ? AND peer_key = ? AND remembered = ?",
-        goodbye.to().sessionId(),
-        goodbye.from().pubkey(),
-        goodbye.from().sessionId());
   }
 
   public static Optional<Routing.Remembered> remembered(Sql sql, String session, Pubkey peer) {

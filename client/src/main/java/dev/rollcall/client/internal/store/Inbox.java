@@ -14,6 +14,7 @@ import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.Status;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -43,31 +44,28 @@ public final class Inbox {
       boolean urgent,
       List<Attachment> attachments) {}
 
-  /** One message for which its sender is owed word. */
+  /** Messages that stand alike, of which one mailbox is owed word. */
   public record Owed(
-      long seq, Address receipts, String id, Status status, @Nullable String reason) {}
+      Address receipts, Status status, @Nullable String reason, List<String> ids, String seqs) {}
 
   private static final String SELECT =
       """
       SELECT seq, coalesce(broadcast, id) AS id, sender_key, sender_session, peer, session, kind, text, in_reply_to, ts, expires,
              received_at, status, coalesce(replaces, id) AS family, question IS NOT NULL AS question,
              urgent, attachments
-      FROM inbox
+      FROM inbox LEFT JOIN inbox_texts USING (seq)
       """;
   // As much as a full mailbox of the longest texts.
   private static final long UNREAD_BYTES_PER_SENDER = 1024L * Limits.TEXT_BYTES;
-  private static final String FAMILY = "(id = ?1 OR replaces = ?1) AND sender_key = ?2";
 
   /** What was sent again to a mailbox that has the first, or an earlier repeat. */
   private static final String IS_REPEAT =
       """
       (replaces IS NOT NULL AND EXISTS (SELECT 1 FROM inbox kin
         WHERE (kin.id = inbox.replaces OR (kin.replaces = inbox.replaces AND kin.seq < inbox.seq))
-          AND kin.sender_key = inbox.sender_key AND kin.session = inbox.session AND kin.text IS NOT NULL))
+          AND kin.sender_key = inbox.sender_key AND kin.session = inbox.session AND kin.seq IN (SELECT seq FROM inbox_texts)))
       """;
 
-  // The plus keeps SQLite from walking all unread mail where it can look up an id.
-  private static final String UNREAD = "+status = 'delivered'";
   private static final String RECEIPTED = "kind NOT IN ('goodbye', 'notice')";
 
   private Inbox() {}
@@ -80,15 +78,21 @@ public final class Inbox {
         == 1;
   }
 
-  /** A duplicate is answered with the current receipt, which heals a lost one. */
-  public static void oweAgain(Sql sql, Envelope envelope) {
-    sql.update(
-        "UPDATE inbox SET owed = 1 WHERE sender_key = ? AND id = ? AND " + RECEIPTED,
-        envelope.from().pubkey(),
-        envelope.id());
+  /**
+   * Returns whether the message came before. It is then answered with the current receipt, which
+   * heals a lost one, and at the mailbox that this copy names, since its home may have moved.
+   */
+  public static boolean oweAgain(Sql sql, Envelope envelope, Address receipts) {
+    return sql.update(
+            "UPDATE inbox SET owed = "
+                + RECEIPTED
+                + ", receipts = ? WHERE sender_key = ? AND id = ?",
+            receipts,
+            envelope.from().pubkey(),
+            envelope.id())
+        > 0;
   }
 
-  /** The latest copy of a message says where its receipts go, since its home may have moved. */
   public static void answerAt(Sql sql, Envelope envelope, Address receipts) {
     sql.update(
         "UPDATE inbox SET receipts = ? WHERE sender_key = ? AND id = ?",
@@ -97,40 +101,39 @@ public final class Inbox {
         envelope.id());
   }
 
-  public static void addText(Sql sql, Envelope envelope, String peer, Content.Note note, long now) {
+  /** Either of a family may come first. The later one shares the earlier one's fate. */
+  public static void addText(
+      Sql sql, Envelope envelope, String peer, Content.Note note, Address receipts, long now) {
     Pubkey sender = envelope.from().pubkey();
-    String family =
-        note.replaces() == null ? envelope.id() : familyOf(sql, sender, note.replaces());
-    // Either of a family may come first. The later one shares the earlier one's fate.
-    long kin =
-        sql.number(
-            "SELECT seq FROM inbox WHERE " + FAMILY + " AND status != 'rejected'", family, sender);
-    insert(
-        sql,
-        envelope,
+    sql.update(
+        """
+        INSERT INTO inbox (id, sender_key, sender_session, peer, session, kind, in_reply_to, ts, expires, received_at,
+                           replaces, receipts, attachments, urgent, question, owed, status, reader)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, nullif(?13, ''), ?14, iif(?15, 'open', NULL), 1,
+          coalesce((SELECT status FROM inbox WHERE (id = ?11 OR replaces = coalesce(?11, ?1)) AND sender_key = ?2 AND status != 'rejected'), 'delivered'),
+          (SELECT reader FROM inbox WHERE (id = ?11 OR replaces = coalesce(?11, ?1)) AND sender_key = ?2 AND status != 'rejected'))
+        """,
+        envelope.id(),
+        sender,
+        envelope.from().sessionId(),
         peer,
+        envelope.to().sessionId(),
         note.kind(),
-        note.text(),
         note.inReplyTo(),
-        Status.DELIVERED,
-        null,
-        now);
-    if (note.replaces() != null) {
-      sql.update("UPDATE inbox SET replaces = ? WHERE seq = last_insert_rowid()", family);
-    }
-    if (!note.attachments().isEmpty()) {
-      sql.update(
-          "UPDATE inbox SET attachments = ? WHERE seq = last_insert_rowid()",
-          Attachment.toText(note.attachments()));
-    }
-    if (note.urgent()) {
-      sql.update("UPDATE inbox SET urgent = 1 WHERE seq = last_insert_rowid()");
-    }
-    if (kin != 0) {
-      sql.update(
-          "UPDATE inbox SET (status, reader) = (SELECT status, reader FROM inbox WHERE seq = ?) WHERE seq = last_insert_rowid()",
-          kin);
-    }
+        envelope.ts(),
+        envelope.expires(),
+        now,
+        note.replaces() == null ? null : familyOf(sql, sender, note.replaces()),
+        receipts,
+        Attachment.toText(note.attachments()),
+        note.urgent(),
+        note.question());
+    keepText(sql, note.text());
+  }
+
+  /** Stores the text of the row that was added last. */
+  public static void keepText(Sql sql, String text) {
+    sql.update("INSERT INTO inbox_texts (seq, text) VALUES (last_insert_rowid(), ?)", text);
   }
 
   /** Stores something unread that is no text: a goodbye or a pairing request. */
@@ -189,7 +192,7 @@ public final class Inbox {
 
   public static boolean hasUnreadNotice(Sql sql, Address mailbox, String start) {
     return sql.number(
-            "SELECT 1 FROM inbox WHERE status = 'delivered' AND session = ? AND reader IS NULL AND kind = 'notice' AND instr(text, ?) = 1",
+            "SELECT 1 FROM inbox JOIN inbox_texts USING (seq) WHERE status = 'delivered' AND session = ? AND reader IS NULL AND kind = 'notice' AND instr(text, ?) = 1",
             mailbox.sessionId(),
             start)
         == 1;
@@ -210,15 +213,23 @@ public final class Inbox {
 
   /** Spares what came by a project, where the key may still be a member. */
   public static int rejectUnread(Sql sql, Peer peer) {
-    return sql.update(
-        """
-        UPDATE inbox SET status = 'rejected', reason = 'the recipient removed the sender as a peer', text = NULL,
+    int rejected =
+        sql.update(
+            """
+        UPDATE inbox SET status = 'rejected', reason = 'the recipient removed the sender as a peer',
           attachments = NULL, owed = kind != 'goodbye'
         WHERE status = 'delivered' AND reader IS NULL AND kind NOT IN ('notice', 'broadcast')
           AND (peer = ? OR (sender_key = ? AND instr(peer, '/') = 0))
         """,
-        peer.name(),
-        peer.key());
+            peer.name(),
+            peer.key());
+    dropRejectedTexts(sql);
+    return rejected;
+  }
+
+  static void dropRejectedTexts(Sql sql) {
+    sql.update(
+        "DELETE FROM inbox_texts WHERE seq IN (SELECT seq FROM inbox WHERE status = 'rejected')");
   }
 
   public static void remove(Sql sql, long seq) {
@@ -246,7 +257,7 @@ public final class Inbox {
     return sql.number("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
             >= UNREAD_BYTES_PER_SENDER
         && sql.number(
-                "SELECT sum(octet_length(text) + coalesce(octet_length(attachments), 0)) FROM inbox WHERE status = 'delivered' AND sender_key = ?",
+                "SELECT sum(octet_length(text) + coalesce(octet_length(attachments), 0)) FROM inbox JOIN inbox_texts USING (seq) WHERE status = 'delivered' AND sender_key = ?",
                 sender)
             >= UNREAD_BYTES_PER_SENDER;
   }
@@ -280,21 +291,17 @@ public final class Inbox {
         session);
   }
 
-  /**
-   * Reserves a message for a reader, or with null for nobody. Returns whether that changed
-   * anything.
-   */
-  public static boolean reserve(Sql sql, Entry entry, @Nullable String reader) {
-    return sql.update(
-            "UPDATE inbox SET reader = ?3 WHERE "
-                + FAMILY
-                + " AND "
-                + UNREAD
-                + " AND reader IS NOT ?3",
-            entry.family(),
-            entry.from().pubkey(),
-            reader)
-        > 0;
+  /** Reserves messages, each with its family, for a reader or with null for nobody. */
+  public static void reserve(Sql sql, Collection<Entry> entries, @Nullable String reader) {
+    sql.update(
+        """
+        UPDATE inbox SET reader = ?2 WHERE seq IN (
+          SELECT kin.seq FROM json_each(?1) CROSS JOIN inbox AS one ON one.seq = value CROSS JOIN inbox AS kin
+            ON (kin.id = coalesce(one.replaces, one.id) OR kin.replaces = coalesce(one.replaces, one.id))
+          WHERE kin.sender_key = one.sender_key AND +kin.status = 'delivered')
+        """,
+        Sql.each(entries.stream().map(Entry::seq).toList()),
+        reader);
   }
 
   public static List<String> readers(Sql sql) {
@@ -328,22 +335,31 @@ public final class Inbox {
         """);
   }
 
+  /** What is owed for the oldest messages, up to a number of them. */
   public static List<Owed> owed(Sql sql, int limit) {
     return sql.list(
-        "SELECT seq, coalesce(receipts, sender_key || '#home') AS receipts, id, status, reason FROM inbox WHERE owed AND kind != 'broadcast' ORDER BY seq LIMIT ?",
+        """
+        SELECT receipts, status, reason, group_concat(id) AS ids, json_group_array(seq) AS seqs FROM (
+          SELECT seq, coalesce(receipts, sender_key || '#home') AS receipts, id, status, reason FROM inbox
+          WHERE owed AND kind != 'broadcast' ORDER BY seq LIMIT ?)
+        GROUP BY receipts, status, reason ORDER BY min(seq)
+        """,
         row ->
             new Owed(
-                row.getLong("seq"),
                 Address.parse(row.getString("receipts")),
-                row.getString("id"),
                 Status.parse(row.getString("status")),
-                row.getString("reason")),
+                row.getString("reason"),
+                List.of(row.getString("ids").split(",", -1)),
+                row.getString("seqs")),
         limit);
   }
 
-  /** Notes that a receipt is on its way, unless the message has moved on since. */
+  /** Notes that a receipt is on its way, but for the messages that have moved on since. */
   public static void markPaid(Sql sql, Owed owed) {
-    sql.update("UPDATE inbox SET owed = 0 WHERE seq = ? AND status = ?", owed.seq(), owed.status());
+    sql.update(
+        "UPDATE inbox SET owed = 0 WHERE seq IN (SELECT value FROM json_each(?)) AND +status = ?",
+        owed.seqs(),
+        owed.status());
   }
 
   /** At most two of a sender's messages, which is enough to tell that a prefix is ambiguous. */
@@ -419,9 +435,9 @@ public final class Inbox {
       long now) {
     sql.update(
         """
-        INSERT INTO inbox (id, sender_key, sender_session, peer, session, kind, text, in_reply_to,
+        INSERT INTO inbox (id, sender_key, sender_session, peer, session, kind, in_reply_to,
                            ts, expires, received_at, status, reason, owed)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?6 NOT IN ('goodbye', 'notice'))
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?6 NOT IN ('goodbye', 'notice'))
         """,
         envelope.id(),
         envelope.from().pubkey(),
@@ -429,13 +445,15 @@ public final class Inbox {
         peer,
         envelope.to().sessionId(),
         kind,
-        text,
         inReplyTo,
         envelope.ts(),
         envelope.expires(),
         now,
         status,
         reason);
+    if (text != null) {
+      keepText(sql, text);
+    }
   }
 
   private static Entry entry(ResultSet row) throws SQLException {

@@ -30,13 +30,6 @@ public final class OpenQuestions {
 
   private OpenQuestions() {}
 
-  public static void add(Sql sql, Envelope question) {
-    sql.update(
-        "UPDATE inbox SET question = 'open' WHERE sender_key = ? AND id = ?",
-        question.from().pubkey(),
-        question.id());
-  }
-
   public static boolean isQuestion(Sql sql, Address sender, String id) {
     return sql.number(
             "SELECT question IS NOT NULL FROM inbox WHERE sender_key = ? AND id = ?",
@@ -115,12 +108,15 @@ public final class OpenQuestions {
       unread |=
           sql.update(
                   """
-                  UPDATE inbox SET status = 'rejected', reason = 'it was withdrawn', text = NULL
+                  UPDATE inbox SET status = 'rejected', reason = 'it was withdrawn'
                   WHERE sender_key = ? AND id = ? AND status = 'delivered' AND reader IS NULL
                   """,
                   asker.pubkey(),
                   id)
               > 0;
+    }
+    if (unread) {
+      Inbox.dropRejectedTexts(sql);
     }
     return unread;
   }

@@ -8,6 +8,7 @@ import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.Status;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +39,7 @@ public final class Outbox {
       SELECT id, coalesce(replaces, id) AS family, session, outbox.recipient, kind, text, in_reply_to, ts,
              outbox.expires, coalesce(outcome, stage) AS status, reason, replaced_by, label, question,
              urgent, attachments
-      FROM outbox LEFT JOIN transit USING (id)
+      FROM outbox LEFT JOIN outbox_texts USING (seq) LEFT JOIN transit USING (id)
       """;
 
   private Outbox() {}
@@ -47,16 +48,15 @@ public final class Outbox {
     Content.Note note = content instanceof Content.Note text ? text : null;
     sql.update(
         """
-        INSERT INTO outbox (id, replaces, session, recipient, kind, text, in_reply_to, ts, expires, label, question,
+        INSERT INTO outbox (id, replaces, session, recipient, kind, in_reply_to, ts, expires, label, question,
                             attachments, urgent)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, nullif(?12, ''), ?13)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, nullif(?11, ''), ?12)
         """,
         envelope.id(),
         note == null ? null : note.replaces(),
         envelope.from().sessionId(),
         envelope.to(),
         content.kind(),
-        note == null ? null : note.text(),
         note == null ? null : note.inReplyTo(),
         envelope.ts(),
         envelope.expires(),
@@ -64,12 +64,20 @@ public final class Outbox {
         note != null && note.question(),
         note == null ? null : Attachment.toText(note.attachments()),
         note != null && note.urgent());
+    if (note != null) {
+      sql.update(
+          "INSERT INTO outbox_texts (seq, text) VALUES (last_insert_rowid(), ?)", note.text());
+    }
     if (note != null && note.replaces() != null) {
       sql.update(
           "UPDATE outbox SET replaced_by = ?1 WHERE (id = ?2 OR replaces = ?2) AND id != ?1 AND replaced_by IS NULL",
           envelope.id(),
           note.replaces());
     }
+  }
+
+  public static boolean has(Sql sql, String id) {
+    return sql.number("SELECT 1 FROM outbox WHERE id = ?", id) == 1;
   }
 
   public static Optional<Entry> find(Sql sql, String id) {
@@ -106,21 +114,44 @@ public final class Outbox {
 
   /** Ends a message's journey. */
   public static void settle(Sql sql, String id, Status outcome, @Nullable String reason) {
-    sql.update("UPDATE outbox SET outcome = ?, reason = ? WHERE id = ?", outcome, reason, id);
-    sql.update("DELETE FROM transit WHERE id = ?", id);
+    settle(sql, List.of(id), outcome, reason);
   }
 
-  /** The ids of an unread message to this key, and of those that replace it or that it replaces. */
-  public static List<String> family(Sql sql, String id, Pubkey recipient) {
-    return sql.list(
+  /**
+   * Marks the unread ones of these messages to a key as read, with those that replace them or that
+   * they replace. Returns those of them that had been given up.
+   */
+  public static List<String> markRead(Sql sql, List<String> ids, Pubkey recipient) {
+    List<String> read = new ArrayList<>();
+    List<String> givenUp = new ArrayList<>();
+    sql.scan(
         """
-        SELECT kin.id FROM outbox AS one JOIN outbox AS kin
+        SELECT kin.id, kin.outcome IS NOT NULL AS ended
+        FROM json_each(?) CROSS JOIN outbox AS one ON one.id = value JOIN outbox AS kin
           ON kin.id = coalesce(one.replaces, one.id) OR kin.replaces = coalesce(one.replaces, one.id)
-        WHERE one.id = ? AND substr(one.recipient, 1, 64) = ? AND one.outcome IS NOT 'read'
+        WHERE substr(one.recipient, 1, 64) = ? AND one.outcome IS NOT 'read'
         """,
-        row -> row.getString(1),
-        id,
+        row -> {
+          String id = row.getString("id");
+          if (row.getBoolean("ended")) {
+            givenUp.add(id);
+          }
+          return read.add(id);
+        },
+        Sql.each(ids),
         recipient);
+    settle(sql, read, Status.READ, null);
+    return givenUp;
+  }
+
+  private static void settle(Sql sql, List<String> ids, Status outcome, @Nullable String reason) {
+    String each = Sql.each(ids);
+    sql.update(
+        "UPDATE outbox SET outcome = ?, reason = ? WHERE id IN (SELECT value FROM json_each(?))",
+        outcome,
+        reason,
+        each);
+    sql.update("DELETE FROM transit WHERE id IN (SELECT value FROM json_each(?))", each);
   }
 
   private static Entry entry(ResultSet row) throws SQLException {

@@ -43,7 +43,7 @@ public final class Retention {
         lastReceived,
         now - Limits.MAX_TTL_MS);
     sql.update(
-        "UPDATE inbox SET text = NULL WHERE seq <= ? AND status = 'read' AND text IS NOT NULL",
+        "DELETE FROM inbox_texts WHERE seq IN (SELECT seq FROM inbox WHERE seq <= ? AND status = 'read')",
         lastReceived);
 
     sql.script("PRAGMA incremental_vacuum");
@@ -53,7 +53,13 @@ public final class Retention {
   private static long lastBeyond(Sql sql, String table, String counted, Bounds bounds) {
     long[] rowsBytesSeq = new long[3];
     sql.scan(
-        "SELECT seq, octet_length(text) FROM " + table + " WHERE " + counted + " ORDER BY seq DESC",
+        "SELECT seq, octet_length(text) FROM "
+            + table
+            + " LEFT JOIN "
+            + table
+            + "_texts USING (seq) WHERE "
+            + counted
+            + " ORDER BY seq DESC",
         row -> {
           rowsBytesSeq[1] += row.getLong(2);
           boolean within =

@@ -1,6 +1,7 @@
 package dev.rollcall.client.internal.store;
 
 import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
@@ -9,8 +10,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The signed bytes of what is still on its way. Each has a turn, and each relay is sent all turns
- * past the last one that it took; so to send something again is to give it a new turn.
+ * What is still on its way. Each has a turn, and each relay is sent all turns past the last one
+ * that it took; so to send something again is to give it a new turn.
  */
 public final class SendQueue {
   /**
@@ -18,15 +19,44 @@ public final class SendQueue {
    */
   public record Place(String recipient, long turn, boolean probe) {}
 
+  /** A turn, and the size of its text or of its signed JSON. */
+  public record Turn(long number, int bytes) {}
+
   /** The oldest message to one address that has no final receipt. */
   public record Head(long turn, long queuedAt, int probes) {}
 
+  /**
+   * What the queue holds in the place of a text's signed bytes. The text is in the outbox, and is
+   * sealed each time that it goes out.
+   */
+  public record Unsealed(String id, Address from) {
+    private static final int ID_DIGITS = 32;
+
+    /** Empty if the parcel is signed JSON. */
+    public static Optional<Unsealed> in(Relay.Parcel parcel) {
+      String held = parcel.payload();
+      return held.startsWith("{")
+          ? Optional.empty()
+          : Optional.of(
+              new Unsealed(held.substring(0, ID_DIGITS), Address.parse(held.substring(ID_DIGITS))));
+    }
+  }
+
   private static final String RECEIPT = "receipt";
+  private static final String AS_WRITTEN = " ORDER BY coalesce(first_turn, turn)";
+
+  /** Mail with one of the ids in the first argument, on its way to the key in the second. */
+  private static final String ON_ITS_WAY =
+      " WHERE id IN (SELECT value FROM json_each(?1)) AND substr(recipient, 1, 64) = ?2 AND stage != 'receipt'";
 
   private SendQueue() {}
 
   public static void add(Sql sql, Envelope envelope, String payload) {
     insert(sql, envelope, payload, Status.PENDING.toString());
+  }
+
+  public static void addText(Sql sql, Envelope envelope) {
+    add(sql, envelope, envelope.id() + envelope.from());
   }
 
   /** A receipt travels like mail, but nobody waits for word of it. */
@@ -35,45 +65,64 @@ public final class SendQueue {
   }
 
   /** The turns past this one, in the order in which their messages were written. */
-  public static List<Long> turnsAfter(Sql sql, long turn) {
+  public static List<Turn> turnsAfter(Sql sql, long turn) {
     return sql.list(
-        "SELECT turn FROM transit WHERE turn > ? ORDER BY coalesce(first_turn, turn)",
-        row -> row.getLong(1),
+        """
+        SELECT turn, coalesce((SELECT octet_length(text) FROM outbox JOIN outbox_texts USING (seq)
+          WHERE id = substr(payload, 1, 32)), octet_length(payload)) AS bytes
+        FROM transit WHERE turn > ?"""
+            + AS_WRITTEN,
+        row -> new Turn(row.getLong("turn"), row.getInt("bytes")),
         turn);
   }
 
-  public static Optional<Relay.Parcel> parcel(Sql sql, long turn) {
-    return sql.first(
-        "SELECT id, recipient, expires, payload FROM transit WHERE turn = ?",
+  /** Those of these turns that are still queued. */
+  public static List<Relay.Parcel> parcels(Sql sql, List<Long> turns) {
+    return sql.list(
+        "SELECT id, recipient, expires, payload FROM transit WHERE turn IN (SELECT value FROM json_each(?))"
+            + AS_WRITTEN,
         row ->
             new Relay.Parcel(
                 row.getString("id"),
                 row.getString("recipient"),
                 row.getLong("expires"),
                 row.getString("payload")),
-        turn);
+        Sql.each(turns));
   }
 
   public static boolean has(Sql sql, String id) {
     return sql.number("SELECT 1 FROM transit WHERE id = ?", id) == 1;
   }
 
-  public static void markAccepted(Sql sql, String id) {
-    sql.update("UPDATE transit SET stage = 'bus_accepted' WHERE id = ? AND stage = 'pending'", id);
+  public static void markAccepted(Sql sql, List<String> ids) {
+    sql.update(
+        "UPDATE transit SET stage = 'bus_accepted' WHERE id IN (SELECT value FROM json_each(?)) AND stage = 'pending'",
+        Sql.each(ids));
   }
 
-  public static void markDelivered(Sql sql, String id) {
-    sql.update("UPDATE transit SET stage = 'delivered', probe = 0 WHERE id = ?", id);
+  public static void markDelivered(Sql sql, List<String> ids, Pubkey recipient) {
+    sql.update(
+        "UPDATE transit SET stage = 'delivered', probe = 0" + ON_ITS_WAY, Sql.each(ids), recipient);
   }
 
-  /** Empty unless this is mail on its way to that key. */
-  public static Optional<Place> placeOf(Sql sql, String id, Pubkey recipient) {
-    return sql.first(
-        "SELECT recipient, turn, probe FROM transit WHERE id = ? AND substr(recipient, 1, 64) = ? AND stage != ?",
+  /** Those of these messages that are on their way to that key, in the order of their turns. */
+  public static List<String> onTheirWay(Sql sql, List<String> ids, Pubkey recipient) {
+    return sql.list(
+        "SELECT id FROM transit" + ON_ITS_WAY + " ORDER BY turn",
+        row -> row.getString(1),
+        Sql.each(ids),
+        recipient);
+  }
+
+  /** Among those, for each address, the place of the last probe and of the last other one. */
+  public static List<Place> lastPlaces(Sql sql, List<String> ids, Pubkey recipient) {
+    return sql.list(
+        "SELECT recipient, max(turn) AS turn, probe FROM transit"
+            + ON_ITS_WAY
+            + " GROUP BY +recipient, probe",
         row -> new Place(row.getString("recipient"), row.getLong("turn"), row.getBoolean("probe")),
-        id,
-        recipient,
-        RECEIPT);
+        Sql.each(ids),
+        recipient);
   }
 
   public static List<Head> heads(Sql sql) {

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.store;
 
+import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -7,6 +8,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +29,11 @@ public final class Sql {
   Sql(Connection connection, String file) {
     this.connection = connection;
     this.file = file;
+  }
+
+  /** Many values as one argument, for {@code IN (SELECT value FROM json_each(?))}. */
+  static String each(Collection<?> values) {
+    return Json.string(values);
   }
 
   /** Returns how many rows changed. */

@@ -30,6 +30,10 @@ public final class Store implements AutoCloseable {
   private static final long NOT_WAITING = -1;
 
   private record Job<T>(Function<Sql, T> work, boolean durable, CompletableFuture<T> outcome) {
+    void run(Sql sql) {
+      outcome.complete(work.apply(sql));
+    }
+
     /** Runs so that its failure undoes none of the others in its transaction. */
     void runApart(Sql sql) {
       sql.update("SAVEPOINT job");
@@ -125,7 +129,11 @@ public final class Store implements AutoCloseable {
     }
     begin();
     try {
-      jobs.forEach(job -> job.runApart(sql));
+      if (jobs.size() == 1) {
+        jobs.get(0).run(sql);
+      } else {
+        jobs.forEach(job -> job.runApart(sql));
+      }
       sql.update("COMMIT");
       return jobs;
     } catch (RuntimeException | Error e) {

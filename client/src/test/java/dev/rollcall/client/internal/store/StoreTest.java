@@ -135,6 +135,9 @@ class StoreTest {
 
   private static List<String> texts(Store store) {
     return store.read(
-        sql -> sql.list("SELECT text FROM inbox ORDER BY seq", row -> row.getString(1)));
+        sql ->
+            sql.list(
+                "SELECT text FROM inbox LEFT JOIN inbox_texts USING (seq) ORDER BY seq",
+                row -> row.getString(1)));
   }
 }
