@@ -21,8 +21,8 @@ async function call(...request) {
   return JSON.parse(body);
 }
 
-// Agents and readers of the event stream are spread over the ports.
-export async function claimLoad(ports, agents, readers, seconds) {
+// Agents and readers of the event stream are spread over the projects, and each project's over the ports.
+export async function claimLoad(ports, [agents, readers, projects = 1], seconds) {
   const { publicKey, privateKey } = crypto.generateKeyPairSync('ed25519');
   const pubkey = Buffer.from(publicKey.export({ format: 'jwk' }).x, 'base64url').toString('hex');
   const signed = (type, fields) => {
@@ -30,19 +30,20 @@ export async function claimLoad(ports, agents, readers, seconds) {
     return { ...fields, sig: crypto.sign(null, Buffer.from(form), privateKey).toString('hex') };
   };
   const ts = Date.now();
-  const project = pubkey.slice(0, 16);
+  const projectOf = (i) => `${pubkey.slice(0, 16)}-${i % projects}`;
   const { token } = await call(ports[0], '/login', '', signed('login', { pubkey, broker: 'http://localhost', ts }));
-  await call(ports[0], '/api/projects', token, { name: project, member: 'bench' });
-  const several = (length, make) => Promise.all(Array.from({ length }, (_, i) => make(ports[i % ports.length], i)));
+  const portOf = (i) => ports[Math.floor(i / projects) % ports.length];
+  const several = (length, make) => Promise.all(Array.from({ length }, (_, i) => make(portOf(i), i, projectOf(i))));
+  await several(projects, (port, _, name) => call(port, '/api/projects', token, { name, member: 'bench' }));
 
-  const moves = await several(agents, async (port, i) => {
+  const moves = await several(agents, async (port, i, project) => {
     const [name, id] = [`a${i}`, crypto.randomBytes(16).toString('hex')];
     const { handle } = await call(port, '/api/join', token, { project, name, session: name });
     const posting = { id, project, from: name, pubkey, target: '@bench', text: 'load', ts, expires: ts + 3_600_000 };
     await call(port, '/api/requests', handle, signed('request', posting));
     return (verb) => call(port, `/api/requests/${id}/${verb}`, handle, {});
   });
-  const streams = await several(readers, async (port) => {
+  const streams = await several(readers, async (port, _, project) => {
     const stream = await open(port, `/api/projects/${project}/events`, token);
     assert.equal(stream.statusCode, 200);
     return stream.resume();

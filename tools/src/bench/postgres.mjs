@@ -2,7 +2,7 @@
 // One broker on SQLite, against one and two on PostgreSQL. Debian only. From the project's root:
 //
 //   tools/src/bench/postgres.mjs mail PAIRS,BATCH,BYTES,WINDOW...    see mailload.c
-//   tools/src/bench/postgres.mjs claims AGENTS,READERS...            see claimload.mjs
+//   tools/src/bench/postgres.mjs claims AGENTS,READERS,PROJECTS...   see claimload.mjs
 //   tools/src/bench/postgres.mjs copies MESSAGES                     backup and migrate
 //
 // ROUNDS, WARM_S and RUN_S set the lengths. It starts a scratch server with PostgreSQL's default
@@ -124,8 +124,8 @@ function measureMail(url, shapes) {
 }
 
 function measureClaims(url, shapes) {
-  return compare(url, shapes, [16, 2], (brokers, shape, seconds) =>
-    claimLoad(brokers.map((broker) => broker.port), ...shape, seconds),
+  return compare(url, shapes, [32, 2, 8], (brokers, shape, seconds) =>
+    claimLoad(brokers.map((broker) => broker.port), shape, seconds),
   );
 }
 

@@ -175,8 +175,10 @@ public final class Broker implements AutoCloseable {
     InstantSource clock = settings.clock;
     Storage storage = settings.database.open();
     closers.push(storage::close);
-    SerialDatabase database = storage.database();
-    database.wakeThrough(server::afterReading);
+    Database database = storage.database();
+    if (database instanceof SerialDatabase oneThread) {
+      oneThread.wakeThrough(server::afterReading);
+    }
     // Every release has had this layer, so only a new database lacks it.
     madeDatabase = database.migrate(LoginTokens.LAYER, LoginTokens.SCHEMA) == 0;
     String databaseId = DatabaseId.of(database);

@@ -7,8 +7,8 @@ import dev.rollcall.broker.internal.mailbox.sqlite.SqliteMailStore;
 import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.roster.RosterWriter;
 import dev.rollcall.broker.internal.roster.SharedRoster;
+import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.Postgres;
-import dev.rollcall.broker.internal.storage.SerialDatabase;
 import dev.rollcall.broker.internal.storage.SqliteDatabase;
 import dev.rollcall.broker.internal.trust.AccessFiles;
 import dev.rollcall.broker.internal.trust.SharedAccess;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** All that differs between a broker with a database of its own and one that shares it. */
 sealed interface Storage extends AutoCloseable {
-  SerialDatabase database();
+  Database database();
 
   MailStore mail(MailLimits limits, InstantSource clock, ScheduledExecutorService timers);
 
@@ -65,7 +65,7 @@ sealed interface Storage extends AutoCloseable {
     }
 
     @Override
-    public SerialDatabase database() {
+    public Database database() {
       return postgres.database();
     }
 

@@ -2,6 +2,7 @@ package dev.rollcall.broker.internal.access;
 
 import dev.rollcall.broker.internal.http.Caller;
 import dev.rollcall.broker.internal.logs.LogStore;
+import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
@@ -56,6 +57,7 @@ public record TokenStore(Sql sql, ProjectAccess projects, @Nullable TokenFile fi
 
   /** Ends the tokens that came with a member's or a bot's place in a project. */
   public void endWithMember(String project, Pubkey identity) throws SQLException {
+    sql.lock(Database.GENERAL);
     end(
         where(
             "project = ? AND (line_key = ? OR holder IN " + KEYS + ")",
@@ -67,6 +69,7 @@ public record TokenStore(Sql sql, ProjectAccess projects, @Nullable TokenFile fi
 
   /** A person keeps their way to the relay. Bots and unused invites have no other purpose. */
   public void endWithProject(String project) throws SQLException {
+    sql.lock(Database.GENERAL);
     end(where("project = ? AND (purpose = 'bot' OR holder IS NULL)", project));
   }
 

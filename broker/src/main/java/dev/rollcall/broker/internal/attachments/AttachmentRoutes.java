@@ -72,7 +72,9 @@ public record AttachmentRoutes(
         .thenCompose(
             any ->
                 any
-                    ? database.transact(sql -> store(sql).sweepOne()).thenCompose(swept -> sweep())
+                    ? database
+                        .transact(AttachmentStore.LAYER, sql -> store(sql).sweepOne())
+                        .thenCompose(swept -> sweep())
                     : CompletableFuture.completedFuture(true));
   }
 
@@ -92,6 +94,7 @@ public record AttachmentRoutes(
         .thenCompose(
             sent ->
                 database.transact(
+                    AttachmentStore.LAYER,
                     sql -> {
                       AttachmentStore store = store(sql);
                       boolean grew = false;
@@ -128,8 +131,11 @@ public record AttachmentRoutes(
 
   private CompletionStage<Reply> put(Request request) {
     Pubkey uploader = request.caller().requireKey();
+    String id = idIn(request);
     return database
-        .transact(sql -> store(sql).put(idIn(request), numberIn(request), request.body(), uploader))
+        .transact(
+            AttachmentStore.lockOf(id),
+            sql -> store(sql).put(id, numberIn(request), request.body(), uploader))
         .thenApply(stored -> Reply.noContent());
   }
 
@@ -137,6 +143,7 @@ public record AttachmentRoutes(
     Pubkey uploader = request.caller().requireKey();
     List<String> ids = Attachment.idsIn(request.json());
     return database.transact(
+        AttachmentStore.LAYER,
         sql -> {
           for (String id : ids) {
             store(sql).discard(id, uploader);

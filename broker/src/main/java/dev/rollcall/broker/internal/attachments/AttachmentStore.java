@@ -45,6 +45,11 @@ public record AttachmentStore(Sql sql, long now) {
 
   private record Row(String uploader, long size, @Nullable String beside) {}
 
+  /** Of one file. Making room for new ones takes the lock {@link #LAYER} as well. */
+  static String lockOf(String id) {
+    return "attachment " + id;
+  }
+
   /** Keeps finished uploads for as long as a project's text, and for its members alone. */
   public void bind(List<String> ids, Pubkey uploader, String project, String beside)
       throws SQLException {
@@ -189,7 +194,7 @@ public record AttachmentStore(Sql sql, long now) {
   /** One file a commit, so that mail gets its turn in between. Returns whether there was one. */
   boolean sweepOne() throws SQLException {
     Optional<String> id = overdue();
-    if (id.isPresent()) {
+    if (id.isPresent() && find(id.get()).isEmpty()) {
       delete(id.get());
     }
     return id.isPresent();
@@ -208,7 +213,9 @@ public record AttachmentStore(Sql sql, long now) {
     return row;
   }
 
+  /** Also locks it. */
   private Optional<Row> find(String id) throws SQLException {
+    sql.lock(lockOf(id));
     return sql.first(
         "SELECT uploader, size, beside FROM attachment WHERE id = ? AND due >= ?",
         row -> new Row(row.getString("uploader"), row.getLong("size"), row.getString("beside")),

@@ -89,6 +89,7 @@ record AgentRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
   private CompletionStage<Reply> resume(Request request) {
     Handle handle = new Handle(Json.text(request.json(), "handle"));
     return ledger.transact(
+        handle.hash(),
         tx -> {
           StoredAgent agent = tx.leases().holderOrLapsed(handle);
           if (!request.caller().unrestricted()) {
@@ -122,6 +123,7 @@ record AgentRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
               });
       case OFFLINE ->
           ledger.transact(
+              handle.hash(),
               tx -> {
                 tx.leases().end(tx.leases().holderOrLapsed(handle), Handle.State.LEFT);
                 return Reply.noContent();

@@ -24,6 +24,10 @@ public record Callers(Ledger ledger) {
     return bearer != null && bearer.startsWith(Joined.HANDLE_PREFIX);
   }
 
+  static String projectIn(Request request) {
+    return ProjectNames.project(request.parameter("project"));
+  }
+
   static Handle handleOf(Request request) {
     if (!bearsHandle(request)) {
       throw ErrorCode.LOGIN_REQUIRED.because(
@@ -48,7 +52,7 @@ public record Callers(Ledger ledger) {
 
   /** As the logged-in member of the project that the path names in {@code {project}}. */
   public <T> CompletableFuture<T> asMember(Request request, Ledger.MemberWork<T> work) {
-    return ledger.transact(admitting(request, work));
+    return ledger.transact(projectIn(request), admitting(request, work));
   }
 
   /** As {@link #asMember}, but a handle of that project does in place of a login. */
@@ -56,7 +60,7 @@ public record Callers(Ledger ledger) {
     if (!bearsHandle(request)) {
       return asMember(request, work);
     }
-    String project = ProjectNames.project(request.parameter("project"));
+    String project = projectIn(request);
     return asAgent(request, (tx, agent) -> work.run(tx, tx.members().admit(project, agent)));
   }
 
@@ -73,7 +77,7 @@ public record Callers(Ledger ledger) {
   /** For what a background process does in an agent's name. */
   <T> CompletableFuture<T> asUnseenAgent(Request request, Ledger.AgentWork<T> work) {
     Handle handle = handleOf(request);
-    return ledger.transact(tx -> work.run(tx, tx.leases().holderOf(handle)));
+    return ledger.transact(handle.hash(), tx -> work.run(tx, tx.leases().holderOf(handle)));
   }
 
   private CompletableFuture<?> checkHandle(Request head) {
@@ -83,7 +87,7 @@ public record Callers(Ledger ledger) {
 
   private static <T> Ledger.Work<T> admitting(Request request, Ledger.MemberWork<T> work) {
     Pubkey key = request.caller().requireKey();
-    String project = ProjectNames.project(request.parameter("project"));
+    String project = projectIn(request);
     return tx -> work.run(tx, tx.members().admit(project, tx.identityOf(key)));
   }
 }

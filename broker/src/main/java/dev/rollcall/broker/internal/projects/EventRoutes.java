@@ -9,7 +9,6 @@ import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.broker.internal.projects.ledger.StoredMember;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
-import dev.rollcall.protocol.projects.ProjectNames;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
 
@@ -47,7 +46,7 @@ final class EventRoutes {
     Long since = resumed != null ? resumed : Inputs.seq(request.query("since"), "since");
     Ledger.Work<StoredMember> admission = admissionFor(request);
     return ledger
-        .transact(admission)
+        .transact(Callers.projectIn(request), admission)
         .thenApply(
             reader -> {
               String member = reader.member().pubkey().toString();
@@ -70,7 +69,7 @@ final class EventRoutes {
 
   /** Watching keeps no agent online, so a handle still does once its lease has run out. */
   private static Ledger.Work<StoredMember> admissionFor(Request request) {
-    String project = ProjectNames.project(request.parameter("project"));
+    String project = Callers.projectIn(request);
     if (Callers.bearsHandle(request)) {
       Handle handle = Callers.handleOf(request);
       return tx -> tx.members().admit(project, tx.leases().holderOrLapsed(handle));

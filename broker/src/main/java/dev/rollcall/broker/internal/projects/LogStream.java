@@ -79,7 +79,7 @@ final class LogStream implements Waiters.Waiter {
 
   private CompletableFuture<Event.Page> nextPage() {
     if (mustRecheck.getAndSet(false)) {
-      return ledger.transact(this::admittedPage);
+      return ledger.transactIn(project, this::admittedPage);
     }
     // A deleted project fails the shared read, and admission then says why.
     return pages
@@ -88,7 +88,7 @@ final class LogStream implements Waiters.Waiter {
             (page, failure) ->
                 failure == null && page.events().stream().noneMatch(LogStream::mayBeARemoval)
                     ? CompletableFuture.completedFuture(page)
-                    : ledger.transact(this::admittedPage))
+                    : ledger.transactIn(project, this::admittedPage))
         .thenCompose(page -> page);
   }
 
@@ -145,7 +145,8 @@ final class LogStream implements Waiters.Waiter {
         return earlier;
       }
       ledger
-          .transact(
+          .transactIn(
+              project,
               tx -> {
                 unstarted.remove(place, own);
                 return tx.log(project).after(seq);

@@ -10,6 +10,7 @@ import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.broker.internal.projects.ledger.Projects;
 import dev.rollcall.broker.internal.projects.ledger.StoredMember;
 import dev.rollcall.broker.internal.projects.ledger.StoredProject;
+import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
@@ -51,7 +52,7 @@ record MemberRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
 
   private CompletionStage<Reply> list(Request request) {
     Pubkey device = request.caller().requireKey();
-    return ledger.transact(
+    return ledger.read(
         tx -> {
           Pubkey key = tx.identityOf(device);
           List<ProjectInfo> own = new ArrayList<>();
@@ -70,7 +71,8 @@ record MemberRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
     AccessLevel minimum = Objects.requireNonNullElse(minAccess(json), AccessLevel.WRITE);
     Function<StoredProject.@Nullable Repo, CompletableFuture<Reply>> create =
         repo ->
-            ledger.transact(
+            ledger.transactUnder(
+                Database.GENERAL,
                 tx -> {
                   Member creator = new Member(member, tx.identityOf(device), Member.Role.ADMIN);
                   String id = Hex.random(16);
@@ -157,8 +159,9 @@ record MemberRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
 
   private CompletionStage<Reply> delete(Request request) {
     if (request.caller().admission().operator()) {
-      String name = ProjectNames.project(request.parameter("project"));
+      String name = Callers.projectIn(request);
       return ledger.transact(
+          name,
           tx -> {
             tx.projects()
                 .delete(tx.projects().named(name).orElseThrow(() -> Projects.unknown(name)));

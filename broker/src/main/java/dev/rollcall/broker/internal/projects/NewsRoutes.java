@@ -111,7 +111,8 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
                     () -> {
                       // One that ends early was woken, or its client has left.
                       if (TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began) < waitMs) {
-                        ledger.transact(later -> later.leases().stopWaiting(agent, until));
+                        ledger.transactIn(
+                            agent.project(), later -> later.leases().stopWaiting(agent, until));
                       }
                     });
               }

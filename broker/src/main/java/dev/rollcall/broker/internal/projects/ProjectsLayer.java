@@ -9,11 +9,13 @@ import dev.rollcall.broker.internal.projects.access.RepositoryAccess;
 import dev.rollcall.broker.internal.projects.access.TokenVault;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.broker.internal.projects.ledger.SilentHolders;
+import dev.rollcall.broker.internal.projects.ledger.StoredAgent;
 import dev.rollcall.broker.internal.projects.ledger.TokenFollower;
 import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.protocol.Limits;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -81,29 +83,46 @@ public final class ProjectsLayer implements AutoCloseable {
     findSilentHolders().join();
   }
 
-  /** Hands the last heartbeats to the database, which finishes its work before it closes. */
   @Override
   public void close() {
     closed = true;
-    ledger.transact(tx -> true);
+    ledger.close();
   }
 
   private CompletableFuture<?> findSilentHolders() {
     Predicate<String> polls = mailbox -> waiters.count(mailbox) > 0;
     return ledger
-        .read(tx -> tx.now() >= sessionsBackAt && !new SilentHolders(tx).changed(polls).isEmpty())
+        .read(
+            tx ->
+                tx.now() < sessionsBackAt
+                    ? List.<StoredAgent>of()
+                    : new SilentHolders(tx).changed(polls))
         .thenCompose(
-            any ->
-                any
-                    ? ledger.transact(tx -> new SilentHolders(tx).update(polls))
-                    : CompletableFuture.completedFuture(0));
+            changed ->
+                CompletableFuture.allOf(
+                    changed.stream()
+                        .map(StoredAgent::project)
+                        .distinct()
+                        .map(
+                            project ->
+                                ledger.transactIn(
+                                    project, tx -> new SilentHolders(tx).update(project, polls)))
+                        .toArray(CompletableFuture<?>[]::new)));
   }
 
-  // A failure is the database's, which has logged it. The next round tries again.
+  /**
+   * A round that a stuck project holds up is left to finish by itself. A failure is the database's,
+   * which has logged it, and the next round tries again.
+   */
   private void repeat(Supplier<CompletableFuture<?>> chore, long everyMs) {
     if (!closed) {
       timers.schedule(
-          () -> chore.get().whenComplete((done, failure) -> repeat(chore, everyMs)),
+          () ->
+              chore
+                  .get()
+                  .copy()
+                  .orTimeout(2 * everyMs, TimeUnit.MILLISECONDS)
+                  .whenComplete((done, failure) -> repeat(chore, everyMs)),
           everyMs,
           TimeUnit.MILLISECONDS);
     }

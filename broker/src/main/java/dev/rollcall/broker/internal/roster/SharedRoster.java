@@ -181,7 +181,9 @@ public final class SharedRoster implements RosterWriter {
     }
     Sending sending = new Sending();
     nextSend = sending;
-    database.transact(sending::signal).whenComplete((sent, failure) -> sending.end(failure));
+    database
+        .transact("roster", sending::signal)
+        .whenComplete((sent, failure) -> sending.end(failure));
     return sending.tried;
   }
 
@@ -194,11 +196,15 @@ public final class SharedRoster implements RosterWriter {
 
     Sending signal(Sql sql) {
       synchronized (SharedRoster.this) {
+        // It may be running for the second time.
+        changes.forEach(change -> unsent.add(change.address));
         changes = unsent.stream().map(latest::get).filter(Objects::nonNull).toList();
-        joins = joinUnsent;
+        joins |= joinUnsent;
         unsent.clear();
         joinUnsent = false;
-        nextSend = null;
+        if (equals(nextSend)) {
+          nextSend = null;
+        }
       }
       changes.forEach(change -> sql.signal(CHANGED, change.encode()));
       if (joins) {

@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * must not block, and above all not wait for other work.
  */
 public interface Database extends AutoCloseable {
+  /** The lock of all that has none of its own: who may get in, and who is a member of what. */
+  String GENERAL = "general";
+
   /** Statements to run. It must not keep {@code sql}, nor commit or roll back. */
   @FunctionalInterface
   interface Work<T extends @Nullable Object> {
@@ -23,11 +26,18 @@ public interface Database extends AutoCloseable {
   }
 
   /**
-   * Runs work alone and atomically, and completes once it is synced to disk. Waiting work shares
-   * one commit; work that throws is undone without harm to the rest. "Alone" holds across all the
-   * brokers that share the database. Work that failed with a broken connection may have committed.
+   * Runs work atomically under a lock, and completes once it is synced to disk. The lock holds
+   * across all the brokers that share the database, and work under other locks may run beside it.
+   *
+   * <p>Waiting work shares one commit; work that throws is undone without harm to the rest. Work
+   * that waits long for a lock is undone and run again, so what it does outside the database must
+   * bear repeating. Work that failed with a broken connection may have committed.
    */
-  <T extends @Nullable Object> CompletableFuture<T> transact(Work<T> work);
+  <T extends @Nullable Object> CompletableFuture<T> transact(String lock, Work<T> work);
+
+  default <T extends @Nullable Object> CompletableFuture<T> transact(Work<T> work) {
+    return transact(GENERAL, work);
+  }
 
   /** Runs work that only reads. It sees what is committed, and nothing else. */
   <T extends @Nullable Object> CompletableFuture<T> read(Work<T> work);

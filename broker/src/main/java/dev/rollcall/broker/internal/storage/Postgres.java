@@ -18,7 +18,7 @@ import org.postgresql.Driver;
 /** One broker's connections to a PostgreSQL database that other brokers may share. Thread-safe. */
 public final class Postgres implements AutoCloseable {
   private static final int READERS = 4;
-  private static final int LANES = 2;
+  private static final int MAIL_WRITERS = 4;
   private static final long BORROW_MS = 2000;
   private static final long RETRY_MS = 250;
 
@@ -34,6 +34,7 @@ public final class Postgres implements AutoCloseable {
       SET enable_seqscan = off;
       SET enable_bitmapscan = off;
       SET jit = off;
+      SET default_transaction_isolation = 'read committed';
       SET plan_cache_mode = force_generic_plan;
       SELECT set_config('synchronous_commit', 'on', false)
         WHERE current_setting('synchronous_commit') = 'off'
@@ -76,7 +77,7 @@ public final class Postgres implements AutoCloseable {
 
   /** The database for everything but mail. */
   public PostgresDatabase database() {
-    return lane(PostgresDatabase.Lock.GENERAL);
+    return lane(PostgresDatabase.Lock.TABLES);
   }
 
   /** The database for mail, whose transactions need not wait for the others. */
@@ -88,6 +89,11 @@ public final class Postgres implements AutoCloseable {
   public void close() {
     lanes.forEach(PostgresDatabase::close);
     readers.shutdown();
+    try {
+      readers.awaitTermination(BORROW_MS, MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
     signals.close();
     pool.close();
   }
@@ -161,7 +167,8 @@ public final class Postgres implements AutoCloseable {
     settings.setDriverClassName(Driver.class.getName());
     settings.setJdbcUrl(url.jdbcUrl());
     settings.setDataSourceProperties(url.properties());
-    settings.setMaximumPoolSize(READERS + LANES);
+    settings.setMaximumPoolSize(READERS + LockQueues.THREADS + MAIL_WRITERS);
+    settings.setMinimumIdle(2);
     settings.setConnectionTimeout(BORROW_MS);
     settings.setValidationTimeout(BORROW_MS / 2);
     settings.setInitializationFailTimeout(-1);

@@ -1,23 +1,26 @@
 package dev.rollcall.broker.internal.storage;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * PostgreSQL, with SQLite's one writer at a time: each commit holds a lock that all brokers share.
- * So the layers' SQL needs no locking of its own, and numbers commit in the order they were drawn.
+ * PostgreSQL, whose advisory locks stand in for SQLite's one writer. Under its lock, work needs no
+ * locking of rows, and numbers commit in the order they were drawn. Thread-safe.
  */
-public final class PostgresDatabase extends SerialDatabase {
+public final class PostgresDatabase implements Database {
   /** The advisory locks. Their numbers are shared with other releases. */
   enum Lock {
-    GENERAL(1),
+    /** Shared by every transaction, so that an upgrade of the tables runs alone. */
+    TABLES(1),
     MAIL(2),
     /** Shared by every running broker. */
     SERVING(3);
@@ -34,45 +37,102 @@ public final class PostgresDatabase extends SerialDatabase {
   final Lock lock;
 
   private final Postgres postgres;
-  private final String begin;
-  private @Nullable Connection writing;
+  private final Failures failures;
+  private final Listeners listeners = new Listeners();
+  private final LockQueues queues;
 
   PostgresDatabase(Postgres postgres, Lock lock) {
-    super(postgres.url.toString(), postgres.commitTimes);
     this.postgres = postgres;
     this.lock = lock;
-    begin =
-        "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(%d, %d)"
-            .formatted(postgres.scope, lock.number);
-    start();
+    failures = new Failures(postgres.url.toString());
+    queues = new LockQueues(postgres.commitTimes, Writing::new, this::explain);
   }
 
-  /** Like {@link #read}, but beside other work, and each statement sees the latest commit. */
-  public <T extends @Nullable Object> CompletableFuture<T> glance(Work<T> work) {
+  @Override
+  public <T extends @Nullable Object> CompletableFuture<T> transact(String name, Work<T> work) {
+    // It may come to run under another lock, for which it had to wait.
+    Job<T> job =
+        new Job<>(
+            sql -> {
+              sql.lock(name);
+              return work.run(sql);
+            });
+    return queues.offer(name, job)
+        ? job.future
+        : CompletableFuture.failedFuture(Failures.stopping());
+  }
+
+  @Override
+  public <T extends @Nullable Object> CompletableFuture<T> read(Work<T> work) {
+    Job<T> job = new Job<>(work);
     try {
-      return CompletableFuture.supplyAsync(
-          () -> {
-            try (Connection connection = postgres.borrow()) {
-              return work.run(new Sql(connection));
-            } catch (SQLException e) {
-              throw explain(e);
-            }
-          },
-          postgres.readers());
+      postgres.readers().execute(() -> read(job));
+      return job.future;
     } catch (RejectedExecutionException e) {
-      return CompletableFuture.failedFuture(stopping());
+      return CompletableFuture.failedFuture(Failures.stopping());
     }
   }
 
+  /** Like {@link #read}, but each statement sees the latest commit. */
+  public <T extends @Nullable Object> CompletableFuture<T> glance(Work<T> work) {
+    try {
+      return CompletableFuture.supplyAsync(() -> onConnection(work), postgres.readers());
+    } catch (RejectedExecutionException e) {
+      return CompletableFuture.failedFuture(Failures.stopping());
+    }
+  }
+
+  /** Runs work on the caller's thread, with no lock, and commits each statement by itself. */
+  public <T extends @Nullable Object> T onConnection(Work<T> work) {
+    try (Connection connection = postgres.borrow()) {
+      return work.run(new Sql(connection));
+    } catch (SQLException e) {
+      throw explain(e);
+    }
+  }
+
+  @Override
+  public void listen(String topic, Consumer<String> heard, Runnable missed) {
+    listeners.add(topic, heard, missed);
+  }
+
+  @Override
+  public CommitTimes commitTimes() {
+    return postgres.commitTimes;
+  }
+
+  @Override
+  public void close() {
+    queues.close();
+  }
+
+  /** Only an upgrade makes the other brokers wait. */
   @Override
   public int migrate(String layer, List<String> versions) {
     try {
       return postgres
           .database()
-          .transactNow(sql -> Schema.migrate(sql, layer, translate(versions)));
+          .transactNow(
+              sql -> {
+                if (sql.number("SELECT count(to_regclass('schema_version'))") == 1
+                    && Schema.versionOf(sql, layer) == versions.size()) {
+                  return versions.size();
+                }
+                sql.send("SELECT pg_advisory_xact_lock(?, ?)", postgres.scope, Lock.TABLES.number);
+                return Schema.migrate(sql, layer, translate(versions));
+              });
     } catch (RollcallException e) {
       throw e.getCause() instanceof SQLException failure ? postgres.url.unusable(failure) : e;
     }
+  }
+
+  /** Where signals go. */
+  public String channel() {
+    return PostgresNotifications.channel(postgres.scope);
+  }
+
+  Listeners listeners() {
+    return listeners;
   }
 
   /** Gives portable scripts PostgreSQL's type for bytes, and SQLite's order for text. */
@@ -83,56 +143,22 @@ public final class PostgresDatabase extends SerialDatabase {
         .toList();
   }
 
-  @Override
-  Sql begin() throws SQLException {
-    writing = postgres.borrow();
-    execute(writing, begin);
-    return new Sql(writing);
-  }
-
-  @Override
-  void end(boolean commit, List<Notification> signals) throws SQLException {
-    Connection connection = writing;
-    writing = null;
-    if (connection != null && commit) {
-      // In a spoiled transaction the SELECT fails, where a lone COMMIT would quietly roll back.
-      finish(
-          connection,
-          "SELECT pg_notify(?, packet) FROM unnest(?::text[]) packet; COMMIT",
-          PostgresNotifications.channel(postgres.scope),
-          PostgresNotifications.pack(signals));
-    } else if (connection != null) {
-      finish(connection, "ROLLBACK");
-    }
-  }
-
-  @Override
-  <T extends @Nullable Object> T query(Work<T> work) throws SQLException {
-    Connection connection = postgres.borrow();
+  private void read(Job<?> job) {
     try {
-      execute(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-      return work.run(new Sql(connection));
-    } finally {
-      finish(connection, "ROLLBACK");
+      Connection connection = postgres.borrow();
+      PostgresSql sql = new PostgresSql(connection, 0);
+      sql.send("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+      job.run(sql);
+      rollBack(connection, sql);
+    } catch (SQLException e) {
+      job.failure = e;
     }
+    job.complete(this::explain);
   }
 
-  // Callers learn nothing of the database's hosts or users; the log has those.
-  @Override
-  RollcallException refusalFor(SQLException failure) {
-    return DISK_FULL.equals(failure.getSQLState())
-        ? diskIsFull(failure)
-        : ErrorCode.STORAGE_FAILED.because(
-            "The broker cannot use its database just now. Try again in a moment.", failure);
-  }
-
-  @Override
-  void release() {}
-
-  private void finish(Connection connection, String ending, Object... arguments)
-      throws SQLException {
+  private void rollBack(Connection connection, PostgresSql sql) throws SQLException {
     try {
-      execute(connection, ending, arguments);
+      sql.rollBack();
     } catch (SQLException e) {
       postgres.discard(connection);
       throw e;
@@ -140,14 +166,52 @@ public final class PostgresDatabase extends SerialDatabase {
     connection.close();
   }
 
-  /** Sends several statements in one round trip. */
-  private static void execute(Connection connection, String statements, Object... arguments)
-      throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement(statements)) {
-      for (int i = 0; i < arguments.length; i++) {
-        statement.setObject(i + 1, arguments[i]);
+  // Callers learn nothing of the database's hosts or users; the log has those.
+  private RollcallException explain(SQLException failure) {
+    failures.log(failure);
+    return DISK_FULL.equals(failure.getSQLState())
+        ? Failures.diskIsFull(failure)
+        : ErrorCode.STORAGE_FAILED.because(
+            "The broker cannot use its database just now. Try again in a moment.", failure);
+  }
+
+  /** It begins in the trip of its first statement, and commits in that of its last writes. */
+  private final class Writing implements GroupCommit.Transaction {
+    private final String name;
+    private @Nullable Connection connection;
+    private @Nullable PostgresSql sql;
+
+    Writing(String name) {
+      this.name = name;
+    }
+
+    @Override
+    public Sql begin() throws SQLException {
+      connection = postgres.borrow();
+      sql = new PostgresSql(connection, (long) postgres.scope << 8 | lock.number);
+      sql.send("BEGIN");
+      sql.send("SET LOCAL lock_timeout = " + LockQueues.BRIEF_WAIT_MS);
+      sql.begin(name);
+      sql.send("SELECT pg_advisory_xact_lock_shared(?, ?)", postgres.scope, lock.number);
+      return sql;
+    }
+
+    @Override
+    public void commit(List<Notification> signals) throws SQLException {
+      // In a spoiled transaction the SELECT fails, where a lone COMMIT would quietly roll back.
+      requireNonNull(sql)
+          .update(
+              "SELECT pg_notify(?, packet) FROM unnest(?::text[]) packet; COMMIT",
+              channel(),
+              PostgresNotifications.pack(signals));
+      requireNonNull(connection).close();
+    }
+
+    @Override
+    public void rollBack() throws SQLException {
+      if (connection != null) {
+        PostgresDatabase.this.rollBack(connection, requireNonNull(sql));
       }
-      statement.execute();
     }
   }
 }

@@ -8,11 +8,15 @@ import java.util.List;
 final class Schema {
   private Schema() {}
 
+  static int versionOf(Sql sql, String layer) throws SQLException {
+    return (int) sql.number("SELECT version FROM schema_version WHERE layer = ?", layer);
+  }
+
   /** Returns the version that it found. */
   static int migrate(Sql sql, String layer, List<String> versions) throws SQLException {
     sql.script(
         "CREATE TABLE IF NOT EXISTS schema_version (layer TEXT PRIMARY KEY, version BIGINT NOT NULL)");
-    int found = (int) sql.number("SELECT version FROM schema_version WHERE layer = ?", layer);
+    int found = versionOf(sql, layer);
     if (found > versions.size()) {
       throw ErrorCode.STORAGE_FAILED.because(
           "A newer Rollcall wrote this database: its %s tables are version %d, and this broker knows %d. Upgrade the broker."

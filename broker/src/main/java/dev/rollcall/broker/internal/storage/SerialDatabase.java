@@ -1,16 +1,8 @@
 package dev.rollcall.broker.internal.storage;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
-import com.sun.management.ThreadMXBean;
-import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
-import java.lang.management.ManagementFactory;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -27,11 +19,10 @@ import org.slf4j.LoggerFactory;
 public abstract class SerialDatabase implements Database, Executor {
   private static final Logger LOG = LoggerFactory.getLogger(SerialDatabase.class);
 
-  /** Results wait for their commit outside the memory budget, so a commit ends at this much. */
-  private static final long BYTES_PER_COMMIT = Runtime.getRuntime().maxMemory() / 16;
-
   private final String name;
-  private final CommitTimes commitTimes;
+  private final Failures failures;
+  private final GroupCommit group =
+      new GroupCommit(GroupCommit.BYTES, Long.MAX_VALUE, new CommitTimes());
   private final Listeners listeners = new Listeners();
   private final Thread thread = new Thread(this::run, "rollcall-database");
 
@@ -42,20 +33,14 @@ public abstract class SerialDatabase implements Database, Executor {
   private boolean asleep;
   private Executor wakeUps = Runnable::run;
 
-  private volatile long quietUntilNanos = System.nanoTime();
-
-  SerialDatabase(String name, CommitTimes commitTimes) {
+  SerialDatabase(String name) {
     this.name = name;
-    this.commitTimes = commitTimes;
+    this.failures = new Failures(name);
   }
 
-  /** Starts a transaction, once no other is writing. */
-  abstract Sql begin() throws SQLException;
+  abstract GroupCommit.Transaction transaction();
 
-  /** Commits and has the signals heard, or rolls back. */
-  abstract void end(boolean commit, List<Notification> signals) throws SQLException;
-
-  abstract <T extends @Nullable Object> T query(Work<T> work) throws SQLException;
+  abstract Sql sql();
 
   /** What callers are told of a failure. */
   abstract RollcallException refusalFor(SQLException failure);
@@ -75,12 +60,13 @@ public abstract class SerialDatabase implements Database, Executor {
     return listeners;
   }
 
+  /** One transaction runs at a time, so each has every lock. */
   @Override
-  public <T extends @Nullable Object> CompletableFuture<T> transact(Work<T> work) {
+  public <T extends @Nullable Object> CompletableFuture<T> transact(String lockName, Work<T> work) {
     Job<T> job = new Job<>(work);
     synchronized (lock) {
       if (closed) {
-        return CompletableFuture.failedFuture(stopping());
+        return CompletableFuture.failedFuture(Failures.stopping());
       }
       transactions.add(job);
       wake();
@@ -91,7 +77,12 @@ public abstract class SerialDatabase implements Database, Executor {
   @Override
   public <T extends @Nullable Object> CompletableFuture<T> read(Work<T> work) {
     Job<T> job = new Job<>(work);
-    return offer(job::read) ? job.future : CompletableFuture.failedFuture(stopping());
+    Runnable task =
+        () -> {
+          job.run(sql());
+          job.complete(this::explain);
+        };
+    return offer(task) ? job.future : CompletableFuture.failedFuture(Failures.stopping());
   }
 
   /** Runs a task on the database's thread, between commits; once closed, on the caller's. */
@@ -119,7 +110,7 @@ public abstract class SerialDatabase implements Database, Executor {
 
   @Override
   public CommitTimes commitTimes() {
-    return commitTimes;
+    return group.times();
   }
 
   @Override
@@ -133,11 +124,6 @@ public abstract class SerialDatabase implements Database, Executor {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-  }
-
-  static RollcallException diskIsFull(SQLException failure) {
-    return ErrorCode.STORAGE_FULL.because(
-        "The broker's disk is full, and nothing was stored. Try again when it has room.", failure);
   }
 
   private boolean offer(Runnable task) {
@@ -213,7 +199,7 @@ public abstract class SerialDatabase implements Database, Executor {
       waiting = transactions;
       transactions = new ArrayDeque<>();
     }
-    commit(waiting).forEach(Job::complete);
+    group.run(waiting, transaction()).forEach(job -> job.complete(this::explain));
     if (!waiting.isEmpty()) {
       synchronized (lock) {
         waiting.addAll(transactions);
@@ -222,121 +208,8 @@ public abstract class SerialDatabase implements Database, Executor {
     }
   }
 
-  /** Takes as many jobs as one commit may hold, and returns them. A failure takes them all. */
-  private List<Job<?>> commit(Queue<Job<?>> waiting) {
-    List<Job<?>> jobs = new ArrayList<>();
-    long started = System.nanoTime();
-    try {
-      Sql sql = begin();
-      List<Notification> signals = new ArrayList<>();
-      if (waiting.size() == 1) {
-        jobs.add(waiting.remove());
-        end(jobs.get(0).attempt(sql, signals), signals);
-      } else {
-        long enough = Allocations.ofThisThread() + BYTES_PER_COMMIT;
-        while (!waiting.isEmpty() && Allocations.ofThisThread() < enough) {
-          Job<?> job = waiting.remove();
-          jobs.add(job);
-          attemptApart(job, sql, signals);
-        }
-        end(true, signals);
-      }
-      commitTimes.add(System.nanoTime() - started);
-    } catch (SQLException e) {
-      rollBack(e);
-      jobs.addAll(waiting);
-      waiting.clear();
-      // A refusal may rest on what earlier work wrote, so only a job's own SQL failure is kept.
-      SQLException cause =
-          jobs.stream().map(job -> job.sqlFailure).filter(Objects::nonNull).findFirst().orElse(e);
-      RollcallException failure = explain(cause);
-      jobs.forEach(job -> job.failure = failure);
-    }
-    return jobs;
-  }
-
-  private void attemptApart(Job<?> job, Sql sql, List<Notification> signals) throws SQLException {
-    sql.update("SAVEPOINT job");
-    if (!job.attempt(sql, signals)) {
-      // Fails if the whole transaction is undone, as SQLite's is on a full disk.
-      sql.update("ROLLBACK TO job");
-    }
-    sql.update("RELEASE job");
-  }
-
-  private void rollBack(SQLException failure) {
-    try {
-      end(false, List.of());
-    } catch (SQLException alreadyUndone) {
-      failure.addSuppressed(alreadyUndone);
-    }
-  }
-
-  final RollcallException explain(SQLException failure) {
-    if (System.nanoTime() - quietUntilNanos >= 0) {
-      quietUntilNanos = System.nanoTime() + SECONDS.toNanos(60);
-      LOG.error("The database {} failed: {}", name, failure.getMessage());
-    }
+  private RollcallException explain(SQLException failure) {
+    failures.log(failure);
     return refusalFor(failure);
-  }
-
-  static RollcallException stopping() {
-    return ErrorCode.STORAGE_FAILED.because("The broker is stopping. Try again in a moment.");
-  }
-
-  /** Bounds what any work can have kept, unasked. Apart, so that a start does not load JMX. */
-  private static final class Allocations {
-    private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-
-    static long ofThisThread() {
-      return THREADS.getCurrentThreadAllocatedBytes();
-    }
-  }
-
-  /** Work whose outcome is held back until its commit is known. */
-  private final class Job<T extends @Nullable Object> {
-    final CompletableFuture<T> future = new CompletableFuture<>();
-    private final Work<T> work;
-    private @Nullable T result;
-    private @Nullable Throwable failure;
-    private @Nullable SQLException sqlFailure;
-
-    Job(Work<T> work) {
-      this.work = work;
-    }
-
-    void read() {
-      try {
-        result = query(work);
-      } catch (SQLException | RuntimeException | Error e) {
-        fail(e);
-      }
-      complete();
-    }
-
-    /** Adds the work's signals to {@code signals} if it succeeds. */
-    boolean attempt(Sql sql, List<Notification> signals) {
-      try {
-        sql.signals.clear();
-        result = work.run(sql);
-        signals.addAll(sql.signals);
-      } catch (SQLException | RuntimeException | Error e) {
-        fail(e);
-      }
-      return failure == null;
-    }
-
-    void complete() {
-      if (failure == null) {
-        future.complete(result);
-      } else {
-        future.completeExceptionally(failure);
-      }
-    }
-
-    private void fail(Throwable cause) {
-      sqlFailure = cause instanceof SQLException e ? e : null;
-      failure = sqlFailure == null ? cause : explain(sqlFailure);
-    }
   }
 }

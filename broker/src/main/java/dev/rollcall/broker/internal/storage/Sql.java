@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Plain JDBC on one connection, with each statement prepared once. Arguments fill the {@code ?}s;
  * keys and addresses go in as their text. Used by one thread at a time.
  */
-public final class Sql {
+public class Sql {
   /** Makes a value of the current row. */
   @FunctionalInterface
   public interface RowMapper<T> {
@@ -31,7 +31,7 @@ public final class Sql {
     boolean visit(ResultSet row) throws SQLException;
   }
 
-  /** What the current work has signalled. */
+  /** What the current transaction has signalled. */
   final List<Notification> signals = new ArrayList<>();
 
   private final Connection connection;
@@ -53,6 +53,20 @@ public final class Sql {
     }
   }
 
+  /** As {@link #update}, but it may travel with the next statement, and fail only then. */
+  public void send(String statement, @Nullable Object... arguments) throws SQLException {
+    update(statement, arguments);
+  }
+
+  /**
+   * Takes one more of the locks of {@link Database#transact}, until the transaction ends. What was
+   * read before may be out of date.
+   */
+  public void lock(String name) throws SQLException {}
+
+  /** As {@link #lock}, but beside others who only share it. */
+  public void share(String name) throws SQLException {}
+
   /** Runs a statement once for each set of arguments, in few round trips. */
   public void updateEach(String statement, List<Object[]> argumentSets) throws SQLException {
     try {
@@ -68,7 +82,7 @@ public final class Sql {
   /** Runs a query, or a change with {@code RETURNING}. The visitor must not run the same one. */
   public void scan(String query, RowVisitor visitor, @Nullable Object... arguments)
       throws SQLException {
-    try (ResultSet rows = bind(query, arguments).executeQuery()) {
+    try (ResultSet rows = query(query, arguments)) {
       boolean wanted = true;
       while (wanted && rows.next()) {
         wanted = visitor.visit(rows);
@@ -109,7 +123,24 @@ public final class Sql {
     signals.add(new Notification(topic, detail));
   }
 
-  private PreparedStatement bind(String text, @Nullable Object[] arguments) throws SQLException {
+  ResultSet query(String query, @Nullable Object[] arguments) throws SQLException {
+    return bind(query, arguments).executeQuery();
+  }
+
+  void savepoint(String name) throws SQLException {
+    send("SAVEPOINT " + name);
+  }
+
+  void rollBackTo(String savepoint) throws SQLException {
+    update("ROLLBACK TO " + savepoint);
+  }
+
+  /** The lock for which it last waited in vain, if it did since the last savepoint. */
+  @Nullable String awaitedLock() {
+    return null;
+  }
+
+  final PreparedStatement bind(String text, @Nullable Object[] arguments) throws SQLException {
     PreparedStatement statement = prepared.get(text);
     if (statement == null) {
       statement = connection.prepareStatement(text);

@@ -9,7 +9,6 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteErrorCode;
 
 /** SQLite, in a file or in memory. */
@@ -20,7 +19,7 @@ public final class SqliteDatabase extends SerialDatabase {
   private final Sql sql;
 
   private SqliteDatabase(SqliteFile file) {
-    super(file.name(), new CommitTimes());
+    super(file.name());
     this.file = file;
     this.sql = new Sql(file.connection());
     start();
@@ -35,26 +34,37 @@ public final class SqliteDatabase extends SerialDatabase {
   }
 
   @Override
-  Sql begin() throws SQLException {
-    sql.update("BEGIN IMMEDIATE");
+  GroupCommit.Transaction transaction() {
+    return new GroupCommit.Transaction() {
+      @Override
+      public Sql begin() throws SQLException {
+        sql.signals.clear();
+        sql.update("BEGIN IMMEDIATE");
+        return sql;
+      }
+
+      @Override
+      public void commit(List<Notification> signals) throws SQLException {
+        sql.update("COMMIT");
+        signals.forEach(listeners()::hear);
+      }
+
+      @Override
+      public void rollBack() throws SQLException {
+        sql.update("ROLLBACK");
+      }
+    };
+  }
+
+  @Override
+  Sql sql() {
     return sql;
-  }
-
-  @Override
-  void end(boolean commit, List<Notification> signals) throws SQLException {
-    sql.update(commit ? "COMMIT" : "ROLLBACK");
-    signals.forEach(listeners()::hear);
-  }
-
-  @Override
-  <T extends @Nullable Object> T query(Work<T> work) throws SQLException {
-    return work.run(sql);
   }
 
   @Override
   RollcallException refusalFor(SQLException failure) {
     return SqliteFile.is(SQLiteErrorCode.SQLITE_FULL, failure)
-        ? diskIsFull(failure)
+        ? Failures.diskIsFull(failure)
         : ErrorCode.STORAGE_FAILED.because(
             "The broker's database failed: " + failure.getMessage(), failure);
   }

@@ -67,12 +67,12 @@ record Demand(Tx tx, String project) {
   void charge(String request, boolean held) throws SQLException {
     // A reassignment starts the count anew.
     tx.sql()
-        .update(
+        .send(
             "DELETE FROM swarm_cost WHERE project = ? AND request = ? AND attempt < (SELECT attempt FROM request r WHERE r.project = swarm_cost.project AND r.id = swarm_cost.request)",
             project,
             request);
     tx.sql()
-        .update(
+        .send(
             """
         INSERT INTO swarm_cost (project, request, attempt, seats, holders)
         SELECT project, id, attempt, 1, ? FROM request WHERE project = ? AND id = ?

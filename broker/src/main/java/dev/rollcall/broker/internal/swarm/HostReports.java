@@ -39,7 +39,7 @@ record HostReports(Tx tx) {
     Report after = before.after(activity, tx.now());
     if (!after.equals(before)) {
       tx.sql()
-          .update(
+          .send(
               "INSERT INTO activity (handle, reported) VALUES (?, ?) ON CONFLICT (handle) DO UPDATE SET reported = excluded.reported",
               handle,
               Json.bytes(after));

@@ -31,7 +31,7 @@ record SwarmStore(Tx tx, StoredProject project) {
 
   void put(SwarmState state) throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "INSERT INTO swarm (project, state) VALUES (?, ?) ON CONFLICT (project) DO UPDATE SET state = excluded.state",
             project.id(),
             Json.bytes(state));
@@ -56,7 +56,7 @@ record SwarmStore(Tx tx, StoredProject project) {
     SwarmStatus status = status().orElse(null);
     if (status != null) {
       tx.sql()
-          .update(
+          .send(
               "UPDATE swarm_pass SET status = ? WHERE project = ?",
               Json.bytes(status.with(List.of())),
               project.id());
@@ -66,7 +66,7 @@ record SwarmStore(Tx tx, StoredProject project) {
   /** Ends the back-off, since an admin may have mended the command. */
   void forgiveDeaths() throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "UPDATE swarm_pass SET memory = ? WHERE project = ?",
             Json.bytes(memory().withoutDeaths()),
             project.id());
@@ -79,7 +79,7 @@ record SwarmStore(Tx tx, StoredProject project) {
   void putPass(long fence, ControllerState memory, SwarmStatus status, long seats)
       throws SQLException {
     tx.sql()
-        .update(
+        .send(
             """
         INSERT INTO swarm_pass (project, memory, status) VALUES (?, ?, ?)
         ON CONFLICT (project) DO UPDATE SET memory = excluded.memory, status = excluded.status""",
@@ -90,7 +90,7 @@ record SwarmStore(Tx tx, StoredProject project) {
     if (latestSamples(1).stream()
         .noneMatch(last -> last.seats() == seats && last.target() == target)) {
       tx.sql()
-          .update(
+          .send(
               "INSERT INTO swarm_sample (project, fence, ts, seats, target) VALUES (?, ?, ?, ?, ?)",
               project.id(),
               fence,
@@ -98,7 +98,7 @@ record SwarmStore(Tx tx, StoredProject project) {
               seats,
               target);
       tx.sql()
-          .update(
+          .send(
               """
           DELETE FROM swarm_sample WHERE project = ? AND fence <=
             (SELECT fence FROM swarm_sample WHERE project = ? ORDER BY fence DESC LIMIT 1 OFFSET ?)""",

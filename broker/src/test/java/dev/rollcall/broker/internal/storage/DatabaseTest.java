@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -30,10 +31,10 @@ class DatabaseTest {
 
   private abstract static class Contract {
     final Deque<Runnable> closers = new ArrayDeque<>();
-    SerialDatabase database;
+    Database database;
 
     /** The database as one more broker sees it, where there can be several. */
-    abstract SerialDatabase connect();
+    abstract Database connect();
 
     @BeforeEach
     void open() {
@@ -50,8 +51,7 @@ class DatabaseTest {
     void failingWorkIsUndoneWithoutHarmToItsNeighbours() throws InterruptedException {
       BlockingQueue<String> heard = new LinkedBlockingQueue<>();
       connect().listen("added", heard::add, () -> {});
-      CompletableFuture<Void> allQueued = new CompletableFuture<>();
-      database.execute(allQueued::join);
+      CompletableFuture<Void> allQueued = holdUp();
 
       var first = database.transact(sql -> insert(sql, 1));
       var refused = database.transact(sql -> Math.floorDiv(insert(sql, 2), 0));
@@ -113,7 +113,20 @@ class DatabaseTest {
       assertThat(heard).isEqualTo(sent);
     }
 
-    private static int insert(Sql sql, long number) throws SQLException {
+    /** Until the answer is completed, so that the work given meanwhile shares a commit. */
+    CompletableFuture<Void> holdUp() {
+      CompletableFuture<Void> begun = new CompletableFuture<>();
+      CompletableFuture<Void> ended = new CompletableFuture<>();
+      database.transact(
+          sql -> {
+            begun.complete(null);
+            return ended.join();
+          });
+      begun.join();
+      return ended;
+    }
+
+    static int insert(Sql sql, long number) throws SQLException {
       sql.signal("added", Long.toString(number));
       return sql.update("INSERT INTO t VALUES (?)", number);
     }
@@ -122,7 +135,7 @@ class DatabaseTest {
   @Nested
   class OnSqlite extends Contract {
     @Override
-    SerialDatabase connect() {
+    Database connect() {
       if (database == null) {
         database = SqliteDatabase.inMemory();
         closers.push(database::close);
@@ -136,7 +149,7 @@ class DatabaseTest {
     @RegisterExtension final TestPostgres server = new TestPostgres();
 
     @Override
-    SerialDatabase connect() {
+    Database connect() {
       Postgres postgres =
           Postgres.open(
               PostgresUrl.parse(server.url(), Map.of("PGPASSWORD", TestPostgres.PASSWORD)));
@@ -154,6 +167,53 @@ class DatabaseTest {
                   .<Optional<String>>transactNow(
                       sql -> sql.first("SHOW synchronous_commit", row -> row.getString(1))))
           .contains("on");
+    }
+
+    @Test
+    void aWriteThatFailsInALaterTripIsNotTakenForCommitted() {
+      for (int neighbours = 0; neighbours < 3; neighbours++) {
+        CompletableFuture<Void> allQueued = holdUp();
+        var broken =
+            database.transact(
+                sql -> {
+                  sql.send("INSERT INTO t VALUES (1), (1)");
+                  return true;
+                });
+        for (int i = 0; i < neighbours; i++) {
+          database.transact(sql -> true);
+        }
+        database.transact(sql -> sql.number("SELECT 1"));
+        allQueued.complete(null);
+
+        assertThatThrownBy(broken::join).hasCauseInstanceOf(RollcallException.class);
+      }
+    }
+
+    @Test
+    void locksTakenInOppositeOrdersStillKeepWorkApart() {
+      List<Database> brokers = List.of(database, connect());
+      CountDownLatch bothHaveOne = new CountDownLatch(2);
+      IntStream.range(0, 2)
+          .mapToObj(
+              i ->
+                  brokers
+                      .get(i)
+                      .transact(
+                          "lock " + i,
+                          sql -> {
+                            sql.number("SELECT 1");
+                            bothHaveOne.countDown();
+                            await().until(() -> bothHaveOne.getCount() == 0);
+                            sql.lock("lock " + (1 - i));
+                            String held =
+                                "SELECT count(*) FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'advisory' AND mode = 'ExclusiveLock'";
+                            assertThat(sql.number(held)).isEqualTo(2);
+                            return insert(sql, sql.number("SELECT max(n) FROM t") + 1);
+                          }))
+          .toList()
+          .forEach(CompletableFuture::join);
+
+      assertThat(database.read(sql -> sql.number("SELECT max(n) FROM t")).join()).isEqualTo(2);
     }
 
     @Test

@@ -71,7 +71,7 @@ public final class Rechecks {
         .thenCompose(
             any ->
                 any
-                    ? ledger.transact(this::takeDue)
+                    ? ledger.transactUnder("rechecks", this::takeDue)
                     : CompletableFuture.completedFuture(List.<Due>of()))
         .thenCompose(
             due ->
@@ -84,7 +84,7 @@ public final class Rechecks {
     Pubkey key = member.member().pubkey();
     tx.projects().follow(member.project(), proof.repo(), proof.repoId());
     tx.sql()
-        .update(
+        .send(
             "UPDATE member SET account = ?, token_key = ?, token = ? WHERE project = ? AND pubkey = ?",
             proof.account().id(),
             vault.keyName(),
@@ -115,8 +115,8 @@ public final class Rechecks {
                 AT_ONCE);
     for (Due one : due) {
       tx.sql()
-          .update(
-              "UPDATE member SET check_at = ? WHERE project = ? AND pubkey = ?",
+          .send(
+              "UPDATE member SET check_at = ? WHERE project = ? AND pubkey = ? AND check_at IS NOT NULL",
               tx.now() + RETRY_MS,
               one.project(),
               one.key());
@@ -131,7 +131,7 @@ public final class Rechecks {
         .open(due.token(), due.project() + due.key())
         .map(token -> hosts.check(due.repo(), due.repoId(), token, clock.millis()))
         .orElse(CompletableFuture.completedFuture(unreadable))
-        .thenCompose(verdict -> ledger.transact(tx -> apply(tx, due, verdict)));
+        .thenCompose(verdict -> ledger.transactIn(due.project(), tx -> apply(tx, due, verdict)));
   }
 
   /**
@@ -227,7 +227,7 @@ public final class Rechecks {
   private static void schedule(Tx tx, StoredMember member, long inMs, Failures failures)
       throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "UPDATE member SET check_at = ?, denials = ?, outages = ?, doubted_at = ? WHERE project = ? AND pubkey = ?",
             tx.now() + inMs,
             failures.denials(),

@@ -70,9 +70,12 @@ public final class RepositoryAccess {
 
   /** Runs work as the member that the joiner is, or hereby becomes. */
   public <T> CompletableFuture<T> enter(Joiner joiner, Ledger.MemberWork<T> work) {
+    String clue =
+        joiner.repo() == null ? Objects.requireNonNull(joiner.project()) : joiner.repo().toString();
     return ask(joiner)
         .thenCompose(
-            answer -> ledger.transact(tx -> work.run(tx, admit(tx, joiner, answer.orElse(null)))));
+            answer ->
+                ledger.transact(clue, tx -> work.run(tx, admit(tx, joiner, answer.orElse(null)))));
   }
 
   /** The repository that an admin names for a project. A token proves access, and is not kept. */
@@ -103,7 +106,7 @@ public final class RepositoryAccess {
       return ask(joiner.repo(), 0, token);
     }
     return ledger
-        .transact(
+        .read(
             tx ->
                 tx.projects()
                     .named(Objects.requireNonNull(joiner.project()))

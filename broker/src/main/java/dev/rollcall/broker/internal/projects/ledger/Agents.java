@@ -3,6 +3,7 @@ package dev.rollcall.broker.internal.projects.ledger;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rollcall.broker.internal.http.Caller;
+import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Pubkey;
@@ -90,7 +91,7 @@ public record Agents(Tx tx) {
 
   /** Notes that the handle was passed on to another session of the same home. */
   public void moveTo(StoredAgent agent, String session) throws SQLException {
-    tx.sql().update("UPDATE agent SET session = ? WHERE mailbox = ?", session, agent.mailbox());
+    tx.sql().send("UPDATE agent SET session = ? WHERE mailbox = ?", session, agent.mailbox());
   }
 
   /** Gives the name's new handle to this session. Any session that had it before is replaced. */
@@ -120,9 +121,9 @@ public record Agents(Tx tx) {
     List<String> caps =
         Objects.requireNonNullElse(joining.caps(), before == null ? List.of() : before.caps());
     String card = Objects.requireNonNullElse(joining.card(), before == null ? "" : before.card());
-    tx.sql().update("DELETE FROM agent WHERE mailbox = ?", mailbox);
+    tx.sql().send("DELETE FROM agent WHERE mailbox = ?", mailbox);
     tx.sql()
-        .update(
+        .send(
             """
         INSERT INTO agent (mailbox, project, name, owner, handle, standing, session, managed, joined_at,
           seen_at, caps, card, idle, waiting_until, turns, turn_at, idle_at, worked_at, told_seq)
@@ -151,13 +152,15 @@ public record Agents(Tx tx) {
   /** Notes which of its owner's devices has the handle, and by what token. It ends with either. */
   public void runOn(StoredAgent agent, Caller caller) throws SQLException {
     Pubkey device = caller.requireKey();
+    // So that a token which ends meanwhile finds this handle, or is found to have ended.
+    tx.sql().share(Database.GENERAL);
     tx.tokens().requireLoginHolds(caller);
     if (!tx.identityOf(device).equals(agent.owner())) {
       throw ErrorCode.WRONG_KEY.because(
           "You are logged in as " + device + ", and cannot act as " + agent.owner() + ".");
     }
     tx.sql()
-        .update(
+        .send(
             "UPDATE agent SET device = ?, access_token = ?, shared_token = ? WHERE mailbox = ?",
             device,
             caller.admission().token(),
@@ -167,7 +170,7 @@ public record Agents(Tx tx) {
 
   /** Those whose handles a device has. */
   List<StoredAgent> runningOn(Pubkey device) throws SQLException {
-    return where("coalesce(device, owner) = ?", device);
+    return enterWhere("coalesce(device, owner) = ?", device);
   }
 
   /** Frees the name. Whoever takes it next is a new agent. */
@@ -175,20 +178,25 @@ public record Agents(Tx tx) {
     tx.leases().dismiss(agent, Handle.State.LEFT);
     tx.log(agent.project()).ofAgent("agent_released", agent, null);
     tx.sql()
-        .update(
+        .send(
             """
         INSERT INTO released_name (project, bucket, times) VALUES (?, ?, 1)
         ON CONFLICT (project, bucket) DO UPDATE SET times = released_name.times + 1""",
             agent.project(),
             bucketOf(agent.name()));
-    tx.sql().update("DELETE FROM notice WHERE agent = ?", agent.mailbox());
-    tx.sql().update("DELETE FROM old_handle WHERE agent = ?", agent.mailbox());
+    tx.sql().send("DELETE FROM notice WHERE agent = ?", agent.mailbox());
+    tx.sql().send("DELETE FROM old_handle WHERE agent = ?", agent.mailbox());
     tx.broadcastReaders().remove(agent);
-    tx.sql().update("DELETE FROM agent WHERE mailbox = ?", agent.mailbox());
+    tx.sql().send("DELETE FROM agent WHERE mailbox = ?", agent.mailbox());
   }
 
   List<StoredAgent> ownedBy(String project, Pubkey owner) throws SQLException {
     return where("a.project = ? AND owner = ?", project, owner);
+  }
+
+  /** For agents whose projects are not known beforehand. */
+  List<StoredAgent> enterWhere(String condition, Object... arguments) throws SQLException {
+    return tx.findAndEnter(same -> where(condition, arguments), StoredAgent::project);
   }
 
   List<StoredAgent> where(String condition, Object... arguments) throws SQLException {
@@ -227,7 +235,7 @@ public record Agents(Tx tx) {
     // A lapsed one is replaced too, or its waiter would take the name back on waking.
     Handle.State ended = agent.mayResume() ? Handle.State.REPLACED : agent.handleState();
     tx.sql()
-        .update(
+        .send(
             "INSERT INTO old_handle (handle, project, agent, standing, seq) VALUES (?, ?, ?, ?, ?)",
             agent.handle(),
             agent.project(),
@@ -235,7 +243,7 @@ public record Agents(Tx tx) {
             Tables.word(ended),
             seq);
     tx.sql()
-        .update(
+        .send(
             "DELETE FROM old_handle WHERE agent = ? AND seq <= (SELECT seq FROM old_handle WHERE agent = ? ORDER BY seq DESC LIMIT 1 OFFSET ?)",
             agent.mailbox(),
             agent.mailbox(),

@@ -116,7 +116,7 @@ public record Assignments(Tx tx) {
     long seq =
         tx.log(project).ofRequest("request_posted", author.name(), posting.id(), posting.target());
     tx.sql()
-        .update(
+        .send(
             """
         INSERT INTO request (project, id, seq, opened_seq, state, due, target, author, author_name,
           ts, expires, open_until, member, pubkey, sig, bytes, body, predecessors, priority)
@@ -161,7 +161,7 @@ public record Assignments(Tx tx) {
                 request.project(),
                 request.id());
     tx.sql()
-        .update(
+        .send(
             """
         UPDATE request SET first_target = coalesce(first_target, target), first_expires = coalesce(first_expires, expires),
           holder = NULL, holder_name = NULL, result = NULL, result_by = NULL, result_sig = NULL, bytes = bytes - ?,

@@ -29,7 +29,7 @@ record BroadcastReaders(Tx tx) {
   /** For a name's first join. */
   void add(StoredAgent agent, long seq) throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "INSERT INTO broadcast_reader (agent, project, joined_seq, read_seq) VALUES (?, ?, ?, 0)",
             agent.mailbox(),
             agent.project(),
@@ -37,8 +37,8 @@ record BroadcastReaders(Tx tx) {
   }
 
   void remove(StoredAgent agent) throws SQLException {
-    tx.sql().update("DELETE FROM broadcast_reader WHERE agent = ?", agent.mailbox());
-    tx.sql().update("DELETE FROM broadcast_read WHERE agent = ?", agent.mailbox());
+    tx.sql().send("DELETE FROM broadcast_reader WHERE agent = ?", agent.mailbox());
+    tx.sql().send("DELETE FROM broadcast_read WHERE agent = ?", agent.mailbox());
   }
 
   /** Oldest first. */
@@ -71,7 +71,7 @@ record BroadcastReaders(Tx tx) {
     }
     for (String id : ids) {
       tx.sql()
-          .update(
+          .send(
               """
           INSERT INTO broadcast_read (agent, seq, project)
           SELECT ?, seq, project FROM broadcast WHERE project = ? AND id = ? ON CONFLICT DO NOTHING""",
@@ -82,9 +82,8 @@ record BroadcastReaders(Tx tx) {
     long mark =
         unread(agent, 0, false, 1).stream().mapToLong(next -> next.seq() - 1).min().orElse(latest);
     tx.sql()
-        .update("UPDATE broadcast_reader SET read_seq = ? WHERE agent = ?", mark, agent.mailbox());
-    tx.sql()
-        .update("DELETE FROM broadcast_read WHERE agent = ? AND seq <= ?", agent.mailbox(), mark);
+        .send("UPDATE broadcast_reader SET read_seq = ? WHERE agent = ?", mark, agent.mailbox());
+    tx.sql().send("DELETE FROM broadcast_read WHERE agent = ? AND seq <= ?", agent.mailbox(), mark);
   }
 
   /** The agents' names, in order. */

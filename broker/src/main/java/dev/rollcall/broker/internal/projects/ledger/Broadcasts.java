@@ -68,7 +68,7 @@ public record Broadcasts(Tx tx) {
         broadcast.cap() == null ? EVERYONE : ProjectNames.capabilityTarget(broadcast.cap());
     long seq = log(author, "broadcast", broadcast.id());
     tx.sql()
-        .update(
+        .send(
             """
         INSERT INTO broadcast (project, id, seq, author, member, signer, target, urgent, pinned, due, bytes, body)
         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
@@ -148,7 +148,7 @@ public record Broadcasts(Tx tx) {
     byte[] body = Json.string(broadcast).getBytes(UTF_8);
     tx.quota().count(row.project, body.length - row.bytes);
     tx.sql()
-        .update(
+        .send(
             "UPDATE broadcast SET body = ?, bytes = ? WHERE project = ? AND id = ?",
             body,
             body.length,
@@ -156,17 +156,18 @@ public record Broadcasts(Tx tx) {
             row.id);
   }
 
-  boolean anyOverdue() throws SQLException {
-    return !overdue(1).isEmpty();
-  }
-
   /** Forgets some whose time is up, and returns whether that was all of them. */
-  boolean forgetOverdue() throws SQLException {
-    List<Row> overdue = overdue(FORGOTTEN_AT_ONCE);
+  boolean forgetOverdue(String project) throws SQLException {
+    List<Row> overdue =
+        where(
+            "project = ? AND NOT pinned AND due <= ? ORDER BY due LIMIT ?",
+            project,
+            tx.now(),
+            FORGOTTEN_AT_ONCE);
     for (Row row : overdue) {
-      tx.sql().update("DELETE FROM broadcast WHERE project = ? AND id = ?", row.project, row.id);
+      tx.sql().send("DELETE FROM broadcast WHERE project = ? AND id = ?", row.project, row.id);
       tx.sql()
-          .update("DELETE FROM broadcast_read WHERE project = ? AND seq = ?", row.project, row.seq);
+          .send("DELETE FROM broadcast_read WHERE project = ? AND seq = ?", row.project, row.seq);
       tx.attachments().release(row.project, filesOf(row.id));
       tx.quota().count(row.project, -row.bytes);
     }
@@ -190,10 +191,6 @@ public record Broadcasts(Tx tx) {
                     row.getBoolean("pinned"),
                     row.getLong("bytes")),
             arguments);
-  }
-
-  private List<Row> overdue(int limit) throws SQLException {
-    return where("NOT pinned AND due <= ? ORDER BY due LIMIT ?", tx.now(), limit);
   }
 
   private Row find(String project, String typed) throws SQLException {
@@ -261,7 +258,7 @@ public record Broadcasts(Tx tx) {
 
   private void unpin(Row row) throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "UPDATE broadcast SET pinned = FALSE WHERE project = ? AND id = ?",
             row.project,
             row.id);

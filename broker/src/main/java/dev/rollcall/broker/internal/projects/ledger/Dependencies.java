@@ -33,7 +33,7 @@ record Dependencies(Tx tx) {
     for (String id : new LinkedHashSet<>(after)) {
       predecessors.add(tx.requests().find(project, id));
       tx.sql()
-          .update(
+          .send(
               "INSERT INTO dependency (project, dependant, predecessor) VALUES (?, ?, ?)",
               project,
               dependant,

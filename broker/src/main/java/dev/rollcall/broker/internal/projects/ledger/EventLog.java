@@ -114,12 +114,12 @@ public record EventLog(Tx tx, String project) {
                 project)
             .orElseThrow();
     if (end.events() > ProjectLimits.LOG_EVENTS) {
-      tx.sql().update("DELETE FROM event WHERE project = ? AND seq = ?", project, oldest());
+      tx.sql().send("DELETE FROM event WHERE project = ? AND seq = ?", project, oldest());
     }
     if (end.restored()) {
       // No log gains an event every millisecond, so the time is past every number that was lost.
       long past = Math.max(end.seq(), tx.now());
-      tx.sql().update("UPDATE project SET seq = ?, restored = FALSE WHERE id = ?", past, project);
+      tx.sql().send("UPDATE project SET seq = ?, restored = FALSE WHERE id = ?", past, project);
       insert(
           gap(
               past,
@@ -135,7 +135,7 @@ public record EventLog(Tx tx, String project) {
 
   private void insert(Event event) throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "INSERT INTO event (project, seq, type, ts, agent, member, request, detail) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             project,
             event.seq(),

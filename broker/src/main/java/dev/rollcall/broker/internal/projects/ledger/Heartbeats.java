@@ -13,16 +13,18 @@ final class Heartbeats {
   /**
    * @param activeAt when it last said that it works, or 0
    */
-  record Beat(String handle, long at, long activeAt) {
+  record Beat(String project, String handle, long at, long activeAt) {
     Beat and(Beat other) {
-      return new Beat(handle, Math.max(at, other.at), Math.max(activeAt, other.activeAt));
+      return new Beat(project, handle, Math.max(at, other.at), Math.max(activeAt, other.activeAt));
     }
   }
 
-  private record Lease(long seenAt, boolean resting) {}
+  private record Lease(String project, long seenAt, boolean resting) {}
 
   private final Map<String, Lease> live = new HashMap<>();
-  private Map<String, Beat> waiting = new HashMap<>();
+
+  /** By project, and then by handle. */
+  private final Map<String, Map<String, Beat>> waiting = new HashMap<>();
 
   static boolean canWait(long seenAt, long now) {
     return now - seenAt < ProjectLimits.LEASE_MS - MARGIN_MS;
@@ -30,7 +32,7 @@ final class Heartbeats {
 
   /** Takes a heartbeat whose handle a transaction has just checked. */
   synchronized void admit(Beat beat, boolean resting) {
-    live.put(beat.handle(), new Lease(beat.at(), resting));
+    live.put(beat.handle(), new Lease(beat.project(), beat.at(), resting));
     keep(beat);
   }
 
@@ -40,7 +42,7 @@ final class Heartbeats {
     if (lease == null || !canWait(lease.seenAt(), now) || (active && lease.resting())) {
       return false;
     }
-    admit(new Beat(handle, now, active ? now : 0), lease.resting());
+    admit(new Beat(lease.project(), handle, now, active ? now : 0), lease.resting());
     return true;
   }
 
@@ -49,22 +51,24 @@ final class Heartbeats {
   }
 
   synchronized void keep(Beat beat) {
-    waiting.merge(beat.handle(), beat, Beat::and);
+    waiting
+        .computeIfAbsent(beat.project(), first -> new HashMap<>())
+        .merge(beat.handle(), beat, Beat::and);
   }
 
-  synchronized void drainTo(List<Beat> taker) {
-    if (anyWaits()) {
-      taker.addAll(waiting.values());
-      waiting = new HashMap<>();
-    }
+  synchronized List<Beat> take(String project) {
+    Map<String, Beat> beats = waiting.remove(project);
+    return beats == null ? List.of() : List.copyOf(beats.values());
   }
 
-  synchronized boolean anyWaits() {
-    return !waiting.isEmpty();
+  /** Those in which some wait. */
+  synchronized List<String> projects() {
+    return List.copyOf(waiting.keySet());
   }
 
   synchronized void noteResting(String handle) {
-    live.computeIfPresent(handle, (same, lease) -> new Lease(lease.seenAt(), true));
+    live.computeIfPresent(
+        handle, (same, lease) -> new Lease(lease.project(), lease.seenAt(), true));
   }
 
   synchronized void forget(String handle) {

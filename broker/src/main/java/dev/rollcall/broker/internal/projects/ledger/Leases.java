@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
 /** The life of a handle: being seen, working, resting, and going offline. */
 public record Leases(Tx tx) {
   private static final int LAPSED_AT_ONCE = 256;
-  private static final String OVERDUE = "standing = 'online' AND seen_at < ?";
   private static final String START_TURN =
       """
       UPDATE agent SET idle = FALSE, waiting_until = 0, turns = turns + 1, turn_at = ?
@@ -32,7 +31,7 @@ public record Leases(Tx tx) {
   /** As {@link #holderOf}, but a lease that merely ran out is let through. */
   public StoredAgent holderOrLapsed(Handle handle) throws SQLException {
     String hash = handle.hash();
-    for (StoredAgent agent : tx.agents().where("handle = ?", hash)) {
+    for (StoredAgent agent : tx.agents().enterWhere("handle = ?", hash)) {
       if (agent.mayResume()) {
         return agent;
       }
@@ -44,9 +43,9 @@ public record Leases(Tx tx) {
                 "SELECT agent, standing FROM old_handle WHERE handle = ?",
                 row -> Map.entry(row.getString("agent"), row.getString("standing")),
                 hash)) {
-      throw refusal(
-          tx.agents().at(old.getKey()).orElseThrow(),
-          Tables.constant(Handle.State.class, old.getValue()));
+      for (StoredAgent agent : tx.agents().enterWhere("mailbox = ?", old.getKey())) {
+        throw refusal(agent, Tables.constant(Handle.State.class, old.getValue()));
+      }
     }
     throw ErrorCode.HANDLE_EXPIRED.because(
         "This broker does not know the handle: its name was released, its project deleted, or the broker was restored from an older backup or restarted without --db. Join again with `rollcall join`.");
@@ -56,7 +55,7 @@ public record Leases(Tx tx) {
   public void resume(StoredAgent agent) throws SQLException {
     if (!agent.isOnline()) {
       tx.sql()
-          .update(
+          .send(
               "UPDATE agent SET standing = 'online', seen_at = ? WHERE mailbox = ?",
               tx.now(),
               agent.mailbox());
@@ -78,13 +77,13 @@ public record Leases(Tx tx) {
 
   /** Ends any rest. */
   public void work(StoredAgent agent) throws SQLException {
-    tx.sql().update(START_TURN, tx.now(), agent.handle());
+    tx.sql().send(START_TURN, tx.now(), agent.handle());
   }
 
   /** The host has finished a turn. */
   public void rest(StoredAgent agent) throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "UPDATE agent SET idle = TRUE, idle_at = ? WHERE mailbox = ?",
             tx.now(),
             agent.mailbox());
@@ -94,7 +93,7 @@ public record Leases(Tx tx) {
   public void waitUntil(StoredAgent agent, long until) throws SQLException {
     long since = agent.turns().isResting() ? agent.turns().finishedAt() : tx.now();
     tx.sql()
-        .update(
+        .send(
             "UPDATE agent SET waiting_until = ?, idle_at = ? WHERE mailbox = ?",
             until,
             since,
@@ -117,19 +116,22 @@ public record Leases(Tx tx) {
   public void noteHoldUp(String handle, @Nullable String prompt, long declaredUntil)
       throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "UPDATE agent SET prompt = ?, declared_until = ? WHERE handle = ?",
             prompt == null ? null : prompt.getBytes(UTF_8),
             declaredUntil,
             handle);
-    keepClaims(handle);
+    if (tx.now() < declaredUntil) {
+      for (StoredAgent agent : tx.agents().where("handle = ?", handle)) {
+        tx.pool().renewAllOf(agent);
+      }
+    }
   }
 
   /** Takes the agent offline. Its claims stand. */
   public void end(StoredAgent agent, Handle.State how) throws SQLException {
     tx.sql()
-        .update(
-            "UPDATE agent SET standing = ? WHERE mailbox = ?", Tables.word(how), agent.mailbox());
+        .send("UPDATE agent SET standing = ? WHERE mailbox = ?", Tables.word(how), agent.mailbox());
     tx.endHandleOf(agent);
     tx.reservations().endAllOf(agent, how == Handle.State.LAPSED);
     if (agent.isOnline()) {
@@ -144,51 +146,38 @@ public record Leases(Tx tx) {
   }
 
   void record(Heartbeats.Beat beat) throws SQLException {
-    long declaredUntil =
-        tx.sql()
-            .number(
-                "UPDATE agent SET seen_at = ? WHERE handle = ? AND standing = 'online' AND seen_at < ? RETURNING declared_until",
-                beat.at(),
-                beat.handle(),
-                beat.at());
-    if (beat.at() < declaredUntil) {
-      keepClaims(beat.handle());
-    }
+    String later = "handle = ? AND standing = 'online' AND seen_at < ?";
+    tx.sql()
+        .send(
+            "UPDATE request SET due = ? WHERE state = 'claimed' AND holder = (SELECT mailbox FROM agent WHERE "
+                + later
+                + " AND declared_until > ?)",
+            tx.now() + ProjectLimits.CLAIM_MS,
+            beat.handle(),
+            beat.at(),
+            tx.now());
+    tx.sql()
+        .send("UPDATE agent SET seen_at = ? WHERE " + later, beat.at(), beat.handle(), beat.at());
     if (beat.activeAt() != 0) {
       // It may have gone to rest through another broker, whose signal had not yet come.
       tx.sql()
-          .update(START_TURN + " AND idle_at < ?", beat.activeAt(), beat.handle(), beat.activeAt());
+          .send(START_TURN + " AND idle_at < ?", beat.activeAt(), beat.handle(), beat.activeAt());
     }
   }
 
-  boolean anyOverdue() throws SQLException {
-    return tx.sql()
-            .number(
-                "SELECT 1 FROM agent WHERE " + OVERDUE + " LIMIT 1",
-                tx.now() - ProjectLimits.LEASE_MS)
-        == 1;
-  }
-
   /** Ends some of the leases whose time is up, and returns whether that was all of them. */
-  boolean lapseOverdue() throws SQLException {
+  boolean lapseOverdue(String project) throws SQLException {
     List<StoredAgent> overdue =
         tx.agents()
             .where(
-                OVERDUE + " ORDER BY seen_at LIMIT ?",
+                "a.project = ? AND standing = 'online' AND seen_at < ? ORDER BY seen_at LIMIT ?",
+                project,
                 tx.now() - ProjectLimits.LEASE_MS,
                 LAPSED_AT_ONCE);
     for (StoredAgent agent : overdue) {
       end(agent, Handle.State.LAPSED);
     }
     return overdue.size() < LAPSED_AT_ONCE;
-  }
-
-  private void keepClaims(String handle) throws SQLException {
-    for (StoredAgent agent : tx.agents().where("handle = ?", handle)) {
-      if (agent.keepsClaims(tx.now())) {
-        tx.pool().renewAllOf(agent);
-      }
-    }
   }
 
   private RollcallException refusal(StoredAgent agent, Handle.State ended) throws SQLException {

@@ -9,11 +9,19 @@ import dev.rollcall.protocol.Pubkey;
 import java.sql.SQLException;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** The way into the projects' state. Thread-safe; work runs alone, on the database's thread. */
+/**
+ * The way into the projects' state. Work runs alone in each project that it {@linkplain Tx#enter
+ * enters}, and beside work in other projects. Thread-safe.
+ */
 public final class Ledger {
   @FunctionalInterface
   public interface Work<T> {
@@ -42,6 +50,20 @@ public final class Ledger {
     void dropTexts(Tx tx, StoredProject project) throws SQLException;
   }
 
+  /** Undoes work that found more overdue in a project than one transaction settles. */
+  private static final class Behind extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    final String project;
+
+    Behind(String project) {
+      super(null, null, false, false);
+      this.project = project;
+    }
+  }
+
+  private static final int CLUES_KEPT = 16_384;
+
   private final Database database;
   private final InstantSource clock;
   private final long storageCap;
@@ -50,10 +72,13 @@ public final class Ledger {
   private final Roster roster;
   private final Heartbeats heartbeats = new Heartbeats();
 
-  /** Whether more is overdue than one transaction settles. Other work then waits for the rest. */
-  private volatile boolean behind;
+  /** The project to which each clue last led. One that is out of date costs only time. */
+  private final Map<String, String> clues = new ConcurrentHashMap<>();
 
-  private CompletableFuture<?> settling = CompletableFuture.completedFuture(true);
+  /** Projects in which other work waits until all that is overdue has been settled. */
+  private final Set<String> behind = ConcurrentHashMap.newKeySet();
+
+  private final Map<String, CompletableFuture<?>> settling = new HashMap<>();
   private volatile PresenceListener presence = (tx, handle, idle) -> {};
   private volatile SealingListener sealing = (tx, project) -> {};
 
@@ -72,26 +97,35 @@ public final class Ledger {
     this.storageCap = storageCap;
     database.migrate(Tables.LAYER, Tables.VERSIONS);
     SealedMembers sealed = new SealedMembers((tx, project) -> sealing.dropTexts(tx, project));
-    logs.onProjectEntries(append -> transact(tx -> sealed.append(tx, append)));
+    logs.onProjectEntries(append -> transactIn(append.log(), tx -> sealed.append(tx, append)));
     logs.onDevicesChanged((sql, log, fallen) -> SealedMembers.follow(begin(sql), log, fallen));
     database.listen(Topics.ENDED, heartbeats::forget, heartbeats::forgetAll);
     database.listen(Topics.RESTING, heartbeats::noteResting, heartbeats::forgetAll);
   }
 
-  /** Runs work after every lease, claim and request whose time is up has ended. */
-  public <T> CompletableFuture<T> transact(Work<T> work) {
-    return this.<Optional<T>>write(
-            tx -> !behind && settleSome(tx) ? Optional.of(work.run(tx)) : Optional.empty())
-        .thenCompose(
-            done ->
-                done.isPresent()
-                    ? CompletableFuture.completedFuture(done.get())
-                    : settleAll().thenCompose(settled -> transact(work)));
+  /**
+   * Runs work that finds its own project, and enters it.
+   *
+   * @param clue what it goes by, such as a name or a handle's hash, so that next time it can queue
+   *     with that project's other work
+   */
+  public <T> CompletableFuture<T> transact(String clue, Work<T> work) {
+    return transact(clue, clues.get(clue), work);
+  }
+
+  /** Runs work that has entered the project with this id, if there is one. */
+  public <T> CompletableFuture<T> transactIn(String project, Work<T> work) {
+    return transact(project, project, work);
   }
 
   /** Runs work that changes nothing, and may find leases, claims and requests past their time. */
   public <T> CompletableFuture<T> read(Work<T> work) {
-    return database.read(sql -> work.run(begin(sql)));
+    return database.read(sql -> work.run(begin(sql, null)));
+  }
+
+  /** Runs work that enters no project, under a lock of {@link Database#transact}. */
+  public <T> CompletableFuture<T> transactUnder(String lock, Work<T> work) {
+    return database.transact(lock, sql -> work.run(begin(sql)));
   }
 
   /** The identity of a logged-in key, from memory. Work must still ask {@link Tx#identityOf}. */
@@ -106,7 +140,7 @@ public final class Ledger {
 
   /** Renews the lease. It is written with the next transaction, unless it is about to run out. */
   public void see(Tx tx, StoredAgent agent) throws SQLException {
-    Heartbeats.Beat beat = new Heartbeats.Beat(agent.handle(), tx.now(), 0);
+    Heartbeats.Beat beat = new Heartbeats.Beat(agent.project(), agent.handle(), tx.now(), 0);
     heartbeats.admit(beat, agent.turns().isResting());
     if (!Heartbeats.canWait(agent.seenAt(), tx.now())) {
       tx.leases().record(beat);
@@ -143,13 +177,19 @@ public final class Ledger {
   /** Stores waiting heartbeats, and lets deadlines pass although nobody asks. */
   public CompletableFuture<?> catchUp() {
     heartbeats.forgetOlderThanALease(clock.millis());
-    return read(tx ->
-            heartbeats.anyWaits()
-                || tx.leases().anyOverdue()
-                || tx.pool().anyOverdue()
-                || tx.broadcasts().anyOverdue()
-                || tx.reservations().anyOverdue())
-        .thenCompose(due -> due ? transact(tx -> true) : CompletableFuture.completedFuture(false));
+    return read(tx -> new Deadlines(tx).passedIn())
+        .thenCompose(
+            overdue ->
+                CompletableFuture.allOf(
+                    Stream.concat(overdue.stream(), heartbeats.projects().stream())
+                        .distinct()
+                        .map(this::settleAll)
+                        .toArray(CompletableFuture<?>[]::new)));
+  }
+
+  /** Hands the last heartbeats to the database, which finishes its work before it closes. */
+  public void close() {
+    heartbeats.projects().forEach(this::settleInSteps);
   }
 
   /** As {@link Database#scrub}. */
@@ -157,21 +197,60 @@ public final class Ledger {
     return database.scrub();
   }
 
-  /** Stores the waiting heartbeats first, and keeps them if the work is undone. */
-  private <T> CompletableFuture<T> write(Work<T> work) {
-    List<Heartbeats.Beat> taken = new ArrayList<>();
-    return database
-        .transact(
-            sql -> {
-              Tx tx = begin(sql);
-              heartbeats.drainTo(taken);
-              for (Heartbeats.Beat beat : taken) {
-                tx.leases().record(beat);
-                if (beat.activeAt() != 0) {
-                  presence.hear(tx, beat.handle(), false);
-                }
+  private <T> CompletableFuture<T> transact(String clue, @Nullable String likely, Work<T> work) {
+    return write(
+            Tx.lockOf(likely == null ? clue : likely),
+            (tx, project) -> {
+              if (!project.equals(likely)) {
+                remember(clue, project);
+              }
+              if (behind.contains(project) || !settleSome(tx, project)) {
+                throw new Behind(project);
+              }
+            },
+            tx -> {
+              if (likely != null) {
+                tx.enter(likely);
               }
               return work.run(tx);
+            })
+        .exceptionallyCompose(
+            failure ->
+                failure.getCause() instanceof Behind undone
+                    ? settleAll(undone.project).thenCompose(done -> transact(clue, likely, work))
+                    : CompletableFuture.failedFuture(failure));
+  }
+
+  private void remember(String clue, String project) {
+    if (clues.size() >= CLUES_KEPT) {
+      clues.clear();
+    }
+    clues.put(clue, project);
+  }
+
+  /** Stores a project's heartbeats as the work enters it, and keeps them if the work is undone. */
+  private <T> CompletableFuture<T> write(String lock, Tx.Entering then, Work<T> work) {
+    List<Heartbeats.Beat> taken = new ArrayList<>();
+    Tx.Entering entering =
+        (tx, project) -> {
+          List<Heartbeats.Beat> beats = heartbeats.take(project);
+          taken.addAll(beats);
+          for (Heartbeats.Beat beat : beats) {
+            tx.leases().record(beat);
+            if (beat.activeAt() != 0) {
+              presence.hear(tx, beat.handle(), false);
+            }
+          }
+          then.run(tx, project);
+        };
+    return database
+        .transact(
+            lock,
+            sql -> {
+              // These are of an earlier run, which was undone.
+              taken.forEach(heartbeats::keep);
+              taken.clear();
+              return work.run(begin(sql, entering));
             })
         .whenComplete(
             (result, undone) -> {
@@ -181,28 +260,40 @@ public final class Ledger {
             });
   }
 
-  /** Returns whether nothing is left overdue. */
-  private boolean settleSome(Tx tx) throws SQLException {
-    boolean all =
-        tx.leases().lapseOverdue()
-            && tx.pool().settleOverdue()
-            && tx.reservations().settleOverdue()
-            && tx.broadcasts().forgetOverdue();
-    behind = !all;
+  private boolean settleSome(Tx tx, String project) throws SQLException {
+    boolean all = new Deadlines(tx).settleSome(project);
+    if (all) {
+      behind.remove(project);
+    } else {
+      behind.add(project);
+    }
     return all;
   }
 
   /** One step a commit, however many callers wait, so that mail gets its turn in between. */
-  private synchronized CompletableFuture<?> settleAll() {
-    if (settling.isDone()) {
-      settling = settleInSteps();
+  private synchronized CompletableFuture<?> settleAll(String project) {
+    CompletableFuture<?> steps = settling.get(project);
+    if (steps == null || steps.isDone()) {
+      steps = settleInSteps(project);
+      settling.put(project, steps);
+      steps.whenComplete((done, failure) -> forgetSettling(project));
     }
-    return settling;
+    return steps;
   }
 
-  private CompletableFuture<Boolean> settleInSteps() {
-    return write(this::settleSome)
-        .thenCompose(all -> all ? CompletableFuture.completedFuture(true) : settleInSteps());
+  private synchronized void forgetSettling(String project) {
+    settling.computeIfPresent(project, (same, steps) -> steps.isDone() ? null : steps);
+  }
+
+  private CompletableFuture<Boolean> settleInSteps(String project) {
+    return write(
+            Tx.lockOf(project),
+            (tx, same) -> {},
+            tx -> {
+              tx.enter(project);
+              return settleSome(tx, project);
+            })
+        .thenCompose(all -> all ? CompletableFuture.completedFuture(true) : settleInSteps(project));
   }
 
   /** Until each has been checked again, no heartbeat is answered from memory. */
@@ -210,7 +301,12 @@ public final class Ledger {
     heartbeats.forgetAll();
   }
 
+  /** For a lower layer's transaction, in which entering a project only locks it. */
   Tx begin(Sql sql) {
-    return new Tx(sql, clock.millis(), storageCap, heartbeats, logs.store(sql), tokens, roster);
+    return begin(sql, (tx, project) -> {});
+  }
+
+  private Tx begin(Sql sql, Tx.@Nullable Entering entering) {
+    return new Tx(sql, clock.millis(), entering, storageCap, heartbeats, logs, tokens, roster);
   }
 }

@@ -1,6 +1,7 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
 import dev.rollcall.broker.internal.logs.DeviceIndex;
+import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
@@ -63,6 +64,8 @@ public record Members(Tx tx) {
 
   /** Lets a key in by an admin's word, or changes a member's role. */
   public void invite(StoredProject project, Member member) throws SQLException {
+    // The key must not become a device meanwhile.
+    tx.sql().lock(Database.GENERAL);
     StoredMember namesake = withName(project, member.name()).orElse(null);
     StoredMember before =
         withKey(project, member.pubkey()).filter(StoredMember::isCurrent).orElse(null);
@@ -88,7 +91,7 @@ public record Members(Tx tx) {
     if (withKey(project, member.pubkey()).filter(StoredMember::isSuspended).isPresent()) {
       // The admin's word takes the place of the token that failed.
       tx.sql()
-          .update(
+          .send(
               "UPDATE member SET check_at = NULL, token = NULL WHERE project = ? AND pubkey = ?",
               project.id(),
               member.pubkey());
@@ -190,7 +193,7 @@ public record Members(Tx tx) {
       revoke(other, why);
     }
     tx.sql()
-        .update(
+        .send(
             "UPDATE member SET invited = FALSE, role = ?, barred = ? WHERE project = ? AND pubkey = ?",
             Tables.word(leaving.isAdmin() ? Member.Role.MEMBER : leaving.member().role()),
             !willing,
@@ -210,7 +213,7 @@ public record Members(Tx tx) {
     tx.log(project).ofMember(Event.MEMBER_REMOVED, member.member().name(), "suspended");
     tx.projects().restamp(project);
     tx.sql()
-        .update(
+        .send(
             "UPDATE member SET removed = ?, suspended_at = ? WHERE project = ? AND pubkey = ?",
             why,
             tx.now(),
@@ -241,7 +244,7 @@ public record Members(Tx tx) {
       tx.log(project).ofMember(Event.MEMBER_REMOVED, leaving.member().name(), null);
     }
     tx.sql()
-        .update(
+        .send(
             "UPDATE member SET removed = ?, suspended_at = 0, check_at = NULL, token = NULL WHERE project = ? AND pubkey = ?",
             why,
             project,
@@ -266,7 +269,7 @@ public record Members(Tx tx) {
       }
     }
     tx.sql()
-        .update(
+        .send(
             "UPDATE member SET account = NULL, check_at = NULL, token = NULL WHERE project = ?",
             project.id());
   }
@@ -311,13 +314,13 @@ public record Members(Tx tx) {
     revoke(holder, Objects.requireNonNull(holder.removed()));
     String project = holder.project().id();
     Pubkey key = holder.member().pubkey();
-    tx.sql()
-        .update("UPDATE member SET folded = NULL WHERE project = ? AND pubkey = ?", project, key);
-    tx.sql()
-        .update("UPDATE agent SET owner = ? WHERE project = ? AND owner = ?", heir, project, key);
+    tx.sql().send("UPDATE member SET folded = NULL WHERE project = ? AND pubkey = ?", project, key);
+    tx.sql().send("UPDATE agent SET owner = ? WHERE project = ? AND owner = ?", heir, project, key);
   }
 
   private void put(StoredProject project, Member member, boolean invited) throws SQLException {
+    // A revoked device is looked for in the projects that its identity is in by then.
+    tx.sql().lock(Database.GENERAL);
     if (withKey(project, member.pubkey()).isEmpty()) {
       Projects.requireRoom(
           tx.sql().number("SELECT count(*) FROM member WHERE project = ?", project.id()),
@@ -327,7 +330,7 @@ public record Members(Tx tx) {
       tx.quota().requireRowIn("member", project.id());
     }
     tx.sql()
-        .update(
+        .send(
             """
         INSERT INTO member (project, pubkey, name, folded, role, invited, barred) VALUES (?, ?, ?, ?, ?, ?, FALSE)
         ON CONFLICT (project, pubkey) DO UPDATE SET name = excluded.name, folded = excluded.folded,

@@ -51,7 +51,7 @@ public record Notices(Tx tx) {
         agent.mailbox(),
         new Stored(seq, Envelope.newId(), type, Wake.MAIL, null, null, detail));
     tx.sql()
-        .update(
+        .send(
             """
         DELETE FROM notice WHERE agent = ? AND request IS NULL AND seq <=
           (SELECT seq FROM notice WHERE agent = ? AND request IS NULL ORDER BY seq DESC LIMIT 1 OFFSET ?)""",
@@ -90,8 +90,8 @@ public record Notices(Tx tx) {
     long latest = tx.projects().withId(agent.project()).seq();
     long told = Math.max(agent.toldSeq(), Math.min(ack, latest));
     if (ack > 0) {
-      tx.sql().update("DELETE FROM notice WHERE agent = ? AND seq <= ?", agent.mailbox(), ack);
-      tx.sql().update("UPDATE agent SET told_seq = ? WHERE mailbox = ?", told, agent.mailbox());
+      tx.sql().send("DELETE FROM notice WHERE agent = ? AND seq <= ?", agent.mailbox(), ack);
+      tx.sql().send("UPDATE agent SET told_seq = ? WHERE mailbox = ?", told, agent.mailbox());
     }
     tx.broadcastReaders().markRead(agent, read, latest);
     List<Stored> waiting = new ArrayList<>(stored(agent, 0, PAGE + 1));
@@ -180,7 +180,7 @@ public record Notices(Tx tx) {
           request.author(),
           new Stored(seq, Envelope.newId(), type, Wake.MAIL, actor, request.id(), detail));
       tx.sql()
-          .update(
+          .send(
               """
           DELETE FROM notice WHERE project = ? AND request = ? AND agent = ? AND seq <=
             (SELECT seq FROM notice WHERE project = ? AND request = ? AND agent = ? ORDER BY seq DESC LIMIT 1 OFFSET ?)""",
@@ -197,7 +197,7 @@ public record Notices(Tx tx) {
   /** For a request that is opened again before its author heard that it had ended. */
   void withdrawEndOf(StoredRequest request) throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "DELETE FROM notice WHERE project = ? AND request = ? AND reason = 'result'",
             request.project(),
             request.id());
@@ -218,7 +218,7 @@ public record Notices(Tx tx) {
    */
   void dropThoseForAnEarlierSession(StoredAgent agent) throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "DELETE FROM notice WHERE agent = ? AND request IS NULL AND type != ?",
             agent.mailbox(),
             ReservationPage.RAN_OUT);
@@ -269,7 +269,7 @@ public record Notices(Tx tx) {
 
   private void store(String project, String mailbox, Stored notice) throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "INSERT INTO notice (agent, seq, project, id, type, reason, actor, request, detail) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             mailbox,
             notice.seq(),

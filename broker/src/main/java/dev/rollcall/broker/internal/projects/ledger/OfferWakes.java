@@ -41,7 +41,7 @@ public record OfferWakes(Tx tx) {
     for (Open request : open) {
       if (request.woken().isEmpty()) {
         tx.sql()
-            .update(
+            .send(
                 "UPDATE request SET woken = ?, woke_at = ?, woke_seq = opened_seq WHERE project = ? AND id = ?",
                 agent.mailbox(),
                 tx.now(),

@@ -85,7 +85,7 @@ public record Pool(Tx tx) {
 
   public void renewAllOf(StoredAgent agent) throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "UPDATE request SET due = ? WHERE state = 'claimed' AND holder = ?",
             tx.now() + ProjectLimits.CLAIM_MS,
             agent.mailbox());
@@ -98,7 +98,9 @@ public record Pool(Tx tx) {
       return;
     }
     requireClaim(agent, request);
-    tx.projects().withId(request.project()).requireStorable(reason);
+    if (reason != null) {
+      tx.projects().withId(request.project()).requireStorable(reason);
+    }
     byte[] words = reason == null ? null : reason.getBytes(UTF_8);
     // Never given back, since the author's notice keeps a copy.
     long bytes = words == null ? 0 : words.length;
@@ -106,14 +108,14 @@ public record Pool(Tx tx) {
       tx.quota().take(request.project(), bytes);
     }
     tx.sql()
-        .update(
+        .send(
             "UPDATE request SET reason = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
             words,
             bytes,
             request.project(),
             request.id());
     tx.sql()
-        .update(
+        .send(
             "INSERT INTO releaser (project, request, agent) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
             request.project(),
             request.id(),
@@ -175,7 +177,7 @@ public record Pool(Tx tx) {
   /** Makes a removed member's requests due, so that they are cancelled before any further call. */
   void withdrawAllOf(String project, Pubkey member) throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "UPDATE request SET due = 0 WHERE project = ? AND member = ? AND state IN ('blocked', 'open', 'claimed')",
             project,
             member);
@@ -184,19 +186,20 @@ public record Pool(Tx tx) {
   /** The same for a revoked device's, in every project. */
   void withdrawAllSignedBy(Pubkey device) throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "UPDATE request SET due = 0 WHERE pubkey = ? AND state IN ('blocked', 'open', 'claimed')",
             device);
   }
 
-  boolean anyOverdue() throws SQLException {
-    return tx.sql().number("SELECT 1 FROM request WHERE due <= ? LIMIT 1", tx.now()) == 1;
-  }
-
   /** Settles some of the requests whose time is up, and returns whether that was all of them. */
-  boolean settleOverdue() throws SQLException {
+  boolean settleOverdue(String project) throws SQLException {
     List<StoredRequest> overdue =
-        tx.requests().where("due <= ? ORDER BY due LIMIT ?", tx.now(), SETTLED_AT_ONCE);
+        tx.requests()
+            .where(
+                "project = ? AND due <= ? ORDER BY due LIMIT ?",
+                project,
+                tx.now(),
+                SETTLED_AT_ONCE);
     long bytes = 0;
     for (StoredRequest request : overdue) {
       if (bytes >= SETTLED_BYTES_AT_ONCE) {
@@ -212,7 +215,7 @@ public record Pool(Tx tx) {
     if (request.state().isFinal()) {
       if (tx.dependencies().isNeeded(request)) {
         tx.sql()
-            .update(
+            .send(
                 "UPDATE request SET due = ? WHERE project = ? AND id = ?",
                 tx.now() + NEEDED_KEPT_MS,
                 request.project(),
@@ -249,7 +252,7 @@ public record Pool(Tx tx) {
   private void take(StoredAgent agent, StoredRequest request, @Nullable String call)
       throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "UPDATE request SET state = 'claimed', holder = ?, holder_name = ?, due = ?, claim_call = ? WHERE project = ? AND id = ?",
             agent.mailbox(),
             agent.name(),
@@ -281,7 +284,7 @@ public record Pool(Tx tx) {
 
   private void open(StoredRequest request, long seq, long until) throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "UPDATE request SET state = 'open', holder = NULL, holder_name = NULL, due = ?, open_until = ?, opened_seq = ? WHERE project = ? AND id = ?",
             until,
             until,
@@ -309,7 +312,7 @@ public record Pool(Tx tx) {
   private void move(StoredRequest request, State state, @Nullable StoredAgent holder, long due)
       throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "UPDATE request SET state = ?, holder = ?, holder_name = ?, due = ? WHERE project = ? AND id = ?",
             Tables.word(state),
             holder == null ? null : holder.mailbox(),
@@ -320,7 +323,7 @@ public record Pool(Tx tx) {
   }
 
   private void noteWork(StoredAgent agent) throws SQLException {
-    tx.sql().update("UPDATE agent SET worked_at = ? WHERE mailbox = ?", tx.now(), agent.mailbox());
+    tx.sql().send("UPDATE agent SET worked_at = ? WHERE mailbox = ?", tx.now(), agent.mailbox());
   }
 
   private void putSignature(
@@ -338,7 +341,7 @@ public record Pool(Tx tx) {
       throw ErrorCode.WRONG_KEY.because("A result is signed by a device of its holder's member.");
     }
     tx.sql()
-        .update(
+        .send(
             "UPDATE request SET result_by = ?, result_sig = ? WHERE project = ? AND id = ?",
             signed.by(),
             signed.sig(),
@@ -348,7 +351,7 @@ public record Pool(Tx tx) {
 
   private void putResult(StoredRequest request, byte[] result) throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "UPDATE request SET result = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
             result,
             result.length,

@@ -1,5 +1,6 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
+import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Pubkey;
@@ -31,7 +32,7 @@ public record Projects(Tx tx) {
   }
 
   public Optional<StoredProject> named(String name) throws SQLException {
-    return tx.sql().first(SELECT + "WHERE name = ?", Projects::project, name);
+    return enterWhere("name = ?", name).stream().findFirst();
   }
 
   public StoredProject withId(String id) throws SQLException {
@@ -44,7 +45,7 @@ public record Projects(Tx tx) {
 
   /** Tells clients that what they know of its members is out of date. */
   void restamp(String id) throws SQLException {
-    tx.sql().update("UPDATE project SET stamp = ? WHERE id = ?", Hex.random(16), id);
+    tx.sql().send("UPDATE project SET stamp = ? WHERE id = ?", Hex.random(16), id);
   }
 
   /**
@@ -54,6 +55,11 @@ public record Projects(Tx tx) {
    * @param repoId the code host's number for it, or 0
    */
   public List<StoredProject> foundBy(List<Repository> spellings, long repoId, Pubkey seeker)
+      throws SQLException {
+    return tx.findAndEnter(same -> search(spellings, repoId, seeker), StoredProject::id);
+  }
+
+  private List<StoredProject> search(List<Repository> spellings, long repoId, Pubkey seeker)
       throws SQLException {
     List<StoredProject> current = new ArrayList<>();
     List<StoredProject> former = new ArrayList<>();
@@ -88,7 +94,8 @@ public record Projects(Tx tx) {
       StoredProject.@Nullable Repo repo,
       AccessLevel minAccess)
       throws SQLException {
-    if (named(name).isPresent()) {
+    tx.sql().lock(Database.GENERAL);
+    if (!where("name = ?", name).isEmpty()) {
       throw ErrorCode.NAME_TAKEN.because(
           "The name " + name + " cannot be given to a new project on this broker. Choose another.");
     }
@@ -103,7 +110,7 @@ public record Projects(Tx tx) {
         "projects on a broker",
         "Delete one, or have its operator run `rollcall access usage`.");
     tx.sql()
-        .update(
+        .send(
             "INSERT INTO project (id, name, creator, account, repo_id, min_access, seq, bytes) VALUES (?, ?, ?, ?, 0, ?, 0, 0)",
             id,
             name,
@@ -129,7 +136,7 @@ public record Projects(Tx tx) {
     putRepository(
         project.id(), same && !repo.proved() ? Objects.requireNonNull(before) : repo, minAccess);
     if (!same) {
-      tx.sql().update("UPDATE project SET former_repo = NULL WHERE id = ?", project.id());
+      tx.sql().send("UPDATE project SET former_repo = NULL WHERE id = ?", project.id());
     }
     if (before != null && !before.url().host().equals(repo.url().host())) {
       tx.members()
@@ -140,7 +147,7 @@ public record Projects(Tx tx) {
                   + ". Join again with a token for it: your agents and mail are kept.");
     }
     tx.sql()
-        .update(
+        .send(
             "UPDATE member SET check_at = ? WHERE project = ? AND check_at IS NOT NULL",
             tx.now(),
             project.id());
@@ -155,8 +162,7 @@ public record Projects(Tx tx) {
    */
   public void follow(StoredProject project, Repository url, long repoId) throws SQLException {
     tx.sql()
-        .update(
-            "UPDATE project SET repo_id = ? WHERE id = ? AND repo_id = 0", repoId, project.id());
+        .send("UPDATE project SET repo_id = ? WHERE id = ? AND repo_id = 0", repoId, project.id());
     if (tx.sql()
             .update(
                 "UPDATE project SET former_repo = repo, repo = ? WHERE id = ? AND repo != ?",
@@ -169,21 +175,22 @@ public record Projects(Tx tx) {
   }
 
   public void noteProof(StoredProject project) throws SQLException {
-    tx.sql().update("UPDATE project SET repo_proved = TRUE WHERE id = ?", project.id());
+    tx.sql().send("UPDATE project SET repo_proved = TRUE WHERE id = ?", project.id());
   }
 
   /** A higher layer's rows go too, by their foreign keys. */
   public void delete(StoredProject project) throws SQLException {
+    tx.sql().lock(Database.GENERAL);
     for (StoredAgent agent : tx.agents().all(project.id())) {
       tx.endHandleOf(agent);
     }
     for (String table : Tables.OF_A_PROJECT) {
-      tx.sql().update("DELETE FROM " + table + " WHERE project = ?", project.id());
+      tx.sql().send("DELETE FROM " + table + " WHERE project = ?", project.id());
     }
     tx.attachments().releaseAll(project.id());
     tx.logs().delete(project.id());
     tx.tokens().endWithProject(project.id());
-    tx.sql().update("DELETE FROM project WHERE id = ?", project.id());
+    tx.sql().send("DELETE FROM project WHERE id = ?", project.id());
     tx.sql().signal(Topics.LOG, project.id());
   }
 
@@ -197,7 +204,7 @@ public record Projects(Tx tx) {
   private void putRepository(String project, StoredProject.Repo repo, AccessLevel minAccess)
       throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "UPDATE project SET repo = ?, repo_id = ?, repo_proved = ?, min_access = ? WHERE id = ?",
             repo.url().toString(),
             repo.id(),
@@ -214,6 +221,10 @@ public record Projects(Tx tx) {
         .distinct()
         .sorted(Comparator.comparing(StoredProject::name))
         .toList();
+  }
+
+  List<StoredProject> enterWhere(String condition, Object... arguments) throws SQLException {
+    return tx.findAndEnter(same -> where(condition, arguments), StoredProject::id);
   }
 
   private List<StoredProject> where(String condition, Object... arguments) throws SQLException {

@@ -36,7 +36,7 @@ public record RequestFiles(Tx tx) {
                 request.project(),
                 request.id());
     tx.sql()
-        .update(
+        .send(
             "UPDATE request SET result_attachments = NULL, bytes = bytes - ? WHERE project = ? AND id = ?",
             freed,
             request.project(),
@@ -63,7 +63,7 @@ public record RequestFiles(Tx tx) {
     byte[] list = given.list.getBytes(UTF_8);
     tx.quota().take(project.id(), list.length);
     tx.sql()
-        .update(
+        .send(
             "UPDATE request SET " + column + " = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
             list,
             list.length,

@@ -46,7 +46,7 @@ public record Resealing(Tx tx, StoredProject project) {
             - size(stored.resultAttachments().text());
     tx.quota().count(project.id(), growth);
     tx.sql()
-        .update(
+        .send(
             "UPDATE request SET body = ?, sig = ?, result = ?, result_sig = ?, reassigned_sig = ?, attachments = ?, result_attachments = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
             bytes(text),
             replace(stored.sig(), texts, "sig", SignedForm.SIGNATURE_DIGITS),
@@ -87,7 +87,7 @@ public record Resealing(Tx tx, StoredProject project) {
     StoredAgent agent = tx.agents().withName(project.id(), ProjectNames.agent(name)).orElse(null);
     if (agent != null && GroupKey.namedIn(agent.card()).isEmpty()) {
       byte[] card = bytes(checked(sealed, 3 * ProjectLimits.CARD_CHARS));
-      tx.sql().update("UPDATE agent SET card = ? WHERE mailbox = ?", card, agent.mailbox());
+      tx.sql().send("UPDATE agent SET card = ? WHERE mailbox = ?", card, agent.mailbox());
     }
   }
 

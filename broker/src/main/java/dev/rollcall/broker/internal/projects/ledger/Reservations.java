@@ -88,7 +88,7 @@ public record Reservations(Tx tx) {
     }
     if (put(agent, wanted, false, ttlMs)) {
       tx.sql()
-          .update(
+          .send(
               "UPDATE project SET reservations_taken = reservations_version WHERE id = ?", project);
     }
     return tx.now() + ttlMs;
@@ -146,13 +146,10 @@ public record Reservations(Tx tx) {
     }
   }
 
-  boolean anyOverdue() throws SQLException {
-    return tx.sql().number("SELECT 1 FROM reservation WHERE due <= ? LIMIT 1", tx.now()) == 1;
-  }
-
   /** Settles some of those whose time is up, and returns whether that was all of them. */
-  boolean settleOverdue() throws SQLException {
-    List<Row> overdue = where("due <= ? ORDER BY due LIMIT ?", tx.now(), SETTLED_AT_ONCE);
+  boolean settleOverdue(String project) throws SQLException {
+    List<Row> overdue =
+        where("project = ? AND due <= ? ORDER BY due LIMIT ?", project, tx.now(), SETTLED_AT_ONCE);
     for (List<Row> ofOne : overdue.stream().collect(Collectors.groupingBy(Row::agent)).values()) {
       updateEach(
           "DELETE FROM reservation WHERE project = ? AND id = ?",
@@ -313,7 +310,7 @@ public record Reservations(Tx tx) {
 
   private void publish(String project, long version, long checksumChange) throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "UPDATE project SET reservations_version = ?, reservations_checksum = reservations_checksum + ? WHERE id = ?",
             version,
             checksumChange,

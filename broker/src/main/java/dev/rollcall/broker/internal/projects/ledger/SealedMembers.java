@@ -1,6 +1,7 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
 import dev.rollcall.broker.internal.logs.Append;
+import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.identity.DeviceLog;
@@ -23,7 +24,7 @@ import java.util.Set;
 
 /**
  * Makes the ledger follow the signed logs: a sealed project's members are those of its log, and a
- * revoked device loses its handles and requests. Only transactions use it, so one thread at a time.
+ * revoked device loses its handles and requests. Thread-safe.
  */
 final class SealedMembers {
   private static final int LOGS_KEPT = 4;
@@ -39,6 +40,8 @@ final class SealedMembers {
 
   /** Returns the log's length. */
   long append(Tx tx, Append append) throws SQLException {
+    // It rests on the devices' logs, and counts against the cap of all logs.
+    tx.sql().lock(Database.GENERAL);
     Pubkey caller = tx.identityOf(append.caller());
     MemberLog log = takeOut(tx, append.log());
     if (log.isEmpty() && append.entries().stream().noneMatch(entry -> entry.seq() == 1)) {
@@ -61,11 +64,16 @@ final class SealedMembers {
       noteKey(tx, log);
     }
     tx.logs().save(append, log, fresh, holders, caller);
+    long length = log.length();
+    keep(log);
+    return length;
+  }
+
+  private synchronized void keep(MemberLog log) {
     if (recent.size() == LOGS_KEPT) {
       recent.remove(recent.keySet().iterator().next());
     }
     recent.put(log.name(), log);
-    return log.length();
   }
 
   /** An identity's log has grown. */
@@ -81,13 +89,16 @@ final class SealedMembers {
             "This home's key is a member of a project. A device needs a new home.");
       }
     }
+    // Those that it was removed from too, where its requests may stand.
+    tx.projects().enterWhere("id IN (SELECT project FROM member WHERE pubkey = ?)", log.identity());
     for (StoredProject project : tx.projects().of(log.identity())) {
       tx.projects().restamp(project.id());
       if (!fallen.isEmpty()) {
-        tx.sql().update("UPDATE project SET sealing_key = NULL WHERE id = ?", project.id());
+        tx.sql().send("UPDATE project SET sealing_key = NULL WHERE id = ?", project.id());
       }
     }
     for (Pubkey device : fallen) {
+      tx.projects().enterWhere("id IN (SELECT project FROM member WHERE pubkey = ?)", device);
       tx.pool().withdrawAllSignedBy(device);
       for (StoredAgent agent : tx.agents().runningOn(device)) {
         tx.leases().dismiss(agent, Handle.State.REVOKED);
@@ -97,7 +108,10 @@ final class SealedMembers {
 
   // It is out of the map while it changes, and a transaction that was undone shows in its head.
   private MemberLog takeOut(Tx tx, String id) throws SQLException {
-    MemberLog kept = recent.remove(id);
+    MemberLog kept;
+    synchronized (this) {
+      kept = recent.remove(id);
+    }
     return kept != null && tx.logs().head(id).equals(Optional.of(kept.head()))
         ? kept
         : tx.logs().load(new MemberLog(id));
@@ -123,13 +137,13 @@ final class SealedMembers {
         throw ErrorCode.NOT_ALLOWED.because(
             project.name() + " lets people in by its repository, so it cannot be sealed.");
       }
-      tx.sql().update("UPDATE notice SET detail = NULL WHERE project = ?", project.id());
-      tx.sql().update("UPDATE request SET reason = NULL WHERE project = ?", project.id());
+      tx.sql().send("UPDATE notice SET detail = NULL WHERE project = ?", project.id());
+      tx.sql().send("UPDATE request SET reason = NULL WHERE project = ?", project.id());
       tx.reservations().endAllIn(project.id());
       higherLayer.dropTexts(tx, project);
       tx.log(project.id()).ofProject("project_sealed", log.founder().toString());
     }
-    tx.sql().update("UPDATE project SET founder = ? WHERE id = ?", log.founder(), log.name());
+    tx.sql().send("UPDATE project SET founder = ? WHERE id = ?", log.founder(), log.name());
     return tx.projects().withId(log.name());
   }
 
@@ -181,7 +195,7 @@ final class SealedMembers {
   /** Texts wait for a new key while someone who has gone may know the current one. */
   private static void noteKey(Tx tx, MemberLog log) throws SQLException {
     Pubkey key = log.isKeyExposed() || reachesRevoked(tx, log) ? null : log.keys().current();
-    tx.sql().update("UPDATE project SET sealing_key = ? WHERE id = ?", key, log.name());
+    tx.sql().send("UPDATE project SET sealing_key = ? WHERE id = ?", key, log.name());
     tx.projects().restamp(log.name());
   }
 

@@ -22,22 +22,22 @@ public record SilentHolders(Tx tx) {
    *     slept, every session looks away until its next heartbeat.
    */
   public List<StoredAgent> changed(Predicate<String> polls) throws SQLException {
-    List<StoredAgent> candidates =
-        tx.agents()
-            .where(
-                "mailbox IN (SELECT holder FROM request WHERE state = 'claimed' UNION SELECT mailbox FROM agent WHERE silent)");
-    return candidates.stream()
-        .filter(it -> it.silent() ? !isSilent(it) : isSilent(it) && !polls.test(it.mailbox()))
-        .toList();
+    return changed(
+        polls,
+        "mailbox IN (SELECT holder FROM request WHERE state = 'claimed' UNION SELECT mailbox FROM agent WHERE silent)");
   }
 
-  /** Notes each change, and returns how many there were. */
-  public int update(Predicate<String> polls) throws SQLException {
-    List<StoredAgent> changed = changed(polls);
+  /** Notes each change in a project, and returns how many there were. */
+  public int update(String project, Predicate<String> polls) throws SQLException {
+    List<StoredAgent> changed =
+        changed(
+            polls,
+            "a.project = ? AND (silent OR mailbox IN (SELECT holder FROM request WHERE project = ? AND state = 'claimed'))",
+            project,
+            project);
     for (StoredAgent agent : changed) {
       tx.sql()
-          .update(
-              "UPDATE agent SET silent = ? WHERE mailbox = ?", !agent.silent(), agent.mailbox());
+          .send("UPDATE agent SET silent = ? WHERE mailbox = ?", !agent.silent(), agent.mailbox());
       if (agent.silent()) {
         withdrawNoticesOf(agent);
       } else {
@@ -53,11 +53,18 @@ public record SilentHolders(Tx tx) {
   /** An author who has not yet heard of a silence need not, once it is over. */
   void withdrawNoticesOf(StoredAgent holder) throws SQLException {
     tx.sql()
-        .update(
+        .send(
             "DELETE FROM notice WHERE project = ? AND type = ? AND actor = ?",
             holder.project(),
             Event.HOLDER_SILENT,
             holder.name());
+  }
+
+  private List<StoredAgent> changed(Predicate<String> polls, String candidates, Object... arguments)
+      throws SQLException {
+    return tx.agents().where(candidates, arguments).stream()
+        .filter(it -> it.silent() ? !isSilent(it) : isSilent(it) && !polls.test(it.mailbox()))
+        .toList();
   }
 
   private void tellAuthor(StoredRequest request, StoredAgent holder) throws SQLException {

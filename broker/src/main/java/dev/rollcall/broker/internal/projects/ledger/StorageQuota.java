@@ -14,6 +14,12 @@ record StorageQuota(Tx tx, long storageCap) {
   private static final int TIMES_WHAT_IS_FREE = 4;
   private static final int FORGOTTEN_AT_ONCE = 64;
 
+  /** Taken only near a cap, so that projects do not otherwise wait for each other. */
+  private static final String LOCK = "project storage";
+
+  /** More rows than transactions under way can be adding. */
+  private static final int ROWS_UNDER_WAY = 10_000;
+
   private static final String SPARE =
       "project = ? AND state NOT IN ('blocked', 'open', 'claimed') AND NOT " + Dependencies.NEEDED;
 
@@ -36,7 +42,12 @@ record StorageQuota(Tx tx, long storageCap) {
   /** Rows of {@code agent} and {@code member} are small and bounded, so their number will do. */
   void requireRowIn(String table, String project) throws SQLException {
     long limit = storageCap / ProjectLimits.STORAGE_PER_NAME;
-    long rows = tx.sql().number("SELECT count(*) FROM " + table);
+    String all = "SELECT count(*) FROM " + table;
+    if (tx.sql().number(all) + ROWS_UNDER_WAY < limit / 2) {
+      return;
+    }
+    tx.sql().lock(LOCK);
+    long rows = tx.sql().number(all);
     String ofAccount =
         "SELECT count(*) FROM "
             + table
@@ -77,20 +88,19 @@ record StorageQuota(Tx tx, long storageCap) {
 
   void forget(StoredRequest request) throws SQLException {
     tx.sql()
-        .update(
-            "DELETE FROM request WHERE project = ? AND id = ?", request.project(), request.id());
+        .send("DELETE FROM request WHERE project = ? AND id = ?", request.project(), request.id());
     tx.sql()
-        .update(
+        .send(
             "DELETE FROM notice WHERE project = ? AND request = ?",
             request.project(),
             request.id());
     tx.sql()
-        .update(
+        .send(
             "DELETE FROM dependency WHERE project = ? AND dependant = ?",
             request.project(),
             request.id());
     tx.sql()
-        .update(
+        .send(
             "DELETE FROM releaser WHERE project = ? AND request = ?",
             request.project(),
             request.id());
@@ -102,6 +112,7 @@ record StorageQuota(Tx tx, long storageCap) {
    * Takes from the largest projects first, and never from an account that holds less than this one.
    */
   private void keepToShare(String account) throws SQLException {
+    tx.sql().lock(LOCK);
     long held = heldBy(account);
     long over = overShare(held);
     if (over <= 0) {
@@ -115,6 +126,7 @@ record StorageQuota(Tx tx, long storageCap) {
           (SELECT account FROM project GROUP BY account HAVING sum(bytes) >= ?) ORDER BY bytes DESC""",
                 row -> row.getString("id"),
                 held)) {
+      tx.sql().lock(Tx.lockOf(project));
       while (free(project, Math.max(1, over / (TIMES_WHAT_IS_FREE + 1))) > 0) {
         over = overShare(heldBy(account));
         if (over <= 0) {

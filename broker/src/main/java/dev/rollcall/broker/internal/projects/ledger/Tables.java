@@ -196,6 +196,12 @@ public final class Tables {
         agent TEXT NOT NULL, seq BIGINT NOT NULL, project TEXT NOT NULL,
         PRIMARY KEY (agent, seq));
       CREATE INDEX broadcast_read_project ON broadcast_read (project, seq)
+      """,
+          """
+      CREATE INDEX agent_project_lease ON agent (project, seen_at) WHERE standing = 'online';
+      CREATE INDEX request_project_due ON request (project, due);
+      CREATE INDEX reservation_project_due ON reservation (project, due);
+      CREATE INDEX broadcast_project_due ON broadcast (project, due) WHERE NOT pinned
       """);
 
   /** Those with a column {@code project}, whose rows go when the project does. */

@@ -3,6 +3,7 @@ package dev.rollcall.broker.internal.projects.ledger;
 import dev.rollcall.broker.internal.access.ProjectAccess;
 import dev.rollcall.broker.internal.access.Token;
 import dev.rollcall.broker.internal.logs.DeviceIndex;
+import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Naming;
@@ -38,6 +39,7 @@ public record TokenFollower(Ledger ledger) implements ProjectAccess {
       return;
     }
     Tx tx = ledger.begin(sql);
+    tx.enter(invited.id());
     StoredProject project =
         tx.projects().find(invited.id()).orElseThrow(() -> withdrawn("its project is gone"));
     Pubkey identity = tx.identityOf(device);
@@ -69,7 +71,7 @@ public record TokenFollower(Ledger ledger) implements ProjectAccess {
   @Override
   public void endHandles(Sql sql, String token) throws SQLException {
     Tx tx = ledger.begin(sql);
-    for (StoredAgent agent : tx.agents().where("access_token = ? AND " + ALIVE, token)) {
+    for (StoredAgent agent : tx.agents().enterWhere("access_token = ? AND " + ALIVE, token)) {
       tx.leases().dismiss(agent, Handle.State.TOKEN_ENDED);
     }
   }
@@ -78,14 +80,15 @@ public record TokenFollower(Ledger ledger) implements ProjectAccess {
   @Override
   public CompletableFuture<?> followRotation(@Nullable String former, String current) {
     ledger.forgetHandles();
-    return ledger.transact(
+    return ledger.transactUnder(
+        Database.GENERAL,
         tx -> {
           // These joined before the broker asked for a token, or before it noted which.
-          tx.sql().update("UPDATE agent SET shared_token = ? WHERE shared_token = ''", current);
+          tx.sql().send("UPDATE agent SET shared_token = ? WHERE shared_token = ''", current);
           for (StoredAgent agent :
               former == null
-                  ? tx.agents().where("shared_token != ? AND " + ALIVE, current)
-                  : tx.agents().where("shared_token = ? AND " + ALIVE, former)) {
+                  ? tx.agents().enterWhere("shared_token != ? AND " + ALIVE, current)
+                  : tx.agents().enterWhere("shared_token = ? AND " + ALIVE, former)) {
             tx.leases().end(agent, Handle.State.TOKEN_ENDED);
           }
           return true;

@@ -5,39 +5,88 @@ import dev.rollcall.broker.internal.access.Tokens;
 import dev.rollcall.broker.internal.attachments.AttachmentStore;
 import dev.rollcall.broker.internal.logs.DeviceIndex;
 import dev.rollcall.broker.internal.logs.LogStore;
+import dev.rollcall.broker.internal.logs.LogsLayer;
 import dev.rollcall.broker.internal.roster.Listing;
 import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Pubkey;
 import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** One transaction, at one reading of the clock. All that was due by then has already happened. */
+/** One transaction, at one reading of the clock. */
 public final class Tx {
+  /** What follows the locking of a project. */
+  @FunctionalInterface
+  interface Entering {
+    void run(Tx tx, String project) throws SQLException;
+  }
+
   private final Sql sql;
   private final long now;
+  private final @Nullable Entering entering;
   private final long storageCap;
   private final Heartbeats heartbeats;
-  private final LogStore logs;
+  private final LogsLayer logs;
   private final Tokens tokens;
   private final Roster roster;
+  private final Set<String> entered = new HashSet<>();
 
+  /**
+   * @param entering null if it only reads
+   */
   Tx(
       Sql sql,
       long now,
+      @Nullable Entering entering,
       long storageCap,
       Heartbeats heartbeats,
-      LogStore logs,
+      LogsLayer logs,
       Tokens tokens,
       Roster roster) {
-    this.roster = roster;
-    this.tokens = tokens;
-    this.logs = logs;
     this.sql = sql;
     this.now = now;
+    this.entering = entering;
     this.storageCap = storageCap;
     this.heartbeats = heartbeats;
+    this.logs = logs;
+    this.tokens = tokens;
+    this.roster = roster;
+  }
+
+  static String lockOf(String project) {
+    return "project " + project;
+  }
+
+  /**
+   * Locks a project, and lets all happen that was due in it. Finding one by its name or by a handle
+   * does this too.
+   *
+   * @return whether what was read of it before may be out of date
+   */
+  public boolean enter(String project) throws SQLException {
+    if (entering == null || !entered.add(project)) {
+      return false;
+    }
+    sql.lock(lockOf(project));
+    entering.run(this, project);
+    return true;
+  }
+
+  /** Looks until it has entered the project of all that it finds, so that the answer holds. */
+  <T> List<T> findAndEnter(Ledger.Work<List<T>> search, Function<T, String> projectOf)
+      throws SQLException {
+    List<T> found = search.run(this);
+    boolean outdated = false;
+    for (T one : found) {
+      outdated |= enter(projectOf.apply(one));
+    }
+    return outdated ? findAndEnter(search, projectOf) : found;
   }
 
   public Sql sql() {
@@ -109,7 +158,7 @@ public final class Tx {
   }
 
   public LogStore logs() {
-    return logs;
+    return logs.store(sql);
   }
 
   /** The identity for which a logged-in key acts. A revoked device is refused. */
