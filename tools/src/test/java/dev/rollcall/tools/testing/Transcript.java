@@ -27,7 +27,7 @@ import org.awaitility.core.ThrowingRunnable;
  * <ul>
  *   <li>Each prompt, such as {@code bob$}, is a machine of its own. A bare {@code $} is Alice's.
  *   <li>Each line shown must be printed, in that order. Others may be left out.
- *   <li>An id of 8 digits, or a word like {@code BOB_LINE}, stands for what was printed in its
+ *   <li>An id of 8 digits, or a word like {@code BOB_INVITE}, stands for what was printed in its
  *       place the first time. Times and ages may differ, and {@code …} stands for anything.
  *   <li>A command must succeed, unless it is shown to print an error.
  * </ul>
@@ -36,7 +36,8 @@ public final class Transcript {
   private static final Pattern PROMPT = Pattern.compile("(\\w*)\\$ (.*)");
   private static final Pattern EXPORT = Pattern.compile("export (\\w+)=(\\S+).*");
   private static final Pattern ROLLCALL = Pattern.compile("(^|\\| )(\\./)?rollcall ");
-  private static final Pattern PLACEHOLDER = Pattern.compile("\\b([0-9a-f]{8}|[A-Z]+_LINE)\\b");
+  private static final Pattern PLACEHOLDER =
+      Pattern.compile("\\b([0-9a-f]{8}|[A-Z]+_(?:INVITE|TOKEN|LINE))\\b");
   private static final String TIME = "\\d\\d:\\d\\d|\\d+ (?:s|min) ago|just now";
   private static final Pattern VARYING = Pattern.compile(PLACEHOLDER + "|" + TIME + "|…| +");
 
@@ -103,7 +104,7 @@ public final class Transcript {
       } else if (printed.containsKey(name)) {
         regex.append(Pattern.quote(printed.get(name)));
       } else {
-        regex.append(name.endsWith("_LINE") ? "(rollcall2_\\S+)" : "([0-9a-f]{8})");
+        regex.append(name.contains("_") ? "(rollcall2_\\S+)" : "([0-9a-f]{8})");
         unknown.add(name);
       }
     }
