@@ -96,6 +96,7 @@ public final class Broker implements AutoCloseable {
   private final Router router = new Router();
   private final Deque<Runnable> catchUps = new ArrayDeque<>();
   private boolean madeDatabase;
+  private long mostStoredBytes;
 
   /** What to close, the last opened first. */
   private final Deque<Runnable> closers = new ArrayDeque<>();
@@ -151,6 +152,11 @@ public final class Broker implements AutoCloseable {
     return madeDatabase;
   }
 
+  /** What it holds when full: mail, files and projects may each reach the cap, beside the logs. */
+  public long mostStoredBytes() {
+    return mostStoredBytes;
+  }
+
   /**
    * Answers the requests under way, ends the waiting polls, saves everything and frees the port.
    */
@@ -194,6 +200,7 @@ public final class Broker implements AutoCloseable {
         new Tokens(database, durable, tokenFile, new TokenSecrets(logins::mac), server, clock);
     LogsLayer logs = new LogsLayer(database, clock, settings.storageCap());
     logs.addTo(router);
+    mostStoredBytes = 3 * Math.min(settings.storageCap(), Long.MAX_VALUE / 4) + logs.capBytes();
     Roster roster = addRelay(storage, tokens, logs, settings);
     SwarmLayer.addTo(
         router, database, addProjects(database, logs, tokens, roster, settings), clock);

@@ -33,10 +33,14 @@ public interface Devices {
    * @param fallen oldest first; none if it had been done already
    * @param added what they left for a person to check, such as {@code member shop/@eve} or {@code
    *     peer eve}
+   * @param pins what they had pinned, which is no longer shown, each as {@code PROJECT: TEXT}
    * @param problems the relays that were not told, and the projects that still have their old key
    */
   record Revocation(
-      List<Device> fallen, List<String> added, Map<String, RollcallException> problems) {}
+      List<Device> fallen,
+      List<String> added,
+      List<String> pins,
+      Map<String, RollcallException> problems) {}
 
   /** Oldest first, revoked ones too. If no relay answers, as this home last saw them. */
   List<Device> list();

@@ -72,6 +72,14 @@ public final class Broadcasts {
     return read(true, pin -> true, Integer.MAX_VALUE);
   }
 
+  /**
+   * The texts of pins that are no longer shown, since their member was removed or their device
+   * revoked. They are for a person to pin again, or not. The next pin takes them down.
+   */
+  public List<String> fallenPins() {
+    return opening().fallenPins(calls.relay()).stream().map(SignedBroadcast::text).toList();
+  }
+
   /** The latest of those that are not pinned and that pass a test, oldest first. */
   public List<Broadcast> latest(Predicate<Broadcast> test, int limit) {
     return read(false, test, limit);
@@ -123,24 +131,19 @@ public final class Broadcasts {
 
   private List<Broadcast> read(boolean pinned, Predicate<Broadcast> test, int limit) {
     List<Broadcast> found = new ArrayList<>();
-    String before = "";
-    boolean more = calls.relay().features().contains(Feature.BROADCASTS);
-    while (more && found.size() < limit) {
-      SignedBroadcast.Page page =
-          calls.call(
-              Relay.Call.get(calls.projectPath() + "/broadcasts?pinned=" + pinned + before),
-              SignedBroadcast.Page.class);
-      List<SignedBroadcast.Stored> stored = page.broadcasts();
-      if (stored.isEmpty()) {
-        break;
-      }
-      opening().openAll(stored).stream()
-          .map(Broadcast::of)
-          .filter(test)
-          .limit(limit - found.size())
-          .forEach(found::add);
-      before = "&before=" + stored.get(stored.size() - 1).seq();
-      more = page.more();
+    if (limit > 0 && calls.relay().features().contains(Feature.BROADCASTS)) {
+      SignedBroadcasts.readPages(
+          call -> calls.call(call, SignedBroadcast.Page.class),
+          calls.project(),
+          pinned,
+          page -> {
+            opening().openAll(page).stream()
+                .map(Broadcast::of)
+                .filter(test)
+                .limit(limit - found.size())
+                .forEach(found::add);
+            return found.size() < limit;
+          });
     }
     Collections.reverse(found);
     return found;

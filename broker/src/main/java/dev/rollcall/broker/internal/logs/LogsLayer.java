@@ -66,6 +66,10 @@ public final class LogsLayer {
     devices = new DeviceIndex(database);
   }
 
+  public long capBytes() {
+    return capBytes;
+  }
+
   public void addTo(Router router) {
     router
         .supports(Feature.LOGS)

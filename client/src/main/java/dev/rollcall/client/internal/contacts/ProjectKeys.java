@@ -34,4 +34,7 @@ public interface ProjectKeys {
 
   /** The present members and bots whom these devices let in, each as {@code PROJECT/@MEMBER}. */
   List<String> addedBy(Collection<Pubkey> devices);
+
+  /** The pins that fell with these revoked devices, each as {@code PROJECT: TEXT}. */
+  List<String> pinnedBy(Collection<Pubkey> devices);
 }

@@ -145,6 +145,7 @@ public final class DevicesClient implements Devices {
     return new Revocation(
         fell.stream().map(one -> new Device(one.name(), one.key(), true)).toList(),
         addedBy(keys),
+        projects.pinnedBy(keys),
         problems);
   }
 

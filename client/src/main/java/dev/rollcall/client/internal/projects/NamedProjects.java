@@ -14,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 
 /** Does for all of a home's projects at once what a change of its identity's devices calls for. */
 public record NamedProjects(ProjectLogs logs, Relays relays) implements ProjectKeys {
@@ -49,12 +50,13 @@ public record NamedProjects(ProjectLogs logs, Relays relays) implements ProjectK
 
   @Override
   public void followAll() {
-    forEachSealed(logs::refresh);
+    forEach(ProjectPin::isSealed, logs::refresh);
   }
 
   @Override
   public Map<String, RollcallException> renewKeys() {
-    return forEachSealed((relay, name) -> logs.sealing(relay, name, texts -> texts));
+    return forEach(
+        ProjectPin::isSealed, (relay, name) -> logs.sealing(relay, name, texts -> texts));
   }
 
   @Override
@@ -72,12 +74,26 @@ public record NamedProjects(ProjectLogs logs, Relays relays) implements ProjectK
     return added;
   }
 
+  @Override
+  public List<String> pinnedBy(Collection<Pubkey> devices) {
+    List<String> fallen = new ArrayList<>();
+    forEach(
+        pin -> true,
+        (relay, name) ->
+            new SignedBroadcasts(new SignedWork(logs, logs.opening(relay, name)))
+                .fallenPins(relay).stream()
+                    .filter(pin -> devices.contains(pin.pubkey()))
+                    .forEach(pin -> fallen.add(name + ": " + pin.text())));
+    return fallen;
+  }
+
   /** One project's failure spares the others. One that this identity has left is no failure. */
-  private Map<String, RollcallException> forEachSealed(BiConsumer<Relay, String> work) {
+  private Map<String, RollcallException> forEach(
+      Predicate<ProjectPin> test, BiConsumer<Relay, String> work) {
     Map<String, RollcallException> failures = new LinkedHashMap<>();
     for (ProjectPin pin : logs.pins()) {
       try {
-        if (pin.isSealed()) {
+        if (test.test(pin)) {
           work.accept(
               Brokers.at(relays, pin.relay()).orElseGet(() -> Brokers.of(relays, pin.name())),
               pin.name());

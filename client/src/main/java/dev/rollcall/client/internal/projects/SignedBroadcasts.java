@@ -2,16 +2,21 @@ package dev.rollcall.client.internal.projects;
 
 import dev.rollcall.client.internal.concurrent.Parallel;
 import dev.rollcall.client.internal.contacts.Contacts;
+import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.SignedBroadcast;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
 
 /** Signs and seals a project's broadcasts, and opens and checks them again. */
 public record SignedBroadcasts(SignedWork work) {
@@ -63,6 +68,52 @@ public record SignedBroadcasts(SignedWork work) {
   /** Leaves out those that {@link #open} refuses, so that one cannot hide the rest. */
   public List<Opened> openAll(List<SignedBroadcast.Stored> stored) {
     return Parallel.map(stored, this::tryOpen);
+  }
+
+  /** Hands over a project's pins, or else its other broadcasts, newest first, while it is asked. */
+  public static void readPages(
+      Function<Relay.Call, SignedBroadcast.Page> get,
+      String project,
+      boolean pinned,
+      Predicate<List<SignedBroadcast.Stored>> wantsMore) {
+    String path = "/api/projects/" + project + "/broadcasts?pinned=" + pinned;
+    String before = "";
+    while (true) {
+      SignedBroadcast.Page page = get.apply(Relay.Call.get(path + before));
+      List<SignedBroadcast.Stored> stored = page.broadcasts();
+      if (stored.isEmpty() || !wantsMore.test(stored) || !page.more()) {
+        return;
+      }
+      before = "&before=" + stored.get(stored.size() - 1).seq();
+    }
+  }
+
+  /** The pins that {@link #open} refuses since their signer has gone, oldest first. */
+  public List<SignedBroadcast> fallenPins(Relay relay) {
+    List<SignedBroadcast> fallen = new ArrayList<>();
+    if (relay.features().contains(Feature.BROADCASTS)) {
+      readPages(
+          call -> relay.call(call, SignedBroadcast.Page.class),
+          work.texts().pin().name(),
+          true,
+          page -> {
+            page.forEach(stored -> ifFallen(stored).ifPresent(pin -> fallen.add(0, pin)));
+            return true;
+          });
+    }
+    return fallen;
+  }
+
+  private Optional<SignedBroadcast> ifFallen(SignedBroadcast.Stored stored) {
+    try {
+      SignedBroadcast signed = stored.broadcast().mapTexts(work.texts()::open);
+      signed.verify();
+      return signed.pin() && isForThisProject(signed) && work.memberWith(signed.pubkey()).isEmpty()
+          ? Optional.of(signed)
+          : Optional.empty();
+    } catch (RollcallException neverShown) {
+      return Optional.empty();
+    }
   }
 
   Optional<Opened> tryOpen(SignedBroadcast.Stored stored) {
