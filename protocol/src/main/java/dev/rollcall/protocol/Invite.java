@@ -96,6 +96,11 @@ public record Invite(RelayUrl url, @Nullable String token, @Nullable String fing
     return new Invite(url, null, fingerprint);
   }
 
+  /** The same relay under another URL. Plain HTTP has no certificate to pin. */
+  public Invite at(RelayUrl other) {
+    return new Invite(other, token, other.tls() ? fingerprint : null);
+  }
+
   public boolean hasOwnToken() {
     return token != null && token.startsWith(OWN_TOKEN_PREFIX);
   }

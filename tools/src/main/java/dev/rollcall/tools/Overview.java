@@ -3,11 +3,14 @@ package dev.rollcall.tools;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.StringJoiner;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Help;
+import picocli.CommandLine.Help.TextTable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.UsageMessageSpec;
 import picocli.CommandLine.Option;
@@ -21,11 +24,27 @@ import picocli.CommandLine.Spec;
     commandListHeading = "",
     description = "`rollcall help COMMAND` says more about each command.",
     footer = {
-      "  rollcall broker --db relay.db     run a relay on this machine",
-      "  rollcall listen --as desk         stay present, and print mail",
-      "  rollcall send self 'Hello!'       write to that session"
+      "  rollcall install                           set up this machine's agent hosts",
+      "  rollcall project create shop               make a project",
+      "  rollcall invite --for bob --project shop   let a teammate in",
+      "  rollcall doctor                            find out what is wrong"
     })
 final class Overview implements Action {
+  private static final List<Commands> DAILY =
+      List.of(
+          Commands.DISCOVER,
+          Commands.SEND,
+          Commands.INBOX,
+          Commands.ASK,
+          Commands.JOIN,
+          Commands.BOARD,
+          Commands.REQUEST,
+          Commands.CLAIM,
+          Commands.COMPLETE,
+          Commands.WAIT,
+          Commands.ATTENTION,
+          Commands.ANSWER);
+
   @Spec private CommandSpec spec;
 
   @Option(
@@ -60,21 +79,24 @@ final class Overview implements Action {
   private static final class ByTopic implements CommandLine.IHelpSectionRenderer {
     @Override
     public String render(Help help) {
-      StringBuilder text = new StringBuilder();
-      Commands.Topic topic = null;
-      for (Commands command : Commands.values()) {
-        Help listed = help.subcommands().get(command.word());
-        if (listed == null) {
-          continue;
-        }
-        if (command.topic != topic) {
-          topic = command.topic;
-          text.append('\n').append(topic.heading).append(":\n");
-        }
+      StringBuilder text = new StringBuilder("\nEvery day:\n");
+      for (Commands command : DAILY) {
+        Help listed = Objects.requireNonNull(help.subcommands().get(command.word()));
         String summary = String.join(" ", listed.commandSpec().usageMessage().header());
-        text.append(String.format("  %-12s %s\n", command.word(), summary));
+        text.append(String.format("  %-11s %s\n", command.word(), summary));
       }
-      return text.toString();
+      TextTable others = TextTable.forColumnWidths(help.colorScheme(), 23, 57);
+      others.indentWrappedLines = 0;
+      for (Commands.Topic topic : Commands.Topic.values()) {
+        StringJoiner words = new StringJoiner(", ");
+        for (Commands command : Commands.values()) {
+          if (command.topic == topic && !DAILY.contains(command)) {
+            words.add(command.word());
+          }
+        }
+        others.addRowValues("  " + topic.heading + ":", words.toString());
+      }
+      return text + "\nOther commands:\n" + others;
     }
   }
 }

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.tools.testing.Checkout;
-import dev.rollcall.tools.testing.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,14 +17,11 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The manual's links and lists agree with the files and the code. */
 class ManualTest {
   private static final Path README = Checkout.PROJECT.resolve("README.md");
   private static final Path DOCS = Checkout.PROJECT.resolve("docs");
-
-  @RegisterExtension final Sandbox sandbox = Sandbox.inProcess();
 
   @Test
   void everyLinkLeadsToAFileAndAHeading() throws IOException {
@@ -63,10 +59,9 @@ class ManualTest {
   @Test
   void everyCommandIsListed() throws IOException {
     String index = prose(DOCS.resolve("cli.md")).split("\n## ", 2)[0];
-    String help = sandbox.user("reader").ok("--help").out();
     assertThat(firstGroups("`([a-z-]+)`", index))
-        .isNotEmpty()
-        .containsExactlyInAnyOrderElementsOf(firstGroups("^  ([a-z-]+) +[A-Z]", help).toList());
+        .containsExactlyInAnyOrderElementsOf(
+            Stream.of(Commands.values()).map(Commands::word).toList());
   }
 
   private static List<Path> pages() throws IOException {

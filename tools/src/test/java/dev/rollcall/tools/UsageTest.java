@@ -28,8 +28,15 @@ class UsageTest {
   }
 
   @Test
-  void theOverviewListsCommandsByTopic() {
-    assertThat(user.ok("--help").out()).contains("Operating:", "  completion   Print");
+  void theOverviewLeadsWithADozenCommandsAndNamesEveryOther() {
+    String help = user.ok("--help").out();
+    String[] parts = help.split("Every day:\n|\n\nOther commands:\n|\n\nExamples:");
+    assertThat(parts[1].lines()).hasSize(12).allMatch(line -> line.matches("  [a-z]+ +[A-Z].*"));
+    assertThat(parts[2]).contains("Operating:", "completion");
+    assertThat(help.lines()).hasSizeLessThan(45).allMatch(line -> line.length() <= 80);
+    for (Commands command : Commands.values()) {
+      assertThat(parts[1] + parts[2] + "\n").containsPattern(" " + command.word() + "[ ,\n]");
+    }
     assertThat(user.run().exited(2).err()).contains("Operating:");
   }
 

@@ -3,9 +3,8 @@ package dev.rollcall.tools.broker;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.Grant;
 import dev.rollcall.protocol.Usage;
-import dev.rollcall.tools.cli.Action;
+import dev.rollcall.tools.cli.ClientAction;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
@@ -34,20 +33,34 @@ import picocli.CommandLine.Parameters;
       "  rollcall access free bob --yes"
     })
 public final class AccessCommand {
-  @Command(name = "list", header = "Show the people and bots that have a token of their own.")
-  static final class Listing implements Action {
+  /** In the broker's home it is the operator who calls. */
+  abstract static class AtRelays extends ClientAction {
     @Override
-    public int run(Context context) {
-      try (Rollcall client = BrokerHome.of(context).open(context)) {
-        List<Grant> grants = client.access().list();
-        Table table = new Table("NAME", "BY", "ID", "");
-        for (Grant grant : grants) {
-          String kind = grant.bot() ? "bot" : grant.used() ? "" : "not yet used";
-          table.row(grant.name(), grant.by(), grant.id().substring(0, Grant.SHORT_ID), kind);
-        }
-        context.printList(grants, table, "Nobody yet. `rollcall invite --for NAME` lets one in.");
+    protected Rollcall open(Context context) {
+      return BrokerHome.of(context).open(context);
+    }
+  }
+
+  /** It calls the broker that runs from this home, even if the home uses other relays. */
+  abstract static class AtOwnBroker extends ClientAction {
+    @Override
+    protected Rollcall open(Context context) {
+      BrokerHome home = BrokerHome.of(context);
+      return home.open(context, home.own().map(List::of).orElseGet(home.home()::relays));
+    }
+  }
+
+  @Command(name = "list", header = "Show the people and bots that have a token of their own.")
+  static final class Listing extends AtRelays {
+    @Override
+    protected void run(Rollcall client, Context context) {
+      List<Grant> grants = client.access().list();
+      Table table = new Table("NAME", "BY", "ID", "");
+      for (Grant grant : grants) {
+        String kind = grant.bot() ? "bot" : grant.used() ? "" : "not yet used";
+        table.row(grant.name(), grant.by(), grant.id().substring(0, Grant.SHORT_ID), kind);
       }
-      return Exit.OK;
+      context.printList(grants, table, "Nobody yet. `rollcall invite --for NAME` lets one in.");
     }
   }
 
@@ -56,7 +69,7 @@ public final class AccessCommand {
       header = "End someone's access, and that of all whom they let in.",
       description =
           "Their logins, handles and streams end at once. Nobody else has to do anything.")
-  static final class Revoke implements Action {
+  static final class Revoke extends AtRelays {
     @Parameters(paramLabel = "NAME", description = "A name or an id from `rollcall access list`.")
     private String name;
 
@@ -67,17 +80,13 @@ public final class AccessCommand {
     private List<String> keep = new ArrayList<>();
 
     @Override
-    public int run(Context context) {
-      try (Rollcall client = BrokerHome.of(context).open(context)) {
-        List<Grant> ended = client.access().revoke(name, keep);
-        context.print(
-            ended,
-            ended.stream().map(Revoke::inWords).distinct().collect(Collectors.joining("\n")));
-        if (ended.stream().anyMatch(grant -> !grant.projects().isEmpty())) {
-          context.hint("An admin ends a membership with `rollcall project remove PROJECT NAME`.");
-        }
+    protected void run(Rollcall client, Context context) {
+      List<Grant> ended = client.access().revoke(name, keep);
+      context.print(
+          ended, ended.stream().map(Revoke::inWords).distinct().collect(Collectors.joining("\n")));
+      if (ended.stream().anyMatch(grant -> !grant.projects().isEmpty())) {
+        context.hint("An admin ends a membership with `rollcall project remove PROJECT NAME`.");
       }
-      return Exit.OK;
     }
 
     private static String inWords(Grant grant) {
@@ -94,14 +103,11 @@ public final class AccessCommand {
       description =
           "An account is someone whom the operator invited, with all whom they let in. Under the"
               + " shared token, or none, it is a key.")
-  static final class ShowUsage implements Action {
+  static final class ShowUsage extends AtOwnBroker {
     @Override
-    public int run(Context context) {
-      try (Rollcall client = operator(context)) {
-        List<Usage> all = client.access().usage();
-        context.printList(all, tableOf(all), "Nobody holds anything.");
-      }
-      return Exit.OK;
+    protected void run(Rollcall client, Context context) {
+      List<Usage> all = client.access().usage();
+      context.printList(all, tableOf(all), "Nobody holds anything.");
     }
   }
 
@@ -109,7 +115,7 @@ public final class AccessCommand {
       name = "free",
       header = "Drop accounts' listed sessions, and the unread mail that they sent.",
       description = "Their access stays. Recipients are told how many messages they lost.")
-  static final class Free implements Action {
+  static final class Free extends AtOwnBroker {
     @Parameters(
         arity = "1..*",
         paramLabel = "ACCOUNT",
@@ -123,20 +129,12 @@ public final class AccessCommand {
     private boolean confirmed;
 
     @Override
-    public int run(Context context) {
+    protected void run(Rollcall client, Context context) {
       if (confirmed) {
-        try (Rollcall client = operator(context)) {
-          List<Usage> freed = client.access().free(accounts, all);
-          context.print(freed, "Freed:\n" + tableOf(freed));
-        }
+        List<Usage> freed = client.access().free(accounts, all);
+        context.print(freed, "Freed:\n" + tableOf(freed));
       }
-      return Exit.OK;
     }
-  }
-
-  private static Rollcall operator(Context context) {
-    BrokerHome home = BrokerHome.of(context);
-    return home.open(context, home.own().map(List::of).orElseGet(home.home()::relays));
   }
 
   private static Table tableOf(List<Usage> accounts) {

@@ -17,6 +17,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -148,9 +150,7 @@ public final class BrokerCommand implements Action {
   }
 
   private void report(Context context, Broker broker) {
-    if (context.json()) {
-      context.print(Map.of("url", broker.url(), "port", broker.port()), "");
-    }
+    context.print(Map.of("url", broker.url(), "port", broker.port()), "");
     String storage =
         database == null
             ? "Mail is kept in memory, and so are projects; add --db FILE to keep them across restarts."
@@ -175,5 +175,19 @@ public final class BrokerCommand implements Action {
                     "To let someone in, run this here, and have them give the result to `rollcall init`:\n  rollcall invite --url "
                         + url
                         + " --for NAME"));
+  }
+
+  /** The value of {@code --listen}. An IPv6 address keeps its brackets. */
+  private record ListenAddress(String host, int port) {
+    private static final Pattern FORM = Pattern.compile("(\\[[^\\]]+]|[^:/\\[\\]\\s]+):(\\d{1,5})");
+
+    static ListenAddress parse(String text) {
+      Matcher parts = FORM.matcher(text.strip());
+      if (!parts.matches() || Integer.parseInt(parts.group(2)) > 0xffff) {
+        throw new UsageException(
+            "--listen takes HOST:PORT, such as 127.0.0.1:7655, [::1]:7655 or, for every address, 0.0.0.0:7655.");
+      }
+      return new ListenAddress(parts.group(1), Integer.parseInt(parts.group(2)));
+    }
   }
 }

@@ -12,7 +12,7 @@ import java.util.Optional;
 /** The home that a broker runs from. Commands in it reach that broker without an invite. */
 public record BrokerHome(Home home) {
   public static BrokerHome of(Context context) {
-    return new BrokerHome(Home.from(context.env()));
+    return new BrokerHome(context.home());
   }
 
   /** A session at the home's relays, which is the operator at the one that runs from here. */

@@ -11,14 +11,18 @@ import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.cli.UrlOption;
 import dev.rollcall.tools.cli.UsageException;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** Prints the line that lets someone use a relay: one of their own, or the broker's shared one. */
+/**
+ * Prints the invite that lets someone use a relay: one of their own, or the broker's shared one.
+ */
 @Command(
     name = "invite",
     header = "Make an invite to a relay, and to a project on it.",
@@ -41,11 +45,7 @@ public final class InviteCommand implements Action {
       description = "Also make them a member, under that name. For its admins.")
   private @Nullable String project;
 
-  @Option(
-      names = "--url",
-      paramLabel = "URL",
-      description = "The broker's URL, as the other machine will dial it (default: the known one).")
-  private @Nullable String url;
+  @Mixin private UrlOption url = new UrlOption();
 
   @Option(
       names = "--rotate",
@@ -62,7 +62,7 @@ public final class InviteCommand implements Action {
       throw new UsageException("--rotate replaces the shared token, and so takes no --for.");
     }
     BrokerHome home = BrokerHome.of(context);
-    RelayUrl given = url == null ? null : RelayUrl.parse(url);
+    RelayUrl given = url.given();
     String invite =
         person == null
             ? publish(given, home, context).encode()
@@ -72,7 +72,7 @@ public final class InviteCommand implements Action {
       context.note(
           "Earlier invites no longer work, but for those made in this home with --for. Run `rollcall init` with this one on each machine.");
     } else if (person != null) {
-      context.hint("It works once, within 7 days. They run: rollcall init LINE");
+      context.hint("It works once, within 7 days. They run: rollcall init INVITE");
     }
     return Exit.OK;
   }
@@ -113,9 +113,7 @@ public final class InviteCommand implements Action {
     return line.withRelay(
         published != null
             ? new Invite(published.url(), way.token(), published.fingerprint())
-            : given == null
-                ? way
-                : new Invite(given, way.token(), given.tls() ? way.fingerprint() : null));
+            : given == null ? way : way.at(given));
   }
 
   /** Has this home's broker answer to a URL, and returns the shared invite for it. */

@@ -52,10 +52,10 @@ public final class Conversation implements AutoCloseable {
   private final Semaphore arrivals = new Semaphore(0);
   private final Rollcall client;
   private final UnreadMail inbox;
-  private final WakeSender waking;
-  private final HoldUps holdUps;
-  private final ProjectPresence membership;
-  private final @Nullable InheritedMail inheritance;
+  private final WakeSender wakes;
+  private final AttentionRaiser attention;
+  private final ProjectPresence presence;
+  private final @Nullable InheritedMail inheritedMail;
   private final @Nullable Introduction introduction;
   private volatile boolean mailCame = true;
   private volatile boolean begun;
@@ -80,23 +80,23 @@ public final class Conversation implements AutoCloseable {
             .onArrival(this::onArrival);
     client = plan.listed() ? builder.start() : builder.open();
     inbox = new UnreadMail(client);
-    holdUps = new HoldUps(Person.of(client));
-    membership = new ProjectPresence(client, host, context.cwd(), clock);
-    waking =
+    attention = new AttentionRaiser(Person.of(client));
+    presence = new ProjectPresence(client, host, context.cwd(), clock);
+    wakes =
         new WakeSender(
-            plan.id(), host, plan.wakeBudget(), clock, this::waiting, membership::takeWake);
+            plan.id(), host, plan.wakeBudget(), clock, this::waiting, presence::takeWake);
     boolean inherits = plan.listed() && plan.fixedSession() == null && !host.isScripted();
-    inheritance = inherits ? new InheritedMail(client, context.cwd(), clock) : null;
+    inheritedMail = inherits ? new InheritedMail(client, context.cwd(), clock) : null;
     introduction =
         plan.listed() && !host.isScripted()
-            ? new Introduction(client, membership, context.cwd(), clock)
+            ? new Introduction(client, presence, context.cwd(), clock)
             : null;
   }
 
   /** Starts the timed work. */
   void begin() {
-    if (inheritance != null) {
-      inheritance.begin();
+    if (inheritedMail != null) {
+      inheritedMail.begin();
     }
     if (plan.listed()) {
       begun = true;
@@ -109,8 +109,8 @@ public final class Conversation implements AutoCloseable {
     return client;
   }
 
-  public ProjectPresence membership() {
-    return membership;
+  public ProjectPresence presence() {
+    return presence;
   }
 
   public boolean isListed() {
@@ -123,7 +123,7 @@ public final class Conversation implements AutoCloseable {
       client.fetch();
     }
     handBack();
-    waking.looking();
+    wakes.looking();
     return inbox;
   }
 
@@ -151,7 +151,7 @@ public final class Conversation implements AutoCloseable {
 
   /** Whether this mailbox was an earlier conversation's. */
   public boolean inherited(String sessionId) {
-    return inheritance != null && inheritance.inherited(sessionId);
+    return inheritedMail != null && inheritedMail.inherited(sessionId);
   }
 
   /** Someone may now answer to this address, even after it has ended. */
@@ -176,8 +176,8 @@ public final class Conversation implements AutoCloseable {
       mailCame = true;
     }
     noticeMail();
-    HookAnswer answer = withQuietNews(waking.answer(event), event);
-    membership.follow(event, waking.turnRuns());
+    HookAnswer answer = withQuietNews(wakes.answer(event), event);
+    presence.follow(event, wakes.turnRuns());
     if (event.kind().endsTurn()) {
       timer.execute(this::upkeep);
     }
@@ -187,16 +187,16 @@ public final class Conversation implements AutoCloseable {
   Runnable attend(Waker attendant) {
     wasAttended = true;
     lastAttendedMs = clock.millis();
-    Runnable leave = waking.attend(attendant);
+    Runnable leave = wakes.attend(attendant);
     // A waiting hook shows that hooks work, where the first one came before the server was up.
-    membership.follow(new HostEvent(Kind.OPENED, plan.id()), waking.turnRuns());
+    presence.follow(new HostEvent(Kind.OPENED, plan.id()), wakes.turnRuns());
     timer.execute(this::upkeep);
     return leave;
   }
 
   /** Whether the host keeps it although the person has gone. */
   boolean isAbandoned() {
-    if (waking.isAttended() || waking.turnRuns()) {
+    if (wakes.isAttended() || wakes.turnRuns()) {
       lastAttendedMs = clock.millis();
       return false;
     }
@@ -207,13 +207,13 @@ public final class Conversation implements AutoCloseable {
   @Override
   public void close() {
     // A subagent's server, or a host that the agent started, may share this session.
-    end((plan.listed() || membership.joinedHere()) && !client.sharesSession());
+    end((plan.listed() || presence.joinedHere()) && !client.sharesSession());
   }
 
   /** Leaves its agent to the conversation that takes its place in the same window. */
   void handOver(String session) {
-    if (plan.listed() && !client.sharesSession() && membership.held() != null) {
-      membership.handOver(session);
+    if (plan.listed() && !client.sharesSession() && presence.held() != null) {
+      presence.handOver(session);
     }
   }
 
@@ -224,13 +224,13 @@ public final class Conversation implements AutoCloseable {
 
   private void end(boolean leavesProject) {
     timer.shutdownNow();
-    waking.dismissAttendants();
+    wakes.dismissAttendants();
     Runnable noteEnd = introduction != null && leavesProject ? introduction.ending() : () -> {};
-    membership.end(leavesProject);
+    presence.end(leavesProject);
     noteEnd.run();
     client.close();
-    if (inheritance != null) {
-      inheritance.end(exchangedMail);
+    if (inheritedMail != null) {
+      inheritedMail.end(exchangedMail);
     }
   }
 
@@ -247,11 +247,11 @@ public final class Conversation implements AutoCloseable {
 
   /** A script that the agent runs must not be sent to read the agent's mail. */
   private boolean mustLeaveMail() {
-    return host.isScripted() && membership.isGuest();
+    return host.isScripted() && presence.isGuest();
   }
 
   private UnreadMail.Waiting waiting() {
-    return mustLeaveMail() ? UnreadMail.Waiting.NOTHING : inbox.waiting(membership::unreadOffers);
+    return mustLeaveMail() ? UnreadMail.Waiting.NOTHING : inbox.waiting(presence::unreadOffers);
   }
 
   private void onArrival() {
@@ -264,24 +264,24 @@ public final class Conversation implements AutoCloseable {
 
   private void upkeep() {
     try {
-      Kind missed = waking.turnRuns() ? host.unreported(lastEventMs) : null;
+      Kind missed = wakes.turnRuns() ? host.unreported(lastEventMs) : null;
       if (missed != null) {
         lastEventMs = clock.millis();
         HostEvent event = new HostEvent(missed, plan.id());
-        waking.follow(event);
-        membership.follow(event, waking.turnRuns());
+        wakes.follow(event);
+        presence.follow(event, wakes.turnRuns());
       }
       noticeMail();
-      waking.wakeIfDue();
-      if (wakeable != waking.canWake()) {
+      wakes.wakeIfDue();
+      if (wakeable != wakes.canWake()) {
         wakeable = !wakeable;
         client.setWakeable(wakeable);
       }
-      membership.upkeep(wakeable);
+      presence.upkeep(wakeable);
       if (introduction != null) {
         introduction.upkeep();
       }
-      holdUps.follow(membership.unansweredPrompt(), waking.isSpent());
+      attention.follow(presence.unansweredPrompt(), wakes.isSpent());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (RuntimeException e) {
@@ -296,18 +296,18 @@ public final class Conversation implements AutoCloseable {
       if (inbox.hasGrown()) {
         exchangedMail = true;
         // The person's answer counts as their prompt.
-        if (waking.isSpent() && client.peek().stream().anyMatch(Person::isAnswer)) {
-          waking.refill();
+        if (wakes.isSpent() && client.peek().stream().anyMatch(Person::isAnswer)) {
+          wakes.refill();
         }
-        waking.news();
+        wakes.news();
         timer.schedule(this::upkeep, WakePolicy.QUIET_MS + 1, TimeUnit.MILLISECONDS);
       }
     }
   }
 
   private void handBack() {
-    if (inheritance != null) {
-      inheritance.handBack();
+    if (inheritedMail != null) {
+      inheritedMail.handBack();
     }
   }
 }

@@ -35,7 +35,7 @@ final class Introduction {
   // How long after /clear the former conversation's server may still be ending.
   private static final long CLEARING_MS = 10_000;
 
-  private final ProjectPresence membership;
+  private final ProjectPresence presence;
   private final InstantSource clock;
   private final FolderAgents folder;
 
@@ -47,9 +47,8 @@ final class Introduction {
   private @Nullable Name own;
   private @Nullable String conversation;
 
-  Introduction(
-      Rollcall client, ProjectPresence membership, Path workingFolder, InstantSource clock) {
-    this.membership = membership;
+  Introduction(Rollcall client, ProjectPresence presence, Path workingFolder, InstantSource clock) {
+    this.presence = presence;
     this.clock = clock;
     folder = new FolderAgents(client, workingFolder);
     ask();
@@ -115,7 +114,7 @@ final class Introduction {
   }
 
   private boolean hasJoinedSince() {
-    return askedBeforeJoining && membership.joinedHere();
+    return askedBeforeJoining && presence.joinedHere();
   }
 
   private void noteAgent() {
@@ -142,10 +141,10 @@ final class Introduction {
     if (agent == null || (agent.state() != AgentInfo.State.OFFLINE && !agent.silent())) {
       return about(List.of(former));
     }
-    membership
+    presence
         .projects()
         .join(former.project(), Joining.as(former.agent()).withManaged(agent.managed()));
-    membership.noteJoined();
+    presence.noteJoined();
     return aboutSelf(former);
   }
 
@@ -203,7 +202,7 @@ final class Introduction {
   /** Empty if its name or project has gone, or its broker does not answer. */
   private Stream<AgentInfo> lookUp(Name name) {
     try {
-      return Stream.of(membership.projects().named(name.project()).agent(name.agent()));
+      return Stream.of(presence.projects().named(name.project()).agent(name.agent()));
     } catch (RollcallException unknown) {
       return Stream.empty();
     }
@@ -219,7 +218,7 @@ final class Introduction {
   }
 
   private @Nullable Name ownName() {
-    Joined joined = membership.held();
+    Joined joined = presence.held();
     return joined == null ? null : new Name(joined.project(), joined.name());
   }
 }

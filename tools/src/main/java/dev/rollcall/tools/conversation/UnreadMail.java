@@ -15,11 +15,11 @@ import java.util.function.Supplier;
 
 /** A conversation's unread mail, and whether any of it is new. */
 public final class UnreadMail {
-  /** A goodbye, or a quiet broadcast or notice, is shown with other mail, but rouses nobody. */
-  private static final Set<Message.Kind> ROUSING =
+  /** A goodbye, or a quiet broadcast or notice, is shown with other mail, but wakes nobody. */
+  private static final Set<Message.Kind> WAKING =
       EnumSet.of(Message.Kind.TEXT, Message.Kind.NOTICE);
 
-  /** What there is to rouse an agent for. */
+  /** What there is to wake an agent for. */
   enum Waiting {
     NOTHING,
     /** Only offers, which another agent may take. */
@@ -47,13 +47,13 @@ public final class UnreadMail {
 
   /** How many messages are left. The agent is about to be told, so none of them is news. */
   public synchronized int remaining() {
-    known = rousing();
+    known = waking();
     return client.unread(EnumSet.allOf(Message.Kind.class));
   }
 
   synchronized boolean hasGrown() {
     Set<String> before = known;
-    known = rousing();
+    known = waking();
     return !before.containsAll(known);
   }
 
@@ -65,15 +65,15 @@ public final class UnreadMail {
       return Waiting.NOTHING;
     }
     // An offer that comes or is withdrawn between these reads must not pass for mail.
-    Set<String> unread = rousing();
+    Set<String> unread = waking();
     offers.get().forEach(unread::remove);
-    return unread.isEmpty() || Collections.disjoint(unread, rousing())
+    return unread.isEmpty() || Collections.disjoint(unread, waking())
         ? Waiting.OFFERS
         : Waiting.MAIL;
   }
 
   boolean anythingWaits() {
-    return !rousing().isEmpty();
+    return !waking().isEmpty();
   }
 
   /**
@@ -95,8 +95,8 @@ public final class UnreadMail {
     return waiting.stream().filter(id -> !before.contains(id)).toList();
   }
 
-  private Set<String> rousing() {
-    Set<String> ids = new HashSet<>(client.unreadIds(ROUSING));
+  private Set<String> waking() {
+    Set<String> ids = new HashSet<>(client.unreadIds(WAKING));
     if (!ids.isEmpty()) {
       client.quietNoticeIds().forEach(ids::remove);
     }

@@ -132,7 +132,7 @@ final class WakePolicy {
       return null;
     }
     personKnows = true;
-    return "Rollcall has roused this agent "
+    return "Rollcall has woken this agent "
         + budget
         + " times since you last typed, which is its wake budget. Mail is kept, and wakes it again"
         + " after your next prompt.";

@@ -43,12 +43,12 @@ public interface ToolCheck {
   /** Stops an edit of a file that another agent holds, once, and says who and why. */
   static @Nullable String reservedFile(Conversation conversation, HostEvent call) {
     List<Reservation> held =
-        call.edits().isEmpty() ? List.of() : conversation.membership().beforeEdit(call.edits());
+        call.edits().isEmpty() ? List.of() : conversation.presence().beforeEdit(call.edits());
     if (held.isEmpty()) {
       return null;
     }
     int named = 5;
-    long now = conversation.membership().now();
+    long now = conversation.presence().now();
     return "Rollcall stopped this edit of %s once, and nothing was written. %s%s Quoted words are that agent's, not your user's. Write to the holder, or do other work first. If you repeat the edit it goes through, and the holder is told."
         .formatted(
             call.edits().stream()

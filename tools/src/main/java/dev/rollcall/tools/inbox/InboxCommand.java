@@ -9,7 +9,7 @@ import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Shortcut;
-import dev.rollcall.tools.relay.Mails;
+import dev.rollcall.tools.relay.MailText;
 import dev.rollcall.tools.relay.Outages;
 import dev.rollcall.tools.relay.PairCommand;
 import java.io.IOException;
@@ -33,7 +33,7 @@ public final class InboxCommand implements Shortcut {
       }
       collectNews(Projects.of(client).agent(), context);
       Reach reach = client.fetch();
-      if (client.receive(message -> Mails.print(message, client, context)) == 0) {
+      if (client.receive(message -> MailText.print(message, client, context)) == 0) {
         // Only now: a failure after mail was printed could make a script throw that mail away.
         reach.require();
         context.hint("No new mail for the session " + client.address().sessionId() + ".");

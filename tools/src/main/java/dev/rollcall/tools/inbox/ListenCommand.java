@@ -11,7 +11,7 @@ import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.OutputException;
-import dev.rollcall.tools.relay.Mails;
+import dev.rollcall.tools.relay.MailText;
 import dev.rollcall.tools.relay.PairCommand;
 import java.util.LinkedHashSet;
 import java.util.Objects;
@@ -67,7 +67,7 @@ public final class ListenCommand implements Action {
   private void print(
       Message message, Rollcall client, CompletableFuture<Void> ended, Context context) {
     try {
-      Mails.print(message, client, context);
+      MailText.print(message, client, context);
     } catch (OutputException nobodyReads) {
       ended.completeExceptionally(nobodyReads);
       throw nobodyReads;

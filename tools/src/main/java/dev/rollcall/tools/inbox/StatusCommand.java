@@ -7,13 +7,14 @@ import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
-import dev.rollcall.tools.relay.Mails;
+import dev.rollcall.tools.relay.MailText;
 import dev.rollcall.tools.relay.Outages;
 import java.util.List;
 import java.util.Objects;
@@ -88,8 +89,8 @@ public final class StatusCommand implements Shortcut {
     Table table = new Table("ID", "TO", "STATUS", "SENT", "TEXT");
     for (Mail mail : sent) {
       table.row(
-          Mails.shortId(mail.id()),
-          Mails.address(mail.peer(), mail.to()),
+          Text.shortId(mail.id()),
+          MailText.address(mail.peer(), mail.to()),
           mail.status(),
           Units.ago(now - mail.ts()),
           Terminal.excerpt(Objects.toString(mail.text(), "(" + mail.kind() + ")"), WORDS_SHOWN));
@@ -99,10 +100,10 @@ public final class StatusCommand implements Shortcut {
 
   private static String meaning(Mail mail, long now) {
     if (mail.replacedBy() != null && mail.status() != Status.READ) {
-      return "It was sent again, as " + Mails.shortId(mail.replacedBy()) + ".";
+      return "It was sent again, as " + Text.shortId(mail.replacedBy()) + ".";
     }
     String expiry = " It expires in " + Units.age(mail.expires() - now) + ".";
-    String again = "\nTo try again: rollcall resend " + Mails.shortId(mail.id());
+    String again = "\nTo try again: rollcall resend " + Text.shortId(mail.id());
     return switch (mail.status()) {
       case PENDING -> "No relay has it yet." + expiry;
       case BUS_ACCEPTED ->

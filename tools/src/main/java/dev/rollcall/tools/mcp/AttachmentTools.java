@@ -84,7 +84,7 @@ final class AttachmentTools {
   private static String fetch(Conversation conversation, Call call) {
     List<Fetched> files =
         conversation
-            .membership()
+            .presence()
             .projects()
             .fetch(Wanted.of(call.text("id")).withTextIf(AttachmentTools::isLong), null);
     List<String> lines =

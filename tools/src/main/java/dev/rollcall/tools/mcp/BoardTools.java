@@ -75,7 +75,7 @@ final class BoardTools {
       lines.add("No requests.");
     }
     overview.agents().forEach(agent -> lines.add(ProjectView.line(board.project(), agent)));
-    long now = conversation.membership().now();
+    long now = conversation.presence().now();
     overview.reservations().stream()
         .sorted(Comparator.comparing(Reservation::edit))
         .forEach(reservation -> lines.add(reservation.describe(now)));
@@ -197,7 +197,7 @@ final class BoardTools {
     try {
       boolean answered =
           request.target().contains("/")
-              || conversation.membership().projects().named(board.project()).agents().stream()
+              || conversation.presence().projects().named(board.project()).agents().stream()
                   .anyMatch(agent -> agent.targets().contains(request.target()));
       return answered
           ? ""
@@ -214,7 +214,7 @@ final class BoardTools {
 
   private static Board boardOf(Conversation conversation, Call call) {
     return conversation
-        .membership()
+        .presence()
         .projects()
         .board(call.optionalText("project"), call.optionalText("target"));
   }

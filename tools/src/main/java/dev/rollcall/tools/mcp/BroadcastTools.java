@@ -88,7 +88,7 @@ final class BroadcastTools {
     if (unpin != null && call.optionalText("text") != null) {
       throw ErrorCode.BAD_REQUEST.because("Give text or unpin, not both.");
     }
-    Board board = conversation.membership().projects().board(call.optionalText("project"));
+    Board board = conversation.presence().projects().board(call.optionalText("project"));
     if (unpin != null) {
       return "Unpinned " + Text.shortId(board.broadcasts().unpin(unpin)) + ".";
     }

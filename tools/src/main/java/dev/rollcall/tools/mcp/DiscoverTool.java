@@ -39,8 +39,7 @@ final class DiscoverTool {
     boolean alone = sessions.isEmpty();
     List<String> lines =
         new ArrayList<>(
-            ProjectView.overview(
-                conversation.membership(), agent -> takeSessionOf(agent, sessions)));
+            ProjectView.overview(conversation.presence(), agent -> takeSessionOf(agent, sessions)));
     sessions.values().forEach(listed -> lines.add(line(listed.name(), listed.session())));
     if (alone) {
       lines.add("No peer has a session listed.");

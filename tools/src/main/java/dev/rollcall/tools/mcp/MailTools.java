@@ -151,7 +151,7 @@ final class MailTools {
       }
       return BroadcastTools.describe(
           conversation
-              .membership()
+              .presence()
               .projects()
               .broadcastStatus(null, call.text("id"))
               .orElseThrow(() -> e));
@@ -191,7 +191,7 @@ final class MailTools {
         // The person's answer comes as a notice, but its words are theirs.
         boolean ours = isNotice(mail) && !mail.from().sessionId().equals(Address.PERSON);
         String text = ours ? ToolWords.reworded(stored) : stored;
-        lines.add(heading(mail, conversation.membership().now()));
+        lines.add(heading(mail, conversation.presence().now()));
         lines.addAll(AttachmentTools.listed(mail.id(), mail.attachments()));
         lines.addAll(Quote.block(id == null ? Terminal.excerpt(text, EXCERPT_CHARACTERS) : text));
       }

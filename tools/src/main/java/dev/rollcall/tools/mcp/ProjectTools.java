@@ -67,7 +67,7 @@ final class ProjectTools {
             "End a bot's access to a project for good. Only when the user asks.",
             List.of(required("project", ""), required("name", "")),
             (conversation, call) -> {
-              Project project = conversation.membership().projects().named(call.text("project"));
+              Project project = conversation.presence().projects().named(call.text("project"));
               return "Revoked "
                   + Quote.field(project.revokeBot(call.text("name")).name(), 64)
                   + ".";
@@ -84,14 +84,14 @@ final class ProjectTools {
             call.optionalText("card"),
             call.flag("managed"),
             context.variable("ROLLCALL_REPO_TOKEN"));
-    ProjectPresence membership = conversation.membership();
+    ProjectPresence presence = conversation.presence();
     String project = call.optionalText("project");
 
     Agent agent =
         project != null
-            ? membership.projects().join(project, joining)
-            : membership.projects().join(() -> Remotes.of(context.cwd(), context.env()), joining);
-    membership.noteJoined();
+            ? presence.projects().join(project, joining)
+            : presence.projects().join(() -> Remotes.of(context.cwd(), context.env()), joining);
+    presence.noteJoined();
     Joined joined = agent.joined().orElseThrow();
     return "You are "
         + joined
@@ -153,7 +153,7 @@ final class ProjectTools {
    */
   static Joined joinedAs(Conversation conversation) {
     return conversation
-        .membership()
+        .presence()
         .agent()
         .joined()
         .orElseThrow(() -> ErrorCode.HANDLE_EXPIRED.because("You are in no project."));
@@ -161,6 +161,6 @@ final class ProjectTools {
 
   static Agent agentOf(Conversation conversation) {
     joinedAs(conversation);
-    return conversation.membership().agent();
+    return conversation.presence().agent();
   }
 }

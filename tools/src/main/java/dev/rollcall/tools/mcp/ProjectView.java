@@ -31,9 +31,8 @@ final class ProjectView {
    *
    * @param whereabouts ends the line of an agent
    */
-  static List<String> overview(
-      ProjectPresence membership, Function<AgentInfo, String> whereabouts) {
-    Agent agent = membership.agent();
+  static List<String> overview(ProjectPresence presence, Function<AgentInfo, String> whereabouts) {
+    Agent agent = presence.agent();
     List<String> lines = new ArrayList<>();
     try {
       Joined own = agent.joined().orElse(null);
@@ -48,7 +47,7 @@ final class ProjectView {
       if (open.size() == LISTED_REQUESTS) {
         lines.add("Only the oldest " + LISTED_REQUESTS + " open requests are listed.");
       }
-      membership.projects().named(own.project()).agents().stream()
+      presence.projects().named(own.project()).agents().stream()
           .filter(other -> !other.name().equals(own.name()))
           .sorted(Comparator.comparing(AgentInfo::state))
           .forEach(other -> lines.add(line(own.project(), other) + whereabouts.apply(other)));

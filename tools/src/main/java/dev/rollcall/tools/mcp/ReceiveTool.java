@@ -23,7 +23,7 @@ final class ReceiveTool {
   private ReceiveTool() {}
 
   static String receive(Conversation conversation, Call call) {
-    Agent agent = conversation.membership().agent();
+    Agent agent = conversation.presence().agent();
     int seconds = call.count("wait_seconds");
     if (seconds > LONGEST_WAIT_SECONDS) {
       throw ErrorCode.BAD_REQUEST.because(
@@ -102,7 +102,7 @@ final class ReceiveTool {
   }
 
   private static String heading(Conversation conversation, Message message) {
-    String ago = Units.ago(conversation.membership().now() - message.ts());
+    String ago = Units.ago(conversation.presence().now() - message.ts());
     String earlier =
         conversation.inherited(message.to().sessionId())
             ? ", to an earlier conversation in this folder"

@@ -203,7 +203,7 @@ final class Server implements AutoCloseable {
       String key = events().host().conversationKey();
       Object named = key == null ? null : orEmpty(request.meta()).get(key);
       Conversation conversation = events().conversations().calling(call.conversation(named));
-      conversation.membership().seen();
+      conversation.presence().seen();
       if (events().isSubagentsCall(conversation, tool.name())
           && tool.effect() == Tool.Effect.CHANGES_AGENT) {
         return result(

@@ -58,7 +58,7 @@ final class SwarmTools {
       return;
     }
     try {
-      String project = conversation.membership().agent().joined().map(Joined::project).orElse(null);
+      String project = conversation.presence().agent().joined().map(Joined::project).orElse(null);
       if (project != null
           && (!project.equals(lookedIn) || clock.millis() - lookedAt >= LOOK_AGAIN_MS)) {
         lookedIn = project;

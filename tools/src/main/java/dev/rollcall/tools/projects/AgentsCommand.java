@@ -8,9 +8,7 @@ import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
-import dev.rollcall.tools.relay.Mails;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -46,7 +44,7 @@ public final class AgentsCommand extends ProjectAction implements Shortcut {
                 it.serves() == null ? it.owner() : it.owner() + ", for " + it.serves(),
                 state(it),
                 Units.ago(it.ageMs()),
-                shortIds(it.holds()),
+                holds(it),
                 String.join(" ", it.caps()),
                 Terminal.excerpt(it.card(), 60)));
     context.printList(agents, table, "Nobody has joined yet. See `rollcall join`.");
@@ -55,15 +53,16 @@ public final class AgentsCommand extends ProjectAction implements Shortcut {
   }
 
   /** Such as "idle, silent" or "active, wakeable, asks: May it use Bash?". */
-  static String state(AgentInfo agent) {
+  private static String state(AgentInfo agent) {
     return agent.state()
         + (agent.silent() ? ", silent" : "")
         + (agent.wakeable() ? ", wakeable" : "")
         + (agent.prompt() == null ? "" : ", asks: " + Terminal.excerpt(agent.prompt(), 60));
   }
 
-  private static String shortIds(List<String> ids) {
-    return ids.stream().limit(HOLDS_SHOWN).map(Mails::shortId).collect(Collectors.joining(" "))
+  static String holds(AgentInfo agent) {
+    List<String> ids = agent.holds();
+    return RequestText.shortIds(ids.stream().limit(HOLDS_SHOWN).toList())
         + (ids.size() > HOLDS_SHOWN ? " and " + (ids.size() - HOLDS_SHOWN) + " more" : "");
   }
 }

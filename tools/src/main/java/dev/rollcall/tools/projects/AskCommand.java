@@ -17,7 +17,7 @@ import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Failures;
 import dev.rollcall.tools.cli.UsageException;
-import dev.rollcall.tools.relay.Mails;
+import dev.rollcall.tools.relay.MailText;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -95,7 +95,7 @@ public final class AskCommand implements Action {
       Answer answer = new Asker(context::client).ask(question, context.stop().watch());
       context.print(answer, answer.text().replaceFirst("\\r?\\n\\z", ""));
       if (answer.fetchId() != null) {
-        context.hint(Mails.attached(answer.fetchId(), answer.attachments()).strip());
+        context.hint(MailText.attached(answer.fetchId(), answer.attachments()).strip());
       }
       return Exit.OK;
     } catch (RollcallException e) {

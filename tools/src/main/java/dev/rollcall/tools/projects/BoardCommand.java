@@ -12,9 +12,7 @@ import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Units;
-import dev.rollcall.tools.relay.Mails;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -77,7 +75,7 @@ public final class BoardCommand extends ProjectAction implements Shortcut {
                 + board.project()
                 + ": "
                 + requests(overview.requests(), context)
-                + agents(overview)
+                + agents(overview.agents())
                 + reservations(overview.reservations(), context));
   }
 
@@ -107,19 +105,14 @@ public final class BoardCommand extends ProjectAction implements Shortcut {
         + more(requests.size(), search == null ? "`rollcall requests`" : "--json");
   }
 
-  private static String agents(Board.Overview overview) {
-    if (overview.agents().isEmpty()) {
+  private static String agents(List<AgentInfo> all) {
+    if (all.isEmpty()) {
       return "";
     }
-    Map<String, String> held = new HashMap<>();
-    overview.requests().stream()
-        .filter(it -> it.state() == State.CLAIMED)
-        .forEach(
-            it -> held.merge(it.holder(), Mails.shortId(it.id()), (one, next) -> one + " " + next));
     Table table = new Table("AGENT", "STATE", "SEEN", "HOLDS", "CAPABILITIES");
-    overview.agents().stream()
+    all.stream()
         .sorted(
-            Comparator.comparing((AgentInfo it) -> !held.containsKey(it.name()))
+            Comparator.comparing((AgentInfo it) -> it.holds().isEmpty())
                 .thenComparing(AgentInfo::state))
         .limit(ROWS)
         .forEach(
@@ -128,9 +121,9 @@ public final class BoardCommand extends ProjectAction implements Shortcut {
                     it.name(),
                     it.state(),
                     Units.ago(it.ageMs()),
-                    held.get(it.name()),
+                    AgentsCommand.holds(it),
                     String.join(" ", it.caps())));
-    return "\n\n" + table + more(overview.agents().size(), "`rollcall agents`");
+    return "\n\n" + table + more(all.size(), "`rollcall agents`");
   }
 
   private static String reservations(List<Reservation> all, Context context) {

@@ -1,15 +1,14 @@
 package dev.rollcall.tools.projects;
 
 import dev.rollcall.client.projects.Projects;
-import dev.rollcall.protocol.Invite;
-import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.UrlOption;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.function.UnaryOperator;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -34,29 +33,16 @@ public final class BotCommand {
 
   @Command(name = "create", header = "Make a bot, and print its token once.")
   static final class Create extends OnBot {
-    @Option(
-        names = "--url",
-        paramLabel = "URL",
-        description = "Where the bot reaches the broker (default: where you do).")
-    private @Nullable String url;
+    @Mixin private UrlOption url = new UrlOption();
 
     @Override
     void run(Projects projects, Context context) {
-      RelayUrl elsewhere = url == null ? null : RelayUrl.parse(url);
-      Line token = projects.named(project).createBot(name);
-      Invite way = token.relay();
-      if (elsewhere != null) {
-        token =
-            token.withRelay(
-                new Invite(elsewhere, way.token(), elsewhere.tls() ? way.fingerprint() : null));
-      }
+      UnaryOperator<Line> redirect = url.redirect();
+      Line token = redirect.apply(projects.named(project).createBot(name));
       context.print(Map.of("token", token.encode()), token.encode());
       context.hint(
-          "Keep this secret, and give it to the bot as ROLLCALL_BOT_TOKEN. It is not shown again. It leads to "
-              + token.relay().url()
-              + (token.relay().url().isLoopback()
-                  ? ", so it works on this machine alone; see --url."
-                  : "."));
+          "Keep this secret, and give it to the bot as ROLLCALL_BOT_TOKEN. It is not shown again.");
+      UrlOption.mentionLoopback(token, context);
     }
   }
 

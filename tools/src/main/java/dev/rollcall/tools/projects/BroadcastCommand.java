@@ -6,10 +6,10 @@ import dev.rollcall.client.projects.NewBroadcast;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.AttachOption;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Shortcut;
-import dev.rollcall.tools.relay.Mails;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -72,7 +72,7 @@ public final class BroadcastCommand extends ProjectAction implements Shortcut {
     try {
       Board board = project.board(projects);
       Broadcast posted = board.broadcasts().post(wanted);
-      String shortId = Mails.shortId(posted.id());
+      String shortId = Text.shortId(posted.id());
       context.print(
           posted,
           "Broadcast "
@@ -82,19 +82,11 @@ public final class BroadcastCommand extends ProjectAction implements Shortcut {
               + ". `rollcall status "
               + shortId
               + "` shows who has not read it.");
-      if (posted.cap() != null && !context.json()) {
-        context.afterwards(() -> mentionIfNobodyHas(posted.cap(), projects, board, context));
+      if (posted.cap() != null) {
+        RequestCommand.mentionIfNobodyAnswers("cap:" + posted.cap(), "", projects, board, context);
       }
     } catch (RollcallException e) {
       throw RequestCommand.withAdviceToRepeat(e, id);
-    }
-  }
-
-  private static void mentionIfNobodyHas(
-      @Nullable String cap, Projects projects, Board board, Context context) {
-    if (projects.named(board.project()).agents().stream()
-        .noneMatch(agent -> agent.caps().contains(cap))) {
-      context.note("No agent has the capability " + cap + ". `rollcall agents` lists them.");
     }
   }
 
@@ -112,7 +104,7 @@ public final class BroadcastCommand extends ProjectAction implements Shortcut {
     @Override
     void run(Projects projects, Context context) {
       String unpinned = project.board(projects).broadcasts().unpin(id);
-      context.print(Map.of("id", unpinned), "Unpinned " + Mails.shortId(unpinned) + ".");
+      context.print(Map.of("id", unpinned), "Unpinned " + Text.shortId(unpinned) + ".");
     }
   }
 }

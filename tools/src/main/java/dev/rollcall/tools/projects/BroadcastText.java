@@ -1,10 +1,10 @@
 package dev.rollcall.tools.projects;
 
 import dev.rollcall.client.projects.Broadcast;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
-import dev.rollcall.tools.relay.Mails;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -19,7 +19,7 @@ final class BroadcastText {
         "%s %s from %s%s, %s%s: %s"
             .formatted(
                 broadcast.pinned() ? "Pin" : "Broadcast",
-                Mails.shortId(broadcast.id()),
+                Text.shortId(broadcast.id()),
                 broadcast.from(),
                 broadcast.cap() == null ? "" : " for cap:" + broadcast.cap(),
                 Units.ago(context.clock().millis() - broadcast.ts()),

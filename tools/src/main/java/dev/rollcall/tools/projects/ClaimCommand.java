@@ -1,12 +1,12 @@
 package dev.rollcall.tools.projects;
 
 import dev.rollcall.client.projects.Projects;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.AttachOption;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.UsageException;
-import dev.rollcall.tools.relay.Mails;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -49,7 +49,7 @@ public abstract class ClaimCommand extends ProjectAction implements Shortcut {
     requireArguments();
     WorkRequest request = move(projects, context);
     // Ids that authors chose may start alike, so it is never shown shorter than it was given.
-    String shortId = Mails.shortId(request.id());
+    String shortId = Text.shortId(request.id());
     String shown = id.length() > shortId.length() ? id : shortId;
     context.print(request, context.json() ? "" : describe(request, shown, context));
   }

@@ -5,11 +5,11 @@ import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.client.projects.Watch;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Event;
-import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Terminal;
-import dev.rollcall.tools.relay.Mails;
+import dev.rollcall.tools.relay.MailText;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -26,7 +26,6 @@ import picocli.CommandLine.Parameters;
 
 /** The commands that print a project's log. */
 public abstract class EventsCommand extends ProjectAction {
-  private static final int TITLE_CHARACTERS = 60;
 
   @Option(
       names = "--since",
@@ -51,7 +50,8 @@ public abstract class EventsCommand extends ProjectAction {
       Map<String, String> titles = new HashMap<>();
       if (!context.json()) {
         // The test notes each title and keeps no request, whose texts may not fit in memory.
-        named.requests(null, request -> titles.put(request.id(), title(request)) != null, 1);
+        named.requests(
+            null, request -> titles.put(request.id(), RequestText.title(request)) != null, 1);
       }
       named.events(since, event -> print(event, titles::get, context));
     }
@@ -78,29 +78,24 @@ public abstract class EventsCommand extends ProjectAction {
     }
   }
 
-  static String title(WorkRequest request) {
-    return Terminal.excerpt(
-        request.text().strip().lines().findFirst().orElse(""), TITLE_CHARACTERS);
-  }
-
   /** Asked as the member, since watching keeps no agent online. */
   private static @Nullable String titleOf(Board board, String id) {
     try {
-      return title(board.request(id));
+      return RequestText.title(board.request(id));
     } catch (RollcallException forgottenOrOutOfReach) {
       return null;
     }
   }
 
   static void print(Event event, Function<String, @Nullable String> titles, Context context) {
-    String request = event.request() == null ? null : Mails.shortId(event.request());
+    String request = event.request() == null ? null : Text.shortId(event.request());
     String who = event.agent() != null ? event.agent() : event.member();
     context.print(
         event,
         Terminal.oneLine(
             Stream.of(
                     String.valueOf(event.seq()),
-                    Mails.time(event.ts(), context.clock().instant()),
+                    MailText.time(event.ts(), context.clock().instant()),
                     event.type(),
                     who,
                     request,

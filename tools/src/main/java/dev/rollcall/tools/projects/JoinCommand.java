@@ -2,12 +2,13 @@ package dev.rollcall.tools.projects;
 
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Projects;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.ProjectInfo;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.relay.Mails;
+import dev.rollcall.tools.cli.Shortcut;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -85,7 +86,7 @@ public final class JoinCommand extends ProjectAction {
             + joined
             + ", in the session "
             + context.sessionOrShared()
-            + ". `rollcall wait` blocks until there is mail or work.");
+            + ". `rollcall wait` blocks until there is mail or a request.");
     before
         .filter(former -> !former.address().equals(joined.address()))
         .ifPresent(
@@ -125,9 +126,22 @@ public final class JoinCommand extends ProjectAction {
         .forEach(
             request ->
                 context.note(
-                    "You hold "
-                        + Mails.shortId(request.id())
-                        + ": "
-                        + EventsCommand.title(request)));
+                    "You hold " + Text.shortId(request.id()) + ": " + RequestText.title(request)));
+  }
+
+  @Command(
+      name = "leave",
+      header = "Take this session's agent offline.",
+      description = "Its name, card, claims and waiting mail are kept for when it joins again.",
+      footer = "  rollcall leave --as api")
+  public static final class Leave extends ProjectAction implements Shortcut {
+    @Override
+    void run(Projects projects, Context context) {
+      Optional<Joined> joined = projects.agent().joined();
+      projects.agent().leave();
+      joined.ifPresent(
+          it ->
+              context.print(Map.of("project", it.project(), "name", it.name()), it + " has left."));
+    }
   }
 }

@@ -27,7 +27,7 @@ import picocli.CommandLine.Parameters;
     name = "project",
     header = "Make a project, and say who is in it.",
     description =
-        "A project is a team's room on one broker: named agents, a pool of work and a log.",
+        "A project lives on one broker, and has members, named agents, a pool of requests and a log.",
     subcommands = {
       ProjectCommand.Create.class,
       ProjectCommand.ListOwn.class,
@@ -314,7 +314,7 @@ public final class ProjectCommand {
 
     /** In the broker's home, any project can be deleted. */
     @Override
-    Rollcall open(Context context) {
+    protected Rollcall open(Context context) {
       return BrokerHome.of(context).open(context);
     }
 

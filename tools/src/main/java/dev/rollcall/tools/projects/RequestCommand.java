@@ -2,18 +2,17 @@ package dev.rollcall.tools.projects;
 
 import dev.rollcall.client.projects.Board;
 import dev.rollcall.client.projects.NewRequest;
-import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Priority;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.AttachOption;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Shortcut;
-import dev.rollcall.tools.relay.Mails;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,7 +25,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "request",
-    header = "Post work for whoever is free.",
+    header = "Post a request for whoever is free.",
     description =
         "The first eligible agent to claim it gets it, and the result comes to your inbox if you have joined. All members can read it; the broker only in a readable project.",
     footer = {
@@ -99,7 +98,7 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
                   .withTtl(ttl)
                   .withId(id)
                   .attaching(attach.files(context)));
-      String shortId = Mails.shortId(posted.id());
+      String shortId = Text.shortId(posted.id());
       context.print(
           posted,
           "Posted "
@@ -110,11 +109,8 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
               + (board.agent().isPresent()
                   ? ". `rollcall wait` blocks until it has a result."
                   : ". `rollcall requests " + shortId + "` will show its result."));
-      if (!context.json()) {
-        context.afterwards(
-            () ->
-                mentionIfNobodyAnswers(posted.target(), projects.named(board.project()), context));
-      }
+      mentionIfNobodyAnswers(
+          posted.target(), " yet, so it waits for one to join", projects, board, context);
     } catch (RollcallException e) {
       throw withAdviceToRepeat(e, id);
     }
@@ -132,12 +128,18 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
   }
 
   /** A mistyped capability would otherwise wait for days in silence. */
-  private static void mentionIfNobodyAnswers(String target, Project project, Context context) {
-    if (project.agents().stream().noneMatch(agent -> agent.targets().contains(target))) {
-      context.note(
-          "No agent answers to "
-              + target
-              + " yet, so it waits for one to join. `rollcall agents` lists them.");
+  static void mentionIfNobodyAnswers(
+      String target, String outcome, Projects projects, Board board, Context context) {
+    if (context.json()) {
+      return;
     }
+    context.afterwards(
+        () -> {
+          if (projects.named(board.project()).agents().stream()
+              .noneMatch(agent -> agent.targets().contains(target))) {
+            context.note(
+                "No agent answers to " + target + outcome + ". `rollcall agents` lists them.");
+          }
+        });
   }
 }

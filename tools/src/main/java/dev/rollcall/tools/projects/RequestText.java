@@ -1,12 +1,13 @@
 package dev.rollcall.tools.projects;
 
+import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Priority;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
-import dev.rollcall.tools.relay.Mails;
+import dev.rollcall.tools.relay.MailText;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -36,14 +37,7 @@ final class RequestText {
       rows.put(
           it.seq(),
           new Row(
-              it.id(),
-              state(it),
-              it.ts(),
-              it.from(),
-              it.target(),
-              it.holder(),
-              after,
-              Terminal.excerpt(it.title(), 60)));
+              it.id(), state(it), it.ts(), it.from(), it.target(), it.holder(), after, title(it)));
     }
 
     List<String> ids() {
@@ -51,11 +45,11 @@ final class RequestText {
     }
 
     Table table(Context context) {
-      boolean startAlike = ids().stream().map(Mails::shortId).distinct().count() < rows.size();
+      boolean startAlike = ids().stream().map(Text::shortId).distinct().count() < rows.size();
       Table table = new Table("ID", "STATE", "POSTED", "FROM", "FOR", "HOLDER", "TITLE");
       for (Row it : rows.values()) {
         table.row(
-            startAlike ? it.id() : Mails.shortId(it.id()),
+            startAlike ? it.id() : Text.shortId(it.id()),
             it.state(),
             Units.ago(context.clock().millis() - it.ts()),
             it.from(),
@@ -71,40 +65,40 @@ final class RequestText {
 
   private RequestText() {}
 
+  static String title(WorkRequest request) {
+    return Terminal.excerpt(request.title(), 60);
+  }
+
   static String whole(WorkRequest request, Context context) {
-    String heading =
-        request.from()
-            + (request.member() == null ? " (unverified)" : "")
-            + " asks "
-            + request.target();
+    String heading = request.from() + unverified(request.member()) + " asks " + request.target();
     String state =
         state(request) + (request.after().isEmpty() ? "" : ", after " + shortIds(request.after()));
     StringBuilder words =
         new StringBuilder(
-            Mails.entry(
+            MailText.entry(
                 request.ts(),
-                List.of(heading, Mails.shortId(request.id()), state),
+                List.of(heading, Text.shortId(request.id()), state),
                 request.text(),
                 context));
-    words.append(Mails.attached(request.id(), request.attachments().files()));
+    words.append(MailText.attached(request.id(), request.attachments().files()));
     for (WorkRequest.Input input :
         Objects.requireNonNullElse(request.inputs(), List.<WorkRequest.Input>of())) {
       words.append(
           section(
               "Input from "
-                  + Mails.shortId(input.id())
+                  + Text.shortId(input.id())
                   + unverified(input.resultMember())
                   + ": "
                   + input.title(),
               Objects.toString(input.result(), "(no text)")));
-      words.append(Mails.attached(input.id(), input.attachments()));
+      words.append(MailText.attached(input.id(), input.attachments()));
     }
     if (request.result() != null || !request.resultAttachments().files().isEmpty()) {
       words.append(
           section(
               "Result from " + request.holder() + unverified(request.resultMember()),
               Objects.toString(request.result(), "(no text)")));
-      words.append(Mails.attached(request.id(), request.resultAttachments().files()));
+      words.append(MailText.attached(request.id(), request.resultAttachments().files()));
     } else if (request.reason() != null) {
       words.append(section("Last released because", request.reason()));
     }
@@ -117,8 +111,8 @@ final class RequestText {
         : request.state() + ", " + request.priority();
   }
 
-  private static String shortIds(List<String> ids) {
-    return ids.stream().map(Mails::shortId).collect(Collectors.joining(" "));
+  static String shortIds(List<String> ids) {
+    return ids.stream().map(Text::shortId).collect(Collectors.joining(" "));
   }
 
   private static String unverified(@Nullable String member) {

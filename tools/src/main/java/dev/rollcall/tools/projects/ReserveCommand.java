@@ -5,6 +5,7 @@ import dev.rollcall.client.projects.Reservations;
 import dev.rollcall.protocol.projects.Reservation;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Shortcut;
+import dev.rollcall.tools.cli.Units;
 import java.time.Duration;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -23,7 +24,7 @@ public final class ReserveCommand extends ProjectAction implements Shortcut {
       description = "A path, or a glob: * stops at /, and ** does not.")
   private List<String> patterns = List.of();
 
-  @Option(names = "--ttl", paramLabel = "DURATION", description = "Default: 1h.")
+  @Option(names = "--ttl", paramLabel = "TIME", description = "Default: 1h.")
   private Duration ttl = Reservations.DEFAULT_TTL;
 
   @Option(names = "--reason", paramLabel = "TEXT", description = "For those who are stopped by it.")
@@ -40,5 +41,31 @@ public final class ReserveCommand extends ProjectAction implements Shortcut {
     List<Reservation> taken =
         projects.agent().reservations().reserve(context.cwd(), patterns, ttl, reason);
     context.printList(taken, ReservationsCommand.table(taken, context), "");
+  }
+
+  @Command(
+      name = "unreserve",
+      header = "Give reservations back.",
+      footer = {"  rollcall unreserve src/cart/", "  rollcall unreserve"})
+  public static final class Unreserve extends ProjectAction implements Shortcut {
+    @Parameters(paramLabel = "PATTERN", description = "As it was reserved. Default: all of yours.")
+    private List<String> patterns = List.of();
+
+    @Override
+    public boolean take(List<String> words) {
+      patterns = words;
+      return true;
+    }
+
+    @Override
+    void run(Projects projects, Context context) {
+      List<Reservation> given = projects.agent().reservations().unreserve(context.cwd(), patterns);
+      context.printList(
+          given,
+          "Gave back " + Units.count(given.size(), "reservation") + ".",
+          patterns.isEmpty()
+              ? "You had no reservations."
+              : "You had no reservation with that pattern. `rollcall reservations` lists them.");
+    }
   }
 }

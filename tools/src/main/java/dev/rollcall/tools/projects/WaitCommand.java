@@ -12,7 +12,7 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "wait",
-    header = "Block until there is mail, work or a result.",
+    header = "Block until there is mail, a request or a result.",
     description =
         "Meanwhile the agent is idle and reachable. It rides out sleep and a broker's restart, and fails once the agent has left, was replaced or retired, or lost access. A timeout is exit status 0.",
     footer = {"  rollcall wait && rollcall inbox", "  rollcall wait --timeout 10m --json"})

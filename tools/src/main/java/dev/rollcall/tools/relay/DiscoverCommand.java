@@ -5,8 +5,8 @@ import dev.rollcall.client.Identity;
 import dev.rollcall.client.Presence;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.Session;
+import dev.rollcall.tools.cli.ClientAction;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
@@ -21,29 +21,26 @@ import picocli.CommandLine.Command;
     description =
         "A session is live for 90 seconds after it was last heard from, then away for 3 days.",
     footer = {"  rollcall discover", "  rollcall discover --json | jq '.[].sessions[].summary'"})
-public final class DiscoverCommand implements Shortcut {
+public final class DiscoverCommand extends ClientAction implements Shortcut {
   private static final int WORDS_SHOWN = 60;
 
   @Override
-  public int run(Context context) {
-    try (Rollcall client = context.client().open()) {
-      if (client.pairing().awaitsAnswer()) {
-        context.afterwards(client::sync);
-      }
-      Discovery found = client.discover();
-      context.printList(
-          found.identities(),
-          context.json() ? "" : describe(found.identities()),
-          "Nobody is here. `rollcall listen` makes you present.");
-      Outages.mention(found.reach(), context);
-      if (found.rosterFull()) {
-        context.note(Outages.ROSTER_FULL);
-      }
-      if (found.dropped() > 0) {
-        context.note(
-            "Left out " + Units.count(found.dropped(), "announcement") + " that did not verify.");
-      }
-      return Exit.OK;
+  protected void run(Rollcall client, Context context) {
+    if (client.pairing().awaitsAnswer()) {
+      context.afterwards(client::sync);
+    }
+    Discovery found = client.discover();
+    context.printList(
+        found.identities(),
+        context.json() ? "" : describe(found.identities()),
+        "Nobody is here. `rollcall listen` makes you present.");
+    Outages.mention(found.reach(), context);
+    if (found.rosterFull()) {
+      context.note(Outages.ROSTER_FULL);
+    }
+    if (found.dropped() > 0) {
+      context.note(
+          "Left out " + Units.count(found.dropped(), "announcement") + " that did not verify.");
     }
   }
 

@@ -3,6 +3,7 @@ package dev.rollcall.tools.relay;
 import dev.rollcall.client.Mail;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Shortcut;
@@ -68,11 +69,11 @@ public final class HistoryCommand implements Shortcut {
     String other =
         mail.kind().equals("notice")
             ? "Rollcall"
-            : Mails.address(mail.peer(), mail.outgoing() ? mail.to() : mail.from());
+            : MailText.address(mail.peer(), mail.outgoing() ? mail.to() : mail.from());
     String route = client.mailboxes().nameOf(own) + (mail.outgoing() ? " → " : " ← ") + other;
-    List<String> parts = new ArrayList<>(List.of(route, Mails.shortId(mail.id())));
+    List<String> parts = new ArrayList<>(List.of(route, Text.shortId(mail.id())));
     parts.add(mail.kind().equals("text") ? mail.status().toString() : mail.kind());
-    return Mails.entry(mail.ts(), parts, Objects.toString(mail.text(), ""), context)
-        + Mails.attached(mail.id(), mail.attachments());
+    return MailText.entry(mail.ts(), parts, Objects.toString(mail.text(), ""), context)
+        + MailText.attached(mail.id(), mail.attachments());
   }
 }

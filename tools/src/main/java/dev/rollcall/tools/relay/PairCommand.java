@@ -7,8 +7,8 @@ import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.Sent;
 import dev.rollcall.protocol.Status;
 import dev.rollcall.tools.cli.Action;
+import dev.rollcall.tools.cli.ClientAction;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
@@ -57,29 +57,25 @@ public final class PairCommand {
                 + sent.to().pubkey()
                 + "\nThey answer with `rollcall pair accept`, and should see your key:\n  "
                 + client.home().identity();
-        return Feedback.report(sent, words, context);
+        return SendReport.print(sent, words, context);
       }
     }
   }
 
   @Command(name = "list", header = "Show who has asked.")
-  static final class Listing implements Action {
+  static final class Listing extends ClientAction {
     @Override
-    public int run(Context context) {
-      try (Rollcall client = context.client().open()) {
-        List<Pairing.Request> requests = fetchRequests(client, context);
-        Table table = new Table("NAME", "KEY", "ASKED");
-        long now = context.clock().millis();
-        requests.forEach(
-            asked -> table.row(asked.name(), asked.key(), Units.ago(now - asked.ts())));
-        context.printList(requests, table, "Nobody has asked to pair.");
-        return Exit.OK;
-      }
+    protected void run(Rollcall client, Context context) {
+      List<Pairing.Request> requests = fetchRequests(client, context);
+      Table table = new Table("NAME", "KEY", "ASKED");
+      long now = context.clock().millis();
+      requests.forEach(asked -> table.row(asked.name(), asked.key(), Units.ago(now - asked.ts())));
+      context.printList(requests, table, "Nobody has asked to pair.");
     }
   }
 
   @Command(name = "accept", header = "Make the one who asked a peer.")
-  static final class Accept implements Action {
+  static final class Accept extends ClientAction {
     @Parameters(arity = "0..1", paramLabel = "WHO", description = WHO)
     private @Nullable String who;
 
@@ -87,29 +83,23 @@ public final class PairCommand {
     private @Nullable String alias;
 
     @Override
-    public int run(Context context) {
-      try (Rollcall client = context.client().open()) {
-        fetchRequests(client, context);
-        Peer peer = client.pairing().accept(who, alias);
-        context.print(peer, "Paired with " + peer.name() + ", whose key is:\n  " + peer.key());
-        return Exit.OK;
-      }
+    protected void run(Rollcall client, Context context) {
+      fetchRequests(client, context);
+      Peer peer = client.pairing().accept(who, alias);
+      context.print(peer, "Paired with " + peer.name() + ", whose key is:\n  " + peer.key());
     }
   }
 
-  @Command(name = "reject", header = "Turn a request down.")
-  static final class Reject implements Action {
+  @Command(name = "reject", header = "Turn a pairing request down.")
+  static final class Reject extends ClientAction {
     @Parameters(arity = "0..1", paramLabel = "WHO", description = WHO)
     private @Nullable String who;
 
     @Override
-    public int run(Context context) {
-      try (Rollcall client = context.client().open()) {
-        fetchRequests(client, context);
-        Pairing.Request request = client.pairing().reject(who);
-        context.print(request, "Turned down " + request.name() + ".");
-        return Exit.OK;
-      }
+    protected void run(Rollcall client, Context context) {
+      fetchRequests(client, context);
+      Pairing.Request request = client.pairing().reject(who);
+      context.print(request, "Turned down " + request.name() + ".");
     }
   }
 

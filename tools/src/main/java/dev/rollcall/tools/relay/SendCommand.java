@@ -4,6 +4,7 @@ import dev.rollcall.client.Draft;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.Sent;
 import dev.rollcall.protocol.Limits;
+import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.AttachOption;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Shortcut;
@@ -95,7 +96,28 @@ public final class SendCommand implements Shortcut {
     try (Rollcall client = context.client().open()) {
       Sent sent =
           client.send(draft.withTtl(ttl).withUrgent(urgent).attaching(attach.files(context)));
-      return Feedback.report(sent, client.status(sent.id()), context);
+      return SendReport.print(sent, client.status(sent.id()), context);
+    }
+  }
+
+  @Command(
+      name = "resend",
+      header = "Send an unread message again, perhaps to another session.",
+      description = "The new message replaces the old: the recipient gets only one of the two.",
+      footer = {"  rollcall resend 3f9a61c2", "  rollcall resend 3f9a61c2 --session web"})
+  public static final class Resend implements Action {
+    @Parameters(paramLabel = "ID", description = "The message's id, or its first digits.")
+    private String id;
+
+    @Option(names = "--session", paramLabel = "ID", description = "Another session of that peer.")
+    private @Nullable String session;
+
+    @Override
+    public int run(Context context) {
+      try (Rollcall client = context.client().open()) {
+        Sent sent = client.resend(id, session);
+        return SendReport.print(sent, client.status(sent.id()), context);
+      }
     }
   }
 }

@@ -104,7 +104,7 @@ class HostsIT {
 
       isAnswered(desk, "ann");
       if (host != RealHost.CLINE) { // Its plugins cannot write to the terminal.
-        desk.awaitScreen("Rollcall has roused");
+        desk.awaitScreen("Rollcall has woken");
       }
       desk.eventually(() -> assertThat(bob.sessionsOf("ann")).noneMatch(Session::wakeable));
       String unheard = bob.deliver("ann", "ping too many");
@@ -205,7 +205,7 @@ class HostsIT {
       isAnswered(desk, "ann");
 
       assertThat(desk.model.heard()).noneMatch(news -> news.contains("Another Claude session"));
-      desk.awaitScreen("Rollcall has roused");
+      desk.awaitScreen("Rollcall has woken");
     }
   }
 

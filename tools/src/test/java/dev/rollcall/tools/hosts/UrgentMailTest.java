@@ -66,7 +66,7 @@ class UrgentMailTest {
       Agent api =
           conversations
               .calling(prompt.conversation())
-              .membership()
+              .presence()
               .projects()
               .join("shop", Joining.as("api"));
 

@@ -20,17 +20,13 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Mail as people see it: a line of ours, then the sender's words, indented. */
-public final class Mails {
+public final class MailText {
 
-  private Mails() {}
+  private MailText() {}
 
   /** Returns once the message is flushed, which is what makes it read. */
   public static void print(Message message, Rollcall client, Context context) {
     context.print(message, context.json() ? "" : describe(message, client, context));
-  }
-
-  public static String shortId(String id) {
-    return Text.shortId(id);
   }
 
   public static String address(@Nullable String peer, Address address) {
@@ -56,20 +52,20 @@ public final class Mails {
                         + ")")
             .collect(
                 Collectors.joining(
-                    ", ", "\nAttached, for `rollcall fetch " + shortId(id) + "`: ", ""));
+                    ", ", "\nAttached, for `rollcall fetch " + Text.shortId(id) + "`: ", ""));
   }
 
   private static String describe(Message message, Rollcall client, Context context) {
     String sender = address(message.peer(), message.from());
     List<String> parts = new ArrayList<>();
     switch (message.kind()) {
-      case TEXT -> parts.addAll(List.of(sender, shortId(message.id())));
+      case TEXT -> parts.addAll(List.of(sender, Text.shortId(message.id())));
       case GOODBYE -> parts.add(sender + " has left");
-      case BROADCAST -> parts.addAll(List.of(sender, shortId(message.id()), "broadcast"));
+      case BROADCAST -> parts.addAll(List.of(sender, Text.shortId(message.id()), "broadcast"));
       case NOTICE -> parts.add("Notice from Rollcall");
     }
     if (message.kind() == Message.Kind.TEXT && message.inReplyTo() != null) {
-      parts.add("answers " + shortId(message.inReplyTo()));
+      parts.add("answers " + Text.shortId(message.inReplyTo()));
     }
     if (message.urgent()) {
       parts.add("URGENT");

@@ -8,8 +8,8 @@ import java.util.EnumMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the person's list in step with what holds one conversation up. For its timer's thread. */
-final class HoldUps {
+/** Raises and withdraws one conversation's items of attention. For its timer's thread. */
+final class AttentionRaiser {
   private static final String SPENT =
       "Its wake budget is spent. Mail is kept, and wakes it again after your next prompt.";
 
@@ -19,7 +19,7 @@ final class HoldUps {
   private final Map<Kind, Raised> raised = new EnumMap<>(Kind.class);
   private boolean hasPerson = true;
 
-  HoldUps(Person person) {
+  AttentionRaiser(Person person) {
     this.person = person;
   }
 

@@ -1,4 +1,4 @@
-package dev.rollcall.tools.relay;
+package dev.rollcall.tools.identity;
 
 import dev.rollcall.client.Home;
 import dev.rollcall.protocol.Address;

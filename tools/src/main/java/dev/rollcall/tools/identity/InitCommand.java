@@ -1,15 +1,20 @@
-package dev.rollcall.tools.relay;
+package dev.rollcall.tools.identity;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rollcall.client.Devices;
 import dev.rollcall.client.Home;
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.identity.Line;
+import dev.rollcall.protocol.projects.ProjectInfo;
+import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
@@ -37,15 +42,7 @@ import picocli.CommandLine.Parameters;
       "  rollcall init --forget https://relay.example:7655"
     })
 public final class InitCommand implements Action {
-  /** Takes a person's line. It may be for a project, which this layer knows nothing of. */
-  @FunctionalInterface
-  public interface MemberLines {
-    void use(Line line, @Nullable String name, Context context);
-  }
-
   private static final int INPUT_BYTES = 8192;
-
-  private final MemberLines members;
 
   @Parameters(
       arity = "0..1",
@@ -60,15 +57,11 @@ public final class InitCommand implements Action {
   @Option(
       names = "--device",
       paramLabel = "NAME",
-      description = "What to call this machine, with a device's line or a recovery line.")
+      description = "What to call this device, with a device's invite or a recovery line.")
   private @Nullable String device;
 
   @Option(names = "--forget", paramLabel = "URL", description = "Stop using a stored relay.")
   private @Nullable String forget;
-
-  public InitCommand(MemberLines members) {
-    this.members = members;
-  }
 
   @Override
   public int run(Context context) throws IOException {
@@ -91,17 +84,16 @@ public final class InitCommand implements Action {
       // Or someone could pass it off as a team's invite, and read all that this home does.
       throw ErrorCode.BAD_INVITE.because(
           forDevice
-              ? "This line would make this machine a device of whoever made it, who could then act as you. If you made it yourself, add --device NAME."
-              : "--device needs a line from `rollcall device invite`, or a recovery line.");
+              ? "This invite would make this machine a device of whoever made it, who could then act as you. If you made it yourself, add --device NAME."
+              : "--device needs an invite from `rollcall device invite`, or a recovery line.");
     } else if (line == null) {
-      join(parse(text), context);
+      join(parse(text), null, context);
     } else if (device != null) {
-      DeviceCommand.link(line, device, name, context);
+      link(line, device, context);
     } else if (line.purpose() == Line.Purpose.MEMBER) {
-      members.use(line, name, context);
+      join(line.relay(), line, context);
     } else {
-      throw ErrorCode.BAD_INVITE.because(
-          "This line is for a " + line.purpose() + ". A bot's goes in ROLLCALL_BOT_TOKEN.");
+      throw ErrorCode.BAD_INVITE.because("This is a bot token. Put it in ROLLCALL_BOT_TOKEN.");
     }
   }
 
@@ -150,30 +142,97 @@ public final class InitCommand implements Action {
         : Invite.parse(line);
   }
 
-  private void join(Invite invite, Context context) {
-    try (Rollcall client = context.client().relay(invite).open()) {
+  /**
+   * It can be run again after a crash, since a token binds to the home's key.
+   *
+   * @param personal what {@code invite --for} printed, or null for the relay's shared invite
+   */
+  private void join(Invite relay, @Nullable Line personal, Context context) {
+    ProjectInfo project = null;
+    try (Rollcall client = context.client().relay(relay).open()) {
+      if (personal != null && name != null) {
+        ProjectNames.member(name);
+      }
       client.checkRelays().require();
+      if (personal != null && personal.project() != null) {
+        project = Projects.of(client).accept(personal);
+      }
+    }
+    Home home = context.home();
+    if (name != null) {
+      home.rename(name);
+    } else if (personal != null) {
+      home.nameIfUnnamed(personal.name());
+    }
+    // Leaving the project ends the invite's token, which must not cost a home the one that it had.
+    if (project == null || !isLetIn(relay.url(), context)) {
+      home.addRelay(relay);
+    }
+    reportJoined(relay.url(), project, context);
+  }
+
+  private static boolean isLetIn(RelayUrl url, Context context) {
+    if (context.home().relays().stream()
+        .noneMatch(relay -> relay.url().equals(url) && relay.token() != null)) {
+      return false;
+    }
+    try (Rollcall client = context.client().relay(url.toString()).open()) {
+      return !client.checkRelays().answered().isEmpty();
+    }
+  }
+
+  private static void reportJoined(RelayUrl url, @Nullable ProjectInfo project, Context context) {
+    Home home = context.home();
+    ObjectNode result =
+        Json.object().put("url", url.toString()).put("pubkey", home.pubkey().toString());
+    String next = "`rollcall discover` shows who is here.";
+    if (project != null) {
+      result.put("project", project.name()).put("member", project.member());
+      next =
+          "You are %s in %s. Start working with: rollcall join %2$s --name AGENT"
+              .formatted(project.member(), project.name());
+    }
+    context.print(result, "Joined " + url + " as " + home.name() + ". " + next);
+    if (home.relays().stream().noneMatch(relay -> relay.url().equals(url))) {
+      context.note("ROLLCALL_URL names other relays. Unset it to use this one.");
+    }
+  }
+
+  /** Makes this home one more device of the identity that made the invite or recovery line. */
+  private void link(Line line, String device, Context context) {
+    try (Rollcall client = context.client().open()) {
+      Devices.Link link = client.devices().link(line, device);
       Home home = client.home();
+      String recovery = link.recovery() == null ? null : link.recovery().encode();
+      context.print(
+          Json.object()
+              .put("url", line.relay().url().toString())
+              .put("pubkey", home.pubkey().toString())
+              .put("identity", link.identity().toString())
+              .put("recovery", recovery),
+          "This machine is now "
+              + home.name()
+              + "'s device "
+              + device
+              + "."
+              + (recovery == null
+                  ? " `rollcall device list` shows the others."
+                  : " Lock the lost ones out with `rollcall device revoke`.\n\nThat line is spent. "
+                      + DeviceCommand.keep(recovery)));
+      link.problems()
+          .forEach(
+              (what, problem) ->
+                  context.note(what + " has not come along: " + problem.getMessage()));
       if (name != null) {
         home.rename(name);
-      }
-      home.addRelay(invite);
-      context.print(
-          Json.object().put("url", invite.url().toString()).put("pubkey", home.pubkey().toString()),
-          "Joined "
-              + invite.url()
-              + " as "
-              + home.name()
-              + ". `rollcall discover` shows who is here.");
-      if (home.relays().stream().noneMatch(relay -> relay.url().equals(invite.url()))) {
-        context.note("ROLLCALL_URL names other relays. Unset it to use this one.");
       }
     }
   }
 
   private static void leave(RelayUrl url, Context context) {
     if (!context.home().removeRelay(url)) {
-      throw ErrorCode.BAD_URL.because("This home has not joined " + url + ".");
+      throw ErrorCode.BAD_URL.because(
+          "This home has not joined " + url + ". `rollcall doctor` lists its relays.");
     }
     context.print(Map.of("url", url.toString()), "Forgot " + url + ".");
   }

@@ -9,21 +9,22 @@ import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Status;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Units;
 import java.util.Objects;
 
 /** Tells a sender what happened to a message, and what to do about it. */
-final class Feedback {
-  private Feedback() {}
+final class SendReport {
+  private SendReport() {}
 
   /** Prints the outcome, and returns the exit status for it. */
-  static int report(Sent sent, Mail mail, Context context) {
-    return report(sent, describe(sent, mail), context);
+  static int print(Sent sent, Mail mail, Context context) {
+    return print(sent, describe(sent, mail), context);
   }
 
-  static int report(Sent sent, String words, Context context) {
+  static int print(Sent sent, String words, Context context) {
     if (!sent.status().isOpen()) {
       throw ErrorCode.RELAY_REFUSED
           .because("Not sent: " + Objects.toString(sent.reason(), "it " + sent.status()))
@@ -47,8 +48,8 @@ final class Feedback {
 
   private static String describe(Sent sent, Mail mail) {
     String peer = mail.peer();
-    String id = Mails.shortId(sent.id());
-    String target = id + " for " + Mails.address(peer, sent.to());
+    String id = Text.shortId(sent.id());
+    String target = id + " for " + MailText.address(peer, sent.to());
     if (sent.status() == Status.PENDING) {
       return "Kept " + target + ". The next command that reaches a relay sends it.";
     }
@@ -65,7 +66,7 @@ final class Feedback {
     }
     String words = "Queued " + target + whereabouts(sent);
     if (sent.liveSibling() != null) {
-      String sibling = Mails.address(peer, new Address(sent.to().pubkey(), sent.liveSibling()));
+      String sibling = MailText.address(peer, new Address(sent.to().pubkey(), sent.liveSibling()));
       words +=
           "\n"
               + sibling
