@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.MailStore;
 import dev.rollcall.broker.internal.mailbox.postgres.PostgresMailStore;
+import dev.rollcall.broker.internal.mailbox.sqlite.SingleRows;
 import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.DatabaseId;
 import dev.rollcall.broker.internal.storage.PostgresUrl;
@@ -117,6 +118,9 @@ public final class Backups {
     try (ScratchFile draft = ScratchFile.near(file)) {
       SqliteCopies.snapshot(file, draft.path());
       long messages = normalize(draft.path(), backup);
+      try (Storage copy = DatabaseLocation.file(draft.path()).open()) {
+        SingleRows.fill(copy.database());
+      }
       try (Transfer transfer = new Transfer(draft.path(), url)) {
         transfer.upload(postgresSchemas(), PostgresMailStore::adoptCopiedMail);
       }
@@ -139,8 +143,8 @@ public final class Backups {
   }
 
   /**
-   * Opens a copy as a broker would, which proves that one can, and leaves all its mail in the table
-   * that both databases have. Returns how much that is. The copy loses the original's id.
+   * Opens a copy as a broker would, which proves that one can, and leaves all its mail in the
+   * archive. Returns how much that is. The copy loses the original's id.
    *
    * @param backup whether the original may go on without it
    */
@@ -164,7 +168,8 @@ public final class Backups {
               .thenCompose(done -> mail.usage())
               .join()
               .messages();
-      if (database.transactNow(sql -> sql.number("SELECT count(*) FROM mail")) != messages) {
+      if (database.transactNow(sql -> sql.number("SELECT sum(messages) FROM mail_archive"))
+          != messages) {
         throw ErrorCode.STORAGE_FAILED.because("The database's count of its mail is wrong.");
       }
       return messages;

@@ -8,7 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses the mail over 30 days old that gives way to a send, from either store's table. */
+/** Chooses the mail over 30 days old that gives way to a send, in either store. */
 public final class OldMail {
   public static final long AGE_MS = 30 * 24 * 3_600_000L;
 
@@ -29,7 +29,22 @@ public final class OldMail {
 
   public record Row(long seq, String recipient, String sender, long weight) {}
 
+  /** Where a store finds its old mail. */
+  public interface Source {
+    /**
+     * The oldest that came before a time, from one sender or any, in a list that may be changed.
+     */
+    List<Row> oldest(@Nullable String sender, long before, long limit) throws SQLException;
+  }
+
   private OldMail() {}
+
+  /** Chooses from the table {@code mail}. */
+  public static List<Row> toEvict(
+      Sql sql, String sender, long senderShort, long storeShort, long now) throws SQLException {
+    Source table = (from, before, limit) -> sql.list(OLDEST, OldMail::row, before, from, limit);
+    return toEvict(table, sender, senderShort, storeShort, now);
+  }
 
   /**
    * The oldest messages that make up both shortages, or none if the send would be refused anyway.
@@ -38,14 +53,15 @@ public final class OldMail {
    * @param storeShort bytes beyond the store's cap
    */
   public static List<Row> toEvict(
-      Sql sql, String sender, long senderShort, long storeShort, long now) throws SQLException {
+      Source source, String sender, long senderShort, long storeShort, long now)
+      throws SQLException {
     List<Row> chosen = new ArrayList<>();
     long freed = 0;
     if (senderShort > 0) {
-      freed = take(oldest(sql, sender, senderShort, now), senderShort, chosen);
+      freed = take(oldest(source, sender, senderShort, now), senderShort, chosen);
     }
     if (freed >= senderShort && freed < storeShort) {
-      List<Row> others = oldest(sql, null, storeShort, now);
+      List<Row> others = oldest(source, null, storeShort, now);
       others.removeAll(new HashSet<>(chosen));
       freed += take(others, storeShort - freed, chosen);
     }
@@ -72,14 +88,9 @@ public final class OldMail {
   }
 
   /** As many as it would take to free those bytes if all were empty. */
-  private static List<Row> oldest(Sql sql, @Nullable String sender, long bytes, long now)
+  private static List<Row> oldest(Source source, @Nullable String sender, long bytes, long now)
       throws SQLException {
-    return sql.list(
-        OLDEST,
-        OldMail::row,
-        now - AGE_MS,
-        sender,
-        Math.min(AT_ONCE, bytes / MailLimits.weigh(0) + 1));
+    return source.oldest(sender, now - AGE_MS, Math.min(AT_ONCE, bytes / MailLimits.weigh(0) + 1));
   }
 
   private static Row row(ResultSet row) throws SQLException {

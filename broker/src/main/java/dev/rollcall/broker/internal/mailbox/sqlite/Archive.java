@@ -1,63 +1,51 @@
 package dev.rollcall.broker.internal.mailbox.sqlite;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.rollcall.broker.internal.mailbox.OldMail;
 import dev.rollcall.broker.internal.mailbox.Page;
-import dev.rollcall.broker.internal.mailbox.Payload;
-import dev.rollcall.broker.internal.storage.Sql;
-import dev.rollcall.protocol.Address;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.function.IntPredicate;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
-/** The table {@code mail}: a row for each message that stayed unread for a while. */
+/**
+ * Mail that stayed unread for a while, in {@link Run}s.
+ *
+ * <p>Mail leaves the front of a mailbox by its {@code removedThrough} alone, which the journal
+ * keeps. A run is deleted once all of it is behind that mark. One that straddles the mark is only
+ * {@link #trim}med when the journal is about to forget it. All counts here are of what is after the
+ * marks.
+ */
 final class Archive {
-  /**
-   * Triggers keep {@code mail_usage}, so that starting and checking a quota need no scan. {@code OR
-   * FAIL} spares SQLite a copy of every page that a statement touches; a failure undoes the whole
-   * batch in any case.
-   */
-  static final String SCHEMA =
-      """
-      CREATE TABLE mail (
-        seq INTEGER PRIMARY KEY,
-        recipient TEXT NOT NULL,
-        sender TEXT NOT NULL,
-        id TEXT,
-        received_at BIGINT NOT NULL,
-        expires BIGINT NOT NULL,
-        weight BIGINT NOT NULL,
-        payload BLOB NOT NULL);
-      CREATE INDEX mail_by_recipient ON mail (recipient, seq, expires);
-      CREATE INDEX mail_by_id ON mail (recipient, id) WHERE id IS NOT NULL;
-      CREATE INDEX mail_by_expiry ON mail (expires);
+  private record Spent(long lastSeq, String sender, long weight) {}
 
-      CREATE TABLE mail_usage (
-        sender TEXT PRIMARY KEY,
-        messages BIGINT NOT NULL,
-        bytes BIGINT NOT NULL) WITHOUT ROWID;
-      CREATE TRIGGER mail_added AFTER INSERT ON mail BEGIN
-        INSERT OR FAIL INTO mail_usage (sender, messages, bytes) SELECT new.sender, 0, 0
-          WHERE NOT EXISTS (SELECT 1 FROM mail_usage WHERE sender = new.sender);
-        UPDATE OR FAIL mail_usage SET messages = messages + 1, bytes = bytes + new.weight
-          WHERE sender = new.sender;
-      END;
-      CREATE TRIGGER mail_removed AFTER DELETE ON mail BEGIN
-        UPDATE OR FAIL mail_usage SET messages = messages - 1, bytes = bytes - old.weight
-          WHERE sender = old.sender;
-        DELETE FROM mail_usage WHERE sender = old.sender AND messages = 0;
-      END;
-      """;
+  private record Aged(long receivedAt, OldMail.Row row) {}
 
-  private record Removed(String recipient, long weight) {}
+  private static final Comparator<Aged> OLDEST_FIRST =
+      Comparator.comparingLong(Aged::receivedAt).thenComparingLong(aged -> aged.row.seq());
 
-  private final Sql sql;
+  private final RunTable table;
+  private final List<Spent> spent = new ArrayList<>();
+
+  /** By sender, the weight of what is gone but still in the table. */
+  private final Map<String, Long> goneBytes = new HashMap<>();
+
   private long messages;
   private long bytes;
 
-  Archive(Sql sql) throws SQLException {
-    this.sql = sql;
-    messages = sql.number("SELECT sum(messages) FROM mail_usage");
-    bytes = sql.number("SELECT sum(bytes) FROM mail_usage");
+  Archive(RunTable table) throws SQLException {
+    this.table = table;
+    messages = table.messages();
+    bytes = table.bytes();
   }
 
   long messages() {
@@ -68,108 +56,220 @@ final class Archive {
     return bytes;
   }
 
-  long bytesFrom(SenderUsage sender) throws SQLException {
-    return sql.number("SELECT bytes FROM mail_usage WHERE sender = ?", sender.key);
+  long bytesFrom(String sender) throws SQLException {
+    return table.bytesFrom(sender) - goneBytes.getOrDefault(sender, 0L);
   }
 
   Map<String, Long> bytesBySender() throws SQLException {
-    Map<String, Long> all = new HashMap<>();
-    sql.scan(
-        "SELECT sender, bytes FROM mail_usage",
-        row -> all.put(row.getString("sender"), row.getLong("bytes")) == null);
+    Map<String, Long> all = table.bytesBySender();
+    goneBytes.forEach((sender, gone) -> addTo(all, sender, -gone));
     return all;
   }
 
-  long lastSeq() throws SQLException {
-    return sql.number("SELECT max(seq) FROM mail");
-  }
-
-  /** Tells a mailbox how much it has here, and when that starts to expire. */
+  /** Tells a mailbox that is new in memory how much it has here, and when that starts to expire. */
   void summarize(Mailbox mailbox) throws SQLException {
-    mailbox.archived = 0;
-    if (messages > 0) {
-      sql.scan(
-          "SELECT count(*), min(expires) FROM mail WHERE recipient = ? HAVING count(*) > 0",
-          row -> {
-            mailbox.archived = row.getInt(1);
-            mailbox.earliestExpiry = Math.min(mailbox.earliestExpiry, row.getLong(2));
-            return false;
-          },
-          mailbox.address);
+    RunTable.Totals totals = messages == 0 ? null : table.totals(mailbox.addressText);
+    if (totals != null) {
+      mailbox.archived = totals.messages();
+      mailbox.earliestExpiry = totals.earliestExpiry();
     }
   }
 
-  void add(JournalEntry mail) throws SQLException {
-    sql.update(
-        "INSERT OR FAIL INTO mail (seq, recipient, sender, id, received_at, expires, weight, payload) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        mail.seq,
-        mail.mailbox.address,
-        mail.sender.key,
-        mail.id,
-        mail.receivedAt,
-        mail.expires,
-        mail.weight(),
-        mail.payload().copy());
-    mail.mailbox.archived++;
-    messages++;
-    bytes += mail.weight();
+  void add(Mailbox mailbox, Run run) throws SQLException {
+    table.insert(mailbox.addressText, run);
+    count(mailbox, run.size, run.weight(0, run.size));
   }
 
-  boolean has(Mailbox mailbox, SenderUsage sender, String id) throws SQLException {
-    String query = "SELECT count(*) FROM mail WHERE recipient = ? AND id = ? AND sender = ?";
-    return mailbox.archived > 0 && sql.number(query, mailbox.address, id, sender.key) > 0;
-  }
-
+  /** Keeps the headers of what it served, for the acknowledgement, and the last run whole. */
   void read(Mailbox mailbox, Page.Builder page, long now) throws SQLException {
+    if (mailbox.archived == 0) {
+      return;
+    }
+    long after = mailbox.removedThrough;
+    for (Run run : mailbox.runs) {
+      table.loadPayloads(run);
+      if (!offer(run, mailbox, page, now)) {
+        return;
+      }
+      after = run.lastSeq();
+    }
+    table.scan(
+        mailbox.addressText, after, run -> mailbox.runs.add(run) && offer(run, mailbox, page, now));
+  }
+
+  void indexIds(Mailbox mailbox, IdIndex ids) throws SQLException {
     if (mailbox.archived > 0) {
-      sql.scan(
-          "SELECT seq, payload, received_at FROM mail WHERE recipient = ? AND seq > ? AND expires >= ? ORDER BY seq",
-          row -> page.offer(row.getLong(1), Payload.of(row.getBytes(2)), row.getLong(3)),
-          mailbox.address,
+      table.scanHeaders(
+          mailbox.addressText,
           mailbox.removedThrough,
-          now);
+          run -> {
+            for (int i = 0; i < run.size; i++) {
+              String id = run.id(i);
+              if (id != null) {
+                ids.add(IdIndex.hash(run.sender, id), run.seq(i), mailbox.removedThrough);
+              }
+            }
+            return true;
+          });
     }
   }
 
-  void removeAcknowledged(Mailbox mailbox) throws SQLException {
-    removeFrom(mailbox, "recipient = ? AND seq <= ?", mailbox.removedThrough);
+  /** The run that has this message, if any has. */
+  @Nullable Run runWith(Mailbox mailbox, long seq) throws SQLException {
+    Run run = mailbox.archived == 0 ? null : table.firstAfter(mailbox.addressText, seq - 1);
+    return run != null && run.countThrough(seq) > run.countThrough(seq - 1) ? run : null;
   }
 
-  void removeOne(Mailbox mailbox, long seq) throws SQLException {
-    removeFrom(mailbox, "recipient = ? AND seq = ?", seq);
+  long oldestSeq(Mailbox mailbox) throws SQLException {
+    Run run = oldestRun(mailbox);
+    return run.seq(run.countThrough(mailbox.removedThrough));
   }
 
-  void removeOldest(Mailbox mailbox, int count) throws SQLException {
-    removeFrom(
-        mailbox, "seq IN (SELECT seq FROM mail WHERE recipient = ? ORDER BY seq LIMIT ?)", count);
+  /** Moves the mailbox's mark up to {@code seq}, in memory only. */
+  void removeThrough(Mailbox mailbox, long seq) throws SQLException {
+    while (mailbox.archived > 0 && mailbox.removedThrough < seq) {
+      Run run = oldestRun(mailbox);
+      int from = run.countThrough(mailbox.removedThrough);
+      int to = run.countThrough(seq);
+      count(mailbox, from - to, -run.weight(from, to));
+      addTo(goneBytes, run.sender, run.weight(from, to));
+      mailbox.removedThrough = Math.min(seq, run.lastSeq());
+      mailbox.untrimmed = to > 0 && to < run.size;
+      if (to == run.size) {
+        mailbox.runs.removeFirst();
+        spent.add(new Spent(run.lastSeq(), run.sender, run.weight(0, run.size)));
+      }
+    }
+    mailbox.removedThrough = Math.max(mailbox.removedThrough, seq);
   }
 
+  /** Deletes the runs that are wholly behind their marks. */
+  void deleteSpent() throws SQLException {
+    for (Spent run : spent) {
+      table.delete(run.lastSeq);
+      addTo(goneBytes, run.sender, -run.weight);
+    }
+    spent.clear();
+  }
+
+  /** Rewrites the mailbox's oldest run without what is behind the mark. */
+  void trim(Mailbox mailbox) throws SQLException {
+    if (mailbox.untrimmed) {
+      remove(mailbox, oldestRun(mailbox), index -> false);
+    }
+  }
+
+  void removeExpired(Mailbox mailbox, long runSeq, long now) throws SQLException {
+    Run run = requireNonNull(runWith(mailbox, runSeq));
+    remove(mailbox, run, index -> run.expires(index) < now);
+  }
+
+  /** Also lowers the mailbox's {@code earliestExpiry} to that of what stays. */
   void removeExpired(Mailbox mailbox, long now) throws SQLException {
-    removeFrom(mailbox, "recipient = ? AND expires < ?", now);
-    summarize(mailbox);
-  }
-
-  /** Removes expired mail from any mailboxes, and returns the recipient of each message. */
-  List<Address> removeExpired(long now, int limit) throws SQLException {
-    return remove("seq IN (SELECT seq FROM mail WHERE expires < ? LIMIT ?)", now, limit).stream()
-        .map(removed -> Address.parse(removed.recipient))
-        .toList();
-  }
-
-  private void removeFrom(Mailbox mailbox, String condition, long value) throws SQLException {
     if (mailbox.archived > 0) {
-      mailbox.archived -= remove(condition, mailbox.address, value).size();
+      deleteSpent();
+      for (RunTable.Key key : table.withExpired(mailbox.addressText, now)) {
+        removeExpired(mailbox, key.seq(), now);
+      }
+      RunTable.Totals left = table.totals(mailbox.addressText);
+      if (left != null) {
+        mailbox.earliestExpiry = Math.min(mailbox.earliestExpiry, left.earliestExpiry());
+      }
     }
   }
 
-  private List<Removed> remove(String condition, Object... arguments) throws SQLException {
-    List<Removed> rows =
-        sql.list(
-            "DELETE FROM mail WHERE " + condition + " RETURNING recipient, weight",
-            row -> new Removed(row.getString(1), row.getLong(2)),
-            arguments);
-    messages -= rows.size();
-    rows.forEach(row -> bytes -= row.weight);
-    return rows;
+  /** Returns how many messages the run still had. */
+  int removeRun(Mailbox mailbox, long runSeq) throws SQLException {
+    return remove(mailbox, requireNonNull(runWith(mailbox, runSeq)), index -> true);
+  }
+
+  void removeEach(Mailbox mailbox, NavigableSet<Long> seqs) throws SQLException {
+    for (Long seq = seqs.first(); seq != null; ) {
+      Run run = requireNonNull(runWith(mailbox, seq));
+      remove(mailbox, run, index -> seqs.contains(run.seq(index)));
+      seq = seqs.higher(run.lastSeq());
+    }
+  }
+
+  /** As {@link OldMail.Source}, given each address's mark. */
+  List<OldMail.Row> oldest(
+      @Nullable String sender, long before, long limit, ToLongFunction<String> removedThrough)
+      throws SQLException {
+    NavigableSet<Aged> found = new TreeSet<>(OLDEST_FIRST);
+    table.scanLasting(
+        sender,
+        before,
+        (address, run) -> {
+          boolean hadEnough = found.size() >= limit;
+          boolean hasOlder = false;
+          long mark = removedThrough.applyAsLong(address);
+          for (int i = 0; i < run.size; i++) {
+            if (run.isLasting(i) && run.receivedAt(i) < before) {
+              OldMail.Row row =
+                  new OldMail.Row(run.seq(i), address, run.sender, run.weight(i, i + 1));
+              Aged aged = new Aged(run.receivedAt(i), row);
+              hasOlder |= !hadEnough || OLDEST_FIRST.compare(aged, found.last()) < 0;
+              if (row.seq() > mark && found.add(aged) && found.size() > limit) {
+                found.pollLast();
+              }
+            }
+          }
+          return hasOlder;
+        });
+    return found.stream().map(Aged::row).collect(Collectors.toCollection(ArrayList::new));
+  }
+
+  /** Rewrites a run without some messages, and returns how many of those were not gone already. */
+  private int remove(Mailbox mailbox, Run run, IntPredicate unwanted) throws SQLException {
+    int gone = run.countThrough(mailbox.removedThrough);
+    Run.Builder rest = new Run.Builder(run.sender);
+    int kept = 0;
+    for (int i = gone; i < run.size; i++) {
+      if (!unwanted.test(i)) {
+        table.loadPayloads(run);
+        rest.add(run.message(i));
+        kept++;
+      }
+    }
+    table.delete(run.lastSeq());
+    count(mailbox, gone - run.size, -run.weight(gone, run.size));
+    addTo(goneBytes, run.sender, -run.weight(0, gone));
+    mailbox.untrimmed &= gone == 0;
+    mailbox.runs.clear();
+    if (kept > 0) {
+      add(mailbox, rest.build());
+    }
+    return run.size - gone - kept;
+  }
+
+  private Run oldestRun(Mailbox mailbox) throws SQLException {
+    if (mailbox.runs.isEmpty()) {
+      mailbox.runs.add(
+          requireNonNull(table.firstAfter(mailbox.addressText, mailbox.removedThrough)));
+    }
+    return mailbox.runs.getFirst();
+  }
+
+  private void count(Mailbox mailbox, int moreMessages, long moreBytes) {
+    mailbox.archived += moreMessages;
+    messages += moreMessages;
+    bytes += moreBytes;
+  }
+
+  /** Returns whether the page wants more. */
+  private static boolean offer(Run run, Mailbox mailbox, Page.Builder page, long now) {
+    for (int i = run.countThrough(mailbox.removedThrough); i < run.size; i++) {
+      if (run.expires(i) >= now && !page.offer(run.seq(i), run.payload(i), run.receivedAt(i))) {
+        return false;
+      }
+    }
+    run.payloads = null;
+    return true;
+  }
+
+  private static void addTo(Map<String, Long> totals, String key, long amount) {
+    if (totals.merge(key, amount, Long::sum) == 0) {
+      totals.remove(key);
+    }
   }
 }

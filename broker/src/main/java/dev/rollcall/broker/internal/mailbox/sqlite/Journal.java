@@ -11,8 +11,10 @@ import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  * F sender, received_at    holds for the mail that follows in this row
  * T address                holds for the mail and removals that follow in this row
  * M seq, expires, id, payload length (4 bytes), payload
- * R seq                    everything up to it was acknowledged or evicted
+ * R seq                    everything up to it was acknowledged or evicted, in both tiers
+ * A seq                    everything up to it moved to the archive
  * </pre>
  */
 final class Journal {
@@ -38,7 +41,7 @@ final class Journal {
   private static final int MAX_RECORD_BYTES = 512;
 
   // About what the objects beside the bytes take on the heap.
-  private static final int HEAP_BYTES_PER_MAIL = 224;
+  private static final int HEAP_BYTES_PER_MAIL = 192;
   private static final int HEAP_BYTES_PER_MAILBOX = 640;
 
   /** What a replay rebuilds. */
@@ -50,18 +53,28 @@ final class Journal {
     void queue(JournalEntry mail);
 
     void dequeueThrough(Mailbox mailbox, long seq);
+
+    void removedThrough(Mailbox mailbox, long seq) throws SQLException;
   }
 
   /** One row, with the messages whose payloads lie in it. */
   static final class Row {
     final long id;
     final List<JournalEntry> mail = new ArrayList<>();
+
+    /** Mailboxes whose archive is behind a removal in this row, and in no later one. */
+    final Set<Mailbox> untrimmed = new HashSet<>();
+
     byte[] bytes = {};
     int queued;
     private int mailboxes;
 
     Row(long id) {
       this.id = id;
+    }
+
+    boolean isSpent() {
+      return queued == 0 && untrimmed.isEmpty();
     }
 
     long heapBytes() {
@@ -75,6 +88,7 @@ final class Journal {
   private final ArrayDeque<Row> rows = new ArrayDeque<>();
   private final ArrayDeque<Row> unsaved = new ArrayDeque<>();
   private long heapBytes;
+  private int untrimmed;
   private long droppedThrough;
 
   private Row open = new Row(1);
@@ -103,7 +117,8 @@ final class Journal {
         });
   }
 
-  void add(JournalEntry mail, Payload payload) {
+  void add(JournalEntry mail) {
+    Payload payload = mail.payload;
     if (records.position() + payload.length() > ROW_BYTES) {
       seal();
     }
@@ -125,12 +140,22 @@ final class Journal {
     reserve(0);
     turnTo(from);
     records.put((byte) 'R').putLong(from.removedThrough);
+    noteRemoval(from, open);
   }
 
-  /** Ends the open row, which makes its payloads readable. */
+  void addMove(Mailbox from, long throughSeq) {
+    reserve(0);
+    turnTo(from);
+    records.put((byte) 'A').putLong(throughSeq);
+  }
+
+  /** Ends the open row. */
   void seal() {
     if (records.position() > 0) {
       open.bytes = Arrays.copyOf(records.array(), records.position());
+      for (JournalEntry mail : open.mail) {
+        mail.readFrom(open.bytes);
+      }
       unsaved.add(open);
       keep(open);
       records.clear();
@@ -141,6 +166,11 @@ final class Journal {
 
   long heapBytes() {
     return heapBytes;
+  }
+
+  /** How many mailboxes rely on a removal in some row. */
+  int untrimmed() {
+    return untrimmed;
   }
 
   /** The id that the next row will have. */
@@ -155,6 +185,8 @@ final class Journal {
   void dropOldest() {
     Row row = rows.removeFirst();
     heapBytes -= row.heapBytes();
+    untrimmed -= row.untrimmed.size();
+    row.untrimmed.forEach(trimmed -> trimmed.removalRow = null);
     if (!unsaved.remove(row)) {
       droppedThrough = row.id;
     }
@@ -168,6 +200,18 @@ final class Journal {
     }
     for (Row row = unsaved.poll(); row != null; row = unsaved.poll()) {
       sql.update("INSERT INTO mail_journal (id, records) VALUES (?, ?)", row.id, row.bytes);
+    }
+  }
+
+  private void noteRemoval(Mailbox from, Row row) {
+    if (from.removalRow != null) {
+      from.removalRow.untrimmed.remove(from);
+      untrimmed--;
+    }
+    from.removalRow = from.untrimmed ? row : null;
+    if (from.untrimmed) {
+      row.untrimmed.add(from);
+      untrimmed++;
     }
   }
 
@@ -192,7 +236,7 @@ final class Journal {
     }
   }
 
-  private static void replay(Row row, Replay replay) throws SQLException {
+  private void replay(Row row, Replay replay) throws SQLException {
     ByteBuffer in = ByteBuffer.wrap(row.bytes);
     SenderUsage from = null;
     long time = 0;
@@ -212,14 +256,20 @@ final class Journal {
           long expires = in.getLong();
           String text = getText(in);
           String id = text.isEmpty() ? null : text;
+          int length = in.getInt();
+          Payload payload = new Payload(row.bytes, in.position(), length);
           JournalEntry mail =
               new JournalEntry(
-                  requireNonNull(to), seq, requireNonNull(from), id, time, expires, in.getInt());
+                  requireNonNull(to), seq, requireNonNull(from), id, time, expires, payload);
           mail.placeIn(row, in.position());
-          in.position(in.position() + mail.length);
+          in.position(in.position() + length);
           replay.queue(mail);
         }
-        case 'R' -> replay.dequeueThrough(requireNonNull(to), in.getLong());
+        case 'R' -> {
+          replay.removedThrough(requireNonNull(to), in.getLong());
+          noteRemoval(to, row);
+        }
+        case 'A' -> replay.dequeueThrough(requireNonNull(to), in.getLong());
         default -> throw new IllegalStateException("unknown record at byte " + in.position());
       }
     }

@@ -1,12 +1,10 @@
 package dev.rollcall.broker.internal.mailbox.sqlite;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.Payload;
 import org.jspecify.annotations.Nullable;
 
-/** A message in the journal. Its payload lies in the bytes of its journal row. */
+/** A message in memory. Its payload lies in its request at first, and then in its journal row. */
 final class JournalEntry {
   final Mailbox mailbox;
   final long seq;
@@ -14,10 +12,10 @@ final class JournalEntry {
   final @Nullable String id;
   final long receivedAt;
   final long expires;
-  final int length;
+  Payload payload;
 
   private Journal.@Nullable Row row;
-  private int offset;
+  private int offsetInRow;
   private boolean queued = true;
 
   JournalEntry(
@@ -27,29 +25,34 @@ final class JournalEntry {
       @Nullable String id,
       long receivedAt,
       long expires,
-      int length) {
+      Payload payload) {
     this.mailbox = mailbox;
     this.seq = seq;
     this.sender = sender;
     this.id = id;
     this.receivedAt = receivedAt;
     this.expires = expires;
-    this.length = length;
+    this.payload = payload;
   }
 
   void placeIn(Journal.Row row, int offset) {
     this.row = row;
-    this.offset = offset;
+    this.offsetInRow = offset;
     row.mail.add(this);
     row.queued++;
   }
 
-  Payload payload() {
-    return new Payload(requireNonNull(row).bytes, offset, length);
+  /** Lets go of the request's bytes. */
+  void readFrom(byte[] rowBytes) {
+    payload = new Payload(rowBytes, offsetInRow, payload.length());
+  }
+
+  Run.Message toMessage() {
+    return new Run.Message(seq, receivedAt, expires, id, payload);
   }
 
   int weight() {
-    return MailLimits.weigh(length);
+    return MailLimits.weigh(payload.length());
   }
 
   boolean isQueued() {
@@ -58,6 +61,8 @@ final class JournalEntry {
 
   void markGone() {
     queued = false;
-    requireNonNull(row).queued--;
+    if (row != null) {
+      row.queued--;
+    }
   }
 }

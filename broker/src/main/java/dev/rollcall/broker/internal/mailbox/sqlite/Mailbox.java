@@ -5,9 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import dev.rollcall.broker.internal.mailbox.SendItem;
 import dev.rollcall.protocol.Address;
 import java.util.ArrayDeque;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,12 +13,12 @@ import org.jspecify.annotations.Nullable;
  * its older ones, which are in the archive.
  */
 final class Mailbox {
-  private record Identity(SenderUsage sender, String id) {}
-
   final Address address;
+  final String addressText;
   final byte[] addressBytes;
   final long checksum;
 
+  /** Its messages in the archive, after {@link #removedThrough}. */
   int archived;
 
   /** No message expires before this, though the one that set it may be gone. */
@@ -29,15 +27,30 @@ final class Mailbox {
   /** Messages up to here are gone for readers, even if the disk does not know yet. */
   long removedThrough;
 
+  /** Whether its oldest run in the archive starts with messages that are gone. */
+  boolean untrimmed;
+
+  /** The journal row that says so, and so must stay until the run is trimmed. */
+  Journal.@Nullable Row removalRow;
+
   /** False once the table of evictions is known to have no row for it. */
   boolean mayHaveEvictions = true;
 
+  /** A cache of its oldest runs, without a gap. */
+  final ArrayDeque<Run> runs = new ArrayDeque<>(1);
+
+  /** A cache that covers both tiers. */
+  @Nullable IdIndex ids;
+
+  /** What {@link #cacheBytes} was when it was last counted. */
+  long countedCacheBytes;
+
   private final ArrayDeque<JournalEntry> queue = new ArrayDeque<>(2);
-  private final Map<Identity, JournalEntry> identities = new HashMap<>();
 
   Mailbox(Address address) {
     this.address = address;
-    this.addressBytes = address.toString().getBytes(US_ASCII);
+    this.addressText = address.toString();
+    this.addressBytes = addressText.getBytes(US_ASCII);
     this.checksum = Cursors.checksum(addressBytes);
   }
 
@@ -53,22 +66,22 @@ final class Mailbox {
     return queue.peekFirst();
   }
 
-  boolean hasJournalled(SenderUsage sender, String id) {
-    return identities.containsKey(new Identity(sender, id));
+  @Nullable JournalEntry journalledAt(long seq) {
+    for (JournalEntry mail : queue) {
+      if (mail.seq >= seq) {
+        return mail.seq == seq ? mail : null;
+      }
+    }
+    return null;
   }
 
   void add(JournalEntry mail) {
     queue.addLast(mail);
     earliestExpiry = Math.min(earliestExpiry, mail.expires);
-    if (mail.id != null) {
-      identities.put(new Identity(mail.sender, mail.id), mail);
-    }
   }
 
   JournalEntry removeOldest() {
-    JournalEntry mail = queue.removeFirst();
-    forgetIdentity(mail);
-    return mail;
+    return queue.removeFirst();
   }
 
   /**
@@ -77,15 +90,20 @@ final class Mailbox {
   List<JournalEntry> removeExpired(long now) {
     List<JournalEntry> expired = queue.stream().filter(mail -> mail.expires < now).toList();
     queue.removeIf(mail -> mail.expires < now);
-    expired.forEach(this::forgetIdentity);
     earliestExpiry = queue.stream().mapToLong(mail -> mail.expires).min().orElse(SendItem.NEVER);
     return expired;
   }
 
-  // A replay brings back expired mail, whose id a later message may have taken over.
-  private void forgetIdentity(JournalEntry mail) {
-    if (mail.id != null) {
-      identities.remove(new Identity(mail.sender, mail.id), mail);
+  long cacheBytes() {
+    long bytes = ids == null ? 0 : ids.heapBytes();
+    for (Run run : runs) {
+      bytes += run.heapBytes();
     }
+    return bytes;
+  }
+
+  void dropCaches() {
+    ids = null;
+    runs.clear();
   }
 }

@@ -33,7 +33,10 @@ public final class SqliteMailStore implements MailStore {
       Math.min(96 << 20, Runtime.getRuntime().maxMemory() / 8);
 
   private static final List<String> SCHEMA =
-      List.of(Journal.SCHEMA + Archive.SCHEMA + Cursors.SCHEMA, OldMail.INDEX);
+      List.of(
+          Journal.SCHEMA + SingleRows.SCHEMA + Cursors.SCHEMA,
+          OldMail.INDEX,
+          SingleRows.FOR_TRANSFER_ONLY + RunTable.SCHEMA);
   private static final long SAVE_ACKNOWLEDGEMENTS_NANOS = MILLISECONDS.toNanos(200);
 
   private static final long SPARE_BYTES_WHEN_QUIET = 1 << 20;
@@ -78,6 +81,7 @@ public final class SqliteMailStore implements MailStore {
     acknowledgementsAlarm = new Alarm(timers, () -> database.execute(this::saveAcknowledgements));
     database.migrate("mail", SCHEMA);
     database.migrate(Evictions.LAYER, Evictions.SCHEMA);
+    SingleRows.archiveAll(database);
     cursors = database.transactNow(this::startRun);
   }
 
@@ -195,7 +199,8 @@ public final class SqliteMailStore implements MailStore {
   }
 
   /** Returns the last sequence number that the cursor covers. */
-  private long acknowledge(TieredMailboxes current, Mailbox mailbox, String cursor) {
+  private long acknowledge(TieredMailboxes current, Mailbox mailbox, String cursor)
+      throws SQLException {
     long seq = Math.min(cursors.read(mailbox.checksum, Evictions.withoutMark(cursor)), lastSeq);
     if (current.removeThrough(mailbox, seq)) {
       unsavedAcknowledgements.put(mailbox.address, seq);

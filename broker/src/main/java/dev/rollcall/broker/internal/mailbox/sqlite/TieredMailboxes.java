@@ -6,17 +6,19 @@ import dev.rollcall.broker.internal.mailbox.Evictions;
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.OldMail;
 import dev.rollcall.broker.internal.mailbox.Page;
-import dev.rollcall.broker.internal.mailbox.Payload;
 import dev.rollcall.broker.internal.mailbox.SendItem;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.RollcallException;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,17 +30,24 @@ import org.jspecify.annotations.Nullable;
  */
 final class TieredMailboxes implements Journal.Replay {
   /** How much one transaction of a sweep does, so that mail never waits long for it. */
-  private static final int SWEEP_MESSAGES = 1000;
+  private static final int SWEEP_RUNS = 250;
 
-  private static final int IDLE_MAILBOXES = 16_384;
   private static final int SLACK_BYTES = 4 << 20;
+  private static final int SLACK_BYTES_PER_UNTRIMMED = 4096;
+
+  /** A send of this weight fills a row of the archive well enough. */
+  private static final int LEAST_DIRECT_WEIGHT = 8192;
+
+  /** A reader is not about to catch up once so many sends of a size are waiting. */
+  private static final int LEAST_SENDS_BEHIND = 4;
 
   private final Sql sql;
   private final MailLimits limits;
   private final long journalHeapBytes;
   private final Journal journal;
+  private final RunTable runs;
   private final Archive archive;
-  private final Map<Address, Mailbox> mailboxes = new HashMap<>();
+  private final KnownMailboxes mailboxes;
   private final Map<String, SenderUsage> senders = new HashMap<>();
 
   /** Mailboxes whose {@code removedThrough} is ahead of the disk. */
@@ -49,15 +58,16 @@ final class TieredMailboxes implements Journal.Replay {
   private long lastSeq;
   private long journalMessages;
   private long journalBytes;
-  private int forgetIdleAt = IDLE_MAILBOXES;
 
   TieredMailboxes(Sql sql, MailLimits limits, long journalHeapBytes) throws SQLException {
     this.sql = sql;
     this.limits = limits;
     this.journalHeapBytes = journalHeapBytes;
-    this.archive = new Archive(sql);
+    this.runs = new RunTable(sql);
+    this.archive = new Archive(runs);
+    this.mailboxes = new KnownMailboxes(archive, journalHeapBytes, this::isIdle);
     this.journal = new Journal(sql);
-    lastSeq = archive.lastSeq();
+    lastSeq = runs.lastSeq();
     journal.replay(this);
   }
 
@@ -88,16 +98,7 @@ final class TieredMailboxes implements Journal.Replay {
 
   @Override
   public Mailbox mailbox(Address address) throws SQLException {
-    Mailbox mailbox = mailboxes.get(address);
-    if (mailbox == null) {
-      if (mailboxes.size() >= forgetIdleAt) {
-        forgetIdleMailboxes();
-      }
-      mailbox = new Mailbox(address);
-      archive.summarize(mailbox);
-      mailboxes.put(address, mailbox);
-    }
-    return mailbox;
+    return mailboxes.get(address);
   }
 
   @Override
@@ -117,13 +118,23 @@ final class TieredMailboxes implements Journal.Replay {
     }
   }
 
+  @Override
+  public void removedThrough(Mailbox mailbox, long seq) throws SQLException {
+    // No new message may have a number that is behind a mark.
+    continueAfter(seq);
+    archive.removeThrough(mailbox, seq);
+    dequeueThrough(mailbox, seq);
+    mailboxes.used(mailbox);
+  }
+
   void read(Mailbox mailbox, Page.Builder page, long now) throws SQLException {
     archive.read(mailbox, page, now);
+    mailboxes.used(mailbox);
     for (JournalEntry mail : mailbox.journalled()) {
       if (page.isFull()) {
         break;
       } else if (mail.expires >= now) {
-        page.offer(mail.seq, mail.payload(), mail.receivedAt);
+        page.offer(mail.seq, mail.payload, mail.receivedAt);
       }
     }
   }
@@ -136,20 +147,17 @@ final class TieredMailboxes implements Journal.Replay {
   }
 
   /** Changes memory only, and says whether there is something for the next transaction to save. */
-  boolean removeThrough(Mailbox mailbox, long seq) {
+  boolean removeThrough(Mailbox mailbox, long seq) throws SQLException {
     if (seq <= mailbox.removedThrough || mailbox.size() == 0) {
       return false;
     }
-    mailbox.removedThrough = seq;
-    dequeueThrough(mailbox, seq);
     unsettled.add(mailbox);
+    removedThrough(mailbox, seq);
     return true;
   }
 
   void begin() throws SQLException {
-    for (Mailbox mailbox : unsettled) {
-      archive.removeAcknowledged(mailbox);
-    }
+    archive.deleteSpent();
   }
 
   /** Whether the items may be stored, and how many old messages gave way to them. */
@@ -169,9 +177,11 @@ final class TieredMailboxes implements Journal.Replay {
     expire(now);
     weight = 0;
     for (SendItem item : items) {
-      if (isNew(mailbox(item.to()), sender, item, now)) {
+      Mailbox mailbox = mailbox(item.to());
+      if (isNew(mailbox, sender, item, now, false)) {
         weight += MailLimits.weigh(item.payload().length());
       }
+      mailboxes.used(mailbox);
     }
     return weight == 0
         ? Room.ENOUGH
@@ -182,21 +192,23 @@ final class TieredMailboxes implements Journal.Replay {
   int append(SenderUsage sender, List<SendItem> items, long now, List<Address> recipients)
       throws SQLException {
     int evicted = 0;
-    Mailbox mailbox = null;
-    for (SendItem item : items) {
-      if (mailbox == null || !mailbox.address.equals(item.to())) {
-        mailbox = mailbox(item.to());
-        recipients.add(mailbox.address);
+    for (int next = 0; next < items.size(); ) {
+      Mailbox mailbox = mailbox(items.get(next).to());
+      recipients.add(mailbox.address);
+      List<JournalEntry> added = new ArrayList<>();
+      for (; next < items.size() && items.get(next).to().equals(mailbox.address); next++) {
+        SendItem item = items.get(next);
+        if (isNew(mailbox, sender, item, now, true)) {
+          JournalEntry mail =
+              new JournalEntry(
+                  mailbox, lastSeq + 1, sender, item.id(), now, item.expires(), item.payload());
+          queue(mail);
+          added.add(mail);
+          evicted += evictBeyondCap(mailbox);
+        }
       }
-      if (isNew(mailbox, sender, item, now)) {
-        Payload payload = item.payload();
-        JournalEntry mail =
-            new JournalEntry(
-                mailbox, lastSeq + 1, sender, item.id(), now, item.expires(), payload.length());
-        journal.add(mail, payload);
-        queue(mail);
-        evicted += evictBeyondCap(mailbox);
-      }
+      store(mailbox, added);
+      mailboxes.used(mailbox);
     }
     return evicted;
   }
@@ -214,14 +226,14 @@ final class TieredMailboxes implements Journal.Replay {
     for (Journal.Row row = journal.oldest();
         row != null && row.id < rowId;
         row = journal.oldest()) {
-      if (moved >= SWEEP_MESSAGES) {
+      if (moved >= SWEEP_RUNS) {
         return true;
       }
       // A large payload costs as much as many small ones.
-      moved += row.queued == 0 ? 0 : row.queued + row.bytes.length / 4096;
-      retire(row);
+      moved += row.queued == 0 ? 0 : row.bytes.length / Run.MOST_BYTES;
+      moved += retire(row);
     }
-    forgetIdleMailboxes();
+    mailboxes.forgetIdle();
     senders.values().removeIf(sender -> sender.journalBytes == 0);
     return false;
   }
@@ -241,18 +253,29 @@ final class TieredMailboxes implements Journal.Replay {
     while (sender(sender).journalBytes > 0 && (row = journal.oldest()) != null) {
       retire(row);
     }
-    return evict(OldMail.someFrom(sql, sender));
+    archive.deleteSpent();
+    int evicted = 0;
+    for (RunTable.Key run : runs.from(sender, SWEEP_RUNS)) {
+      Mailbox mailbox = mailbox(Address.parse(run.address()));
+      evicted += countEvicted(mailbox, archive.removeRun(mailbox, run.seq()));
+    }
+    return evicted;
   }
 
   void finish() throws SQLException {
     Evictions.add(sql, unsavedEvictions);
     unsavedEvictions.clear();
+    archive.deleteSpent();
     unsettled.forEach(journal::addRemoval);
     unsettled.clear();
     journal.seal();
     Journal.Row row;
-    while ((row = journal.oldest()) != null && (row.queued == 0 || journalIsTooLong())) {
+    while ((row = journal.oldest()) != null && journalIsTooLong()) {
       retire(row);
+    }
+    journal.seal();
+    while ((row = journal.oldest()) != null && row.isSpent()) {
+      journal.dropOldest();
     }
     journal.save();
   }
@@ -260,7 +283,8 @@ final class TieredMailboxes implements Journal.Replay {
   /** Past its bound, or mostly read mail that a few unread messages are holding in place. */
   private boolean journalIsTooLong() {
     long size = journal.heapBytes();
-    return size > journalHeapBytes || size > SLACK_BYTES + 4 * journalBytes;
+    long slack = SLACK_BYTES + (long) SLACK_BYTES_PER_UNTRIMMED * journal.untrimmed();
+    return size > journalHeapBytes || size > slack + 4 * journalBytes;
   }
 
   private @Nullable RollcallException refusal(SenderUsage sender, long weight) throws SQLException {
@@ -268,7 +292,7 @@ final class TieredMailboxes implements Journal.Replay {
       return limits.storeIsFull();
     }
     long room = limits.bytesPerSender() - sender.journalBytes - weight;
-    boolean fits = room >= archive.bytes() || room >= archive.bytesFrom(sender);
+    boolean fits = room >= archive.bytes() || room >= archive.bytesFrom(sender.key);
     return fits ? null : limits.senderIsFull();
   }
 
@@ -279,10 +303,11 @@ final class TieredMailboxes implements Journal.Replay {
         && (row.queued == 0 || row.mail.get(0).receivedAt < now - OldMail.AGE_MS)) {
       retire(row);
     }
-    long sent = sender.journalBytes + archive.bytesFrom(sender);
+    long sent = sender.journalBytes + archive.bytesFrom(sender.key);
+    archive.deleteSpent();
     List<OldMail.Row> old =
         OldMail.toEvict(
-            sql,
+            (from, before, limit) -> archive.oldest(from, before, limit, mailboxes::removedThrough),
             sender.key,
             sent + weight - limits.bytesPerSender(),
             bytes() + weight - limits.bytes(),
@@ -291,54 +316,112 @@ final class TieredMailboxes implements Journal.Replay {
   }
 
   private int evict(List<OldMail.Row> old) throws SQLException {
+    Map<String, NavigableSet<Long>> seqsByAddress = new HashMap<>();
     for (OldMail.Row mail : old) {
-      Mailbox mailbox = mailbox(Address.parse(mail.recipient()));
-      archive.removeOne(mailbox, mail.seq());
-      countEvicted(mailbox, 1);
+      seqsByAddress.computeIfAbsent(mail.recipient(), address -> new TreeSet<>()).add(mail.seq());
+    }
+    for (Map.Entry<String, NavigableSet<Long>> seqs : seqsByAddress.entrySet()) {
+      Mailbox mailbox = mailbox(Address.parse(seqs.getKey()));
+      archive.removeEach(mailbox, seqs.getValue());
+      countEvicted(mailbox, seqs.getValue().size());
     }
     return old.size();
   }
 
-  private boolean isNew(Mailbox mailbox, SenderUsage sender, SendItem item, long now)
+  /** With {@code taking}, the item's id is noted as that of the next message if it is new. */
+  private boolean isNew(
+      Mailbox mailbox, SenderUsage sender, SendItem item, long now, boolean taking)
       throws SQLException {
     // Expired mail must neither pass for a repeat nor cause an eviction.
     expire(mailbox, now);
     String id = item.id();
-    return item.expires() >= now
-        && (id == null || !(mailbox.hasJournalled(sender, id) || archive.has(mailbox, sender, id)));
+    if (item.expires() < now || id == null) {
+      return item.expires() >= now;
+    }
+    IdIndex ids = idsOf(mailbox);
+    int hash = IdIndex.hash(sender.key, id);
+    boolean repeat =
+        ids.anyMatch(hash, mailbox.removedThrough, seq -> isAt(mailbox, seq, sender, id));
+    if (taking && !repeat) {
+      ids.add(hash, lastSeq + 1, mailbox.removedThrough);
+    }
+    return !repeat;
+  }
+
+  private IdIndex idsOf(Mailbox mailbox) throws SQLException {
+    IdIndex ids = mailbox.ids;
+    if (ids == null || ids.isTooLargeFor(mailbox.size())) {
+      ids = new IdIndex();
+      archive.indexIds(mailbox, ids);
+      for (JournalEntry mail : mailbox.journalled()) {
+        if (mail.id != null) {
+          ids.add(IdIndex.hash(mail.sender.key, mail.id), mail.seq, mailbox.removedThrough);
+        }
+      }
+      mailbox.ids = ids;
+    }
+    return ids;
+  }
+
+  private boolean isAt(Mailbox mailbox, long seq, SenderUsage sender, String id)
+      throws SQLException {
+    JournalEntry mail = mailbox.journalledAt(seq);
+    if (mail != null) {
+      return mail.sender.equals(sender) && id.equals(mail.id);
+    }
+    Run run = archive.runWith(mailbox, seq);
+    if (run == null) {
+      requireNonNull(mailbox.ids).forget(IdIndex.hash(sender.key, id), seq);
+      return false;
+    }
+    return run.sender.equals(sender.key) && id.equals(run.id(run.countThrough(seq - 1)));
+  }
+
+  /** Mail for a reader who is far behind skips the journal, and so is written once. */
+  private void store(Mailbox mailbox, List<JournalEntry> added) throws SQLException {
+    boolean direct =
+        mailbox.archived > 0
+            && mailbox.size() >= LEAST_SENDS_BEHIND * added.size()
+            && added.stream().mapToLong(JournalEntry::weight).sum() >= LEAST_DIRECT_WEIGHT;
+    for (JournalEntry mail : added) {
+      while (direct && mail.isQueued()) {
+        archiveOldest(mailbox);
+      }
+      if (mail.isQueued()) {
+        journal.add(mail);
+      }
+    }
   }
 
   private int evictBeyondCap(Mailbox mailbox) throws SQLException {
     int excess = mailbox.size() - limits.queueCap();
-    if (excess <= 0) {
-      return 0;
-    }
-    archive.removeOldest(mailbox, excess);
     while (mailbox.size() > limits.queueCap()) {
-      removeThrough(mailbox, requireNonNull(mailbox.oldestJournalled()).seq);
+      removeThrough(
+          mailbox,
+          mailbox.archived > 0
+              ? archive.oldestSeq(mailbox)
+              : requireNonNull(mailbox.oldestJournalled()).seq);
     }
-    countEvicted(mailbox, excess);
-    return excess;
+    return excess > 0 ? countEvicted(mailbox, excess) : 0;
   }
 
-  private void countEvicted(Mailbox mailbox, long messages) {
+  private int countEvicted(Mailbox mailbox, int messages) {
     mailbox.mayHaveEvictions = true;
-    unsavedEvictions.merge(mailbox.address.toString(), messages, Long::sum);
+    unsavedEvictions.merge(mailbox.addressText, (long) messages, Long::sum);
+    return messages;
   }
 
   /** Returns whether the archive may hold more expired mail. */
   private boolean expire(long now) throws SQLException {
-    List<Address> recipients = archive.removeExpired(now, SWEEP_MESSAGES);
-    for (Address recipient : recipients) {
-      Mailbox mailbox = mailboxes.get(recipient);
-      if (mailbox != null) {
-        mailbox.archived--;
-      }
+    archive.deleteSpent();
+    List<RunTable.Key> expired = runs.withExpired(now, SWEEP_RUNS);
+    for (RunTable.Key run : expired) {
+      archive.removeExpired(mailbox(Address.parse(run.address())), run.seq(), now);
     }
-    if (recipients.size() == SWEEP_MESSAGES) {
+    if (expired.size() == SWEEP_RUNS) {
       return true;
     }
-    for (Mailbox mailbox : mailboxes.values()) {
+    for (Mailbox mailbox : mailboxes.all()) {
       expire(mailbox, now);
     }
     return false;
@@ -352,16 +435,40 @@ final class TieredMailboxes implements Journal.Replay {
     }
   }
 
-  /** Drops the journal's oldest row, after moving what is unread in it to the archive. */
-  private void retire(Journal.Row row) throws SQLException {
+  /**
+   * Drops the journal's oldest row, after bringing the archive up to date with it.
+   *
+   * @return how many runs that wrote
+   */
+  private int retire(Journal.Row row) throws SQLException {
+    int written = row.untrimmed.size();
+    for (Mailbox mailbox : row.untrimmed) {
+      archive.trim(mailbox);
+    }
     for (int i = 0; row.queued > 0; i++) {
       JournalEntry mail = row.mail.get(i);
-      if (mail.isQueued()) {
-        archive.add(mail);
-        dequeueThrough(mail.mailbox, mail.seq);
+      for (; mail.isQueued(); written++) {
+        archiveOldest(mail.mailbox);
       }
     }
     journal.dropOldest();
+    return written;
+  }
+
+  /** Moves as much as makes one run, from whichever rows it is in. */
+  private void archiveOldest(Mailbox mailbox) throws SQLException {
+    JournalEntry oldest = requireNonNull(mailbox.oldestJournalled());
+    Run.Builder builder = new Run.Builder(oldest.sender.key);
+    for (JournalEntry mail : mailbox.journalled()) {
+      if (!builder.offer(mail.sender.key, mail.toMessage())) {
+        break;
+      }
+    }
+    Run run = builder.build();
+    archive.add(mailbox, run);
+    dequeueThrough(mailbox, run.lastSeq());
+    // Also for mail that skipped the journal: a replay must not bring back older, expired mail.
+    journal.addMove(mailbox, run.lastSeq());
   }
 
   private void release(JournalEntry mail) {
@@ -371,10 +478,9 @@ final class TieredMailboxes implements Journal.Replay {
     journalMessages--;
   }
 
-  private void forgetIdleMailboxes() {
-    mailboxes
-        .values()
-        .removeIf(mailbox -> mailbox.oldestJournalled() == null && !unsettled.contains(mailbox));
-    forgetIdleAt = mailboxes.size() + IDLE_MAILBOXES;
+  private boolean isIdle(Mailbox mailbox) {
+    return mailbox.oldestJournalled() == null
+        && mailbox.removalRow == null
+        && !unsettled.contains(mailbox);
   }
 }

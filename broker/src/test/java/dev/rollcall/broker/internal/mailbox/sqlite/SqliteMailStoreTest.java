@@ -102,7 +102,7 @@ class SqliteMailStoreTest {
 
       store.acknowledge(BOB, store.read(BOB, null, 64).join().cursor()).join();
 
-      await().until(() -> rowsIn("mail") + rowsIn("mail_journal") == 0);
+      await().until(() -> rowsIn("mail_archive") + rowsIn("mail_journal") == 0);
     }
 
     @Test
@@ -146,7 +146,7 @@ class SqliteMailStoreTest {
       }
       if (archived) {
         sweepTwice();
-        assertThat(rowsIn("mail")).isEqualTo(8);
+        assertThat(rowsIn("mail_archive")).isEqualTo(8);
       }
       assertThat(bytesOnDisk()).isGreaterThan(8 << 20);
 
