@@ -71,7 +71,7 @@ sealed interface Storage extends AutoCloseable {
 
     @Override
     public MailStore mail(MailLimits limits, InstantSource clock, ScheduledExecutorService timers) {
-      return new PostgresMailStore(postgres.mailDatabase(), limits, clock);
+      return new PostgresMailStore(postgres.database(), limits, clock);
     }
 
     @Override

@@ -44,12 +44,15 @@ class FailoverIT {
 
   @BeforeEach
   void startBrokers() throws IOException {
+    database.setFsync(true);
+    database.execute("DO $$ BEGIN ASSERT current_setting('fsync') = 'on'; END $$");
     brokers = new ProxiedBrokers(sandbox, database);
   }
 
   @AfterEach
-  void endTheVisits() {
+  void endTheVisitsAndStopSyncing() {
     visits.forEach(Rollcall::close);
+    database.setFsync(false);
   }
 
   @AfterEach

@@ -28,7 +28,7 @@ public final class CommitTimes {
   private final AtomicLongArray counts = new AtomicLongArray(BOUNDS.length);
   private final AtomicLong totalNanos = new AtomicLong();
 
-  void add(long nanos) {
+  public void add(long nanos) {
     int bucket = 0;
     while (nanos / 1e9 > BOUNDS[bucket]) {
       bucket++;

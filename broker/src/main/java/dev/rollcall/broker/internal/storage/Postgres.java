@@ -7,8 +7,6 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -17,8 +15,10 @@ import org.postgresql.Driver;
 
 /** One broker's connections to a PostgreSQL database that other brokers may share. Thread-safe. */
 public final class Postgres implements AutoCloseable {
+  /** The pool has this many connections for mail's own threads. */
+  public static final int MAIL_CONNECTIONS = 4;
+
   private static final int READERS = 4;
-  private static final int MAIL_WRITERS = 4;
   private static final long BORROW_MS = 2000;
   private static final long RETRY_MS = 250;
 
@@ -48,7 +48,7 @@ public final class Postgres implements AutoCloseable {
 
   private final HikariDataSource pool;
   private final PostgresNotifications signals;
-  private final List<PostgresDatabase> lanes = new CopyOnWriteArrayList<>();
+  private final PostgresDatabase database;
   private final ExecutorService readers =
       Executors.newFixedThreadPool(READERS, new DefaultThreadFactory("rollcall-reader"));
   private volatile @Nullable Outage outage;
@@ -64,6 +64,7 @@ public final class Postgres implements AutoCloseable {
       signals = new PostgresNotifications(url, scope, sql, this::hear, this::resume);
     }
     pool = new HikariDataSource(poolSettings(url));
+    database = new PostgresDatabase(this);
     signals.start();
   }
 
@@ -75,19 +76,13 @@ public final class Postgres implements AutoCloseable {
     }
   }
 
-  /** The database for everything but mail. */
   public PostgresDatabase database() {
-    return lane(PostgresDatabase.Lock.TABLES);
-  }
-
-  /** The database for mail, whose transactions need not wait for the others. */
-  public PostgresDatabase mailDatabase() {
-    return lane(PostgresDatabase.Lock.MAIL);
+    return database;
   }
 
   @Override
   public void close() {
-    lanes.forEach(PostgresDatabase::close);
+    database.close();
     readers.shutdown();
     try {
       readers.awaitTermination(BORROW_MS, MILLISECONDS);
@@ -139,7 +134,7 @@ public final class Postgres implements AutoCloseable {
   }
 
   private void hear(Notification signal) {
-    lanes.forEach(lane -> lane.listeners().hear(signal));
+    database.listeners().hear(signal);
   }
 
   /** Listeners look at everything again after a gap, so the pool must be working by then. */
@@ -147,18 +142,7 @@ public final class Postgres implements AutoCloseable {
     pool.getHikariPoolMXBean().softEvictConnections();
     pool.getConnection().close();
     outage = null;
-    lanes.forEach(lane -> lane.listeners().missedSome());
-  }
-
-  private synchronized PostgresDatabase lane(PostgresDatabase.Lock lock) {
-    for (PostgresDatabase lane : lanes) {
-      if (lane.lock == lock) {
-        return lane;
-      }
-    }
-    PostgresDatabase lane = new PostgresDatabase(this, lock);
-    lanes.add(lane);
-    return lane;
+    database.listeners().missedSome();
   }
 
   private static HikariConfig poolSettings(PostgresUrl url) {
@@ -167,7 +151,7 @@ public final class Postgres implements AutoCloseable {
     settings.setDriverClassName(Driver.class.getName());
     settings.setJdbcUrl(url.jdbcUrl());
     settings.setDataSourceProperties(url.properties());
-    settings.setMaximumPoolSize(READERS + LockQueues.THREADS + MAIL_WRITERS);
+    settings.setMaximumPoolSize(READERS + LockQueues.THREADS + MAIL_CONNECTIONS);
     settings.setMinimumIdle(2);
     settings.setConnectionTimeout(BORROW_MS);
     settings.setValidationTimeout(BORROW_MS / 2);

@@ -21,7 +21,6 @@ public final class PostgresDatabase implements Database {
   enum Lock {
     /** Shared by every transaction, so that an upgrade of the tables runs alone. */
     TABLES(1),
-    MAIL(2),
     /** Shared by every running broker. */
     SERVING(3);
 
@@ -34,16 +33,13 @@ public final class PostgresDatabase implements Database {
 
   private static final String DISK_FULL = "53100";
 
-  final Lock lock;
-
   private final Postgres postgres;
   private final Failures failures;
   private final Listeners listeners = new Listeners();
   private final LockQueues queues;
 
-  PostgresDatabase(Postgres postgres, Lock lock) {
+  PostgresDatabase(Postgres postgres) {
     this.postgres = postgres;
-    this.lock = lock;
     failures = new Failures(postgres.url.toString());
     queues = new LockQueues(postgres.commitTimes, Writing::new, this::explain);
   }
@@ -68,15 +64,6 @@ public final class PostgresDatabase implements Database {
     try {
       postgres.readers().execute(() -> read(job));
       return job.future;
-    } catch (RejectedExecutionException e) {
-      return CompletableFuture.failedFuture(Failures.stopping());
-    }
-  }
-
-  /** Like {@link #read}, but each statement sees the latest commit. */
-  public <T extends @Nullable Object> CompletableFuture<T> glance(Work<T> work) {
-    try {
-      return CompletableFuture.supplyAsync(() -> onConnection(work), postgres.readers());
     } catch (RejectedExecutionException e) {
       return CompletableFuture.failedFuture(Failures.stopping());
     }
@@ -110,17 +97,15 @@ public final class PostgresDatabase implements Database {
   @Override
   public int migrate(String layer, List<String> versions) {
     try {
-      return postgres
-          .database()
-          .transactNow(
-              sql -> {
-                if (sql.number("SELECT count(to_regclass('schema_version'))") == 1
-                    && Schema.versionOf(sql, layer) == versions.size()) {
-                  return versions.size();
-                }
-                sql.send("SELECT pg_advisory_xact_lock(?, ?)", postgres.scope, Lock.TABLES.number);
-                return Schema.migrate(sql, layer, translate(versions));
-              });
+      return transactNow(
+          sql -> {
+            if (sql.number("SELECT count(to_regclass('schema_version'))") == 1
+                && Schema.versionOf(sql, layer) == versions.size()) {
+              return versions.size();
+            }
+            sql.send("SELECT pg_advisory_xact_lock(?, ?)", postgres.scope, Lock.TABLES.number);
+            return Schema.migrate(sql, layer, translate(versions));
+          });
     } catch (RollcallException e) {
       throw e.getCause() instanceof SQLException failure ? postgres.url.unusable(failure) : e;
     }
@@ -188,11 +173,11 @@ public final class PostgresDatabase implements Database {
     @Override
     public Sql begin() throws SQLException {
       connection = postgres.borrow();
-      sql = new PostgresSql(connection, (long) postgres.scope << 8 | lock.number);
+      sql = new PostgresSql(connection, (long) postgres.scope << 8 | Lock.TABLES.number);
       sql.send("BEGIN");
       sql.send("SET LOCAL lock_timeout = " + LockQueues.BRIEF_WAIT_MS);
       sql.begin(name);
-      sql.send("SELECT pg_advisory_xact_lock_shared(?, ?)", postgres.scope, lock.number);
+      sql.send("SELECT pg_advisory_xact_lock_shared(?, ?)", postgres.scope, Lock.TABLES.number);
       return sql;
     }
 

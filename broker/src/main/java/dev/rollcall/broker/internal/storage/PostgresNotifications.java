@@ -6,6 +6,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
@@ -19,7 +20,7 @@ import org.slf4j.LoggerFactory;
  * Hears all brokers' signals, on a connection and a thread of its own. PostgreSQL keeps nothing for
  * a listener that is away, so each reconnection is reported as a gap.
  */
-final class PostgresNotifications implements AutoCloseable {
+public final class PostgresNotifications implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(PostgresNotifications.class);
 
   /** How long a connection may be silent, and then how long it has to answer. */
@@ -58,6 +59,11 @@ final class PostgresNotifications implements AutoCloseable {
 
   static String channel(int scope) {
     return "rollcall_" + scope;
+  }
+
+  /** The notifications that signal each of the details, for a procedure to send. */
+  public static String[] pack(String topic, Collection<String> details) {
+    return pack(details.stream().map(detail -> new Notification(topic, detail)).toList());
   }
 
   /** Puts the signals into as few notifications as hold them, one to a line. */

@@ -109,6 +109,12 @@ final class Cluster {
     run("pg_ctl", "stop", "-D", "data", "-m", "immediate", "-w");
   }
 
+  /** Off at first, since it makes tests slow. The setting outlasts a crash. */
+  void setFsync(boolean on) {
+    run("psql", "-d", "postgres", "-c", "ALTER SYSTEM SET fsync = " + on);
+    run("pg_ctl", "restart", "-D", "data", "-l", "server.log", "-w", "-t", "120");
+  }
+
   Connection connect() throws SQLException {
     return DriverManager.getConnection(
         "jdbc:postgresql://127.0.0.1:" + port + "/postgres", "admin", PASSWORD);

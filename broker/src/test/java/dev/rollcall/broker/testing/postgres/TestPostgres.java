@@ -86,6 +86,11 @@ public final class TestPostgres implements ExecutionCondition, BeforeEachCallbac
     execute("ALTER USER " + user + " LOGIN");
   }
 
+  /** Restarts the server, which all tests share: whoever turns this on turns it off again. */
+  public void setFsync(boolean on) {
+    cluster.setFsync(on);
+  }
+
   public void crashAndRestart() {
     cluster.crash();
     cluster.start();

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A restore or a failover gives numbers out again, even under running brokers, but not tags. So
  * a cursor covers mail only while the database knows the very message that it names. What lies
- * before that message was committed before it, since appends hold one lock.
+ * before that message was committed before it, since appends hold their mailbox's lock.
  *
  * @param evictions those that its page told of
  */

@@ -1,5 +1,7 @@
 package dev.rollcall.broker.internal.mailbox.postgres;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.rollcall.broker.internal.mailbox.Evictions;
@@ -8,51 +10,68 @@ import dev.rollcall.broker.internal.mailbox.MailStore;
 import dev.rollcall.broker.internal.mailbox.OldMail;
 import dev.rollcall.broker.internal.mailbox.Page;
 import dev.rollcall.broker.internal.mailbox.SendItem;
+import dev.rollcall.broker.internal.mailbox.postgres.Reads.Read;
+import dev.rollcall.broker.internal.mailbox.postgres.Sends.Outcome;
+import dev.rollcall.broker.internal.mailbox.postgres.Sends.Send;
 import dev.rollcall.broker.internal.storage.PostgresDatabase;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.Address;
-import dev.rollcall.protocol.Usage;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The {@link MailStore} on PostgreSQL. Writes are gathered into batches, and reads run beside them.
- * An acknowledgement is committed before it is answered, since the next reader may use another
- * broker.
+ * The {@link MailStore} on PostgreSQL. Sends and reads are gathered into batches, and each batch is
+ * one call of a procedure; {@code 3.sql} has those, and explains their locks. An acknowledgement is
+ * committed before it is answered, since the next reader may use another broker.
  */
 public final class PostgresMailStore implements MailStore {
-  public static final List<String> SCHEMA =
-      List.of(MailTable.SCHEMA + Accounts.SCHEMA, OldMail.INDEX);
+  public static final List<String> SCHEMA = List.of(script(1), OldMail.INDEX, script(3));
 
-  /** Pages that wait for their acknowledgement's commit are outside the memory budget. */
-  private static final int WAITING_PAGE_BYTES = 8 << 20;
+  /** Each message may take a lock. */
+  private static final int REMOVED_AT_ONCE = 256;
 
-  private final PostgresDatabase database;
+  /** A cursor whose mark was dropped covers nothing, and so its page is served again. */
+  private static final int MARKS_KEPT = 100_000;
+
   private final MailLimits limits;
   private final InstantSource clock;
+  private final Connections connections;
+  private final Sends sends;
+  private final Batches<Send> sendBatches;
+  private final Batches<Read> readBatches;
+  private final Batches<Eviction> evictions;
   private final LongAdder evicted = new LongAdder();
-  private final Semaphore waitingPageBytes = new Semaphore(WAITING_PAGE_BYTES);
 
   private volatile Consumer<Address> onArrival = address -> {};
   private volatile Runnable onMissedArrivals = () -> {};
-  private @Nullable Batch open;
 
   public PostgresMailStore(PostgresDatabase database, MailLimits limits, InstantSource clock) {
-    this.database = database;
     this.limits = limits;
     this.clock = clock;
     database.migrate("mail", SCHEMA);
     database.migrate(Evictions.LAYER, Evictions.SCHEMA);
+    connections = new Connections(database);
+    sends = new Sends(database, limits, clock);
+    sendBatches = new Batches<>(connections, true, sends::store);
+    readBatches =
+        new Batches<>(
+            connections,
+            false,
+            (sql, batch, awaited) -> Reads.serve(sql, batch, awaited, clock.millis()));
+    evictions =
+        new Batches<>(connections, false, (sql, one, awaited) -> one.get(0).step(sql, awaited));
     database.listen(
-        Batch.ARRIVAL,
+        Sends.ARRIVAL,
         mailbox -> onArrival.accept(Address.parse(mailbox)),
         () -> onMissedArrivals.run());
   }
@@ -62,58 +81,37 @@ public final class PostgresMailStore implements MailStore {
    * their last number.
    */
   public static long adoptCopiedMail(Sql sql) throws SQLException {
-    Accounts.recount(sql);
+    sql.update("DELETE FROM mail_count");
+    sql.update(
+        """
+        INSERT INTO mail_count (account, slot, messages, bytes)
+        SELECT account, 0, count(*), sum(weight)
+        FROM mail, unnest(ARRAY[recipient, sender, '*']) account GROUP BY account""");
     return sql.number("SELECT setval(pg_get_serial_sequence('mail', 'seq'), max(seq)) FROM mail");
   }
 
   @Override
   public CompletableFuture<Integer> append(String sender, List<SendItem> items) {
-    Batch.Send send = new Batch.Send(sender, items);
-    return join(batch -> batch.add(send))
-        .thenApply(
-            committed -> {
-              evicted.add(send.evicted);
-              return send.outcome();
+    return sendBatches
+        .add(new Send(sender, items))
+        .future
+        .thenCompose(
+            outcome -> {
+              evicted.add(outcome.evicted());
+              return outcome.isStored()
+                  ? completedFuture(outcome.evicted())
+                  : evictions.add(new MakingRoom(sender, items)).future;
             });
   }
 
   @Override
   public CompletableFuture<Page> read(Address mailbox, @Nullable String ack, int max) {
-    return read(Cursor.parse(mailbox, ack), max);
-  }
-
-  private CompletableFuture<Page> read(Cursor cursor, int max) {
-    return database
-        .glance(
-            sql -> {
-              MailTable.State state = MailTable.state(sql, cursor);
-              long afterSeq = state.cursorCoversMail() ? cursor.seq() : 0;
-              Evictions.Count evictions = state.evictions().after(cursor.evictions());
-              Page page =
-                  evictions.reportIn(MailTable.page(sql, cursor, afterSeq, max, clock.millis()));
-              // A waiting poll repeats its acknowledgement at every look; only the first writes.
-              return state.cursorCoversMail() || !evictions.equals(state.evictions())
-                  ? acknowledgeBefore(page, cursor, max)
-                  : completedFuture(page);
-            })
-        .thenCompose(page -> page);
-  }
-
-  /** If too many pages wait already, this one is dropped and read again after the commit. */
-  private CompletableFuture<Page> acknowledgeBefore(Page page, Cursor cursor, int max) {
-    int bytes =
-        page.messages().stream().mapToInt(each -> MailLimits.weigh(each.payload().length())).sum();
-    if (!waitingPageBytes.tryAcquire(bytes)) {
-      return remove(cursor).thenCompose(done -> read(cursor, max));
-    }
-    return remove(cursor)
-        .whenComplete((done, failure) -> waitingPageBytes.release(bytes))
-        .thenApply(done -> page);
+    return readBatches.add(new Read(Cursor.parse(mailbox, ack), max)).future;
   }
 
   @Override
   public CompletableFuture<Void> acknowledge(Address mailbox, String cursor) {
-    return remove(Cursor.parse(mailbox, cursor));
+    return read(mailbox, cursor, 0).thenAccept(empty -> {});
   }
 
   @Override
@@ -129,95 +127,144 @@ public final class PostgresMailStore implements MailStore {
   /** Giving space back is left to autovacuum. */
   @Override
   public CompletableFuture<Void> sweep() {
-    return database
-        .transact(this::sweepSome)
+    return connections
+        .run(
+            sql -> {
+              boolean more = expireSome(sql) == REMOVED_AT_ONCE;
+              if (!more) {
+                sql.update("CALL mail_tidy(?)", MARKS_KEPT);
+              }
+              return more;
+            })
         .thenCompose(more -> more ? sweep() : completedFuture(null));
   }
 
   @Override
   public CompletableFuture<Usage> usage() {
-    return database.glance(
+    return connections.run(
+        sql ->
+            sql.first(
+                    "SELECT messages, bytes FROM mail_total WHERE account = '*'",
+                    row -> new Usage(row.getLong(1), row.getLong(2), evicted.sum()))
+                .orElse(new Usage(0, 0, evicted.sum())));
+  }
+
+  /** Mailboxes are the accounts with a # in them. */
+  @Override
+  public CompletableFuture<Map<String, Long>> bytesBySender() {
+    return connections.run(
         sql -> {
-          Accounts accounts = new Accounts(sql);
-          accounts.load(Set.of(Accounts.ALL));
-          return new Usage(
-              accounts.messages(Accounts.ALL), accounts.bytes(Accounts.ALL), evicted.sum());
+          Map<String, Long> all = new HashMap<>();
+          sql.scan(
+              "SELECT account, bytes FROM mail_total WHERE messages > 0 AND account != '*' AND account NOT LIKE '%#%'",
+              row -> all.put(row.getString("account"), row.getLong("bytes")) == null);
+          return all;
         });
   }
 
   @Override
-  public CompletableFuture<Map<String, Long>> bytesBySender() {
-    return database.glance(Accounts::bytesBySender);
-  }
-
-  @Override
   public CompletableFuture<Void> evictAllFrom(String sender) {
-    return database
-        .transact(
-            sql -> {
-              Accounts accounts = new Accounts(sql);
-              int freed = new MailTable(sql, accounts).evict(OldMail.someFrom(sql, sender));
-              accounts.save();
-              return freed;
-            })
-        .thenCompose(
-            freed -> {
-              evicted.add(freed);
-              return freed > 0 ? evictAllFrom(sender) : completedFuture(null);
-            });
+    return evictions
+        .add(new Freeing(sender))
+        .future
+        .thenCompose(found -> found > 0 ? evictAllFrom(sender) : completedFuture(null));
   }
 
   /** Nothing is held back, so there is nothing to save. */
   @Override
-  public void close() {}
-
-  private boolean sweepSome(Sql sql) throws SQLException {
-    Accounts accounts = new Accounts(sql);
-    MailTable table = new MailTable(sql, accounts);
-    boolean more = table.expire(clock.millis(), Set.of());
-    accounts.save();
-    if (!more) {
-      table.forgetOldMarks();
-      Accounts.forgetEmpty(sql);
-    }
-    return more;
+  public void close() {
+    connections.close();
   }
 
-  private CompletableFuture<Void> remove(Cursor cursor) {
-    return join(batch -> batch.add(cursor));
+  private long expireSome(Sql sql) throws SQLException {
+    return sql.number("CALL mail_sweep(?, ?)", clock.millis(), REMOVED_AT_ONCE);
   }
 
-  /** Adds to the batch that is still waiting for the lock, opening one if there is none. */
-  private synchronized CompletableFuture<Void> join(Consumer<Batch> addition) {
-    Batch batch = open == null || open.isFull() ? new Batch(limits) : open;
-    addition.accept(batch);
-    if (!batch.equals(open)) {
-      open = batch;
-      database
-          .transact(sql -> write(batch, sql))
-          .whenComplete((written, failure) -> complete(batch, failure));
-    }
-    return batch.committed;
-  }
-
-  private Batch write(Batch batch, Sql sql) throws SQLException {
-    seal(batch);
-    batch.write(sql, clock.millis());
-    return batch;
-  }
-
-  private void complete(Batch batch, @Nullable Throwable failure) {
-    seal(batch);
-    if (failure == null) {
-      batch.committed.complete(null);
-    } else {
-      batch.committed.completeExceptionally(failure);
+  private static String script(int version) {
+    try (InputStream file =
+        requireNonNull(PostgresMailStore.class.getResourceAsStream(version + ".sql"))) {
+      return new String(file.readAllBytes(), UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 
-  private synchronized void seal(Batch batch) {
-    if (batch.equals(open)) {
-      open = null;
+  /** Work that chooses mail to evict. One runs at a time, in steps, and no lock spans two trips. */
+  private abstract class Eviction extends Batches.Request<Integer> {
+    int count;
+
+    abstract void step(Sql sql, long awaited) throws SQLException;
+
+    @Override
+    double share() {
+      return 1;
+    }
+
+    void evict(Sql sql, List<OldMail.Row> all, long awaited) throws SQLException {
+      for (int from = 0; from < all.size() && blockedBy == 0; from += REMOVED_AT_ONCE) {
+        List<OldMail.Row> some = all.subList(from, Math.min(all.size(), from + REMOVED_AT_ONCE));
+        sql.scan(
+            "CALL mail_evict(?, ?, ?)",
+            row -> {
+              count += row.getInt("removed");
+              evicted.add(row.getInt("removed"));
+              blockedBy = row.getLong("blocked_by");
+              return false;
+            },
+            awaited,
+            some.stream().map(OldMail.Row::recipient).toArray(String[]::new),
+            some.stream().mapToLong(OldMail.Row::seq).toArray());
+      }
+    }
+  }
+
+  /** A send whose batch had no room. Alone, it learns how much it lacks itself. */
+  private final class MakingRoom extends Eviction {
+    private final String sender;
+    private final List<SendItem> items;
+
+    MakingRoom(String sender, List<SendItem> items) {
+      this.sender = sender;
+      this.items = items;
+    }
+
+    @Override
+    void step(Sql sql, long awaited) throws SQLException {
+      Send send = new Send(sender, items);
+      sends.store(sql, List.of(send), awaited);
+      Outcome outcome = send.answer;
+      if (outcome == null) {
+        blockedBy = send.blockedBy;
+      } else if (outcome.isStored()) {
+        evicted.add(outcome.evicted());
+        answer = count + outcome.evicted();
+      } else if (expireSome(sql) == 0) {
+        List<OldMail.Row> old =
+            OldMail.toEvict(
+                sql, sender, outcome.senderShort(), outcome.storeShort(), clock.millis());
+        if (old.isEmpty()) {
+          throw outcome.storeShort() > 0 ? limits.storeIsFull() : limits.senderIsFull();
+        }
+        evict(sql, old, awaited);
+      }
+    }
+  }
+
+  /** Evicts some of a sender's mail, and answers how much it found. */
+  private final class Freeing extends Eviction {
+    private final String sender;
+
+    Freeing(String sender) {
+      this.sender = sender;
+    }
+
+    @Override
+    void step(Sql sql, long awaited) throws SQLException {
+      List<OldMail.Row> some = OldMail.someFrom(sql, sender);
+      evict(sql, some, awaited);
+      if (blockedBy == 0) {
+        answer = some.size();
+      }
     }
   }
 }

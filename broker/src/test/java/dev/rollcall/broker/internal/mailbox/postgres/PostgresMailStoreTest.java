@@ -1,5 +1,6 @@
 package dev.rollcall.broker.internal.mailbox.postgres;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -7,12 +8,14 @@ import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.MailStore;
 import dev.rollcall.broker.internal.mailbox.MailStoreContract;
 import dev.rollcall.broker.internal.mailbox.Page;
+import dev.rollcall.broker.internal.mailbox.Payload;
 import dev.rollcall.broker.internal.mailbox.SendItem;
 import dev.rollcall.broker.internal.storage.Postgres;
 import dev.rollcall.broker.internal.storage.PostgresUrl;
 import dev.rollcall.broker.testing.postgres.TestPostgres;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -26,17 +29,21 @@ class PostgresMailStoreTest extends MailStoreContract {
   @RegisterExtension final TestPostgres server = new TestPostgres();
 
   private final List<Postgres> opened = new ArrayList<>();
+  private final List<MailStore> stores = new ArrayList<>();
 
   @Override
   protected MailStore open(MailLimits limits) {
     Postgres postgres =
         Postgres.open(PostgresUrl.parse(server.url(), Map.of("PGPASSWORD", TestPostgres.PASSWORD)));
     opened.add(postgres);
-    return new PostgresMailStore(postgres.mailDatabase(), limits, clock);
+    stores.add(new PostgresMailStore(postgres.database(), limits, clock));
+    return stores.get(stores.size() - 1);
   }
 
   @Override
   protected void close() {
+    stores.forEach(MailStore::close);
+    stores.clear();
     opened.forEach(Postgres::close);
     opened.clear();
   }
@@ -79,7 +86,7 @@ class PostgresMailStoreTest extends MailStoreContract {
   @Test
   void aReaderThatFollowsSeveralWritersLosesNothing() {
     int each = 300;
-    List<MailStore> stores = List.of(open(ROOMY), open(ROOMY), open(ROOMY));
+    IntStream.range(0, 3).forEach(broker -> open(ROOMY));
     for (int writer = 0; writer < stores.size(); writer++) {
       MailStore through = stores.get(writer);
       CompletableFuture<Integer> chain = CompletableFuture.completedFuture(0);
@@ -111,10 +118,28 @@ class PostgresMailStoreTest extends MailStoreContract {
   }
 
   @Test
+  void readsThatShareATripEachGetAWholePage() {
+    store = open(ROOMY);
+    Payload large = Payload.of(("7" + " ".repeat(900_000)).getBytes(UTF_8));
+    store
+        .append(ALICE, Collections.nCopies(5, new SendItem(BOB, large, null, SendItem.NEVER)))
+        .join();
+    send(ALICE, item(BOBS_OTHER, 1));
+
+    List<CompletableFuture<Page>> pages =
+        IntStream.range(0, 12)
+            .mapToObj(i -> store.read(i % 2 == 0 ? BOB : BOBS_OTHER, null, 1 + i / 2))
+            .toList();
+
+    assertThat(pages.stream().map(page -> page.join().messages().size()))
+        .containsExactly(1, 1, 2, 1, 3, 1, 4, 1, 4, 1, 4, 1);
+  }
+
+  @Test
   void brokersShareTheCaps() {
     MailLimits limits = new MailLimits(5, 20L * MailLimits.weigh(2), Long.MAX_VALUE);
-    List<MailStore> stores = List.of(open(limits), open(limits));
-    store = stores.get(0);
+    store = open(limits);
+    open(limits);
 
     int evicted =
         IntStream.range(10, 26)

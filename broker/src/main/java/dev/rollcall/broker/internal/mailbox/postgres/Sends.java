@@ -1,0 +1,180 @@
+package dev.rollcall.broker.internal.mailbox.postgres;
+
+import dev.rollcall.broker.internal.mailbox.MailLimits;
+import dev.rollcall.broker.internal.mailbox.Payload;
+import dev.rollcall.broker.internal.mailbox.SendItem;
+import dev.rollcall.broker.internal.storage.PostgresDatabase;
+import dev.rollcall.broker.internal.storage.PostgresNotifications;
+import dev.rollcall.broker.internal.storage.Sql;
+import java.sql.Array;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.InstantSource;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Stores a batch of sends with one call of the procedure {@code mail_append}. */
+final class Sends {
+  static final String ARRIVAL = "mail";
+
+  /** The driver copies a statement's payloads, outside the memory budget. */
+  private static final double BYTES_PER_BATCH = 2 << 20;
+
+  /** Each takes a lock, and the server has a few thousand for all its users. */
+  private static final double MAILBOXES_PER_BATCH = 256;
+
+  /**
+   * What became of a send.
+   *
+   * @param senderShort if positive, it was left out, as its batch would pass the sender's share by
+   *     that many bytes
+   * @param storeShort the same, for the store's cap
+   */
+  record Outcome(int evicted, long senderShort, long storeShort) {
+    boolean isStored() {
+      return senderShort <= 0 && storeShort <= 0;
+    }
+  }
+
+  static final class Send extends Batches.Request<Outcome> {
+    private final String sender;
+    private final List<SendItem> items;
+
+    Send(String sender, List<SendItem> items) {
+      this.sender = sender;
+      this.items = items;
+    }
+
+    @Override
+    double share() {
+      long bytes = 0;
+      int mailboxes = 1;
+      for (int i = 0; i < items.size(); i++) {
+        bytes += MailLimits.weigh(items.get(i).payload().length());
+        mailboxes += i > 0 && !items.get(i).to().equals(items.get(i - 1).to()) ? 1 : 0;
+      }
+      return Math.max(bytes / BYTES_PER_BATCH, mailboxes / MAILBOXES_PER_BATCH);
+    }
+  }
+
+  private final PostgresDatabase database;
+  private final MailLimits limits;
+  private final InstantSource clock;
+
+  Sends(PostgresDatabase database, MailLimits limits, InstantSource clock) {
+    this.database = database;
+    this.limits = limits;
+    this.clock = clock;
+  }
+
+  void store(Sql sql, List<Send> batch, long awaited) throws SQLException {
+    long startedNanos = System.nanoTime();
+    long now = clock.millis();
+    Columns items = new Columns(batch, now);
+    sql.scan(
+        "CALL mail_append(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        row -> answer(batch, row),
+        awaited,
+        now,
+        limits.queueCap(),
+        limits.bytes(),
+        limits.bytesPerSender(),
+        items.sends,
+        items.senders,
+        items.recipients,
+        items.ids,
+        items.expiries,
+        items.weights,
+        items.starts,
+        items.lengths,
+        items.payloads,
+        database.channel(),
+        PostgresNotifications.pack(ARRIVAL, new HashSet<>(Arrays.asList(items.recipients))));
+    database.commitTimes().add(System.nanoTime() - startedNanos);
+  }
+
+  private static boolean answer(List<Send> batch, ResultSet row) throws SQLException {
+    int[] blocked = sendsIn(row, "blocked");
+    if (blocked.length > 0) {
+      Long[] keys = (Long[]) row.getArray("blocked_by").getArray();
+      IntStream.range(0, blocked.length).forEach(i -> batch.get(blocked[i]).blockedBy = keys[i]);
+    }
+    int[] evicted = new int[batch.size()];
+    for (int send : sendsIn(row, "evicting")) {
+      evicted[send]++;
+    }
+    for (int send = 0; send < batch.size(); send++) {
+      if (batch.get(send).blockedBy == 0) {
+        batch.get(send).answer = new Outcome(evicted[send], 0, 0);
+      }
+    }
+    for (int send : sendsIn(row, "refused")) {
+      batch.get(send).answer =
+          new Outcome(0, row.getLong("sender_short"), row.getLong("store_short"));
+    }
+    return false;
+  }
+
+  private static int[] sendsIn(ResultSet row, String column) throws SQLException {
+    Array sends = row.getArray(column);
+    return sends == null
+        ? new int[0]
+        : Arrays.stream((Integer[]) sends.getArray()).mapToInt(send -> send).toArray();
+  }
+
+  /** The items that have not expired, as an array for each field. */
+  private static final class Columns {
+    final int[] sends;
+    final String[] senders;
+    final String[] recipients;
+    final String[] ids;
+    final long[] expiries;
+    final long[] weights;
+    final int[] starts;
+    final int[] lengths;
+    final byte[] payloads;
+
+    Columns(List<Send> batch, long now) {
+      int count = 0;
+      int bytes = 0;
+      for (Send send : batch) {
+        for (SendItem item : send.items) {
+          count += item.expires() >= now ? 1 : 0;
+          bytes += item.expires() >= now ? item.payload().length() : 0;
+        }
+      }
+      sends = new int[count];
+      senders = new String[count];
+      recipients = new String[count];
+      ids = new String[count];
+      expiries = new long[count];
+      weights = new long[count];
+      starts = new int[count];
+      lengths = new int[count];
+      payloads = new byte[bytes];
+      int next = 0;
+      for (int send = 0; send < batch.size(); send++) {
+        for (SendItem item : batch.get(send).items) {
+          if (item.expires() >= now) {
+            set(next++, send, batch.get(send).sender, item);
+          }
+        }
+      }
+    }
+
+    private void set(int i, int send, String sender, SendItem item) {
+      Payload payload = item.payload();
+      sends[i] = send;
+      senders[i] = sender;
+      recipients[i] = item.to().toString();
+      ids[i] = item.id();
+      expiries[i] = item.expires();
+      weights[i] = MailLimits.weigh(payload.length());
+      starts[i] = i == 0 ? 0 : starts[i - 1] + lengths[i - 1];
+      lengths[i] = payload.length();
+      System.arraycopy(payload.bytes(), payload.offset(), payloads, starts[i], lengths[i]);
+    }
+  }
+}

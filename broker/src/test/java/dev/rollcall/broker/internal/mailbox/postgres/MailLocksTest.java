@@ -1,0 +1,298 @@
+package dev.rollcall.broker.internal.mailbox.postgres;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.rollcall.broker.internal.mailbox.MailLimits;
+import dev.rollcall.broker.internal.mailbox.MailStore;
+import dev.rollcall.broker.internal.mailbox.Page;
+import dev.rollcall.broker.internal.mailbox.Payload;
+import dev.rollcall.broker.internal.mailbox.SendItem;
+import dev.rollcall.broker.internal.storage.Postgres;
+import dev.rollcall.broker.internal.storage.PostgresUrl;
+import dev.rollcall.broker.testing.TestClock;
+import dev.rollcall.broker.testing.postgres.TestPostgres;
+import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.RollcallException;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.URI;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.function.Executable;
+
+/** What brokers on one database may and may not do to each other. */
+class MailLocksTest {
+  private static final MailLimits ROOMY = new MailLimits(1024, 8L << 30, 4L << 30);
+  private static final Address BOB = mailbox(0);
+  private static final Address DAVE = mailbox(1);
+  private static final String ALICE = "a".repeat(64);
+  private static final int ONE = MailLimits.weigh(1);
+
+  @RegisterExtension final TestPostgres server = new TestPostgres();
+  private final TestClock clock = new TestClock();
+  private final Deque<AutoCloseable> opened = new ConcurrentLinkedDeque<>();
+
+  @AfterEach
+  void close() throws Exception {
+    for (AutoCloseable each : opened) {
+      each.close();
+    }
+  }
+
+  @Test
+  void aStuckTransactionHoldsUpOnlyItsOwnMailbox() throws SQLException {
+    MailStore store = open(server.url(), ROOMY);
+    done(store.append(ALICE, List.of(item(BOB, "1"), expiring(BOB), expiring(DAVE))));
+    String throughOne = done(store.read(BOB, null, 1)).cursor();
+    clock.advance(2);
+    // All that a send to Bob's full mailbox holds before its commit.
+    Connection stuck =
+        begin(
+            """
+            SELECT mail_lock(ARRAY[(0, '%s', '%s', NULL, 0, 1, 0, 1)::mail_item], 1, %d, %d);
+            UPDATE mail_count SET bytes = bytes WHERE slot = (SELECT mail_slot())"""
+                .formatted(ALICE, BOB, ROOMY.bytes(), ROOMY.bytesPerSender()));
+
+    var toBoth = store.append(ALICE, List.of(item(DAVE, "2"), item(BOB, "2")));
+    var acknowledgement = store.acknowledge(BOB, throughOne);
+    for (int i = 3; i < 9; i++) {
+      done(store.append(ALICE, List.of(item(DAVE, "" + i))));
+      Page page = done(store.read(DAVE, null, 64));
+      assertThat(texts(page)).containsExactly("" + i);
+      done(store.acknowledge(DAVE, page.cursor()));
+    }
+    done(store.sweep());
+    assertThat(done(store.usage()).messages()).isEqualTo(2);
+    assertThat(texts(done(store.read(BOB, null, 64)))).containsExactly("1");
+    assertThat(toBoth).isNotDone();
+    assertThat(acknowledgement).isNotDone();
+
+    stuck.rollback();
+    done(CompletableFuture.allOf(toBoth, acknowledgement));
+    done(store.sweep());
+    assertThat(texts(done(store.read(BOB, null, 64)))).containsExactly("2");
+    assertThat(done(store.usage())).isEqualTo(new MailStore.Usage(2, 2 * ONE, 0));
+  }
+
+  @Test
+  void aBrokerThatFreezesInTheMiddleOfASendHoldsUpNobody() throws IOException {
+    MailStore other = open(server.url(), ROOMY);
+    MailStore freezing = open(throughProxyThatFreezesAt("freeze"), ROOMY);
+    CompletableFuture<Address> heard = new CompletableFuture<>();
+    other.onArrival(heard::complete);
+
+    var unanswered = freezing.append(ALICE, List.of(item(BOB, "freeze")));
+    assertThat(done(heard)).isEqualTo(BOB);
+    done(other.append(ALICE, List.of(item(BOB, "next"))));
+    Page page = done(other.read(BOB, null, 64));
+    done(other.acknowledge(BOB, page.cursor()));
+
+    assertThat(texts(page)).containsExactly("freeze", "next");
+    assertThat(done(other.usage()).messages()).isZero();
+    assertThat(unanswered).isNotDone();
+  }
+
+  @Test
+  void roomThatAnOpenTransactionMayTakeIsNotGivenAway() throws SQLException {
+    MailStore store = open(server.url(), new MailLimits(1024, 2 * ONE, 2 * ONE));
+    Connection filling =
+        begin(
+            """
+            SELECT pg_advisory_xact_lock_shared(mail_key('room', '*'));
+            INSERT INTO mail_count VALUES ('*', mail_slot(), 2, %d)"""
+                .formatted(2 * ONE));
+
+    var send = store.append(ALICE, List.of(item(BOB, "1")));
+    awaitSomeoneWaiting();
+    filling.commit();
+
+    assertThatThrownBy(() -> done(send)).cause().hasMessageContaining("stores its limit");
+  }
+
+  @Test
+  void racingBrokersKeepEveryLimitAndStoreNoRepeat() {
+    MailLimits limits = new MailLimits(12, 45 * ONE, 30 * ONE);
+    List<MailStore> stores =
+        IntStream.range(0, 3).mapToObj(i -> open(server.url(), limits)).toList();
+    Random random = new Random(1);
+    List<CompletableFuture<Integer>> sends = new ArrayList<>();
+    for (int i = 0; i < 90; i++) {
+      List<SendItem> items = new ArrayList<>();
+      for (int box = 0; box < 4; box++) {
+        items.add(new SendItem(mailbox(box), payload("x"), "id" + i / 2, SendItem.NEVER));
+      }
+      Collections.shuffle(items, random);
+      sends.add(
+          stores
+              .get(i % 3)
+              .append("sender" + i / 2 % 2, items.subList(0, 1 + random.nextInt(4)))
+              .exceptionally(
+                  refusal -> {
+                    assertThat(refusal).cause().hasMessageContaining("is read or expires");
+                    return 0;
+                  }));
+    }
+    int told = sends.stream().mapToInt(MailLocksTest::done).sum();
+
+    MailStore store = stores.get(0);
+    done(store.sweep());
+    List<Page> pages =
+        IntStream.range(0, 4).mapToObj(box -> done(store.read(mailbox(box), null, 64))).toList();
+    int queued = pages.stream().mapToInt(page -> page.messages().size()).sum();
+    assertThat(pages).allMatch(page -> page.messages().size() <= 12);
+    assertThat(pages.stream().mapToLong(Page::evicted).sum()).isEqualTo(told);
+    assertThat(queued).isBetween(30, 45);
+    assertThat(done(store.usage()).bytes()).isEqualTo((long) queued * ONE);
+    assertThat(done(store.bytesBySender()).values()).allMatch(bytes -> bytes <= 30 * ONE);
+    server.execute("CREATE UNIQUE INDEX ON mail (recipient, sender, id)");
+  }
+
+  @Test
+  void anOlderDatabaseIsUpgradedAndItsBrokersCanChangeNothing() {
+    Postgres old = connect(server.url());
+    old.database().migrate("mail", PostgresMailStore.SCHEMA.subList(0, 1));
+    server.execute(
+        """
+        INSERT INTO mail (tag, recipient, sender, id, received_at, expires, weight, payload)
+        SELECT 7, '%1$s', '%2$s', 'id' || n, 0, 9e18, %3$d, n::text::bytea FROM generate_series(1, 2) n;
+        INSERT INTO mail_usage SELECT unnest(ARRAY['%1$s', '%2$s', '*']), 2, 2 * %3$d"""
+            .formatted(BOB, ALICE, ONE));
+
+    MailStore store = open(server.url(), new MailLimits(3, 1 << 20, 1 << 20));
+    SendItem repeat = new SendItem(BOB, payload("9"), "id2", SendItem.NEVER);
+
+    assertThat(done(store.append(ALICE, List.of(repeat, item(BOB, "3"), item(BOB, "4"))))).isOne();
+    assertThat(texts(done(store.read(BOB, "%016x%016x".formatted(2, 7), 64))))
+        .containsExactly("3", "4");
+    assertThat(done(store.bytesBySender())).isEqualTo(Map.of(ALICE, 2L * ONE));
+    // Every send of 0.1.0 starts so.
+    String query = "SELECT account, messages, bytes FROM mail_usage WHERE account = ANY ('{*}')";
+    assertThatThrownBy(() -> old.database().onConnection(sql -> sql.number(query)))
+        .isInstanceOf(RollcallException.class)
+        .cause()
+        .hasMessageContaining("Upgrade this broker");
+  }
+
+  private MailStore open(String url, MailLimits limits) {
+    MailStore store = new PostgresMailStore(connect(url).database(), limits, clock);
+    opened.push(store);
+    return store;
+  }
+
+  private Postgres connect(String url) {
+    Postgres postgres =
+        Postgres.open(PostgresUrl.parse(url, Map.of("PGPASSWORD", TestPostgres.PASSWORD)));
+    opened.push(postgres);
+    return postgres;
+  }
+
+  /** Leaves the transaction open. */
+  private Connection begin(String statements) throws SQLException {
+    String user = URI.create(server.url()).getUserInfo();
+    Connection connection =
+        DriverManager.getConnection(
+            "jdbc:" + server.url().replace(user + "@", ""), user, TestPostgres.PASSWORD);
+    opened.push(connection);
+    connection.setAutoCommit(false);
+    connection.createStatement().execute(statements);
+    return connection;
+  }
+
+  private void awaitSomeoneWaiting() {
+    Postgres watcher = connect(server.url());
+    String waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted";
+    await()
+        .atMost(Duration.ofSeconds(60))
+        .pollInterval(Duration.ofMillis(5))
+        .until(() -> watcher.database().onConnection(sql -> sql.number(waiting)) > 0);
+  }
+
+  /** The server gets the request that has this word, but for the Sync message that ends it. */
+  private String throughProxyThatFreezesAt(String word) throws IOException {
+    int port = URI.create(server.url()).getPort();
+    ServerSocket proxy = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+    opened.push(proxy);
+    inBackground(
+        () -> {
+          while (true) {
+            Socket broker = proxy.accept();
+            Socket database = new Socket(InetAddress.getLoopbackAddress(), port);
+            inBackground(() -> database.getInputStream().transferTo(broker.getOutputStream()));
+            inBackground(() -> passOnUntil(word, broker, database));
+          }
+        });
+    return server.url().replace(":" + port, ":" + proxy.getLocalPort());
+  }
+
+  private void passOnUntil(String word, Socket broker, Socket database) throws IOException {
+    byte[] bytes = new byte[1 << 16];
+    for (int length; (length = broker.getInputStream().read(bytes)) > 0; ) {
+      if (new String(bytes, 0, length, UTF_8).contains(word)) {
+        opened.push(broker);
+        opened.push(database);
+        database.getOutputStream().write(bytes, 0, length - 5);
+        return;
+      }
+      database.getOutputStream().write(bytes, 0, length);
+    }
+    database.close();
+  }
+
+  private static void inBackground(Executable task) {
+    Thread thread =
+        new Thread(
+            () -> {
+              try {
+                task.execute();
+              } catch (Throwable socketClosed) {
+                // That is how each of the proxy's threads ends.
+              }
+            });
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  private static <T> T done(CompletableFuture<T> future) {
+    return future.orTimeout(60, SECONDS).join();
+  }
+
+  private static Address mailbox(int number) {
+    return Address.parse("b".repeat(64) + "#" + number);
+  }
+
+  private static Payload payload(String text) {
+    return Payload.of(text.getBytes(UTF_8));
+  }
+
+  private static SendItem item(Address to, String text) {
+    return new SendItem(to, payload(text), null, SendItem.NEVER);
+  }
+
+  private SendItem expiring(Address to) {
+    return new SendItem(to, payload("0"), null, clock.millis() + 1);
+  }
+
+  private static List<String> texts(Page page) {
+    return page.messages().stream().map(each -> new String(each.payload().copy(), UTF_8)).toList();
+  }
+}
