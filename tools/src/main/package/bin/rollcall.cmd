@@ -13,8 +13,10 @@ set "rollcall_options=%rollcall_root%\lib\jvm\%~1.options"
 if not exist "%rollcall_options%" set "rollcall_options=%rollcall_root%\lib\jvm\default.options"
 
 set "rollcall_cache=%LOCALAPPDATA%\rollcall\cache\%rollcall_root::=%\%rollcall_java::=%"
-set "rollcall_archive=-Xshare:auto"
-if exist "%rollcall_cache%\classes.jsa" set "rollcall_archive=-XX:SharedArchiveFile=%rollcall_cache%\classes.jsa"
+set "rollcall_name=classes.jsa"
+if "%~1"=="mcp" set "rollcall_name=mcp.jsa"
+set "rollcall_archive=-Drollcall.cache.unfit=true"
+if exist "%rollcall_cache%\%rollcall_name%" set "rollcall_archive=-XX:SharedArchiveFile=%rollcall_cache%\%rollcall_name%"
 
 "%rollcall_java%" "@%rollcall_root%\lib\jvm\common.options" "@%rollcall_options%" "%rollcall_archive%" "-Drollcall.cache=%rollcall_cache%" "-Drollcall.launcher=%~f0" %ROLLCALL_JAVA_OPTS% -jar "%rollcall_root%\lib\rollcall-tools.jar" %*
 exit /b %ERRORLEVEL%

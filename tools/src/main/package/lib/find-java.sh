@@ -1,6 +1,6 @@
 # shellcheck shell=sh
-# find_java sets $java to the first Java 17 or later, and fails if there is none. It reads a Java's
-# version from its release file, since starting one to ask would slow every command.
+# find_java sets $java and $version to the first Java 17 or later, and fails if there is none. It
+# reads the version from a release file, since starting a Java to ask would slow every command.
 
 find_java() {
   try_java "${JAVA_HOME:+$JAVA_HOME/bin/java}" && return

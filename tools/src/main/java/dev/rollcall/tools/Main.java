@@ -18,10 +18,8 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
-    if (Runtime.version().feature() < 21) {
-      // Jackson and SQLite ask for locale data that nothing shows; this kind loads sooner.
-      System.setProperty("java.locale.providers", "COMPAT");
-    }
+    // Jackson and SQLite ask for locale data that nothing shows. This leaves only Java's fallback.
+    System.setProperty("java.locale.providers", "SPI");
     StartupCache.use(List.of(args));
     StopSignals signals = new StopSignals();
     int status = Exit.FAILURE;
@@ -53,7 +51,7 @@ public final class Main {
     }
     boolean usesClient = command.topic != Commands.Topic.OPERATING;
     Runnable warm =
-        usesClient ? Warmup.begin(command != Commands.SEND && rest.contains("--json")) : () -> {};
+        usesClient ? Warmup.begin(command != Commands.SEND && rest.contains("--json"), context.env()) : () -> {};
     Need need = rest.contains("--help") || rest.contains("-h") ? null : localBrokerNeed(command);
     return Dispatcher.run(
         action,

@@ -61,19 +61,31 @@ class PackageIT {
           .until(() -> !owner.shell("find .cache -name 'libsqlite-*'").out().isEmpty());
       assertThat(owner.shell(start + "bin/rollcall inbox --as x").out()).contains("hello");
 
-      Result logged =
-          owner.with("ROLLCALL_JAVA_OPTS", "-Xlog:class+load:file=loaded").shell(start + SEND);
+      Result logged = owner.with("ROLLCALL_JAVA_OPTS", "-verbose:class").shell(start + SEND);
       assertThat(logged.exited(0).err()).isEmpty();
-      assertThat(Files.readString(user.folder().resolve("loaded")))
+      assertThat(logged.out())
           .contains(
-              Stream.of("client.Rollcall", "CommandLine$ITypeConverter", "hpke.HPKE")
+              Stream.of("client.Rollcall", "hpke.HPKE")
                   .map(name -> name + " source: shared objects file")
                   .toList());
+      // Only from an AOT cache does Java load a class that the command has no use for.
+      assertThat(logged.out().contains("SwarmCommand source: shared objects file"))
+          .isEqualTo(featureOf(newestJava()) >= 25);
 
-      owner.shell("truncate -s 100000 \"$(find .cache -name classes.jsa)\"").exited(0);
-      Result damaged = owner.shell(start + SEND).exited(0);
-      assertThat(damaged.err()).isEmpty();
-      assertThat(damaged.out()).startsWith("Queued").hasLineCount(1);
+      // With this option, Java would refuse to start on an AOT cache.
+      User particular = owner.with("ROLLCALL_JAVA_OPTS", "-Xshare:auto -verbose:class");
+      assertThat(particular.shell(start + SEND + " --urgent").exited(0).out())
+          .contains("CommandLine$ITypeConverter source: shared objects file");
+
+      for (String damage :
+          List.of(
+              "find .cache -size +900k -exec dd if=/dev/zero of={} bs=100k seek=1 count=300 conv=notrunc ';'",
+              "find .cache -size +900k -exec truncate -s 100000 {} +")) {
+        owner.shell(damage).exited(0);
+        Result damaged = owner.shell(start + SEND).exited(0);
+        assertThat(damaged.err()).isEmpty();
+        assertThat(damaged.out()).startsWith("Queued").hasLineCount(1);
+      }
     } finally {
       owner.shell("chmod -R u+w opt");
     }

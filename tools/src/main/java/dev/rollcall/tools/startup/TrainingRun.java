@@ -6,165 +6,170 @@ import dev.rollcall.broker.Broker;
 import dev.rollcall.broker.internal.trust.Tls;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.Invite;
+import dev.rollcall.protocol.Json;
 import dev.rollcall.tools.cli.Context;
+import java.io.BufferedReader;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
-import java.io.SequenceInputStream;
+import java.io.PrintStream;
+import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 
 /**
- * Runs everyday commands against a private broker, so that the JVM can list the classes they load.
- * Their outcomes do not matter: a class that is missed is only loaded more slowly.
+ * Uses Rollcall as people and agents do, in a scratch home, so that a JVM can note the classes it
+ * loads. Outcomes do not matter: a class that is missed is only loaded more slowly.
  */
 final class TrainingRun {
   private static final String REQUEST = "0".repeat(32);
-  private static final List<String> COMMANDS =
-      List.of(
-          "whoami",
-          "whoami --json",
-          "peer list",
-          "send self#b text --ttl 1h",
-          "send self#b text --json",
-          "inbox --as b",
-          "send self text --as b",
-          "inbox --json",
-          "send nobody text",
-          "listen --as c",
-          "send self text",
-          "discover",
-          "discover --json",
-          "status",
-          "status --json",
-          "history",
-          "history --search text --json",
-          "pair list",
-          "project create crew",
-          "project members crew",
-          "join crew --name d --managed --as d",
-          "join crew --name e --cap work --as e --json",
-          "agents crew",
-          "agents crew --json",
-          "send crew/e text --as d",
-          "request cap:work text --as d --id " + REQUEST,
-          "wait --as e --timeout 1s --json",
-          "inbox --as e",
-          "requests --as e",
-          "requests --as e --json",
-          "claim " + REQUEST + " --as e",
-          "complete " + REQUEST + " text --as e --json",
-          "wait --as e --timeout 1s",
-          "events crew",
-          "events crew --json",
-          "leave --as e",
-          "presence idle --as d",
-          "swarm crew init --quota 0 -- rollcall",
-          "swarm tick --json",
-          "swarm crew status",
-          "--help");
-
-  private static final String MCP_CALLS =
+  private static final String COMMANDS =
       """
-      {"jsonrpc":"2.0","id":0,"method":"server/discover"}
-      {"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25",\
-      "capabilities":{"roots":{},"elicitation":{"form":{}}},"clientInfo":{"name":"claude-code","version":"1"}}}
-      {"jsonrpc":"2.0","method":"notifications/initialized"}
-      {"jsonrpc":"2.0","id":2,"method":"tools/list"}
-      {"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"discover"}}
-      {"jsonrpc":"2.0","id":4,"method":"tools/call","params":{"name":"receive_messages"}}
+      whoami
+      whoami --json
+      peer list
+      send self#b text --ttl 1h
+      send self#b text --json
+      inbox --as b
+      send self text --as b
+      inbox --json
+      send nobody text
+      listen --as c
+      send self text
+      discover
+      discover --json
+      status
+      status --json
+      history
+      history --search text --json
+      pair list
+      project members crew
+      join crew --name d --managed --as d
+      join crew --name e --cap work --as e --json
+      agents crew
+      agents crew --json
+      send crew/e text --as d
+      request cap:work text --as d --id REQUEST
+      wait --as e --timeout 1s --json
+      inbox --as e
+      requests --as e
+      requests --as e --json
+      claim REQUEST --as e
+      complete REQUEST text --as e --json
+      events crew
+      events crew --json
+      leave --as e
+      presence idle --as d
+      swarm crew init --quota 0 -- rollcall
+      swarm tick --json
+      swarm crew status
+      --help
+      """;
+
+  private static final String HANDSHAKE =
+      """
+      {"protocolVersion":"2025-11-25","capabilities":{"roots":{},"elicitation":{"form":{}}},\
+      "clientInfo":{"name":"claude-code","version":"1"}}""";
+
+  private static final String TOOL_CALLS =
+      """
+      {"name":"join_project","arguments":{"project":"crew","name":"a","caps":["mcp"]}}
+      {"name":"discover"}
+      {"name":"send_message","arguments":{"to":"crew/a","text":"text"}}
+      {"name":"send_message","arguments":{"to":"self#b","text":"text"}}
+      {"name":"post_request","arguments":{"target":"cap:mcp","text":"text"}}
+      {"name":"receive_messages"}
+      {"name":"claim_request"}
       """;
 
   private final BiConsumer<Context, List<String>> rollcall;
+  private final Context real;
+  private final Path folder;
 
   /** The function runs one command line. */
-  TrainingRun(BiConsumer<Context, List<String>> rollcall) {
+  TrainingRun(BiConsumer<Context, List<String>> rollcall, Context real, Path folder) {
     this.rollcall = rollcall;
+    this.real = real;
+    this.folder = folder;
   }
 
-  void perform(Context real) throws IOException {
-    Path home = real.cwd().resolve("home");
-    try (Broker broker =
-        Broker.builder().port(0).database(real.cwd().resolve("relay.db")).start()) {
-      Map<String, String> env =
-          Map.of(
-              "HOME", home.toString(),
-              "ROLLCALL_HOME", home.toString(),
-              "ROLLCALL_URL", broker.url().toString());
-      Context stage =
-          new Context(
-              env,
-              real.cwd(),
-              real.clock(),
-              InputStream.nullInputStream(),
-              OutputStream.nullOutputStream(),
-              real.err(),
-              () -> CompletableFuture.completedFuture(null),
-              false);
-      Rollcall present = stage.client().start();
-      try (present) {
-        COMMANDS.forEach(line -> rollcall.accept(stage, List.of(line.split(" "))));
-        asHost(stage);
+  Path folder() {
+    return folder;
+  }
+
+  /** What puts a process in the scratch home. It takes this process for its agent host. */
+  Map<String, String> environment() {
+    return Map.of(
+        "HOME", folder.toString(),
+        "ROLLCALL_HOME", folder.resolve("home").toString(),
+        "CLAUDE_PID", Long.toString(ProcessHandle.current().pid()),
+        "CLAUDE_CODE_SESSION_ID", "a");
+  }
+
+  /** Starts a broker with TLS, as on another machine, and gives the home a project there. */
+  Broker startBroker() throws IOException {
+    Tls tls = Tls.generate(List.of("127.0.0.1"), real.clock().instant());
+    Path pem = Files.createDirectories(folder).resolve("tls.pem");
+    Files.writeString(pem, tls.certificatePem() + tls.keyPem());
+    Broker broker =
+        Broker.builder().port(0).database(folder.resolve("relay.db")).tls(pem, pem).start();
+    run("init " + new Invite(broker.url(), null, tls.fingerprint()).encode(), "");
+    run("project create crew", "");
+    return broker;
+  }
+
+  void runCommands() {
+    Rollcall present = stage("").client().start();
+    try (present) {
+      COMMANDS.replace("REQUEST", REQUEST).lines().forEach(line -> run(line, ""));
+    }
+  }
+
+  /** Plays the host of an MCP server, and ends its input. */
+  void host(Process server) throws IOException {
+    BufferedReader answers = server.inputReader(UTF_8);
+    try (Writer requests = server.outputWriter(UTF_8)) {
+      ask(requests, answers, "initialize", HANDSHAKE);
+      requests.write("{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n");
+      ask(requests, answers, "tools/list", "{}");
+      for (String call : TOOL_CALLS.lines().toList()) {
+        ask(requests, answers, "tools/call", call);
       }
-      overTls(stage);
+      for (String event : List.of("PreToolUse", "PostToolUse", "Stop")) {
+        run("hook claude", "{\"hook_event_name\":\"" + event + "\",\"session_id\":\"a\"}");
+      }
     }
   }
 
-  /** As a relay on another machine is reached. */
-  private void overTls(Context stage) throws IOException {
-    Tls tls = Tls.generate(List.of("127.0.0.1"), stage.clock().instant());
-    Path pem =
-        Files.writeString(stage.cwd().resolve("tls.pem"), tls.certificatePem() + tls.keyPem());
-    try (Broker broker = Broker.builder().port(0).tls(pem, pem).start()) {
-      rollcall.accept(
-          stage, List.of("init", new Invite(broker.url(), null, tls.fingerprint()).encode()));
+  private static void ask(Writer requests, BufferedReader answers, String method, String params)
+      throws IOException {
+    requests.write(
+        "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"%s\",\"params\":%s}\n"
+            .formatted(method, params));
+    requests.flush();
+    String line = answers.readLine();
+    while (line != null && !(line.startsWith("{") && Json.parse(line).has("id"))) {
+      line = answers.readLine();
     }
   }
 
-  /** Plays an agent host: a server, its tools and a hook. */
-  private void asHost(Context stage) {
-    InputStream hookAtTheEnd =
-        new InputStream() {
-          @Override
-          public int read() {
-            run(stage, input("{\"hook_event_name\":\"Stop\",\"session_id\":\"a\"}"), "hook claude");
-            return -1;
-          }
-
-          @Override
-          public int read(byte[] into, int offset, int length) {
-            return read();
-          }
-        };
-    run(stage, input(""), "project create hosted");
-    run(stage, input(""), "join hosted --name a --as a");
-    run(stage, new SequenceInputStream(input(MCP_CALLS), hookAtTheEnd), "mcp");
+  private void run(String line, String input) {
+    rollcall.accept(stage(input), List.of(line.split(" ")));
   }
 
-  private void run(Context stage, InputStream in, String command) {
-    Map<String, String> env = new HashMap<>(stage.env());
-    ProcessHandle.current().parent().ifPresent(host -> env.put("CLAUDE_PID", "" + host.pid()));
-    env.put("CLAUDE_CODE_SESSION_ID", "a");
-    Context context =
-        new Context(
-            env,
-            stage.cwd(),
-            stage.clock(),
-            in,
-            stage.out(),
-            stage.err(),
-            CompletableFuture::new,
-            false);
-    rollcall.accept(context, List.of(command.split(" ")));
-  }
-
-  private static InputStream input(String text) {
-    return new ByteArrayInputStream(text.getBytes(UTF_8));
+  private Context stage(String input) {
+    return new Context(
+        environment(),
+        folder,
+        real.clock(),
+        new ByteArrayInputStream(input.getBytes(UTF_8)),
+        OutputStream.nullOutputStream(),
+        new PrintStream(OutputStream.nullOutputStream(), false, UTF_8),
+        () -> CompletableFuture.completedFuture(null),
+        false);
   }
 }
