@@ -4,7 +4,6 @@ import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.Transcript;
 import java.io.IOException;
 import java.util.Map;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -13,10 +12,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 class GuidesTest {
   @RegisterExtension final Sandbox sandbox = Sandbox.inProcess();
 
-  @Test
-  void onOneMachine() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {"guides/lead-and-workers.md", "machines.md"})
+  void onARelayThatRuns(String page) throws IOException {
     sandbox.startBroker();
-    new Transcript(sandbox, Map.of()).run("docs/guides/lead-and-workers.md");
+    new Transcript(sandbox, Map.of()).run("docs/" + page);
   }
 
   @ParameterizedTest

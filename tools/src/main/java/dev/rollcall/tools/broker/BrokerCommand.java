@@ -9,6 +9,7 @@ import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.SizeConverter;
+import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.cli.UsageException;
 import dev.rollcall.tools.localbroker.LocalBroker;
 import java.nio.file.Path;
@@ -89,7 +90,8 @@ public final class BrokerCommand implements Action {
       names = "--storage-cap",
       paramLabel = "SIZE",
       converter = SizeConverter.class,
-      description = "All stored mail; one key may use half. Default: 8GiB, or 1GiB without --db.")
+      description =
+          "What mail, files and projects may each take. Default: 8GiB, or 1GiB without --db.")
   private @Nullable Long storageCap;
 
   @Option(
@@ -159,7 +161,14 @@ public final class BrokerCommand implements Action {
                 + ".";
     String scheme = broker.listener().tls() ? "https://" : "http://";
     String socket = scheme + ListenAddress.parse(listen).host() + ":" + broker.port();
-    context.note("Listening on " + socket + ". " + storage);
+    context.note(
+        "Listening on "
+            + socket
+            + ". "
+            + storage
+            + " When full it holds about "
+            + Units.size(broker.mostStoredBytes())
+            + ".");
     if (database != null && broker.madeDatabase()) {
       context.note(
           "A new database was made, with no mail and no projects. If you meant one that exists, stop the broker and check --db.");

@@ -10,6 +10,7 @@ import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.tools.cli.ClientAction;
 import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.FallenPins;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.UrlOption;
 import java.io.IOException;
@@ -101,6 +102,7 @@ public final class DeviceCommand {
             "These were added or last changed there, and stay. Remove any that you do not know:\n  "
                 + String.join("\n  ", done.added()));
       }
+      FallenPins.mention(done.pins(), context);
       done.problems()
           .forEach(
               (where, problem) ->

@@ -4,6 +4,7 @@ import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.FallenPins;
 import dev.rollcall.tools.cli.UrlOption;
 import java.util.Map;
 import java.util.function.UnaryOperator;
@@ -56,6 +57,10 @@ public final class BotCommand {
           "Revoked "
               + revoked.name()
               + ". Its agents are offline, its requests are cancelled, and its claims are back in the pool.");
+      context.afterwards(
+          () ->
+              FallenPins.mention(
+                  projects.named(project).board().broadcasts().fallenPins(), context));
     }
   }
 }

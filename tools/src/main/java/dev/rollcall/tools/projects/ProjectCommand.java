@@ -4,6 +4,7 @@ import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Grant;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.AccessLevel;
@@ -12,12 +13,16 @@ import dev.rollcall.protocol.projects.ProjectInfo;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Repository;
 import dev.rollcall.tools.broker.BrokerHome;
+import dev.rollcall.tools.cli.ClientAction;
 import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.FallenPins;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.UsageException;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -217,15 +222,56 @@ public final class ProjectCommand {
       header = "Remove a member at once, or yourself.",
       description =
           "If they came by this project's invite, their access to the relay ends too, and that of all whom they let in. To spare one, first run `rollcall access revoke MEMBER --keep NAME`.")
-  static final class Remove extends OnMember {
+  static final class Remove extends ClientAction {
+    @Parameters(index = "0", paramLabel = "NAME", description = "The project.")
+    private String name;
+
+    @Parameters(index = "1", paramLabel = "MEMBER", description = "Their name in it.")
+    private String member;
+
     @Override
-    void run(Projects projects, Context context) {
-      Member removed = projects.named(name).remove(member);
+    protected void run(Rollcall client, Context context) {
+      Project project = Projects.of(client).named(name);
+      List<Grant> before = grantsIfKnown(client);
+      Member removed = project.remove(member);
       context.print(
           removed,
           "Removed "
               + removed.name()
               + ". Their agents are offline, their requests are cancelled, and their claims are back in the pool.");
+      if (!removed.pubkey().equals(client.devices().identityOf(client.home().pubkey()))) {
+        context.afterwards(() -> mentionEnded(before, client, context));
+        context.afterwards(
+            () -> FallenPins.mention(project.board().broadcasts().fallenPins(), context));
+      }
+    }
+
+    /** A removal must not fail for want of this list. */
+    private static List<Grant> grantsIfKnown(Rollcall client) {
+      try {
+        return client.access().list();
+      } catch (RollcallException e) {
+        return List.of();
+      }
+    }
+
+    private static void mentionEnded(List<Grant> before, Rollcall client, Context context) {
+      if (before.isEmpty()) {
+        return;
+      }
+      Set<String> left = client.access().list().stream().map(Grant::id).collect(Collectors.toSet());
+      String ended =
+          before.stream()
+              .filter(grant -> !left.contains(grant.id()))
+              .map(grant -> Terminal.oneLine(grant.name()))
+              .distinct()
+              .collect(Collectors.joining(", "));
+      if (!ended.isEmpty()) {
+        context.note(
+            "Access to the relay has ended for "
+                + ended
+                + ". `rollcall invite --for NAME` lets one in again.");
+      }
     }
   }
 

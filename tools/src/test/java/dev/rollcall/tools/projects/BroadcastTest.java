@@ -59,6 +59,18 @@ class BroadcastTest {
     }
 
     @Test
+    void aRemovalNamesThePinsThatGoWithIt() {
+      broadcast(lead, "Count in cents", "--pin");
+      broadcast(one, "Use tabs", "--pin");
+      broadcast(one, "Lunch at noon");
+
+      assertThat(alice.ok("project", "remove", "shop", "bob").err())
+          .contains("| Use tabs")
+          .doesNotContain("cents", "Lunch");
+      assertThat(lead.ok("board").out()).contains("Count in cents").doesNotContain("Use tabs");
+    }
+
+    @Test
     void eachOtherAgentGetsItOnceAndOnlyUrgencyWakesOrGoesFirst() {
       String id = Envelope.newId();
       broadcast(lead, "Quiet", "--id", id);
