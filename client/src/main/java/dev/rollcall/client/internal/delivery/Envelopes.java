@@ -1,5 +1,9 @@
 package dev.rollcall.client.internal.delivery;
 
+import java.util.concurrent.atomic.AtomicInteger;
+import dev.rollcall.protocol.Hex;
+import java.util.HexFormat;
+import java.util.concurrent.ThreadLocalRandom;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.client.internal.logs.StoredLogs;
@@ -21,6 +25,8 @@ public record Envelopes(Self self, Identities identities) {
     }
   }
 
+  private static final AtomicInteger ID_COUNTER = new AtomicInteger(ThreadLocalRandom.current().nextInt());
+
   /** Seals content in a blank envelope, and keeps its id, addresses and times. Thread-safe. */
   @FunctionalInterface
   interface Sealer {
@@ -28,7 +34,18 @@ public record Envelopes(Self self, Identities identities) {
   }
 
   public Signed seal(Address from, Address to, Content content, long ttlMs) {
-    return sealerFor(to).seal(Envelope.blank(from, to, self.now(), ttlMs), content);
+    return sealerFor(to).seal(blank(from, to, ttlMs), content);
+  }
+
+  /**
+   * The first four digits of its id count up, and the rest are random. The ids of a burst then share
+   * a few pages of the indexes at both ends, where each would have one of its own written.
+   */
+  Envelope blank(Address from, Address to, long ttlMs) {
+    String id = HexFormat.of().toHexDigits((short) ID_COUNTER.incrementAndGet()) + Hex.random(14);
+    Envelope.requireTtl(ttlMs);
+ long now = self.now();
+    return new Envelope(id, from, to, now, now + ttlMs, "");
   }
 
   /** A shared mailbox outlives the device whose key names its identity. */

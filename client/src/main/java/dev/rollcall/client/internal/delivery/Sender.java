@@ -256,7 +256,7 @@ public final class Sender {
                   new Content.Note(
                       draft.text(), answered, replaces, question, draft.urgent(), files);
               Envelope blank =
-                  Envelope.blank(way.from(), way.to(), self.now(), ttlMs(draft, way.ttlMs()));
+                  envelopes.blank(way.from(), way.to(), ttlMs(draft, way.ttlMs()));
               return Optional.of(new Posting.Letter(note, sealer.seal(blank, note)));
             });
     return posting.post(

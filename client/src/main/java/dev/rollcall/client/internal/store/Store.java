@@ -222,8 +222,7 @@ public final class Store implements AutoCloseable {
   }
 
   private static void prepare(Sql sql) {
-    // Ids are random, so each message dirties index pages of its own. Small pages and rare
-    // checkpoints keep that cheap.
+    // Each hand-over commits a page of its own. Small pages and rare checkpoints keep that cheap.
     sql.script(
 """
 PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
