@@ -26,6 +26,8 @@ public final class MailSync {
   // us.
   private static final int MAX_BATCHES = 2048;
 
+  private static final Relay.Batch NO_MAIL = new Relay.Batch(List.of(), null, 0);
+
   private final Self self;
   private final Envelopes envelopes;
   private final ProfileSync profile;
@@ -88,7 +90,11 @@ public final class MailSync {
 
   /** Takes in one batch, acknowledging the one before. Returns it, with the cursor to give next. */
   public Relay.Batch poll(Relay relay, Address mailbox, @Nullable String ack, long waitMs) {
-    Relay.Batch batch = relay.recv(mailbox, ack, waitMs);
+    Relay.Batch batch = isLeft(mailbox) ? NO_MAIL : relay.recv(mailbox, ack, waitMs);
+    // Again, since the home may have got its store during the wait.
+    if (isLeft(mailbox)) {
+      return NO_MAIL;
+    }
     if (!batch.payloads().isEmpty()) {
       receiver.take(relay, mailbox, batch.payloads(), () -> drain(relay, self.home()));
     }
@@ -159,6 +165,10 @@ public final class MailSync {
     } else if (relays.lastAnswered() && relays.all().stream().anyMatch(forwarder::isBehind)) {
       relays.tellWithin(PARTING, forwarder::forward);
     }
+  }
+
+  private boolean isLeft(Address mailbox) {
+    return mailbox.equals(self.home()) && !self.takesHomeMail();
   }
 
   private Relay judgeHeld(Relay relay, List<Address> mailboxes) {

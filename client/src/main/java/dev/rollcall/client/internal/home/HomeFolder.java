@@ -119,10 +119,7 @@ public final class HomeFolder implements Home {
     // A home from 0.1.0 keeps the session that its mail and its handle are under.
     return files
         .readOrCreate(
-            "session.id",
-            () ->
-                Rollcall.SHARED_SESSION
-                    + (Files.exists(folder.resolve("state.db")) ? "" : "-" + Hex.random(6)))
+            "session.id", () -> Rollcall.SHARED_SESSION + (hasStore() ? "" : "-" + Hex.random(6)))
         .strip();
   }
 
@@ -210,6 +207,10 @@ public final class HomeFolder implements Home {
       key = loaded;
     }
     return loaded;
+  }
+
+  boolean hasStore() {
+    return Files.exists(folder.resolve("state.db"));
   }
 
   public PrivateFolder files() {

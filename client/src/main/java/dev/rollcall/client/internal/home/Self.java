@@ -32,6 +32,7 @@ public final class Self {
   private final Address shared;
   private final Address receipts;
   private final InstantSource clock;
+  private final boolean inMemory;
   private final Set<String> attached = ConcurrentHashMap.newKeySet();
 
   /**
@@ -50,6 +51,7 @@ public final class Self {
                 sessionId.equals(Address.PERSON) ? home.identity() : key.pubkey(),
                 requireSession(sessionId));
     this.clock = clock;
+    this.inMemory = inMemory;
   }
 
   /** Refuses what is no session id, and the one that receipts and pairing use. */
@@ -86,6 +88,14 @@ public final class Self {
   /** This home's alone, although a copy of it or another home of a bot has the same key. */
   public Address receipts() {
     return receipts;
+  }
+
+  /**
+   * What comes to {@code home} is for the home's store, so one in memory takes it only if there is
+   * none.
+   */
+  public boolean takesHomeMail() {
+    return !inMemory || !home.hasStore();
   }
 
   public SeatOwner owner() {

@@ -199,7 +199,9 @@ public final class Background {
   private synchronized void followMailboxes() {
     Set<Poll> wanted = new HashSet<>();
     for (Relay relay : running ? relays.all() : List.<Relay>of()) {
-      wanted.add(new Poll(relay, self.home()));
+      if (self.takesHomeMail()) {
+        wanted.add(new Poll(relay, self.home()));
+      }
       wanted.add(new Poll(relay, self.receipts()));
       self.mailboxes().forEach(mailbox -> wanted.add(new Poll(relay, mailbox)));
     }
