@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is known right after sending.
  *
+ * @param peer this home's name for the recipient, if it has one
  * @param status {@code PENDING} if no relay has it yet; it is kept, and sent when one can take it
  * @param ageMs since the target was last heard from, if it is listed
  * @param liveSibling a live session of the same peer, if the target is not live
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public record Sent(
     String id,
     Address to,
+    @Nullable String peer,
     Status status,
     Presence presence,
     @Nullable Long ageMs,

@@ -22,8 +22,10 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -311,6 +313,58 @@ class DeliveryTest {
     assertThat(alice.history(null, "ärger", 10)).hasSize(1);
     assertThat(alice.history(null, "", 1)).extracting(Mail::text).containsExactly("100% lunch");
     assertThat(alice.history("self", "", 10)).isEmpty();
+  }
+
+  @Test
+  void anInMemorySessionLeavesPairingToItsHomesStore() {
+    HomeFolder dave = world.home("dave");
+    Rollcall carol = world.open(world.home("carol"), "cli");
+    carol.pairing().request(world.bob.pubkey().toString(), null);
+    carol.pairing().request(dave.pubkey().toString(), null);
+
+    Rollcall guest = world.closeLater(world.builder(world.bob, "x").inMemory().open());
+    Rollcall alone = world.closeLater(world.builder(dave, "x").inMemory().open());
+    List.of(guest, alone, bob).forEach(Rollcall::fetch);
+
+    assertThat(guest.pairing().requests()).isEmpty();
+    assertThat(bob.pairing().requests()).hasSize(1);
+    assertThat(alone.pairing().requests()).hasSize(1);
+  }
+
+  @Test
+  void concurrentSendsShareTheirWayAndEachKeepsItsOwnFate() {
+    Rollcall web = world.open(world.bob, "web");
+    List<Draft> drafts =
+        IntStream.range(0, 90)
+            .mapToObj(
+                i ->
+                    Draft.of(List.of("bob#api", "bob#web", "nobody").get(i % 3), "text " + i)
+                        .withTtl(Duration.ofDays(i % 9)))
+            .toList();
+    List<CompletableFuture<Sent>> calls =
+        drafts.stream()
+            .map(
+                draft ->
+                    CompletableFuture.supplyAsync(
+                        () -> alice.send(draft), task -> new Thread(task).start()))
+            .toList();
+
+    List<String> expected = new ArrayList<>();
+    for (int i = 0; i < drafts.size(); i++) {
+      Sent sent = calls.get(i).exceptionally(refused -> null).join();
+      assertThat(sent == null).as("draft %d is refused", i).isEqualTo(i % 3 == 2 || i % 9 == 0);
+      if (sent != null) {
+        Mail kept = alice.status(sent.id());
+        assertThat(sent.peer()).isEqualTo("bob");
+        assertThat(kept.expires() - kept.ts()).isEqualTo(drafts.get(i).ttl().toMillis());
+        expected.add(sent.id() + " " + drafts.get(i).to() + " text " + i);
+      }
+    }
+    assertThat(Stream.concat(inbox(bob).stream(), inbox(web).stream()))
+        .map(got -> got.id() + " bob#" + got.to().sessionId() + " " + got.text())
+        .containsExactlyInAnyOrderElementsOf(expected);
+    alice.sync();
+    assertThat(alice.undelivered()).isEmpty();
   }
 
   @Test

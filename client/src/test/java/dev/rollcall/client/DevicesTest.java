@@ -44,6 +44,14 @@ class DevicesTest {
   private final Rollcall laptop = world.open(world.alice, "cli");
   private final Rollcall bob = world.open(world.bob, "cli");
 
+  private final AtomicInteger reads = new AtomicInteger();
+  private final Intercept counting =
+      (route, arguments, proceed) -> {
+        reads.addAndGet(
+            route.equals("call") && arguments[0].toString().equals("/logs/read") ? 1 : 0);
+        return proceed.get();
+      };
+
   @Test
   void aNewDeviceHasThePeersAndIsTakenForItsOwner() {
     Rollcall desk = add(laptop, "desk");
@@ -419,14 +427,7 @@ class DevicesTest {
 
   @Test
   void aRunningSessionReadsALogOnlyWhenItMayHaveGrown() {
-    AtomicInteger reads = new AtomicInteger();
-    Intercept counting =
-        (route, arguments, proceed) -> {
-          if (route.equals("call") && arguments[0].toString().equals("/logs/read")) {
-            reads.incrementAndGet();
-          }
-          return proceed.get();
-        };
+
     Rollcall desk = add(laptop, "desk");
     Queue<Message> received = new ConcurrentLinkedQueue<>();
     world.start(
@@ -444,6 +445,26 @@ class DevicesTest {
     desk.send("bob#api", "last");
     World.await().until(() -> texts(received).contains("last"));
     assertThat(texts(received)).doesNotContain("thief");
+  }
+
+  @Test
+  void aLaterCommandAsksForAMissingLogOnlyOnceOneMayHaveBegun() {
+
+    Runnable command =
+        () -> {
+          try (Rollcall visit =
+              world.builder(world.bob, "cli").transport(counting::around).open()) {
+            visit.send("alice#cli", "hello");
+          }
+        };
+    command.run();
+    command.run();
+    assertThat(reads).hasValue(1);
+
+    Rollcall desk = add(laptop, "desk");
+    desk.devices().revoke(world.alice.pubkey().toString(), List.of());
+    command.run();
+    assertThat(texts(inbox(desk))).containsOnlyOnce("hello");
   }
 
   @Test

@@ -21,6 +21,7 @@ interface Intercept {
           "access",
           "database",
           "logChanges",
+          "onlyLogStamp",
           "dropConnections",
           "hashCode",
           "toString");

@@ -96,7 +96,7 @@ public final class SendCommand implements Shortcut {
     try (Rollcall client = context.client().open()) {
       Sent sent =
           client.send(draft.withTtl(ttl).withUrgent(urgent).attaching(attach.files(context)));
-      return SendReport.print(sent, client.status(sent.id()), context);
+      return SendReport.print(sent, context);
     }
   }
 
@@ -116,7 +116,7 @@ public final class SendCommand implements Shortcut {
     public int run(Context context) {
       try (Rollcall client = context.client().open()) {
         Sent sent = client.resend(id, session);
-        return SendReport.print(sent, client.status(sent.id()), context);
+        return SendReport.print(sent, context);
       }
     }
   }

@@ -1,7 +1,6 @@
 package dev.rollcall.tools.relay;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rollcall.client.Mail;
 import dev.rollcall.client.Presence;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Sent;
@@ -20,8 +19,8 @@ final class SendReport {
   private SendReport() {}
 
   /** Prints the outcome, and returns the exit status for it. */
-  static int print(Sent sent, Mail mail, Context context) {
-    return print(sent, describe(sent, mail), context);
+  static int print(Sent sent, Context context) {
+    return print(sent, describe(sent), context);
   }
 
   static int print(Sent sent, String words, Context context) {
@@ -46,14 +45,14 @@ final class SendReport {
     return Exit.PENDING;
   }
 
-  private static String describe(Sent sent, Mail mail) {
-    String peer = mail.peer();
+  private static String describe(Sent sent) {
+    String peer = sent.peer();
     String id = Text.shortId(sent.id());
     String target = id + " for " + MailText.address(peer, sent.to());
     if (sent.status() == Status.PENDING) {
       return "Kept " + target + ". The next command that reaches a relay sends it.";
     }
-    if (mail.other() instanceof Recipient.InProject) {
+    if (Recipient.at(sent.to(), peer) instanceof Recipient.InProject) {
       return "Queued "
           + target
           + (sent.presence() == Presence.LIVE || sent.ageMs() == null

@@ -1,9 +1,5 @@
 package dev.rollcall.client.internal.delivery;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import dev.rollcall.protocol.Hex;
-import java.util.HexFormat;
-import java.util.concurrent.ThreadLocalRandom;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.client.internal.logs.StoredLogs;
@@ -11,8 +7,12 @@ import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.identity.Origin;
+import java.util.HexFormat;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Seals and signs all that this home sends. */
 public record Envelopes(Self self, Identities identities) {
@@ -25,7 +25,8 @@ public record Envelopes(Self self, Identities identities) {
     }
   }
 
-  private static final AtomicInteger ID_COUNTER = new AtomicInteger(ThreadLocalRandom.current().nextInt());
+  private static final AtomicInteger ID_COUNTER =
+      new AtomicInteger(ThreadLocalRandom.current().nextInt());
 
   /** Seals content in a blank envelope, and keeps its id, addresses and times. Thread-safe. */
   @FunctionalInterface
@@ -38,13 +39,13 @@ public record Envelopes(Self self, Identities identities) {
   }
 
   /**
-   * The first four digits of its id count up, and the rest are random. The ids of a burst then share
-   * a few pages of the indexes at both ends, where each would have one of its own written.
+   * The first four digits of its id count up, and the rest are random. The ids of a burst then
+   * share a few pages of the indexes at both ends, where each would have one of its own written.
    */
   Envelope blank(Address from, Address to, long ttlMs) {
     String id = HexFormat.of().toHexDigits((short) ID_COUNTER.incrementAndGet()) + Hex.random(14);
     Envelope.requireTtl(ttlMs);
- long now = self.now();
+    long now = self.now();
     return new Envelope(id, from, to, now, now + ttlMs, "");
   }
 

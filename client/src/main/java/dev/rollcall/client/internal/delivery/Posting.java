@@ -43,6 +43,7 @@ final class Posting {
       return new Sent(
           id,
           way.to(),
+          label,
           status,
           route.presence(),
           route.ageMs(),

@@ -255,8 +255,7 @@ public final class Sender {
               Content note =
                   new Content.Note(
                       draft.text(), answered, replaces, question, draft.urgent(), files);
-              Envelope blank =
-                  envelopes.blank(way.from(), way.to(), ttlMs(draft, way.ttlMs()));
+              Envelope blank = envelopes.blank(way.from(), way.to(), ttlMs(draft, way.ttlMs()));
               return Optional.of(new Posting.Letter(note, sealer.seal(blank, note)));
             });
     return posting.post(

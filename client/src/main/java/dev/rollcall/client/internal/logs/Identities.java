@@ -1,7 +1,9 @@
 package dev.rollcall.client.internal.logs;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.client.internal.store.Remembered;
 import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.ErrorCode;
@@ -41,6 +43,7 @@ public final class Identities {
       RelayLogs.@Nullable Page page) {}
 
   private static final int READS_REMEMBERED = 8192;
+  private static final int ABSENCES_REMEMBERED = 64;
 
   /** By relay and identity: the relay's count of changes when that log was last read. */
   private final Map<List<Object>, Long> readAt = new ConcurrentHashMap<>();
@@ -177,18 +180,41 @@ public final class Identities {
 
   /**
    * As {@link #refreshEach}, just after a roster or a poll of that relay. While those show no
-   * change, a log is read only once.
+   * change, a log is read only once, and that there is none is remembered for the next command.
    */
   public Map<Pubkey, RollcallException> refreshChanged(Relay relay, Set<Pubkey> identities) {
     long changes = relay.logChanges();
     Set<Pubkey> due = new HashSet<>(identities);
     due.removeIf(one -> changes > 0 && readAt.getOrDefault(List.of(relay, one), 0L) == changes);
-    Map<Pubkey, RollcallException> failed = refreshEach(relay, due);
+    Map<Pubkey, RollcallException> failed =
+        due.isEmpty() ? Map.of() : refreshUnlessAbsent(relay, due);
     if (readAt.size() >= READS_REMEMBERED) {
       readAt.clear();
     }
     due.removeAll(failed.keySet());
     due.forEach(one -> readAt.put(List.of(relay, one), changes));
+    return failed;
+  }
+
+  private Map<Pubkey, RollcallException> refreshUnlessAbsent(Relay relay, Set<Pubkey> due) {
+    String stamp = relay.onlyLogStamp().orElse(null);
+    if (stamp == null || due.size() > ABSENCES_REMEMBERED) {
+      return refreshEach(relay, due);
+    }
+    // The stamp, and then the identities of which the relay had no log under it.
+    Remembered note = new Remembered("no logs at " + relay.url());
+    String absent =
+        store.read(note::get).filter(kept -> kept.startsWith(stamp + " ")).orElse(stamp);
+    Set<Pubkey> unknown = new HashSet<>(due);
+    unknown.removeIf(one -> absent.contains(" " + one) && tip(one).isEmpty());
+    Map<Pubkey, RollcallException> failed = refreshEach(relay, unknown);
+    unknown.removeIf(one -> failed.containsKey(one) || tip(one).isPresent());
+    if (!unknown.isEmpty()) {
+      StringBuilder more =
+          new StringBuilder(absent.split(" ").length > ABSENCES_REMEMBERED ? stamp : absent);
+      unknown.forEach(one -> more.append(' ').append(one));
+      Afterwards.attempt(() -> store.commit(sql -> note.set(sql, more)));
+    }
     return failed;
   }
 

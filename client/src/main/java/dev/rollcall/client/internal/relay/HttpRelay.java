@@ -106,6 +106,11 @@ public final class HttpRelay implements Relay {
   }
 
   @Override
+  public synchronized Optional<String> onlyLogStamp() {
+    return Optional.ofNullable(logChanges == 1 ? logStamp : null);
+  }
+
+  @Override
   public void announce(String announcement) {
     loggedIn(Http.Request.post("/announce", announcement));
   }

@@ -115,6 +115,9 @@ public interface Relay extends AutoCloseable {
    */
   long logChanges();
 
+  /** The relay's mark of how all identities' logs stand, for as long as it has shown only one. */
+  Optional<String> onlyLogStamp();
+
   void announce(String announcement);
 
   void unregister(Address address);
