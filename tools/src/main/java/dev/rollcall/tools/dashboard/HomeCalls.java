@@ -43,7 +43,8 @@ record HomeCalls(Rollcall client) {
 
   record OwnDevices(List<Devices.Device> devices, Pubkey own) {}
 
-  record Revoked(List<Devices.Device> fallen, List<String> added, List<String> problems) {}
+  record Revoked(
+      List<Devices.Device> fallen, List<String> added, List<String> pins, List<String> problems) {}
 
   Map<String, PageCall> all() {
     return Map.of(
@@ -93,6 +94,7 @@ record HomeCalls(Rollcall client) {
     return new Revoked(
         done.fallen(),
         done.added(),
+        done.pins(),
         done.problems().entrySet().stream()
             .map(problem -> problem.getKey() + ": " + problem.getValue().getMessage())
             .toList());

@@ -78,7 +78,7 @@ function confirmation() {
   );
 }
 
-const outcome = ({ device, fallen, added, problems }) =>
+const outcome = ({ device, fallen, added, pins, problems }) =>
   panel(
     "Revoked",
     null,
@@ -87,6 +87,7 @@ const outcome = ({ device, fallen, added, problems }) =>
       `Taken out: ${(fallen.length > 0 ? fallen : [device]).map(({ name }) => name).join(", ")}.`,
     ),
     added.length > 0 && h("p", `Check what they had added: ${added.join(", ")}.`),
+    pins.map((pin) => h("p", `This pin is no longer shown. ${pin}`)),
     problems.map((detail) => complaint({ detail })),
     problems.length > 0 && [
       h("p", "This finishes the rest:"),
