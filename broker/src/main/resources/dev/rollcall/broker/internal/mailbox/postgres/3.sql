@@ -51,7 +51,7 @@ CREATE FUNCTION mail_upgraded() RETURNS TABLE (account text, messages bigint, by
 BEGIN
   RAISE 'A newer Rollcall upgraded this database. Upgrade this broker.';
 END $$;
-CREATE VIEW mail_usage AS SELECT account, messages, bytes FROM mail_upgraded();
+CREATE VIEW mail_usage AS SELECT account COLLATE "C", messages, bytes FROM mail_upgraded();
 
 -- The caller holds the remove locks. Marks keep cursors good, and readers are told of evicted mail.
 CREATE FUNCTION mail_remove(places tid[], marked boolean, evicted boolean) RETURNS integer LANGUAGE plpgsql AS $$

@@ -177,6 +177,11 @@ class MailLocksTest {
         SELECT 7, '%1$s', '%2$s', 'id' || n, 0, 9e18, %3$d, n::text::bytea FROM generate_series(1, 2) n;
         INSERT INTO mail_usage SELECT unnest(ARRAY['%1$s', '%2$s', '*']), 2, 2 * %3$d"""
             .formatted(BOB, ALICE, ONE));
+    // Every send of 0.1.0 starts so. After five times the driver has the server keep its plan.
+    String query = "SELECT account, messages, bytes FROM mail_usage WHERE account = ANY ('{*}')";
+    for (int i = 0; i < 6; i++) {
+      old.database().onConnection(sql -> sql.list(query, row -> row.getString(1)));
+    }
 
     MailStore store = open(server.url(), new MailLimits(3, 1 << 20, 1 << 20));
     SendItem repeat = new SendItem(BOB, payload("9"), "id2", SendItem.NEVER);
@@ -185,8 +190,6 @@ class MailLocksTest {
     assertThat(texts(done(store.read(BOB, "%016x%016x".formatted(2, 7), 64))))
         .containsExactly("3", "4");
     assertThat(done(store.bytesBySender())).isEqualTo(Map.of(ALICE, 2L * ONE));
-    // Every send of 0.1.0 starts so.
-    String query = "SELECT account, messages, bytes FROM mail_usage WHERE account = ANY ('{*}')";
     assertThatThrownBy(() -> old.database().onConnection(sql -> sql.number(query)))
         .isInstanceOf(RollcallException.class)
         .cause()
