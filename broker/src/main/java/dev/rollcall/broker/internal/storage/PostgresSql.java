@@ -1,5 +1,7 @@
 package dev.rollcall.broker.internal.storage;
 
+import static java.util.Objects.requireNonNull;
+
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -8,7 +10,9 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One transaction on PostgreSQL, whose writes wait to share a trip with the next statement. */
@@ -20,6 +24,7 @@ final class PostgresSql extends Sql {
   private final List<String> unsent = new ArrayList<>();
   private final List<@Nullable Object> unsentArguments = new ArrayList<>();
   private final Set<String> laterLocks = new HashSet<>();
+  private final Set<String> wakingTopics = new HashSet<>();
   private @Nullable String firstLock;
   private @Nullable String awaitedLock;
 
@@ -76,6 +81,12 @@ final class PostgresSql extends Sql {
   }
 
   @Override
+  public void wake(String topic, String detail) {
+    wakingTopics.add(topic);
+    signal(topic, detail);
+  }
+
+  @Override
   ResultSet query(String query, @Nullable Object[] arguments) throws SQLException {
     send(query, arguments);
     return makeTrip().getResultSet();
@@ -101,6 +112,25 @@ final class PostgresSql extends Sql {
   @Override
   @Nullable String awaitedLock() {
     return awaitedLock;
+  }
+
+  /**
+   * A commit that notifies holds a lock of the whole database until it is synced, and so shares its
+   * sync with no other. Wakes go in a second transaction of the same trip, which needs no sync.
+   */
+  void commit(String channel) throws SQLException {
+    Map<Boolean, List<Notification>> waking =
+        signals.stream()
+            .collect(Collectors.partitioningBy(it -> wakingTopics.contains(it.topic())));
+    String packets = "pg_notify(?, packet) FROM unnest(?::text[]) packet";
+    // In a spoiled transaction the first SELECT fails, where a lone COMMIT would quietly roll back.
+    // After the COMMIT no wait for a lock may time out, or the work would be run again.
+    update(
+        "SELECT " + packets + "; COMMIT; SELECT set_config('lock_timeout', '0', true), " + packets,
+        channel,
+        PostgresNotifications.pack(requireNonNull(waking.get(false))),
+        channel,
+        PostgresNotifications.pack(requireNonNull(waking.get(true))));
   }
 
   /** Ends the transaction, without what was not yet sent. */

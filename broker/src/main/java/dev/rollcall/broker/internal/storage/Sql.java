@@ -123,6 +123,14 @@ public class Sql {
     signals.add(new Notification(topic, detail));
   }
 
+  /**
+   * As {@link #signal}, for a topic that only ends waits, whose waiters then look for themselves.
+   * It may follow the commit rather than be part of it.
+   */
+  public void wake(String topic, String detail) {
+    signal(topic, detail);
+  }
+
   ResultSet query(String query, @Nullable Object[] arguments) throws SQLException {
     return bind(query, arguments).executeQuery();
   }

@@ -129,7 +129,7 @@ public record EventLog(Tx tx, String project) {
       return append(type, agent, member, request, detail);
     }
     insert(new Event(end.seq(), type, agent, tx.now(), member, request, detail));
-    tx.sql().signal(Topics.LOG, project);
+    tx.sql().wake(Topics.LOG, project);
     return end.seq();
   }
 

@@ -12,10 +12,16 @@ final class Heartbeats {
 
   /**
    * @param activeAt when it last said that it works, or 0
+   * @param mayKeepClaims false if it is known to have declared no wait
    */
-  record Beat(String project, String handle, long at, long activeAt) {
+  record Beat(String project, String handle, long at, long activeAt, boolean mayKeepClaims) {
     Beat and(Beat other) {
-      return new Beat(project, handle, Math.max(at, other.at), Math.max(activeAt, other.activeAt));
+      return new Beat(
+          project,
+          handle,
+          Math.max(at, other.at),
+          Math.max(activeAt, other.activeAt),
+          mayKeepClaims || other.mayKeepClaims);
     }
   }
 
@@ -42,7 +48,7 @@ final class Heartbeats {
     if (lease == null || !canWait(lease.seenAt(), now) || (active && lease.resting())) {
       return false;
     }
-    admit(new Beat(lease.project(), handle, now, active ? now : 0), lease.resting());
+    admit(new Beat(lease.project(), handle, now, active ? now : 0, true), lease.resting());
     return true;
   }
 

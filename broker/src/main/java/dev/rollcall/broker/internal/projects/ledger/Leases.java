@@ -146,18 +146,28 @@ public record Leases(Tx tx) {
   }
 
   void record(Heartbeats.Beat beat) throws SQLException {
-    String later = "handle = ? AND standing = 'online' AND seen_at < ?";
+    // With 'online' as an argument, PostgreSQL cannot take the index of leases for that of handles.
+    String later = "handle = ? AND standing = ? AND seen_at < ?";
+    String online = Tables.word(Handle.State.ONLINE);
+    if (beat.mayKeepClaims()) {
+      tx.sql()
+          .send(
+              "UPDATE request SET due = ? WHERE state = 'claimed' AND holder = (SELECT mailbox FROM agent WHERE "
+                  + later
+                  + " AND declared_until > ?)",
+              tx.now() + ProjectLimits.CLAIM_MS,
+              beat.handle(),
+              online,
+              beat.at(),
+              tx.now());
+    }
     tx.sql()
         .send(
-            "UPDATE request SET due = ? WHERE state = 'claimed' AND holder = (SELECT mailbox FROM agent WHERE "
-                + later
-                + " AND declared_until > ?)",
-            tx.now() + ProjectLimits.CLAIM_MS,
-            beat.handle(),
+            "UPDATE agent SET seen_at = ? WHERE " + later,
             beat.at(),
-            tx.now());
-    tx.sql()
-        .send("UPDATE agent SET seen_at = ? WHERE " + later, beat.at(), beat.handle(), beat.at());
+            beat.handle(),
+            online,
+            beat.at());
     if (beat.activeAt() != 0) {
       // It may have gone to rest through another broker, whose signal had not yet come.
       tx.sql()

@@ -140,7 +140,9 @@ public final class Ledger {
 
   /** Renews the lease. It is written with the next transaction, unless it is about to run out. */
   public void see(Tx tx, StoredAgent agent) throws SQLException {
-    Heartbeats.Beat beat = new Heartbeats.Beat(agent.project(), agent.handle(), tx.now(), 0);
+    Heartbeats.Beat beat =
+        new Heartbeats.Beat(
+            agent.project(), agent.handle(), tx.now(), 0, agent.keepsClaims(tx.now()));
     heartbeats.admit(beat, agent.turns().isResting());
     if (!Heartbeats.canWait(agent.seenAt(), tx.now())) {
       tx.leases().record(beat);

@@ -284,6 +284,6 @@ public record Notices(Tx tx) {
   }
 
   private void signal(Topics.NewsSignal news) {
-    tx.sql().signal(Topics.NEWS, Json.string(news));
+    tx.sql().wake(Topics.NEWS, Json.string(news));
   }
 }

@@ -109,11 +109,12 @@ public record Pool(Tx tx) {
     }
     tx.sql()
         .send(
-            "UPDATE request SET reason = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
+            "UPDATE request SET reason = ?, bytes = bytes + ? WHERE project = ? AND id = ? AND (? OR reason IS NOT NULL)",
             words,
             bytes,
             request.project(),
-            request.id());
+            request.id(),
+            reason != null);
     tx.sql()
         .send(
             "INSERT INTO releaser (project, request, agent) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",

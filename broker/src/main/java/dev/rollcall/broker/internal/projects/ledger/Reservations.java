@@ -316,7 +316,7 @@ public record Reservations(Tx tx) {
             checksumChange,
             project);
     tx.sql()
-        .signal(
+        .wake(
             Topics.NEWS,
             Json.string(
                 new Topics.NewsSignal(audienceOf(project), new Woken(Wake.MAIL, version), "")));
