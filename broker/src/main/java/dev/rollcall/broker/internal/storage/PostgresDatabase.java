@@ -131,7 +131,7 @@ public final class PostgresDatabase implements Database {
   private void read(Job<?> job) {
     try {
       Connection connection = postgres.borrow();
-      PostgresSql sql = new PostgresSql(connection, 0);
+      PostgresSql sql = new PostgresSql(connection, postgres.scope);
       sql.send("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
       job.run(sql);
       rollBack(connection, sql);
@@ -173,7 +173,7 @@ public final class PostgresDatabase implements Database {
     @Override
     public Sql begin() throws SQLException {
       connection = postgres.borrow();
-      sql = new PostgresSql(connection, (long) postgres.scope << 8 | Lock.TABLES.number);
+      sql = new PostgresSql(connection, postgres.scope);
       sql.send("BEGIN");
       sql.send("SET LOCAL lock_timeout = " + LockQueues.BRIEF_WAIT_MS);
       sql.begin(name);
@@ -183,12 +183,7 @@ public final class PostgresDatabase implements Database {
 
     @Override
     public void commit(List<Notification> signals) throws SQLException {
-      // In a spoiled transaction the SELECT fails, where a lone COMMIT would quietly roll back.
-      requireNonNull(sql)
-          .update(
-              "SELECT pg_notify(?, packet) FROM unnest(?::text[]) packet; COMMIT",
-              channel(),
-              PostgresNotifications.pack(signals));
+      requireNonNull(sql).commit(channel(), signals);
       requireNonNull(connection).close();
     }
 

@@ -118,7 +118,7 @@ final class PostgresSql extends Sql {
    * A commit that notifies holds a lock of the whole database until it is synced, and so shares its
    * sync with no other. Wakes go in a second transaction of the same trip, which needs no sync.
    */
-  void commit(String channel) throws SQLException {
+  void commit(String channel, List<Notification> signals) throws SQLException {
     Map<Boolean, List<Notification>> waking =
         signals.stream()
             .collect(Collectors.partitioningBy(it -> wakingTopics.contains(it.topic())));
