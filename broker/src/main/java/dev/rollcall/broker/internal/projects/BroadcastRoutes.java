@@ -12,7 +12,6 @@ import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.projects.SignedBroadcast;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletionStage;
 
 /** Posting, listing and unpinning broadcasts. Agents get them with their news. */
@@ -50,8 +49,7 @@ record BroadcastRoutes(Callers callers) {
 
   private CompletionStage<Reply> list(Request request) {
     boolean pinned = "true".equals(request.query("pinned"));
-    long before =
-        Objects.requireNonNullElse(Inputs.seq(request.query("before"), "before"), Long.MAX_VALUE);
+    long before = Inputs.seq(request, "before", Long.MAX_VALUE);
     return callers
         .asReader(
             request, (tx, caller) -> tx.broadcasts().page(caller.project().id(), pinned, before))

@@ -85,7 +85,7 @@ public record Callers(Ledger ledger) {
     return ledger.holds(handle) ? ADMITTED : ledger.read(tx -> tx.leases().holderOrLapsed(handle));
   }
 
-  private static <T> Ledger.Work<T> admitting(Request request, Ledger.MemberWork<T> work) {
+  static <T> Ledger.Work<T> admitting(Request request, Ledger.MemberWork<T> work) {
     Pubkey key = request.caller().requireKey();
     String project = projectIn(request);
     return tx -> work.run(tx, tx.members().admit(project, tx.identityOf(key)));

@@ -8,7 +8,6 @@ import dev.rollcall.broker.internal.projects.ledger.Handle;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.broker.internal.projects.ledger.StoredMember;
 import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.Pubkey;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
 
@@ -74,8 +73,7 @@ final class EventRoutes {
       Handle handle = Callers.handleOf(request);
       return tx -> tx.members().admit(project, tx.leases().holderOrLapsed(handle));
     }
-    Pubkey key = request.caller().requireKey();
-    return tx -> tx.members().admit(project, tx.identityOf(key));
+    return Callers.admitting(request, (tx, member) -> member);
   }
 
   private void requireRoom(String member) {

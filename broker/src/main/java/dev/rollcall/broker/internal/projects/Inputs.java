@@ -10,14 +10,20 @@ import dev.rollcall.protocol.identity.GroupKey;
 import dev.rollcall.protocol.projects.Joining;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what several routes take. */
-final class Inputs {
+public final class Inputs {
   /** Every body but those that carry a request's text. */
-  static final int SMALL_BODY_BYTES = 32 * 1024;
+  public static final int SMALL_BODY_BYTES = 32 * 1024;
 
   private Inputs() {}
+
+  /** An event's number from the query, or {@code otherwise} if it has none. */
+  static long seq(Request request, String name, long otherwise) {
+    return Objects.requireNonNullElse(seq(request.query(name), name), otherwise);
+  }
 
   /** An event's number, from a query or a header. */
   static @Nullable Long seq(@Nullable String text, String name) {

@@ -23,7 +23,6 @@ import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Reassignment;
 import dev.rollcall.protocol.projects.WorkRequest.State;
 import java.sql.SQLException;
-import java.util.Objects;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -90,7 +89,7 @@ record PoolRoutes(Callers callers) {
   private CompletionStage<Reply> list(Request request) {
     String named = request.query("state");
     State state = named == null ? null : State.parse(named);
-    long after = Objects.requireNonNullElse(Inputs.seq(request.query("after"), "after"), 0L);
+    long after = Inputs.seq(request, "after", 0);
     Long ended = Inputs.seq(request.query("ended"), "ended");
     String claimant = request.query("for");
     return callers

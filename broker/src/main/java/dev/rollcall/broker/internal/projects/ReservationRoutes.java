@@ -20,7 +20,6 @@ import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.ReservationPage.Wanted;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -55,7 +54,7 @@ record ReservationRoutes(Callers callers, Waiters waiters) {
   }
 
   private CompletionStage<Reply> list(Request request) {
-    long since = Objects.requireNonNullElse(Inputs.seq(request.query("since"), "since"), 0L);
+    long since = Inputs.seq(request, "since", 0);
     return callers
         .asReader(request, (tx, caller) -> tx.reservations().since(caller.project().id(), since))
         .thenApply(Reply::json);

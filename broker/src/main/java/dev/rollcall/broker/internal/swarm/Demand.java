@@ -33,15 +33,7 @@ record Demand(Tx tx, String project) {
                 "SELECT id " + ready + " ORDER BY seq LIMIT 1",
                 row -> row.getString("id"),
                 arguments);
-    List<String> spent =
-        tx.sql()
-            .list(
-                """
-            SELECT id FROM swarm_cost c JOIN request r ON r.project = c.project AND r.id = c.request AND r.attempt = c.attempt
-            WHERE c.project = ? AND seats >= ? AND state IN ('open', 'claimed') ORDER BY id""",
-                row -> row.getString("id"),
-                project,
-                Pool.SEATS_PER_REQUEST);
+    List<String> spent = costly("seats >= ? AND state IN ('open', 'claimed') ORDER BY id");
     return new Pool((int) open, oldest.orElse(null), spent);
   }
 
@@ -85,19 +77,22 @@ record Demand(Tx tx, String project) {
 
   /** Fails the open requests that have ended three of their holders, before they end a fourth. */
   void failCostly() throws SQLException {
-    for (String id :
-        tx.sql()
-            .list(
-                """
-        SELECT id FROM swarm_cost c JOIN request r ON r.project = c.project AND r.id = c.request AND r.attempt = c.attempt
-        WHERE c.project = ? AND holders >= ? AND state = 'open' ORDER BY seq""",
-                row -> row.getString("id"),
-                project,
-                Pool.SEATS_PER_REQUEST)) {
+    for (String id : costly("holders >= ? AND state = 'open' ORDER BY seq")) {
       tx.pool()
           .giveUp(
               tx.requests().find(project, id),
               "Three seats crashed or hung while holding it, so the swarm's controller gave it up.");
     }
+  }
+
+  /** The ids of requests by what their present attempt has cost, against the limit. */
+  private List<String> costly(String condition) throws SQLException {
+    return tx.sql()
+        .list(
+            "SELECT id FROM swarm_cost c JOIN request r ON r.project = c.project AND r.id = c.request AND r.attempt = c.attempt WHERE c.project = ? AND "
+                + condition,
+            row -> row.getString("id"),
+            project,
+            Pool.SEATS_PER_REQUEST);
   }
 }

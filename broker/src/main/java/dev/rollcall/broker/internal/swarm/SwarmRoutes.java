@@ -6,6 +6,7 @@ import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.projects.Callers;
+import dev.rollcall.broker.internal.projects.Inputs;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
@@ -27,14 +28,13 @@ import java.util.concurrent.CompletionStage;
 record SwarmRoutes(Callers callers, long upSince) {
   private static final String SWARM = "/api/projects/{project}/swarm";
   private static final String CONTROL = "run a controller for it";
-  private static final int SMALL_BYTES = 32 * 1024;
 
   /** Room for an action on each agent of a full project. */
   private static final int DECISION_BYTES = 16 << 20;
 
   void addTo(Router router) {
     router
-        .post("/api/activity", Access.OWN_CREDENTIAL, SMALL_BYTES, this::activity)
+        .post("/api/activity", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::activity)
         .get(SWARM, Access.LOGIN, this::record)
         .get(SWARM + "/snapshot", Access.LOGIN, this::snapshot)
         .post(SWARM + "/decision", Access.LOGIN, DECISION_BYTES, this::commit);
@@ -64,7 +64,9 @@ record SwarmRoutes(Callers callers, long upSince) {
             this::joinSeat,
             "/release",
             this::release);
-    posts.forEach((path, handler) -> router.post(SWARM + path, Access.LOGIN, SMALL_BYTES, handler));
+    posts.forEach(
+        (path, handler) ->
+            router.post(SWARM + path, Access.LOGIN, Inputs.SMALL_BODY_BYTES, handler));
   }
 
   @FunctionalInterface

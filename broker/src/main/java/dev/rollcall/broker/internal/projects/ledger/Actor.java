@@ -2,6 +2,7 @@ package dev.rollcall.broker.internal.projects.ledger;
 
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.ProjectNames;
+import java.sql.SQLException;
 
 /**
  * Who broadcasts, or posts, cancels or reassigns a request: an agent, or a member who has not
@@ -26,6 +27,13 @@ public record Actor(StoredMember member, String name, String mailbox) {
 
   Pubkey identity() {
     return member.member().pubkey();
+  }
+
+  /** Whether a signed text names this project, this actor and one of its devices. */
+  boolean isNamedBy(Tx tx, String project, String from, Pubkey device) throws SQLException {
+    return project.equals(project().isSealed() ? project().id() : project().name())
+        && from.equals(name)
+        && tx.identityOf(device).equals(identity());
   }
 
   /** A member and their agents stand for each other. Two agents do not. */

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The names in a project: who has which, and with what card. */
 public record Agents(Tx tx) {
@@ -91,7 +92,7 @@ public record Agents(Tx tx) {
 
   /** Notes that the handle was passed on to another session of the same home. */
   public void moveTo(StoredAgent agent, String session) throws SQLException {
-    tx.sql().send("UPDATE agent SET session = ? WHERE mailbox = ?", session, agent.mailbox());
+    set(agent, "session = ?", session);
   }
 
   /** Gives the name's new handle to this session. Any session that had it before is replaced. */
@@ -159,13 +160,12 @@ public record Agents(Tx tx) {
       throw ErrorCode.WRONG_KEY.because(
           "You are logged in as " + device + ", and cannot act as " + agent.owner() + ".");
     }
-    tx.sql()
-        .send(
-            "UPDATE agent SET device = ?, access_token = ?, shared_token = ? WHERE mailbox = ?",
-            device,
-            caller.admission().token(),
-            caller.admission().shared(),
-            agent.mailbox());
+    set(
+        agent,
+        "device = ?, access_token = ?, shared_token = ?",
+        device,
+        caller.admission().token(),
+        caller.admission().shared());
   }
 
   /** Those whose handles a device has. */
@@ -192,6 +192,10 @@ public record Agents(Tx tx) {
 
   List<StoredAgent> ownedBy(String project, Pubkey owner) throws SQLException {
     return where("a.project = ? AND owner = ?", project, owner);
+  }
+
+  void set(StoredAgent agent, String columns, @Nullable Object... values) throws SQLException {
+    tx.set("agent", columns, values, "mailbox = ?", agent.mailbox());
   }
 
   /** For agents whose projects are not known beforehand. */
@@ -253,7 +257,7 @@ public record Agents(Tx tx) {
 
   private static StoredAgent agent(ResultSet row) throws SQLException {
     String caps = row.getString("caps");
-    byte[] prompt = row.getBytes("prompt");
+
     return new StoredAgent(
         row.getString("mailbox"),
         row.getString("project"),
@@ -277,7 +281,7 @@ public record Agents(Tx tx) {
             row.getLong("worked_at")),
         row.getBoolean("silent"),
         row.getLong("declared_until"),
-        prompt == null ? null : new String(prompt, UTF_8),
+        Tables.textIn(row, "prompt"),
         row.getLong("told_seq"),
         caps.isEmpty() ? List.of() : List.of(caps.split(" ")),
         new String(row.getBytes("card"), UTF_8));

@@ -29,9 +29,7 @@ public record Assignments(Tx tx) {
     if (!project.isSealed()) {
       posting.verify(sig);
     }
-    if (!posting.project().equals(project.isSealed() ? project.id() : project.name())
-        || !posting.from().equals(author.name())
-        || !tx.identityOf(posting.pubkey()).equals(author.identity())) {
+    if (!author.isNamedBy(tx, posting.project(), posting.from(), posting.pubkey())) {
       throw ErrorCode.WRONG_KEY.because(
           "A request names the project, the agent or @MEMBER, and the key of whoever posts it.");
     }
@@ -249,7 +247,7 @@ public record Assignments(Tx tx) {
             .withName(project, target.substring(1))
             .filter(StoredMember::isCurrent)
             .isEmpty()) {
-      throw Members.unknown(project, target.substring(1));
+      throw Memberships.unknown(project, target.substring(1));
     }
   }
 

@@ -220,9 +220,7 @@ public record Broadcasts(Tx tx) {
     if (!project.isSealed()) {
       broadcast.verify();
     }
-    if (!broadcast.project().equals(project.isSealed() ? project.id() : project.name())
-        || !broadcast.from().equals(author.name())
-        || !tx.identityOf(broadcast.pubkey()).equals(author.identity())) {
+    if (!author.isNamedBy(tx, broadcast.project(), broadcast.from(), broadcast.pubkey())) {
       throw ErrorCode.WRONG_KEY.because(
           "A broadcast names the project, the agent or @MEMBER, and the key of whoever posts it.");
     }

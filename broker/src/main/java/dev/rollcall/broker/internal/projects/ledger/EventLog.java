@@ -119,7 +119,7 @@ public record EventLog(Tx tx, String project) {
     if (end.restored()) {
       // No log gains an event every millisecond, so the time is past every number that was lost.
       long past = Math.max(end.seq(), tx.now());
-      tx.sql().send("UPDATE project SET seq = ?, restored = FALSE WHERE id = ?", past, project);
+      tx.projects().set(project, "seq = ?, restored = FALSE", past);
       insert(
           gap(
               past,

@@ -1,7 +1,5 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Event;
@@ -54,11 +52,7 @@ public record Leases(Tx tx) {
   /** Brings an agent whose lease ran out back under the same handle. */
   public void resume(StoredAgent agent) throws SQLException {
     if (!agent.isOnline()) {
-      tx.sql()
-          .send(
-              "UPDATE agent SET standing = 'online', seen_at = ? WHERE mailbox = ?",
-              tx.now(),
-              agent.mailbox());
+      tx.agents().set(agent, "standing = 'online', seen_at = ?", tx.now());
       tx.log(agent.project()).ofAgent("agent_joined", agent, "resumed");
     }
   }
@@ -82,22 +76,13 @@ public record Leases(Tx tx) {
 
   /** The host has finished a turn. */
   public void rest(StoredAgent agent) throws SQLException {
-    tx.sql()
-        .send(
-            "UPDATE agent SET idle = TRUE, idle_at = ? WHERE mailbox = ?",
-            tx.now(),
-            agent.mailbox());
+    tx.agents().set(agent, "idle = TRUE, idle_at = ?", tx.now());
     tx.sql().signal(Topics.RESTING, agent.handle());
   }
 
   public void waitUntil(StoredAgent agent, long until) throws SQLException {
     long since = agent.turns().isResting() ? agent.turns().finishedAt() : tx.now();
-    tx.sql()
-        .send(
-            "UPDATE agent SET waiting_until = ?, idle_at = ? WHERE mailbox = ?",
-            until,
-            since,
-            agent.mailbox());
+    tx.agents().set(agent, "waiting_until = ?, idle_at = ?", until, since);
     tx.sql().signal(Topics.RESTING, agent.handle());
   }
 
@@ -118,7 +103,7 @@ public record Leases(Tx tx) {
     tx.sql()
         .send(
             "UPDATE agent SET prompt = ?, declared_until = ? WHERE handle = ?",
-            prompt == null ? null : prompt.getBytes(UTF_8),
+            Tables.bytes(prompt),
             declaredUntil,
             handle);
     if (tx.now() < declaredUntil) {
@@ -130,8 +115,7 @@ public record Leases(Tx tx) {
 
   /** Takes the agent offline. Its claims stand. */
   public void end(StoredAgent agent, Handle.State how) throws SQLException {
-    tx.sql()
-        .send("UPDATE agent SET standing = ? WHERE mailbox = ?", Tables.word(how), agent.mailbox());
+    tx.agents().set(agent, "standing = ?", Tables.word(how));
     tx.endHandleOf(agent);
     tx.reservations().endAllOf(agent, how == Handle.State.LAPSED);
     if (agent.isOnline()) {

@@ -1,7 +1,5 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
@@ -91,7 +89,7 @@ public record Notices(Tx tx) {
     long told = Math.max(agent.toldSeq(), Math.min(ack, latest));
     if (ack > 0) {
       tx.sql().send("DELETE FROM notice WHERE agent = ? AND seq <= ?", agent.mailbox(), ack);
-      tx.sql().send("UPDATE agent SET told_seq = ? WHERE mailbox = ?", told, agent.mailbox());
+      tx.agents().set(agent, "told_seq = ?", told);
     }
     tx.broadcastReaders().markRead(agent, read, latest);
     List<Stored> waiting = new ArrayList<>(stored(agent, 0, PAGE + 1));
@@ -251,17 +249,15 @@ public record Notices(Tx tx) {
     return tx.sql()
         .list(
             "SELECT seq, id, type, reason, actor, request, detail FROM notice WHERE agent = ? AND seq > ? ORDER BY seq LIMIT ?",
-            row -> {
-              byte[] detail = row.getBytes("detail");
-              return new Stored(
-                  row.getLong("seq"),
-                  row.getString("id"),
-                  row.getString("type"),
-                  Tables.constant(Wake.class, row.getString("reason")),
-                  row.getString("actor"),
-                  row.getString("request"),
-                  detail == null ? null : new String(detail, UTF_8));
-            },
+            row ->
+                new Stored(
+                    row.getLong("seq"),
+                    row.getString("id"),
+                    row.getString("type"),
+                    Tables.constant(Wake.class, row.getString("reason")),
+                    row.getString("actor"),
+                    row.getString("request"),
+                    Tables.textIn(row, "detail")),
             agent.mailbox(),
             after,
             limit);
@@ -279,7 +275,7 @@ public record Notices(Tx tx) {
             Tables.word(notice.reason()),
             notice.actor(),
             notice.request(),
-            notice.detail() == null ? null : notice.detail().getBytes(UTF_8));
+            Tables.bytes(notice.detail()));
     signal(new Topics.NewsSignal(mailbox, new Woken(notice.reason(), notice.seq()), ""));
   }
 

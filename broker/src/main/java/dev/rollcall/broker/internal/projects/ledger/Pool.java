@@ -101,7 +101,7 @@ public record Pool(Tx tx) {
     if (reason != null) {
       tx.projects().withId(request.project()).requireStorable(reason);
     }
-    byte[] words = reason == null ? null : reason.getBytes(UTF_8);
+    byte[] words = Tables.bytes(reason);
     // Never given back, since the author's notice keeps a copy.
     long bytes = words == null ? 0 : words.length;
     if (bytes > 0) {
@@ -136,7 +136,7 @@ public record Pool(Tx tx) {
       RequestFiles.Given files)
       throws SQLException {
     StoredProject project = tx.projects().withId(request.project());
-    byte[] body = result == null ? null : result.getBytes(UTF_8);
+    byte[] body = Tables.bytes(result);
     // Sealing a text twice gives different bytes, so there the client compares.
     if (request.isWith(agent)
         && request.state() == outcome
@@ -215,12 +215,7 @@ public record Pool(Tx tx) {
   private void settle(StoredRequest request) throws SQLException {
     if (request.state().isFinal()) {
       if (tx.dependencies().isNeeded(request)) {
-        tx.sql()
-            .send(
-                "UPDATE request SET due = ? WHERE project = ? AND id = ?",
-                tx.now() + NEEDED_KEPT_MS,
-                request.project(),
-                request.id());
+        tx.requests().set(request, "due = ?", tx.now() + NEEDED_KEPT_MS);
       } else {
         tx.quota().forget(request);
       }
@@ -252,15 +247,14 @@ public record Pool(Tx tx) {
 
   private void take(StoredAgent agent, StoredRequest request, @Nullable String call)
       throws SQLException {
-    tx.sql()
-        .send(
-            "UPDATE request SET state = 'claimed', holder = ?, holder_name = ?, due = ?, claim_call = ? WHERE project = ? AND id = ?",
+    tx.requests()
+        .set(
+            request,
+            "state = 'claimed', holder = ?, holder_name = ?, due = ?, claim_call = ?",
             agent.mailbox(),
             agent.name(),
             tx.now() + ProjectLimits.CLAIM_MS,
-            call,
-            request.project(),
-            request.id());
+            call);
     tx.log(request.project()).ofRequest("request_claimed", agent.name(), request.id(), null);
     noteWork(agent);
   }
@@ -284,14 +278,13 @@ public record Pool(Tx tx) {
   }
 
   private void open(StoredRequest request, long seq, long until) throws SQLException {
-    tx.sql()
-        .send(
-            "UPDATE request SET state = 'open', holder = NULL, holder_name = NULL, due = ?, open_until = ?, opened_seq = ? WHERE project = ? AND id = ?",
+    tx.requests()
+        .set(
+            request,
+            "state = 'open', holder = NULL, holder_name = NULL, due = ?, open_until = ?, opened_seq = ?",
             until,
             until,
-            seq,
-            request.project(),
-            request.id());
+            seq);
     tx.notices().offer(request.project(), request.target(), seq, request.author());
   }
 
@@ -312,19 +305,18 @@ public record Pool(Tx tx) {
 
   private void move(StoredRequest request, State state, @Nullable StoredAgent holder, long due)
       throws SQLException {
-    tx.sql()
-        .send(
-            "UPDATE request SET state = ?, holder = ?, holder_name = ?, due = ? WHERE project = ? AND id = ?",
+    tx.requests()
+        .set(
+            request,
+            "state = ?, holder = ?, holder_name = ?, due = ?",
             Tables.word(state),
             holder == null ? null : holder.mailbox(),
             holder == null ? null : holder.name(),
-            due,
-            request.project(),
-            request.id());
+            due);
   }
 
   private void noteWork(StoredAgent agent) throws SQLException {
-    tx.sql().send("UPDATE agent SET worked_at = ? WHERE mailbox = ?", tx.now(), agent.mailbox());
+    tx.agents().set(agent, "worked_at = ?", tx.now());
   }
 
   private void putSignature(
@@ -341,23 +333,11 @@ public record Pool(Tx tx) {
     if (!tx.identityOf(signed.by()).equals(agent.owner())) {
       throw ErrorCode.WRONG_KEY.because("A result is signed by a device of its holder's member.");
     }
-    tx.sql()
-        .send(
-            "UPDATE request SET result_by = ?, result_sig = ? WHERE project = ? AND id = ?",
-            signed.by(),
-            signed.sig(),
-            request.project(),
-            request.id());
+    tx.requests().set(request, "result_by = ?, result_sig = ?", signed.by(), signed.sig());
   }
 
   private void putResult(StoredRequest request, byte[] result) throws SQLException {
-    tx.sql()
-        .send(
-            "UPDATE request SET result = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
-            result,
-            result.length,
-            request.project(),
-            request.id());
+    tx.requests().set(request, "result = ?, bytes = bytes + ?", result, result.length);
   }
 
   private static void requireClaim(StoredAgent agent, StoredRequest request) {

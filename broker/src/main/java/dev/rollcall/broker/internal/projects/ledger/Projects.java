@@ -45,7 +45,7 @@ public record Projects(Tx tx) {
 
   /** Tells clients that what they know of its members is out of date. */
   void restamp(String id) throws SQLException {
-    tx.sql().send("UPDATE project SET stamp = ? WHERE id = ?", Hex.random(16), id);
+    set(id, "stamp = ?", Hex.random(16));
   }
 
   /**
@@ -136,7 +136,7 @@ public record Projects(Tx tx) {
     putRepository(
         project.id(), same && !repo.proved() ? Objects.requireNonNull(before) : repo, minAccess);
     if (!same) {
-      tx.sql().send("UPDATE project SET former_repo = NULL WHERE id = ?", project.id());
+      set(project.id(), "former_repo = NULL");
     }
     if (before != null && !before.url().host().equals(repo.url().host())) {
       tx.members()
@@ -175,7 +175,7 @@ public record Projects(Tx tx) {
   }
 
   public void noteProof(StoredProject project) throws SQLException {
-    tx.sql().send("UPDATE project SET repo_proved = TRUE WHERE id = ?", project.id());
+    set(project.id(), "repo_proved = TRUE");
   }
 
   /** A higher layer's rows go too, by their foreign keys. */
@@ -203,14 +203,13 @@ public record Projects(Tx tx) {
 
   private void putRepository(String project, StoredProject.Repo repo, AccessLevel minAccess)
       throws SQLException {
-    tx.sql()
-        .send(
-            "UPDATE project SET repo = ?, repo_id = ?, repo_proved = ?, min_access = ? WHERE id = ?",
-            repo.url().toString(),
-            repo.id(),
-            repo.proved(),
-            Tables.word(minAccess),
-            project);
+    set(
+        project,
+        "repo = ?, repo_id = ?, repo_proved = ?, min_access = ?",
+        repo.url().toString(),
+        repo.id(),
+        repo.proved(),
+        Tables.word(minAccess));
   }
 
   private static List<StoredProject> shownTo(Pubkey seeker, List<StoredProject> projects) {
@@ -223,17 +222,16 @@ public record Projects(Tx tx) {
         .toList();
   }
 
+  void set(String id, String columns, @Nullable Object... values) throws SQLException {
+    tx.set("project", columns, values, "id = ?", id);
+  }
+
   List<StoredProject> enterWhere(String condition, Object... arguments) throws SQLException {
     return tx.findAndEnter(same -> where(condition, arguments), StoredProject::id);
   }
 
   private List<StoredProject> where(String condition, Object... arguments) throws SQLException {
     return tx.sql().list(SELECT + "WHERE " + condition, Projects::project, arguments);
-  }
-
-  static @Nullable Pubkey keyIn(ResultSet row, String column) throws SQLException {
-    String key = row.getString(column);
-    return key == null ? null : Pubkey.parse(key);
   }
 
   private static StoredProject project(ResultSet row) throws SQLException {
@@ -248,8 +246,8 @@ public record Projects(Tx tx) {
                 Repository.parse(repo), row.getLong("repo_id"), row.getBoolean("repo_proved")),
         Tables.constant(AccessLevel.class, row.getString("min_access")),
         row.getLong("seq"),
-        keyIn(row, "founder"),
-        keyIn(row, "sealing_key"),
+        Tables.keyIn(row, "founder"),
+        Tables.keyIn(row, "sealing_key"),
         row.getString("stamp"));
   }
 }

@@ -35,12 +35,7 @@ public record RequestFiles(Tx tx) {
                 "SELECT length(result_attachments) FROM request WHERE project = ? AND id = ?",
                 request.project(),
                 request.id());
-    tx.sql()
-        .send(
-            "UPDATE request SET result_attachments = NULL, bytes = bytes - ? WHERE project = ? AND id = ?",
-            freed,
-            request.project(),
-            request.id());
+    tx.requests().set(request, "result_attachments = NULL, bytes = bytes - ?", freed);
     tx.quota().count(request.project(), -freed);
     tx.attachments().release(request.project(), request.id() + "/result_attachments");
   }

@@ -221,6 +221,10 @@ public record Requests(Tx tx) {
         > 0;
   }
 
+  void set(StoredRequest request, String columns, @Nullable Object... values) throws SQLException {
+    tx.set("request", columns, values, "project = ? AND id = ?", request.project(), request.id());
+  }
+
   List<StoredRequest> where(String condition, Object... arguments) throws SQLException {
     return tx.sql().list(SELECT + condition, Requests::stored, arguments);
   }
@@ -258,10 +262,9 @@ public record Requests(Tx tx) {
 
   private static WorkRequest whole(ResultSet row) throws SQLException {
     State state = State.parse(row.getString("state"));
-    byte[] result = row.getBytes("result");
-    byte[] reason = row.getBytes("reason");
+
     String after = row.getString("predecessors");
-    Pubkey reassigner = Projects.keyIn(row, "reassigned_by");
+    Pubkey reassigner = Tables.keyIn(row, "reassigned_by");
     return new WorkRequest(
         row.getString("id"),
         row.getString("author_name"),
@@ -270,7 +273,7 @@ public record Requests(Tx tx) {
         new String(row.getBytes("body"), UTF_8),
         state,
         row.getString("holder_name"),
-        result == null ? null : new String(result, UTF_8),
+        Tables.textIn(row, "result"),
         state == State.CLAIMED ? row.getLong("due") : null,
         row.getLong("ts"),
         row.getLong("expires"),
@@ -278,7 +281,7 @@ public record Requests(Tx tx) {
         Pubkey.parse(row.getString("pubkey")),
         row.getString("sig"),
         row.getLong("attempt"),
-        Projects.keyIn(row, "result_by"),
+        Tables.keyIn(row, "result_by"),
         row.getString("result_sig"),
         null,
         after.isEmpty() ? List.of() : List.of(after.split(" ")),
@@ -290,7 +293,7 @@ public record Requests(Tx tx) {
                 row.getString("reassigned_sig"),
                 row.getString("first_target"),
                 row.getLong("first_expires")),
-        reason == null ? null : new String(reason, UTF_8),
+        Tables.textIn(row, "reason"),
         listIn(row, "attachments"),
         listIn(row, "result_attachments"),
         null);

@@ -48,17 +48,17 @@ public record Resealing(Tx tx, StoredProject project) {
     tx.sql()
         .send(
             "UPDATE request SET body = ?, sig = ?, result = ?, result_sig = ?, reassigned_sig = ?, attachments = ?, result_attachments = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
-            bytes(text),
+            Tables.bytes(text),
             replace(stored.sig(), texts, "sig", SignedForm.SIGNATURE_DIGITS),
-            bytes(result),
+            Tables.bytes(result),
             replace(stored.resultSig(), texts, "result_sig", SignedForm.SIGNATURE_DIGITS),
             replace(
                 stored.reassigned() == null ? null : stored.reassigned().sig(),
                 texts,
                 "reassigned_sig",
                 SignedForm.SIGNATURE_DIGITS),
-            bytes(files),
-            bytes(resultFiles),
+            Tables.bytes(files),
+            Tables.bytes(resultFiles),
             growth,
             project.id(),
             id);
@@ -86,8 +86,8 @@ public record Resealing(Tx tx, StoredProject project) {
   public void card(String name, String sealed) throws SQLException {
     StoredAgent agent = tx.agents().withName(project.id(), ProjectNames.agent(name)).orElse(null);
     if (agent != null && GroupKey.namedIn(agent.card()).isEmpty()) {
-      byte[] card = bytes(checked(sealed, 3 * ProjectLimits.CARD_CHARS));
-      tx.sql().send("UPDATE agent SET card = ? WHERE mailbox = ?", card, agent.mailbox());
+      byte[] card = Tables.bytes(checked(sealed, 3 * ProjectLimits.CARD_CHARS));
+      tx.agents().set(agent, "card = ?", card);
     }
   }
 
@@ -105,10 +105,6 @@ public record Resealing(Tx tx, StoredProject project) {
       throw ErrorCode.TOO_LARGE.because("A sealed text is longer than its plain form can be.");
     }
     return sealed;
-  }
-
-  private static byte @Nullable [] bytes(@Nullable String text) {
-    return text == null ? null : text.getBytes(UTF_8);
   }
 
   private static long size(@Nullable String text) {

@@ -58,7 +58,7 @@ public record Reservations(Tx tx) {
                         Pubkey.parse(row.getString("member")),
                         row.getBoolean("by_edit"),
                         row.getLong("due"),
-                        text(row.getBytes("body"))),
+                        Tables.textIn(row, "body")),
                 project,
                 version,
                 PAGE);
@@ -87,9 +87,7 @@ public record Reservations(Tx tx) {
       throw ErrorCode.LIST_MOVED.because("Others keep reserving at the same moment. Try again.");
     }
     if (put(agent, wanted, false, ttlMs)) {
-      tx.sql()
-          .send(
-              "UPDATE project SET reservations_taken = reservations_version WHERE id = ?", project);
+      tx.projects().set(project, "reservations_taken = reservations_version");
     }
     return tx.now() + ttlMs;
   }
@@ -309,12 +307,12 @@ public record Reservations(Tx tx) {
   }
 
   private void publish(String project, long version, long checksumChange) throws SQLException {
-    tx.sql()
-        .send(
-            "UPDATE project SET reservations_version = ?, reservations_checksum = reservations_checksum + ? WHERE id = ?",
+    tx.projects()
+        .set(
+            project,
+            "reservations_version = ?, reservations_checksum = reservations_checksum + ?",
             version,
-            checksumChange,
-            project);
+            checksumChange);
     tx.sql()
         .wake(
             Topics.NEWS,
@@ -352,11 +350,7 @@ public record Reservations(Tx tx) {
                     row.getLong("version"),
                     row.getString("agent"),
                     row.getBoolean("by_edit"),
-                    text(row.getBytes("body"))),
+                    Tables.textIn(row, "body")),
             arguments);
-  }
-
-  private static @Nullable String text(byte @Nullable [] body) {
-    return body == null ? null : new String(body, UTF_8);
   }
 }

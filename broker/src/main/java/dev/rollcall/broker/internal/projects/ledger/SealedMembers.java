@@ -94,7 +94,7 @@ final class SealedMembers {
     for (StoredProject project : tx.projects().of(log.identity())) {
       tx.projects().restamp(project.id());
       if (!fallen.isEmpty()) {
-        tx.sql().send("UPDATE project SET sealing_key = NULL WHERE id = ?", project.id());
+        tx.projects().set(project.id(), "sealing_key = NULL");
       }
     }
     for (Pubkey device : fallen) {
@@ -143,7 +143,7 @@ final class SealedMembers {
       higherLayer.dropTexts(tx, project);
       tx.log(project.id()).ofProject("project_sealed", log.founder().toString());
     }
-    tx.sql().send("UPDATE project SET founder = ? WHERE id = ?", log.founder(), log.name());
+    tx.projects().set(log.name(), "founder = ?", log.founder());
     return tx.projects().withId(log.name());
   }
 
@@ -195,7 +195,7 @@ final class SealedMembers {
   /** Texts wait for a new key while someone who has gone may know the current one. */
   private static void noteKey(Tx tx, MemberLog log) throws SQLException {
     Pubkey key = log.isKeyExposed() || reachesRevoked(tx, log) ? null : log.keys().current();
-    tx.sql().send("UPDATE project SET sealing_key = ? WHERE id = ?", key, log.name());
+    tx.projects().set(log.name(), "sealing_key = ?", key);
     tx.projects().restamp(log.name());
   }
 

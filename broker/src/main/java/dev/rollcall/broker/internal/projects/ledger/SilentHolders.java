@@ -36,8 +36,7 @@ public record SilentHolders(Tx tx) {
             project,
             project);
     for (StoredAgent agent : changed) {
-      tx.sql()
-          .send("UPDATE agent SET silent = ? WHERE mailbox = ?", !agent.silent(), agent.mailbox());
+      tx.agents().set(agent, "silent = ?", !agent.silent());
       if (agent.silent()) {
         withdrawNoticesOf(agent);
       } else {

@@ -87,23 +87,15 @@ record StorageQuota(Tx tx, long storageCap) {
   }
 
   void forget(StoredRequest request) throws SQLException {
-    tx.sql()
-        .send("DELETE FROM request WHERE project = ? AND id = ?", request.project(), request.id());
-    tx.sql()
-        .send(
-            "DELETE FROM notice WHERE project = ? AND request = ?",
-            request.project(),
-            request.id());
-    tx.sql()
-        .send(
-            "DELETE FROM dependency WHERE project = ? AND dependant = ?",
-            request.project(),
-            request.id());
-    tx.sql()
-        .send(
-            "DELETE FROM releaser WHERE project = ? AND request = ?",
-            request.project(),
-            request.id());
+    for (String rows :
+        List.of(
+            "request WHERE id",
+            "notice WHERE request",
+            "dependency WHERE dependant",
+            "releaser WHERE request")) {
+      tx.sql()
+          .send("DELETE FROM " + rows + " = ? AND project = ?", request.id(), request.project());
+    }
     tx.requestFiles().release(request);
     count(request.project(), -request.bytes());
   }

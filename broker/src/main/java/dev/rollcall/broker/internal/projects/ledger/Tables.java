@@ -1,7 +1,13 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rollcall.protocol.Pubkey;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** The projects' tables. What people wrote is kept as bytes, since PostgreSQL's text has no NUL. */
 public final class Tables {
@@ -222,6 +228,20 @@ public final class Tables {
           "event");
 
   private Tables() {}
+
+  static byte @Nullable [] bytes(@Nullable String text) {
+    return text == null ? null : text.getBytes(UTF_8);
+  }
+
+  static @Nullable String textIn(ResultSet row, String column) throws SQLException {
+    byte[] bytes = row.getBytes(column);
+    return bytes == null ? null : new String(bytes, UTF_8);
+  }
+
+  static @Nullable Pubkey keyIn(ResultSet row, String column) throws SQLException {
+    String key = row.getString(column);
+    return key == null ? null : Pubkey.parse(key);
+  }
 
   /** An enum's constant as it is stored. */
   static String word(Enum<?> constant) {

@@ -12,11 +12,13 @@ import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Pubkey;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One transaction, at one reading of the clock. */
@@ -89,6 +91,14 @@ public final class Tx {
     return outdated ? findAndEnter(search, projectOf) : found;
   }
 
+  /** Changes columns of the row that a key names. */
+  void set(String table, String columns, @Nullable Object[] values, String key, Object... keyValues)
+      throws SQLException {
+    sql.send(
+        "UPDATE " + table + " SET " + columns + " WHERE " + key,
+        Stream.of(values, keyValues).flatMap(Arrays::stream).toArray());
+  }
+
   public Sql sql() {
     return sql;
   }
@@ -101,8 +111,8 @@ public final class Tx {
     return new Projects(this);
   }
 
-  public Members members() {
-    return new Members(this);
+  public Memberships members() {
+    return new Memberships(this);
   }
 
   public Agents agents() {

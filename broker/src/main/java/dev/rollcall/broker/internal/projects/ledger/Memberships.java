@@ -17,7 +17,7 @@ import java.util.Objects;
 import java.util.Optional;
 
 /** Who is in a project. A removed member's row stays, so that they can be told why, and return. */
-public record Members(Tx tx) {
+public record Memberships(Tx tx) {
   private static final String SELECT =
       "SELECT name, pubkey, role, invited, removed, suspended_at FROM member WHERE project = ? AND ";
 
