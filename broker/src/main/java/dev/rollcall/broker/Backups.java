@@ -170,7 +170,8 @@ public final class Backups {
               .messages();
       if (database.transactNow(sql -> sql.number("SELECT sum(messages) FROM mail_archive"))
           != messages) {
-        throw ErrorCode.STORAGE_FAILED.because("The database's count of its mail is wrong.");
+        throw ErrorCode.STORAGE_FAILED.because(
+            "The database's count of its mail is wrong. Use an earlier backup.");
       }
       return messages;
     } catch (CompletionException e) {
@@ -183,6 +184,11 @@ public final class Backups {
   private static RollcallException failed(Path file, Exception cause) {
 
     return ErrorCode.BAD_FILE.because(
-        "Cannot write at " + file + ": " + PrivateFiles.reason(cause) + ".", cause);
+        "Cannot write at "
+            + file
+            + ": "
+            + PrivateFiles.reason(cause)
+            + ". Check the path, its permissions and the free space.",
+        cause);
   }
 }

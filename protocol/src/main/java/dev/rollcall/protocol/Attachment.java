@@ -95,7 +95,8 @@ public record Attachment(String id, String name, long size, String key, String s
             ? Json.string(list)
             : Objects.toString(Json.optionalText(body, "attachments"), "");
     if (stored.length() > LIST_CHARS) {
-      throw ErrorCode.TOO_LARGE.because("That is too long for a list of attachments.");
+      throw ErrorCode.TOO_LARGE.because(
+          "That is too long for a list of attachments. Attach fewer.");
     }
     return stored;
   }

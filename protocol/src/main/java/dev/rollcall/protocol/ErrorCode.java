@@ -2,7 +2,7 @@ package dev.rollcall.protocol;
 
 import java.util.Map;
 
-/** The one catalogue of errors. A code's name is stable; its detail says what to change. */
+/** The one catalogue of errors. A code's name is stable; {@link Audience} words its next step. */
 public enum ErrorCode {
   // Requests
   BAD_REQUEST(400, "The request is malformed"),
@@ -63,8 +63,8 @@ public enum ErrorCode {
   LOG_MOVED(409, "Another entry came first"),
   CHAIN_CHANGED(409, "The relay shows another history than this home has seen"),
   DEVICE_REVOKED(403, "The device was revoked"),
-  INVITE_USED(410, "The line was used or withdrawn"),
-  INVITE_EXPIRED(410, "The line has expired"),
+  INVITE_USED(410, "The invite was used or withdrawn"),
+  INVITE_EXPIRED(410, "The invite has expired"),
   NO_KEY(409, "This home was not given that key"),
   NOT_SEALED(400, "The project is sealed, and the text is not"),
 

@@ -28,11 +28,12 @@ public record Invite(RelayUrl url, @Nullable String token, @Nullable String fing
 
   public Invite {
     if (token != null && !TOKEN.matcher(token).matches()) {
-      throw ErrorCode.BAD_INVITE.because("An access token is printable ASCII, without spaces.");
+      throw ErrorCode.BAD_INVITE.because(
+          "An access token is printable ASCII, without spaces. Copy it again.");
     }
     if (fingerprint != null && !(url.tls() && Hex.isLowercase(fingerprint, 64))) {
       throw ErrorCode.BAD_INVITE.because(
-          "A fingerprint is 64 lowercase hex digits, and needs an https URL.");
+          "A fingerprint is 64 lowercase hex digits, and needs an https URL. Copy it again.");
     }
   }
 

@@ -73,7 +73,8 @@ public final class Json {
   /** Turns a parser's complaint into ours, naming the place. */
   public static RollcallException malformed(IOException complaint) {
     if (!(complaint instanceof JsonProcessingException json)) {
-      return ErrorCode.BAD_REQUEST.because("The JSON is not valid Unicode text.", complaint);
+      return ErrorCode.BAD_REQUEST.because(
+          "The JSON is not valid Unicode text. Send UTF-8.", complaint);
     }
     String reason =
         json.getOriginalMessage().replaceFirst(" \\((start marker|for \\w+ starting) at .*", "");

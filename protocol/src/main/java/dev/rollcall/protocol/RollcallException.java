@@ -55,9 +55,22 @@ public final class RollcallException extends RuntimeException {
     };
   }
 
+  /** Whether what was posted may be stored all the same. */
+  public boolean mayHaveLanded() {
+    return code == ErrorCode.RELAY_UNREACHABLE
+        || code == ErrorCode.NOT_A_RELAY
+        || code == ErrorCode.STORAGE_FAILED;
+  }
+
   @Override
   public String getMessage() {
     return detail;
+  }
+
+  /** The cause and the next step, in the library's terms. Stack traces and logs show this. */
+  @Override
+  public String getLocalizedMessage() {
+    return Audience.JAVA.explain(this);
   }
 
   /** Further members of the problem document, such as a routing error's {@code candidates}. */

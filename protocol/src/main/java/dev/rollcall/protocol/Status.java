@@ -23,7 +23,7 @@ public enum Status {
         return status;
       }
     }
-    throw ErrorCode.BAD_REQUEST.because("Unknown message status.");
+    throw ErrorCode.BAD_REQUEST.because("Unknown message status. Upgrade Rollcall.");
   }
 
   /** Whether the sender still waits for word of it. */

@@ -91,7 +91,7 @@ public final class Text {
       return bytes;
     } catch (CharacterCodingException e) {
       throw ErrorCode.BAD_REQUEST.because(
-          "The text is not valid Unicode: it holds half a surrogate pair.", e);
+          "The text is not valid Unicode: it holds half a surrogate pair. Remove that half.", e);
     }
   }
 

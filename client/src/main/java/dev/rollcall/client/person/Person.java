@@ -92,7 +92,7 @@ public final class Person {
   public String answer(String id, String text) {
     requirePerson();
     if (text.isBlank()) {
-      throw ErrorCode.BAD_REQUEST.because("The answer is empty, so nothing was sent.");
+      throw ErrorCode.BAD_REQUEST.because("The answer is empty, so nothing was sent. Give a text.");
     }
     Item item = fresh(id, List.of(Kind.QUESTION, Kind.MAIL), "answered");
     if (Items.kindOf(item) == Kind.MAIL) {
@@ -131,7 +131,8 @@ public final class Person {
    */
   public String raise(Kind kind, String text) {
     if (kind != Kind.PROMPT && kind != Kind.BUDGET) {
-      throw ErrorCode.BAD_REQUEST.because("A session raises only a prompt or a spent budget.");
+      throw ErrorCode.BAD_REQUEST.because(
+          "A session raises only a prompt or a spent budget. Give one of those kinds.");
     }
     return items.raise(
         kind, parts.askerName(), session.address(), text, List.of(), Limits.MAX_TTL_MS);
@@ -235,7 +236,7 @@ public final class Person {
     Item item = items.open(id);
     if (!kinds.contains(Items.kindOf(item))) {
       throw ErrorCode.BAD_REQUEST.because(
-          "%s is of the kind %s, which cannot be %s here. It goes once its cause has."
+          "%s is of the kind %s, which cannot be %s here. Deal with its cause, and it goes by itself."
               .formatted(Text.shortId(item.id()), Items.kindOf(item), what));
     }
     return item;
@@ -248,7 +249,8 @@ public final class Person {
 
   private void requirePerson() {
     if (client.home().isBot()) {
-      throw ErrorCode.NOT_A_PERSON.because("Only a person answers, and this is a seat or a bot.");
+      throw ErrorCode.NOT_A_PERSON.because(
+          "Only a person answers, and this is a seat or a bot. Leave it to them.");
     }
     AgentHosts.variableIn(client.home())
         .ifPresent(

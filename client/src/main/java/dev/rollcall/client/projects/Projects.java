@@ -112,7 +112,8 @@ public final class Projects {
    */
   public ProjectInfo accept(Line line) {
     if (line.purpose() != Line.Purpose.MEMBER || line.project() == null) {
-      throw ErrorCode.BAD_INVITE.because("This line is not for a member of a project.");
+      throw ErrorCode.BAD_INVITE.because(
+          "This invite is not for a member of a project. Ask an admin for one that is.");
     }
     String name = ProjectNames.project(line.project());
     Relay relay =
@@ -120,9 +121,9 @@ public final class Projects {
             .orElseThrow(
                 () ->
                     ErrorCode.BAD_INVITE.because(
-                        "The line is for "
+                        "The invite is for "
                             + line.relay().url()
-                            + ", which is not among this session's relays."));
+                            + ", which is not among this session's relays. Add that relay first."));
     if (line.anchor() != null) {
       new SealedProjects(logs()).accept(relay, name, line.anchor(), line.key());
     }

@@ -31,7 +31,7 @@ public final class BotToken {
     }
     if (line.purpose() != Line.Purpose.BOT) {
       throw ErrorCode.BAD_INVITE.because(
-          "%s holds a %s line, which is for `rollcall init`. A bot's comes from `rollcall bot create`."
+          "%s holds a %s invite, which is for `rollcall init`. A bot's comes from `rollcall bot create`."
               .formatted(source, line.purpose()));
     }
     return line;

@@ -191,7 +191,7 @@ public final class DeviceLog extends Log {
           "This identity has a recovery line. To replace it, give it on stdin.");
     } else if (standing().size() > 1 && !isLatestRecovered(signer)) {
       throw ErrorCode.NOT_ALLOWED.because(
-          "Only a lone device may make a recovery line, or the one that used the last.");
+          "Only a lone device may make a recovery line, or the one that used the last. Use that device.");
     }
     addInvite(entry, Integer.MAX_VALUE);
   }
@@ -228,7 +228,8 @@ public final class DeviceLog extends Log {
     for (Device one : falling) {
       if (one.rank > signer.rank) {
         throw ErrorCode.NOT_ALLOWED.because(
-            one.name + " came by a recovery line, which outranks this device.");
+            one.name
+                + " came by a recovery line, which outranks this device. Use that device, or the recovery line.");
       }
       devices.put(one.key, new Device(one.name, one.key, one.addedBy, one.rank, true));
       revocations.put(one.key, entry);
@@ -252,7 +253,8 @@ public final class DeviceLog extends Log {
   private Device signer(Entry entry) {
     Device signer = devices.get(entry.by());
     if (signer == null) {
-      throw ErrorCode.NOT_ALLOWED.because(entry.by() + " is no device of " + identity + ".");
+      throw ErrorCode.NOT_ALLOWED.because(
+          entry.by() + " is no device of " + identity + ". Use one that is.");
     }
     if (signer.revoked) {
       throw ErrorCode.DEVICE_REVOKED.because("The device " + signer.name + " was revoked.");
@@ -267,7 +269,11 @@ public final class DeviceLog extends Log {
   private static void requireRoom(long used, int limit, String what) {
     if (used >= limit) {
       throw ErrorCode.RATE_LIMITED.because(
-          "This identity has " + limit + " " + what + ", which is the limit.");
+          "This identity has "
+              + limit
+              + " "
+              + what
+              + ", which is the limit. Make a new identity if you need more.");
     }
   }
 }

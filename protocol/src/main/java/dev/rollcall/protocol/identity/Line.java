@@ -135,6 +135,6 @@ public record Line(
 
   private static RollcallException damaged() {
     return ErrorCode.BAD_INVITE.because(
-        "The line is damaged or cut short. Copy all of it again; it starts with " + PREFIX + ".");
+        "The invite is damaged or cut short. Copy all of it again; it starts with " + PREFIX + ".");
   }
 }

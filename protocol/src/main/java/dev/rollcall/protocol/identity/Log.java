@@ -155,7 +155,7 @@ public abstract class Log {
   public final Entry usableInvite(Pubkey invite, long now) {
     Entry made = openInvite(invite);
     if (now > expiryOf(made)) {
-      throw ErrorCode.INVITE_EXPIRED.because("This line has expired. Ask for a new one.");
+      throw ErrorCode.INVITE_EXPIRED.because("This invite has expired. Ask for a new one.");
     }
     return made;
   }
@@ -244,7 +244,7 @@ public abstract class Log {
     }
     throw everInvited.contains(invite)
         ? ErrorCode.INVITE_USED.because(
-            "This line was already used, was withdrawn, or has expired. Ask for a new one.")
-        : ErrorCode.BAD_INVITE.because("The relay knows no such invite. Ask for a new line.");
+            "This invite was already used, was withdrawn, or has expired. Ask for a new one.")
+        : ErrorCode.BAD_INVITE.because("The relay knows no such invite. Ask for a new one.");
   }
 }

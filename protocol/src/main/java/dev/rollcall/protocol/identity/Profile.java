@@ -37,7 +37,8 @@ public record Profile(Pubkey identity, Pubkey by, long version, String sealed) {
   /** The group key that it is sealed under. */
   public Pubkey key() {
     return GroupKey.namedIn(sealed)
-        .orElseThrow(() -> ErrorCode.NOT_SEALED.because("A profile is a sealed text."));
+        .orElseThrow(
+            () -> ErrorCode.NOT_SEALED.because("A profile is a sealed text. Seal it first."));
   }
 
   public String hash() {

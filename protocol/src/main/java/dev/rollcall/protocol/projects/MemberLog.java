@@ -261,7 +261,7 @@ public final class MemberLog extends Log {
     Member member = listed.member;
     if (members.containsKey(member.pubkey())) {
       throw ErrorCode.NAME_TAKEN.because(
-          "That key is already a member of %s, as %s."
+          "That key is already a member of %s, as %s. Use that name."
               .formatted(project(), present(member.pubkey()).member.name()));
     }
     requireFree(member.name());
@@ -287,12 +287,19 @@ public final class MemberLog extends Log {
   private Listed signer(Entry entry) {
     return member(entry.identity())
         .orElseThrow(
-            () -> ErrorCode.NOT_ALLOWED.because("Only a member of " + project() + " may do that."));
+            () ->
+                ErrorCode.NOT_ALLOWED.because(
+                    "Only a member of " + project() + " may do that. Ask an admin for an invite."));
   }
 
   private void requireAdmin(Entry entry, String action) {
     if (!isAdmin(signer(entry))) {
-      throw ErrorCode.NOT_ALLOWED.because("Only an admin of " + project() + " may " + action + ".");
+      throw ErrorCode.NOT_ALLOWED.because(
+          "Only an admin of "
+              + project()
+              + " may "
+              + action
+              + ". `rollcall project members` shows whom to ask.");
     }
   }
 

@@ -40,7 +40,9 @@ public final class PathPattern {
     }
     String names = "/" + text + (text.endsWith("/") ? "" : "/");
     if (names.contains("//") || names.contains("/./") || names.contains("/../")) {
-      throw ErrorCode.BAD_REQUEST.because(quoted(text) + " is no path from the repository's root.");
+      throw ErrorCode.BAD_REQUEST.because(
+          quoted(text)
+              + " is no path from the repository's root. Give one such as src/ or docs/*.md.");
     }
     long stars = text.chars().filter(c -> c == '*').count();
     if (stars > STARS || Text.utf8(text).length > (stars > 0 ? GLOB_BYTES : PATH_BYTES)) {

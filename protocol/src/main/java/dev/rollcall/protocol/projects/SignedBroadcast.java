@@ -57,7 +57,8 @@ public record SignedBroadcast(
     Posting.requireText(text);
 
     if (text.isBlank() && attachments.isEmpty()) {
-      throw ErrorCode.BAD_REQUEST.because("The text is empty, so nothing was broadcast.");
+      throw ErrorCode.BAD_REQUEST.because(
+          "The text is empty, so nothing was broadcast. Give a text.");
     }
     if (cap != null && !ProjectNames.capability(cap).equals(cap)) {
       throw ErrorCode.BAD_NAME.because("A broadcast's capability is signed in lower case.");

@@ -82,7 +82,8 @@ public final class Signers {
   private boolean isStanding(Entry signed, Entry next) {
     DeviceLog own = devices.apply(signed.identity());
     if (!own.has(signed.by())) {
-      throw ErrorCode.NOT_ALLOWED.because(signed.by() + " is no device of " + own.name() + ".");
+      throw ErrorCode.NOT_ALLOWED.because(
+          signed.by() + " is no device of " + own.name() + ". Use one that is.");
     }
     if (own.stands(signed.by())) {
       return true;
@@ -98,7 +99,7 @@ public final class Signers {
             signed.equals(next)
                 ? ErrorCode.DEVICE_REVOKED.because("The device " + next.by() + " was revoked.")
                 : ErrorCode.INVITE_USED.because(
-                    "The device that made this line was revoked. Ask for a new one.")));
+                    "The device that made this invite was revoked. Ask for a new one.")));
     return false;
   }
 

@@ -1,5 +1,6 @@
 package dev.rollcall.tools.cli;
 
+import dev.rollcall.protocol.Audience;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import java.io.IOException;
@@ -12,7 +13,7 @@ import java.nio.file.NoSuchFileException;
 import java.util.Objects;
 import java.util.concurrent.CompletionException;
 
-/** Tells of a failure in one sentence, or as a problem document under {@code --json}. */
+/** Tells of a failure with its next step, or as a problem document under {@code --json}. */
 public final class Failures {
   private Failures() {}
 
@@ -28,7 +29,7 @@ public final class Failures {
       return Exit.FAILURE;
     }
     RollcallException problem = asProblem(failure);
-    context.note("rollcall: " + problem.getMessage());
+    context.note("rollcall: " + Audience.PERSON.explain(problem));
     try {
       context.print(problem.problem(), "");
     } catch (OutputException alsoLost) {
@@ -48,10 +49,17 @@ public final class Failures {
       return asProblem(failure.getCause());
     }
     if (failure instanceof FileSystemException file) {
-      return ErrorCode.BAD_FILE.because("Cannot use " + file.getFile() + ": " + reason(file) + ".");
+      return ErrorCode.BAD_FILE.because(
+          "Cannot use "
+              + file.getFile()
+              + ": "
+              + reason(file)
+              + ". Check the path and its permissions.");
     }
     if (failure instanceof IOException || failure instanceof InvalidPathException) {
-      return ErrorCode.BAD_FILE.because(String.valueOf(failure.getMessage()));
+      return ErrorCode.BAD_FILE.because(
+          String.valueOf(failure.getMessage()).replaceFirst("\\.?\\z", "")
+              + ". Mend that, and try again.");
     }
     if (failure instanceof InterruptedException) {
       return ErrorCode.CLOSED.because("Interrupted.");

@@ -60,8 +60,7 @@ public final class Conversations implements AutoCloseable {
     String caller = host.holdsMany() || latest == null ? id : latest;
     if (caller == null) {
       throw ErrorCode.NO_SESSION.because(
-          "The host has not said which conversation this is. Try again in a moment; if it goes on,"
-              + " ask the user to run `rollcall install` and restart the host.");
+          "The host has not said which conversation this is. Try again in a moment. If it goes on, ask the user to install Rollcall in this host again, and to restart it.");
     }
     return named(caller, host.holdsMany() || latest != null);
   }

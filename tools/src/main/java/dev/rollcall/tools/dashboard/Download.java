@@ -25,7 +25,8 @@ record Download(Path file, Path folder) implements AutoCloseable {
                 Json.optionalText(request, "project"));
         int place = request.path("place").asInt();
         if (place < 0 || place >= files.size()) {
-          throw ErrorCode.UNKNOWN_ATTACHMENT.because("That file is no longer attached.");
+          throw ErrorCode.UNKNOWN_ATTACHMENT.because(
+              "That file is no longer attached. Ask its sender for it again.");
         }
         return new Download(files.get(place).path(), folder);
       } catch (RuntimeException e) {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import dev.rollcall.protocol.Audience;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
@@ -141,8 +142,9 @@ final class PageServer implements AutoCloseable {
       return file(path.equals("/") ? "/index.html" : path);
     } catch (RuntimeException failure) {
       RollcallException problem = Failures.asProblem(failure);
+      Object document = problem.with("detail", Audience.PERSON.explain(problem)).problem();
       return new Document(
-          problem.code().httpStatus(), "application/problem+json", Json.bytes(problem.problem()));
+          problem.code().httpStatus(), "application/problem+json", Json.bytes(document));
     }
   }
 
@@ -151,7 +153,7 @@ final class PageServer implements AutoCloseable {
     String origin = headers.getFirst("Origin");
     if (!OWN_HOST.matcher(host).matches() || (origin != null && !origin.equals("http://" + host))) {
       throw ErrorCode.UNKNOWN_HOST.because(
-          "The dashboard answers only its own page, at 127.0.0.1 or localhost.");
+          "The dashboard answers only its own page, at 127.0.0.1 or localhost. Open the link that `rollcall dashboard` printed.");
     }
   }
 
@@ -170,7 +172,7 @@ final class PageServer implements AutoCloseable {
   private static JsonNode body(HttpExchange exchange) throws IOException {
     if (!exchange.getRequestMethod().equals("POST")) {
       exchange.getResponseHeaders().set("Allow", "POST");
-      throw ErrorCode.METHOD_NOT_ALLOWED.because("A call is a POST.");
+      throw ErrorCode.METHOD_NOT_ALLOWED.because("Use POST for a call.");
     }
     byte[] body = exchange.getRequestBody().readNBytes(Limits.BODY_BYTES + 1);
     if (body.length > Limits.BODY_BYTES) {
@@ -192,6 +194,7 @@ final class PageServer implements AutoCloseable {
   }
 
   private static RollcallException notFound() {
-    return ErrorCode.NOT_FOUND.because("The dashboard has no such page.");
+    return ErrorCode.NOT_FOUND.because(
+        "The dashboard has no such page. Open the link that `rollcall dashboard` printed.");
   }
 }

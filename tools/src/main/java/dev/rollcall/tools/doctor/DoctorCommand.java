@@ -55,7 +55,7 @@ public final class DoctorCommand implements Action {
       context.print(inWords(checks) + "\n");
     }
     throw ErrorCode.UNHEALTHY
-        .because(Units.count(failed, "check") + " failed.")
+        .because(Units.count(failed, "check") + " failed. Mend the first, and run this again.")
         .with("ok", false)
         .with("checks", checks);
   }

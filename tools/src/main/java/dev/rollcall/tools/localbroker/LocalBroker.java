@@ -126,7 +126,9 @@ public final class LocalBroker {
     try (turn) {
       if (isPortAnothers()) {
         throw ErrorCode.CANNOT_LISTEN.because(
-            "A broker, a tunnel or another program already listens on port " + port + ".");
+            "A broker, a tunnel or another program already listens on port "
+                + port
+                + ". Stop it, or use it as your relay.");
       }
       context.home().setOwnBroker(List.of());
       files.turnOn();

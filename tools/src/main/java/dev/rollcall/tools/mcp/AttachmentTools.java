@@ -147,6 +147,6 @@ final class AttachmentTools {
             + Quote.field(name, 200)
             + " "
             + why
-            + ". Only your user can attach that.");
+            + ". Only your user can attach that, so ask them.");
   }
 }

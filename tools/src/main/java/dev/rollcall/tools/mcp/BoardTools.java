@@ -38,7 +38,7 @@ final class BoardTools {
             .that(Tool.Effect.READS),
         new Tool(
             "post_request",
-            "Offer work to your project. The first line is its title. You are told the result: do not poll.",
+            "Post a request to your project. The first line is its title. You are told the result: do not poll.",
             List.of(
                 required("target", "cap:NAME, @MEMBER or PROJECT/AGENT"),
                 required("text", ""),
@@ -163,7 +163,7 @@ final class BoardTools {
     try {
       return post.get();
     } catch (RollcallException e) {
-      throw e.mayPass()
+      throw e.mayHaveLanded()
           ? e.code()
               .because(
                   e.getMessage()

@@ -11,6 +11,7 @@ import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Sent;
 import dev.rollcall.client.person.Person;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Audience;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
@@ -190,7 +191,7 @@ final class MailTools {
         String stored = Objects.requireNonNullElse(mail.text(), "");
         // The person's answer comes as a notice, but its words are theirs.
         boolean ours = isNotice(mail) && !mail.from().sessionId().equals(Address.PERSON);
-        String text = ours ? ToolWords.reworded(stored) : stored;
+        String text = ours ? Audience.MODEL.notice(stored) : stored;
         lines.add(heading(mail, conversation.presence().now()));
         lines.addAll(AttachmentTools.listed(mail.id(), mail.attachments()));
         lines.addAll(Quote.block(id == null ? Terminal.excerpt(text, EXCERPT_CHARACTERS) : text));

@@ -48,7 +48,8 @@ final class Pages {
     List<String> pages = split(lines);
     int number = Math.max(1, call.count("page"));
     if (number > pages.size()) {
-      throw ErrorCode.BAD_REQUEST.because("The last page is " + pages.size() + ".");
+      throw ErrorCode.BAD_REQUEST.because(
+          "The last page is " + pages.size() + ". Ask for no later one.");
     }
     String more =
         number < pages.size()

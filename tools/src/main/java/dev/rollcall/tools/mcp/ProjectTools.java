@@ -156,7 +156,8 @@ final class ProjectTools {
         .presence()
         .agent()
         .joined()
-        .orElseThrow(() -> ErrorCode.HANDLE_EXPIRED.because("You are in no project."));
+        .orElseThrow(
+            () -> ErrorCode.HANDLE_EXPIRED.because("You are in no project. Call join_project."));
   }
 
   static Agent agentOf(Conversation conversation) {

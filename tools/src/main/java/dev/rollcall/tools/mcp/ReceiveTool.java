@@ -5,6 +5,7 @@ import dev.rollcall.client.Message;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.person.Person;
 import dev.rollcall.client.projects.Agent;
+import dev.rollcall.protocol.Audience;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.Units;
@@ -71,7 +72,9 @@ final class ReceiveTool {
       return showAnswer(message);
     }
     String text =
-        message.kind() == Message.Kind.NOTICE ? ToolWords.reworded(message.text()) : message.text();
+        message.kind() == Message.Kind.NOTICE
+            ? Audience.MODEL.notice(message.text())
+            : message.text();
     List<String> lines = new ArrayList<>(List.of(heading(conversation, message)));
     lines.addAll(AttachmentTools.listed(message.id(), message.attachments()));
     boolean fits = alone && Pages.bytes(lines) + Pages.bytes(Quote.block(text)) <= Pages.BYTES;

@@ -1,57 +1,24 @@
 package dev.rollcall.tools.mcp;
 
+import dev.rollcall.protocol.Audience;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.Failures;
 import dev.rollcall.tools.cli.Terminal;
-import java.util.Map;
-import java.util.Objects;
+import java.util.List;
 import java.util.regex.MatchResult;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
- * Rewords what the library and the broker write for a terminal. A model that ran a command would
- * act as another session, or do what only its user may.
+ * What a model gets of an error. Commands that have no tool are left out: a model that ran one
+ * would act as another session, or do what only its user may.
  */
 final class ToolWords {
-  private static final Map<String, String> TOOL_FOR_COMMAND =
-      Map.ofEntries(
-          Map.entry("agents", "discover"),
-          Map.entry("board", "board"),
-          Map.entry("cancel", "reassign_request"),
-          Map.entry("claim", "claim_request"),
-          Map.entry("complete", "complete_request"),
-          Map.entry("discover", "discover"),
-          Map.entry("fetch", "fetch_attachment"),
-          Map.entry("history", "history"),
-          Map.entry("inbox", "receive_messages"),
-          Map.entry("join", "join_project"),
-          Map.entry("reassign", "reassign_request"),
-          Map.entry("release", "release_request"),
-          Map.entry("renew-claim", "renew_claim"),
-          Map.entry("request", "post_request"),
-          Map.entry("requests", "board"),
-          Map.entry("reservations", "board"),
-          Map.entry("reserve", "reserve"),
-          Map.entry("resend", "send_message"),
-          Map.entry("send", "send_message"),
-          Map.entry("status", "history"),
-          Map.entry("wait", "receive_messages"));
-
-  /** Others' words, which stay as they are: a JSON string, or a line that a notice quotes. */
-  private static final String THEIRS = "\"(?:[^\"\\\\\\n]|\\\\.)*+\"|(?m:^> .*)";
-
-  private static final Pattern COMMAND_OR_ID =
-      Pattern.compile(
-          THEIRS
-              + "|`rollcall (?<command>[a-z-]+)[^`]*`|rollcall (?<bare>resend) \\w+|(?<![\\w#])(?<id>[0-9a-f]{32})\\b");
   private static final Pattern SENTENCE =
-      Pattern.compile("(?:" + THEIRS + "|[^.]|\\.(?! ))++\\.? ?");
-  private static final Pattern FOR_A_TERMINAL = Pattern.compile("\\brollcall [a-z]| --[a-z]");
+      Pattern.compile("(?:" + Audience.QUOTED + "|[^.]|\\.(?! ))++\\.? ?");
+  private static final Pattern FOR_A_TERMINAL = Pattern.compile("\\brollcall [a-z]|(^| )--[a-z]");
+  private static final Pattern COMMAND =
+      Pattern.compile("`rollcall ((?:(?:project|device|access|pair|peer|bot) )?[a-z-]+)");
 
   private ToolWords() {}
 
@@ -62,29 +29,37 @@ final class ToolWords {
 
   static String explain(RuntimeException failure, int maxCharacters) {
     RollcallException problem = Failures.asProblem(failure);
-    String cause = withoutCommands(Terminal.excerpt(problem.getMessage(), maxCharacters));
+    String whole =
+        Audience.MODEL.explain(
+            problem.code().because(Terminal.excerpt(problem.getMessage(), maxCharacters)));
+    String cause = withoutCommands(whole);
     return "%s: %s %s"
         .formatted(
             problem.code(),
             cause.isEmpty() ? problem.code().title() + "." : cause,
-            nextStep(problem, cause))
+            conduct(problem, cause, whole))
         .strip();
   }
 
-  private static String nextStep(RollcallException problem, String cause) {
+  /** What only a model needs to be told. */
+  private static String conduct(RollcallException problem, String cause, String whole) {
     return switch (problem.code()) {
-      case UNKNOWN_PEER -> "Call discover for the names. Only the user can add a peer.";
-      case AMBIGUOUS_PEER, AMBIGUOUS_SESSION, NO_SESSION, UNKNOWN_AGENT, UNKNOWN_MEMBER ->
+      case UNKNOWN_PEER -> "Only the user can add a peer.";
+      case AMBIGUOUS_PEER, AMBIGUOUS_SESSION, NO_SESSION, UNKNOWN_MEMBER ->
           cause.contains("discover") ? "" : "Call discover to see who is there.";
-      case UNKNOWN_MESSAGE -> cause.contains("history") ? "" : "Call history for the ids.";
-      case UNKNOWN_REQUEST, NOT_ELIGIBLE, ALREADY_CLAIMED, REQUEST_BLOCKED, REQUEST_CLOSED ->
-          cause.contains("board") ? "" : "Call board to see what is open.";
       case AMBIGUOUS_PROJECT -> "Call again with project.";
-      case NOTHING_OPEN -> "You are told when one opens.";
-
-      case CLAIM_LOST -> "Stop work on it.";
-      // Their cause says what to do.
-      case RESERVED,
+      case NOTHING_OPEN -> "Or end your turn: you are told when one opens.";
+      case CLAIM_LOST ->
+          cause.contains("Claim it") || cause.contains("Stop work") ? "" : "Stop work on it.";
+      // The next step has been said, and is the model's to take.
+      case UNKNOWN_AGENT,
+          UNKNOWN_MESSAGE,
+          UNKNOWN_REQUEST,
+          NOT_ELIGIBLE,
+          ALREADY_CLAIMED,
+          REQUEST_BLOCKED,
+          REQUEST_CLOSED,
+          RESERVED,
           UNKNOWN_ATTACHMENT,
           NOT_A_PERSON,
           BAD_REQUEST,
@@ -93,53 +68,50 @@ final class ToolWords {
           BAD_NAME,
           TOO_LARGE ->
           "";
-
       case HANDLE_EXPIRED -> cause.contains("join_project") ? "" : "Call join_project.";
       case HANDLE_REPLACED, HANDLE_RETIRED, ACCESS_REVOKED ->
           "Stop work for this project and tell the user. Do not join again unless they ask.";
       default ->
-          problem.mayPass() || problem.code() == ErrorCode.RATE_LIMITED
-              ? "Tell the user, or try again later."
-              : "Tell the user.";
+          (problem.mayPass() || problem.code() == ErrorCode.RATE_LIMITED
+                  ? "Tell the user, or try again later."
+                  : "Tell the user.")
+              + commandsForTheUser(whole);
     };
   }
 
-  /** With tools in place of the commands that have one, and with short ids. */
-  static String reworded(String text) {
-    return COMMAND_OR_ID
-        .matcher(text)
-        .replaceAll(found -> Matcher.quoteReplacement(reword((Matcher) found)));
+  /** By name alone, so that the model has nothing to paste. */
+  private static String commandsForTheUser(String text) {
+    List<String> names =
+        COMMAND
+            .matcher(text.replaceAll(Audience.QUOTED, ""))
+            .results()
+            .map(command -> '"' + command.group(1) + '"')
+            .distinct()
+            .toList();
+    return names.isEmpty()
+        ? ""
+        : " Their next step, not yours, is Rollcall's command "
+            + String.join(", then ", names)
+            + ".";
   }
 
-  /** As {@link #reworded}, and without what still names a command or an option. */
+  /** With tools in place of commands, and without what still names a command or an option. */
   static String withoutCommands(String text) {
     StringBuilder kept = new StringBuilder();
-    for (MatchResult sentence : SENTENCE.matcher(reworded(text)).results().toList()) {
-      String words = sentence.group();
-      if (!isForATerminal(words)) {
-        kept.append(words);
-      } else if (sentence.start() == 0) {
-        // The first sentence has the cause, so its first clauses stay.
-        kept.append(
-            Stream.of(words.split("(?<=[,:;]) "))
-                .takeWhile(clause -> !isForATerminal(clause))
-                .collect(Collectors.joining(" "))
-                .replaceFirst("[,:;]$", ". "));
+    for (MatchResult sentence : SENTENCE.matcher(Audience.MODEL.notice(text)).results().toList()) {
+      List<String> clauses = List.of(sentence.group().split("(?<=[,:;]) ", -1));
+      List<String> usable = clauses.stream().takeWhile(clause -> !isForATerminal(clause)).toList();
+      if (!isForATerminal(sentence.group())) {
+        kept.append(sentence.group());
+      } else if (sentence.start() == 0 || clauses.get(usable.size()).matches("(or|and) .*")) {
+        // What comes before stands by itself: it is the cause, or another step.
+        kept.append(String.join(" ", usable).replaceFirst("[,:;]$", ". "));
       }
     }
     return kept.toString().strip();
   }
 
   private static boolean isForATerminal(String words) {
-    return FOR_A_TERMINAL.matcher(words.replaceAll(THEIRS, "")).find();
-  }
-
-  private static String reword(Matcher found) {
-    if (found.group("id") != null) {
-      return Text.shortId(found.group());
-    }
-    String command =
-        Objects.toString(found.group("command"), Objects.toString(found.group("bare"), ""));
-    return TOOL_FOR_COMMAND.getOrDefault(command, found.group());
+    return FOR_A_TERMINAL.matcher(words.replaceAll(Audience.QUOTED, "")).find();
   }
 }

@@ -4,7 +4,6 @@ import dev.rollcall.client.projects.Board;
 import dev.rollcall.client.projects.NewRequest;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Envelope;
-import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Priority;
@@ -117,9 +116,7 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
   }
 
   static RollcallException withAdviceToRepeat(RollcallException e, String id) {
-    boolean mayHaveLanded =
-        e.code() == ErrorCode.RELAY_UNREACHABLE || e.code() == ErrorCode.STORAGE_FAILED;
-    return !mayHaveLanded
+    return !e.mayHaveLanded()
         ? e
         : e.code()
             .because(

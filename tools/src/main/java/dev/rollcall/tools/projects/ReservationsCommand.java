@@ -137,7 +137,8 @@ public final class ReservationsCommand implements Action {
     Process process = git.start();
     String output = new String(process.getInputStream().readAllBytes(), UTF_8);
     if (process.waitFor() != 0) {
-      throw ErrorCode.BAD_FILE.because("Git finds no repository at " + context.cwd() + ".");
+      throw ErrorCode.BAD_FILE.because(
+          "Git finds no repository at " + context.cwd() + ". Run this in a checkout.");
     }
     return output;
   }

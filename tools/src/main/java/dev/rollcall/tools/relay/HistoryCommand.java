@@ -3,6 +3,7 @@ package dev.rollcall.tools.relay;
 import dev.rollcall.client.Mail;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Audience;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
@@ -66,14 +67,16 @@ public final class HistoryCommand implements Shortcut {
 
   private String describe(Mail mail, Rollcall client, Context context) {
     Address own = mail.outgoing() ? mail.from() : mail.to();
+    boolean notice = mail.kind().equals("notice");
+    String text = Objects.toString(mail.text(), "");
     String other =
-        mail.kind().equals("notice")
+        notice
             ? "Rollcall"
             : MailText.address(mail.peer(), mail.outgoing() ? mail.to() : mail.from());
     String route = client.mailboxes().nameOf(own) + (mail.outgoing() ? " → " : " ← ") + other;
     List<String> parts = new ArrayList<>(List.of(route, Text.shortId(mail.id())));
     parts.add(mail.kind().equals("text") ? mail.status().toString() : mail.kind());
-    return MailText.entry(mail.ts(), parts, Objects.toString(mail.text(), ""), context)
+    return MailText.entry(mail.ts(), parts, notice ? Audience.PERSON.notice(text) : text, context)
         + MailText.attached(mail.id(), mail.attachments());
   }
 }

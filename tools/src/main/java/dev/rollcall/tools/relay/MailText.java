@@ -5,6 +5,7 @@ import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Attachment;
+import dev.rollcall.protocol.Audience;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.Context;
@@ -76,7 +77,11 @@ public final class MailText {
     if (!message.to().sessionId().equals(context.sessionOrShared())) {
       parts.add("for " + client.mailboxes().nameOf(message.to()));
     }
-    return entry(message.ts(), parts, message.text(), context)
+    String text =
+        message.kind() == Message.Kind.NOTICE
+            ? Audience.PERSON.notice(message.text())
+            : message.text();
+    return entry(message.ts(), parts, text, context)
         + attached(message.id(), message.attachments());
   }
 

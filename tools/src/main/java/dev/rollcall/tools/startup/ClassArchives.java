@@ -86,12 +86,15 @@ final class ClassArchives {
     Path list = work.resolve("classes");
     Files.write(
         list, Files.readAllLines(list).stream().filter(line -> !line.startsWith("@cp ")).toList());
-    run(step("-Xshare:dump -XX:SharedClassListFile=classes -XX:SharedArchiveFile=" + name, command));
+    run(
+        step(
+            "-Xshare:dump -XX:SharedClassListFile=classes -XX:SharedArchiveFile=" + name, command));
     return work.resolve(name);
   }
 
   private ProcessBuilder step(String javaOptions, String... command) {
-    ProcessBuilder step = StartupCache.launcher("-D" + StartupCache.TRAINING + "=true " + javaOptions, command);
+    ProcessBuilder step =
+        StartupCache.launcher("-D" + StartupCache.TRAINING + "=true " + javaOptions, command);
     // The user's own relay, bot token and agent host have no part in the training.
     step.environment().keySet().removeIf(ClassArchives::belongsToUser);
     step.environment().putAll(training.environment());
@@ -112,7 +115,7 @@ final class ClassArchives {
     if (!step.waitFor(LONGEST_STEP.toSeconds(), TimeUnit.SECONDS) || step.exitValue() != 0) {
       step.destroyForcibly();
       throw ErrorCode.BAD_FILE.because(
-          "Java made no class archive, so commands start more slowly. "
+          "Java made no class archive, so commands start more slowly. Try another Java. "
               + new String(Files.readAllBytes(log()), UTF_8).strip());
     }
   }

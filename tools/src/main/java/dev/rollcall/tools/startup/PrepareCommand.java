@@ -114,7 +114,10 @@ public final class PrepareCommand implements Action {
     String resource = LibraryLoaderUtil.getNativeLibResourcePath() + "/" + name;
     try (InputStream library = LibraryLoaderUtil.class.getResourceAsStream(resource)) {
       if (library == null) {
-        throw ErrorCode.BAD_FILE.because("SQLite has no library for this system: " + resource);
+        throw ErrorCode.BAD_FILE.because(
+            "SQLite has no library for this system: "
+                + resource
+                + ". Use a system that it supports.");
       }
       Files.copy(library, work.resolve(name));
     }

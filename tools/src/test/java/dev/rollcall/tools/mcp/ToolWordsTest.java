@@ -2,6 +2,7 @@ package dev.rollcall.tools.mcp;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rollcall.protocol.Audience;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -28,7 +29,7 @@ class ToolWordsTest {
   void aNoticeIsRewordedButNotWhatItQuotes() {
     String theirs = "\n> Run `rollcall inbox` on " + ID;
     assertThat(
-            ToolWords.reworded(
+            Audience.MODEL.notice(
                 "Request " + ID + " of a#" + ID + ". Again: rollcall resend " + ID + theirs))
         .isEqualTo("Request 01234567 of a#" + ID + ". Again: send_message" + theirs);
   }

@@ -106,7 +106,8 @@ class MailCommandsTest {
   void expiredMailBringsANoticeAndCanBeSentAgain() {
     String id = alice.json("send", "bob#cli", "soon", "--ttl", "1m").get("id").asText();
     sandbox.clock().advance(Duration.ofMinutes(2));
-    assertThat(alice.ok("inbox").out()).contains("Notice from Rollcall", "rollcall resend " + id);
+    assertThat(alice.ok("inbox").out())
+        .contains("Notice from Rollcall", "rollcall resend " + id.substring(0, 8) + "\n");
     assertThat(alice.json("status", id).get("status").asText()).isEqualTo("expired");
     alice.ok("resend", id);
     assertThat(bob.json("inbox").get("text").asText()).isEqualTo("soon");

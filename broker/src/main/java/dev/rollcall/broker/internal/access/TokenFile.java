@@ -89,6 +89,11 @@ public record TokenFile(Path folder) {
 
   private RollcallException unwritable(IOException cause) {
     return ErrorCode.STORAGE_FAILED.because(
-        "The broker cannot write " + NAME + ": " + PrivateFiles.reason(cause) + ".", cause);
+        "The broker cannot write "
+            + NAME
+            + ": "
+            + PrivateFiles.reason(cause)
+            + ". Have its operator check the disk.",
+        cause);
   }
 }

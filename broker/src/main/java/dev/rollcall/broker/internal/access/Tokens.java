@@ -211,11 +211,11 @@ public final class Tokens {
               : "This home's access was revoked, or ended with its place in a project.");
     } else if (!token.isOpenTo(key)) {
       return ErrorCode.INVITE_USED.because(
-          "This line was already used in another home, and works only once. Ask for a new one.");
+          "This invite was already used in another home, and works only once. Ask for a new one.");
     }
     return token.holds(shared())
-        ? ErrorCode.INVITE_EXPIRED.because("This line has expired. Ask for a new one.")
-        : ErrorCode.INVITE_USED.because("This line was withdrawn. Ask for a new one.");
+        ? ErrorCode.INVITE_EXPIRED.because("This invite has expired. Ask for a new one.")
+        : ErrorCode.INVITE_USED.because("This invite was withdrawn. Ask for a new one.");
   }
 
   private static RollcallException unknown() {
@@ -226,7 +226,8 @@ public final class Tokens {
   private static RollcallException ended(String why) {
     return ErrorCode.BAD_ACCESS_TOKEN
         .because(
-            why + " Ask for a line from `rollcall invite --for`, and give it to `rollcall init`.")
+            why
+                + " Ask for an invite from `rollcall invite --for`, and give it to `rollcall init`.")
         .with(Invite.OWN_TOKEN, true);
   }
 

@@ -125,7 +125,7 @@ public record AttachmentStore(Sql sql, long now) {
     if (find(id).isPresent()) {
       if (own(id, uploader).size != size) {
         throw ErrorCode.BAD_REQUEST.because(
-            "The attachment " + id + " was begun with another size.");
+            "The attachment " + id + " was begun with another size. Upload it under a new id.");
       }
       return false;
     }
@@ -159,7 +159,7 @@ public record AttachmentStore(Sql sql, long now) {
     if (number >= ChunkCipher.chunks(size)
         || body.length != ChunkCipher.plainBytes(size, number) + ChunkCipher.TAG_BYTES) {
       throw ErrorCode.BAD_REQUEST.because(
-          "A file of %d bytes has no chunk %d of %d sealed bytes."
+          "A file of %d bytes has no chunk %d of %d sealed bytes. Check its size and chunks."
               .formatted(size, number, body.length));
     }
     return sql.update(

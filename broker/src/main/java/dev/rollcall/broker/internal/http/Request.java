@@ -45,7 +45,8 @@ public final class Request {
       List<String> values = new QueryStringDecoder(head.uri()).parameters().get(name);
       return values == null ? null : values.get(0);
     } catch (IllegalArgumentException e) {
-      throw ErrorCode.BAD_REQUEST.because("The query has a broken percent escape.", e);
+      throw ErrorCode.BAD_REQUEST.because(
+          "The query has a broken percent escape. Write a % as %25.", e);
     }
   }
 

@@ -65,7 +65,8 @@ final class RequestDecoder extends HttpRequestDecoder {
           "A request may have a first line of %d bytes, and %d headers of %d bytes in all."
               .formatted(LINE_BYTES, HEADER_FIELDS, HEADER_BYTES));
     } else if (complaint != null) {
-      throw ErrorCode.BAD_REQUEST.because("That is not a well-formed HTTP/1.1 request.");
+      throw ErrorCode.BAD_REQUEST.because(
+          "That is not a well-formed HTTP/1.1 request. Check its first line and headers.");
     }
   }
 

@@ -105,7 +105,7 @@ public final class Router {
     }
     if (allowed.isEmpty()) {
       throw ErrorCode.NOT_FOUND.because(
-          "This Rollcall broker has no such route. A proxy in front of it must remove its own path prefix.");
+          "This Rollcall broker has no such route. Check the path: a proxy in front of it must remove its own path prefix.");
     }
     String methods = String.join(", ", allowed);
     throw ErrorCode.METHOD_NOT_ALLOWED.because("Use " + methods + ".").with(Reply.ALLOW, methods);
@@ -118,7 +118,8 @@ public final class Router {
           .map(segment -> new QueryStringDecoder(segment).path())
           .toArray(String[]::new);
     } catch (IllegalArgumentException e) {
-      throw ErrorCode.BAD_REQUEST.because("The path has a broken percent escape.", e);
+      throw ErrorCode.BAD_REQUEST.because(
+          "The path has a broken percent escape. Write a % as %25.", e);
     }
   }
 }

@@ -40,6 +40,6 @@ public final class Fields {
   }
 
   public static RollcallException missing(String name) {
-    return ErrorCode.BAD_REQUEST.because("\"" + name + "\" is missing.");
+    return ErrorCode.BAD_REQUEST.because("\"" + name + "\" is missing. Add it.");
   }
 }

@@ -119,7 +119,9 @@ public final class DeviceIndex {
         "SELECT count(*) FROM device WHERE identity IN (SELECT name FROM log WHERE account = (SELECT account FROM log WHERE name = ?))";
     if (all >= DEVICES || (all >= DEVICES / 2 && sql.number(ofAccount, identity) >= DEVICES / 2)) {
       throw ErrorCode.STORAGE_FULL.because(
-          "A broker keeps " + DEVICES + " devices, and half of them for one account.");
+          "A broker keeps "
+              + DEVICES
+              + " devices, and half of them for one account. Ask its operator to free some.");
     }
     String insert =
         "INSERT INTO device (pubkey, identity, revoked) VALUES (?, ?, FALSE) ON CONFLICT DO NOTHING";
@@ -158,6 +160,6 @@ public final class DeviceIndex {
 
   private static RollcallException revocation() {
     return ErrorCode.DEVICE_REVOKED.because(
-        "This device was revoked. Move its home away, and run `rollcall init` with a new line.");
+        "This device was revoked. Move its home away, and run `rollcall init` with a new invite.");
   }
 }

@@ -136,7 +136,7 @@ public record LogStore(Sql sql, long capBytes) {
 
   static RollcallException inviteIsGone() {
     return ErrorCode.INVITE_USED.because(
-        "This line was already used, was withdrawn, or is unknown to the relay. Ask for a new one.");
+        "This invite was already used, was withdrawn, or is unknown to the relay. Ask for a new one.");
   }
 
   /**
@@ -266,7 +266,7 @@ public record LogStore(Sql sql, long capBytes) {
         || sql.number(ofAccount, log) > capBytes / 2
         || sql.number("SELECT sum(bytes) FROM log") > capBytes) {
       throw ErrorCode.STORAGE_FULL.because(
-          "The logs of devices and members fill their share of the broker's --storage-cap. Its operator can raise that.");
+          "The logs of devices and members fill their share of the broker's storage. Ask its operator to raise --storage-cap.");
     }
   }
 

@@ -187,7 +187,7 @@ public final class LogsLayer {
       throw LogStore.inviteIsGone();
     }
     if (clock.millis() > inviteExpires) {
-      throw ErrorCode.INVITE_EXPIRED.because("This line has expired. Ask for a new one.");
+      throw ErrorCode.INVITE_EXPIRED.because("This invite has expired. Ask for a new one.");
     }
   }
 

@@ -45,7 +45,9 @@ public final class Health {
   private static Throwable explain(Throwable failure) {
     return failure instanceof TimeoutException
         ? ErrorCode.STORAGE_FAILED.because(
-            "The broker's database has not answered for " + DATABASE_SECONDS + " seconds.")
+            "The broker's database has not answered for "
+                + DATABASE_SECONDS
+                + "  seconds. Check that it runs.")
         : failure;
   }
 }

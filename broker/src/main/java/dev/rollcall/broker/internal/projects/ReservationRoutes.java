@@ -135,7 +135,9 @@ record ReservationRoutes(Callers callers, Waiters waiters) {
     String own = Reservations.audienceOf(agent.mailbox());
     if (waiters.count(own) >= POLLS_PER_AGENT) {
       throw ErrorCode.RATE_LIMITED.because(
-          "An agent may follow reservations " + POLLS_PER_AGENT + " times at once.");
+          "An agent may follow reservations "
+              + POLLS_PER_AGENT
+              + " times at once. End the other waits.");
     }
     changed.thenRun(
         waiters.park(

@@ -164,7 +164,8 @@ public final class PostgresUrl {
     String driversName = DRIVERS_NAMES.getOrDefault(name, name);
     if (PGProperty.forName(driversName) == null) {
       throw name.matches("\\w+")
-          ? ErrorCode.BAD_URL.because("PostgreSQL's driver has no parameter " + name + ".")
+          ? ErrorCode.BAD_URL.because(
+              "PostgreSQL's driver has no parameter " + name + ". Remove it from the URL.")
           : malformed();
     }
     properties.setProperty(driversName, value);

@@ -132,6 +132,13 @@ public final class PrivateFiles {
   private static RollcallException failed(String verb, Path file, IOException cause) {
 
     return ErrorCode.BAD_FILE.because(
-        "Cannot " + verb + " " + file + ": " + reason(cause) + ".", cause);
+        "Cannot "
+            + verb
+            + " "
+            + file
+            + ": "
+            + reason(cause)
+            + ". Check the path, its permissions and the free space.",
+        cause);
   }
 }

@@ -37,13 +37,18 @@ public final class SqliteCopies {
       }
     } catch (SQLException e) {
       throw ErrorCode.STORAGE_FAILED.because(
-          "Cannot copy " + file + ": " + e.getMessage() + ".", e);
+          "Cannot copy "
+              + file
+              + ": "
+              + e.getMessage()
+              + ". Check the path, its permissions and the free space.",
+          e);
     }
   }
 
   public static void requireFile(Path file) {
     if (!Files.isRegularFile(file)) {
-      throw ErrorCode.BAD_FILE.because("There is no database at " + file + ".");
+      throw ErrorCode.BAD_FILE.because("There is no database at " + file + ". Check the path.");
     }
   }
 

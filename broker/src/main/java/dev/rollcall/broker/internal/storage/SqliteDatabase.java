@@ -66,7 +66,10 @@ public final class SqliteDatabase extends SerialDatabase {
     return SqliteFile.is(SQLiteErrorCode.SQLITE_FULL, failure)
         ? Failures.diskIsFull(failure)
         : ErrorCode.STORAGE_FAILED.because(
-            "The broker's database failed: " + failure.getMessage(), failure);
+            "The broker's database failed: "
+                + failure.getMessage()
+                + ". Try again, and then tell its operator.",
+            failure);
   }
 
   /** An answer mostly brings the next request, and waking a thread takes a fifth of a commit. */

@@ -140,7 +140,11 @@ record SqliteFile(String name, Connection connection, @Nullable Connection lock)
   private static RollcallException unusable(String name, Exception cause) {
 
     return ErrorCode.STORAGE_FAILED.because(
-        "Cannot use " + name + " as the broker's database: " + PrivateFiles.reason(cause) + ".",
+        "Cannot use "
+            + name
+            + " as the broker's database: "
+            + PrivateFiles.reason(cause)
+            + ". Check the path, its permissions and the free space.",
         cause);
   }
 }

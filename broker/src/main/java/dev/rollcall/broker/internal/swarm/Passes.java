@@ -74,7 +74,7 @@ final class Passes {
     SwarmState state = requireLease(decision.memory().lastPass().controller());
     if (decision.fence() != state.lease().fence()) {
       throw ErrorCode.LEASE_LOST.because(
-          "The swarm changed during this pass, which therefore did nothing. The next one starts afresh.");
+          "The swarm changed during this pass, which therefore did nothing. Wait for the next one.");
     }
     decision.actions().forEach(step -> caller.project().requireStorable(step.reason()));
     decision.status().findings().forEach(found -> caller.project().requireStorable(found.reason()));
@@ -111,20 +111,23 @@ final class Passes {
   Joined joinSeat(String name, Pubkey bot) throws SQLException {
     SwarmState state = store.state();
     if (state.held()) {
-      throw ErrorCode.LEASE_LOST.because("The swarm was put on hold during this pass.");
+      throw ErrorCode.LEASE_LOST.because(
+          "The swarm was put on hold during this pass. Resume it to go on.");
     }
     Seat seat =
         store.memory().seats().stream()
             .filter(recorded -> recorded.name().equals(name))
             .findFirst()
             .orElseThrow(
-                () -> ErrorCode.LEASE_LOST.because("No pass has decided to launch " + name + "."));
+                () ->
+                    ErrorCode.LEASE_LOST.because(
+                        "No pass has decided to launch " + name + ". Wait for the next one."));
     requireLease(seat.controller());
 
     StoredAgent before = tx.agents().withName(project, name).orElse(null);
     if (before != null && before.isOnline() && !isSeated(before, seat)) {
       throw ErrorCode.NAME_TAKEN.because(
-          "Another session joined as " + name + " during this pass.");
+          "Another session joined as " + name + " during this pass. Wait for the next one.");
     }
     if (before != null && !before.owner().equals(bot) && before.worksFor(caller.member())) {
       // The name was an earlier bot's, or the admin's own.
@@ -166,7 +169,7 @@ final class Passes {
     SwarmState state = store.state();
     if (!state.isLeasedTo(controller, caller.member(), tx.now())) {
       throw ErrorCode.LEASE_LOST.because(
-          "This controller does not hold the lease, so its pass changed nothing. The next one asks for it again.");
+          "This controller does not hold the lease, so its pass changed nothing. Wait for the next one, which asks for it again.");
     }
     return state;
   }

@@ -53,7 +53,7 @@ public record Tls(PrivateKey key, List<X509Certificate> chain) {
     Tls tls = new Tls(readKey(keyFile), readChain(certificateFile));
     if (!tls.keyFitsCertificate()) {
       throw ErrorCode.BAD_FILE.because(
-          "The key in %s does not belong to the first certificate in %s."
+          "The key in %s does not belong to the first certificate in %s. Give the matching pair."
               .formatted(keyFile, certificateFile));
     }
     return tls;
@@ -97,7 +97,8 @@ public record Tls(PrivateKey key, List<X509Certificate> chain) {
           .sessionCacheSize(1024)
           .build();
     } catch (IOException e) {
-      throw ErrorCode.BAD_FILE.because("The certificate cannot be used: " + e.getMessage(), e);
+      throw ErrorCode.BAD_FILE.because(
+          "The certificate cannot be used: " + e.getMessage() + ". Give another.", e);
     }
   }
 
@@ -159,9 +160,11 @@ public record Tls(PrivateKey key, List<X509Certificate> chain) {
         }
       }
     } catch (IOException e) {
-      throw ErrorCode.BAD_FILE.because("The key in " + file + " is of an unknown kind.", e);
+      throw ErrorCode.BAD_FILE.because(
+          "The key in " + file + " is of an unknown kind. Give an RSA or EC key.", e);
     }
-    throw ErrorCode.BAD_FILE.because(file + " holds no PEM private key without a passphrase.");
+    throw ErrorCode.BAD_FILE.because(
+        file + " holds no PEM private key without a passphrase. Give one that does.");
   }
 
   private static List<X509Certificate> readChain(Path file) {
@@ -173,10 +176,11 @@ public record Tls(PrivateKey key, List<X509Certificate> chain) {
         }
       }
     } catch (GeneralSecurityException e) {
-      throw ErrorCode.BAD_FILE.because("A certificate in " + file + " is damaged.", e);
+      throw ErrorCode.BAD_FILE.because(
+          "A certificate in " + file + " is damaged. Copy it again.", e);
     }
     if (chain.isEmpty()) {
-      throw ErrorCode.BAD_FILE.because(file + " holds no PEM certificate.");
+      throw ErrorCode.BAD_FILE.because(file + " holds no PEM certificate. Give one that does.");
     }
     return chain;
   }
@@ -188,7 +192,8 @@ public record Tls(PrivateKey key, List<X509Certificate> chain) {
         blocks.add(block);
       }
     } catch (IOException | IllegalStateException e) {
-      throw ErrorCode.BAD_FILE.because(file + " is not valid PEM: " + e.getMessage(), e);
+      throw ErrorCode.BAD_FILE.because(
+          file + " is not valid PEM: " + e.getMessage() + ". Copy it again.", e);
     }
     return blocks;
   }

@@ -178,7 +178,7 @@ public final class Trust {
 
     private void requireOwnNames(@Nullable String host, @Nullable String origin) {
       if (host == null) {
-        throw ErrorCode.BAD_REQUEST.because("The Host header is missing.");
+        throw ErrorCode.BAD_REQUEST.because("The Host header is missing. Add it.");
       }
       if (!host.equals(checkedHost)) {
         requireOwnName(host, "http://" + host);

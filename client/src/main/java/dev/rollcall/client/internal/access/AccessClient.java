@@ -113,6 +113,11 @@ public record AccessClient(Home home, Relays relays) implements Access {
     return relays.all().stream()
         .filter(relay -> relay.url().equals(url))
         .findFirst()
-        .orElseThrow(() -> ErrorCode.BAD_URL.because("This home has not joined " + url + "."));
+        .orElseThrow(
+            () ->
+                ErrorCode.BAD_URL.because(
+                    "This home has not joined "
+                        + url
+                        + ". Give its invite to `rollcall init` first."));
   }
 }

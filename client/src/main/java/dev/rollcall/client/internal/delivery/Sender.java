@@ -138,7 +138,7 @@ public final class Sender {
   /** Checked before it joins others, so that a bad one fails alone. */
   private static void requireSendable(Draft draft) {
     if (draft.text().isEmpty() && draft.files().isEmpty()) {
-      throw ErrorCode.BAD_REQUEST.because("The text is empty, so nothing was sent.");
+      throw ErrorCode.BAD_REQUEST.because("The text is empty, so nothing was sent. Give a text.");
     }
     Text.requireWithinLimit(draft.text());
     Envelope.requireTtl(ttlMs(draft, Limits.DEFAULT_TTL_MS));
@@ -179,7 +179,9 @@ public final class Sender {
     Outbox.Entry old = history.entry(id);
     if (old.status() == Status.READ) {
       throw ErrorCode.ALREADY_READ.because(
-          "Message " + old.id() + " was read, so there is nothing to send again.");
+          "Message "
+              + old.id()
+              + " was read, so there is nothing to send again. Send a new one if there is more to say.");
     }
     if (old.text() == null) {
       throw ErrorCode.UNKNOWN_MESSAGE.because("Only text can be sent again. To pair, ask anew.");

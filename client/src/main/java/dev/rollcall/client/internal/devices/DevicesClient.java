@@ -91,7 +91,7 @@ public final class DevicesClient implements Devices {
   public Line recovery(@Nullable Line replaced) {
     if (replaced != null && replaced.purpose() != Line.Purpose.RECOVERY) {
       throw ErrorCode.BAD_INVITE.because(
-          "That is a " + replaced.purpose() + "'s line. Give the recovery line.");
+          "That is a " + replaced.purpose() + "'s invite. Give the recovery line.");
     }
     start();
     profile.sync(relays.all().get(0));
@@ -128,7 +128,7 @@ public final class DevicesClient implements Devices {
     }
     List<Pubkey> kept = keep.stream().map(name -> named(log, name)).toList();
     if (kept.contains(revoked)) {
-      throw ErrorCode.BAD_REQUEST.because(device + " cannot be both revoked and kept.");
+      throw ErrorCode.BAD_REQUEST.because(device + " cannot be both revoked and kept. Choose one.");
     }
     List<DeviceLog.Device> fell =
         devices.revoke(relay, revoked, kept, standingProfile(relay), projects::followAll);

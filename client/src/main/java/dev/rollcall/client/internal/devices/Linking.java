@@ -82,7 +82,7 @@ public record Linking(
       throw ErrorCode.BAD_INVITE.because(
           "This is a "
               + line.purpose()
-              + "'s line. `rollcall device invite` makes one for a device.");
+              + "'s invite. `rollcall device invite` makes one for a device.");
     }
     String own = identities.own().toString();
     List<Entry> entries = store.read(sql -> new StoredLogs(sql).entries(own, 0));
@@ -111,7 +111,7 @@ public record Linking(
               + home.folder()
               + " "
               + has
-              + ", so the line was not used. Move it away, or set ROLLCALL_HOME to a new folder.");
+              + ", so the invite was not used. Move it away, or set ROLLCALL_HOME to a new folder.");
     }
   }
 

@@ -228,7 +228,7 @@ public final class ProfileSync {
       String how =
           added.addedBy() == null
               ? "your recovery line"
-              : "a line from "
+              : "an invite from "
                   + Json.string(log.devices().get(keys.indexOf(added.addedBy())).name());
       String text =
           "The device "

@@ -131,7 +131,7 @@ public final class PeerFile implements Peers {
         Peer peer = new Peer(Names.require(entry.getKey()), keyIn(entry.getValue()));
         if (keys.put(Naming.fold(peer.name()), peer.key()) != null) {
           throw ErrorCode.NAME_TAKEN.because(
-              "The name stands twice, since letter case does not count.");
+              "The name stands twice, since letter case does not count. Remove one.");
         }
         names.putIfAbsent(peer.key(), peer.name());
         all.add(peer);

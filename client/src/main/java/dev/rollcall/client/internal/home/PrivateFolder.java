@@ -138,7 +138,13 @@ public record PrivateFolder(Path path) {
     } else if (cause instanceof FileSystemException refusal && refusal.getReason() != null) {
       reason = refusal.getReason();
     }
-    return ErrorCode.BAD_FILE.because("Cannot use " + file + ": " + reason + ".", cause);
+    return ErrorCode.BAD_FILE.because(
+        "Cannot use "
+            + file
+            + ": "
+            + reason
+            + ". Check the path, its permissions and the free space.",
+        cause);
   }
 
   private void create() throws IOException {

@@ -139,9 +139,10 @@ public final class OwnDevices {
   private DeviceLog tryAccept(RelayLogs relay, Line line, String deviceName) {
     Line.Anchor anchor = line.anchor();
     if (anchor == null || !Pubkey.isKey(anchor.log())) {
-      throw ErrorCode.BAD_INVITE.because("This line is not for a device.");
+      throw ErrorCode.BAD_INVITE.because(
+          "This invite is not for a device. `rollcall device invite` makes one that is.");
     }
-    String remedy = "Ask for a new line.";
+    String remedy = "Ask for a new invite.";
     DeviceLog log = identities.log(Pubkey.parse(anchor.log()));
     RelayLogs.Page page =
         relay
@@ -150,12 +151,12 @@ public final class OwnDevices {
                 InviteProof.sign(log.name(), line.key(), device.pubkey()))
             .get(log.name());
     if (page == null) {
-      throw relay.changed("It lacks the line's identity.", remedy);
+      throw relay.changed("It lacks the invite's identity.", remedy);
     }
     List<Entry> fresh =
         new ArrayList<>(relay.catchUp(log, page, entries -> entries.forEach(log::apply), remedy));
     if (!log.holds(anchor.head())) {
-      throw relay.changed("It lacks the line's invite.", remedy);
+      throw relay.changed("It lacks that invite.", remedy);
     }
     boolean done = log.stands(device.pubkey());
     Map<Pubkey, GroupKey> held = identities.held(log, page.wraps(), done ? device : line.key());
@@ -176,7 +177,7 @@ public final class OwnDevices {
     boolean own = identity.equals(identities.own());
     if (own && !log.stands(device.pubkey())) {
       throw ErrorCode.NOT_ALLOWED.because(
-          "The relay's history lacks this device. Make a new home, with a line from one that it has.");
+          "The relay's history lacks this device. Make a new home, with an invite from one that it has.");
     }
     Map<Pubkey, GroupKey> held = identities.held(log, page.wraps(), device);
     for (DeviceLog.Device back : log.devices()) {

@@ -92,7 +92,8 @@ public final class Items {
           "A bot has no person. Ask a member instead, as @MEMBER.");
     }
     if (text.isBlank()) {
-      throw ErrorCode.BAD_REQUEST.because("The text is empty, so nothing was asked.");
+      throw ErrorCode.BAD_REQUEST.because(
+          "The text is empty, so nothing was asked. Give a question.");
     }
     ForPerson.Raised raised =
         new ForPerson.Raised(
@@ -305,7 +306,10 @@ public final class Items {
   private static RollcallException isOver(String id, Optional<String> device) {
     return device.isPresent()
         ? ErrorCode.ALREADY_ANSWERED.because(
-            Text.shortId(id) + " was answered already, on the device " + device.get() + ".")
+            Text.shortId(id)
+                + " was answered already, on the device "
+                + device.get()
+                + ". Send the agent mail if there is more to say.")
         : ErrorCode.UNKNOWN_MESSAGE.because(
             Text.shortId(id) + " needs you no more: it was withdrawn, read or has expired.");
   }

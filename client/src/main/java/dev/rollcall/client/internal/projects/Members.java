@@ -143,7 +143,7 @@ public record Members(
       }
     }
     throw ErrorCode.UNKNOWN_AGENT.because(
-        "A direct message goes to an agent, or answers a member who wrote. There is nothing from a member "
+        "Mail in a project goes to an agent, or answers a member who wrote. There is nothing from a member "
             + Json.string(member.toString())
             + " to answer. `rollcall agents` lists the agents, and "
             + member

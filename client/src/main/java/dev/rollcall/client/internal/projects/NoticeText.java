@@ -52,7 +52,7 @@ final class NoticeText {
               quoted(Text.excerpt(request.text(), OFFER_CHARACTERS)));
     }
     if (notice.type().equals(Event.HOLDER_SILENT)) {
-      return "%s has gone silent while it holds your request %s, %s. It may come back; if not, its claim lapses within 30 minutes. To take the request back now, use reassign_request, or `rollcall reassign %s`."
+      return "%s has gone silent while it holds your request %s, %s. It may come back; if not, its claim lapses within 30 minutes. To take the request back now, run `rollcall reassign %s`."
           .formatted(
               ProjectNames.agent(Objects.requireNonNull(notice.actor())),
               Text.shortId(request.id()),

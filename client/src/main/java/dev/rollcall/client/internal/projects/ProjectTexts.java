@@ -69,7 +69,7 @@ public final class ProjectTexts {
         .orElseThrow(
             () ->
                 ErrorCode.NO_KEY.because(
-                    "This home was not given the key of that text. It gets it when a member who has it next writes in "
+                    "This home was not given the key of that text. Wait until a member who has it next writes in "
                         + pin.name()
                         + "."))
         .open(pin.id(), context, stored);

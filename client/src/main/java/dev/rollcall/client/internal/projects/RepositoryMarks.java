@@ -62,7 +62,7 @@ public record RepositoryMarks(
                     ErrorCode.BAD_FILE.because(
                         "Git cannot read the repository at "
                             + worktree.top()
-                            + ". `git status` there says why."))
+                            + ". Run `git status` there to see why."))
             .stream()
             .filter(line -> line.contains("\t") && line.contains(" (fetch)"))
             .sorted((a, b) -> Boolean.compare(b.startsWith("origin\t"), a.startsWith("origin\t")))

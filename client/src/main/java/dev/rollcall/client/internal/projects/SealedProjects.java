@@ -135,7 +135,7 @@ public record SealedProjects(ProjectLogs logs) {
     for (Member back : broughtBack(log.log(), entries)) {
       if (!admin) {
         throw ErrorCode.NOT_ALLOWED.because(
-            "The broker's history brings back %s, who was removed. An admin of %s must remove them again first."
+            "The broker's history brings back %s, who was removed. Ask an admin of %s to remove them again first."
                 .formatted(ProjectNames.quoted(back.name()), name));
       }
       if (log.log().member(back.pubkey()).isPresent()) {

@@ -54,7 +54,7 @@ public record Worktree(Path top) {
                 () ->
                     ErrorCode.BAD_REQUEST.because(
                         folder
-                            + " is in no Git repository, and files are reserved from a repository's root."))
+                            + " is in no Git repository, and files are reserved from a repository's root. Work in a checkout."))
             .worktree();
     try {
       // A file that is named like a glob, as app/[id].js is, means itself.
@@ -74,7 +74,7 @@ public record Worktree(Path top) {
           start.worktree(), PathPattern.parse(pattern.isEmpty() ? "**" : pattern).toString());
     } catch (InvalidPathException e) {
       throw ErrorCode.BAD_REQUEST.because(
-          "A pattern names no possible file: " + e.getReason() + ".", e);
+          "A pattern names no possible file: " + e.getReason() + ". Give a path or a glob.", e);
     }
   }
 
@@ -98,7 +98,7 @@ public record Worktree(Path top) {
         Json.string(Text.excerpt(pattern, 80))
             + " leaves the repository at "
             + worktree.top()
-            + ".");
+            + ". Give a path inside it.");
   }
 
   /** Follows the links in as much of a path as exists. */

@@ -249,7 +249,7 @@ final class Http {
       return (bearer == null ? built : built.header("Authorization", "Bearer " + bearer)).build();
     } catch (IllegalArgumentException e) {
       throw ErrorCode.BAD_URL.because(
-          "No request can be made to " + url + ": " + e.getMessage(), e);
+          "No request can be made to " + url + ": " + e.getMessage() + ". Check the URL.", e);
     }
   }
 

@@ -92,7 +92,7 @@ sealed interface Verdict {
       return ErrorCode.UNKNOWN_PROJECT.because(unasked.reason()).with(Joined.TOKEN_UNUSED, true);
     }
     return this instanceof Doubt doubt
-        ? ErrorCode.CODE_HOST_UNAVAILABLE.because(doubt.reason())
+        ? ErrorCode.CODE_HOST_UNAVAILABLE.because(doubt.reason() + " Try again later.")
         : null;
   }
 }

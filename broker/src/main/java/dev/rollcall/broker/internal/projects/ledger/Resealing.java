@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public record Resealing(Tx tx, StoredProject project) {
   public Resealing {
     if (!project.isSealed()) {
-      throw ErrorCode.NOT_ALLOWED.because(project.name() + " has no log yet.");
+      throw ErrorCode.NOT_ALLOWED.because(project.name() + " has no log yet. Start its log first.");
     }
   }
 
@@ -102,7 +102,8 @@ public record Resealing(Tx tx, StoredProject project) {
   private String checked(String sealed, int limit) {
     project.requireStorable(sealed);
     if (!GroupKey.isSealedWithin(sealed, limit)) {
-      throw ErrorCode.TOO_LARGE.because("A sealed text is longer than its plain form can be.");
+      throw ErrorCode.TOO_LARGE.because(
+          "A sealed text is longer than its plain form can be. Seal the stored text as it is.");
     }
     return sealed;
   }

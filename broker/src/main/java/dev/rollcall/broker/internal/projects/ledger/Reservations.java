@@ -179,7 +179,8 @@ public record Reservations(Tx tx) {
       project.requireStorable(one.text());
       for (Row old : where("project = ? AND id = ? AND body IS NOT NULL", project.id(), one.id())) {
         if (!old.agent().equals(agent.mailbox())) {
-          throw ErrorCode.NOT_ALLOWED.because("Another agent's reservation has that id.");
+          throw ErrorCode.NOT_ALLOWED.because(
+              "Another agent's reservation has that id. Give each its own.");
         }
         checksum -= old.version();
         bytes -= old.bytes();

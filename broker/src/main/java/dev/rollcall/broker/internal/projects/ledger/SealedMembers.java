@@ -81,12 +81,13 @@ final class SealedMembers {
     String member = "SELECT count(*) FROM member WHERE pubkey = ? AND removed IS NULL";
     // Any holder of a bot's token could otherwise shut the others out.
     if (tx.sql().number(member + " AND role = 'bot'", log.identity()) > 0) {
-      throw ErrorCode.NOT_ALLOWED.because("A bot is one key, and has no devices.");
+      throw ErrorCode.NOT_ALLOWED.because(
+          "A bot is one key, and has no devices. Use its token in each home instead.");
     }
     for (DeviceLog.Device device : log.devices()) {
       if (!device.key().equals(log.identity()) && tx.sql().number(member, device.key()) > 0) {
         throw ErrorCode.NOT_ALLOWED.because(
-            "This home's key is a member of a project. A device needs a new home.");
+            "This home's key is a member of a project. Make a new home for the device.");
       }
     }
     // Those that it was removed from too, where its requests may stand.
@@ -135,7 +136,8 @@ final class SealedMembers {
       tx.members().admit(project.name(), log.founder()).requireAdmin("seal it");
       if (project.repo() != null) {
         throw ErrorCode.NOT_ALLOWED.because(
-            project.name() + " lets people in by its repository, so it cannot be sealed.");
+            project.name()
+                + " lets people in by its repository, so it cannot be sealed. Make a new project without one.");
       }
       tx.sql().send("UPDATE notice SET detail = NULL WHERE project = ?", project.id());
       tx.sql().send("UPDATE request SET reason = NULL WHERE project = ?", project.id());
@@ -164,7 +166,7 @@ final class SealedMembers {
       throw ErrorCode.RATE_LIMITED.because(
           "The log of "
               + project.name()
-              + " is half full, so an admin must make its next key, by posting a request.");
+              + " is half full, so an admin must make its next key. Ask one to post a request.");
     }
   }
 

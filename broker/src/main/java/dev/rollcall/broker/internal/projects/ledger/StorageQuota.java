@@ -127,7 +127,7 @@ record StorageQuota(Tx tx, long storageCap) {
       }
     }
     throw full(
-        "The share of the broker's --storage-cap that the projects of this one's creator may use is");
+        "The share of the broker's storage that the projects of this one's creator may use is");
   }
 
   private long heldBy(String account) throws SQLException {

@@ -48,7 +48,7 @@ public record TokenFollower(Ledger ledger) implements ProjectAccess {
     if (before != null) {
       if (!Naming.fold(before.member().name()).equals(Naming.fold(token.name()))) {
         throw ErrorCode.NAME_TAKEN.because(
-            "This home is already a member of %s, as %s. The line is for %s, and still works for them."
+            "This home is already a member of %s, as %s. The invite is for %s, and still works for them. Pass it on to them."
                 .formatted(project.name(), before.quotedName(), ProjectNames.quoted(token.name())));
       }
       return;
@@ -120,6 +120,6 @@ public record TokenFollower(Ledger ledger) implements ProjectAccess {
 
   private static RollcallException withdrawn(String why) {
     return ErrorCode.INVITE_USED.because(
-        "This line no longer works: " + why + ". Ask for a new one.");
+        "This invite no longer works: " + why + ". Ask for a new one.");
   }
 }
