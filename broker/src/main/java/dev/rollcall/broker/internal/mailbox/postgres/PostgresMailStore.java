@@ -25,6 +25,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +44,8 @@ public final class PostgresMailStore implements MailStore {
   /** A cursor whose mark was dropped covers nothing, and so its page is served again. */
   private static final int MARKS_KEPT = 100_000;
 
+  private record Route(String sender, Address mailbox) {}
+
   private final MailLimits limits;
   private final InstantSource clock;
   private final Connections connections;
@@ -50,6 +53,7 @@ public final class PostgresMailStore implements MailStore {
   private final Batches<Send> sendBatches;
   private final Batches<Read> readBatches;
   private final Batches<Eviction> evictions;
+  private final Map<Route, Integer> makingRoom = new ConcurrentHashMap<>();
   private final LongAdder evicted = new LongAdder();
 
   private volatile Consumer<Address> onArrival = address -> {};
@@ -62,7 +66,7 @@ public final class PostgresMailStore implements MailStore {
     database.migrate(Evictions.LAYER, Evictions.SCHEMA);
     connections = new Connections(database);
     sends = new Sends(database, limits, clock);
-    sendBatches = new Batches<>(connections, true, sends::store);
+    sendBatches = new Batches<>(connections, true, this::storeInTurn);
     readBatches =
         new Batches<>(
             connections,
@@ -100,7 +104,7 @@ public final class PostgresMailStore implements MailStore {
               evicted.add(outcome.evicted());
               return outcome.isStored()
                   ? completedFuture(outcome.evicted())
-                  : evictions.add(new MakingRoom(sender, items)).future;
+                  : makeRoom(sender, items);
             });
   }
 
@@ -174,6 +178,34 @@ public final class PostgresMailStore implements MailStore {
   @Override
   public void close() {
     connections.close();
+  }
+
+  /** A send must not overtake an earlier one that is making room, so it follows that one there. */
+  private void storeInTurn(Sql sql, List<Send> batch, long awaited) throws SQLException {
+    for (Send send : batch) {
+      if (!makingRoom.isEmpty()
+          && routes(send.sender, send.items).stream().anyMatch(makingRoom::containsKey)) {
+        send.answer = Outcome.NO_ROOM;
+      }
+    }
+    sends.store(sql, batch.stream().filter(send -> send.answer == null).toList(), awaited);
+  }
+
+  private CompletableFuture<Integer> makeRoom(String sender, List<SendItem> items) {
+    List<Route> routes = routes(sender, items);
+    routes.forEach(route -> makingRoom.merge(route, 1, Integer::sum));
+    return evictions
+        .add(new MakingRoom(sender, items))
+        .future
+        .whenComplete(
+            (count, failure) ->
+                routes.forEach(
+                    route ->
+                        makingRoom.computeIfPresent(route, (key, n) -> n == 1 ? null : n - 1)));
+  }
+
+  private static List<Route> routes(String sender, List<SendItem> items) {
+    return items.stream().map(item -> new Route(sender, item.to())).toList();
   }
 
   private long expireSome(Sql sql) throws SQLException {

@@ -33,14 +33,16 @@ final class Sends {
    * @param storeShort the same, for the store's cap
    */
   record Outcome(int evicted, long senderShort, long storeShort) {
+    static final Outcome NO_ROOM = new Outcome(0, 1, 1);
+
     boolean isStored() {
       return senderShort <= 0 && storeShort <= 0;
     }
   }
 
   static final class Send extends Batches.Request<Outcome> {
-    private final String sender;
-    private final List<SendItem> items;
+    final String sender;
+    final List<SendItem> items;
 
     Send(String sender, List<SendItem> items) {
       this.sender = sender;

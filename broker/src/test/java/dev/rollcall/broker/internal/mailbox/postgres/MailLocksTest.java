@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.MailStore;
+import dev.rollcall.broker.internal.mailbox.OldMail;
 import dev.rollcall.broker.internal.mailbox.Page;
 import dev.rollcall.broker.internal.mailbox.Payload;
 import dev.rollcall.broker.internal.mailbox.SendItem;
@@ -127,6 +128,23 @@ class MailLocksTest {
     filling.commit();
 
     assertThatThrownBy(() -> done(send)).cause().hasMessageContaining("stores its limit");
+  }
+
+  @Test
+  void aSendThatFitsDoesNotOvertakeOneThatIsMakingRoom() throws SQLException {
+    MailStore store = open(server.url(), new MailLimits(1024, 4 * ONE, 4 * ONE));
+    done(store.append(ALICE, Collections.nCopies(3, item(DAVE, "0"))));
+    clock.advance(OldMail.AGE_MS + 1);
+    Connection stuck = begin("SELECT FROM mail FOR UPDATE");
+
+    var first = store.append(ALICE, List.of(item(BOB, "1"), item(BOB, "2")));
+    awaitSomeoneWaiting();
+    var second = store.append(ALICE, List.of(item(BOB, "3")));
+    done(store.append(ALICE, List.of()));
+    stuck.rollback();
+
+    assertThat(done(first) + done(second)).isEqualTo(2);
+    assertThat(texts(done(store.read(BOB, null, 64)))).containsExactly("1", "2", "3");
   }
 
   @Test
