@@ -118,22 +118,14 @@ public record Contacts(Store store, PeerFile peers, Identities identities) {
 
   /** Some of the projects that this home knows. */
   public List<String> projectNames(int limit) {
-    return store.read(
-        sql ->
-            sql.list(
-                "SELECT DISTINCT name FROM projects ORDER BY name LIMIT ?",
-                row -> row.getString(1),
-                limit));
+    return texts("SELECT DISTINCT name FROM projects ORDER BY name LIMIT ?", limit);
   }
 
   /** The identities that go by this name in the home's projects. */
   public List<Pubkey> membersNamed(String name) {
-    return store.read(
-        sql ->
-            sql.list(
-                "SELECT DISTINCT identity FROM members WHERE listed = identity AND name = ? COLLATE NOCASE",
-                row -> Pubkey.parse(row.getString(1)),
-                name.strip()));
+    String query =
+        "SELECT DISTINCT identity FROM members WHERE listed = identity AND name = ? COLLATE NOCASE";
+    return texts(query, name.strip()).stream().map(Pubkey::parse).toList();
   }
 
   public Optional<String> ownAgentAt(Address mailbox) {
@@ -144,12 +136,7 @@ public record Contacts(Store store, PeerFile peers, Identities identities) {
 
   /** The members whom the project last listed under another key than their identity. */
   public List<String> changedKeys(String projectId) {
-    return store.read(
-        sql ->
-            sql.list(
-                "SELECT name FROM members WHERE project = ? AND listed != identity",
-                row -> row.getString(1),
-                projectId));
+    return texts("SELECT name FROM members WHERE project = ? AND listed != identity", projectId);
   }
 
   /**
@@ -303,16 +290,13 @@ public record Contacts(Store store, PeerFile peers, Identities identities) {
   }
 
   private Optional<KnownProject> projectBetween(Address sender, Address mailbox) {
-    return store.read(
-        sql ->
-            sql.first(
-                """
-                SELECT id, p.name, relay FROM agents a JOIN projects p ON p.id = a.project
-                WHERE (address = ?1 AND joined) OR (address = ?2 AND written_to) ORDER BY address = ?1 AND joined DESC
-                """,
-                Contacts::knownProject,
-                mailbox,
-                sender));
+    return firstProject(
+        """
+        SELECT id, p.name, relay FROM agents a JOIN projects p ON p.id = a.project
+        WHERE (address = ?1 AND joined) OR (address = ?2 AND written_to) ORDER BY address = ?1 AND joined DESC
+        """,
+        mailbox,
+        sender);
   }
 
   private static void list(Sql sql, KnownProject project, String name, Pubkey key) {
@@ -360,15 +344,12 @@ public record Contacts(Store store, PeerFile peers, Identities identities) {
       return Optional.empty();
     }
     Pubkey identity = identities.identityOf(sender.pubkey());
-    return store.read(
-        sql ->
-            sql.first(
-                """
-                SELECT id, p.name, relay FROM agents a JOIN projects p ON p.id = a.project
-                WHERE address > ?1 || '#' AND address < ?1 || '$' AND written_to ORDER BY p.name
-                """,
-                Contacts::knownProject,
-                identity));
+    return firstProject(
+        """
+        SELECT id, p.name, relay FROM agents a JOIN projects p ON p.id = a.project
+        WHERE address > ?1 || '#' AND address < ?1 || '$' AND written_to ORDER BY p.name
+        """,
+        identity);
   }
 
   /** One of the home's own projects, of which a member who is no peer writes to the person. */
@@ -377,15 +358,20 @@ public record Contacts(Store store, PeerFile peers, Identities identities) {
       return Optional.empty();
     }
     Pubkey identity = identities.identityOf(sender.pubkey());
-    return store.read(
-        sql ->
-            sql.first(
-                """
-                SELECT p.id, p.name, p.relay FROM members m JOIN project_pins p ON p.id = m.project
-                WHERE m.listed = ?1 AND m.identity = ?1 ORDER BY p.name
-                """,
-                Contacts::knownProject,
-                identity));
+    return firstProject(
+        """
+        SELECT p.id, p.name, p.relay FROM members m JOIN project_pins p ON p.id = m.project
+        WHERE m.listed = ?1 AND m.identity = ?1 ORDER BY p.name
+        """,
+        identity);
+  }
+
+  private List<String> texts(String query, Object... arguments) {
+    return store.read(sql -> sql.list(query, row -> row.getString(1), arguments));
+  }
+
+  private Optional<KnownProject> firstProject(String query, Object... arguments) {
+    return store.read(sql -> sql.first(query, Contacts::knownProject, arguments));
   }
 
   private static KnownProject knownProject(ResultSet row) throws SQLException {

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -114,29 +115,18 @@ public record InboxReader(Self self, Store store, Liveness liveness) {
 
   public List<String> unreadIds(Set<Message.Kind> kinds) {
     releaseAbandoned();
-    List<String> ids = new ArrayList<>();
-    for (Address mailbox : self.mailboxes()) {
-      for (Message.Kind kind : kinds) {
-        ids.addAll(store.read(sql -> Inbox.idsWaiting(sql, mailbox.sessionId(), kind)));
-      }
-    }
-    return ids;
+    return inEachMailbox(
+        (sql, session) ->
+            kinds.stream().flatMap(kind -> Inbox.idsWaiting(sql, session, kind).stream()).toList());
   }
 
   public List<String> quietNoticeIds() {
-    List<String> ids = new ArrayList<>();
-    for (Address mailbox : self.mailboxes()) {
-      ids.addAll(store.read(sql -> Inbox.quietNoticesWaiting(sql, mailbox.sessionId())));
-    }
-    return ids;
+    return inEachMailbox(Inbox::quietNoticesWaiting);
   }
 
   public List<String> urgentIds() {
     releaseAbandoned();
-    return self.mailboxes().stream()
-        .flatMap(
-            mailbox -> store.read(sql -> Inbox.urgentIdsWaiting(sql, mailbox.sessionId())).stream())
-        .toList();
+    return inEachMailbox(Inbox::urgentIdsWaiting);
   }
 
   /** A number that grows when mail arrives, or 0 if nothing waits. */
@@ -147,6 +137,13 @@ public record InboxReader(Self self, Store store, Liveness liveness) {
       newest = Math.max(newest, store.read(sql -> Inbox.newestWaiting(sql, mailbox.sessionId())));
     }
     return newest;
+  }
+
+  private List<String> inEachMailbox(BiFunction<Sql, String, List<String>> query) {
+    List<String> ids = new ArrayList<>();
+    self.mailboxes()
+        .forEach(one -> ids.addAll(store.read(sql -> query.apply(sql, one.sessionId()))));
+    return ids;
   }
 
   private List<Inbox.Entry> allWaiting() {

@@ -146,24 +146,24 @@ public final class MailSync {
   /** A visit that reached a relay leaves nothing pending and no receipt untaken. */
   public void finishVisit() {
     Receipts.queue(envelopes, store);
-    if (!exchanged && relays.lastAnswered()) {
+    if (!relays.lastAnswered()) {
+      return;
+    }
+    boolean collects = !exchanged;
+    boolean shares = collects || profile.hasChanges();
+    if (shares || relays.all().stream().anyMatch(forwarder::isBehind)) {
       relays.tellWithin(
           PARTING,
           relay -> {
-            collect(relay, List.of());
-            settle();
+            if (collects) {
+              collect(relay, List.of());
+              settle();
+            }
             forwarder.forward(relay);
-            profile.catchUp(relay);
+            if (shares) {
+              profile.catchUp(relay);
+            }
           });
-    } else if (relays.lastAnswered() && profile.hasChanges()) {
-      relays.tellWithin(
-          PARTING,
-          relay -> {
-            forwarder.forward(relay);
-            profile.catchUp(relay);
-          });
-    } else if (relays.lastAnswered() && relays.all().stream().anyMatch(forwarder::isBehind)) {
-      relays.tellWithin(PARTING, forwarder::forward);
     }
   }
 
@@ -178,23 +178,19 @@ public final class MailSync {
     return relay;
   }
 
-  private int collect(Relay relay, List<Address> mailboxes) {
+  private Relay collect(Relay relay, List<Address> mailboxes) {
     // First, since it may name a copy of this home, which is owed what comes next.
-    int taken = drain(relay, self.receipts()) + drain(relay, self.home());
-    for (Address mailbox : mailboxes) {
-      taken += drain(relay, mailbox);
-    }
-    return taken;
+    drain(relay, self.receipts());
+    drain(relay, self.home());
+    mailboxes.forEach(mailbox -> drain(relay, mailbox));
+    return relay;
   }
 
-  private int drain(Relay relay, Address mailbox) {
-    int taken = 0;
+  private void drain(Relay relay, Address mailbox) {
     Relay.Batch batch = poll(relay, mailbox, null, 0);
     for (int i = 0; i < MAX_BATCHES && !batch.isEmpty(); i++) {
-      taken += batch.payloads().size();
       batch = poll(relay, mailbox, batch.cursor(), 0);
     }
-    return taken;
   }
 
   /** The local half: expiry, probes, receipts and tidying. */

@@ -85,16 +85,25 @@ public record Opener(Self self, Store store, Contacts contacts, ProfileSync prof
     Checked checked = new Checked(new ArrayList<>(), new ArrayList<>());
     Map<List<Object>, List<Opened>> placeOfAlike = new HashMap<>();
     for (Opened message : messages) {
+      Head head = message.origin().head();
+      List<Object> claims =
+          List.of(
+              message.envelope().from(),
+              message.envelope().signer(),
+              message.origin().identity(),
+              head == null ? "" : head.seq() + " " + head.hash());
       placeOfAlike
-          .computeIfAbsent(
-              List.of(message.envelope().from(), message.envelope().signer(), message.origin()),
-              alike -> place(message, failed.keySet(), checked))
+          .computeIfAbsent(claims, unused -> place(message, failed.keySet(), checked))
           .add(message);
     }
+
     return checked;
   }
 
-  /** The list in which a message belongs, as do all with its sender, signer and origin. */
+  /**
+   * The list in which a message belongs, as do all that claim the same. A refused one gets a list
+   * that nobody reads.
+   */
   private List<Opened> place(Opened message, Set<Pubkey> unread, Checked checked) {
     Pubkey signer = message.envelope().signer();
     Pubkey identity = identities().identityOf(signer);

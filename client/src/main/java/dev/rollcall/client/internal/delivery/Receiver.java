@@ -92,12 +92,14 @@ public final class Receiver {
                     message.envelope().from(),
                     from -> contacts.mayWrite(from, mailbox).project() == null));
     List<Opened> opened = checked.standing();
-    if (!mailbox.isHome()
-        && opened.stream().map(Opened::sender).distinct().anyMatch(this::mayHaveAccepted)) {
+    List<Pubkey> senders = opened.stream().map(Opened::sender).distinct().toList();
+    if (!mailbox.isHome() && senders.stream().anyMatch(this::mayHaveAccepted)) {
       collectHome.run();
     }
-    if (mailbox.sessionId().equals(Address.PERSON)) {
-      askAboutStrangers(relay, opened);
+    boolean forPerson = mailbox.sessionId().equals(Address.PERSON);
+    if (forPerson && senders.stream().anyMatch(key -> contacts.peerName(key).isEmpty())) {
+      // No one project is the person's, so any may have the sender.
+      projects.refreshAll(relay);
     }
     opened.forEach(this::addPeerIfAccepting);
     Map<Address, Contacts.Grant> grants = new HashMap<>();
@@ -105,9 +107,7 @@ public final class Receiver {
         message ->
             grants.computeIfAbsent(
                 message.envelope().from(), from -> contacts.mayWrite(from, mailbox)));
-    if (!mailbox.isHome()
-        && !mailbox.sessionId().equals(Address.PERSON)
-        && !self.reads(mailbox.sessionId())) {
+    if (!mailbox.isHome() && !forPerson && !self.reads(mailbox.sessionId())) {
       // Left at the relay, it goes to whoever reads that mailbox now.
       throw ErrorCode.CLOSED.because("The mailbox " + mailbox.sessionId() + " was detached.");
     }
@@ -115,19 +115,12 @@ public final class Receiver {
       store.commitDurably(
           sql -> {
             int resent = record(sql, opened, grants);
-            checked
-                .unproven()
-                .forEach(
-                    message ->
-                        hold(
-                            sql,
-                            message,
-                            contacts.mayWrite(
-                                new Address(
-                                    message.origin().identity(),
-                                    message.envelope().from().sessionId()),
-                                mailbox),
-                            true));
+            for (Opened message : checked.unproven()) {
+              Address claimed =
+                  new Address(message.origin().identity(), message.envelope().from().sessionId());
+              hold(sql, message, contacts.mayWrite(claimed, mailbox), true);
+            }
+
             if (mailbox.isHome()) {
               opened.forEach(message -> mindCopies(sql, mailbox, message, grants));
             }
@@ -196,16 +189,6 @@ public final class Receiver {
       release(mailbox, sender, page, checked);
     }
     return unproven;
-  }
-
-  /** No one project is the person's, so any may have the sender. */
-  private void askAboutStrangers(Relay relay, List<Opened> forPerson) {
-    if (forPerson.stream()
-        .map(Opened::sender)
-        .distinct()
-        .anyMatch(key -> contacts.peerName(key).isEmpty())) {
-      projects.refreshAll(relay);
-    }
   }
 
   private void tellOfFault(Contacts.KnownProject project, RollcallException fault) {

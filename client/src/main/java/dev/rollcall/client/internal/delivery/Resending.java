@@ -34,17 +34,15 @@ final class Resending {
   static boolean probe(Store store, long now) {
     List<SendQueue.Head> due = store.read(SendQueue::heads);
     due.removeIf(head -> !isDue(head, now));
-    return !due.isEmpty()
-        && store.commit(
-            sql -> {
-              due.forEach(head -> SendQueue.requeue(sql, head.turn(), true, now));
-              return true;
-            });
+    return !due.isEmpty() && store.commit(sql -> askAfter(sql, due, now));
   }
 
   /** For when receipts were lost: probes each address now. Returns whether there was one. */
   static boolean askAfterAll(Sql sql, long now) {
-    List<SendQueue.Head> heads = SendQueue.heads(sql);
+    return askAfter(sql, SendQueue.heads(sql), now);
+  }
+
+  private static boolean askAfter(Sql sql, List<SendQueue.Head> heads, long now) {
     heads.forEach(head -> SendQueue.requeue(sql, head.turn(), true, now));
     return !heads.isEmpty();
   }

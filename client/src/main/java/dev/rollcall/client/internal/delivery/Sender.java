@@ -27,6 +27,7 @@ import dev.rollcall.protocol.Status;
 import dev.rollcall.protocol.Text;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -44,8 +45,6 @@ import org.jspecify.annotations.Nullable;
  * that work but the sealing.
  */
 public final class Sender {
-  /** All of a draft that decides its way. */
-  private record Destination(Recipient to, @Nullable String session, @Nullable String inReplyTo) {}
 
   private static final Content WITHDRAWN =
       new Content.Goodbye("The question is withdrawn: nobody waits for its answer.");
@@ -58,8 +57,8 @@ public final class Sender {
   private final Forwarder forwarder;
   private final MailSync sync;
   private final Posting posting;
-  private final KeyedBatcher<Destination, Draft, Sent> alike =
-      new KeyedBatcher<>((destination, drafts) -> sendNew(asAnswersIfOwed(drafts), false));
+  private final KeyedBatcher<Draft, Sent> alike =
+      new KeyedBatcher<>(drafts -> sendNew(asAnswersIfOwed(drafts), false));
 
   public Sender(
       Self self,
@@ -83,7 +82,7 @@ public final class Sender {
     requireSendable(draft);
     // An upload may be long, and must hold up no other mail.
     return draft.files().isEmpty()
-        ? alike.submit(new Destination(draft.to(), draft.session(), draft.inReplyTo()), draft)
+        ? alike.submit(destinationOf(draft), draft)
         : sendNew(asAnswersIfOwed(List.of(draft)), false).get(0);
   }
 
@@ -133,6 +132,12 @@ public final class Sender {
     return owed.isEmpty()
         ? drafts
         : drafts.stream().map(one -> one.replyingTo(owed.get(0))).toList();
+  }
+
+  /** All of a draft that decides its way. No record, whose first hash costs a command 12 ms. */
+  private static List<?> destinationOf(Draft draft) {
+    String peer = draft.to() instanceof Recipient.ToPeer named ? named.name() : null;
+    return Arrays.asList(draft.to().toString(), peer, draft.session(), draft.inReplyTo());
   }
 
   /** Checked before it joins others, so that a bad one fails alone. */

@@ -52,9 +52,7 @@ final class Migrations {
     }
   }
 
-  /**
-   * Version 1 kept these in JSON files. They stay, since a process of that release may still run.
-   */
+  /** Version 1 kept these in JSON files. */
   private static void importProjectFiles(Sql sql, PrivateFolder projects) {
     forEachFile(
         sql,

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.store;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
 import java.sql.Connection;
@@ -33,7 +34,15 @@ public final class Sql {
 
   /** Many values as one argument, for {@code IN (SELECT value FROM json_each(?))}. */
   static String each(Collection<?> values) {
-    return Json.string(values);
+    ArrayNode array = Json.object().arrayNode();
+    for (Object value : values) {
+      if (value instanceof Long number) {
+        array.add(number);
+      } else {
+        array.add(value.toString());
+      }
+    }
+    return Json.string(array);
   }
 
   /** Returns how many rows changed. */
