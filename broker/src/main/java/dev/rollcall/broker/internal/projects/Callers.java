@@ -88,6 +88,6 @@ public record Callers(Ledger ledger) {
   static <T> Ledger.Work<T> admitting(Request request, Ledger.MemberWork<T> work) {
     Pubkey key = request.caller().requireKey();
     String project = projectIn(request);
-    return tx -> work.run(tx, tx.members().admit(project, tx.identityOf(key)));
+    return tx -> work.run(tx, tx.members().admitDevice(project, key));
   }
 }

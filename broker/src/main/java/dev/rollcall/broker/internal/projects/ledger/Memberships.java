@@ -23,8 +23,7 @@ public record Memberships(Tx tx) {
 
   /** The caller's membership, or the refusal that tells a stranger nothing. */
   public StoredMember admit(String name, Pubkey key) throws SQLException {
-    StoredProject project = tx.projects().named(name).orElseThrow(() -> Projects.unknown(name));
-    return withKey(project, key).orElseThrow(() -> Projects.unknown(name)).requireCurrent();
+    return currentIn(name, tx.projects().named(name), key);
   }
 
   /** A handle opens its own project alone, whichever others its owner is in. */
@@ -34,6 +33,19 @@ public record Memberships(Tx tx) {
       throw Projects.unknown(name);
     }
     return owner.requireCurrent();
+  }
+
+  /** Looks at the device once the project is locked, so that it cannot be revoked in between. */
+  public StoredMember admitDevice(String name, Pubkey device) throws SQLException {
+    Optional<StoredProject> project = tx.projects().named(name);
+    return currentIn(name, project, tx.identityOf(device));
+  }
+
+  private StoredMember currentIn(String name, Optional<StoredProject> project, Pubkey key)
+      throws SQLException {
+    return withKey(project.orElseThrow(() -> Projects.unknown(name)), key)
+        .orElseThrow(() -> Projects.unknown(name))
+        .requireCurrent();
   }
 
   public StoredMember ownerOf(StoredAgent agent) throws SQLException {

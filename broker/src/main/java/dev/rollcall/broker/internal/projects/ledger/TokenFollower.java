@@ -26,7 +26,7 @@ public record TokenFollower(Ledger ledger) implements ProjectAccess {
     Tx tx = ledger.begin(sql);
     StoredProject found =
         tx.members()
-            .admit(ProjectNames.project(project), tx.identityOf(device))
+            .admitDevice(ProjectNames.project(project), device)
             .requireAdmin("let others in")
             .project();
     return new Token.ForProject(found.id(), !found.isSealed());
