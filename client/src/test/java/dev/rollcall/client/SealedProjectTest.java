@@ -34,6 +34,7 @@ import dev.rollcall.protocol.projects.MemberLog;
 import dev.rollcall.protocol.projects.Posting;
 import dev.rollcall.protocol.projects.Priority;
 import dev.rollcall.protocol.projects.ProjectInfo;
+import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -119,6 +120,25 @@ class SealedProjectTest {
     assertThat(opens(world.bob)).containsExactly(true, false);
     assertFails(ErrorCode.INVITE_USED, () -> bobs.accept(line));
     assertFails(ErrorCode.ACCESS_REVOKED, () -> shop(bobs).info());
+  }
+
+  @Test
+  void aResultWhoseWorkerWasRemovedSinceEndsTheWaitWithoutItsWords() throws InterruptedException {
+    Rollcall session = world.open(world.alice, "lead");
+    found(alices.create("shop"));
+    Agent lead = Projects.of(session).join("shop", Joining.as("boss"));
+    Agent worker = bobs.join("shop", worker());
+    String id = lead.post("cap:work", "Port it").id();
+    worker.claim(id);
+    worker.complete(id, "Parting words");
+    shop(alices).remove("bob");
+
+    assertThat(lead.await(Duration.ZERO)).isEqualTo(Wake.RESULT);
+    assertThat(texts(inbox(session)))
+        .singleElement()
+        .asString()
+        .contains(id.substring(0, 8), "finished it was removed")
+        .doesNotContain("Parting words");
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.rollcall.client.person;
 import dev.rollcall.client.Attention;
 import dev.rollcall.client.Attention.Kind;
 import dev.rollcall.client.Rollcall;
+import dev.rollcall.client.internal.concurrent.Lenient;
 import dev.rollcall.client.internal.person.Items;
 import dev.rollcall.client.internal.projects.ProjectPin;
 import dev.rollcall.client.internal.session.OpenSession;
@@ -27,22 +28,14 @@ import org.jspecify.annotations.Nullable;
  * process need run for them to come or go.
  */
 record ProjectCauses(Rollcall session, long now) {
-  private static final int TITLE_CHARS = 60;
 
   /** While a broker does not answer, what was known stays. */
   void storeIn(Items items) {
     List<Attention> silent = new ArrayList<>();
     List<Attention> findings = new ArrayList<>();
     for (ProjectInfo project : ownProjects()) {
-      try {
-        silent.addAll(silentIn(project));
-        findings.addAll(findingsIn(project));
-      } catch (RollcallException e) {
-        // One project's lasting fault must not hide the others' items.
-        if (e.mayPass()) {
-          throw e;
-        }
-      }
+      Lenient.orEmpty(() -> silentIn(project)).ifPresent(silent::addAll);
+      Lenient.orEmpty(() -> findingsIn(project)).ifPresent(findings::addAll);
     }
     items.replace(Kind.SILENT, silent);
     items.replace(Kind.FINDING, findings);
@@ -51,9 +44,7 @@ record ProjectCauses(Rollcall session, long now) {
   /** To look into a project that merely lists this identity would be to take it up. */
   private List<ProjectInfo> ownProjects() {
     List<String> own =
-        OpenSession.projectsOf(session).members().logs().pins().stream()
-            .map(ProjectPin::name)
-            .toList();
+        OpenSession.projectsOf(session).logs().pins().stream().map(ProjectPin::name).toList();
     return own.isEmpty()
         ? List.of()
         : Projects.of(session).list().stream()
@@ -70,9 +61,7 @@ record ProjectCauses(Rollcall session, long now) {
         if (info.member().equals(request.member())) {
           String text =
               "Holds your request %s, \"%s\", and is not heard from. To take it back: rollcall reassign %1$s"
-                  .formatted(
-                      Text.shortId(id),
-                      Text.excerpt(request.text().lines().findFirst().orElse(""), TITLE_CHARS));
+                  .formatted(Text.shortId(id), request.title());
           found.add(
               item(
                   Kind.SILENT,

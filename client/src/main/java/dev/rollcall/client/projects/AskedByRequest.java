@@ -30,7 +30,6 @@ final class AskedByRequest implements Asked {
                 .attaching(question.files()));
     sealed =
         OpenSession.projectsOf(session)
-            .members()
             .logs()
             .pin(board.project())
             .filter(ProjectPin::isSealed)

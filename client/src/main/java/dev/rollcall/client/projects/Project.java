@@ -55,7 +55,7 @@ public final class Project {
   Project(ProjectsClient client, String name) {
     this.client = client;
     this.contacts = client.members().contacts();
-    this.logs = client.members().logs();
+    this.logs = client.logs();
     this.relay = client.members().brokerOf(name);
     this.name = name;
   }

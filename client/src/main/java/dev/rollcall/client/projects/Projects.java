@@ -5,7 +5,6 @@ import dev.rollcall.client.Attachments;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.projects.Brokers;
-import dev.rollcall.client.internal.projects.Consent;
 import dev.rollcall.client.internal.projects.ProjectLogs;
 import dev.rollcall.client.internal.projects.ProjectPin;
 import dev.rollcall.client.internal.projects.ProjectsClient;
@@ -101,7 +100,7 @@ public final class Projects {
     if (repo != null) {
       return createReadable(name, repo, minAccess, repoToken);
     }
-    new SealedProjects(logs())
+    new SealedProjects(client.logs())
         .create(client.relays().all().get(0), ProjectNames.project(name), client.home().name());
     return named(name).info();
   }
@@ -125,9 +124,9 @@ public final class Projects {
                             + line.relay().url()
                             + ", which is not among this session's relays. Add that relay first."));
     if (line.anchor() != null) {
-      new SealedProjects(logs()).accept(relay, name, line.anchor(), line.key());
+      new SealedProjects(client.logs()).accept(relay, name, line.anchor(), line.key());
     }
-    logs().refresh(relay, name);
+    client.logs().refresh(relay, name);
     return named(name).info();
   }
 
@@ -149,7 +148,7 @@ public final class Projects {
       all.add(
           new Listing(said.name(), said.relay(), asPinned(Objects.requireNonNull(said.info()))));
     }
-    logs().pins().stream()
+    client.logs().pins().stream()
         .filter(pin -> answers.reach().problems().containsKey(pin.relay()))
         .forEach(pin -> all.add(new Listing(pin.name(), pin.relay(), null)));
     if (all.isEmpty()) {
@@ -201,7 +200,7 @@ public final class Projects {
             : agent()
                 .joined()
                 .map(own -> List.of(own.project()))
-                .orElseGet(() -> logs().pins().stream().map(ProjectPin::name).toList());
+                .orElseGet(() -> client.logs().pins().stream().map(ProjectPin::name).toList());
     for (String name : names) {
       try {
         return Optional.of(board(name).broadcasts().status(id));
@@ -259,7 +258,7 @@ public final class Projects {
               ? List.of(project)
               : list().stream()
                   .map(ProjectInfo::name)
-                  .filter(it -> logs().pin(it).isPresent())
+                  .filter(it -> client.logs().pin(it).isPresent())
                   .toList();
       if (names.isEmpty()) {
         throw e;
@@ -293,7 +292,7 @@ public final class Projects {
    * An admin can invite any key, so what is typed goes only to a project that the home has named.
    */
   private boolean isOwnChoice(String project) {
-    return logs().pin(project).isPresent() || hasTokenForAnyProject();
+    return client.logs().pin(project).isPresent() || hasTokenForAnyProject();
   }
 
   /** The agent that this session is, or becomes by joining. */
@@ -377,7 +376,8 @@ public final class Projects {
                         .put("session", client.self().address().sessionId());
                 if (field.equals("repo") && !hasTokenForAnyProject()) {
                   body.putPOJO(
-                      "accepted", Consent.acceptedAt(client.members().store(), relay.url()));
+                      "accepted",
+                      client.logs().store().read(sql -> ProjectPin.acceptedAt(sql, relay.url())));
                 }
                 return relay.call(Relay.Call.post("/api/join", body), Joined.class);
               };
@@ -390,7 +390,7 @@ public final class Projects {
             throw ErrorCode.RELAY_REFUSED.because(
                 "The broker answered with " + joined + ", which was not asked for.");
           }
-          if (!logs().refresh(relay, joined.project()).id().equals(joined.projectId())) {
+          if (!client.logs().refresh(relay, joined.project()).id().equals(joined.projectId())) {
             throw ErrorCode.RELAY_REFUSED.because(
                 "The broker gave a handle of another project than " + joined.project() + ".");
           }
@@ -404,8 +404,9 @@ public final class Projects {
       Relay relay, String project, Joining joining, Function<Joining, Joined> post) {
     String card = joining.card();
     try {
-      if (logs().refresh(relay, project).isSealed() && card != null) {
-        return logs()
+      if (client.logs().refresh(relay, project).isSealed() && card != null) {
+        return client
+            .logs()
             .sealing(
                 relay,
                 project,
@@ -413,7 +414,7 @@ public final class Projects {
       }
     } catch (RollcallException e) {
       if (!ProjectLogs.saysNoMember(e)
-          || logs().pin(project).filter(ProjectPin::isSealed).isPresent()) {
+          || client.logs().pin(project).filter(ProjectPin::isSealed).isPresent()) {
         throw e;
       }
     }
@@ -431,22 +432,19 @@ public final class Projects {
             .put("name", ProjectNames.project(name))
             .put("member", client.home().name());
     ProjectInfo made = relay.call(Relay.Call.post("/api/projects", body), ProjectInfo.class);
-    logs().forget(ProjectNames.project(name));
-    Afterwards.attempt(() -> logs().refresh(relay, ProjectNames.project(name)));
+    client.logs().forget(ProjectNames.project(name));
+    Afterwards.attempt(() -> client.logs().refresh(relay, ProjectNames.project(name)));
     return made;
   }
 
   /** Of a project that this home follows, the broker's word does not say whether it is sealed. */
   private ProjectInfo asPinned(ProjectInfo said) {
-    ProjectPin pin = logs().pin(said.name()).filter(own -> own.id().equals(said.id())).orElse(null);
+    ProjectPin pin =
+        client.logs().pin(said.name()).filter(own -> own.id().equals(said.id())).orElse(null);
     ProjectPin.Sealing sealing = pin == null ? null : pin.sealing();
     if (sealing != null) {
       return said.sealedBy(sealing.founder());
     }
     return pin != null && said.sealed() ? named(said.name()).info() : said;
-  }
-
-  private ProjectLogs logs() {
-    return client.members().logs();
   }
 }

@@ -212,14 +212,11 @@ public final class Swarm {
   }
 
   private SwarmTexts opening() {
-    return new SwarmTexts(client.members().logs().opening(relay(), project));
+    return new SwarmTexts(client.logs().opening(relay(), project));
   }
 
   private <T> T sealing(Function<SwarmTexts, T> work) {
-    return client
-        .members()
-        .logs()
-        .sealing(relay(), project, texts -> work.apply(new SwarmTexts(texts)));
+    return client.logs().sealing(relay(), project, texts -> work.apply(new SwarmTexts(texts)));
   }
 
   private <T> T post(String path, Object body, Class<T> reply) {

@@ -127,14 +127,13 @@ final class SwarmBot {
 
   /** Null while the project is readable. */
   private Line.@Nullable Anchor anchor(Relay relay) {
-    ProjectPin.Sealing sealing = controller.members().logs().refresh(relay, projectName).sealing();
+    ProjectPin.Sealing sealing = controller.logs().refresh(relay, projectName).sealing();
     return sealing == null ? null : sealing.anchor();
   }
 
   /** A seat's results count for its bot's owner, and a bot from before sealing has none. */
   private void adopt(Relay relay, Line bot) {
     controller
-        .members()
         .logs()
         .write(
             relay,

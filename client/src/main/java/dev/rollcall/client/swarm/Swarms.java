@@ -72,7 +72,6 @@ public final class Swarms {
       return;
     }
     client
-        .members()
         .logs()
         .sealing(
             client.link().relay(handle),

@@ -15,12 +15,14 @@ import dev.rollcall.protocol.identity.GroupKey;
 import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.protocol.identity.Log;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -44,6 +46,7 @@ public final class MemberLog extends Log {
 
   private final Map<Pubkey, Listed> members = new LinkedHashMap<>();
   private final Map<String, Pubkey> names = new HashMap<>();
+  private final Set<Pubkey> removed = new HashSet<>();
   private @Nullable Entry start;
 
   public MemberLog(String projectId) {
@@ -106,6 +109,10 @@ public final class MemberLog extends Log {
 
   public Optional<Listed> member(Pubkey identity) {
     return Optional.ofNullable(members.get(identity));
+  }
+
+  public boolean hasRemoved(Pubkey identity) {
+    return removed.contains(identity) && !members.containsKey(identity);
   }
 
   public Optional<Listed> named(String name) {
@@ -238,6 +245,7 @@ public final class MemberLog extends Log {
     stepDown(leaving);
     Pubkey identity = leaving.member.pubkey();
     members.remove(identity);
+    removed.add(identity);
     names.remove(Naming.fold(leaving.member.name()));
     members.values().stream()
         .filter(bot -> identity.equals(bot.owner))

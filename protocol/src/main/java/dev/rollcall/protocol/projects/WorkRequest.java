@@ -149,6 +149,7 @@ public record WorkRequest(
   public WorkRequest withText(
       String text,
       String sig,
+      AttachmentList attachments,
       @Nullable String member,
       @Nullable Reassigned reassigned,
       @Nullable String reason) {
@@ -182,7 +183,10 @@ public record WorkRequest(
 
   /** The same for its result. */
   public WorkRequest withResult(
-      @Nullable String result, @Nullable String resultSig, @Nullable String resultMember) {
+      @Nullable String result,
+      @Nullable String resultSig,
+      AttachmentList resultAttachments,
+      @Nullable String resultMember) {
     return new WorkRequest(
         id,
         from,
@@ -211,33 +215,8 @@ public record WorkRequest(
         inputs);
   }
 
-  public WorkRequest withAttachments(AttachmentList attachments, AttachmentList resultAttachments) {
-    return new WorkRequest(
-        id,
-        from,
-        member,
-        target,
-        text,
-        state,
-        holder,
-        result,
-        claimExpires,
-        ts,
-        expires,
-        seq,
-        pubkey,
-        sig,
-        attempt,
-        resultBy,
-        resultSig,
-        resultMember,
-        after,
-        priority,
-        reassigned,
-        reason,
-        attachments,
-        resultAttachments,
-        inputs);
+  public WorkRequest withoutResult() {
+    return withResult(null, null, AttachmentList.NONE, null);
   }
 
   public WorkRequest withInputs(List<Input> inputs) {

@@ -1,6 +1,7 @@
 package dev.rollcall.client.internal.projects;
 
 import dev.rollcall.client.internal.concurrent.Afterwards;
+import dev.rollcall.client.internal.concurrent.Lenient;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.store.Inbox;
@@ -196,7 +197,8 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
           new SignedWork(logs, logs.opening(link.relay(handle), handle.joined().project()));
       for (News.Notice notice : news.notices()) {
         if (notice.broadcast() == null) {
-          textOf(handle, work, notice)
+          Lenient.orEmpty(() -> textOf(handle, work, notice))
+              .flatMap(text -> text)
               .ifPresent(text -> additions.add(sql -> add(sql, handle, notice, text)));
         } else {
           new SignedBroadcasts(work)
@@ -270,38 +272,33 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
    * Empty for what the broker cannot prove. No agent is woken for that, and it holds nothing up.
    */
   private Optional<String> textOf(SavedHandle handle, SignedWork work, News.Notice notice) {
-    try {
-      Envelope.requireId(notice.id());
-      if (ReservationNotice.is(notice)) {
-        return ReservationNotice.textOf(notice, work.texts());
-      }
-      WorkRequest stored = notice.request();
-      if (notice.type().equals(Event.HOLDER_SILENT)
-          && (stored == null
-              || stored.state() != WorkRequest.State.CLAIMED
-              || !Objects.equals(stored.holder(), notice.actor()))) {
-        return Optional.empty();
-      }
-      WorkRequest request = stored == null ? null : work.open(stored);
-      if (stored != null && request != null && !work.mayTell(notice, request)) {
-        if (request.member() == null && stored.member() != null && !work.texts().pin().isSealed()) {
-          members.tellOfChange(
-              handle.joined().address(), handle.project(), stored.member(), stored.pubkey());
-        }
-        return Optional.empty();
-      }
-      String detail = work.detailOf(notice).orElse(null);
-      return Optional.of(
-          NoticeText.of(
-              new News.Notice(
-                  notice.id(), notice.type(), notice.reason(), notice.actor(), request, detail)));
-    } catch (RollcallException e) {
-      if (e.mayPass()) {
-        throw e;
-      }
-      LOG.debug("Skipped a notice: {}", e.code());
+    Envelope.requireId(notice.id());
+    if (ReservationNotice.is(notice)) {
+      return ReservationNotice.textOf(notice, work.texts());
+    }
+    WorkRequest stored = notice.request();
+    if (notice.type().equals(Event.HOLDER_SILENT)
+        && (stored == null
+            || stored.state() != WorkRequest.State.CLAIMED
+            || !Objects.equals(stored.holder(), notice.actor()))) {
       return Optional.empty();
     }
+    WorkRequest request = stored == null ? null : work.open(stored);
+    if (stored != null && request != null && !work.mayTell(notice, request)) {
+      if (request.member() == null && stored.member() != null && !work.texts().pin().isSealed()) {
+        members.tellOfChange(
+            handle.joined().address(), handle.project(), stored.member(), stored.pubkey());
+      }
+      // Its author must not wait for ever, and is shown none of the words.
+      return notice.reason() == Wake.RESULT && work.lostItsSigner(request)
+          ? Optional.of(NoticeText.ofFormerSigner(request))
+          : Optional.empty();
+    }
+    String detail = work.detailOf(notice).orElse(null);
+    return Optional.of(
+        NoticeText.of(
+            new News.Notice(
+                notice.id(), notice.type(), notice.reason(), notice.actor(), request, detail)));
   }
 
   /** Spares the notice that is being stored, which may have been stored once already. */

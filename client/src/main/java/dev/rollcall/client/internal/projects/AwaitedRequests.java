@@ -18,7 +18,7 @@ final class AwaitedRequests {
         mailbox,
         request.id(),
         request.expires(),
-        NoticeText.reminder(request));
+        request.title());
   }
 
   static int remove(Sql sql, String mailbox, String id) {

@@ -177,21 +177,16 @@ public final class EditWatch implements AutoCloseable {
     Map<Place, Edit> edits = takeStock();
     if (!edits.isEmpty()) {
       PoolCalls calls = calls();
-      client
-          .members()
-          .logs()
-          .sealing(
-              calls.relay(),
-              calls.project(),
-              texts -> {
-                List<Wanted> wanted = new ArrayList<>();
-                edits.forEach((file, edit) -> addWanted(texts, file, edit, wanted));
-                return wanted.isEmpty()
-                    ? wanted
-                    : calls.call(
-                        Relay.Call.post("/api/reservations/edits", Map.of("reservations", wanted)),
-                        Object.class);
-              });
+      calls.sealing(
+          work -> {
+            List<Wanted> wanted = new ArrayList<>();
+            edits.forEach((file, edit) -> addWanted(work.texts(), file, edit, wanted));
+            return wanted.isEmpty()
+                ? wanted
+                : calls.call(
+                    Relay.Call.post("/api/reservations/edits", Map.of("reservations", wanted)),
+                    Object.class);
+          });
       forget(edits);
     }
     return false;

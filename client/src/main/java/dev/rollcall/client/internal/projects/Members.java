@@ -2,6 +2,7 @@ package dev.rollcall.client.internal.projects;
 
 import dev.rollcall.client.Presence;
 import dev.rollcall.client.Recipient;
+import dev.rollcall.client.internal.concurrent.Lenient;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.contacts.ProjectDirectory;
 import dev.rollcall.client.internal.home.Self;
@@ -153,15 +154,8 @@ public record Members(
   @Override
   public void refreshAll(Relay relay) {
     for (ProjectPin pin : logs().pins()) {
-      try {
-        if (pin.relay().equals(relay.url())) {
-          refreshMembers(relay, pin.name());
-        }
-      } catch (RollcallException e) {
-        // One project's lasting fault must not keep out the others' members.
-        if (e.mayPass()) {
-          throw e;
-        }
+      if (pin.relay().equals(relay.url())) {
+        Lenient.orEmpty(() -> refreshMembers(relay, pin.name()));
       }
     }
   }

@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 /** Puts the broker's facts into words. Whatever others wrote is marked as theirs. */
 final class NoticeText {
   private static final int OFFER_CHARACTERS = 500;
-  private static final int REMINDER_CHARACTERS = 60;
 
   private NoticeText() {}
 
@@ -37,9 +36,9 @@ final class NoticeText {
         + ", so no result will come. It was probably restored from a backup. Post it again if it is still needed.";
   }
 
-  /** Enough of a request's title for its author to know it by. */
-  static String reminder(WorkRequest request) {
-    return Text.excerpt(request.title(), REMINDER_CHARACTERS);
+  static String ofFormerSigner(WorkRequest request) {
+    return "Your request %1$s has ended, but the member or device that %2$s it was removed since, so nothing of it is verified. Read it with `rollcall requests %1$s`, or post it again."
+        .formatted(Text.shortId(request.id()), request.member() == null ? "posted" : "finished");
   }
 
   private static String about(WorkRequest request, News.Notice notice) {
@@ -56,11 +55,11 @@ final class NoticeText {
           .formatted(
               ProjectNames.agent(Objects.requireNonNull(notice.actor())),
               Text.shortId(request.id()),
-              Json.string(reminder(request)),
+              Json.string(request.title()),
               Text.shortId(request.id()));
     }
     String actor = notice.actor() == null ? "Someone" : ProjectNames.shown(notice.actor());
-    String named = request.id() + ", " + Json.string(reminder(request)) + ".";
+    String named = request.id() + ", " + Json.string(request.title()) + ".";
     String now = " It is now " + request.state();
     return switch (notice.type()) {
       case "request_released" ->
@@ -99,8 +98,7 @@ final class NoticeText {
 
   private static String ofBeingStuck(WorkRequest request, @Nullable String behind) {
     return "Your request %s, %s, was left blocked: %s, which it comes after, failed, expired or was cancelled. Reassign that one if it can be, or cancel this one."
-        .formatted(
-            request.id(), Json.string(reminder(request)), Objects.toString(behind, "another"));
+        .formatted(request.id(), Json.string(request.title()), Objects.toString(behind, "another"));
   }
 
   private static String ofItsEnd(

@@ -96,13 +96,13 @@ public record PoolCalls(
 
   /** As {@link ProjectLogs#opening}. */
   public SignedWork opening() {
-    ProjectLogs logs = client.members().logs();
+    ProjectLogs logs = client.logs();
     return new SignedWork(logs, logs.opening(relay, project));
   }
 
   /** As {@link ProjectLogs#sealing}. */
   public <T> T sealing(Function<SignedWork, T> write) {
-    ProjectLogs logs = client.members().logs();
+    ProjectLogs logs = client.logs();
     try {
       return logs.sealing(relay, project, texts -> write.apply(new SignedWork(logs, texts)));
     } catch (RollcallException e) {

@@ -3,6 +3,7 @@ package dev.rollcall.client.internal.projects;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.identity.Line;
@@ -49,6 +50,32 @@ public record ProjectPin(
 
   public static List<ProjectPin> all(Sql sql) {
     return sql.list(SELECT + " ORDER BY name", ProjectPin::read);
+  }
+
+  /**
+   * The ids of the projects at one relay that the home has named, made, or had a line for. An admin
+   * can invite any key, so being a member is no consent, and nothing may choose another project.
+   */
+  public static List<String> acceptedAt(Sql sql, RelayUrl relay) {
+    return sql.list(
+        """
+        SELECT id FROM project_pins WHERE relay = ?1
+        UNION SELECT id FROM projects p JOIN agents a ON a.project = p.id WHERE relay = ?1 AND joined
+        """,
+        row -> row.getString("id"),
+        relay);
+  }
+
+  /** What a signature names as its project. */
+  String signedName() {
+    return isSealed() ? id : name;
+  }
+
+  /** The same for one made at this time, which may be from before the project was sealed. */
+  List<String> signedNames(long ts) {
+    return sealing != null && ts <= sealing.readableUntil + Limits.CLOCK_SKEW_MS
+        ? List.of(id, name)
+        : List.of(signedName());
   }
 
   public boolean isSealed() {

@@ -1,10 +1,10 @@
 package dev.rollcall.client.internal.projects;
 
+import dev.rollcall.client.internal.concurrent.Lenient;
 import dev.rollcall.client.internal.logs.StoredLogs;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
-import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.identity.GroupKey;
 import java.util.Map;
 import java.util.Objects;
@@ -77,13 +77,6 @@ public final class ProjectTexts {
 
   /** As {@link #open}, for a text that can be done without. */
   public Optional<String> tryOpen(String context, String stored) {
-    try {
-      return Optional.of(open(context, stored));
-    } catch (RollcallException e) {
-      if (e.mayPass()) {
-        throw e;
-      }
-      return Optional.empty();
-    }
+    return Lenient.orEmpty(() -> open(context, stored));
   }
 }

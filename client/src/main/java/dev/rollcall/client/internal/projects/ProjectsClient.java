@@ -17,6 +17,10 @@ public record ProjectsClient(
     AgentNews news,
     NewsLoop loop,
     MailFetching attachments) {
+  public ProjectLogs logs() {
+    return members.logs();
+  }
+
   /** For a poll or a stream of the caller's own. */
   public BrokerPoll newPoll() {
     return new BrokerPoll(self, relays, background);

@@ -160,24 +160,18 @@ public final class ReservationsClient {
 
   private List<Reservation> take(String agent, Map<String, Content> wanted, long ttlMs, long seen) {
     JsonNode reply =
-        calls
-            .client()
-            .members()
-            .logs()
-            .sealing(
-                calls.relay(),
-                calls.project(),
-                texts -> {
-                  List<Wanted> sealed = new ArrayList<>();
-                  wanted.forEach(
-                      (id, content) ->
-                          sealed.add(new Wanted(id, content.seal(texts, agent), null)));
-                  return calls.call(
-                      Relay.Call.post(
-                          "/api/reservations",
-                          Map.of("reservations", sealed, "ttl_ms", ttlMs, "seen", seen)),
-                      JsonNode.class);
-                });
+        calls.sealing(
+            work -> {
+              List<Wanted> sealed = new ArrayList<>();
+              wanted.forEach(
+                  (id, content) ->
+                      sealed.add(new Wanted(id, content.seal(work.texts(), agent), null)));
+              return calls.call(
+                  Relay.Call.post(
+                      "/api/reservations",
+                      Map.of("reservations", sealed, "ttl_ms", ttlMs, "seen", seen)),
+                  JsonNode.class);
+            });
     long expires = Json.integer(reply, "expires");
     return wanted.values().stream().map(it -> it.shown(agent, expires, false)).toList();
   }

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.projects;
 
+import dev.rollcall.client.internal.concurrent.Lenient;
 import dev.rollcall.client.internal.concurrent.Parallel;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.relay.Relay;
@@ -7,7 +8,6 @@ import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Limits;
-import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.SignedBroadcast;
@@ -50,7 +50,7 @@ public record SignedBroadcasts(SignedWork work) {
     SignedBroadcast signed = stored.broadcast().mapTexts(work.texts()::open);
     signed.verify();
     boolean byTheMember = signed.from().startsWith("@");
-    if (!isForThisProject(signed)
+    if (!work.texts().pin().signedNames(signed.ts()).contains(signed.project())
         || !(byTheMember || ProjectNames.agent(signed.from()).equals(signed.from()))) {
       throw ErrorCode.BAD_SIGNATURE.because("That broadcast was not signed for this project.");
     }
@@ -117,23 +117,6 @@ public record SignedBroadcasts(SignedWork work) {
   }
 
   Optional<Opened> tryOpen(SignedBroadcast.Stored stored) {
-    try {
-      return Optional.of(open(stored));
-    } catch (RollcallException e) {
-      if (e.mayPass()) {
-        throw e;
-      }
-      return Optional.empty();
-    }
-  }
-
-  /** One from before the project was sealed has its name. */
-  private boolean isForThisProject(SignedBroadcast signed) {
-    ProjectPin pin = work.texts().pin();
-    ProjectPin.Sealing sealing = pin.sealing();
-    return signed.project().equals(work.signedName())
-        || (sealing != null
-            && signed.project().equals(pin.name())
-            && signed.ts() <= sealing.readableUntil() + Limits.CLOCK_SKEW_MS);
+    return Lenient.orEmpty(() -> open(stored));
   }
 }

@@ -1,6 +1,7 @@
 package dev.rollcall.client.internal.projects;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rollcall.client.internal.concurrent.Lenient;
 import dev.rollcall.client.internal.concurrent.Parallel;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.home.Self;
@@ -27,7 +28,6 @@ import dev.rollcall.protocol.projects.WorkRequest;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -73,7 +73,7 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
 
   /** What a posting names as its project. */
   public String signedName() {
-    return texts.pin().isSealed() ? texts.pin().id() : texts.pin().name();
+    return texts.pin().signedName();
   }
 
   /** What a posting names as its author, if no agent posts it. */
@@ -117,14 +117,14 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
   /**
    * Refuses a request that does not open or whose key did not sign it. Such a result is left out.
    */
-  public WorkRequest open(WorkRequest given) {
-    String id = given.id();
+  public WorkRequest open(WorkRequest stored) {
+    String id = stored.id();
     AttachmentList files =
-        AttachmentList.opened(texts.open(ofRequest(id, "attachments"), given.attachments().text()));
-    WorkRequest stored = given.withAttachments(files, AttachmentList.NONE);
+        AttachmentList.opened(
+            texts.open(ofRequest(id, "attachments"), stored.attachments().text()));
     String text = texts.open(ofRequest(id, "text"), stored.text());
     String sig = texts.open(ofRequest(id, "sig"), stored.sig());
-    Posting posting = verify(stored.withText(text, sig, null, stored.reassigned(), null));
+    Posting posting = verify(stored.withText(text, sig, files, null, stored.reassigned(), null));
     WorkRequest.Reassigned reassigned = openReassignment(stored, posting);
     String member =
         memberWith(stored.pubkey())
@@ -137,15 +137,8 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
             .orElse(null);
     String reason =
         stored.reason() == null ? null : texts.tryOpen(ofReason(id), stored.reason()).orElse(null);
-    WorkRequest request = stored.withText(text, sig, member, reassigned, reason);
-    try {
-      return withResult(request, posting, given.resultAttachments());
-    } catch (RollcallException e) {
-      if (e.mayPass()) {
-        throw e;
-      }
-      return request.withResult(null, null, null);
-    }
+    WorkRequest request = stored.withText(text, sig, files, member, reassigned, reason);
+    return Lenient.orEmpty(() -> withResult(request, posting)).orElseGet(request::withoutResult);
   }
 
   /**
@@ -155,16 +148,10 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
   public List<WorkRequest> openAll(List<WorkRequest> stored) {
     return Parallel.map(
         stored,
-        request -> {
-          try {
-            return Optional.of(open(request));
-          } catch (RollcallException e) {
-            if (e.mayPass() || !texts.pin().isSealed()) {
-              throw e;
-            }
-            return Optional.empty();
-          }
-        });
+        request ->
+            texts.pin().isSealed()
+                ? Lenient.orEmpty(() -> open(request))
+                : Optional.of(open(request)));
   }
 
   /**
@@ -211,6 +198,22 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
           request.member() != null;
       default -> request.result() == null && request.member() != null;
     };
+  }
+
+  /**
+   * Whether a finished request would be verified, had its author's or worker's key not gone since.
+   */
+  boolean lostItsSigner(WorkRequest request) {
+    Pubkey worker = request.resultSig() == null ? null : request.resultBy();
+    return worker != null
+        && (isFormer(worker) || isFormer(request.pubkey()))
+        && (request.resultMember() != null || isFormer(worker))
+        && (request.member() != null || isFormer(request.pubkey()));
+  }
+
+  private boolean isFormer(Pubkey device) {
+    Identities identities = logs.identities();
+    return identities.isRevoked(device) || storedLog().hasRemoved(identities.identityOf(device));
   }
 
   /** The words that come with a notice, if they open. */
@@ -264,20 +267,21 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
             body.put("attachments", texts.seal(context, list)), Attachment.listIn(list));
   }
 
-  private WorkRequest withResult(WorkRequest request, Posting posting, AttachmentList stored) {
+  private WorkRequest withResult(WorkRequest request, Posting posting) {
     WorkRequest.State outcome = request.state();
     if (outcome != WorkRequest.State.DONE && outcome != WorkRequest.State.FAILED) {
-      return request.withResult(null, null, null);
+      return request.withoutResult();
     }
     String text =
         request.result() == null ? null : texts.open(ofResult(request, "text"), request.result());
     Pubkey by = request.resultBy();
     if (by == null || request.resultSig() == null || request.holder() == null) {
-      return request.withResult(text, null, null);
+      return request.withResult(text, null, AttachmentList.NONE, null);
     }
     String sig = texts.open(ofResult(request, "sig"), request.resultSig());
     AttachmentList files =
-        AttachmentList.opened(texts.open(ofResult(request, "attachments"), stored.text()));
+        AttachmentList.opened(
+            texts.open(ofResult(request, "attachments"), request.resultAttachments().text()));
     new Result(
             posting.hash(),
             request.attempt(),
@@ -293,9 +297,7 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
         memberWith(by)
             .filter(signer -> byItsTarget && mayAnswer(signer, request))
             .map(Contacts.KnownMember::name);
-    return request
-        .withResult(text, sig, member.orElse(null))
-        .withAttachments(request.attachments(), files);
+    return request.withResult(text, sig, files, member.orElse(null));
   }
 
   // Which agent has which name or capability is the broker's word, and so is whom a bot serves in a
@@ -334,30 +336,29 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
   }
 
   private boolean isAdmin(Pubkey identity) {
-    return logs.store()
-        .read(sql -> new StoredLogs(sql).load(new MemberLog(texts.pin().id())))
+    return storedLog()
         .member(identity)
         .filter(listed -> listed.member().role() == Member.Role.ADMIN)
         .isPresent();
   }
 
+  private MemberLog storedLog() {
+    return logs.store().read(sql -> new StoredLogs(sql).load(new MemberLog(texts.pin().id())));
+  }
+
   /** Takes a request whose text and signature are open. */
   private Posting verify(WorkRequest request) {
-    Function<String, Posting> signedFor =
-        project -> {
-          Posting posting = request.posting(project);
-          posting.verify(request.sig());
-          return posting;
-        };
-    try {
-      return signedFor.apply(signedName());
-    } catch (RollcallException e) {
-      ProjectPin.Sealing sealing = texts.pin().sealing();
-      if (sealing == null || request.ts() > sealing.readableUntil() + Limits.CLOCK_SKEW_MS) {
-        throw e;
+    RollcallException refusal = null;
+    for (String project : texts.pin().signedNames(request.ts())) {
+      try {
+        Posting posting = request.posting(project);
+        posting.verify(request.sig());
+        return posting;
+      } catch (RollcallException e) {
+        refusal = e;
       }
-      return signedFor.apply(texts.pin().name());
     }
+    throw Objects.requireNonNull(refusal);
   }
 
   /** The present member whose standing device a key is. */
