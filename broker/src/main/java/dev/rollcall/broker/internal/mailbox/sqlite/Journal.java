@@ -41,7 +41,7 @@ final class Journal {
   private static final int MAX_RECORD_BYTES = 512;
 
   // About what the objects beside the bytes take on the heap.
-  private static final int HEAP_BYTES_PER_MAIL = 192;
+  private static final int HEAP_BYTES_PER_MAIL = 96;
   private static final int HEAP_BYTES_PER_MAILBOX = 640;
 
   /** What a replay rebuilds. */
@@ -118,7 +118,7 @@ final class Journal {
   }
 
   void add(JournalEntry mail) {
-    Payload payload = mail.payload;
+    Payload payload = mail.payload();
     if (records.position() + payload.length() > ROW_BYTES) {
       seal();
     }
@@ -130,7 +130,7 @@ final class Journal {
     }
     turnTo(mail.mailbox);
     records.put((byte) 'M').putLong(mail.seq).putLong(mail.expires);
-    putText(records, Objects.requireNonNullElse(mail.id, "").getBytes(US_ASCII));
+    putText(records, Objects.requireNonNullElse(mail.id(), "").getBytes(US_ASCII));
     records.putInt(payload.length());
     mail.placeIn(open, records.position());
     records.put(payload.bytes(), payload.offset(), payload.length());
@@ -262,6 +262,7 @@ final class Journal {
               new JournalEntry(
                   requireNonNull(to), seq, requireNonNull(from), id, time, expires, payload);
           mail.placeIn(row, in.position());
+          mail.readFrom(row.bytes);
           in.position(in.position() + length);
           replay.queue(mail);
         }

@@ -1,19 +1,27 @@
 package dev.rollcall.broker.internal.mailbox.sqlite;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import dev.rollcall.broker.internal.mailbox.MailLimits;
 import dev.rollcall.broker.internal.mailbox.Payload;
 import org.jspecify.annotations.Nullable;
 
-/** A message in memory. Its payload lies in its request at first, and then in its journal row. */
+/**
+ * A message in memory. Its id and payload are those of its request at first, and then lie in its
+ * journal row, so that the collector has one small object to move.
+ */
 final class JournalEntry {
   final Mailbox mailbox;
   final long seq;
   final SenderUsage sender;
-  final @Nullable String id;
   final long receivedAt;
   final long expires;
-  Payload payload;
 
+  private final int idLength;
+  private final int length;
+  private @Nullable String id;
+  private byte[] bytes;
+  private int offset;
   private Journal.@Nullable Row row;
   private int offsetInRow;
   private boolean queued = true;
@@ -32,7 +40,10 @@ final class JournalEntry {
     this.id = id;
     this.receivedAt = receivedAt;
     this.expires = expires;
-    this.payload = payload;
+    this.idLength = id == null ? 0 : id.length();
+    this.bytes = payload.bytes();
+    this.offset = payload.offset();
+    this.length = payload.length();
   }
 
   void placeIn(Journal.Row row, int offset) {
@@ -44,15 +55,28 @@ final class JournalEntry {
 
   /** Lets go of the request's bytes. */
   void readFrom(byte[] rowBytes) {
-    payload = new Payload(rowBytes, offsetInRow, payload.length());
+    bytes = rowBytes;
+    offset = offsetInRow;
+    id = null;
+  }
+
+  /** In a row, only the payload's length stands between the id and the payload. */
+  @Nullable String id() {
+    return id != null || idLength == 0
+        ? id
+        : new String(bytes, offset - Integer.BYTES - idLength, idLength, US_ASCII);
+  }
+
+  Payload payload() {
+    return new Payload(bytes, offset, length);
   }
 
   Run.Message toMessage() {
-    return new Run.Message(seq, receivedAt, expires, id, payload);
+    return new Run.Message(seq, receivedAt, expires, id(), payload());
   }
 
   int weight() {
-    return MailLimits.weigh(payload.length());
+    return MailLimits.weigh(length);
   }
 
   boolean isQueued() {

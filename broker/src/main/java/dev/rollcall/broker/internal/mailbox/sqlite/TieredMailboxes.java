@@ -134,7 +134,7 @@ final class TieredMailboxes implements Journal.Replay {
       if (page.isFull()) {
         break;
       } else if (mail.expires >= now) {
-        page.offer(mail.seq, mail.payload, mail.receivedAt);
+        page.offer(mail.seq, mail.payload(), mail.receivedAt);
       }
     }
   }
@@ -354,8 +354,9 @@ final class TieredMailboxes implements Journal.Replay {
       ids = new IdIndex();
       archive.indexIds(mailbox, ids);
       for (JournalEntry mail : mailbox.journalled()) {
-        if (mail.id != null) {
-          ids.add(IdIndex.hash(mail.sender.key, mail.id), mail.seq, mailbox.removedThrough);
+        String id = mail.id();
+        if (id != null) {
+          ids.add(IdIndex.hash(mail.sender.key, id), mail.seq, mailbox.removedThrough);
         }
       }
       mailbox.ids = ids;
@@ -367,7 +368,7 @@ final class TieredMailboxes implements Journal.Replay {
       throws SQLException {
     JournalEntry mail = mailbox.journalledAt(seq);
     if (mail != null) {
-      return mail.sender.equals(sender) && id.equals(mail.id);
+      return mail.sender.equals(sender) && id.equals(mail.id());
     }
     Run run = archive.runWith(mailbox, seq);
     if (run == null) {
