@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One request's items, and their outcome, which is held back until their commit is known. */
 final class PendingSend {
+  private static final int LARGE_PAYLOAD_BYTES = 32 * 1024;
+
   final CompletableFuture<Integer> result = new CompletableFuture<>();
   final List<Address> recipients = new ArrayList<>(1);
   int evicted;
@@ -22,6 +24,11 @@ final class PendingSend {
   PendingSend(String senderKey, List<SendItem> items) {
     this.senderKey = senderKey;
     this.items = items;
+  }
+
+  /** Its bytes cost more than a sync or a round trip, so waiting to share those gains nothing. */
+  boolean isLarge() {
+    return !items.isEmpty() && items.get(0).payload().length() >= LARGE_PAYLOAD_BYTES;
   }
 
   void write(TieredMailboxes tiers, long now) throws SQLException {

@@ -90,7 +90,7 @@ public final class SqliteMailStore implements MailStore {
     PendingSend send = new PendingSend(sender, items);
     List<PendingSend> waiting = openBatch().sends;
     waiting.add(send);
-    if (commitSize.isComplete(waiting.size())) {
+    if (send.isLarge() || commitSize.isComplete(waiting.size())) {
       submit();
     } else {
       commitAlarm.setUnlessSet(CommitSize.LONGEST_WAIT_NANOS);
@@ -312,7 +312,11 @@ public final class SqliteMailStore implements MailStore {
       long now = System.nanoTime();
       for (PendingSend send : sends) {
         evicted += send.evicted;
-        arrivals.add(send.recipients, now);
+        if (send.isLarge()) {
+          send.recipients.forEach(onArrival);
+        } else {
+          arrivals.add(send.recipients, now);
+        }
       }
       if (sends.size() > 1) {
         // Senders first, so that their next sends are in by the time the receivers are served.
