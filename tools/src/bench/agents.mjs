@@ -1,5 +1,5 @@
 // What Rollcall costs an agent host: the MCP server's start and memory, and a hook beside a bare
-// JVM. Linux only. Usage: node agents.mjs PATH/TO/rollcall [IDLE_SECONDS]
+// JVM. Linux only. Usage: [JAVA_HOME=JDK] node agents.mjs PATH/TO/rollcall [IDLE_SECONDS]
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -11,8 +11,11 @@ import { setTimeout as pause } from "node:timers/promises";
 const rollcall = resolve(process.argv[2]);
 const idleSeconds = Number(process.argv[3] ?? 30);
 const scratch = mkdtempSync(join(tmpdir(), "rollcall-bench"));
+const { PATH, JAVA_HOME = "" } = process.env;
+const jdk = (tool) => (JAVA_HOME ? join(JAVA_HOME, "bin", tool) : tool);
 const env = {
-  PATH: process.env.PATH,
+  PATH,
+  JAVA_HOME,
   HOME: scratch,
   ROLLCALL_HOME: join(scratch, "home"),
   CLAUDE_PID: `${process.pid}`,
@@ -67,13 +70,13 @@ async function lifetimes() {
 
 async function hooks() {
   writeFileSync(join(scratch, "Bare.java"), "class Bare { public static void main(String[] a) {} }");
-  execFileSync("javac", ["Bare.java"], { env, cwd: scratch });
+  execFileSync(jdk("javac"), ["Bare.java"], { env, cwd: scratch });
   const input = JSON.stringify({ hook_event_name: "PostToolUse", session_id: "bench" });
   const pairs = [];
   for (let run = 0; run < 41; run++) {
     pairs.push([
       await timed(() => execFileSync(rollcall, ["hook", "claude"], { env, input })),
-      await timed(() => execFileSync("java", ["Bare"], { env, cwd: scratch })),
+      await timed(() => execFileSync(jdk("java"), ["Bare"], { env, cwd: scratch })),
     ]);
   }
   return {
@@ -99,12 +102,14 @@ async function inUse() {
   const hookCosts = await hooks();
   await pause(idleSeconds * 1000);
   const status = readFileSync(`/proc/${mcp.child.pid}/status`, "utf8");
+  const megabytes = (field) => (Number(status.match(`${field}:\\s+(\\d+)`)[1]) * 1024) / 1e6;
   await stop(mcp);
   return {
     tool_definition_bytes: Buffer.byteLength(JSON.stringify(result.tools)),
     send_message_ms: median(sends),
     ...hookCosts,
-    idle_resident_mb: (Number(/VmRSS:\s+(\d+)/.exec(status)[1]) * 1024) / 1e6,
+    idle_resident_mb: megabytes("VmRSS"),
+    idle_unshared_mb: megabytes("RssAnon"),
   };
 }
 

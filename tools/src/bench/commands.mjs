@@ -1,5 +1,5 @@
 // How long whole commands take, each paired with the start of a bare JVM.
-// Usage: node commands.mjs PATH/TO/rollcall [RUNS]
+// Usage: [JAVA_HOME=JDK] node commands.mjs PATH/TO/rollcall [RUNS]
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -53,6 +53,11 @@ try {
     measure("send --json", "user", ["send", "self#other", "hello", "--json"]);
     measure("send 256 KiB", "user", ["send", "self#other"], "x".repeat(256 * 1024));
     measure("inbox", "user", ["inbox"]);
+    measure("discover", "user", ["discover"]);
+    for (const line of ["project create shop", "join shop --name a"]) {
+      execFileSync(rollcall, [...line.split(" "), "--as", "a"], { ...inHome("user"), stdio: "pipe" });
+    }
+    measure("request", "user", ["request", "cap:any", "work", "--as", "a"]);
   });
   await withBroker("tls", "0.0.0.0:0", () => {
     measure("send over TLS", "tls", ["send", "self#other", "hello"]);

@@ -51,7 +51,9 @@ public final class Main {
     }
     boolean usesClient = command.topic != Commands.Topic.OPERATING;
     Runnable warm =
-        usesClient ? Warmup.begin(command != Commands.SEND && rest.contains("--json"), context.env()) : () -> {};
+        usesClient
+            ? Warmup.begin(command != Commands.SEND && rest.contains("--json"), context.env())
+            : () -> {};
     Need need = rest.contains("--help") || rest.contains("-h") ? null : localBrokerNeed(command);
     return Dispatcher.run(
         action,

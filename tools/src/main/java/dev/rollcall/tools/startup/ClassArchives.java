@@ -76,7 +76,13 @@ final class ClassArchives {
 
   /** Java loads all classes of an AOT cache at every start, so the broker's stay out of it. */
   private Path forCommands() throws IOException, InterruptedException {
-    run(step("-XX:AOTMode=record -XX:AOTConfiguration=run", PrepareCommand.NAME, "--train"));
+    // Profiles would have Java compile at every start what the longer training found hot.
+    String noProfiles = " -XX:+IgnoreUnrecognizedVMOptions -XX:-AOTRecordTraining";
+    run(
+        step(
+            "-XX:AOTMode=record -XX:AOTConfiguration=run" + noProfiles,
+            PrepareCommand.NAME,
+            "--train"));
     run(step("-XX:AOTMode=create -XX:AOTConfiguration=run -XX:AOTCache=commands.aot"));
     return work.resolve("commands.aot");
   }

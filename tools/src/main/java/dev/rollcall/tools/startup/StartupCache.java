@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * The folder, chosen by the launcher, that holds class archives and SQLite's native library for
- * one package and one Java. Commands work without it, only more slowly.
+ * The folder, chosen by the launcher, that holds class archives and SQLite's native library for one
+ * package and one Java. Commands work without it, only more slowly.
  *
  * <p>Its files are dated just before the package's jar, and the empty file {@code filled} just
  * after. So the launcher, which can only compare dates, sees when a file or the jar was written to.
@@ -39,7 +39,9 @@ public record StartupCache(Path folder, String stamp) {
   /** Uses the cache if it is good, and otherwise has it filled in the background. Never fails. */
   public static void use(List<String> args) {
     StartupCache cache = ofThisProcess();
-    if (cache == null || Boolean.getBoolean(TRAINING) || (!args.isEmpty() && args.get(0).equals(PrepareCommand.NAME))) {
+    if (cache == null
+        || Boolean.getBoolean(TRAINING)
+        || (!args.isEmpty() && args.get(0).equals(PrepareCommand.NAME))) {
       return;
     }
     File library = cache.sqliteLibrary().toFile();
