@@ -9,11 +9,13 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.projects.Joined;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Asks a question, and blocks for its answer. Each question has a session of its own that is never
@@ -88,9 +90,27 @@ public final class Asker {
       throw ErrorCode.BAD_REQUEST.because(
           "Only a question to `human` has options. Write them into the text.");
     }
-    return question.isRequest()
-        ? new AskedByRequest(session, question, news)
-        : new AskedByMail(session, question, news);
+    if (question.isRequest()) {
+      return new AskedByRequest(
+          session, question.inProject(checkedProject(question.project())), news);
+    }
+    int slash = question.target().indexOf('/');
+    if (slash >= 0) {
+      checkedProject(question.target().substring(0, slash));
+    }
+    return new AskedByMail(session, question, news);
+  }
+
+  /** The project named, or else the caller's. Fails if the caller's handle there has ended. */
+  private @Nullable String checkedProject(@Nullable String named) {
+    try (Rollcall caller = settings.get().open()) {
+      Agent agent = Projects.of(caller).agent();
+      String joined = agent.joined().map(Joined::project).orElse(null);
+      if (joined != null && (named == null || Naming.fold(named).equals(joined))) {
+        agent.check();
+      }
+      return named == null ? joined : named;
+    }
   }
 
   private static Answer giveUp(Asked asked, boolean stopped) {

@@ -64,6 +64,14 @@ public final class Board {
     return Optional.ofNullable(calls.handle()).map(handle -> handle.joined().name());
   }
 
+  /** Whether any agent answers to the target. A mistyped one would wait for days in silence. */
+  public boolean hasAgentFor(String target) {
+    // The broker refuses an agent's name that it does not know.
+    return target.contains("/")
+        || new Project(calls.client(), project())
+            .agents().stream().anyMatch(agent -> agent.targets().contains(target));
+  }
+
   public Broadcasts broadcasts() {
     return new Broadcasts(calls);
   }

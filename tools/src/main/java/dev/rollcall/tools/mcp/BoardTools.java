@@ -155,7 +155,7 @@ final class BoardTools {
             board.agent().isPresent()
                 ? "Its result comes through receive_messages."
                 : "You have not joined, so its result shows only on the board.",
-            warningIfNobodyAnswers(conversation, board, request));
+            warningIfNobodyAnswers(board, request));
   }
 
   /** A post whose answer was lost may be on the board, and a blind second try would double it. */
@@ -188,18 +188,12 @@ final class BoardTools {
             ProjectView.label(request),
             standing(request),
             target(request),
-            warningIfNobodyAnswers(conversation, board, request));
+            warningIfNobodyAnswers(board, request));
   }
 
-  /** A mistyped capability would otherwise wait for days in silence. */
-  private static String warningIfNobodyAnswers(
-      Conversation conversation, Board board, WorkRequest request) {
+  private static String warningIfNobodyAnswers(Board board, WorkRequest request) {
     try {
-      boolean answered =
-          request.target().contains("/")
-              || conversation.presence().projects().named(board.project()).agents().stream()
-                  .anyMatch(agent -> agent.targets().contains(request.target()));
-      return answered
+      return board.hasAgentFor(request.target())
           ? ""
           : " No agent answers to " + target(request) + " yet, so it waits for one to join.";
     } catch (RollcallException e) {

@@ -1,16 +1,11 @@
 package dev.rollcall.tools.projects;
 
-import dev.rollcall.client.Rollcall;
-import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Answer;
 import dev.rollcall.client.projects.Asker;
-import dev.rollcall.client.projects.Projects;
 import dev.rollcall.client.projects.Question;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
-import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.AttachOption;
 import dev.rollcall.tools.cli.Context;
@@ -82,14 +77,10 @@ public final class AskCommand implements Action {
     Question question =
         Question.of(target, context.textOrInput(text))
             .attaching(attach.files(context))
-            .offering(options);
+            .offering(options)
+            .inProject(project);
     if (timeout != null) {
       question = question.withTimeout(timeout);
-    }
-    if (question.isRequest()) {
-      question = question.inProject(checkedProject(context, project));
-    } else if (target.contains("/")) {
-      checkedProject(context, target.substring(0, target.indexOf('/')));
     }
     try {
       Answer answer = new Asker(context::client).ask(question, context.stop().watch());
@@ -101,18 +92,6 @@ public final class AskCommand implements Action {
     } catch (RollcallException e) {
       int status = Failures.report(e, context);
       return e.code() == ErrorCode.ASK_TIMED_OUT ? Exit.TIMEOUT : status;
-    }
-  }
-
-  /** The project named, or else the session's. Fails if the session's handle there has ended. */
-  private static @Nullable String checkedProject(Context context, @Nullable String named) {
-    try (Rollcall session = context.client().open()) {
-      Agent agent = Projects.of(session).agent();
-      String joined = agent.joined().map(Joined::project).orElse(null);
-      if (joined != null && (named == null || Naming.fold(named).equals(joined))) {
-        agent.check();
-      }
-      return named == null ? joined : named;
     }
   }
 }

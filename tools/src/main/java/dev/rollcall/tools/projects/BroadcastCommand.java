@@ -83,7 +83,7 @@ public final class BroadcastCommand extends ProjectAction implements Shortcut {
               + shortId
               + "` shows who has not read it.");
       if (posted.cap() != null) {
-        RequestCommand.mentionIfNobodyAnswers("cap:" + posted.cap(), "", projects, board, context);
+        RequestCommand.mentionIfNobodyAnswers("cap:" + posted.cap(), "", board, context);
       }
     } catch (RollcallException e) {
       throw RequestCommand.withAdviceToRepeat(e, id);

@@ -108,8 +108,7 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
               + (board.agent().isPresent()
                   ? ". `rollcall wait` blocks until it has a result."
                   : ". `rollcall requests " + shortId + "` will show its result."));
-      mentionIfNobodyAnswers(
-          posted.target(), " yet, so it waits for one to join", projects, board, context);
+      mentionIfNobodyAnswers(posted.target(), " yet, so it waits for one to join", board, context);
     } catch (RollcallException e) {
       throw withAdviceToRepeat(e, id);
     }
@@ -124,16 +123,13 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
             .with("id", id);
   }
 
-  /** A mistyped capability would otherwise wait for days in silence. */
-  static void mentionIfNobodyAnswers(
-      String target, String outcome, Projects projects, Board board, Context context) {
+  static void mentionIfNobodyAnswers(String target, String outcome, Board board, Context context) {
     if (context.json()) {
       return;
     }
     context.afterwards(
         () -> {
-          if (projects.named(board.project()).agents().stream()
-              .noneMatch(agent -> agent.targets().contains(target))) {
+          if (!board.hasAgentFor(target)) {
             context.note(
                 "No agent answers to " + target + outcome + ". `rollcall agents` lists them.");
           }
