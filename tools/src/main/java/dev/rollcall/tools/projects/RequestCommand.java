@@ -107,7 +107,9 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
               + (posted.state() == WorkRequest.State.BLOCKED ? ", blocked for now" : "")
               + (board.agent().isPresent()
                   ? ". `rollcall wait` blocks until it has a result."
-                  : ". `rollcall requests " + shortId + "` will show its result."));
+                  : ". This session has not joined, so it is not told how that ends: see `rollcall requests "
+                      + shortId
+                      + "`."));
       mentionIfNobodyAnswers(posted.target(), " yet, so it waits for one to join", board, context);
     } catch (RollcallException e) {
       throw withAdviceToRepeat(e, id);
