@@ -134,6 +134,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/libraries.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <artifactSet>
                 <excludes>
                   <exclude>dev.rollcall:*</exclude>
