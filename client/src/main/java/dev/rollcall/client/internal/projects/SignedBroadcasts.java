@@ -8,6 +8,7 @@ import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.SignedBroadcast;
@@ -50,7 +51,7 @@ public record SignedBroadcasts(SignedWork work) {
     SignedBroadcast signed = stored.broadcast().mapTexts(work.texts()::open);
     signed.verify();
     boolean byTheMember = signed.from().startsWith("@");
-    if (!work.texts().pin().signedNames(signed.ts()).contains(signed.project())
+    if (!isForThisProject(signed)
         || !(byTheMember || ProjectNames.agent(signed.from()).equals(signed.from()))) {
       throw ErrorCode.BAD_SIGNATURE.because("That broadcast was not signed for this project.");
     }
@@ -118,5 +119,9 @@ public record SignedBroadcasts(SignedWork work) {
 
   Optional<Opened> tryOpen(SignedBroadcast.Stored stored) {
     return Lenient.orEmpty(() -> open(stored));
+  }
+
+  private boolean isForThisProject(SignedBroadcast signed) {
+    return work.texts().pin().signedNames(signed.ts()).contains(signed.project());
   }
 }
