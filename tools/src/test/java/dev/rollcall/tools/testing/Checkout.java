@@ -95,6 +95,13 @@ public record Checkout(Path folder) {
     return folder.resolve("rollcall");
   }
 
+  /** Its copy of the package, which is prepared for a fast start. */
+  public Path currentPackage() throws IOException {
+    return folder
+        .resolve(".build")
+        .resolve(Files.readString(folder.resolve(".build/current")).strip());
+  }
+
   /** A {@code PATH} on which its {@code mvn} comes first. */
   public String path() {
     return folder.resolve("maven") + ":" + System.getenv("PATH");

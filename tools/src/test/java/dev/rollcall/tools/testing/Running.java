@@ -14,7 +14,7 @@ import java.util.function.Supplier;
 /** A command that was started, in this JVM or as a process. */
 public abstract class Running {
   /** Generous, for overloaded machines: nothing that works waits this long. */
-  public static final Duration PATIENCE = Duration.ofSeconds(90);
+  public static final Duration PATIENCE = Duration.ofSeconds(150);
 
   /** Stdout so far. */
   public abstract String out();

@@ -61,7 +61,7 @@ public final class Sandbox implements AfterEachCallback {
   }
 
   public User user(String name) {
-    return new User(this, name, Map.of());
+    return new User(this, name, Map.of(), List.of());
   }
 
   /** Points every user at this relay. */

@@ -24,11 +24,13 @@ public final class User {
   private final Sandbox sandbox;
   private final String name;
   private final Map<String, String> own;
+  private final List<String> wrapper;
 
-  User(Sandbox sandbox, String name, Map<String, String> own) {
+  User(Sandbox sandbox, String name, Map<String, String> own, List<String> wrapper) {
     this.sandbox = sandbox;
     this.name = name;
     this.own = own;
+    this.wrapper = wrapper;
   }
 
   public String name() {
@@ -49,7 +51,12 @@ public final class User {
   public User with(String variable, String value) {
     Map<String, String> changed = new HashMap<>(own);
     changed.put(variable, value);
-    return new User(sandbox, name, changed);
+    return new User(sandbox, name, changed, wrapper);
+  }
+
+  /** The same person, whose programs this command starts. Rollcall is the one on their path. */
+  User through(List<String> command) {
+    return new User(sandbox, name, own, command);
   }
 
   /** The same person in another session. */
@@ -102,12 +109,16 @@ public final class User {
 
   /** Starts {@code rollcall ARGS}, with stdin left open. */
   public Running start(String... args) {
-    return sandbox.startRollcall(this, List.of(args));
+    if (wrapper.isEmpty()) {
+      return sandbox.startRollcall(this, List.of(args));
+    }
+    return startProgram(
+        Stream.concat(Stream.of("rollcall"), Stream.of(args)).toArray(String[]::new));
   }
 
   /** Starts any program as a real process. */
   public Running startProgram(String... command) {
-    return sandbox.startProgram(this, List.of(command));
+    return sandbox.startProgram(this, Stream.concat(wrapper.stream(), Stream.of(command)).toList());
   }
 
   /** Runs {@code rollcall ARGS} to its end. */
