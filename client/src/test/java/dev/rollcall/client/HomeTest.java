@@ -101,7 +101,7 @@ class HomeTest {
   void someNamesWouldMislead(String name) {
     assertThatThrownBy(() -> Home.at(folder).peers().add(name, BOB))
         .hasMessageContaining("A name is");
-    assertThat(Names.require(Names.tame(name))).matches("\\w[\\w-]*");
+    assertThat(Names.require(Names.sanitize(name))).matches("\\w[\\w-]*");
   }
 
   @Test

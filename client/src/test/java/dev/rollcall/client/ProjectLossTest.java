@@ -16,11 +16,11 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.AgentInfo;
-import dev.rollcall.protocol.projects.Attendance;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.News;
+import dev.rollcall.protocol.projects.PollMode;
 import dev.rollcall.protocol.projects.Repository;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
@@ -76,7 +76,7 @@ class ProjectLossTest {
     Agent worker =
         Projects.of(world.start(world.alice, "w", received))
             .join("shop", Joining.as("w").withCaps(List.of("build")));
-    worker.follow(ended -> {}).attend(Attendance.WAITING);
+    worker.follow(ended -> {}).setMode(PollMode.WAITING);
 
     useDatabase(world.folder.resolve("elsewhere.db"));
     await().until(() -> !received.isEmpty());

@@ -72,7 +72,7 @@ public final class Person {
     items.fetch().require();
     Afterwards.attempt(() -> new ProjectCauses(session, client.self().now()).storeIn(items));
     parts.review();
-    items.spread();
+    items.sendToDevices();
     return withoutEndedSessions(items.open()).stream().map(Items::shown).toList();
   }
 
@@ -167,18 +167,18 @@ public final class Person {
           if (notifier().isPresent()
               && parts.takeTurnToLook(client.self().now(), LOOK_EVERY_MS / 2)) {
             attention();
-            parts.calling().callIfDue();
+            parts.notifierRunner().callIfDue();
           }
         });
   }
 
   public Optional<Notifier> notifier() {
-    return parts.calling().notifier();
+    return parts.notifierRunner().notifier();
   }
 
   /** Sets how this home calls them, or with null that it does not. No other device hears of it. */
   public void setNotifier(@Nullable Notifier notifier) {
-    parts.calling().set(notifier);
+    parts.notifierRunner().set(notifier);
   }
 
   /** Calls them now, and fails with {@code NOTIFY_FAILED} if that does. */
@@ -190,7 +190,7 @@ public final class Person {
                     ErrorCode.NOTIFY_FAILED.because(
                         "This home has no notifier. Set one with `rollcall notify`."));
     parts
-        .calling()
+        .notifierRunner()
         .call(
             notifier,
             new Attention(
@@ -204,7 +204,7 @@ public final class Person {
 
   /** Why the notifier's latest call failed, if it did. */
   public Optional<String> notifierFailure() {
-    return parts.calling().failure();
+    return parts.notifierRunner().failure();
   }
 
   /** A session that was killed on another device could not take back what held it up. */

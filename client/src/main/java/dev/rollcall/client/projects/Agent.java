@@ -16,9 +16,9 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
-import dev.rollcall.protocol.projects.Attendance;
 import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.protocol.projects.PollMode;
 import dev.rollcall.protocol.projects.Posting;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
@@ -60,7 +60,7 @@ public final class Agent {
 
   /** Fails if the handle has ended. It is not being seen. */
   public void check() {
-    link.attend(link.requireHandle(), Attendance.LISTENING, null);
+    link.poll(link.requireHandle(), PollMode.LISTENING, null);
   }
 
   /** A turn has started. */
@@ -143,7 +143,7 @@ public final class Agent {
    */
   public WorkRequest claim(String id) {
     PoolCalls calls = PoolCalls.asAgent(client);
-    return keepIfSound(calls, calls.move(id, "claim", Map.of()))
+    return keepIfVerified(calls, calls.move(id, "claim", Map.of()))
         .orElseThrow(
             () ->
                 calls.opening().texts().pin().isSealed()
@@ -169,7 +169,7 @@ public final class Agent {
       String token = unanswered.begin(Envelope.newId());
       WorkRequest stored =
           calls.call(Relay.Call.post("/api/claim", Map.of("call", token)), WorkRequest.class);
-      Optional<WorkRequest> claimed = keepIfSound(calls, stored);
+      Optional<WorkRequest> claimed = keepIfVerified(calls, stored);
       if (unanswered.end(token, stored.id()) && claimed.isPresent()) {
         return claimed.get();
       }
@@ -275,7 +275,7 @@ public final class Agent {
   }
 
   /** Gives a claim back unless a member signed the request, and all that it comes after is done. */
-  private static Optional<WorkRequest> keepIfSound(PoolCalls calls, WorkRequest stored) {
+  private static Optional<WorkRequest> keepIfVerified(PoolCalls calls, WorkRequest stored) {
     Posting.requireFewPredecessors(stored.after());
     List<WorkRequest> before = stored.after().stream().distinct().map(calls::stored).toList();
     SignedWork work = calls.opening();

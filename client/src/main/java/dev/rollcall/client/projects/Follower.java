@@ -2,8 +2,8 @@ package dev.rollcall.client.projects;
 
 import dev.rollcall.client.internal.projects.NewsLoop;
 import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.protocol.projects.Attendance;
 import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.protocol.projects.PollMode;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -11,7 +11,7 @@ import java.util.function.Consumer;
 public final class Follower implements AutoCloseable {
   private final NewsLoop loop;
   private final NewsLoop.Listener listener;
-  private volatile Attendance attendance = Attendance.LISTENING;
+  private volatile PollMode mode = PollMode.LISTENING;
 
   Follower(NewsLoop loop, Consumer<RollcallException> onEnd) {
     this.loop = loop;
@@ -20,8 +20,8 @@ public final class Follower implements AutoCloseable {
           private List<Object> reported = List.of();
 
           @Override
-          public Attendance attendance() {
-            return attendance;
+          public PollMode mode() {
+            return mode;
           }
 
           @Override
@@ -37,9 +37,9 @@ public final class Follower implements AutoCloseable {
   }
 
   /** Says what the session does from now on. At first it only listens. */
-  public void attend(Attendance next) {
-    if (next != attendance) {
-      attendance = next;
+  public void setMode(PollMode next) {
+    if (next != mode) {
+      mode = next;
       loop.restart();
     }
   }

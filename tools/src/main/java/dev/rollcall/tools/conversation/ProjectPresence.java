@@ -6,8 +6,8 @@ import dev.rollcall.client.projects.Follower;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.protocol.projects.Attendance;
 import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.protocol.projects.PollMode;
 import dev.rollcall.protocol.projects.Reservation;
 import dev.rollcall.protocol.swarm.Activity;
 import dev.rollcall.tools.hosts.common.HostEvent;
@@ -204,9 +204,9 @@ public final class ProjectPresence {
 
   private void attend() {
     if (tracker.isIdle()) {
-      follower.attend(wakeable ? Attendance.WAITING : Attendance.LISTENING);
+      follower.setMode(wakeable ? PollMode.WAITING : PollMode.LISTENING);
     } else {
-      follower.attend(tracker.works() || oneTurn ? Attendance.WORKING : Attendance.LISTENING);
+      follower.setMode(tracker.works() || oneTurn ? PollMode.WORKING : PollMode.LISTENING);
     }
   }
 }

@@ -9,9 +9,9 @@ import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Json;
-import dev.rollcall.protocol.projects.Attendance;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.Member;
+import dev.rollcall.protocol.projects.PollMode;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.tools.testing.Running;
 import dev.rollcall.tools.testing.Sandbox;
@@ -135,7 +135,7 @@ class EnduranceIT {
             .onMessage(mail -> read.addAndGet(mail.kind() == Message.Kind.TEXT ? 1 : 0))
             .start();
     Projects projects = Projects.of(session);
-    projects.agent().follow(ended -> {}).attend(Attendance.WORKING);
+    projects.agent().follow(ended -> {}).setMode(PollMode.WORKING);
     return new Colleague(home, session, projects);
   }
 

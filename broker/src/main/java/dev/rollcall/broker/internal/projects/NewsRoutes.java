@@ -17,7 +17,7 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
-import dev.rollcall.protocol.projects.Attendance;
+import dev.rollcall.protocol.projects.PollMode;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.Woken;
@@ -76,7 +76,7 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
 
   private CompletionStage<Reply> await(Request request) {
     JsonNode json = request.json();
-    Attendance attendance = Inputs.choice(json, "as", Attendance.class);
+    PollMode mode = Inputs.choice(json, "as", PollMode.class);
     long after = Json.integer(json, "after", 0);
     String session = Json.optionalText(json, "session");
     if (session != null) {
@@ -94,17 +94,17 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
         .asUnseenAgent(
             request,
             (tx, agent) -> {
-              attend(tx, agent, attendance, session);
+              attend(tx, agent, mode, session);
               long since = tx.log(agent.project()).wasUndone(after) ? 0 : after;
               // A quiet broadcast ends no wait, but whoever only listens fetches it now.
-              boolean evenIfQuiet = attendance != Attendance.WAITING;
+              boolean evenIfQuiet = mode != PollMode.WAITING;
               Woken first = tx.notices().first(agent, since, evenIfQuiet);
               if (waitMs == 0 || !first.equals(Woken.NOT)) {
                 return CompletableFuture.completedFuture(first);
               }
               // Within the transaction, so that no commit falls between looking and parking.
               park(agent, Math.max(since, agent.toldSeq()), evenIfQuiet, woken);
-              if (attendance == Attendance.WAITING) {
+              if (mode == PollMode.WAITING) {
                 long until = tx.now() + waitMs + BETWEEN_POLLS_MS;
                 tx.leases().waitUntil(agent, until);
                 woken.thenRun(
@@ -135,15 +135,15 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
     woken.thenRun(waiters.park(new Poll(agent.mailbox(), after, evenIfQuiet, woken), keys));
   }
 
-  private void attend(Tx tx, StoredAgent agent, Attendance attendance, @Nullable String session)
+  private void attend(Tx tx, StoredAgent agent, PollMode mode, @Nullable String session)
       throws SQLException {
     if (session != null && !session.equals(agent.session())) {
       tx.agents().moveTo(agent, session);
     }
-    if (attendance != Attendance.LISTENING || agent.keepsClaims(tx.now())) {
+    if (mode != PollMode.LISTENING || agent.keepsClaims(tx.now())) {
       ledger.see(tx, agent);
     }
-    if (attendance == Attendance.WORKING) {
+    if (mode == PollMode.WORKING) {
       tx.pool().renewAllOf(agent);
     }
   }

@@ -41,14 +41,14 @@ public record Contacts(Store store, PeerFile peers, Identities identities) {
    * @param name what this home calls them there; null if they may not
    * @param project whose members must be refreshed before that answer counts
    */
-  public record Grant(@Nullable String name, @Nullable KnownProject project) {}
+  public record Permission(@Nullable String name, @Nullable KnownProject project) {}
 
   /**
    * A project's members may write to this home's agents in it, and to its person. An agent that
    * this home has written to may answer any of its sessions, and so may its owner. Peers may write
    * everywhere.
    */
-  public Grant mayWrite(Address sender, Address mailbox) {
+  public Permission mayWrite(Address sender, Address mailbox) {
     KnownProject project =
         mailbox.isHome()
             ? null
@@ -58,7 +58,7 @@ public record Contacts(Store store, PeerFile peers, Identities identities) {
                 .orElse(null);
     Optional<String> member =
         project == null ? Optional.empty() : nameIn(project, underIdentity(sender));
-    return new Grant(member.or(() -> peerName(sender.pubkey())).orElse(null), project);
+    return new Permission(member.or(() -> peerName(sender.pubkey())).orElse(null), project);
   }
 
   /** What this home calls a key's identity. A person may have added any one of its devices. */

@@ -102,7 +102,7 @@ public final class Receiver {
       projects.refreshAll(relay);
     }
     opened.forEach(this::addPeerIfAccepting);
-    Map<Address, Contacts.Grant> grants = new HashMap<>();
+    Map<Address, Contacts.Permission> grants = new HashMap<>();
     opened.forEach(
         message ->
             grants.computeIfAbsent(
@@ -209,7 +209,8 @@ public final class Receiver {
   private void release(
       Address mailbox, Address sender, List<HeldMail.Entry> page, Opener.Checked checked) {
     checked.standing().forEach(this::addPeerIfAccepting);
-    Contacts.Grant grant = new Contacts.Grant(contacts.mayWrite(sender, mailbox).name(), null);
+    Contacts.Permission grant =
+        new Contacts.Permission(contacts.mayWrite(sender, mailbox).name(), null);
     Set<String> staying =
         checked.unproven().stream().map(Opened::payload).collect(Collectors.toSet());
     store.commit(
@@ -223,7 +224,7 @@ public final class Receiver {
   }
 
   private void mindCopies(
-      Sql sql, Address mailbox, Opened message, Map<Address, Contacts.Grant> grants) {
+      Sql sql, Address mailbox, Opened message, Map<Address, Contacts.Permission> grants) {
     boolean known = Objects.requireNonNull(grants.get(message.envelope().from())).name() != null;
     if (mailbox.equals(self.home())) {
       if (known || Inbox.has(sql, message.envelope())) {
@@ -259,12 +260,12 @@ public final class Receiver {
     return contacts.identities().identityOf(message.envelope().signer());
   }
 
-  private int record(Sql sql, List<Opened> messages, Map<Address, Contacts.Grant> grants) {
+  private int record(Sql sql, List<Opened> messages, Map<Address, Contacts.Permission> grants) {
     List<SendQueue.Place> answered = new ArrayList<>();
     Map<Pubkey, Boolean> full = new HashMap<>();
     Correspondents.Hearing heard = new Correspondents.Hearing(sql, self.now());
     for (Opened message : messages) {
-      Contacts.Grant grant = Objects.requireNonNull(grants.get(message.envelope().from()));
+      Contacts.Permission grant = Objects.requireNonNull(grants.get(message.envelope().from()));
       Content content = message.content();
       if (content instanceof Content.Receipt receipt) {
         // What a receipt says stays true, so its age does not matter.
@@ -283,14 +284,14 @@ public final class Receiver {
     return Resending.afterReceipts(sql, answered, self.now());
   }
 
-  private boolean isAnswered(Opened message, Contacts.Grant grant) {
+  private boolean isAnswered(Opened message, Contacts.Permission grant) {
     return grant.name() != null
         || (message.content() instanceof ForPerson news
             && items.counts(message.envelope().signer(), news))
         || strangers.allows(message.sender(), self.now());
   }
 
-  private void hold(Sql sql, Opened message, Contacts.Grant grant, boolean mayWaitLong) {
+  private void hold(Sql sql, Opened message, Contacts.Permission grant, boolean mayWaitLong) {
     boolean unknown = message.content() == null;
     Envelope envelope = message.envelope();
     // A new member looks like a stranger until the project is asked, once for all that they wrote.

@@ -40,7 +40,7 @@ public final class DevicesClient implements Devices {
   private final ProfileSync profile;
   private final ProjectKeys projects;
   private final Linking linking;
-  private final Lines lines;
+  private final DeviceInvites invites;
 
   public DevicesClient(Relays relays, Contacts contacts, Linking linking) {
     this.home = linking.home();
@@ -51,7 +51,7 @@ public final class DevicesClient implements Devices {
     this.profile = linking.profile();
     this.projects = linking.projectsAt().apply(relays);
     this.linking = linking;
-    this.lines = new Lines(home, relays, devices, profile);
+    this.invites = new DeviceInvites(home, relays, devices, profile);
   }
 
   @Override
@@ -77,13 +77,13 @@ public final class DevicesClient implements Devices {
   @Override
   public Invitation invite() {
     DeviceLog log = start();
-    Line line = lines.invite();
+    Line line = invites.invite();
     profile.sync(relays.all().get(0));
     boolean lone = identities.standing(log.identity()).size() == 1;
     Line recovery =
-        (lone && !log.hasRecovery()) || lines.owesRecovery(log) ? lines.recovery(null) : null;
+        (lone && !log.hasRecovery()) || invites.owesRecovery(log) ? invites.recovery(null) : null;
     sync();
-    lines.shown();
+    invites.shown();
     return new Invitation(line, recovery);
   }
 
@@ -95,13 +95,13 @@ public final class DevicesClient implements Devices {
     }
     start();
     profile.sync(relays.all().get(0));
-    Line line = lines.recovery(replaced);
+    Line line = invites.recovery(replaced);
     if (replaced != null) {
-      Afterwards.attempt(() -> lines.spend(replaced));
+      Afterwards.attempt(() -> invites.spend(replaced));
       Afterwards.attempt(projects::renewKeys);
     }
     sync();
-    lines.shown();
+    invites.shown();
     return line;
   }
 
@@ -204,7 +204,7 @@ public final class DevicesClient implements Devices {
             (name, item) -> {
               if (item.value() != null
                   && fallen.contains(item.by())
-                  && !name.startsWith(Lines.KIND)) {
+                  && !name.startsWith(DeviceInvites.KIND)) {
                 added.add(
                     name.startsWith(PeersPart.KIND)
                         ? "peer " + item.value()

@@ -49,9 +49,9 @@ public record Linking(
       home.putRelayFirst(first.access());
       profile.sync(first);
 
-      Lines lines = new Lines(home, relays, devices, profile);
+      DeviceInvites invites = new DeviceInvites(home, relays, devices, profile);
       Map<String, RollcallException> problems = new LinkedHashMap<>();
-      for (Invite way : lines.otherWays(line)) {
+      for (Invite way : invites.otherWays(line)) {
         try {
           connected.add(loggedIn(way));
           home.addRelay(way);
@@ -61,14 +61,14 @@ public record Linking(
       }
       relays.refresh();
       if (problems.isEmpty()) {
-        lines.spend(line);
+        invites.spend(line);
       }
       problems.putAll(projectsAt.apply(relays).renewKeys());
       DeviceLog after = identities.log(log.identity());
       boolean spent = line.purpose() == Line.Purpose.RECOVERY && !after.hasRecovery();
-      Line next = spent || lines.owesRecovery(after) ? lines.recovery(null) : null;
+      Line next = spent || invites.owesRecovery(after) ? invites.recovery(null) : null;
       relays.ask(Relays.Patience.BRIEF, profile::share);
-      lines.shown();
+      invites.shown();
       return new Devices.Link(log.identity(), next, problems);
     } finally {
       relays.close();

@@ -107,7 +107,7 @@ public final class ProfileSync {
    * Reads on in the log, merges the relay's profile, and stores the result there. Returns its hash.
    */
   Optional<String> sync(Relay relay) {
-    return RelayLogs.untilFirst(() -> trySync(relay));
+    return RelayLogs.retryIfMoved(() -> trySync(relay));
   }
 
   ProfileItems items() {

@@ -35,7 +35,7 @@ public final class Names {
   }
 
   /** A stranger's own name, cut down to one short word that is safe to show and to type. */
-  public static String tame(String claimed) {
+  public static String sanitize(String claimed) {
     String word =
         claimed
             .codePoints()
@@ -49,7 +49,7 @@ public final class Names {
 
   /** A name that tells this key from another that has the plain name. */
   public static String qualified(String name, Pubkey key) {
-    return tame(name) + "-" + key.toString().substring(0, Naming.MAX_CHARS - CLAIMED_CHARS - 1);
+    return sanitize(name) + "-" + key.toString().substring(0, Naming.MAX_CHARS - CLAIMED_CHARS - 1);
   }
 
   /** The name that a mistyped one most likely meant. */
@@ -63,7 +63,7 @@ public final class Names {
   }
 
   public static String ofThisMachine() {
-    return tame(System.getProperty("user.name") + "-" + hostName().split("\\.", 2)[0]);
+    return sanitize(System.getProperty("user.name") + "-" + hostName().split("\\.", 2)[0]);
   }
 
   /** Java's only way to the name also resolves it, which waits for a silent DNS server. */

@@ -130,7 +130,7 @@ public final class Identities {
    */
   public void refresh(Relay relay, Collection<Pubkey> identities) {
     if (!identities.isEmpty() && RelayLogs.areKeptBy(relay)) {
-      RelayLogs.untilFirst(() -> follow(new RelayLogs(relay), identities));
+      RelayLogs.retryIfMoved(() -> follow(new RelayLogs(relay), identities));
     }
   }
 

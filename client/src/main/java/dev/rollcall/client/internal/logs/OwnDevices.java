@@ -81,7 +81,7 @@ public final class OwnDevices {
 
   /** Makes this home a device of the line's identity. After a crash it can be run again. */
   public DeviceLog accept(Relay relay, Line line, String deviceName) {
-    return RelayLogs.untilFirst(() -> tryAccept(new RelayLogs(relay), line, deviceName));
+    return RelayLogs.retryIfMoved(() -> tryAccept(new RelayLogs(relay), line, deviceName));
   }
 
   /**
@@ -97,7 +97,7 @@ public final class OwnDevices {
       @Nullable String profile,
       Runnable followProjects) {
     AtomicInteger tries = new AtomicInteger();
-    return RelayLogs.untilFirst(
+    return RelayLogs.retryIfMoved(
         () -> {
           followProjects.run();
           DeviceLog log = current(relay);
@@ -133,7 +133,7 @@ public final class OwnDevices {
    * that.
    */
   public DeviceLog trust(Relay relay, Pubkey identity) {
-    return RelayLogs.untilFirst(() -> tryTrust(new RelayLogs(relay), identity));
+    return RelayLogs.retryIfMoved(() -> tryTrust(new RelayLogs(relay), identity));
   }
 
   private DeviceLog tryAccept(RelayLogs relay, Line line, String deviceName) {
@@ -206,7 +206,7 @@ public final class OwnDevices {
   }
 
   private DeviceLog write(Relay relay, Function<DeviceLog, Optional<Change>> decide) {
-    return RelayLogs.untilFirst(
+    return RelayLogs.retryIfMoved(
         () -> {
           DeviceLog log = current(relay);
           decide

@@ -46,7 +46,7 @@ public record RelayLogs(Relay relay) {
   }
 
   /** Runs work that reads a log and adds to it, again whenever another writer came first. */
-  public static <T> T untilFirst(Supplier<T> work) {
+  public static <T> T retryIfMoved(Supplier<T> work) {
     for (int tries = 1; ; tries++) {
       try {
         return work.get();

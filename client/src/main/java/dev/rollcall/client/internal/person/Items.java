@@ -80,7 +80,7 @@ public final class Items {
   }
 
   /**
-   * Stores an item, which {@link #spread} sends. One that is open already keeps its id.
+   * Stores an item, which {@link #sendToDevices} sends. One that is open already keeps its id.
    *
    * @param source the mailbox that an answer goes to. Unless that is an agent's, the item ends with
    *     this client.
@@ -188,7 +188,7 @@ public final class Items {
   }
 
   /** Queues this home's items for each device that has not had them, which may be a new one. */
-  public void spread() {
+  public void sendToDevices() {
     List<Item> own = own();
     Pubkey person = own.isEmpty() ? null : owner.person().orElse(null);
     if (person == null) {

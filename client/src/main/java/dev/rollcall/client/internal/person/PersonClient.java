@@ -15,7 +15,7 @@ import java.util.function.Supplier;
 /** One session's parts that serve the person, and the steps that keep their list true. */
 public record PersonClient(
     Items items,
-    Calling calling,
+    NotifierRunner notifierRunner,
     Contacts contacts,
     Supplier<Pairing> pairing,
     ProjectsClient projects,
@@ -27,7 +27,7 @@ public record PersonClient(
   public long upkeep() {
     items.review();
     Afterwards.attempt(this::callIfDue);
-    items.spread();
+    items.sendToDevices();
     List<Address> asking = items.askers();
     SavedHandle agent = asking.isEmpty() ? null : projects.link().handle().orElse(null);
     hold.follow(
@@ -72,15 +72,15 @@ public record PersonClient(
   }
 
   /** After its last mail has come in, since it may be the only process that sees an item. */
-  public void part() {
+  public void finishCalls() {
     callIfDue();
-    calling.part();
+    notifierRunner.finishCalls();
   }
 
   private void callIfDue() {
-    if (calling.notifier().isPresent()) {
+    if (notifierRunner.notifier().isPresent()) {
       notePairing();
-      calling.callIfDue();
+      notifierRunner.callIfDue();
     }
   }
 

@@ -11,8 +11,8 @@ import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.protocol.projects.Attendance;
 import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.protocol.projects.PollMode;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -176,13 +176,13 @@ public final class AgentLink {
    *
    * @param poll names a call that waits, so that it can be interrupted; null returns at once
    */
-  public void attend(SavedHandle handle, Attendance attendance, @Nullable String poll) {
+  public void poll(SavedHandle handle, PollMode mode, @Nullable String poll) {
     Relay.Call call =
         Relay.Call.post(
             "/api/wait",
             Map.of(
                 "as",
-                attendance,
+                mode,
                 "session",
                 self.address().sessionId(),
                 "wait_ms",
@@ -190,14 +190,11 @@ public final class AgentLink {
     try {
       call(handle, poll == null ? call : call.heldAs(poll), Object.class);
     } catch (RollcallException e) {
-      if (attendance == Attendance.LISTENING || !Joined.hasLapsed(e)) {
+      if (mode == PollMode.LISTENING || !Joined.hasLapsed(e)) {
         throw e;
       }
       resume(handle);
-      call(
-          handle,
-          Relay.Call.post("/api/wait", Map.of("as", attendance, "wait_ms", 0)),
-          Object.class);
+      call(handle, Relay.Call.post("/api/wait", Map.of("as", mode, "wait_ms", 0)), Object.class);
     }
   }
 

@@ -46,7 +46,7 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
         news = ask(handle, news.cursor());
       }
       withdrawOffers(handle, news.stale());
-      tellOfReading(handle);
+      reportReads(handle);
     } catch (RollcallException e) {
       if (Joined.hasEnded(e)) {
         link.readMailboxOf(null);
@@ -67,12 +67,12 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
   }
 
   /** Whether the agent has read a broadcast since the broker was last told. */
-  boolean owesWordOfReading(SavedHandle handle) {
+  boolean hasUnreportedReads(SavedHandle handle) {
     return !newlyRead(handle).isEmpty();
   }
 
-  void tellOfReading(SavedHandle handle) {
-    while (owesWordOfReading(handle)) {
+  void reportReads(SavedHandle handle) {
+    while (hasUnreportedReads(handle)) {
       ask(handle, 0);
     }
   }

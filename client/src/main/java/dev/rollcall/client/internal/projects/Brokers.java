@@ -72,7 +72,7 @@ public final class Brokers {
         failures.add(e);
       }
     }
-    throw mostTelling(failures);
+    throw mostSpecific(failures);
   }
 
   /** Refuses before a code host's token has left this machine. */
@@ -94,12 +94,12 @@ public final class Brokers {
     Reach reach =
         relays.ask(Relays.Patience.BRIEF, relay -> check.apply(info(relay, project))).reach();
     if (reach.answered().isEmpty()) {
-      throw mostTelling(reach.problems().values());
+      throw mostSpecific(reach.problems().values());
     }
     return at(relays, reach.answered().get(0)).orElseThrow();
   }
 
-  private static RollcallException mostTelling(Collection<RollcallException> failures) {
+  private static RollcallException mostSpecific(Collection<RollcallException> failures) {
     return Collections.max(
         failures,
         Comparator.comparingInt(

@@ -112,7 +112,7 @@ public final class EditWatch implements AutoCloseable {
           askGit(file.worktree())
               .copy()
               .orTimeout(GIT_PATIENCE_MS, TimeUnit.MILLISECONDS)
-              .exceptionally(tooSlow -> RepositoryMarks.atAGlance(file.worktree()))
+              .exceptionally(tooSlow -> RepositoryMarks.withoutGit(file.worktree()))
               .join();
       held.removeIf(it -> !it.isIn(repository));
     }
@@ -174,7 +174,7 @@ public final class EditWatch implements AutoCloseable {
   }
 
   private boolean report() {
-    Map<Place, Edit> edits = takeStock();
+    Map<Place, Edit> edits = recentEdits();
     if (!edits.isEmpty()) {
       PoolCalls calls = calls();
       calls.sealing(
@@ -192,7 +192,7 @@ public final class EditWatch implements AutoCloseable {
     return false;
   }
 
-  private synchronized Map<Place, Edit> takeStock() {
+  private synchronized Map<Place, Edit> recentEdits() {
     long now = client.self().now();
     unreported.values().removeIf(edit -> now - edit.at() >= ProjectLimits.EDIT_RESERVED_MS);
     return new HashMap<>(unreported);
@@ -252,7 +252,7 @@ public final class EditWatch implements AutoCloseable {
       Worktree worktree, @Nullable Marks before, long now) {
     CompletableFuture<RepositoryMarks> asked =
         CompletableFuture.supplyAsync(() -> RepositoryMarks.of(worktree))
-            .exceptionally(noGit -> RepositoryMarks.atAGlance(worktree));
+            .exceptionally(noGit -> RepositoryMarks.withoutGit(worktree));
     if (before == null) {
       return asked;
     }

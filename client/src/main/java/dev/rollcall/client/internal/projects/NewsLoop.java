@@ -7,8 +7,8 @@ import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.running.Background;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.protocol.projects.Attendance;
 import dev.rollcall.protocol.projects.Joined;
+import dev.rollcall.protocol.projects.PollMode;
 import dev.rollcall.protocol.projects.Wake;
 import java.time.Duration;
 import java.util.Comparator;
@@ -30,7 +30,7 @@ public final class NewsLoop {
   private static final long LOOK_MS = 400;
 
   public interface Listener {
-    Attendance attendance();
+    PollMode mode();
 
     /** Hears, on the loop's thread, why a handle that the session still holds cannot be used. */
     void failed(Joined joined, RollcallException why);
@@ -63,8 +63,8 @@ public final class NewsLoop {
     this.news = news;
     link.changed.listen(this::restart);
     background.reconnected.listen(this::retryEnded);
-    self.receiptOwed.listen(this::tellOfReadingSoon);
-    self.closing.listen(this::tellOfReadingNow);
+    self.receiptOwed.listen(this::reportReadsSoon);
+    self.closing.listen(this::reportReadsNow);
   }
 
   public synchronized void add(Listener listener) {
@@ -88,7 +88,7 @@ public final class NewsLoop {
     }
   }
 
-  /** Cuts the current poll short, since the handle or a listener's attendance has changed. */
+  /** Cuts the current poll short, since the handle or a listener's mode has changed. */
   public void restart() {
     BrokerPoll poll = running;
     if (poll != null) {
@@ -107,14 +107,14 @@ public final class NewsLoop {
       return reason;
     }
     Waiter waiter = new Waiter(leftMs, new Semaphore(0), new CompletableFuture<>());
-    Runnable stir = waiter.stirred()::release;
-    self.mailStored.listen(stir);
+    Runnable signal = waiter.signals()::release;
+    self.mailStored.listen(signal);
     add(waiter);
     try {
       background.keepMailMoving();
       while (reason == Wake.TIMEOUT && leftMs.getAsLong() > 0) {
-        waiter.stirred().tryAcquire(Math.min(leftMs.getAsLong(), LOOK_MS), TimeUnit.MILLISECONDS);
-        waiter.stirred().drainPermits();
+        waiter.signals().tryAcquire(Math.min(leftMs.getAsLong(), LOOK_MS), TimeUnit.MILLISECONDS);
+        waiter.signals().drainPermits();
         if (waiter.failure().isDone()) {
           throw waiter.failure().join();
         }
@@ -123,7 +123,7 @@ public final class NewsLoop {
       return reason;
     } finally {
       remove(waiter);
-      self.mailStored.unlisten(stir);
+      self.mailStored.unlisten(signal);
     }
   }
 
@@ -139,25 +139,25 @@ public final class NewsLoop {
     link.handOver(session);
   }
 
-  private void tellOfReadingSoon() {
-    if (running != null && link.handle().filter(news::owesWordOfReading).isPresent()) {
+  private void reportReadsSoon() {
+    if (running != null && link.handle().filter(news::hasUnreportedReads).isPresent()) {
       restart();
     }
   }
 
   /** What is not told now is told when the agent next asks for news. */
-  private void tellOfReadingNow() {
+  private void reportReadsNow() {
     Afterwards.attempt(
         () ->
             link.handle()
-                .filter(news::owesWordOfReading)
+                .filter(news::hasUnreportedReads)
                 .ifPresent(
                     handle ->
                         relays.tellWithin(
                             MailSync.PARTING,
                             relay -> {
                               if (relay.equals(link.relay(handle))) {
-                                news.tellOfReading(handle);
+                                news.reportReads(handle);
                               }
                             })));
   }
@@ -174,7 +174,7 @@ public final class NewsLoop {
     SavedHandle handle = link.requireHandle();
     link.readMailboxOf(handle);
     try {
-      link.attend(handle, Attendance.WAITING, null);
+      link.poll(handle, PollMode.WAITING, null);
       news.collect(handle);
       Wake reason = news.takeReasonToWake(handle);
       if (reason != Wake.TIMEOUT) {
@@ -200,7 +200,7 @@ public final class NewsLoop {
     try {
       collect(handle);
       if (!restarting) {
-        link.attend(handle, attendance(), poll);
+        link.poll(handle, mode(), poll);
       }
       return 0;
     } catch (RollcallException e) {
@@ -228,35 +228,35 @@ public final class NewsLoop {
     try {
       news.collect(handle);
     } catch (RollcallException e) {
-      if (attendance() == Attendance.LISTENING || !Joined.hasLapsed(e)) {
+      if (mode() == PollMode.LISTENING || !Joined.hasLapsed(e)) {
         throw e;
       }
-      link.attend(handle, attendance(), null);
+      link.poll(handle, mode(), null);
       news.collect(handle);
     }
   }
 
-  private Attendance attendance() {
+  private PollMode mode() {
     return listeners.stream()
-        .map(Listener::attendance)
+        .map(Listener::mode)
         .max(Comparator.naturalOrder())
-        .orElse(Attendance.LISTENING);
+        .orElse(PollMode.LISTENING);
   }
 
   private record Waiter(
-      LongSupplier leftMs, Semaphore stirred, CompletableFuture<RollcallException> failure)
+      LongSupplier leftMs, Semaphore signals, CompletableFuture<RollcallException> failure)
       implements Listener {
     @Override
-    public Attendance attendance() {
+    public PollMode mode() {
       // One whose time ran out in sleep must not bring its agent back online.
-      return leftMs.getAsLong() > 0 ? Attendance.WAITING : Attendance.LISTENING;
+      return leftMs.getAsLong() > 0 ? PollMode.WAITING : PollMode.LISTENING;
     }
 
     @Override
     public void failed(Joined joined, RollcallException why) {
       if (leftMs.getAsLong() > 0) {
         failure.complete(why);
-        stirred.release();
+        signals.release();
       }
     }
   }

@@ -77,7 +77,7 @@ public record ProjectLogs(
    * @throws RollcallException {@code CHAIN_CHANGED} if it shows another history
    */
   public ProjectPin refresh(Relay relay, String name) {
-    return RelayLogs.untilFirst(() -> current(relay, name)).pin();
+    return RelayLogs.retryIfMoved(() -> current(relay, name)).pin();
   }
 
   /** For texts that have been fetched: reading on afterwards brings the keys that they need. */
@@ -87,7 +87,7 @@ public record ProjectLogs(
 
   /** Runs work that seals texts and posts them, and again if the key changed in between. */
   public <T> T sealing(Relay relay, String name, Function<ProjectTexts, T> work) {
-    return RelayLogs.untilFirst(
+    return RelayLogs.retryIfMoved(
         () -> {
           Current current = current(relay, name);
           ProjectPin pin = current.pin();
@@ -107,13 +107,13 @@ public record ProjectLogs(
 
   /** A sealed project's log, as it stands at the relay. */
   public MemberLog read(Relay relay, String name) {
-    return RelayLogs.untilFirst(() -> loaded(relay, current(relay, name))).log();
+    return RelayLogs.retryIfMoved(() -> loaded(relay, current(relay, name))).log();
   }
 
   /** Appends to a sealed project's log, and decides again if another writer came first. */
   public MemberLog write(Relay relay, String name, Function<MemberLog, Optional<Change>> decide) {
     FollowedLog written =
-        RelayLogs.untilFirst(
+        RelayLogs.retryIfMoved(
             () -> {
               FollowedLog log = loaded(relay, current(relay, name));
               decide.apply(log.log()).ifPresent(log::append);

@@ -41,7 +41,7 @@ public record RepositoryMarks(
   }
 
   /** What can be told without running Git: enough to know the repository's other worktrees. */
-  static RepositoryMarks atAGlance(Worktree worktree) {
+  static RepositoryMarks withoutGit(Worktree worktree) {
     Path git = worktree.gitFolder();
     Path named = git.endsWith(".git") ? git.getParent() : git;
     return new RepositoryMarks(
@@ -52,8 +52,8 @@ public record RepositoryMarks(
   }
 
   static RepositoryMarks of(Worktree worktree) {
-    RepositoryMarks glance = atAGlance(worktree);
-    List<String> folders = new ArrayList<>(glance.folders());
+    RepositoryMarks local = withoutGit(worktree);
+    List<String> folders = new ArrayList<>(local.folders());
     List<String> remotes = new ArrayList<>();
     List<String> urls =
         git(worktree, "remote", "-v")
@@ -80,7 +80,7 @@ public record RepositoryMarks(
             ? Optional.empty()
             : git(worktree, "rev-list", "--first-parent", "--max-parents=0", "HEAD", "--");
     return new RepositoryMarks(
-        glance.name(),
+        local.name(),
         folders,
         remotes,
         roots.stream()

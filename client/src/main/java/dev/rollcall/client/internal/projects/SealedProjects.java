@@ -46,7 +46,7 @@ public record SealedProjects(ProjectLogs logs) {
 
   /** Seals a readable project and what it stores. It can be run again, to finish after a crash. */
   public void seal(Relay relay, String name, Supplier<List<AgentInfo>> storedAgents) {
-    RelayLogs.untilFirst(
+    RelayLogs.retryIfMoved(
         () -> {
           ProjectPin pin = logs.refresh(relay, name);
           if (!pin.isSealed()) {
@@ -70,7 +70,7 @@ public record SealedProjects(ProjectLogs logs) {
   /** Signs this identity in with a member's line. After a crash it can be run again. */
   public void accept(Relay relay, String name, Line.Anchor anchor, SigningKey invite) {
     Identities identities = logs.identities();
-    RelayLogs.untilFirst(
+    RelayLogs.retryIfMoved(
         () -> {
           identities.refresh(relay, List.of(identities.own()));
           FollowedLog log = logs.load(relay, name, anchor.log());
@@ -93,7 +93,7 @@ public record SealedProjects(ProjectLogs logs) {
       if (e.code() != ErrorCode.CHAIN_CHANGED) {
         throw e;
       }
-      RelayLogs.untilFirst(() -> replace(relay, name));
+      RelayLogs.retryIfMoved(() -> replace(relay, name));
     }
   }
 

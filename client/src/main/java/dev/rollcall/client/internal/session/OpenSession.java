@@ -48,8 +48,8 @@ import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.logs.Identities;
-import dev.rollcall.client.internal.person.Calling;
 import dev.rollcall.client.internal.person.Items;
+import dev.rollcall.client.internal.person.NotifierRunner;
 import dev.rollcall.client.internal.person.PersonClient;
 import dev.rollcall.client.internal.person.QuestionHold;
 import dev.rollcall.client.internal.presence.Announcer;
@@ -189,7 +189,7 @@ public final class OpenSession implements Rollcall {
     PersonClient parts =
         new PersonClient(
             new Items(home, store, relays, envelopes, sync, liveness),
-            new Calling(home, self, store),
+            new NotifierRunner(home, self, store),
             contacts,
             this::pairing,
             projects,
@@ -422,7 +422,7 @@ public final class OpenSession implements Rollcall {
       } else {
         Afterwards.attempt(sync::finishVisit);
       }
-      Afterwards.attempt(person::part);
+      Afterwards.attempt(person::finishCalls);
     } finally {
       release();
     }

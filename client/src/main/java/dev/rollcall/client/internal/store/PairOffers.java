@@ -45,7 +45,7 @@ public final class PairOffers {
     return sql.first(
         "SELECT coalesce(alias, ?) " + TO_KEY + " AND id = ?",
         row -> row.getString(1),
-        Names.tame(acceptance.name()),
+        Names.sanitize(acceptance.name()),
         Address.homeOf(key),
         acceptance.inReplyTo());
   }

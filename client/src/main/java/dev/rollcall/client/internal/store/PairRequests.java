@@ -21,7 +21,7 @@ public final class PairRequests {
   /** A key is listed once, by its latest request, and its earlier ones are answered with that. */
   public static void add(Sql sql, Envelope envelope, Content.PairRequest request, long now) {
 
-    Inbox.addUnread(sql, envelope, Names.tame(request.name()), request.kind(), null, now);
+    Inbox.addUnread(sql, envelope, Names.sanitize(request.name()), request.kind(), null, now);
     sql.update(
         "DELETE FROM inbox WHERE seq IN (SELECT seq FROM inbox WHERE "
             + OPEN

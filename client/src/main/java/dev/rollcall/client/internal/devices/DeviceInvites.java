@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * Gives device and recovery lines their access. A line names one relay. Its ways to the others wait
  * in the profile, each with a token for that line alone.
  */
-record Lines(HomeFolder home, Relays relays, OwnDevices devices, ProfileSync profile) {
+record DeviceInvites(HomeFolder home, Relays relays, OwnDevices devices, ProfileSync profile) {
   static final String KIND = "relays";
 
   /** The key of a recovery line, from before the log has it until its maker does. */

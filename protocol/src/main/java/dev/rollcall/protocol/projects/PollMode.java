@@ -1,7 +1,7 @@
 package dev.rollcall.protocol.projects;
 
 /** What a session is doing while it polls for its agent's news. */
-public enum Attendance {
+public enum PollMode {
   /** Nothing that counts as being seen: the lease runs on. */
   LISTENING,
   /** It waits to be woken, so it stays idle and reachable. */

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps a home's notifier, and runs it for each item that is due, on threads that nobody waits for.
  */
-public final class Calling {
+public final class NotifierRunner {
   // A device that slept may find many items at once. The rest are on the list all the same.
   private static final int CALLS_AT_ONCE = 8;
   private static final long PARTING_MS = 1500;
@@ -36,7 +36,7 @@ public final class Calling {
   private final JsonFile file;
   private final List<CompletableFuture<Void>> running = new CopyOnWriteArrayList<>();
 
-  public Calling(HomeFolder home, Self self, Store store) {
+  public NotifierRunner(HomeFolder home, Self self, Store store) {
     this.home = home;
     this.self = self;
     this.store = store;
@@ -44,7 +44,7 @@ public final class Calling {
   }
 
   public Optional<Notifier> notifier() {
-    return Optional.ofNullable(file.parse(Calling::read));
+    return Optional.ofNullable(file.parse(NotifierRunner::read));
   }
 
   public void set(@Nullable Notifier notifier) {
@@ -70,7 +70,7 @@ public final class Calling {
                         call(notifier, Items.shown(item));
                         store.commit(sql -> AttentionItems.called(sql, item));
                       }),
-              Calling::onOwnThread);
+              NotifierRunner::onOwnThread);
       running.add(call);
       running.removeIf(CompletableFuture::isDone);
     }
@@ -95,7 +95,7 @@ public final class Calling {
   }
 
   /** Gives the calls that are under way a moment, since the process may be about to end. */
-  public void part() {
+  public void finishCalls() {
     if (!running.isEmpty()) {
       CompletableFuture.allOf(running.toArray(CompletableFuture<?>[]::new))
           .exceptionally(failure -> null)
