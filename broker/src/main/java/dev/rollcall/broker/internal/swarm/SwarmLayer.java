@@ -32,8 +32,10 @@ public final class SwarmLayer {
       CREATE TABLE activity (
         handle TEXT PRIMARY KEY REFERENCES agent (handle) ON DELETE CASCADE, reported BLOB NOT NULL)
       """,
-          "ALTER TABLE swarm_cost ADD COLUMN holders BIGINT NOT NULL DEFAULT 0",
-          "ALTER TABLE swarm_cost ADD COLUMN attempt BIGINT NOT NULL DEFAULT 1");
+          """
+      ALTER TABLE swarm_cost ADD COLUMN holders BIGINT NOT NULL DEFAULT 0;
+      ALTER TABLE swarm_cost ADD COLUMN attempt BIGINT NOT NULL DEFAULT 1
+      """);
 
   private SwarmLayer() {}
 

@@ -72,21 +72,78 @@ public final class Tables {
         PRIMARY KEY (project, seq))
       """,
           """
+      ALTER TABLE project ADD COLUMN account TEXT NOT NULL DEFAULT '';
       ALTER TABLE project ADD COLUMN former_repo TEXT;
       ALTER TABLE project ADD COLUMN repo_proved BOOLEAN NOT NULL DEFAULT FALSE;
-      UPDATE project SET repo_proved = TRUE
-        WHERE id IN (SELECT project FROM member WHERE role = 'admin' AND account IS NOT NULL);
+      ALTER TABLE project ADD COLUMN restored BOOLEAN NOT NULL DEFAULT FALSE;
+      ALTER TABLE project ADD COLUMN events BIGINT NOT NULL DEFAULT 0;
+      ALTER TABLE project ADD COLUMN founder TEXT;
+      ALTER TABLE project ADD COLUMN sealing_key TEXT;
+      ALTER TABLE project ADD COLUMN stamp TEXT NOT NULL DEFAULT '0';
+      ALTER TABLE project ADD COLUMN reservations_version BIGINT NOT NULL DEFAULT 0;
+      ALTER TABLE project ADD COLUMN reservations_taken BIGINT NOT NULL DEFAULT 0;
+      ALTER TABLE project ADD COLUMN reservations_checksum BIGINT NOT NULL DEFAULT 0;
+      UPDATE project SET account = creator, events = seq,
+        repo_proved = id IN (SELECT m.project FROM member m WHERE m.role = 'admin' AND m.account IS NOT NULL);
+      CREATE INDEX project_account ON project (account);
       CREATE INDEX project_former_repo ON project (former_repo);
       CREATE INDEX project_repo_id ON project (repo_id);
 
       ALTER TABLE member ADD COLUMN denials BIGINT NOT NULL DEFAULT 0;
       ALTER TABLE member ADD COLUMN outages BIGINT NOT NULL DEFAULT 0;
       ALTER TABLE member ADD COLUMN suspended_at BIGINT NOT NULL DEFAULT 0;
+      ALTER TABLE member ADD COLUMN serves TEXT;
       UPDATE member SET removed = 'An admin removed you. An admin can invite you again.'
         WHERE removed LIKE '% % removed you. An admin can invite you again.'
-          OR removed LIKE '% % revoked this bot. An admin can invite you again.'
-      """,
-          """
+        OR removed LIKE '% % revoked this bot. An admin can invite you again.';
+
+      ALTER TABLE agent ADD COLUMN device TEXT;
+      ALTER TABLE agent ADD COLUMN access_token TEXT;
+      ALTER TABLE agent ADD COLUMN shared_token TEXT DEFAULT '';
+      ALTER TABLE agent ADD COLUMN silent BOOLEAN NOT NULL DEFAULT FALSE;
+      ALTER TABLE agent ADD COLUMN declared_until BIGINT NOT NULL DEFAULT 0;
+      ALTER TABLE agent ADD COLUMN prompt BLOB;
+      CREATE INDEX agent_access_token ON agent (access_token) WHERE access_token IS NOT NULL;
+      CREATE INDEX agent_silent ON agent (mailbox) WHERE silent;
+      CREATE INDEX agent_project_lease ON agent (project, seen_at) WHERE standing = 'online';
+      CREATE TABLE released_name (
+        project TEXT NOT NULL, bucket TEXT NOT NULL, times BIGINT NOT NULL,
+        PRIMARY KEY (project, bucket));
+
+      ALTER TABLE request ADD COLUMN member TEXT;
+      ALTER TABLE request ADD COLUMN predecessors TEXT NOT NULL DEFAULT '';
+      ALTER TABLE request ADD COLUMN priority BIGINT NOT NULL DEFAULT 1;
+      ALTER TABLE request ADD COLUMN open_until BIGINT NOT NULL DEFAULT 0;
+      ALTER TABLE request ADD COLUMN woken TEXT NOT NULL DEFAULT '';
+      ALTER TABLE request ADD COLUMN woke_seq BIGINT NOT NULL DEFAULT 0;
+      ALTER TABLE request ADD COLUMN woke_at BIGINT NOT NULL DEFAULT 0;
+      ALTER TABLE request ADD COLUMN claim_call TEXT;
+      ALTER TABLE request ADD COLUMN attempt BIGINT NOT NULL DEFAULT 1;
+      ALTER TABLE request ADD COLUMN reassigned_by TEXT;
+      ALTER TABLE request ADD COLUMN reassigned_sig TEXT;
+      ALTER TABLE request ADD COLUMN first_target TEXT;
+      ALTER TABLE request ADD COLUMN first_expires BIGINT;
+      ALTER TABLE request ADD COLUMN result_by TEXT;
+      ALTER TABLE request ADD COLUMN result_sig TEXT;
+      ALTER TABLE request ADD COLUMN reason BLOB;
+      ALTER TABLE request ADD COLUMN attachments BLOB;
+      ALTER TABLE request ADD COLUMN result_attachments BLOB;
+      UPDATE request SET member = pubkey, open_until = expires;
+      UPDATE request SET due = 0 WHERE state IN ('open', 'claimed') AND EXISTS
+        (SELECT 1 FROM member m WHERE m.project = request.project AND m.pubkey = request.pubkey AND removed IS NOT NULL);
+      DROP INDEX request_held;
+      CREATE INDEX request_held ON request (holder, claim_call) WHERE state = 'claimed';
+      CREATE INDEX request_next ON request (project, target, priority, seq) WHERE state = 'open';
+      CREATE INDEX request_finished ON request (project, due, seq) WHERE state NOT IN ('blocked', 'open', 'claimed');
+      CREATE INDEX request_project_due ON request (project, due);
+      CREATE TABLE dependency (
+        project TEXT NOT NULL, dependant TEXT NOT NULL, predecessor TEXT NOT NULL,
+        PRIMARY KEY (project, dependant, predecessor));
+      CREATE INDEX dependency_predecessor ON dependency (project, predecessor, dependant);
+      CREATE TABLE releaser (
+        project TEXT NOT NULL, request TEXT NOT NULL, agent TEXT NOT NULL,
+        PRIMARY KEY (project, request, agent));
+
       CREATE TABLE fact (
         agent TEXT NOT NULL, seq BIGINT NOT NULL, project TEXT NOT NULL, id TEXT NOT NULL,
         type TEXT NOT NULL, reason TEXT NOT NULL, actor TEXT, request TEXT, detail BLOB,
@@ -98,78 +155,8 @@ public final class Tables {
           LEFT JOIN request r ON r.project = n.project AND r.id = n.request;
       DROP TABLE notice;
       ALTER TABLE fact RENAME TO notice;
-      CREATE INDEX notice_request ON notice (project, request)
-      """,
-          """
-      ALTER TABLE project ADD COLUMN restored BOOLEAN NOT NULL DEFAULT FALSE;
-      ALTER TABLE project ADD COLUMN events BIGINT NOT NULL DEFAULT 0;
-      UPDATE project SET events = seq;
-      CREATE TABLE released_name (
-        project TEXT NOT NULL, bucket TEXT NOT NULL, times BIGINT NOT NULL,
-        PRIMARY KEY (project, bucket));
-      CREATE INDEX request_finished ON request (project, due, seq) WHERE state NOT IN ('open', 'claimed');
-      UPDATE request SET due = 0 WHERE state IN ('open', 'claimed') AND EXISTS
-        (SELECT 1 FROM member m WHERE m.project = request.project AND m.pubkey = request.pubkey
-          AND removed IS NOT NULL AND suspended_at = 0)
-      """,
-          """
-      ALTER TABLE project ADD COLUMN founder TEXT;
-      ALTER TABLE project ADD COLUMN sealing_key TEXT;
-      ALTER TABLE project ADD COLUMN stamp TEXT NOT NULL DEFAULT '0';
-      ALTER TABLE agent ADD COLUMN device TEXT;
-      UPDATE agent SET device = owner;
-      ALTER TABLE request ADD COLUMN member TEXT;
-      UPDATE request SET member = pubkey;
-      ALTER TABLE request ADD COLUMN attempt BIGINT NOT NULL DEFAULT 1;
-      ALTER TABLE request ADD COLUMN result_by TEXT;
-      ALTER TABLE request ADD COLUMN result_sig TEXT
-      """,
-          "ALTER TABLE member ADD COLUMN serves TEXT",
-          """
-      ALTER TABLE project ADD COLUMN account TEXT NOT NULL DEFAULT '';
-      UPDATE project SET account = creator;
-      CREATE INDEX project_account ON project (account);
-      ALTER TABLE agent ADD COLUMN access_token TEXT;
-      ALTER TABLE agent ADD COLUMN shared_token TEXT DEFAULT '';
-      CREATE INDEX agent_access_token ON agent (access_token) WHERE access_token IS NOT NULL
-      """,
-          """
-      ALTER TABLE agent ADD COLUMN silent BOOLEAN NOT NULL DEFAULT FALSE;
-      ALTER TABLE agent ADD COLUMN declared_until BIGINT NOT NULL DEFAULT 0;
-      ALTER TABLE agent ADD COLUMN prompt BLOB;
-      CREATE INDEX agent_silent ON agent (mailbox) WHERE silent;
-      ALTER TABLE request ADD COLUMN woken TEXT NOT NULL DEFAULT '';
-      ALTER TABLE request ADD COLUMN woke_seq BIGINT NOT NULL DEFAULT 0;
-      ALTER TABLE request ADD COLUMN woke_at BIGINT NOT NULL DEFAULT 0
-      """,
-          """
-      ALTER TABLE request ADD COLUMN predecessors TEXT NOT NULL DEFAULT '';
-      ALTER TABLE request ADD COLUMN priority BIGINT NOT NULL DEFAULT 1;
-      ALTER TABLE request ADD COLUMN open_until BIGINT NOT NULL DEFAULT 0;
-      UPDATE request SET open_until = expires;
-      ALTER TABLE request ADD COLUMN claim_call TEXT;
-      ALTER TABLE request ADD COLUMN reason BLOB;
-      ALTER TABLE request ADD COLUMN reassigned_by TEXT;
-      ALTER TABLE request ADD COLUMN reassigned_sig TEXT;
-      ALTER TABLE request ADD COLUMN first_target TEXT;
-      ALTER TABLE request ADD COLUMN first_expires BIGINT;
-      CREATE INDEX request_next ON request (project, target, priority, seq) WHERE state = 'open';
-      DROP INDEX request_held;
-      CREATE INDEX request_held ON request (holder, claim_call) WHERE state = 'claimed';
-      DROP INDEX request_finished;
-      CREATE INDEX request_finished ON request (project, due, seq) WHERE state NOT IN ('blocked', 'open', 'claimed');
-      CREATE TABLE dependency (
-        project TEXT NOT NULL, dependant TEXT NOT NULL, predecessor TEXT NOT NULL,
-        PRIMARY KEY (project, dependant, predecessor));
-      CREATE INDEX dependency_predecessor ON dependency (project, predecessor, dependant);
-      CREATE TABLE releaser (
-        project TEXT NOT NULL, request TEXT NOT NULL, agent TEXT NOT NULL,
-        PRIMARY KEY (project, request, agent))
-      """,
-          """
-      ALTER TABLE project ADD COLUMN reservations_version BIGINT NOT NULL DEFAULT 0;
-      ALTER TABLE project ADD COLUMN reservations_taken BIGINT NOT NULL DEFAULT 0;
-      ALTER TABLE project ADD COLUMN reservations_checksum BIGINT NOT NULL DEFAULT 0;
+      CREATE INDEX notice_request ON notice (project, request);
+
       CREATE TABLE reservation (
         project TEXT NOT NULL, id TEXT NOT NULL, version BIGINT NOT NULL,
         agent TEXT NOT NULL, agent_name TEXT NOT NULL, member TEXT NOT NULL,
@@ -178,13 +165,9 @@ public final class Tables {
       CREATE INDEX reservation_version ON reservation (project, version);
       CREATE INDEX reservation_agent ON reservation (agent, version);
       CREATE INDEX reservation_claim ON reservation (project, claim) WHERE claim IS NOT NULL;
-      CREATE INDEX reservation_due ON reservation (due)
-      """,
-          """
-      ALTER TABLE request ADD COLUMN attachments BLOB;
-      ALTER TABLE request ADD COLUMN result_attachments BLOB
-      """,
-          """
+      CREATE INDEX reservation_due ON reservation (due);
+      CREATE INDEX reservation_project_due ON reservation (project, due);
+
       CREATE TABLE broadcast (
         project TEXT NOT NULL, id TEXT NOT NULL, seq BIGINT NOT NULL,
         author TEXT NOT NULL, member TEXT NOT NULL, signer TEXT NOT NULL, target TEXT NOT NULL,
@@ -194,6 +177,7 @@ public final class Tables {
       CREATE INDEX broadcast_order ON broadcast (project, seq, bytes);
       CREATE INDEX broadcast_pinned ON broadcast (project, pinned, seq);
       CREATE INDEX broadcast_due ON broadcast (due) WHERE NOT pinned;
+      CREATE INDEX broadcast_project_due ON broadcast (project, due) WHERE NOT pinned;
       CREATE TABLE broadcast_reader (
         agent TEXT PRIMARY KEY, project TEXT NOT NULL, joined_seq BIGINT NOT NULL, read_seq BIGINT NOT NULL);
       CREATE INDEX broadcast_reader_project ON broadcast_reader (project);
@@ -202,12 +186,6 @@ public final class Tables {
         agent TEXT NOT NULL, seq BIGINT NOT NULL, project TEXT NOT NULL,
         PRIMARY KEY (agent, seq));
       CREATE INDEX broadcast_read_project ON broadcast_read (project, seq)
-      """,
-          """
-      CREATE INDEX agent_project_lease ON agent (project, seen_at) WHERE standing = 'online';
-      CREATE INDEX request_project_due ON request (project, due);
-      CREATE INDEX reservation_project_due ON reservation (project, due);
-      CREATE INDEX broadcast_project_due ON broadcast (project, due) WHERE NOT pinned
       """);
 
   /** Those with a column {@code project}, whose rows go when the project does. */
