@@ -43,7 +43,7 @@ public record UsageRoutes(
   public void addTo(Router router) {
     router
         .get("/access/usage", Access.LOGIN, request -> usage().thenApply(Reply::json))
-        .post("/access/free", Access.LOGIN, this::free)
+        .postLarge("/access/free", Access.LOGIN, this::free)
         .guard(
             route -> route.path().equals("/access/usage") || route.path().equals("/access/free"),
             UsageRoutes::requireOperator);

@@ -10,6 +10,8 @@ public enum Access {
   ACCESS_TOKEN_OR_LOGIN,
   /** A login, unless the broker is open. */
   LOGIN,
-  /** A credential that a {@link Guard} and the handler check, from {@link Request#bearer}. */
+  /**
+   * A credential that a {@link Router.Guard} and the handler check, from {@link Request#bearer}.
+   */
   OWN_CREDENTIAL
 }

@@ -189,7 +189,7 @@ final class HttpConnection extends ChannelInboundHandlerAdapter {
   /** Returns whether the request must wait for its guard's word. */
   private boolean askGuard(Incoming.Admitted admitted) {
     Route route = admitted.match().route();
-    Guard guard = server.router().guardOf(route);
+    Router.Guard guard = server.router().guardOf(route);
     if (guard == null) {
       return false;
     }

@@ -8,6 +8,10 @@ import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
@@ -20,7 +24,9 @@ import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.handler.ssl.OptionalSslHandler;
 import io.netty.handler.ssl.SslContext;
+import io.netty.util.ReferenceCountUtil;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.EventExecutor;
 import java.net.InetSocketAddress;
@@ -128,7 +134,14 @@ public final class HttpServer implements AutoCloseable {
     Backlog backlog = new Backlog(limits.bufferBytes() / 4);
     shared =
         new ServerState(
-            router, gates, limits, budget, backlog, new DateHeader(clock), refusals, connections);
+            router,
+            gates,
+            limits,
+            budget,
+            backlog,
+            new ServerState.DateHeader(clock),
+            refusals,
+            connections);
     listener.config().setAutoRead(true);
   }
 
@@ -180,6 +193,29 @@ public final class HttpServer implements AutoCloseable {
       }
       RequestDecoder decoder = new RequestDecoder(server.budget());
       channel.pipeline().addLast(decoder, new HttpConnection(server, channel, decoder));
+    }
+  }
+
+  /** Starts TLS, and tells a client that speaks plain HTTP what to change. */
+  private static final class TlsOnly extends OptionalSslHandler {
+    TlsOnly(SslContext tls) {
+      super(tls);
+    }
+
+    @Override
+    protected ChannelHandler newNonSslHandler(ChannelHandlerContext unused) {
+      return new ChannelInboundHandlerAdapter() {
+        @Override
+        public void channelRead(ChannelHandlerContext context, Object bytes) {
+          ReferenceCountUtil.release(bytes);
+          Reply hint =
+              Reply.problem(
+                  ErrorCode.BAD_URL.because("This port speaks TLS. Use https:// for it."));
+          context
+              .writeAndFlush(hint.encode(context.alloc(), "Connection: close\r\n", true))
+              .addListener(ChannelFutureListener.CLOSE);
+        }
+      };
     }
   }
 }

@@ -3,7 +3,6 @@ package dev.rollcall.broker.internal.http;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.rollcall.broker.internal.json.ParsedSize;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -15,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A whole request that has passed its route's access check. */
 public final class Request {
+  /** A node with its list or map, or a name with its entry. Two bytes of text can make one. */
+  private static final int BYTES_PER_PART = 128;
+
   private final HttpRequest head;
   private final Map<String, String> parameters;
   private final Caller caller;
@@ -70,12 +72,12 @@ public final class Request {
   }
 
   public JsonNode json() {
-    reserve(ParsedSize.of(body));
+    reserve(parsedBytes(body));
     return Json.parse(body);
   }
 
   public <T> T json(Class<T> type) {
-    reserve(ParsedSize.of(body));
+    reserve(parsedBytes(body));
     return Json.parse(body, type);
   }
 
@@ -95,5 +97,29 @@ public final class Request {
    */
   public void waitAtMost(long millis, Runnable giveUp) {
     connection.waitAtMost(millis, giveUp);
+  }
+
+  /**
+   * How much heap JSON will take as a tree. It errs on the high side, and the text need not be
+   * valid.
+   */
+  private static long parsedBytes(byte[] json) {
+    long parts = 1;
+    boolean inString = false;
+    int at = 0;
+    while (at < json.length) {
+      byte next = json[at++];
+      if (next == 0) {
+        // The parser also reads UTF-16 and UTF-32, whose quotes cannot be told byte by byte.
+        return (long) json.length * BYTES_PER_PART;
+      } else if (next == '"') {
+        inString = !inString;
+      } else if (inString) {
+        at += next == '\\' ? 1 : 0;
+      } else if (next == '[' || next == '{' || next == ',' || next == ':') {
+        parts++;
+      }
+    }
+    return parts * BYTES_PER_PART + (long) json.length * Character.BYTES;
   }
 }

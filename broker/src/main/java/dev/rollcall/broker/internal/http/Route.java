@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param path such as {@code /api/projects/{name}/events}, where braces match any one segment
  */
-public record Route(String method, String path, Access access, int maxBodyBytes, Handler handler) {
+public record Route(
+    String method, String path, Access access, int maxBodyBytes, Router.Handler handler) {
   /** The segments that the braces matched, by name; null if the path is not this route's. */
   @Nullable Map<String, String> match(String[] segments) {
     String[] pattern = path.split("/", -1);

@@ -11,12 +11,35 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.CompletionStage;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The routes of all layers. Filled before the server starts, and only read afterwards. */
 public final class Router {
+  /**
+   * Checks what only a layer's tables know of a caller, after the {@link Gate} and before the body
+   * is read. It is called on an event loop and must not block. Rights may end while the body
+   * arrives, so the handler checks them again.
+   */
+  @FunctionalInterface
+  public interface Guard {
+    /** Throws or fails with a {@code RollcallException} to refuse. The request's body is empty. */
+    CompletionStage<?> admit(Request head);
+  }
+
+  /**
+   * Answers a route. It is called on an event loop and must not block. A {@code RollcallException},
+   * thrown or completed with, becomes its problem document; any other failure is logged as a fault.
+   */
+  @FunctionalInterface
+  public interface Handler {
+    CompletionStage<Reply> handle(Request request);
+  }
+
+  private static final int SMALL_BODY_BYTES = 32 * 1024;
+
   record Match(Route route, Map<String, String> parameters) {}
 
   private record Guarded(Predicate<Route> routes, Guard guard) {}
@@ -50,6 +73,11 @@ public final class Router {
   }
 
   public Router post(String path, Access access, Handler handler) {
+    return post(path, access, SMALL_BODY_BYTES, handler);
+  }
+
+  /** For a body that carries people's texts, or a long list. */
+  public Router postLarge(String path, Access access, Handler handler) {
     return post(path, access, Limits.BODY_BYTES, handler);
   }
 
@@ -57,7 +85,7 @@ public final class Router {
     return add(new Route("POST", path, access, maxBodyBytes, handler));
   }
 
-  public Router add(Route route) {
+  private Router add(Route route) {
     routes.add(route);
     if (!route.path().contains("{")) {
       literalByMethod

@@ -5,6 +5,10 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import io.netty.channel.group.ChannelGroup;
+import io.netty.handler.codec.DateFormatter;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Date;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
@@ -32,7 +36,7 @@ record ServerState(
     }
   }
 
-  CompletableFuture<?> check(Guard guard, Request head) {
+  CompletableFuture<?> check(Router.Guard guard, Request head) {
     try {
       return guard.admit(head).toCompletableFuture();
     } catch (RuntimeException e) {
@@ -57,5 +61,29 @@ record ServerState(
     }
     LOG.error("{} {} failed", route.method(), route.path(), cause);
     return refusals.reply(ErrorCode.INTERNAL.because("The broker's log has the details."));
+  }
+
+  /** The {@code Date} line of a reply, formatted once a second. Thread-safe. */
+  static final class DateHeader implements Supplier<String> {
+    private record Line(long second, String text) {}
+
+    private final InstantSource clock;
+    private volatile Line latest = new Line(-1, "");
+
+    DateHeader(InstantSource clock) {
+      this.clock = clock;
+    }
+
+    @Override
+    public String get() {
+      long second = clock.millis() / 1000;
+      Line line = latest;
+      if (line.second != second) {
+        String date = DateFormatter.format(Date.from(Instant.ofEpochSecond(second)));
+        line = new Line(second, "Date: " + date + "\r\n");
+        latest = line;
+      }
+      return line.text;
+    }
   }
 }

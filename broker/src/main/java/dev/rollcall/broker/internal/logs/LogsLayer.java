@@ -74,7 +74,7 @@ public final class LogsLayer {
     router
         .supports(Feature.LOGS)
         .post("/logs/read", Access.LOGIN, 256 * 1024, this::read)
-        .post("/logs/append", Access.LOGIN, this::append)
+        .postLarge("/logs/append", Access.LOGIN, this::append)
         .get("/logs/signed", Access.LOGIN, this::signed)
         .get("/profile", Access.LOGIN, this::profile)
         .post("/profile", Access.LOGIN, Profile.MAX_BYTES, this::saveProfile);

@@ -33,7 +33,7 @@ public final class MailRoutes {
   public void addTo(Router router) {
     router
         .supports(Feature.EVICTED)
-        .post("/send", Access.LOGIN, this::send)
+        .postLarge("/send", Access.LOGIN, this::send)
         .post("/recv", Access.LOGIN, POLL_BYTES, this::receive)
         .post("/ack", Access.LOGIN, POLL_BYTES, this::acknowledge);
   }

@@ -39,19 +39,15 @@ record AgentRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
 
   void addTo(Router router) {
     router
-        .post("/api/join", Access.LOGIN, Inputs.SMALL_BODY_BYTES, this::join)
-        .post("/api/resume", Access.LOGIN, Inputs.SMALL_BODY_BYTES, this::resume)
-        .post("/api/presence", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::presence)
-        .post("/api/heartbeat", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::heartbeat)
-        .post("/api/author", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::author)
+        .post("/api/join", Access.LOGIN, this::join)
+        .post("/api/resume", Access.LOGIN, this::resume)
+        .post("/api/presence", Access.OWN_CREDENTIAL, this::presence)
+        .post("/api/heartbeat", Access.OWN_CREDENTIAL, this::heartbeat)
+        .post("/api/author", Access.OWN_CREDENTIAL, this::author)
         .get("/api/projects/{project}/author", Access.LOGIN, this::authorIn)
         .get("/api/projects/{project}/agents", Access.OWN_CREDENTIAL, this::agents)
         .get("/api/projects/{project}/agents/{agent}", Access.OWN_CREDENTIAL, this::agent)
-        .post(
-            "/api/projects/{project}/agents/{agent}/release",
-            Access.LOGIN,
-            Inputs.SMALL_BODY_BYTES,
-            this::release);
+        .post("/api/projects/{project}/agents/{agent}/release", Access.LOGIN, this::release);
   }
 
   private CompletionStage<Reply> join(Request request) {

@@ -29,7 +29,7 @@ record BroadcastRoutes(Callers callers) {
         .get(OF_A_PROJECT, Access.OWN_CREDENTIAL, this::list)
         .get(OF_A_PROJECT + "/{id}", Access.OWN_CREDENTIAL, this::show)
         // A login proves no membership, so here the body is parsed only once that is known.
-        .post(
+        .postLarge(
             OF_A_PROJECT,
             Access.LOGIN,
             request ->
@@ -37,13 +37,12 @@ record BroadcastRoutes(Callers callers) {
         .post(
             OF_A_PROJECT + "/{id}/unpin",
             Access.LOGIN,
-            Inputs.SMALL_BODY_BYTES,
             request -> asMember(request, unpin(request)))
-        .post("/api/broadcasts", Access.OWN_CREDENTIAL, request -> asAgent(request, post(request)))
+        .postLarge(
+            "/api/broadcasts", Access.OWN_CREDENTIAL, request -> asAgent(request, post(request)))
         .post(
             "/api/broadcasts/{id}/unpin",
             Access.OWN_CREDENTIAL,
-            Inputs.SMALL_BODY_BYTES,
             request -> asAgent(request, unpin(request)));
   }
 

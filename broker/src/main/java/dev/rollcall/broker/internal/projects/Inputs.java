@@ -14,9 +14,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what several routes take. */
-public final class Inputs {
-  /** Every body but those that carry a request's text. */
-  public static final int SMALL_BODY_BYTES = 32 * 1024;
+final class Inputs {
 
   private Inputs() {}
 

@@ -33,21 +33,16 @@ record MemberRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
   void addTo(Router router) {
     router
         .get("/api/projects", Access.LOGIN, this::list)
-        .post("/api/projects", Access.LOGIN, Inputs.SMALL_BODY_BYTES, this::create)
+        .post("/api/projects", Access.LOGIN, this::create)
         .get(
             "/api/projects/{project}",
             Access.OWN_CREDENTIAL,
             request -> callers.asReader(request, (tx, caller) -> Reply.json(caller.info())))
         .get("/api/projects/{project}/members", Access.OWN_CREDENTIAL, this::members)
-        .post(
-            "/api/projects/{project}/repository",
-            Access.LOGIN,
-            Inputs.SMALL_BODY_BYTES,
-            this::repository)
-        .post("/api/projects/{project}/invite", Access.LOGIN, Inputs.SMALL_BODY_BYTES, this::invite)
-        .post("/api/projects/{project}/remove", Access.LOGIN, Inputs.SMALL_BODY_BYTES, this::remove)
-        .post(
-            "/api/projects/{project}/delete", Access.LOGIN, Inputs.SMALL_BODY_BYTES, this::delete);
+        .post("/api/projects/{project}/repository", Access.LOGIN, this::repository)
+        .post("/api/projects/{project}/invite", Access.LOGIN, this::invite)
+        .post("/api/projects/{project}/remove", Access.LOGIN, this::remove)
+        .post("/api/projects/{project}/delete", Access.LOGIN, this::delete);
   }
 
   private CompletionStage<Reply> list(Request request) {

@@ -61,13 +61,12 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
   void addTo(Router router) {
     router.supports(Feature.NEWS_FACTS);
     router
-        .post("/api/wait", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::await)
-        .post("/api/notices", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::news)
-        .post("/api/wake", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::wake)
+        .post("/api/wait", Access.OWN_CREDENTIAL, this::await)
+        .post("/api/notices", Access.OWN_CREDENTIAL, this::news)
+        .post("/api/wake", Access.OWN_CREDENTIAL, this::wake)
         .post(
             "/api/news",
             Access.OWN_CREDENTIAL,
-            Inputs.SMALL_BODY_BYTES,
             request -> {
               throw ErrorCode.CLIENT_TOO_OLD.because(
                   "This broker tells offers and results in a newer form. Upgrade Rollcall on this machine; they wait until then.");

@@ -46,13 +46,9 @@ record PoolRoutes(Callers callers) {
         .get("/api/projects/{project}/requests", Access.OWN_CREDENTIAL, this::list)
         .get("/api/projects/{project}/requests/{id}", Access.OWN_CREDENTIAL, this::show)
         .get("/api/projects/{project}/attachments/{id}/{chunk}", Access.LOGIN, this::chunk)
-        .post("/api/requests/{id}/complete", Access.OWN_CREDENTIAL, this::complete)
-        .post(
-            "/api/requests/{id}/release",
-            Access.OWN_CREDENTIAL,
-            Inputs.SMALL_BODY_BYTES,
-            this::release)
-        .post("/api/claim", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::claimNext);
+        .postLarge("/api/requests/{id}/complete", Access.OWN_CREDENTIAL, this::complete)
+        .post("/api/requests/{id}/release", Access.OWN_CREDENTIAL, this::release)
+        .post("/api/claim", Access.OWN_CREDENTIAL, this::claimNext);
     addMove(router, "claim", Pool::claim);
     addMove(router, "renew", Pool::renew);
     addAuthorsRoutes(router, "/api/requests", Access.OWN_CREDENTIAL, this::asAgent);
@@ -61,10 +57,7 @@ record PoolRoutes(Callers callers) {
 
   private void addMove(Router router, String verb, Move move) {
     router.post(
-        "/api/requests/{id}/" + verb,
-        Access.OWN_CREDENTIAL,
-        Inputs.SMALL_BODY_BYTES,
-        request -> make(request, move));
+        "/api/requests/{id}/" + verb, Access.OWN_CREDENTIAL, request -> make(request, move));
   }
 
   private static void addAuthorsRoutes(
@@ -73,17 +66,9 @@ record PoolRoutes(Callers callers) {
       Access access,
       BiFunction<Request, Function<Request, Deed>, CompletionStage<Reply>> as) {
     router
-        .post(path, access, request -> as.apply(request, PoolRoutes::post))
-        .post(
-            path + "/{id}/cancel",
-            access,
-            Inputs.SMALL_BODY_BYTES,
-            request -> as.apply(request, PoolRoutes::cancel))
-        .post(
-            path + "/{id}/reassign",
-            access,
-            Inputs.SMALL_BODY_BYTES,
-            request -> as.apply(request, PoolRoutes::reassign));
+        .postLarge(path, access, request -> as.apply(request, PoolRoutes::post))
+        .post(path + "/{id}/cancel", access, request -> as.apply(request, PoolRoutes::cancel))
+        .post(path + "/{id}/reassign", access, request -> as.apply(request, PoolRoutes::reassign));
   }
 
   private CompletionStage<Reply> list(Request request) {

@@ -46,11 +46,10 @@ record ReservationRoutes(Callers callers, Waiters waiters) {
     router.supports(Feature.RESERVATIONS);
     router
         .get("/api/projects/{project}/reservations", Access.OWN_CREDENTIAL, this::list)
-        .post("/api/reservations", Access.OWN_CREDENTIAL, this::reserve)
-        .post("/api/reservations/edits", Access.OWN_CREDENTIAL, this::noteEdits)
-        .post("/api/reservations/release", Access.OWN_CREDENTIAL, this::giveBack)
-        .post(
-            "/api/reservations/wait", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::await);
+        .postLarge("/api/reservations", Access.OWN_CREDENTIAL, this::reserve)
+        .postLarge("/api/reservations/edits", Access.OWN_CREDENTIAL, this::noteEdits)
+        .postLarge("/api/reservations/release", Access.OWN_CREDENTIAL, this::giveBack)
+        .post("/api/reservations/wait", Access.OWN_CREDENTIAL, this::await);
   }
 
   private CompletionStage<Reply> list(Request request) {

@@ -17,7 +17,7 @@ record SealingRoutes(Callers callers) {
   void addTo(Router router) {
     router
         .get("/api/projects/{project}/heads", Access.LOGIN, this::heads)
-        .post("/api/projects/{project}/reseal", Access.LOGIN, this::reseal);
+        .postLarge("/api/projects/{project}/reseal", Access.LOGIN, this::reseal);
   }
 
   private CompletionStage<Reply> heads(Request request) {

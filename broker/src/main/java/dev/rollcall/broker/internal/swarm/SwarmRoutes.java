@@ -1,12 +1,10 @@
 package dev.rollcall.broker.internal.swarm;
 
 import dev.rollcall.broker.internal.http.Access;
-import dev.rollcall.broker.internal.http.Handler;
 import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.projects.Callers;
-import dev.rollcall.broker.internal.projects.Inputs;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
@@ -34,39 +32,24 @@ record SwarmRoutes(Callers callers, long upSince) {
 
   void addTo(Router router) {
     router
-        .post("/api/activity", Access.OWN_CREDENTIAL, Inputs.SMALL_BODY_BYTES, this::activity)
+        .post("/api/activity", Access.OWN_CREDENTIAL, this::activity)
         .get(SWARM, Access.LOGIN, this::record)
         .get(SWARM + "/snapshot", Access.LOGIN, this::snapshot)
+        .post(SWARM + "/bottleneck", Access.LOGIN, this::bottleneck)
+        .post(SWARM + "/settings", Access.LOGIN, this::configure)
+        .post(SWARM + "/quota", Access.LOGIN, this::quota)
+        .post(SWARM + "/hold", Access.LOGIN, request -> steer(request, SwarmControls::hold))
+        .post(SWARM + "/resume", Access.LOGIN, request -> steer(request, SwarmControls::resume))
+        .post(SWARM + "/stop", Access.LOGIN, this::stop)
+        .post(SWARM + "/stop-seat", Access.LOGIN, this::stopSeat)
+        .post(SWARM + "/pass", Access.LOGIN, this::begin)
+        .post(SWARM + "/seats", Access.LOGIN, this::joinSeat)
+        .post(SWARM + "/release", Access.LOGIN, this::release)
         .post(SWARM + "/decision", Access.LOGIN, DECISION_BYTES, this::commit);
     // A decision may be large, so only an admin gets as far as sending one.
     router.guard(
         route -> route.path().equals(SWARM + "/decision"),
         head -> callers.readAsMember(head, (tx, caller) -> caller.requireAdmin(CONTROL)));
-    Map<String, Handler> posts =
-        Map.of(
-            "/bottleneck",
-            this::bottleneck,
-            "/settings",
-            this::configure,
-            "/quota",
-            this::quota,
-            "/hold",
-            request -> steer(request, SwarmControls::hold),
-            "/resume",
-            request -> steer(request, SwarmControls::resume),
-            "/stop",
-            request -> steer(request, swarm -> Map.of("ended", swarm.stop())),
-            "/stop-seat",
-            this::stopSeat,
-            "/pass",
-            this::begin,
-            "/seats",
-            this::joinSeat,
-            "/release",
-            this::release);
-    posts.forEach(
-        (path, handler) ->
-            router.post(SWARM + path, Access.LOGIN, Inputs.SMALL_BODY_BYTES, handler));
   }
 
   @FunctionalInterface
@@ -105,6 +88,10 @@ record SwarmRoutes(Callers callers, long upSince) {
   private CompletionStage<Reply> quota(Request request) {
     int quota = SwarmSettings.requireQuota(Json.integer(request.json(), "quota"));
     return steer(request, swarm -> swarm.setQuota(quota));
+  }
+
+  private CompletionStage<Reply> stop(Request request) {
+    return steer(request, swarm -> Map.of("ended", swarm.stop()));
   }
 
   private CompletionStage<Reply> stopSeat(Request request) {

@@ -225,19 +225,19 @@ class HttpServerTest {
   }
 
   private Wire serve(HttpLimits limits) {
-    Handler size = request -> completedFuture(Reply.json(request.body().length));
-    Handler name =
+    Router.Handler size = request -> completedFuture(Reply.json(request.body().length));
+    Router.Handler name =
         request -> completedFuture(Reply.json(List.of(request.parameter("n"), request.query("q"))));
     Router router =
         new Router()
-            .post("/size", Access.PUBLIC, size)
-            .post(
+            .postLarge("/size", Access.PUBLIC, size)
+            .postLarge(
                 "/tree",
                 Access.PUBLIC,
                 request -> completedFuture(Reply.json(request.json().size())))
-            .post("/stalled", Access.PUBLIC, this::stall)
+            .postLarge("/stalled", Access.PUBLIC, this::stall)
             .get("/guarded", Access.OWN_CREDENTIAL, size)
-            .post("/guarded", Access.OWN_CREDENTIAL, size)
+            .postLarge("/guarded", Access.OWN_CREDENTIAL, size)
             .guard(route -> route.access() == Access.OWN_CREDENTIAL, this::admit)
             .post("/small", Access.PUBLIC, 1024, size)
             .get("/name/{n}", Access.PUBLIC, name)
@@ -247,7 +247,7 @@ class HttpServerTest {
                 Access.PUBLIC,
                 request -> CompletableFuture.failedFuture(new IllegalStateException("secret")))
             .get("/later", Access.PUBLIC, this::park)
-            .post("/later", Access.PUBLIC, this::park)
+            .postLarge("/later", Access.PUBLIC, this::park)
             .get(
                 "/events",
                 Access.PUBLIC,
