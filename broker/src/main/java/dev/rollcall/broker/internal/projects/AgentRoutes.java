@@ -150,7 +150,7 @@ record AgentRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
     Address address = Address.parse(written);
     String member =
         tx.members()
-            .withKey(project, DeviceIndex.identityOf(tx.sql(), address.pubkey()))
+            .withKey(project, DeviceIndex.identityOf(tx.sql, address.pubkey()))
             .filter(StoredMember::isCurrent)
             .map(found -> found.member().name())
             .orElse(null);

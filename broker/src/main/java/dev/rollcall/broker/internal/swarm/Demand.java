@@ -26,13 +26,10 @@ record Demand(Tx tx, String project) {
         Stream.of(List.of(project), targets, List.of(Pool.SEATS_PER_REQUEST))
             .flatMap(List::stream)
             .toArray();
-    long open = tx.sql().number("SELECT count(*) " + ready, arguments);
+    long open = tx.sql.number("SELECT count(*) " + ready, arguments);
     Optional<String> oldest =
-        tx.sql()
-            .first(
-                "SELECT id " + ready + " ORDER BY seq LIMIT 1",
-                row -> row.getString("id"),
-                arguments);
+        tx.sql.first(
+            "SELECT id " + ready + " ORDER BY seq LIMIT 1", row -> row.getString("id"), arguments);
     List<String> spent = costly("seats >= ? AND state IN ('open', 'claimed') ORDER BY id");
     return new Pool((int) open, oldest.orElse(null), spent);
   }
@@ -40,14 +37,13 @@ record Demand(Tx tx, String project) {
   /** The ids of claimed requests, by their holder's mailbox. */
   Map<String, List<String>> claims() throws SQLException {
     Map<String, List<String>> claims = new HashMap<>();
-    tx.sql()
-        .scan(
-            "SELECT holder, id FROM request WHERE project = ? AND state = 'claimed' ORDER BY seq",
-            row ->
-                claims
-                    .computeIfAbsent(row.getString("holder"), holder -> new ArrayList<>())
-                    .add(row.getString("id")),
-            project);
+    tx.sql.scan(
+        "SELECT holder, id FROM request WHERE project = ? AND state = 'claimed' ORDER BY seq",
+        row ->
+            claims
+                .computeIfAbsent(row.getString("holder"), holder -> new ArrayList<>())
+                .add(row.getString("id")),
+        project);
     return claims;
   }
 
@@ -58,21 +54,19 @@ record Demand(Tx tx, String project) {
    */
   void charge(String request, boolean held) throws SQLException {
     // A reassignment starts the count anew.
-    tx.sql()
-        .send(
-            "DELETE FROM swarm_cost WHERE project = ? AND request = ? AND attempt < (SELECT attempt FROM request r WHERE r.project = swarm_cost.project AND r.id = swarm_cost.request)",
-            project,
-            request);
-    tx.sql()
-        .send(
-            """
+    tx.sql.send(
+        "DELETE FROM swarm_cost WHERE project = ? AND request = ? AND attempt < (SELECT attempt FROM request r WHERE r.project = swarm_cost.project AND r.id = swarm_cost.request)",
+        project,
+        request);
+    tx.sql.send(
+        """
         INSERT INTO swarm_cost (project, request, attempt, seats, holders)
         SELECT project, id, attempt, 1, ? FROM request WHERE project = ? AND id = ?
         ON CONFLICT (project, request) DO UPDATE
           SET seats = swarm_cost.seats + 1, holders = swarm_cost.holders + excluded.holders""",
-            held ? 1 : 0,
-            project,
-            Envelope.requireId(request));
+        held ? 1 : 0,
+        project,
+        Envelope.requireId(request));
   }
 
   /** Fails the open requests that have ended three of their holders, before they end a fourth. */
@@ -87,12 +81,11 @@ record Demand(Tx tx, String project) {
 
   /** The ids of requests by what their present attempt has cost, against the limit. */
   private List<String> costly(String condition) throws SQLException {
-    return tx.sql()
-        .list(
-            "SELECT id FROM swarm_cost c JOIN request r ON r.project = c.project AND r.id = c.request AND r.attempt = c.attempt WHERE c.project = ? AND "
-                + condition,
-            row -> row.getString("id"),
-            project,
-            Pool.SEATS_PER_REQUEST);
+    return tx.sql.list(
+        "SELECT id FROM swarm_cost c JOIN request r ON r.project = c.project AND r.id = c.request AND r.attempt = c.attempt WHERE c.project = ? AND "
+            + condition,
+        row -> row.getString("id"),
+        project,
+        Pool.SEATS_PER_REQUEST);
   }
 }

@@ -30,7 +30,7 @@ record HostReports(Tx tx) {
 
   void note(String handle, Activity activity) throws SQLException {
     Report before =
-        tx.sql()
+        tx.sql
             .first(
                 "SELECT reported FROM activity WHERE handle = ?",
                 row -> Json.parse(row.getBytes("reported"), Report.class),
@@ -38,11 +38,10 @@ record HostReports(Tx tx) {
             .orElse(Report.NOTHING);
     Report after = before.after(activity, tx.now());
     if (!after.equals(before)) {
-      tx.sql()
-          .send(
-              "INSERT INTO activity (handle, reported) VALUES (?, ?) ON CONFLICT (handle) DO UPDATE SET reported = excluded.reported",
-              handle,
-              Json.bytes(after));
+      tx.sql.send(
+          "INSERT INTO activity (handle, reported) VALUES (?, ?) ON CONFLICT (handle) DO UPDATE SET reported = excluded.reported",
+          handle,
+          Json.bytes(after));
       Declared declared = after.holds();
       tx.leases()
           .noteHoldUp(
@@ -62,7 +61,7 @@ record HostReports(Tx tx) {
   /** By handle. */
   Map<String, Report> in(String project) throws SQLException {
     return tx
-        .sql()
+        .sql
         .list(
             "SELECT handle, reported FROM agent JOIN activity USING (handle) WHERE project = ?",
             row ->

@@ -30,11 +30,10 @@ record SwarmStore(Tx tx, StoredProject project) {
   }
 
   void put(SwarmState state) throws SQLException {
-    tx.sql()
-        .send(
-            "INSERT INTO swarm (project, state) VALUES (?, ?) ON CONFLICT (project) DO UPDATE SET state = excluded.state",
-            project.id(),
-            Json.bytes(state));
+    tx.sql.send(
+        "INSERT INTO swarm (project, state) VALUES (?, ?) ON CONFLICT (project) DO UPDATE SET state = excluded.state",
+        project.id(),
+        Json.bytes(state));
   }
 
   ControllerState memory() throws SQLException {
@@ -55,21 +54,19 @@ record SwarmStore(Tx tx, StoredProject project) {
     put(state.reporting(null).fenced());
     SwarmStatus status = status().orElse(null);
     if (status != null) {
-      tx.sql()
-          .send(
-              "UPDATE swarm_pass SET status = ? WHERE project = ?",
-              Json.bytes(status.with(List.of())),
-              project.id());
+      tx.sql.send(
+          "UPDATE swarm_pass SET status = ? WHERE project = ?",
+          Json.bytes(status.with(List.of())),
+          project.id());
     }
   }
 
   /** Ends the back-off, since an admin may have mended the command. */
   void forgiveDeaths() throws SQLException {
-    tx.sql()
-        .send(
-            "UPDATE swarm_pass SET memory = ? WHERE project = ?",
-            Json.bytes(memory().withoutDeaths()),
-            project.id());
+    tx.sql.send(
+        "UPDATE swarm_pass SET memory = ? WHERE project = ?",
+        Json.bytes(memory().withoutDeaths()),
+        project.id());
   }
 
   /**
@@ -78,33 +75,30 @@ record SwarmStore(Tx tx, StoredProject project) {
    */
   void putPass(long fence, ControllerState memory, SwarmStatus status, long seats)
       throws SQLException {
-    tx.sql()
-        .send(
-            """
+    tx.sql.send(
+        """
         INSERT INTO swarm_pass (project, memory, status) VALUES (?, ?, ?)
         ON CONFLICT (project) DO UPDATE SET memory = excluded.memory, status = excluded.status""",
-            project.id(),
-            Json.bytes(memory),
-            Json.bytes(status));
+        project.id(),
+        Json.bytes(memory),
+        Json.bytes(status));
     int target = status.capacity().target();
     if (latestSamples(1).stream()
         .noneMatch(last -> last.seats() == seats && last.target() == target)) {
-      tx.sql()
-          .send(
-              "INSERT INTO swarm_sample (project, fence, ts, seats, target) VALUES (?, ?, ?, ?, ?)",
-              project.id(),
-              fence,
-              tx.now(),
-              seats,
-              target);
-      tx.sql()
-          .send(
-              """
+      tx.sql.send(
+          "INSERT INTO swarm_sample (project, fence, ts, seats, target) VALUES (?, ?, ?, ?, ?)",
+          project.id(),
+          fence,
+          tx.now(),
+          seats,
+          target);
+      tx.sql.send(
+          """
           DELETE FROM swarm_sample WHERE project = ? AND fence <=
             (SELECT fence FROM swarm_sample WHERE project = ? ORDER BY fence DESC LIMIT 1 OFFSET ?)""",
-              project.id(),
-              project.id(),
-              SwarmRecord.SAMPLES);
+          project.id(),
+          project.id(),
+          SwarmRecord.SAMPLES);
     }
   }
 
@@ -117,19 +111,17 @@ record SwarmStore(Tx tx, StoredProject project) {
   }
 
   private List<Sample> latestSamples(int most) throws SQLException {
-    return tx.sql()
-        .list(
-            "SELECT ts, seats, target FROM swarm_sample WHERE project = ? ORDER BY fence DESC LIMIT ?",
-            row -> new Sample(row.getLong("ts"), row.getInt("seats"), row.getInt("target")),
-            project.id(),
-            most);
+    return tx.sql.list(
+        "SELECT ts, seats, target FROM swarm_sample WHERE project = ? ORDER BY fence DESC LIMIT ?",
+        row -> new Sample(row.getLong("ts"), row.getInt("seats"), row.getInt("target")),
+        project.id(),
+        most);
   }
 
   private <T> Optional<T> read(String table, String column, Class<T> type) throws SQLException {
-    return tx.sql()
-        .first(
-            "SELECT %s FROM %s WHERE project = ?".formatted(column, table),
-            row -> Json.parse(row.getBytes(column), type),
-            project.id());
+    return tx.sql.first(
+        "SELECT %s FROM %s WHERE project = ?".formatted(column, table),
+        row -> Json.parse(row.getBytes(column), type),
+        project.id());
   }
 }

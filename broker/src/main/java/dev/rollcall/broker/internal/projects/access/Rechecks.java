@@ -83,43 +83,40 @@ public final class Rechecks {
     String project = member.project().id();
     Pubkey key = member.member().pubkey();
     tx.projects().follow(member.project(), proof.repo(), proof.repoId());
-    tx.sql()
-        .send(
-            "UPDATE member SET account = ?, token_key = ?, token = ? WHERE project = ? AND pubkey = ?",
-            proof.account().id(),
-            vault.keyName(),
-            vault.seal(token, project + key),
-            project,
-            key);
+    tx.sql.send(
+        "UPDATE member SET account = ?, token_key = ?, token = ? WHERE project = ? AND pubkey = ?",
+        proof.account().id(),
+        vault.keyName(),
+        vault.seal(token, project + key),
+        project,
+        key);
     schedule(tx, member, INTERVAL_MS, Failures.NONE);
   }
 
   /** Puts them off first, so that no other broker asks too, and a crash only delays the check. */
   private List<Due> takeDue(Tx tx) throws SQLException {
     List<Due> due =
-        tx.sql()
-            .list(
-                """
+        tx.sql.list(
+            """
         SELECT project, pubkey, repo, repo_id, token FROM member JOIN project p ON p.id = member.project
         WHERE check_at <= ? AND (token_key = ? OR check_at <= ?) ORDER BY check_at LIMIT ?""",
-                row ->
-                    new Due(
-                        row.getString("project"),
-                        Pubkey.parse(row.getString("pubkey")),
-                        Repository.parse(row.getString("repo")),
-                        row.getLong("repo_id"),
-                        row.getBytes("token")),
-                tx.now(),
-                vault.keyName(),
-                tx.now() - ORPHANED_MS,
-                AT_ONCE);
+            row ->
+                new Due(
+                    row.getString("project"),
+                    Pubkey.parse(row.getString("pubkey")),
+                    Repository.parse(row.getString("repo")),
+                    row.getLong("repo_id"),
+                    row.getBytes("token")),
+            tx.now(),
+            vault.keyName(),
+            tx.now() - ORPHANED_MS,
+            AT_ONCE);
     for (Due one : due) {
-      tx.sql()
-          .send(
-              "UPDATE member SET check_at = ? WHERE project = ? AND pubkey = ? AND check_at IS NOT NULL",
-              tx.now() + RETRY_MS,
-              one.project(),
-              one.key());
+      tx.sql.send(
+          "UPDATE member SET check_at = ? WHERE project = ? AND pubkey = ? AND check_at IS NOT NULL",
+          tx.now() + RETRY_MS,
+          one.project(),
+          one.key());
     }
     return due;
   }
@@ -139,7 +136,7 @@ public final class Rechecks {
    */
   private static boolean apply(Tx tx, Due due, Verdict heard) throws SQLException {
     Failures before =
-        tx.sql()
+        tx.sql
             .first(
                 """
    SELECT denials, outages, doubted_at FROM member JOIN project p ON p.id = member.project
@@ -226,14 +223,13 @@ public final class Rechecks {
 
   private static void schedule(Tx tx, StoredMember member, long inMs, Failures failures)
       throws SQLException {
-    tx.sql()
-        .send(
-            "UPDATE member SET check_at = ?, denials = ?, outages = ?, doubted_at = ? WHERE project = ? AND pubkey = ?",
-            tx.now() + inMs,
-            failures.denials(),
-            failures.outages(),
-            failures.doubtedAt(),
-            member.project().id(),
-            member.member().pubkey());
+    tx.sql.send(
+        "UPDATE member SET check_at = ?, denials = ?, outages = ?, doubted_at = ? WHERE project = ? AND pubkey = ?",
+        tx.now() + inMs,
+        failures.denials(),
+        failures.outages(),
+        failures.doubtedAt(),
+        member.project().id(),
+        member.member().pubkey());
   }
 }

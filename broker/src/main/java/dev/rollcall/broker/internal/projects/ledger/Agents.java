@@ -103,7 +103,7 @@ public record Agents(Tx tx) {
     StoredAgent before = withName(project.id(), joining.name()).orElse(null);
     if (before == null) {
       Projects.requireRoom(
-          tx.sql().number("SELECT count(*) FROM agent WHERE project = ?", project.id()),
+          tx.sql.number("SELECT count(*) FROM agent WHERE project = ?", project.id()),
           ProjectLimits.AGENTS,
           "agents in " + project.name(),
           "Free a name with `rollcall project release`.");
@@ -122,24 +122,23 @@ public record Agents(Tx tx) {
     List<String> caps =
         Objects.requireNonNullElse(joining.caps(), before == null ? List.of() : before.caps());
     String card = Objects.requireNonNullElse(joining.card(), before == null ? "" : before.card());
-    tx.sql().send("DELETE FROM agent WHERE mailbox = ?", mailbox);
-    tx.sql()
-        .send(
-            """
+    tx.sql.send("DELETE FROM agent WHERE mailbox = ?", mailbox);
+    tx.sql.send(
+        """
         INSERT INTO agent (mailbox, project, name, owner, handle, standing, session, managed, joined_at,
           seen_at, caps, card, idle, waiting_until, turns, turn_at, idle_at, worked_at, told_seq)
         VALUES (?, ?, ?, ?, ?, 'online', ?, ?, ?, ?, ?, ?, FALSE, 0, 0, 0, 0, 0, 0)""",
-            mailbox,
-            project.id(),
-            joining.name(),
-            owner.member().pubkey(),
-            handle.hash(),
-            session,
-            joining.managed(),
-            tx.now(),
-            tx.now(),
-            String.join(" ", caps),
-            card.getBytes(UTF_8));
+        mailbox,
+        project.id(),
+        joining.name(),
+        owner.member().pubkey(),
+        handle.hash(),
+        session,
+        joining.managed(),
+        tx.now(),
+        tx.now(),
+        String.join(" ", caps),
+        card.getBytes(UTF_8));
     StoredAgent agent = at(mailbox).orElseThrow();
     tx.notices().dropThoseForAnEarlierSession(agent);
     if (before == null) {
@@ -154,7 +153,7 @@ public record Agents(Tx tx) {
   public void runOn(StoredAgent agent, Caller caller) throws SQLException {
     Pubkey device = caller.requireKey();
     // So that a token which ends meanwhile finds this handle, or is found to have ended.
-    tx.sql().share(Database.GENERAL);
+    tx.sql.share(Database.GENERAL);
     tx.tokens().requireLoginHolds(caller);
     if (!tx.identityOf(device).equals(agent.owner())) {
       throw ErrorCode.WRONG_KEY.because(
@@ -177,17 +176,16 @@ public record Agents(Tx tx) {
   public void release(StoredAgent agent) throws SQLException {
     tx.leases().dismiss(agent, Handle.State.LEFT);
     tx.log(agent.project()).ofAgent("agent_released", agent, null);
-    tx.sql()
-        .send(
-            """
+    tx.sql.send(
+        """
         INSERT INTO released_name (project, bucket, times) VALUES (?, ?, 1)
         ON CONFLICT (project, bucket) DO UPDATE SET times = released_name.times + 1""",
-            agent.project(),
-            bucketOf(agent.name()));
-    tx.sql().send("DELETE FROM notice WHERE agent = ?", agent.mailbox());
-    tx.sql().send("DELETE FROM old_handle WHERE agent = ?", agent.mailbox());
+        agent.project(),
+        bucketOf(agent.name()));
+    tx.sql.send("DELETE FROM notice WHERE agent = ?", agent.mailbox());
+    tx.sql.send("DELETE FROM old_handle WHERE agent = ?", agent.mailbox());
     tx.broadcastReaders().remove(agent);
-    tx.sql().send("DELETE FROM agent WHERE mailbox = ?", agent.mailbox());
+    tx.sql.send("DELETE FROM agent WHERE mailbox = ?", agent.mailbox());
   }
 
   List<StoredAgent> ownedBy(String project, Pubkey owner) throws SQLException {
@@ -204,7 +202,7 @@ public record Agents(Tx tx) {
   }
 
   List<StoredAgent> where(String condition, Object... arguments) throws SQLException {
-    return tx.sql().list(SELECT + "WHERE " + condition, Agents::agent, arguments);
+    return tx.sql.list(SELECT + "WHERE " + condition, Agents::agent, arguments);
   }
 
   /**
@@ -214,11 +212,10 @@ public record Agents(Tx tx) {
   private String newMailbox(StoredMember owner, String name) throws SQLException {
     StoredProject project = owner.project();
     long releases =
-        tx.sql()
-            .number(
-                "SELECT times FROM released_name WHERE project = ? AND bucket = ?",
-                project.id(),
-                bucketOf(name));
+        tx.sql.number(
+            "SELECT times FROM released_name WHERE project = ? AND bucket = ?",
+            project.id(),
+            bucketOf(name));
     String seed =
         String.join(
             " ", project.id(), name, owner.member().pubkey().toString(), Long.toString(releases));
@@ -238,20 +235,18 @@ public record Agents(Tx tx) {
   private void shelveHandle(StoredAgent agent, long seq) throws SQLException {
     // A lapsed one is replaced too, or its waiter would take the name back on waking.
     Handle.State ended = agent.mayResume() ? Handle.State.REPLACED : agent.handleState();
-    tx.sql()
-        .send(
-            "INSERT INTO old_handle (handle, project, agent, standing, seq) VALUES (?, ?, ?, ?, ?)",
-            agent.handle(),
-            agent.project(),
-            agent.mailbox(),
-            Tables.word(ended),
-            seq);
-    tx.sql()
-        .send(
-            "DELETE FROM old_handle WHERE agent = ? AND seq <= (SELECT seq FROM old_handle WHERE agent = ? ORDER BY seq DESC LIMIT 1 OFFSET ?)",
-            agent.mailbox(),
-            agent.mailbox(),
-            OLD_HANDLES_KEPT);
+    tx.sql.send(
+        "INSERT INTO old_handle (handle, project, agent, standing, seq) VALUES (?, ?, ?, ?, ?)",
+        agent.handle(),
+        agent.project(),
+        agent.mailbox(),
+        Tables.word(ended),
+        seq);
+    tx.sql.send(
+        "DELETE FROM old_handle WHERE agent = ? AND seq <= (SELECT seq FROM old_handle WHERE agent = ? ORDER BY seq DESC LIMIT 1 OFFSET ?)",
+        agent.mailbox(),
+        agent.mailbox(),
+        OLD_HANDLES_KEPT);
     tx.endHandleOf(agent);
   }
 

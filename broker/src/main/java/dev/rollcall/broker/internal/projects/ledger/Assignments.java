@@ -83,11 +83,10 @@ public record Assignments(Tx tx) {
             && next.expires() <= tx.now() + Limits.MAX_TTL_MS + Limits.CLOCK_SKEW_MS);
     requireKnown(actor.project(), next.target());
     int releasers =
-        tx.sql()
-            .update(
-                "DELETE FROM releaser WHERE project = ? AND request = ?",
-                request.project(),
-                request.id());
+        tx.sql.update(
+            "DELETE FROM releaser WHERE project = ? AND request = ?",
+            request.project(),
+            request.id());
     boolean waiting = request.state() == State.OPEN || request.state() == State.BLOCKED;
     if (!waiting || !sameTarget || releasers > 0 || isReassignedByAnother(request, next)) {
       long seq = beginAttempt(actor, request, next, sig);
@@ -113,31 +112,30 @@ public record Assignments(Tx tx) {
     long bytes = body.length + ROW_BYTES + (long) posting.after().size() * DEPENDENCY_BYTES;
     long seq =
         tx.log(project).ofRequest("request_posted", author.name(), posting.id(), posting.target());
-    tx.sql()
-        .send(
-            """
+    tx.sql.send(
+        """
         INSERT INTO request (project, id, seq, opened_seq, state, due, target, author, author_name,
           ts, expires, open_until, member, pubkey, sig, bytes, body, predecessors, priority)
         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-            project,
-            posting.id(),
-            seq,
-            seq,
-            Tables.word(state),
-            due(state, posting.expires()),
-            posting.target(),
-            author.mailbox(),
-            author.name(),
-            posting.ts(),
-            posting.expires(),
-            posting.expires(),
-            author.identity(),
-            posting.pubkey(),
-            sig,
-            bytes,
-            body,
-            String.join(" ", posting.after()),
-            Requests.rankOf(posting.priority()));
+        project,
+        posting.id(),
+        seq,
+        seq,
+        Tables.word(state),
+        due(state, posting.expires()),
+        posting.target(),
+        author.mailbox(),
+        author.name(),
+        posting.ts(),
+        posting.expires(),
+        posting.expires(),
+        author.identity(),
+        posting.pubkey(),
+        sig,
+        bytes,
+        body,
+        String.join(" ", posting.after()),
+        Requests.rankOf(posting.priority()));
     // Once it is stored, so that its own inputs do not give way to it.
     tx.quota().take(project, bytes);
     if (state == State.OPEN) {
@@ -153,31 +151,29 @@ public record Assignments(Tx tx) {
         tx.log(request.project())
             .ofRequest("request_reassigned", actor.name(), request.id(), next.target());
     long freed =
-        tx.sql()
-            .number(
-                "SELECT length(result) FROM request WHERE project = ? AND id = ?",
-                request.project(),
-                request.id());
-    tx.sql()
-        .send(
-            """
+        tx.sql.number(
+            "SELECT length(result) FROM request WHERE project = ? AND id = ?",
+            request.project(),
+            request.id());
+    tx.sql.send(
+        """
         UPDATE request SET first_target = coalesce(first_target, target), first_expires = coalesce(first_expires, expires),
           holder = NULL, holder_name = NULL, result = NULL, result_by = NULL, result_sig = NULL, bytes = bytes - ?,
           state = ?, due = ?, opened_seq = ?, attempt = ?, target = ?, expires = ?, open_until = ?,
           reassigned_by = ?, reassigned_sig = ?
         WHERE project = ? AND id = ?""",
-            freed,
-            Tables.word(state),
-            due(state, next.expires()),
-            seq,
-            next.attempt(),
-            next.target(),
-            next.expires(),
-            next.expires(),
-            next.pubkey(),
-            sig,
-            request.project(),
-            request.id());
+        freed,
+        Tables.word(state),
+        due(state, next.expires()),
+        seq,
+        next.attempt(),
+        next.target(),
+        next.expires(),
+        next.expires(),
+        next.pubkey(),
+        sig,
+        request.project(),
+        request.id());
     tx.quota().count(request.project(), -freed);
     tx.requestFiles().dropResult(request);
     tx.notices().withdrawEndOf(request);

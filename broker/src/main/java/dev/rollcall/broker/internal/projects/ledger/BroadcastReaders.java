@@ -28,17 +28,16 @@ record BroadcastReaders(Tx tx) {
 
   /** For a name's first join. */
   void add(StoredAgent agent, long seq) throws SQLException {
-    tx.sql()
-        .send(
-            "INSERT INTO broadcast_reader (agent, project, joined_seq, read_seq) VALUES (?, ?, ?, 0)",
-            agent.mailbox(),
-            agent.project(),
-            seq);
+    tx.sql.send(
+        "INSERT INTO broadcast_reader (agent, project, joined_seq, read_seq) VALUES (?, ?, ?, 0)",
+        agent.mailbox(),
+        agent.project(),
+        seq);
   }
 
   void remove(StoredAgent agent) throws SQLException {
-    tx.sql().send("DELETE FROM broadcast_reader WHERE agent = ?", agent.mailbox());
-    tx.sql().send("DELETE FROM broadcast_read WHERE agent = ?", agent.mailbox());
+    tx.sql.send("DELETE FROM broadcast_reader WHERE agent = ?", agent.mailbox());
+    tx.sql.send("DELETE FROM broadcast_read WHERE agent = ?", agent.mailbox());
   }
 
   /** Oldest first. */
@@ -47,22 +46,21 @@ record BroadcastReaders(Tx tx) {
     List<Object> arguments = new ArrayList<>(List.of(agent.mailbox(), after, Broadcasts.EVERYONE));
     arguments.addAll(agent.targets());
     arguments.add(limit);
-    return tx.sql()
-        .list(
-            """
+    return tx.sql.list(
+        """
         SELECT b.id, b.seq, %s AS wakes FROM broadcast_reader r JOIN broadcast b ON b.project = r.project
         WHERE r.agent = ? AND b.seq > ? AND b.target IN (?%s) AND %s%s ORDER BY b.seq LIMIT ?"""
-                .formatted(
-                    WAKES,
-                    ", ?".repeat(agent.targets().size()),
-                    UNREAD,
-                    onlyUrgent ? " AND " + WAKES : ""),
-            row ->
-                new Unread(
-                    row.getString("id"),
-                    row.getLong("seq"),
-                    row.getBoolean("wakes") ? Wake.MAIL : Wake.TIMEOUT),
-            arguments.toArray());
+            .formatted(
+                WAKES,
+                ", ?".repeat(agent.targets().size()),
+                UNREAD,
+                onlyUrgent ? " AND " + WAKES : ""),
+        row ->
+            new Unread(
+                row.getString("id"),
+                row.getLong("seq"),
+                row.getBoolean("wakes") ? Wake.MAIL : Wake.TIMEOUT),
+        arguments.toArray());
   }
 
   void markRead(StoredAgent agent, List<String> ids, long latest) throws SQLException {
@@ -70,33 +68,30 @@ record BroadcastReaders(Tx tx) {
       return;
     }
     for (String id : ids) {
-      tx.sql()
-          .send(
-              """
+      tx.sql.send(
+          """
           INSERT INTO broadcast_read (agent, seq, project)
           SELECT ?, seq, project FROM broadcast WHERE project = ? AND id = ? ON CONFLICT DO NOTHING""",
-              agent.mailbox(),
-              agent.project(),
-              id);
+          agent.mailbox(),
+          agent.project(),
+          id);
     }
     long mark =
         unread(agent, 0, false, 1).stream().mapToLong(next -> next.seq() - 1).min().orElse(latest);
-    tx.sql()
-        .send("UPDATE broadcast_reader SET read_seq = ? WHERE agent = ?", mark, agent.mailbox());
-    tx.sql().send("DELETE FROM broadcast_read WHERE agent = ? AND seq <= ?", agent.mailbox(), mark);
+    tx.sql.send("UPDATE broadcast_reader SET read_seq = ? WHERE agent = ?", mark, agent.mailbox());
+    tx.sql.send("DELETE FROM broadcast_read WHERE agent = ? AND seq <= ?", agent.mailbox(), mark);
   }
 
   /** The agents' names, in order. */
   List<String> yetToRead(Broadcasts.Row broadcast) throws SQLException {
     Set<String> mailboxes =
         new HashSet<>(
-            tx.sql()
-                .list(
-                    "SELECT r.agent FROM broadcast b JOIN broadcast_reader r ON r.project = b.project WHERE b.project = ? AND b.id = ? AND "
-                        + UNREAD,
-                    row -> row.getString("agent"),
-                    broadcast.project(),
-                    broadcast.id()));
+            tx.sql.list(
+                "SELECT r.agent FROM broadcast b JOIN broadcast_reader r ON r.project = b.project WHERE b.project = ? AND b.id = ? AND "
+                    + UNREAD,
+                row -> row.getString("agent"),
+                broadcast.project(),
+                broadcast.id()));
     return tx
         .agents()
         .where("a.project = ? AND m.removed IS NULL ORDER BY a.name", broadcast.project())

@@ -67,23 +67,22 @@ public record Broadcasts(Tx tx) {
     String target =
         broadcast.cap() == null ? EVERYONE : ProjectNames.capabilityTarget(broadcast.cap());
     long seq = log(author, "broadcast", broadcast.id());
-    tx.sql()
-        .send(
-            """
+    tx.sql.send(
+        """
         INSERT INTO broadcast (project, id, seq, author, member, signer, target, urgent, pinned, due, bytes, body)
         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-            project.id(),
-            broadcast.id(),
-            seq,
-            author.mailbox(),
-            author.identity(),
-            broadcast.pubkey(),
-            target,
-            broadcast.urgent(),
-            broadcast.pin(),
-            tx.now() + ProjectLimits.BROADCAST_KEPT_MS,
-            body.length,
-            body);
+        project.id(),
+        broadcast.id(),
+        seq,
+        author.mailbox(),
+        author.identity(),
+        broadcast.pubkey(),
+        target,
+        broadcast.urgent(),
+        broadcast.pin(),
+        tx.now() + ProjectLimits.BROADCAST_KEPT_MS,
+        body.length,
+        body);
     tx.notices()
         .announce(
             project.id(),
@@ -135,7 +134,7 @@ public record Broadcasts(Tx tx) {
   }
 
   SignedBroadcast body(String project, String id) throws SQLException {
-    return tx.sql()
+    return tx.sql
         .first(
             "SELECT body FROM broadcast WHERE project = ? AND id = ?",
             row -> Json.parse(row.getBytes("body"), SignedBroadcast.class),
@@ -147,13 +146,12 @@ public record Broadcasts(Tx tx) {
   void replaceBody(Row row, SignedBroadcast broadcast) throws SQLException {
     byte[] body = Json.string(broadcast).getBytes(UTF_8);
     tx.quota().count(row.project, body.length - row.bytes);
-    tx.sql()
-        .send(
-            "UPDATE broadcast SET body = ?, bytes = ? WHERE project = ? AND id = ?",
-            body,
-            body.length,
-            row.project,
-            row.id);
+    tx.sql.send(
+        "UPDATE broadcast SET body = ?, bytes = ? WHERE project = ? AND id = ?",
+        body,
+        body.length,
+        row.project,
+        row.id);
   }
 
   /** Forgets some whose time is up, and returns whether that was all of them. */
@@ -165,9 +163,8 @@ public record Broadcasts(Tx tx) {
             tx.now(),
             FORGOTTEN_AT_ONCE);
     for (Row row : overdue) {
-      tx.sql().send("DELETE FROM broadcast WHERE project = ? AND id = ?", row.project, row.id);
-      tx.sql()
-          .send("DELETE FROM broadcast_read WHERE project = ? AND seq = ?", row.project, row.seq);
+      tx.sql.send("DELETE FROM broadcast WHERE project = ? AND id = ?", row.project, row.id);
+      tx.sql.send("DELETE FROM broadcast_read WHERE project = ? AND seq = ?", row.project, row.seq);
       tx.attachments().release(row.project, filesOf(row.id));
       tx.quota().count(row.project, -row.bytes);
     }
@@ -175,22 +172,21 @@ public record Broadcasts(Tx tx) {
   }
 
   List<Row> where(String condition, Object... arguments) throws SQLException {
-    return tx.sql()
-        .list(
-            "SELECT project, id, seq, author, member, signer, target, pinned, bytes FROM broadcast WHERE "
-                + condition,
-            row ->
-                new Row(
-                    row.getString("project"),
-                    row.getString("id"),
-                    row.getLong("seq"),
-                    row.getString("author"),
-                    Pubkey.parse(row.getString("member")),
-                    Pubkey.parse(row.getString("signer")),
-                    row.getString("target"),
-                    row.getBoolean("pinned"),
-                    row.getLong("bytes")),
-            arguments);
+    return tx.sql.list(
+        "SELECT project, id, seq, author, member, signer, target, pinned, bytes FROM broadcast WHERE "
+            + condition,
+        row ->
+            new Row(
+                row.getString("project"),
+                row.getString("id"),
+                row.getLong("seq"),
+                row.getString("author"),
+                Pubkey.parse(row.getString("member")),
+                Pubkey.parse(row.getString("signer")),
+                row.getString("target"),
+                row.getBoolean("pinned"),
+                row.getLong("bytes")),
+        arguments);
   }
 
   private Row find(String project, String typed) throws SQLException {
@@ -231,21 +227,20 @@ public record Broadcasts(Tx tx) {
       // Nobody is shown these any more, so nobody would unpin them.
       for (Row row : where("project = ? AND pinned = ?", project.id(), true)) {
         if (tx.members().isGone(row.project, row.member)
-            || DeviceIndex.isRevoked(tx.sql(), row.signer)) {
+            || DeviceIndex.isRevoked(tx.sql, row.signer)) {
           unpin(row);
         }
       }
       Projects.requireRoom(
-          tx.sql()
-              .number(
-                  "SELECT count(*) FROM broadcast WHERE project = ? AND pinned = ?",
-                  project.id(),
-                  true),
+          tx.sql.number(
+              "SELECT count(*) FROM broadcast WHERE project = ? AND pinned = ?",
+              project.id(),
+              true),
           ProjectLimits.PINS,
           "pins in " + project.name(),
           "Take one down with `rollcall unpin`.");
     }
-    if (bytes + tx.sql().number("SELECT sum(bytes) FROM broadcast WHERE project = ?", project.id())
+    if (bytes + tx.sql.number("SELECT sum(bytes) FROM broadcast WHERE project = ?", project.id())
         > ProjectLimits.BROADCAST_BYTES) {
       throw ErrorCode.STORAGE_FULL.because(
           "This would take the broadcasts of "
@@ -255,11 +250,8 @@ public record Broadcasts(Tx tx) {
   }
 
   private void unpin(Row row) throws SQLException {
-    tx.sql()
-        .send(
-            "UPDATE broadcast SET pinned = FALSE WHERE project = ? AND id = ?",
-            row.project,
-            row.id);
+    tx.sql.send(
+        "UPDATE broadcast SET pinned = FALSE WHERE project = ? AND id = ?", row.project, row.id);
   }
 
   private long log(Actor actor, String type, String id) throws SQLException {

@@ -11,22 +11,21 @@ record Deadlines(Tx tx) {
   /** The projects in which the earliest have passed. */
   List<String> passedIn() throws SQLException {
     long now = tx.now();
-    return tx.sql()
-        .list(
-            """
+    return tx.sql.list(
+        """
             SELECT project FROM (SELECT project FROM agent WHERE standing = 'online' AND seen_at < ? ORDER BY seen_at LIMIT ?) a
             UNION SELECT project FROM (SELECT project FROM request WHERE due <= ? ORDER BY due LIMIT ?) q
             UNION SELECT project FROM (SELECT project FROM reservation WHERE due <= ? ORDER BY due LIMIT ?) r
             UNION SELECT project FROM (SELECT project FROM broadcast WHERE NOT pinned AND due <= ? ORDER BY due LIMIT ?) b""",
-            row -> row.getString("project"),
-            now - ProjectLimits.LEASE_MS,
-            ROWS_AT_ONCE,
-            now,
-            ROWS_AT_ONCE,
-            now,
-            ROWS_AT_ONCE,
-            now,
-            ROWS_AT_ONCE);
+        row -> row.getString("project"),
+        now - ProjectLimits.LEASE_MS,
+        ROWS_AT_ONCE,
+        now,
+        ROWS_AT_ONCE,
+        now,
+        ROWS_AT_ONCE,
+        now,
+        ROWS_AT_ONCE);
   }
 
   /** Settles as much as one transaction should, and returns whether nothing is left overdue. */
@@ -41,21 +40,20 @@ record Deadlines(Tx tx) {
   /** Every transaction asks this, so it is one query. */
   private boolean anyPassed(String project) throws SQLException {
     long now = tx.now();
-    return tx.sql()
-            .number(
-                """
+    return tx.sql.number(
+            """
                 SELECT 1 WHERE (SELECT min(seen_at) FROM agent WHERE project = ? AND standing = 'online') < ?
                   OR (SELECT min(due) FROM request WHERE project = ?) <= ?
                   OR (SELECT min(due) FROM reservation WHERE project = ?) <= ?
                   OR (SELECT min(due) FROM broadcast WHERE project = ? AND NOT pinned) <= ?""",
-                project,
-                now - ProjectLimits.LEASE_MS,
-                project,
-                now,
-                project,
-                now,
-                project,
-                now)
+            project,
+            now - ProjectLimits.LEASE_MS,
+            project,
+            now,
+            project,
+            now,
+            project,
+            now)
         == 1;
   }
 }

@@ -32,18 +32,17 @@ record Dependencies(Tx tx) {
     List<StoredRequest> predecessors = new ArrayList<>();
     for (String id : new LinkedHashSet<>(after)) {
       predecessors.add(tx.requests().find(project, id));
-      tx.sql()
-          .send(
-              "INSERT INTO dependency (project, dependant, predecessor) VALUES (?, ?, ?)",
-              project,
-              dependant,
-              id);
+      tx.sql.send(
+          "INSERT INTO dependency (project, dependant, predecessor) VALUES (?, ?, ?)",
+          project,
+          dependant,
+          id);
     }
     return predecessors;
   }
 
   boolean blocks(StoredRequest dependant) throws SQLException {
-    return tx.sql().number(PREDECESSORS + "!= 'done'", dependant.project(), dependant.id()) > 0;
+    return tx.sql.number(PREDECESSORS + "!= 'done'", dependant.project(), dependant.id()) > 0;
   }
 
   boolean isNeeded(StoredRequest request) throws SQLException {
@@ -55,12 +54,11 @@ record Dependencies(Tx tx) {
   /** Opens what waited for this request alone, or tells of what is now stuck behind it. */
   void followEndOf(StoredRequest ended, WorkRequest.State end) throws SQLException {
     for (String id :
-        tx.sql()
-            .list(
-                "SELECT dependant FROM dependency WHERE project = ? AND predecessor = ?",
-                row -> row.getString("dependant"),
-                ended.project(),
-                ended.id())) {
+        tx.sql.list(
+            "SELECT dependant FROM dependency WHERE project = ? AND predecessor = ?",
+            row -> row.getString("dependant"),
+            ended.project(),
+            ended.id())) {
       StoredRequest dependant = tx.requests().withId(ended.project(), id).orElseThrow();
       if (dependant.state() != WorkRequest.State.BLOCKED) {
         continue;
@@ -69,8 +67,8 @@ record Dependencies(Tx tx) {
         if (!blocks(dependant)) {
           tx.pool().unblock(dependant);
         }
-      } else if (tx.sql()
-              .number(PREDECESSORS + "IN ('failed', 'cancelled', 'expired')", ended.project(), id)
+      } else if (tx.sql.number(
+              PREDECESSORS + "IN ('failed', 'cancelled', 'expired')", ended.project(), id)
           == 1) {
         tellOfBeingStuck(dependant, ended);
       }

@@ -63,21 +63,20 @@ public record EventLog(Tx tx, String project) {
               "The log ends at " + latest + ". The broker may have been restored from a backup."));
     }
     List<Event> kept =
-        tx.sql()
-            .list(
-                "SELECT seq, type, agent, ts, member, request, detail FROM event WHERE project = ? AND seq > ? ORDER BY seq LIMIT ?",
-                row ->
-                    new Event(
-                        row.getLong("seq"),
-                        row.getString("type"),
-                        row.getString("agent"),
-                        row.getLong("ts"),
-                        row.getString("member"),
-                        row.getString("request"),
-                        row.getString("detail")),
-                project,
-                from,
-                PAGE);
+        tx.sql.list(
+            "SELECT seq, type, agent, ts, member, request, detail FROM event WHERE project = ? AND seq > ? ORDER BY seq LIMIT ?",
+            row ->
+                new Event(
+                    row.getLong("seq"),
+                    row.getString("type"),
+                    row.getString("agent"),
+                    row.getLong("ts"),
+                    row.getString("member"),
+                    row.getString("request"),
+                    row.getString("detail")),
+            project,
+            from,
+            PAGE);
     events.addAll(kept);
     return new Event.Page(events, !kept.isEmpty() && kept.get(kept.size() - 1).seq() < latest);
   }
@@ -85,13 +84,13 @@ public record EventLog(Tx tx, String project) {
   /** Whether a number that a reader holds is of an event that a restore undid. */
   public boolean wasUndone(long seq) throws SQLException {
     return seq > 0
-        && tx.sql().number("SELECT count(*) FROM event WHERE project = ? AND seq = ?", project, seq)
+        && tx.sql.number("SELECT count(*) FROM event WHERE project = ? AND seq = ?", project, seq)
             == 0
         && seq > oldest();
   }
 
   private long oldest() throws SQLException {
-    return tx.sql().number("SELECT min(seq) FROM event WHERE project = ?", project);
+    return tx.sql.number("SELECT min(seq) FROM event WHERE project = ?", project);
   }
 
   private Event gap(long seq, String detail) {
@@ -106,7 +105,7 @@ public record EventLog(Tx tx, String project) {
       @Nullable String detail)
       throws SQLException {
     End end =
-        tx.sql()
+        tx.sql
             .first(
                 "UPDATE project SET seq = seq + 1, events = events + 1 WHERE id = ? RETURNING seq, events, restored",
                 row ->
@@ -114,7 +113,7 @@ public record EventLog(Tx tx, String project) {
                 project)
             .orElseThrow();
     if (end.events() > ProjectLimits.LOG_EVENTS) {
-      tx.sql().send("DELETE FROM event WHERE project = ? AND seq = ?", project, oldest());
+      tx.sql.send("DELETE FROM event WHERE project = ? AND seq = ?", project, oldest());
     }
     if (end.restored()) {
       // No log gains an event every millisecond, so the time is past every number that was lost.
@@ -129,21 +128,20 @@ public record EventLog(Tx tx, String project) {
       return append(type, agent, member, request, detail);
     }
     insert(new Event(end.seq(), type, agent, tx.now(), member, request, detail));
-    tx.sql().wake(Topics.LOG, project);
+    tx.sql.wake(Topics.LOG, project);
     return end.seq();
   }
 
   private void insert(Event event) throws SQLException {
-    tx.sql()
-        .send(
-            "INSERT INTO event (project, seq, type, ts, agent, member, request, detail) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            project,
-            event.seq(),
-            event.type(),
-            event.ts(),
-            event.agent(),
-            event.member(),
-            event.request(),
-            event.detail());
+    tx.sql.send(
+        "INSERT INTO event (project, seq, type, ts, agent, member, request, detail) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        project,
+        event.seq(),
+        event.type(),
+        event.ts(),
+        event.agent(),
+        event.member(),
+        event.request(),
+        event.detail());
   }
 }

@@ -36,11 +36,10 @@ public record Leases(Tx tx) {
       throw refusal(agent, agent.handleState());
     }
     for (Map.Entry<String, String> old :
-        tx.sql()
-            .list(
-                "SELECT agent, standing FROM old_handle WHERE handle = ?",
-                row -> Map.entry(row.getString("agent"), row.getString("standing")),
-                hash)) {
+        tx.sql.list(
+            "SELECT agent, standing FROM old_handle WHERE handle = ?",
+            row -> Map.entry(row.getString("agent"), row.getString("standing")),
+            hash)) {
       for (StoredAgent agent : tx.agents().enterWhere("mailbox = ?", old.getKey())) {
         throw refusal(agent, Tables.constant(Handle.State.class, old.getValue()));
       }
@@ -71,41 +70,39 @@ public record Leases(Tx tx) {
 
   /** Ends any rest. */
   public void work(StoredAgent agent) throws SQLException {
-    tx.sql().send(START_TURN, tx.now(), agent.handle());
+    tx.sql.send(START_TURN, tx.now(), agent.handle());
   }
 
   /** The host has finished a turn. */
   public void rest(StoredAgent agent) throws SQLException {
     tx.agents().set(agent, "idle = TRUE, idle_at = ?", tx.now());
-    tx.sql().signal(Topics.RESTING, agent.handle());
+    tx.sql.signal(Topics.RESTING, agent.handle());
   }
 
   public void waitUntil(StoredAgent agent, long until) throws SQLException {
     long since = agent.turns().isResting() ? agent.turns().finishedAt() : tx.now();
     tx.agents().set(agent, "waiting_until = ?, idle_at = ?", until, since);
-    tx.sql().signal(Topics.RESTING, agent.handle());
+    tx.sql.signal(Topics.RESTING, agent.handle());
   }
 
   /** Ends the wait that was to last until then, unless a later one has taken its place. */
   public boolean stopWaiting(StoredAgent agent, long until) throws SQLException {
-    return tx.sql()
-            .update(
-                "UPDATE agent SET waiting_until = ? WHERE handle = ? AND waiting_until = ?",
-                tx.now(),
-                agent.handle(),
-                until)
+    return tx.sql.update(
+            "UPDATE agent SET waiting_until = ? WHERE handle = ? AND waiting_until = ?",
+            tx.now(),
+            agent.handle(),
+            until)
         > 0;
   }
 
   /** Notes what a host says holds its agent up: an open prompt, or a declared wait. */
   public void noteHoldUp(String handle, @Nullable String prompt, long declaredUntil)
       throws SQLException {
-    tx.sql()
-        .send(
-            "UPDATE agent SET prompt = ?, declared_until = ? WHERE handle = ?",
-            Tables.bytes(prompt),
-            declaredUntil,
-            handle);
+    tx.sql.send(
+        "UPDATE agent SET prompt = ?, declared_until = ? WHERE handle = ?",
+        Tables.bytes(prompt),
+        declaredUntil,
+        handle);
     if (tx.now() < declaredUntil) {
       for (StoredAgent agent : tx.agents().where("handle = ?", handle)) {
         tx.pool().renewAllOf(agent);
@@ -134,28 +131,21 @@ public record Leases(Tx tx) {
     String later = "handle = ? AND standing = ? AND seen_at < ?";
     String online = Tables.word(Handle.State.ONLINE);
     if (beat.mayKeepClaims()) {
-      tx.sql()
-          .send(
-              "UPDATE request SET due = ? WHERE state = 'claimed' AND holder = (SELECT mailbox FROM agent WHERE "
-                  + later
-                  + " AND declared_until > ?)",
-              tx.now() + ProjectLimits.CLAIM_MS,
-              beat.handle(),
-              online,
-              beat.at(),
-              tx.now());
+      tx.sql.send(
+          "UPDATE request SET due = ? WHERE state = 'claimed' AND holder = (SELECT mailbox FROM agent WHERE "
+              + later
+              + " AND declared_until > ?)",
+          tx.now() + ProjectLimits.CLAIM_MS,
+          beat.handle(),
+          online,
+          beat.at(),
+          tx.now());
     }
-    tx.sql()
-        .send(
-            "UPDATE agent SET seen_at = ? WHERE " + later,
-            beat.at(),
-            beat.handle(),
-            online,
-            beat.at());
+    tx.sql.send(
+        "UPDATE agent SET seen_at = ? WHERE " + later, beat.at(), beat.handle(), online, beat.at());
     if (beat.activeAt() != 0) {
       // It may have gone to rest through another broker, whose signal had not yet come.
-      tx.sql()
-          .send(START_TURN + " AND idle_at < ?", beat.activeAt(), beat.handle(), beat.activeAt());
+      tx.sql.send(START_TURN + " AND idle_at < ?", beat.activeAt(), beat.handle(), beat.activeAt());
     }
   }
 

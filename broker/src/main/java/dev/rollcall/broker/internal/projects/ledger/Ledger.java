@@ -64,13 +64,13 @@ public final class Ledger {
 
   private static final int CLUES_KEPT = 16_384;
 
+  final long storageCap;
+  final LogsLayer logs;
+  final Tokens tokens;
+  final Roster roster;
+  final Heartbeats heartbeats = new Heartbeats();
   private final Database database;
   private final InstantSource clock;
-  private final long storageCap;
-  private final LogsLayer logs;
-  private final Tokens tokens;
-  private final Roster roster;
-  private final Heartbeats heartbeats = new Heartbeats();
 
   /** The project to which each clue last led. One that is out of date costs only time. */
   private final Map<String, String> clues = new ConcurrentHashMap<>();
@@ -309,6 +309,6 @@ public final class Ledger {
   }
 
   private Tx begin(Sql sql, Tx.@Nullable Entering entering) {
-    return new Tx(sql, clock.millis(), entering, storageCap, heartbeats, logs, tokens, roster);
+    return new Tx(this, sql, clock.millis(), entering);
   }
 }

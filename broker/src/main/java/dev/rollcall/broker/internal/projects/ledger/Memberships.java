@@ -53,13 +53,13 @@ public record Memberships(Tx tx) {
   }
 
   public Optional<StoredMember> withKey(StoredProject project, Pubkey key) throws SQLException {
-    return tx.sql().first(SELECT + "pubkey = ?", row -> stored(project, row), project.id(), key);
+    return tx.sql.first(SELECT + "pubkey = ?", row -> stored(project, row), project.id(), key);
   }
 
   /** Removed members too, as long as nobody else has been given the name. */
   public Optional<StoredMember> withName(StoredProject project, String name) throws SQLException {
-    return tx.sql()
-        .first(SELECT + "folded = ?", row -> stored(project, row), project.id(), Naming.fold(name));
+    return tx.sql.first(
+        SELECT + "folded = ?", row -> stored(project, row), project.id(), Naming.fold(name));
   }
 
   public StoredMember named(StoredProject project, String name) throws SQLException {
@@ -67,17 +67,16 @@ public record Memberships(Tx tx) {
   }
 
   public List<Member> current(StoredProject project) throws SQLException {
-    return tx.sql()
-        .list(
-            SELECT + "removed IS NULL ORDER BY folded",
-            row -> stored(project, row).member(),
-            project.id());
+    return tx.sql.list(
+        SELECT + "removed IS NULL ORDER BY folded",
+        row -> stored(project, row).member(),
+        project.id());
   }
 
   /** Lets a key in by an admin's word, or changes a member's role. */
   public void invite(StoredProject project, Member member) throws SQLException {
     // The key must not become a device meanwhile.
-    tx.sql().lock(Database.GENERAL);
+    tx.sql.lock(Database.GENERAL);
     StoredMember namesake = withName(project, member.name()).orElse(null);
     StoredMember before =
         withKey(project, member.pubkey()).filter(StoredMember::isCurrent).orElse(null);
@@ -89,7 +88,7 @@ public record Memberships(Tx tx) {
               + before.quotedName()
               + ". Use that name.");
     }
-    if (!DeviceIndex.identityOf(tx.sql(), member.pubkey()).equals(member.pubkey())) {
+    if (!DeviceIndex.identityOf(tx.sql, member.pubkey()).equals(member.pubkey())) {
       // It names no key, since an admin must never take one from a broker.
       throw ErrorCode.BAD_KEY.because(
           "That key is one device of an identity. Invite the identity: `rollcall whoami` there shows it as Key.");
@@ -102,11 +101,10 @@ public record Memberships(Tx tx) {
     }
     if (withKey(project, member.pubkey()).filter(StoredMember::isSuspended).isPresent()) {
       // The admin's word takes the place of the token that failed.
-      tx.sql()
-          .send(
-              "UPDATE member SET check_at = NULL, token = NULL WHERE project = ? AND pubkey = ?",
-              project.id(),
-              member.pubkey());
+      tx.sql.send(
+          "UPDATE member SET check_at = NULL, token = NULL WHERE project = ? AND pubkey = ?",
+          project.id(),
+          member.pubkey());
     }
     put(project, member, true);
     if (!member.equals(before == null ? null : before.member())) {
@@ -123,16 +121,15 @@ public record Memberships(Tx tx) {
    */
   public StoredMember enlist(Pubkey key, StoredMember admin) throws SQLException {
     int enlisted =
-        tx.sql()
-            .update(
-                """
+        tx.sql.update(
+            """
         UPDATE member SET serves = ? WHERE project = ? AND pubkey = ? AND role = 'bot'
           AND removed IS NULL AND coalesce(serves, ?) = ?""",
-                admin.member().pubkey(),
-                admin.project().id(),
-                key,
-                admin.member().pubkey(),
-                admin.member().pubkey());
+            admin.member().pubkey(),
+            admin.project().id(),
+            key,
+            admin.member().pubkey(),
+            admin.member().pubkey());
     if (enlisted == 0) {
       throw ErrorCode.UNKNOWN_MEMBER.because(
           "Seats need a bot of " + admin.project().name() + " that serves no other admin.");
@@ -159,12 +156,11 @@ public record Memberships(Tx tx) {
    * Whether an admin removed this key or this account of the code host. Only an invite undoes that.
    */
   public boolean isBarred(StoredProject project, Pubkey key, long account) throws SQLException {
-    return tx.sql()
-            .number(
-                "SELECT count(*) FROM member WHERE project = ? AND barred AND (pubkey = ? OR account = ?)",
-                project.id(),
-                key,
-                account)
+    return tx.sql.number(
+            "SELECT count(*) FROM member WHERE project = ? AND barred AND (pubkey = ? OR account = ?)",
+            project.id(),
+            key,
+            account)
         > 0;
   }
 
@@ -176,11 +172,10 @@ public record Memberships(Tx tx) {
 
   /** Whether the key was removed for good, rather than suspended. */
   boolean isGone(String project, Pubkey key) throws SQLException {
-    return tx.sql()
-            .number(
-                "SELECT count(*) FROM member WHERE project = ? AND pubkey = ? AND removed IS NOT NULL AND suspended_at = 0",
-                project,
-                key)
+    return tx.sql.number(
+            "SELECT count(*) FROM member WHERE project = ? AND pubkey = ? AND removed IS NOT NULL AND suspended_at = 0",
+            project,
+            key)
         > 0;
   }
 
@@ -204,13 +199,12 @@ public record Memberships(Tx tx) {
     for (StoredMember other : willing ? List.<StoredMember>of() : uninvitedKeysOf(leaving)) {
       revoke(other, why);
     }
-    tx.sql()
-        .send(
-            "UPDATE member SET invited = FALSE, role = ?, barred = ? WHERE project = ? AND pubkey = ?",
-            Tables.word(leaving.isAdmin() ? Member.Role.MEMBER : leaving.member().role()),
-            !willing,
-            leaving.project().id(),
-            leaving.member().pubkey());
+    tx.sql.send(
+        "UPDATE member SET invited = FALSE, role = ?, barred = ? WHERE project = ? AND pubkey = ?",
+        Tables.word(leaving.isAdmin() ? Member.Role.MEMBER : leaving.member().role()),
+        !willing,
+        leaving.project().id(),
+        leaving.member().pubkey());
   }
 
   /** Shuts a member out for now. Their token and their requests stay, and their claims go back. */
@@ -224,13 +218,12 @@ public record Memberships(Tx tx) {
     }
     tx.log(project).ofMember(Event.MEMBER_REMOVED, member.member().name(), "suspended");
     tx.projects().restamp(project);
-    tx.sql()
-        .send(
-            "UPDATE member SET removed = ?, suspended_at = ? WHERE project = ? AND pubkey = ?",
-            why,
-            tx.now(),
-            project,
-            member.member().pubkey());
+    tx.sql.send(
+        "UPDATE member SET removed = ?, suspended_at = ? WHERE project = ? AND pubkey = ?",
+        why,
+        tx.now(),
+        project,
+        member.member().pubkey());
   }
 
   /** Undoes a suspension, if there is one. The handles that it ended hold again. */
@@ -255,19 +248,17 @@ public record Memberships(Tx tx) {
       tx.pool().withdrawAllOf(project, leaving.member().pubkey());
       tx.log(project).ofMember(Event.MEMBER_REMOVED, leaving.member().name(), null);
     }
-    tx.sql()
-        .send(
-            "UPDATE member SET removed = ?, suspended_at = 0, check_at = NULL, token = NULL WHERE project = ? AND pubkey = ?",
-            why,
-            project,
-            leaving.member().pubkey());
+    tx.sql.send(
+        "UPDATE member SET removed = ?, suspended_at = 0, check_at = NULL, token = NULL WHERE project = ? AND pubkey = ?",
+        why,
+        project,
+        leaving.member().pubkey());
     for (StoredMember bot :
-        tx.sql()
-            .list(
-                SELECT + "serves = ? AND removed IS NULL AND role = 'bot'",
-                row -> stored(leaving.project(), row),
-                project,
-                leaving.member().pubkey())) {
+        tx.sql.list(
+            SELECT + "serves = ? AND removed IS NULL AND role = 'bot'",
+            row -> stored(leaving.project(), row),
+            project,
+            leaving.member().pubkey())) {
       revoke(bot, "The admin whose swarm this bot served is no member any more.");
     }
   }
@@ -275,15 +266,14 @@ public record Memberships(Tx tx) {
   /** One host's tokens must not be shown to another, and its accounts mean nothing there. */
   void forgetCodeHost(StoredProject project, String why) throws SQLException {
     for (StoredMember member :
-        tx.sql().list(SELECT + "token IS NOT NULL", row -> stored(project, row), project.id())) {
+        tx.sql.list(SELECT + "token IS NOT NULL", row -> stored(project, row), project.id())) {
       if (!member.invited() || member.isSuspended()) {
         revoke(member, why);
       }
     }
-    tx.sql()
-        .send(
-            "UPDATE member SET account = NULL, check_at = NULL, token = NULL WHERE project = ?",
-            project.id());
+    tx.sql.send(
+        "UPDATE member SET account = NULL, check_at = NULL, token = NULL WHERE project = ?",
+        project.id());
   }
 
   static RollcallException unknown(StoredProject project, String name) {
@@ -298,20 +288,18 @@ public record Memberships(Tx tx) {
 
   /** The code host's number for the member, or 0 if they never showed a token. */
   private long accountOf(StoredMember member) throws SQLException {
-    return tx.sql()
-        .number(
-            "SELECT account FROM member WHERE project = ? AND pubkey = ?",
-            member.project().id(),
-            member.member().pubkey());
+    return tx.sql.number(
+        "SELECT account FROM member WHERE project = ? AND pubkey = ?",
+        member.project().id(),
+        member.member().pubkey());
   }
 
   private List<StoredMember> uninvitedKeysOf(StoredMember member) throws SQLException {
-    return tx.sql()
-        .list(
-            SELECT + "account = ? AND (removed IS NULL OR suspended_at != 0) AND NOT invited",
-            row -> stored(member.project(), row),
-            member.project().id(),
-            accountOf(member));
+    return tx.sql.list(
+        SELECT + "account = ? AND (removed IS NULL OR suspended_at != 0) AND NOT invited",
+        row -> stored(member.project(), row),
+        member.project().id(),
+        accountOf(member));
   }
 
   /** Gives a removed member's name, and the agents that go with it, to a new key. */
@@ -326,34 +314,33 @@ public record Memberships(Tx tx) {
     revoke(holder, Objects.requireNonNull(holder.removed()));
     String project = holder.project().id();
     Pubkey key = holder.member().pubkey();
-    tx.sql().send("UPDATE member SET folded = NULL WHERE project = ? AND pubkey = ?", project, key);
-    tx.sql().send("UPDATE agent SET owner = ? WHERE project = ? AND owner = ?", heir, project, key);
+    tx.sql.send("UPDATE member SET folded = NULL WHERE project = ? AND pubkey = ?", project, key);
+    tx.sql.send("UPDATE agent SET owner = ? WHERE project = ? AND owner = ?", heir, project, key);
   }
 
   private void put(StoredProject project, Member member, boolean invited) throws SQLException {
     // A revoked device is looked for in the projects that its identity is in by then.
-    tx.sql().lock(Database.GENERAL);
+    tx.sql.lock(Database.GENERAL);
     if (withKey(project, member.pubkey()).isEmpty()) {
       Projects.requireRoom(
-          tx.sql().number("SELECT count(*) FROM member WHERE project = ?", project.id()),
+          tx.sql.number("SELECT count(*) FROM member WHERE project = ?", project.id()),
           ProjectLimits.MEMBERS,
           "present and former members of " + project.name(),
           "Start another project.");
       tx.quota().requireRowIn("member", project.id());
     }
-    tx.sql()
-        .send(
-            """
+    tx.sql.send(
+        """
         INSERT INTO member (project, pubkey, name, folded, role, invited, barred) VALUES (?, ?, ?, ?, ?, ?, FALSE)
         ON CONFLICT (project, pubkey) DO UPDATE SET name = excluded.name, folded = excluded.folded,
           role = excluded.role, invited = excluded.invited, barred = FALSE, removed = NULL,
           suspended_at = 0""",
-            project.id(),
-            member.pubkey(),
-            member.name(),
-            Naming.fold(member.name()),
-            Tables.word(member.role()),
-            invited);
+        project.id(),
+        member.pubkey(),
+        member.name(),
+        Naming.fold(member.name()),
+        Tables.word(member.role()),
+        invited);
     tx.projects().restamp(project.id());
     for (StoredAgent agent : tx.agents().ownedBy(project.id(), member.pubkey())) {
       tx.leases().reinstate(agent);
@@ -363,7 +350,7 @@ public record Memberships(Tx tx) {
   private void requireAnotherAdmin(StoredMember one) throws SQLException {
     String admins =
         "SELECT count(*) FROM member WHERE project = ? AND role = 'admin' AND removed IS NULL";
-    if (one.isCurrent() && one.isAdmin() && tx.sql().number(admins, one.project().id()) == 1) {
+    if (one.isCurrent() && one.isAdmin() && tx.sql.number(admins, one.project().id()) == 1) {
       throw ErrorCode.NOT_ALLOWED.because(
           one.quotedName()
               + " is the only admin of "

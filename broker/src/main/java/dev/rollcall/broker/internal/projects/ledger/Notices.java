@@ -48,14 +48,13 @@ public record Notices(Tx tx) {
         agent.project(),
         agent.mailbox(),
         new Stored(seq, Envelope.newId(), type, Wake.MAIL, null, null, detail));
-    tx.sql()
-        .send(
-            """
+    tx.sql.send(
+        """
         DELETE FROM notice WHERE agent = ? AND request IS NULL AND seq <=
           (SELECT seq FROM notice WHERE agent = ? AND request IS NULL ORDER BY seq DESC LIMIT 1 OFFSET ?)""",
-            agent.mailbox(),
-            agent.mailbox(),
-            LOOSE_NOTICES_KEPT);
+        agent.mailbox(),
+        agent.mailbox(),
+        LOOSE_NOTICES_KEPT);
   }
 
   /**
@@ -88,7 +87,7 @@ public record Notices(Tx tx) {
     long latest = tx.projects().withId(agent.project()).seq();
     long told = Math.max(agent.toldSeq(), Math.min(ack, latest));
     if (ack > 0) {
-      tx.sql().send("DELETE FROM notice WHERE agent = ? AND seq <= ?", agent.mailbox(), ack);
+      tx.sql.send("DELETE FROM notice WHERE agent = ? AND seq <= ?", agent.mailbox(), ack);
       tx.agents().set(agent, "told_seq = ?", told);
     }
     tx.broadcastReaders().markRead(agent, read, latest);
@@ -177,28 +176,26 @@ public record Notices(Tx tx) {
           request.project(),
           request.author(),
           new Stored(seq, Envelope.newId(), type, Wake.MAIL, actor, request.id(), detail));
-      tx.sql()
-          .send(
-              """
+      tx.sql.send(
+          """
           DELETE FROM notice WHERE project = ? AND request = ? AND agent = ? AND seq <=
             (SELECT seq FROM notice WHERE project = ? AND request = ? AND agent = ? ORDER BY seq DESC LIMIT 1 OFFSET ?)""",
-              request.project(),
-              request.id(),
-              request.author(),
-              request.project(),
-              request.id(),
-              request.author(),
-              SETBACKS_KEPT);
+          request.project(),
+          request.id(),
+          request.author(),
+          request.project(),
+          request.id(),
+          request.author(),
+          SETBACKS_KEPT);
     }
   }
 
   /** For a request that is opened again before its author heard that it had ended. */
   void withdrawEndOf(StoredRequest request) throws SQLException {
-    tx.sql()
-        .send(
-            "DELETE FROM notice WHERE project = ? AND request = ? AND reason = 'result'",
-            request.project(),
-            request.id());
+    tx.sql.send(
+        "DELETE FROM notice WHERE project = ? AND request = ? AND reason = 'result'",
+        request.project(),
+        request.id());
   }
 
   void offer(String project, String target, long seq, String author) {
@@ -215,11 +212,10 @@ public record Notices(Tx tx) {
    * session.
    */
   void dropThoseForAnEarlierSession(StoredAgent agent) throws SQLException {
-    tx.sql()
-        .send(
-            "DELETE FROM notice WHERE agent = ? AND request IS NULL AND type != ?",
-            agent.mailbox(),
-            ReservationPage.RAN_OUT);
+    tx.sql.send(
+        "DELETE FROM notice WHERE agent = ? AND request IS NULL AND type != ?",
+        agent.mailbox(),
+        ReservationPage.RAN_OUT);
   }
 
   private List<Stored> offers(StoredAgent agent, long after) throws SQLException {
@@ -246,40 +242,38 @@ public record Notices(Tx tx) {
   }
 
   private List<Stored> stored(StoredAgent agent, long after, int limit) throws SQLException {
-    return tx.sql()
-        .list(
-            "SELECT seq, id, type, reason, actor, request, detail FROM notice WHERE agent = ? AND seq > ? ORDER BY seq LIMIT ?",
-            row ->
-                new Stored(
-                    row.getLong("seq"),
-                    row.getString("id"),
-                    row.getString("type"),
-                    Tables.constant(Wake.class, row.getString("reason")),
-                    row.getString("actor"),
-                    row.getString("request"),
-                    Tables.textIn(row, "detail")),
-            agent.mailbox(),
-            after,
-            limit);
+    return tx.sql.list(
+        "SELECT seq, id, type, reason, actor, request, detail FROM notice WHERE agent = ? AND seq > ? ORDER BY seq LIMIT ?",
+        row ->
+            new Stored(
+                row.getLong("seq"),
+                row.getString("id"),
+                row.getString("type"),
+                Tables.constant(Wake.class, row.getString("reason")),
+                row.getString("actor"),
+                row.getString("request"),
+                Tables.textIn(row, "detail")),
+        agent.mailbox(),
+        after,
+        limit);
   }
 
   private void store(String project, String mailbox, Stored notice) throws SQLException {
-    tx.sql()
-        .send(
-            "INSERT INTO notice (agent, seq, project, id, type, reason, actor, request, detail) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            mailbox,
-            notice.seq(),
-            project,
-            notice.id(),
-            notice.type(),
-            Tables.word(notice.reason()),
-            notice.actor(),
-            notice.request(),
-            Tables.bytes(notice.detail()));
+    tx.sql.send(
+        "INSERT INTO notice (agent, seq, project, id, type, reason, actor, request, detail) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        mailbox,
+        notice.seq(),
+        project,
+        notice.id(),
+        notice.type(),
+        Tables.word(notice.reason()),
+        notice.actor(),
+        notice.request(),
+        Tables.bytes(notice.detail()));
     signal(new Topics.NewsSignal(mailbox, new Woken(notice.reason(), notice.seq()), ""));
   }
 
   private void signal(Topics.NewsSignal news) {
-    tx.sql().wake(Topics.NEWS, Json.string(news));
+    tx.sql.wake(Topics.NEWS, Json.string(news));
   }
 }

@@ -21,7 +21,7 @@ public record OfferWakes(Tx tx) {
     List<Open> open = new ArrayList<>();
     List<String> stale = new ArrayList<>();
     for (String id : offered) {
-      tx.sql()
+      tx.sql
           .first(
               """
           SELECT CASE WHEN woke_seq = opened_seq THEN woken ELSE '' END AS woken, woke_at
@@ -40,13 +40,12 @@ public record OfferWakes(Tx tx) {
     }
     for (Open request : open) {
       if (request.woken().isEmpty()) {
-        tx.sql()
-            .send(
-                "UPDATE request SET woken = ?, woke_at = ?, woke_seq = opened_seq WHERE project = ? AND id = ?",
-                agent.mailbox(),
-                tx.now(),
-                agent.project(),
-                request.id());
+        tx.sql.send(
+            "UPDATE request SET woken = ?, woke_at = ?, woke_seq = opened_seq WHERE project = ? AND id = ?",
+            agent.mailbox(),
+            tx.now(),
+            agent.project(),
+            request.id());
         return true;
       }
     }

@@ -84,11 +84,10 @@ public record Pool(Tx tx) {
   }
 
   public void renewAllOf(StoredAgent agent) throws SQLException {
-    tx.sql()
-        .send(
-            "UPDATE request SET due = ? WHERE state = 'claimed' AND holder = ?",
-            tx.now() + ProjectLimits.CLAIM_MS,
-            agent.mailbox());
+    tx.sql.send(
+        "UPDATE request SET due = ? WHERE state = 'claimed' AND holder = ?",
+        tx.now() + ProjectLimits.CLAIM_MS,
+        agent.mailbox());
   }
 
   /** The request is not offered to this agent again, until it is reassigned. */
@@ -107,20 +106,18 @@ public record Pool(Tx tx) {
     if (bytes > 0) {
       tx.quota().take(request.project(), bytes);
     }
-    tx.sql()
-        .send(
-            "UPDATE request SET reason = ?, bytes = bytes + ? WHERE project = ? AND id = ? AND (? OR reason IS NOT NULL)",
-            words,
-            bytes,
-            request.project(),
-            request.id(),
-            reason != null);
-    tx.sql()
-        .send(
-            "INSERT INTO releaser (project, request, agent) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
-            request.project(),
-            request.id(),
-            agent.mailbox());
+    tx.sql.send(
+        "UPDATE request SET reason = ?, bytes = bytes + ? WHERE project = ? AND id = ? AND (? OR reason IS NOT NULL)",
+        words,
+        bytes,
+        request.project(),
+        request.id(),
+        reason != null);
+    tx.sql.send(
+        "INSERT INTO releaser (project, request, agent) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+        request.project(),
+        request.id(),
+        agent.mailbox());
     reopen(request, "request_released", reason);
   }
 
@@ -177,19 +174,17 @@ public record Pool(Tx tx) {
 
   /** Makes a removed member's requests due, so that they are cancelled before any further call. */
   void withdrawAllOf(String project, Pubkey member) throws SQLException {
-    tx.sql()
-        .send(
-            "UPDATE request SET due = 0 WHERE project = ? AND member = ? AND state IN ('blocked', 'open', 'claimed')",
-            project,
-            member);
+    tx.sql.send(
+        "UPDATE request SET due = 0 WHERE project = ? AND member = ? AND state IN ('blocked', 'open', 'claimed')",
+        project,
+        member);
   }
 
   /** The same for a revoked device's, in every project. */
   void withdrawAllSignedBy(Pubkey device) throws SQLException {
-    tx.sql()
-        .send(
-            "UPDATE request SET due = 0 WHERE pubkey = ? AND state IN ('blocked', 'open', 'claimed')",
-            device);
+    tx.sql.send(
+        "UPDATE request SET due = 0 WHERE pubkey = ? AND state IN ('blocked', 'open', 'claimed')",
+        device);
   }
 
   /** Settles some of the requests whose time is up, and returns whether that was all of them. */
@@ -233,7 +228,7 @@ public record Pool(Tx tx) {
 
   boolean hasLostItsAuthor(StoredRequest request) throws SQLException {
     return tx.members().isGone(request.project(), request.member())
-        || DeviceIndex.isRevoked(tx.sql(), request.signer());
+        || DeviceIndex.isRevoked(tx.sql, request.signer());
   }
 
   /** The time for which it was blocked does not count against it. */

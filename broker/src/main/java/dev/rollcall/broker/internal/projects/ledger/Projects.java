@@ -40,7 +40,7 @@ public record Projects(Tx tx) {
   }
 
   Optional<StoredProject> find(String id) throws SQLException {
-    return tx.sql().first(SELECT + "WHERE id = ?", Projects::project, id);
+    return tx.sql.first(SELECT + "WHERE id = ?", Projects::project, id);
   }
 
   /** Tells clients that what they know of its members is out of date. */
@@ -78,12 +78,11 @@ public record Projects(Tx tx) {
   }
 
   public List<StoredProject> of(Pubkey member) throws SQLException {
-    return tx.sql()
-        .list(
-            SELECT
-                + "WHERE id IN (SELECT project FROM member WHERE pubkey = ? AND removed IS NULL) ORDER BY name",
-            Projects::project,
-            member);
+    return tx.sql.list(
+        SELECT
+            + "WHERE id IN (SELECT project FROM member WHERE pubkey = ? AND removed IS NULL) ORDER BY name",
+        Projects::project,
+        member);
   }
 
   public StoredMember create(
@@ -94,29 +93,28 @@ public record Projects(Tx tx) {
       StoredProject.@Nullable Repo repo,
       AccessLevel minAccess)
       throws SQLException {
-    tx.sql().lock(Database.GENERAL);
+    tx.sql.lock(Database.GENERAL);
     if (!where("name = ?", name).isEmpty()) {
       throw ErrorCode.NAME_TAKEN.because(
           "The name " + name + " cannot be given to a new project on this broker. Choose another.");
     }
     requireRoom(
-        tx.sql().number("SELECT count(*) FROM project WHERE account = ?", account),
+        tx.sql.number("SELECT count(*) FROM project WHERE account = ?", account),
         ProjectLimits.PROJECTS_PER_ACCOUNT,
         "projects of one account",
         "Delete one.");
     requireRoom(
-        tx.sql().number("SELECT count(*) FROM project"),
+        tx.sql.number("SELECT count(*) FROM project"),
         ProjectLimits.PROJECTS,
         "projects on a broker",
         "Delete one, or have its operator run `rollcall access usage`.");
-    tx.sql()
-        .send(
-            "INSERT INTO project (id, name, creator, account, repo_id, min_access, seq, bytes) VALUES (?, ?, ?, ?, 0, ?, 0, 0)",
-            id,
-            name,
-            creator.pubkey(),
-            account,
-            Tables.word(minAccess));
+    tx.sql.send(
+        "INSERT INTO project (id, name, creator, account, repo_id, min_access, seq, bytes) VALUES (?, ?, ?, ?, 0, ?, 0, 0)",
+        id,
+        name,
+        creator.pubkey(),
+        account,
+        Tables.word(minAccess));
     if (repo != null) {
       putRepository(id, repo, minAccess);
     }
@@ -146,11 +144,10 @@ public record Projects(Tx tx) {
                   + repo.url()
                   + ". Join again with a token for it: your agents and mail are kept.");
     }
-    tx.sql()
-        .send(
-            "UPDATE member SET check_at = ? WHERE project = ? AND check_at IS NOT NULL",
-            tx.now(),
-            project.id());
+    tx.sql.send(
+        "UPDATE member SET check_at = ? WHERE project = ? AND check_at IS NOT NULL",
+        tx.now(),
+        project.id());
     if (!same || minAccess != project.minAccess()) {
       tx.log(project.id())
           .ofMember("repository_changed", admin.member().name(), repo.url().toString());
@@ -161,14 +158,13 @@ public record Projects(Tx tx) {
    * Keeps the repository's number, so that a namesake opens nothing later, and follows a rename.
    */
   public void follow(StoredProject project, Repository url, long repoId) throws SQLException {
-    tx.sql()
-        .send("UPDATE project SET repo_id = ? WHERE id = ? AND repo_id = 0", repoId, project.id());
-    if (tx.sql()
-            .update(
-                "UPDATE project SET former_repo = repo, repo = ? WHERE id = ? AND repo != ?",
-                url.toString(),
-                project.id(),
-                url.toString())
+    tx.sql.send(
+        "UPDATE project SET repo_id = ? WHERE id = ? AND repo_id = 0", repoId, project.id());
+    if (tx.sql.update(
+            "UPDATE project SET former_repo = repo, repo = ? WHERE id = ? AND repo != ?",
+            url.toString(),
+            project.id(),
+            url.toString())
         > 0) {
       tx.log(project.id()).ofProject("repository_changed", url.toString());
     }
@@ -180,18 +176,18 @@ public record Projects(Tx tx) {
 
   /** A higher layer's rows go too, by their foreign keys. */
   public void delete(StoredProject project) throws SQLException {
-    tx.sql().lock(Database.GENERAL);
+    tx.sql.lock(Database.GENERAL);
     for (StoredAgent agent : tx.agents().all(project.id())) {
       tx.endHandleOf(agent);
     }
     for (String table : Tables.OF_A_PROJECT) {
-      tx.sql().send("DELETE FROM " + table + " WHERE project = ?", project.id());
+      tx.sql.send("DELETE FROM " + table + " WHERE project = ?", project.id());
     }
     tx.attachments().releaseAll(project.id());
     tx.logs().delete(project.id());
     tx.tokens().endWithProject(project.id());
-    tx.sql().send("DELETE FROM project WHERE id = ?", project.id());
-    tx.sql().signal(Topics.LOG, project.id());
+    tx.sql.send("DELETE FROM project WHERE id = ?", project.id());
+    tx.sql.signal(Topics.LOG, project.id());
   }
 
   static void requireRoom(long used, long limit, String what, String advice) {
@@ -231,7 +227,7 @@ public record Projects(Tx tx) {
   }
 
   private List<StoredProject> where(String condition, Object... arguments) throws SQLException {
-    return tx.sql().list(SELECT + "WHERE " + condition, Projects::project, arguments);
+    return tx.sql.list(SELECT + "WHERE " + condition, Projects::project, arguments);
   }
 
   private static StoredProject project(ResultSet row) throws SQLException {

@@ -30,11 +30,10 @@ public record RequestFiles(Tx tx) {
 
   void dropResult(StoredRequest request) throws SQLException {
     long freed =
-        tx.sql()
-            .number(
-                "SELECT length(result_attachments) FROM request WHERE project = ? AND id = ?",
-                request.project(),
-                request.id());
+        tx.sql.number(
+            "SELECT length(result_attachments) FROM request WHERE project = ? AND id = ?",
+            request.project(),
+            request.id());
     tx.requests().set(request, "result_attachments = NULL, bytes = bytes - ?", freed);
     tx.quota().count(request.project(), -freed);
     tx.attachments().release(request.project(), request.id() + "/result_attachments");
@@ -57,13 +56,12 @@ public record RequestFiles(Tx tx) {
     }
     byte[] list = given.list.getBytes(UTF_8);
     tx.quota().take(project.id(), list.length);
-    tx.sql()
-        .send(
-            "UPDATE request SET " + column + " = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
-            list,
-            list.length,
-            project.id(),
-            id);
+    tx.sql.send(
+        "UPDATE request SET " + column + " = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
+        list,
+        list.length,
+        project.id(),
+        id);
     tx.attachments().bind(given.ids, uploader, project.id(), id + "/" + column);
   }
 }

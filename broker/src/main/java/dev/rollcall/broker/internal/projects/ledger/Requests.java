@@ -119,17 +119,16 @@ public record Requests(Tx tx) {
         limit -> Stream.concat(arguments.stream(), Stream.of(project, after, limit)).toArray();
     // Sizes first, since PostgreSQL sends every row of a query, however few are then read.
     List<Long> sizes =
-        tx.sql()
-            .list(
-                "SELECT bytes FROM request WHERE " + following,
-                row -> row.getLong("bytes"),
-                upTo.apply(PAGE + 1));
+        tx.sql.list(
+            "SELECT bytes FROM request WHERE " + following,
+            row -> row.getLong("bytes"),
+            upTo.apply(PAGE + 1));
     int count = 0;
     for (long bytes = 0; count < Math.min(sizes.size(), PAGE) && bytes < PAGE_BYTES; count++) {
       bytes += sizes.get(count);
     }
     return new WorkRequest.Page(
-        tx.sql().list(SELECT_WHOLE + following, Requests::whole, upTo.apply(count)),
+        tx.sql.list(SELECT_WHOLE + following, Requests::whole, upTo.apply(count)),
         count < sizes.size());
   }
 
@@ -138,18 +137,17 @@ public record Requests(Tx tx) {
     List<Opening> offers = new ArrayList<>();
     for (String target : agent.targets()) {
       offers.addAll(
-          tx.sql()
-              .list(
-                  "SELECT id, opened_seq FROM request WHERE state = 'open' AND project = ? AND target = ? AND opened_seq > ? AND author != ? AND "
-                      + NOT_RELEASED_BY
-                      + " ORDER BY opened_seq LIMIT ?",
-                  row -> new Opening(row.getString("id"), row.getLong("opened_seq")),
-                  agent.project(),
-                  target,
-                  after,
-                  agent.mailbox(),
-                  agent.mailbox(),
-                  limit));
+          tx.sql.list(
+              "SELECT id, opened_seq FROM request WHERE state = 'open' AND project = ? AND target = ? AND opened_seq > ? AND author != ? AND "
+                  + NOT_RELEASED_BY
+                  + " ORDER BY opened_seq LIMIT ?",
+              row -> new Opening(row.getString("id"), row.getLong("opened_seq")),
+              agent.project(),
+              target,
+              after,
+              agent.mailbox(),
+              agent.mailbox(),
+              limit));
     }
     return offers.stream().sorted(Comparator.comparingLong(Opening::seq)).limit(limit).toList();
   }
@@ -162,18 +160,16 @@ public record Requests(Tx tx) {
     List<Candidate> candidates = new ArrayList<>();
     for (String target : agent.targets()) {
       candidates.addAll(
-          tx.sql()
-              .list(
-                  "SELECT id, priority, seq FROM request WHERE state = 'open' AND project = ? AND target = ? AND author != ? AND "
-                      + NOT_RELEASED_BY
-                      + " ORDER BY priority, seq LIMIT 1",
-                  row ->
-                      new Candidate(
-                          row.getString("id"), row.getLong("priority"), row.getLong("seq")),
-                  agent.project(),
-                  target,
-                  ProjectNames.agentIn(target).isPresent() ? "" : agent.mailbox(),
-                  agent.mailbox()));
+          tx.sql.list(
+              "SELECT id, priority, seq FROM request WHERE state = 'open' AND project = ? AND target = ? AND author != ? AND "
+                  + NOT_RELEASED_BY
+                  + " ORDER BY priority, seq LIMIT 1",
+              row ->
+                  new Candidate(row.getString("id"), row.getLong("priority"), row.getLong("seq")),
+              agent.project(),
+              target,
+              ProjectNames.agentIn(target).isPresent() ? "" : agent.mailbox(),
+              agent.mailbox()));
     }
     Optional<Candidate> best =
         candidates.stream()
@@ -205,7 +201,7 @@ public record Requests(Tx tx) {
 
   /** As members see it, with its text and result. */
   public Optional<WorkRequest> whole(String project, String id) throws SQLException {
-    return tx.sql().first(SELECT_WHOLE + "project = ? AND id = ?", Requests::whole, project, id);
+    return tx.sql.first(SELECT_WHOLE + "project = ? AND id = ?", Requests::whole, project, id);
   }
 
   Optional<StoredRequest> withId(String project, String id) throws SQLException {
@@ -216,8 +212,8 @@ public record Requests(Tx tx) {
   boolean hasResult(StoredRequest request, byte @Nullable [] bytes) throws SQLException {
     String query = "SELECT count(*) FROM request WHERE project = ? AND id = ? AND result";
     return (bytes == null
-            ? tx.sql().number(query + " IS NULL", request.project(), request.id())
-            : tx.sql().number(query + " = ?", request.project(), request.id(), bytes))
+            ? tx.sql.number(query + " IS NULL", request.project(), request.id())
+            : tx.sql.number(query + " = ?", request.project(), request.id(), bytes))
         > 0;
   }
 
@@ -226,15 +222,14 @@ public record Requests(Tx tx) {
   }
 
   List<StoredRequest> where(String condition, Object... arguments) throws SQLException {
-    return tx.sql().list(SELECT + condition, Requests::stored, arguments);
+    return tx.sql.list(SELECT + condition, Requests::stored, arguments);
   }
 
   private long dueBeforeTheLatest(String project, long ended) throws SQLException {
-    return tx.sql()
-        .number(
-            "SELECT due FROM request WHERE project = ? AND state NOT IN ('blocked', 'open', 'claimed') ORDER BY due DESC LIMIT 1 OFFSET ?",
-            project,
-            ended);
+    return tx.sql.number(
+        "SELECT due FROM request WHERE project = ? AND state NOT IN ('blocked', 'open', 'claimed') ORDER BY due DESC LIMIT 1 OFFSET ?",
+        project,
+        ended);
   }
 
   private static StoredRequest stored(ResultSet row) throws SQLException {

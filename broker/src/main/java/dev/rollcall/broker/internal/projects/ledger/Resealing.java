@@ -45,23 +45,22 @@ public record Resealing(Tx tx, StoredProject project) {
             - size(stored.attachments().text())
             - size(stored.resultAttachments().text());
     tx.quota().count(project.id(), growth);
-    tx.sql()
-        .send(
-            "UPDATE request SET body = ?, sig = ?, result = ?, result_sig = ?, reassigned_sig = ?, attachments = ?, result_attachments = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
-            Tables.bytes(text),
-            replace(stored.sig(), texts, "sig", SignedForm.SIGNATURE_DIGITS),
-            Tables.bytes(result),
-            replace(stored.resultSig(), texts, "result_sig", SignedForm.SIGNATURE_DIGITS),
-            replace(
-                stored.reassigned() == null ? null : stored.reassigned().sig(),
-                texts,
-                "reassigned_sig",
-                SignedForm.SIGNATURE_DIGITS),
-            Tables.bytes(files),
-            Tables.bytes(resultFiles),
-            growth,
-            project.id(),
-            id);
+    tx.sql.send(
+        "UPDATE request SET body = ?, sig = ?, result = ?, result_sig = ?, reassigned_sig = ?, attachments = ?, result_attachments = ?, bytes = bytes + ? WHERE project = ? AND id = ?",
+        Tables.bytes(text),
+        replace(stored.sig(), texts, "sig", SignedForm.SIGNATURE_DIGITS),
+        Tables.bytes(result),
+        replace(stored.resultSig(), texts, "result_sig", SignedForm.SIGNATURE_DIGITS),
+        replace(
+            stored.reassigned() == null ? null : stored.reassigned().sig(),
+            texts,
+            "reassigned_sig",
+            SignedForm.SIGNATURE_DIGITS),
+        Tables.bytes(files),
+        Tables.bytes(resultFiles),
+        growth,
+        project.id(),
+        id);
   }
 
   public void broadcast(JsonNode texts) throws SQLException {

@@ -47,31 +47,30 @@ public record Reservations(Tx tx) {
 
   public ReservationPage since(String project, long version) throws SQLException {
     List<ReservationPage.Change> changes =
-        tx.sql()
-            .list(
-                "SELECT id, version, agent_name, member, by_edit, due, body FROM reservation WHERE project = ? AND version > ? ORDER BY version LIMIT ?",
-                row ->
-                    new ReservationPage.Change(
-                        row.getString("id"),
-                        row.getLong("version"),
-                        row.getString("agent_name"),
-                        Pubkey.parse(row.getString("member")),
-                        row.getBoolean("by_edit"),
-                        row.getLong("due"),
-                        Tables.textIn(row, "body")),
-                project,
-                version,
-                PAGE);
+        tx.sql.list(
+            "SELECT id, version, agent_name, member, by_edit, due, body FROM reservation WHERE project = ? AND version > ? ORDER BY version LIMIT ?",
+            row ->
+                new ReservationPage.Change(
+                    row.getString("id"),
+                    row.getLong("version"),
+                    row.getString("agent_name"),
+                    Pubkey.parse(row.getString("member")),
+                    row.getBoolean("by_edit"),
+                    row.getLong("due"),
+                    Tables.textIn(row, "body")),
+            project,
+            version,
+            PAGE);
     boolean more = changes.size() == PAGE;
     return new ReservationPage(
         changes,
         more ? changes.get(PAGE - 1).version() : version(project),
-        tx.sql().number("SELECT reservations_checksum FROM project WHERE id = ?", project),
+        tx.sql.number("SELECT reservations_checksum FROM project WHERE id = ?", project),
         more);
   }
 
   public long version(String project) throws SQLException {
-    return tx.sql().number("SELECT reservations_version FROM project WHERE id = ?", project);
+    return tx.sql.number("SELECT reservations_version FROM project WHERE id = ?", project);
   }
 
   /**
@@ -83,7 +82,7 @@ public record Reservations(Tx tx) {
       throws SQLException {
     String project = agent.project();
     if (seen > version(project)
-        || seen < tx.sql().number("SELECT reservations_taken FROM project WHERE id = ?", project)) {
+        || seen < tx.sql.number("SELECT reservations_taken FROM project WHERE id = ?", project)) {
       throw ErrorCode.LIST_MOVED.because("Others keep reserving at the same moment. Try again.");
     }
     if (put(agent, wanted, false, ttlMs)) {
@@ -222,11 +221,10 @@ public record Reservations(Tx tx) {
 
   private void requireRoom(StoredProject project, boolean edit) throws SQLException {
     Projects.requireRoom(
-        tx.sql()
-                .number(
-                    "SELECT count(*) FROM reservation WHERE project = ? AND by_edit = ? AND body IS NOT NULL",
-                    project.id(),
-                    edit)
+        tx.sql.number(
+                "SELECT count(*) FROM reservation WHERE project = ? AND by_edit = ? AND body IS NOT NULL",
+                project.id(),
+                edit)
             - 1,
         ProjectLimits.RESERVATIONS,
         "reservations in " + project.name(),
@@ -239,7 +237,7 @@ public record Reservations(Tx tx) {
     if (held.size() < 2) {
       return held.isEmpty() ? null : held.get(0).id();
     }
-    return tx.sql()
+    return tx.sql
         .first(
             """
             SELECT request FROM event WHERE project = ? AND type = 'request_claimed'
@@ -314,11 +312,9 @@ public record Reservations(Tx tx) {
             "reservations_version = ?, reservations_checksum = reservations_checksum + ?",
             version,
             checksumChange);
-    tx.sql()
-        .wake(
-            Topics.NEWS,
-            Json.string(
-                new Topics.NewsSignal(audienceOf(project), new Woken(Wake.MAIL, version), "")));
+    tx.sql.wake(
+        Topics.NEWS,
+        Json.string(new Topics.NewsSignal(audienceOf(project), new Woken(Wake.MAIL, version), "")));
   }
 
   private void tell(StoredAgent told, String type, StoredAgent about, List<String> texts)
@@ -332,7 +328,7 @@ public record Reservations(Tx tx) {
 
   private void updateEach(String statement, List<Object[]> rows) throws SQLException {
     if (!rows.isEmpty()) {
-      tx.sql().updateEach(statement, rows);
+      tx.sql.updateEach(statement, rows);
     }
   }
 
@@ -341,17 +337,16 @@ public record Reservations(Tx tx) {
   }
 
   private List<Row> where(String condition, Object... arguments) throws SQLException {
-    return tx.sql()
-        .list(
-            "SELECT project, id, version, agent, by_edit, body FROM reservation WHERE " + condition,
-            row ->
-                new Row(
-                    row.getString("project"),
-                    row.getString("id"),
-                    row.getLong("version"),
-                    row.getString("agent"),
-                    row.getBoolean("by_edit"),
-                    Tables.textIn(row, "body")),
-            arguments);
+    return tx.sql.list(
+        "SELECT project, id, version, agent, by_edit, body FROM reservation WHERE " + condition,
+        row ->
+            new Row(
+                row.getString("project"),
+                row.getString("id"),
+                row.getLong("version"),
+                row.getString("agent"),
+                row.getBoolean("by_edit"),
+                Tables.textIn(row, "body")),
+        arguments);
   }
 }

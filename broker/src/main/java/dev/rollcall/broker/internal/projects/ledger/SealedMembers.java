@@ -41,7 +41,7 @@ final class SealedMembers {
   /** Returns the log's length. */
   long append(Tx tx, Append append) throws SQLException {
     // It rests on the devices' logs, and counts against the cap of all logs.
-    tx.sql().lock(Database.GENERAL);
+    tx.sql.lock(Database.GENERAL);
     Pubkey caller = tx.identityOf(append.caller());
     MemberLog log = takeOut(tx, append.log());
     if (log.isEmpty() && append.entries().stream().noneMatch(entry -> entry.seq() == 1)) {
@@ -80,12 +80,12 @@ final class SealedMembers {
   static void follow(Tx tx, DeviceLog log, List<Pubkey> fallen) throws SQLException {
     String member = "SELECT count(*) FROM member WHERE pubkey = ? AND removed IS NULL";
     // Any holder of a bot's token could otherwise shut the others out.
-    if (tx.sql().number(member + " AND role = 'bot'", log.identity()) > 0) {
+    if (tx.sql.number(member + " AND role = 'bot'", log.identity()) > 0) {
       throw ErrorCode.NOT_ALLOWED.because(
           "A bot is one key, and has no devices. Use its token in each home instead.");
     }
     for (DeviceLog.Device device : log.devices()) {
-      if (!device.key().equals(log.identity()) && tx.sql().number(member, device.key()) > 0) {
+      if (!device.key().equals(log.identity()) && tx.sql.number(member, device.key()) > 0) {
         throw ErrorCode.NOT_ALLOWED.because(
             "This home's key is a member of a project. Make a new home for the device.");
       }
@@ -139,8 +139,8 @@ final class SealedMembers {
             project.name()
                 + " lets people in by its repository, so it cannot be sealed. Make a new project without one.");
       }
-      tx.sql().send("UPDATE notice SET detail = NULL WHERE project = ?", project.id());
-      tx.sql().send("UPDATE request SET reason = NULL WHERE project = ?", project.id());
+      tx.sql.send("UPDATE notice SET detail = NULL WHERE project = ?", project.id());
+      tx.sql.send("UPDATE request SET reason = NULL WHERE project = ?", project.id());
       tx.reservations().endAllIn(project.id());
       higherLayer.dropTexts(tx, project);
       tx.log(project.id()).ofProject("project_sealed", log.founder().toString());
@@ -203,7 +203,7 @@ final class SealedMembers {
 
   /** Whether the key is wrapped to an identity's earlier key, which a revoked device may have. */
   private static boolean reachesRevoked(Tx tx, MemberLog log) throws SQLException {
-    return tx.sql()
+    return tx.sql
         .list(
             """
             SELECT l.name, l.current_key FROM member m JOIN log l ON l.name = m.pubkey

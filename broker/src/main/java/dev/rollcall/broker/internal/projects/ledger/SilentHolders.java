@@ -51,12 +51,11 @@ public record SilentHolders(Tx tx) {
 
   /** An author who has not yet heard of a silence need not, once it is over. */
   void withdrawNoticesOf(StoredAgent holder) throws SQLException {
-    tx.sql()
-        .send(
-            "DELETE FROM notice WHERE project = ? AND type = ? AND actor = ?",
-            holder.project(),
-            Event.HOLDER_SILENT,
-            holder.name());
+    tx.sql.send(
+        "DELETE FROM notice WHERE project = ? AND type = ? AND actor = ?",
+        holder.project(),
+        Event.HOLDER_SILENT,
+        holder.name());
   }
 
   private List<StoredAgent> changed(Predicate<String> polls, String candidates, Object... arguments)

@@ -43,11 +43,11 @@ record StorageQuota(Tx tx, long storageCap) {
   void requireRowIn(String table, String project) throws SQLException {
     long limit = storageCap / ProjectLimits.STORAGE_PER_NAME;
     String all = "SELECT count(*) FROM " + table;
-    if (tx.sql().number(all) + ROWS_UNDER_WAY < limit / 2) {
+    if (tx.sql.number(all) + ROWS_UNDER_WAY < limit / 2) {
       return;
     }
-    tx.sql().lock(LOCK);
-    long rows = tx.sql().number(all);
+    tx.sql.lock(LOCK);
+    long rows = tx.sql.number(all);
     String ofAccount =
         "SELECT count(*) FROM "
             + table
@@ -55,7 +55,7 @@ record StorageQuota(Tx tx, long storageCap) {
     // Where keys are free, a share for each would protect nothing.
     if (rows >= limit / 2
         && !Pubkey.isKey(accountOf(project))
-        && tx.sql().number(ofAccount, accountOf(project)) >= limit / 2) {
+        && tx.sql.number(ofAccount, accountOf(project)) >= limit / 2) {
       throw ErrorCode.RATE_LIMITED.because(
           "The projects of one account may have %d %ss, half of what the broker's --storage-cap allows. Delete one."
               .formatted(limit / 2, table));
@@ -73,7 +73,7 @@ record StorageQuota(Tx tx, long storageCap) {
     if (over > 0 && free(project, over) < over) {
       throw full("The project's 256 MiB are");
     }
-    if (tx.sql().number("SELECT sum(bytes) FROM project")
+    if (tx.sql.number("SELECT sum(bytes) FROM project")
         > storageCap / (TIMES_WHAT_IS_FREE + 1) * TIMES_WHAT_IS_FREE) {
       keepToShare(accountOf(project));
     }
@@ -81,9 +81,8 @@ record StorageQuota(Tx tx, long storageCap) {
 
   /** Counts bytes that cannot be refused, and returns what the project then holds. */
   long count(String project, long bytes) throws SQLException {
-    return tx.sql()
-        .number(
-            "UPDATE project SET bytes = bytes + ? WHERE id = ? RETURNING bytes", bytes, project);
+    return tx.sql.number(
+        "UPDATE project SET bytes = bytes + ? WHERE id = ? RETURNING bytes", bytes, project);
   }
 
   void forget(StoredRequest request) throws SQLException {
@@ -93,8 +92,7 @@ record StorageQuota(Tx tx, long storageCap) {
             "notice WHERE request",
             "dependency WHERE dependant",
             "releaser WHERE request")) {
-      tx.sql()
-          .send("DELETE FROM " + rows + " = ? AND project = ?", request.id(), request.project());
+      tx.sql.send("DELETE FROM " + rows + " = ? AND project = ?", request.id(), request.project());
     }
     tx.requestFiles().release(request);
     count(request.project(), -request.bytes());
@@ -104,21 +102,20 @@ record StorageQuota(Tx tx, long storageCap) {
    * Takes from the largest projects first, and never from an account that holds less than this one.
    */
   private void keepToShare(String account) throws SQLException {
-    tx.sql().lock(LOCK);
+    tx.sql.lock(LOCK);
     long held = heldBy(account);
     long over = overShare(held);
     if (over <= 0) {
       return;
     }
     for (String project :
-        tx.sql()
-            .list(
-                """
+        tx.sql.list(
+            """
         SELECT id FROM project WHERE bytes > 0 AND account IN
           (SELECT account FROM project GROUP BY account HAVING sum(bytes) >= ?) ORDER BY bytes DESC""",
-                row -> row.getString("id"),
-                held)) {
-      tx.sql().lock(Tx.lockOf(project));
+            row -> row.getString("id"),
+            held)) {
+      tx.sql.lock(Tx.lockOf(project));
       while (free(project, Math.max(1, over / (TIMES_WHAT_IS_FREE + 1))) > 0) {
         over = overShare(heldBy(account));
         if (over <= 0) {
@@ -131,18 +128,18 @@ record StorageQuota(Tx tx, long storageCap) {
   }
 
   private long heldBy(String account) throws SQLException {
-    return tx.sql().number("SELECT sum(bytes) FROM project WHERE account = ?", account);
+    return tx.sql.number("SELECT sum(bytes) FROM project WHERE account = ?", account);
   }
 
   private String accountOf(String project) throws SQLException {
-    return tx.sql()
+    return tx.sql
         .first("SELECT account FROM project WHERE id = ?", row -> row.getString("account"), project)
         .orElseThrow();
   }
 
   private long overShare(long held) throws SQLException {
     return held
-        - TIMES_WHAT_IS_FREE * (storageCap - tx.sql().number("SELECT sum(bytes) FROM project"));
+        - TIMES_WHAT_IS_FREE * (storageCap - tx.sql.number("SELECT sum(bytes) FROM project"));
   }
 
   /** Forgets a project's finished requests, oldest first, and returns how many bytes that freed. */

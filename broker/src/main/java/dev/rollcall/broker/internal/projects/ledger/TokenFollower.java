@@ -84,7 +84,7 @@ public record TokenFollower(Ledger ledger) implements ProjectAccess {
         Database.GENERAL,
         tx -> {
           // These joined before the broker asked for a token, or before it noted which.
-          tx.sql().send("UPDATE agent SET shared_token = ? WHERE shared_token = ''", current);
+          tx.sql.send("UPDATE agent SET shared_token = ? WHERE shared_token = ''", current);
           for (StoredAgent agent :
               former == null
                   ? tx.agents().enterWhere("shared_token != ? AND " + ALIVE, current)

@@ -1,13 +1,10 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
 import dev.rollcall.broker.internal.access.TokenStore;
-import dev.rollcall.broker.internal.access.Tokens;
 import dev.rollcall.broker.internal.attachments.AttachmentStore;
 import dev.rollcall.broker.internal.logs.DeviceIndex;
 import dev.rollcall.broker.internal.logs.LogStore;
-import dev.rollcall.broker.internal.logs.LogsLayer;
 import dev.rollcall.broker.internal.roster.Listing;
-import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Pubkey;
@@ -29,36 +26,20 @@ public final class Tx {
     void run(Tx tx, String project) throws SQLException;
   }
 
-  private final Sql sql;
+  public final Sql sql;
+  private final Ledger ledger;
   private final long now;
   private final @Nullable Entering entering;
-  private final long storageCap;
-  private final Heartbeats heartbeats;
-  private final LogsLayer logs;
-  private final Tokens tokens;
-  private final Roster roster;
   private final Set<String> entered = new HashSet<>();
 
   /**
    * @param entering null if it only reads
    */
-  Tx(
-      Sql sql,
-      long now,
-      @Nullable Entering entering,
-      long storageCap,
-      Heartbeats heartbeats,
-      LogsLayer logs,
-      Tokens tokens,
-      Roster roster) {
+  Tx(Ledger ledger, Sql sql, long now, @Nullable Entering entering) {
+    this.ledger = ledger;
     this.sql = sql;
     this.now = now;
     this.entering = entering;
-    this.storageCap = storageCap;
-    this.heartbeats = heartbeats;
-    this.logs = logs;
-    this.tokens = tokens;
-    this.roster = roster;
   }
 
   static String lockOf(String project) {
@@ -97,10 +78,6 @@ public final class Tx {
     sql.send(
         "UPDATE " + table + " SET " + columns + " WHERE " + key,
         Stream.of(values, keyValues).flatMap(Arrays::stream).toArray());
-  }
-
-  public Sql sql() {
-    return sql;
   }
 
   public long now() {
@@ -168,7 +145,7 @@ public final class Tx {
   }
 
   public LogStore logs() {
-    return logs.store(sql);
+    return ledger.logs.store(sql);
   }
 
   /** The identity for which a logged-in key acts. A revoked device is refused. */
@@ -178,20 +155,20 @@ public final class Tx {
 
   /** The roster's entry for the session that has an agent's name. */
   Optional<Listing> listingOf(StoredAgent agent) {
-    return roster.find(new Address(agent.device(), agent.session()));
+    return ledger.roster.find(new Address(agent.device(), agent.session()));
   }
 
   TokenStore tokens() {
-    return tokens.store(sql);
+    return ledger.tokens.store(sql);
   }
 
   StorageQuota quota() {
-    return new StorageQuota(this, storageCap);
+    return new StorageQuota(this, ledger.storageCap);
   }
 
   /** This broker knows before it replies. Others hear with the commit's signals. */
   void endHandleOf(StoredAgent agent) {
-    heartbeats.forget(agent.handle());
+    ledger.heartbeats.forget(agent.handle());
     sql.signal(Topics.ENDED, agent.handle());
   }
 }
