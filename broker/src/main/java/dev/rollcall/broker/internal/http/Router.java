@@ -38,7 +38,7 @@ public final class Router {
     CompletionStage<Reply> handle(Request request);
   }
 
-  private static final int SMALL_BODY_BYTES = 32 * 1024;
+  public static final int SMALL_BODY_BYTES = 32 * 1024;
 
   record Match(Route route, Map<String, String> parameters) {}
 

@@ -1,23 +1,34 @@
 package dev.rollcall.broker.internal.projects;
 
 import dev.rollcall.broker.internal.http.Access;
+import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Route;
 import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.projects.ledger.Actor;
 import dev.rollcall.broker.internal.projects.ledger.Handle;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
+import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.ProjectNames;
+import java.sql.SQLException;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 /** Runs a route's work in the ledger, as the member or the agent that its credential stands for. */
 public record Callers(Ledger ledger) {
   private static final CompletableFuture<Boolean> ADMITTED =
       CompletableFuture.completedFuture(true);
+
+  /** What an agent and a member who has not joined can both do. Its result is sent as JSON. */
+  @FunctionalInterface
+  interface ActorWork {
+    Object run(Tx tx, Actor actor) throws SQLException;
+  }
 
   static boolean bearsHandle(Request request) {
     String bearer = request.bearer();
@@ -43,6 +54,26 @@ public record Callers(Ledger ledger) {
         takesHandle.and(route -> route.method().equals("GET")),
         head -> bearsHandle(head) ? checkHandle(head) : ADMITTED);
     router.guard(takesHandle, this::checkHandle);
+  }
+
+  /** Serves a path to agents under {@code /api}, and to members under their project. */
+  void postAsActor(
+      Router router, String path, int maxBodyBytes, Function<Request, ActorWork> parser) {
+    router
+        .post(
+            "/api" + path,
+            Access.OWN_CREDENTIAL,
+            maxBodyBytes,
+            request -> actAsAgent(request, parser.apply(request)))
+        // A login proves no membership, so here the body is parsed only once that is known.
+        .post(
+            "/api/projects/{project}" + path,
+            Access.LOGIN,
+            maxBodyBytes,
+            request ->
+                asMember(
+                    request,
+                    (tx, member) -> Reply.json(parser.apply(request).run(tx, Actor.of(member)))));
   }
 
   /** As {@link #asMember}, for work that only looks. */
@@ -78,6 +109,15 @@ public record Callers(Ledger ledger) {
   <T> CompletableFuture<T> asUnseenAgent(Request request, Ledger.AgentWork<T> work) {
     Handle handle = handleOf(request);
     return ledger.transact(handle.hash(), tx -> work.run(tx, tx.leases().holderOf(handle)));
+  }
+
+  private CompletableFuture<Reply> actAsAgent(Request request, ActorWork work) {
+    return asAgent(
+        request,
+        (tx, agent) -> {
+          tx.leases().work(agent);
+          return Reply.json(work.run(tx, Actor.of(tx.members().ownerOf(agent), agent)));
+        });
   }
 
   private CompletableFuture<?> checkHandle(Request head) {

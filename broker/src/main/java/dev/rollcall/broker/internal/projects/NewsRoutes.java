@@ -19,7 +19,6 @@ import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.projects.PollMode;
 import dev.rollcall.protocol.projects.ProjectLimits;
-import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.Woken;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -36,31 +35,9 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
   // A waiter whose poll timed out is still waiting while it makes the next.
   private static final long BETWEEN_POLLS_MS = 10_000;
 
-  private static final int POLLS_PER_HANDLE = 16;
-
-  private record Poll(
-      String mailbox, long after, boolean evenIfQuiet, CompletableFuture<Woken> woken)
-      implements Waiters.Waiter {
-    @Override
-    public void wake(Topics.@Nullable NewsSignal signal) {
-      if (signal != null
-          && signal.news().seq() > after
-          && !mailbox.equals(signal.except())
-          && (evenIfQuiet || signal.news().reason() != Wake.TIMEOUT)) {
-        woken.complete(signal.news());
-      }
-    }
-
-    /** Its next poll finds out what happened. */
-    @Override
-    public void recheck() {
-      woken.complete(Woken.NOT);
-    }
-  }
-
   void addTo(Router router) {
-    router.supports(Feature.NEWS_FACTS);
     router
+        .supports(Feature.NEWS_FACTS)
         .post("/api/wait", Access.OWN_CREDENTIAL, this::await)
         .post("/api/notices", Access.OWN_CREDENTIAL, this::news)
         .post("/api/wake", Access.OWN_CREDENTIAL, this::wake)
@@ -101,8 +78,8 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
               if (waitMs == 0 || !first.equals(Woken.NOT)) {
                 return CompletableFuture.completedFuture(first);
               }
-              // Within the transaction, so that no commit falls between looking and parking.
-              park(agent, Math.max(since, agent.toldSeq()), evenIfQuiet, woken);
+              waiters.parkPoll(
+                  agent, audiencesOf(agent), Math.max(since, agent.toldSeq()), evenIfQuiet, woken);
               if (mode == PollMode.WAITING) {
                 long until = tx.now() + waitMs + BETWEEN_POLLS_MS;
                 tx.leases().waitUntil(agent, until);
@@ -122,16 +99,11 @@ record NewsRoutes(Ledger ledger, Callers callers, Waiters waiters) {
         .thenApply(Reply::json);
   }
 
-  private void park(
-      StoredAgent agent, long after, boolean evenIfQuiet, CompletableFuture<Woken> woken) {
-    if (waiters.count(agent.mailbox()) >= POLLS_PER_HANDLE) {
-      throw ErrorCode.RATE_LIMITED.because(
-          "An agent may wait " + POLLS_PER_HANDLE + " times at once. End the other waits.");
-    }
-    List<String> keys = new ArrayList<>(List.of(agent.handle(), agent.mailbox()));
-    agent.targets().forEach(target -> keys.add(Topics.audienceOf(agent.project(), target)));
-    keys.add(Topics.audienceOf(agent.project(), Broadcasts.EVERYONE));
-    woken.thenRun(waiters.park(new Poll(agent.mailbox(), after, evenIfQuiet, woken), keys));
+  private static List<String> audiencesOf(StoredAgent agent) {
+    List<String> audiences = new ArrayList<>(List.of(agent.mailbox()));
+    agent.targets().forEach(target -> audiences.add(Topics.audienceOf(agent.project(), target)));
+    audiences.add(Topics.audienceOf(agent.project(), Broadcasts.EVERYONE));
+    return audiences;
   }
 
   private void attend(Tx tx, StoredAgent agent, PollMode mode, @Nullable String session)

@@ -5,9 +5,8 @@ import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
+import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.broker.internal.projects.ledger.Reservations;
-import dev.rollcall.broker.internal.projects.ledger.StoredAgent;
-import dev.rollcall.broker.internal.projects.ledger.Topics;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Feature;
@@ -17,34 +16,21 @@ import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.identity.GroupKey;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.ReservationPage;
 import dev.rollcall.protocol.projects.ReservationPage.Wanted;
+import dev.rollcall.protocol.projects.Woken;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** Taking reservations, giving them back, and keeping a copy of a project's. */
 record ReservationRoutes(Callers callers, Waiters waiters) {
-  private static final int POLLS_PER_AGENT = 16;
-
-  private record Poll(CompletableFuture<Boolean> changed) implements Waiters.Waiter {
-    @Override
-    public void wake(Topics.@Nullable NewsSignal signal) {
-      changed.complete(true);
-    }
-
-    @Override
-    public void recheck() {
-      changed.complete(true);
-    }
-  }
-
   void addTo(Router router) {
-    router.supports(Feature.RESERVATIONS);
     router
+        .supports(Feature.RESERVATIONS)
         .get("/api/projects/{project}/reservations", Access.OWN_CREDENTIAL, this::list)
         .postLarge("/api/reservations", Access.OWN_CREDENTIAL, this::reserve)
         .postLarge("/api/reservations/edits", Access.OWN_CREDENTIAL, this::noteEdits)
@@ -99,49 +85,33 @@ record ReservationRoutes(Callers callers, Waiters waiters) {
     JsonNode json = request.json();
     long since = Json.integer(json, "since");
     long waitMs = Math.min(Limits.DEFAULT_WAIT_MS, Json.integer(json, "wait_ms", 0));
-    CompletableFuture<Boolean> changed = new CompletableFuture<>();
+    CompletableFuture<Woken> changed = new CompletableFuture<>();
     if (waitMs > 0) {
-      request.waitAtMost(waitMs, () -> changed.complete(false));
+      request.waitAtMost(waitMs, () -> changed.complete(Woken.NOT));
     }
+    Ledger.Work<ReservationPage> changes =
+        tx ->
+            tx.reservations()
+                .since(tx.leases().holderOf(Callers.handleOf(request)).project(), since);
     return callers
         .asUnseenAgent(
             request,
             (tx, agent) -> {
               if (waitMs <= 0 || tx.reservations().version(agent.project()) != since) {
-                changed.complete(true);
+                changed.complete(Woken.NOT);
               } else {
-                // Within the transaction, so that no commit falls between looking and parking.
-                park(agent, changed);
+                List<String> audiences =
+                    List.of(
+                        Reservations.audienceOf(agent.mailbox()),
+                        Reservations.audienceOf(agent.project()));
+                waiters.parkPoll(agent, audiences, since, true, changed);
               }
               return changed;
             })
         .thenCompose(parked -> parked)
-        .whenComplete((any, failure) -> changed.complete(false))
-        .thenCompose(
-            any ->
-                callers
-                    .ledger()
-                    .read(
-                        tx ->
-                            tx.reservations()
-                                .since(
-                                    tx.leases().holderOf(Callers.handleOf(request)).project(),
-                                    since)))
+        .whenComplete((any, failure) -> changed.complete(Woken.NOT))
+        .thenCompose(any -> callers.ledger().read(changes))
         .thenApply(Reply::json);
-  }
-
-  private void park(StoredAgent agent, CompletableFuture<Boolean> changed) {
-    String own = Reservations.audienceOf(agent.mailbox());
-    if (waiters.count(own) >= POLLS_PER_AGENT) {
-      throw ErrorCode.RATE_LIMITED.because(
-          "An agent may follow reservations "
-              + POLLS_PER_AGENT
-              + " times at once. End the other waits.");
-    }
-    changed.thenRun(
-        waiters.park(
-            new Poll(changed),
-            List.of(own, agent.handle(), Reservations.audienceOf(agent.project()))));
   }
 
   private static List<Wanted> wanted(JsonNode json) {

@@ -1,13 +1,18 @@
 package dev.rollcall.broker.internal.projects;
 
+import dev.rollcall.broker.internal.projects.ledger.StoredAgent;
 import dev.rollcall.broker.internal.projects.ledger.Topics;
 import dev.rollcall.broker.internal.storage.Database;
+import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.projects.Wake;
+import dev.rollcall.protocol.projects.Woken;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +32,28 @@ final class Waiters {
     /** The handle that it is parked under has ended, or signals were missed. */
     void recheck();
   }
+
+  private record Poll(
+      String mailbox, long after, boolean evenIfQuiet, CompletableFuture<Woken> woken)
+      implements Waiter {
+    @Override
+    public void wake(Topics.@Nullable NewsSignal signal) {
+      if (signal != null
+          && signal.news().seq() > after
+          && !mailbox.equals(signal.except())
+          && (evenIfQuiet || signal.news().reason() != Wake.TIMEOUT)) {
+        woken.complete(signal.news());
+      }
+    }
+
+    /** Its next poll finds out what happened. */
+    @Override
+    public void recheck() {
+      woken.complete(Woken.NOT);
+    }
+  }
+
+  private static final int POLLS_PER_AGENT = 16;
 
   // More are woken on another thread, so that the reply to whoever caused it need not wait for
   // them.
@@ -48,6 +75,26 @@ final class Waiters {
   synchronized Runnable park(Waiter waiter, List<String> keys) {
     keys.forEach(key -> byKey.computeIfAbsent(key, absent -> new LinkedHashSet<>()).add(waiter));
     return () -> remove(waiter, keys);
+  }
+
+  /**
+   * Parks an agent's poll until news after an event comes for an audience, or its handle ends. Call
+   * it within the transaction that looked, so that no commit falls in between.
+   *
+   * @param audiences the first is the agent's own, under which its polls are counted
+   */
+  void parkPoll(
+      StoredAgent agent,
+      List<String> audiences,
+      long after,
+      boolean evenIfQuiet,
+      CompletableFuture<Woken> woken) {
+    if (count(audiences.get(0)) >= POLLS_PER_AGENT) {
+      throw ErrorCode.RATE_LIMITED.because(
+          "An agent may wait " + POLLS_PER_AGENT + " times at once. End the other waits.");
+    }
+    List<String> keys = Stream.concat(audiences.stream(), Stream.of(agent.handle())).toList();
+    woken.thenRun(park(new Poll(agent.mailbox(), after, evenIfQuiet, woken), keys));
   }
 
   synchronized int count(String key) {

@@ -223,7 +223,7 @@ public record Assignments(Tx tx) {
     }
     if (!project.isSealed()) {
       next.verify(sig);
-      WorkRequest whole = tx.requests().whole(project.id(), request.id()).orElseThrow();
+      WorkRequest whole = tx.requests().whole(project.id(), request.id());
       if (!whole.posting(project.name()).hash().equals(next.request())) {
         throw ErrorCode.BAD_SIGNATURE.because("That reassignment was signed for another request.");
       }
@@ -249,7 +249,7 @@ public record Assignments(Tx tx) {
 
   private void requireRepetition(StoredRequest earlier, Actor author, Posting posting)
       throws SQLException {
-    WorkRequest whole = tx.requests().whole(earlier.project(), earlier.id()).orElseThrow();
+    WorkRequest whole = tx.requests().whole(earlier.project(), earlier.id());
     // Sealing a text twice gives different bytes, so there the client compares.
     boolean sameText = author.project().isSealed() || whole.text().equals(posting.text());
     Posting first = whole.posting(posting.project());

@@ -84,9 +84,8 @@ public record Broadcasts(Tx tx) {
         body.length,
         body);
     tx.notices()
-        .announce(
-            project.id(),
-            target,
+        .wake(
+            Topics.audienceOf(project.id(), target),
             new Woken(broadcast.urgent() ? Wake.MAIL : Wake.TIMEOUT, seq),
             author.mailbox());
     return new SignedBroadcast.Stored(seq, broadcast.pin(), broadcast);

@@ -108,29 +108,9 @@ public record Notices(Tx tx) {
       if ((notices.size() >= PAGE || chars >= PAGE_CHARS) && next.seq() > reached) {
         return new News(notices, List.of(), List.of(), reached, true);
       }
-      WorkRequest request = requestOf(agent.project(), next);
-      SignedBroadcast.Stored broadcast =
-          next.type().equals(News.Notice.BROADCAST)
-              ? tx.broadcasts().withId(agent.project(), next.id())
-              : null;
-      notices.add(
-          new News.Notice(
-              next.id(),
-              next.type(),
-              next.reason(),
-              next.actor(),
-              request,
-              next.detail(),
-              broadcast));
-      chars +=
-          broadcast == null
-              ? 0
-              : broadcast.broadcast().text().length()
-                  + broadcast.broadcast().attachments().length();
-      chars +=
-          request == null
-              ? 0
-              : request.text().length() + Objects.toString(request.result(), "").length();
+      News.Notice notice = whole(agent.project(), next);
+      notices.add(notice);
+      chars += charsIn(notice);
       reached = next.seq();
     }
     List<String> stale = new ArrayList<>();
@@ -199,12 +179,7 @@ public record Notices(Tx tx) {
   }
 
   void offer(String project, String target, long seq, String author) {
-    announce(project, target, new Woken(Wake.REQUEST, seq), author);
-  }
-
-  /** Ends the polls of all who answer to a target, but the author's. */
-  void announce(String project, String target, Woken news, String author) {
-    signal(new Topics.NewsSignal(Topics.audienceOf(project, target), news, author));
+    wake(Topics.audienceOf(project, target), new Woken(Wake.REQUEST, seq), author);
   }
 
   /**
@@ -235,10 +210,30 @@ public record Notices(Tx tx) {
     return offers;
   }
 
-  private @Nullable WorkRequest requestOf(String project, Stored notice) throws SQLException {
-    return notice.request() == null
-        ? null
-        : tx.requests().whole(project, notice.request()).orElse(null);
+  private News.Notice whole(String project, Stored notice) throws SQLException {
+    return new News.Notice(
+        notice.id,
+        notice.type,
+        notice.reason,
+        notice.actor,
+        notice.request == null
+            ? null
+            : tx.requests().findWhole(project, notice.request).orElse(null),
+        notice.detail,
+        notice.type.equals(News.Notice.BROADCAST)
+            ? tx.broadcasts().withId(project, notice.id)
+            : null);
+  }
+
+  private static long charsIn(News.Notice notice) {
+    if (notice.broadcast() != null) {
+      SignedBroadcast broadcast = notice.broadcast().broadcast();
+      return (long) broadcast.text().length() + broadcast.attachments().length();
+    }
+    WorkRequest request = notice.request();
+    return request == null
+        ? 0
+        : request.text().length() + Objects.toString(request.result(), "").length();
   }
 
   private List<Stored> stored(StoredAgent agent, long after, int limit) throws SQLException {
@@ -270,10 +265,11 @@ public record Notices(Tx tx) {
         notice.actor(),
         notice.request(),
         Tables.bytes(notice.detail()));
-    signal(new Topics.NewsSignal(mailbox, new Woken(notice.reason(), notice.seq()), ""));
+    wake(mailbox, new Woken(notice.reason(), notice.seq()), "");
   }
 
-  private void signal(Topics.NewsSignal news) {
-    tx.sql.wake(Topics.NEWS, Json.string(news));
+  /** Ends the polls of an audience, but for those of one mailbox. */
+  void wake(String audience, Woken news, String except) {
+    tx.sql.wake(Topics.NEWS, Json.string(new Topics.NewsSignal(audience, news, except)));
   }
 }

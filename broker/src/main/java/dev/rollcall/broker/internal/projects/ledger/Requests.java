@@ -200,7 +200,11 @@ public record Requests(Tx tx) {
   }
 
   /** As members see it, with its text and result. */
-  public Optional<WorkRequest> whole(String project, String id) throws SQLException {
+  public WorkRequest whole(String project, String id) throws SQLException {
+    return findWhole(project, id).orElseThrow();
+  }
+
+  Optional<WorkRequest> findWhole(String project, String id) throws SQLException {
     return tx.sql.first(SELECT_WHOLE + "project = ? AND id = ?", Requests::whole, project, id);
   }
 

@@ -27,7 +27,7 @@ public record Resealing(Tx tx, StoredProject project) {
 
   public void request(JsonNode texts) throws SQLException {
     String id = Envelope.requireId(Json.text(texts, "id"));
-    WorkRequest stored = tx.requests().whole(project.id(), id).orElse(null);
+    WorkRequest stored = tx.requests().findWhole(project.id(), id).orElse(null);
     if (stored == null) {
       return;
     }

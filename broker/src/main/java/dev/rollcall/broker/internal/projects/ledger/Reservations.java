@@ -312,9 +312,7 @@ public record Reservations(Tx tx) {
             "reservations_version = ?, reservations_checksum = reservations_checksum + ?",
             version,
             checksumChange);
-    tx.sql.wake(
-        Topics.NEWS,
-        Json.string(new Topics.NewsSignal(audienceOf(project), new Woken(Wake.MAIL, version), "")));
+    tx.notices().wake(audienceOf(project), new Woken(Wake.MAIL, version), "");
   }
 
   private void tell(StoredAgent told, String type, StoredAgent about, List<String> texts)
