@@ -259,7 +259,7 @@ public final class Broker implements AutoCloseable {
   private Ledger addProjects(
       Database database, LogsLayer logs, Tokens tokens, Roster roster, Builder settings) {
     BrokerSecrets secrets = settings.secrets;
-    TokenVault vault = secrets == null ? TokenVault.passing() : new TokenVault(secrets::tokenKey);
+    TokenVault vault = secrets == null ? TokenVault.temporary() : new TokenVault(secrets::tokenKey);
     CodeHosts hosts = new CodeHosts(settings.codeHosts);
     ProjectsLayer projects =
         new ProjectsLayer(

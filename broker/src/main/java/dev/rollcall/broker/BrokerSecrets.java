@@ -218,7 +218,7 @@ public final class BrokerSecrets {
               access.addInvitedUrls(Set.of(url));
               return new Invite(url, current, start.map(LastStart::pinForOthers).orElse(null));
             });
-    AccessWatch.outlastEveryLook();
+    AccessWatch.awaitNextRead();
     return invite;
   }
 

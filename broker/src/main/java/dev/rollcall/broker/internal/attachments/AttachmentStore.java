@@ -6,7 +6,6 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -101,15 +100,12 @@ public record AttachmentStore(Sql sql, long now) {
   }
 
   public Map<String, Long> bytesByAccount(boolean inProjects) throws SQLException {
-    Map<String, Long> bytes = new HashMap<>();
-    sql.scan(
+    return sql.totals(
         "SELECT account, "
             + WEIGHT
-            + " AS bytes FROM attachment WHERE due >= ? AND (project IS NOT NULL) = ? GROUP BY account",
-        row -> bytes.put(row.getString("account"), row.getLong("bytes")) == null,
+            + " FROM attachment WHERE due >= ? AND (project IS NOT NULL) = ? GROUP BY account",
         now,
         inProjects);
-    return bytes;
   }
 
   /** What an account holds, or with null all of them. */

@@ -14,7 +14,6 @@ import dev.rollcall.protocol.identity.Log;
 import dev.rollcall.protocol.identity.Wrap;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -190,19 +189,14 @@ public record LogStore(Sql sql, long capBytes) {
   }
 
   public Map<String, Long> bytesByAccount() throws SQLException {
-    Map<String, Long> bytes = new HashMap<>();
-    sql.scan(
-        "SELECT account, sum(bytes) AS bytes FROM log GROUP BY account",
-        row -> bytes.put(row.getString("account"), row.getLong("bytes")) == null);
-    return bytes;
+    return sql.totals("SELECT account, sum(bytes) FROM log GROUP BY account");
   }
 
   /**
    * Deletes the identities' logs and profiles that an account uploaded. Revoked devices stay so.
    */
   public void deleteIdentitiesOf(String account) throws SQLException {
-    for (String log :
-        sql.list("SELECT name FROM log WHERE account = ?", row -> row.getString("name"), account)) {
+    for (String log : sql.texts("SELECT name FROM log WHERE account = ?", account)) {
       if (Pubkey.isKey(log)) {
         delete(log);
         sql.update("DELETE FROM profile WHERE identity = ?", log);
@@ -247,11 +241,10 @@ public record LogStore(Sql sql, long capBytes) {
 
   /** The holders that have no wrap of the current key, as after a restore. */
   List<String> lacking(String log) throws SQLException {
-    return sql.list(
+    return sql.texts(
         """
         SELECT h.holder FROM log_holder h JOIN log l ON l.name = h.log WHERE h.log = ? AND NOT EXISTS (
           SELECT 1 FROM log_wrap w WHERE w.log = h.log AND w.holder = h.holder AND w.group_key = l.current_key)""",
-        row -> row.getString("holder"),
         log);
   }
 

@@ -1,5 +1,7 @@
 package dev.rollcall.broker.internal.logs;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -53,10 +55,7 @@ public final class LogsLayer {
   private final long capBytes;
   private final DeviceIndex devices;
   private final List<Listener> listeners = new ArrayList<>();
-  private Function<Append, CompletionStage<?>> projects =
-      append -> {
-        throw ErrorCode.UNKNOWN_PROJECT.because("This broker keeps no logs of projects.");
-      };
+  private @Nullable Function<Append, CompletionStage<?>> projects;
 
   public LogsLayer(Database database, InstantSource clock, long storageCap) {
     this.database = database;
@@ -106,7 +105,9 @@ public final class LogsLayer {
     return CompletableFuture.supplyAsync(() -> Append.verify(json, caller, account, clock.millis()))
         .thenCompose(
             append ->
-                (Pubkey.isKey(append.log()) ? appendDevices(append) : projects.apply(append))
+                (Pubkey.isKey(append.log())
+                        ? appendDevices(append)
+                        : requireNonNull(projects).apply(append))
                     .thenApply(done -> Reply.noContent()));
   }
 

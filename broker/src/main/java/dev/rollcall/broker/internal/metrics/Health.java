@@ -47,7 +47,7 @@ public final class Health {
         ? ErrorCode.STORAGE_FAILED.because(
             "The broker's database has not answered for "
                 + DATABASE_SECONDS
-                + "  seconds. Check that it runs.")
+                + " seconds. Check that it runs.")
         : failure;
   }
 }

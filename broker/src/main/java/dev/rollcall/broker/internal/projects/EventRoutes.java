@@ -12,20 +12,8 @@ import java.util.List;
 import java.util.concurrent.CompletionStage;
 
 /** A project's log: a page of it, or a stream that follows it. Thread-safe. */
-final class EventRoutes {
+record EventRoutes(Ledger ledger, Callers callers, Waiters waiters, LogStream.SharedPages pages) {
   private static final int STREAMS_PER_MEMBER = 2048;
-
-  private final Ledger ledger;
-  private final Callers callers;
-  private final Waiters waiters;
-  private final LogStream.SharedPages pages;
-
-  EventRoutes(Ledger ledger, Callers callers, Waiters waiters) {
-    this.ledger = ledger;
-    this.callers = callers;
-    this.waiters = waiters;
-    this.pages = new LogStream.SharedPages(ledger);
-  }
 
   void addTo(Router router) {
     router

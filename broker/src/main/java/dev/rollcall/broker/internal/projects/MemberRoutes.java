@@ -84,9 +84,9 @@ record MemberRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
 
   /** The caller must be an admin before the code host is asked, and still be one after. */
   private CompletionStage<Reply> repository(Request request) {
-    String deed = "set its repository";
+    String toDoWhat = "set its repository";
     return callers
-        .asMember(request, (tx, caller) -> caller.requireAdmin(deed))
+        .asMember(request, (tx, caller) -> caller.requireAdmin(toDoWhat))
         .thenCompose(admin -> describeRepository(request, request.json()))
         .thenCompose(
             repo ->
@@ -96,7 +96,7 @@ record MemberRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
                       AccessLevel minimum =
                           Objects.requireNonNullElse(
                               minAccess(request.json()), caller.project().minAccess());
-                      tx.projects().setRepository(caller.requireAdmin(deed), repo, minimum);
+                      tx.projects().setRepository(caller.requireAdmin(toDoWhat), repo, minimum);
                       return Reply.json(
                           tx.members()
                               .admit(caller.project().name(), caller.member().pubkey())

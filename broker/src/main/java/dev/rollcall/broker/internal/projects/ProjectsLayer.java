@@ -74,7 +74,7 @@ public final class ProjectsLayer implements AutoCloseable {
     new BroadcastRoutes(callers).addTo(router);
     new ReservationRoutes(callers, waiters).addTo(router);
     new NewsRoutes(ledger, callers, waiters).addTo(router);
-    new EventRoutes(ledger, callers, waiters).addTo(router);
+    new EventRoutes(ledger, callers, waiters, new LogStream.SharedPages(ledger)).addTo(router);
   }
 
   /** Does now what it would within seconds. */
@@ -114,15 +114,14 @@ public final class ProjectsLayer implements AutoCloseable {
    * A round that a stuck project holds up is left to finish by itself. A failure is the database's,
    * which has logged it, and the next round tries again.
    */
-  private void repeat(Supplier<CompletableFuture<?>> chore, long everyMs) {
+  private void repeat(Supplier<CompletableFuture<?>> task, long everyMs) {
     if (!closed) {
       timers.schedule(
           () ->
-              chore
-                  .get()
+              task.get()
                   .copy()
                   .orTimeout(2 * everyMs, TimeUnit.MILLISECONDS)
-                  .whenComplete((done, failure) -> repeat(chore, everyMs)),
+                  .whenComplete((done, failure) -> repeat(task, everyMs)),
           everyMs,
           TimeUnit.MILLISECONDS);
     }

@@ -18,22 +18,10 @@ import java.util.List;
 import java.util.concurrent.CompletionStage;
 
 /** {@code /announce}, {@code /unregister} and {@code /roster}. */
-public final class RosterRoutes {
+public record RosterRoutes(
+    Roster roster, RosterWriter rosterWriter, DeviceIndex devices, InstantSource clock) {
   private static final byte[] AGE = ",\"age_ms\":".getBytes(US_ASCII);
   private static final Reply LISTED = Reply.of(202, Reply.JSON, "{}".getBytes(US_ASCII));
-
-  private final Roster roster;
-  private final RosterWriter rosterWriter;
-  private final DeviceIndex devices;
-  private final InstantSource clock;
-
-  public RosterRoutes(
-      Roster roster, RosterWriter rosterWriter, DeviceIndex devices, InstantSource clock) {
-    this.devices = devices;
-    this.roster = roster;
-    this.rosterWriter = rosterWriter;
-    this.clock = clock;
-  }
 
   public void addTo(Router router) {
     router

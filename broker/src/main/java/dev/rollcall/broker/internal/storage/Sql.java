@@ -106,6 +106,18 @@ public class Sql {
     return values.isEmpty() ? Optional.empty() : Optional.of(values.get(0));
   }
 
+  /** The first column of each row. */
+  public List<String> texts(String query, @Nullable Object... arguments) throws SQLException {
+    return list(query, row -> row.getString(1), arguments);
+  }
+
+  /** The second column of each row, by the first. */
+  public Map<String, Long> totals(String query, @Nullable Object... arguments) throws SQLException {
+    Map<String, Long> totals = new HashMap<>();
+    scan(query, row -> totals.put(row.getString(1), row.getLong(2)) == null, arguments);
+    return totals;
+  }
+
   /** The first column of the first row; 0 if that is null or there is none. */
   public long number(String query, @Nullable Object... arguments) throws SQLException {
     return first(query, row -> row.getLong(1), arguments).orElse(0L);

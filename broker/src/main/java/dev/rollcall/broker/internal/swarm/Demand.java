@@ -81,10 +81,9 @@ record Demand(Tx tx, String project) {
 
   /** The ids of requests by what their present attempt has cost, against the limit. */
   private List<String> costly(String condition) throws SQLException {
-    return tx.sql.list(
+    return tx.sql.texts(
         "SELECT id FROM swarm_cost c JOIN request r ON r.project = c.project AND r.id = c.request AND r.attempt = c.attempt WHERE c.project = ? AND "
             + condition,
-        row -> row.getString("id"),
         project,
         Pool.SEATS_PER_REQUEST);
   }

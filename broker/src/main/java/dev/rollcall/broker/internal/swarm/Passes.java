@@ -4,6 +4,7 @@ import dev.rollcall.broker.internal.projects.ledger.Handle;
 import dev.rollcall.broker.internal.projects.ledger.StoredAgent;
 import dev.rollcall.broker.internal.projects.ledger.StoredMember;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
+import dev.rollcall.broker.internal.swarm.HostReports.Report;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.Text;
@@ -11,18 +12,23 @@ import dev.rollcall.protocol.identity.GroupKey;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
+import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.swarm.ControllerState.Crash;
 import dev.rollcall.protocol.swarm.ControllerState.Seat;
 import dev.rollcall.protocol.swarm.Decision;
 import dev.rollcall.protocol.swarm.Decision.Ending;
 import dev.rollcall.protocol.swarm.Decision.Step;
+import dev.rollcall.protocol.swarm.Observation;
 import dev.rollcall.protocol.swarm.PassRequest;
 import dev.rollcall.protocol.swarm.Snapshot;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The broker's part in a pass: it shows how things stand, and carries out what the lease's holder
@@ -133,7 +139,7 @@ final class Passes {
       // The name was an earlier bot's, or the admin's own.
       tx.agents().release(before);
     }
-    StoredMember owner = tx.members().enlist(bot, caller);
+    StoredMember owner = tx.members().assignToSwarm(bot, caller);
     Handle handle = Handle.generate();
     Joining joining = Joining.as(name).withCaps(state.settings().caps()).withManaged(true);
     StoredAgent agent = tx.agents().join(owner, joining, seat.session(), handle);
@@ -220,5 +226,54 @@ final class Passes {
 
   private static boolean isSeated(StoredAgent agent, Seat seat) {
     return agent.session().equals(seat.session());
+  }
+
+  /** All of a project's agents at one moment, read in three queries however many they are. */
+  private static final class Observations {
+    private final Map<String, StoredAgent> agents = new LinkedHashMap<>();
+    private final Map<String, Report> reports;
+    private final Map<String, List<String>> claims;
+    private final Member viewer;
+    private final long now;
+
+    Observations(Tx tx, StoredMember caller) throws SQLException {
+      String project = caller.project().id();
+      tx.agents().all(project).forEach(agent -> agents.put(agent.name(), agent));
+      reports = new HostReports(tx).in(project);
+      claims = new Demand(tx, project).claims();
+      viewer = caller.member();
+      now = tx.now();
+    }
+
+    @Nullable StoredAgent named(String name) {
+      return agents.get(name);
+    }
+
+    List<Observation> observations() {
+      return agents.values().stream().map(this::observe).toList();
+    }
+
+    Observation observe(StoredAgent agent) {
+      Report reported = reports.getOrDefault(agent.handle(), Report.NOTHING);
+      StoredAgent.Turns turns = agent.turns();
+      return new Observation(
+          agent.name(),
+          agent.state(now).toString(),
+          agent.worksFor(viewer),
+          agent.managed(),
+          agent.handleState().isDismissed(),
+          agent.session(),
+          agent.joinedAt(),
+          agent.seenAt(),
+          new Observation.Turns(
+              reported.isIdle(turns, now),
+              turns.count(),
+              turns.startedAt(),
+              turns.finishedAt(),
+              turns.workedAt()),
+          reported.prompts(),
+          reported.holds(),
+          claims.getOrDefault(agent.mailbox(), List.of()));
+    }
   }
 }

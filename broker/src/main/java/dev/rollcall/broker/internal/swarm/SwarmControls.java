@@ -20,7 +20,7 @@ import java.util.stream.Collectors;
 record SwarmControls(Tx tx, StoredMember caller) {
   SwarmRecord configure(SwarmSettings settings) throws SQLException {
     SwarmState before = store().find().orElse(SwarmState.first(settings, caller.member()));
-    store().forgiveDeaths();
+    store().resetBackOff();
     return change(before.with(settings), "set up with quota " + settings.quota());
   }
 
@@ -34,7 +34,7 @@ record SwarmControls(Tx tx, StoredMember caller) {
   }
 
   SwarmRecord resume() throws SQLException {
-    store().forgiveDeaths();
+    store().resetBackOff();
     return change(store().state().holding(false, tx.now()), "resumed");
   }
 

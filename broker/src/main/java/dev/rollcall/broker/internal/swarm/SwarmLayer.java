@@ -3,13 +3,16 @@ package dev.rollcall.broker.internal.swarm;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.projects.Callers;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
+import dev.rollcall.broker.internal.projects.ledger.StoredProject;
+import dev.rollcall.broker.internal.projects.ledger.Tx;
 import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.protocol.swarm.Activity;
+import java.sql.SQLException;
 import java.time.InstantSource;
 import java.util.List;
 
 /** Wires swarms into a broker. */
-public final class SwarmLayer {
+public final class SwarmLayer implements Ledger.Listener {
   public static final String LAYER = "swarm";
 
   /** A row goes when the project, handle or request that it belongs to does. Blobs hold JSON. */
@@ -41,14 +44,18 @@ public final class SwarmLayer {
 
   public static void addTo(Router router, Database database, Ledger ledger, InstantSource clock) {
     database.migrate(LAYER, SCHEMA);
-    ledger.onPresence(
-        (tx, handle, idle) ->
-            new HostReports(tx).note(handle, idle ? Activity.idle() : Activity.active()));
-    ledger.onSealing(
-        (tx, project) -> {
-          new HostReports(tx).dropPrompts(project.id());
-          new SwarmStore(tx, project).dropTexts();
-        });
+    ledger.listen(new SwarmLayer());
     new SwarmRoutes(new Callers(ledger), clock.millis()).addTo(router);
+  }
+
+  @Override
+  public void onPresence(Tx tx, String handle, boolean idle) throws SQLException {
+    new HostReports(tx).note(handle, idle ? Activity.idle() : Activity.active());
+  }
+
+  @Override
+  public void onSealing(Tx tx, StoredProject project) throws SQLException {
+    new HostReports(tx).dropPrompts(project.id());
+    new SwarmStore(tx, project).dropTexts();
   }
 }

@@ -62,7 +62,7 @@ record SwarmStore(Tx tx, StoredProject project) {
   }
 
   /** Ends the back-off, since an admin may have mended the command. */
-  void forgiveDeaths() throws SQLException {
+  void resetBackOff() throws SQLException {
     tx.sql.send(
         "UPDATE swarm_pass SET memory = ? WHERE project = ?",
         Json.bytes(memory().withoutDeaths()),

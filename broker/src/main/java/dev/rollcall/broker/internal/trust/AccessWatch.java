@@ -36,7 +36,7 @@ public final class AccessWatch implements Supplier<AccessSettings> {
   }
 
   /** Returns once every broker's last look is stale, so that its next request sees a change. */
-  public static void outlastEveryLook() {
+  public static void awaitNextRead() {
     long began = System.nanoTime();
     while (System.nanoTime() - began <= FRESH_NANOS) {
       LockSupport.parkNanos(FRESH_NANOS);

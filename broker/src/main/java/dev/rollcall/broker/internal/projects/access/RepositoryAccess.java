@@ -70,12 +70,13 @@ public final class RepositoryAccess {
 
   /** Runs work as the member that the joiner is, or hereby becomes. */
   public <T> CompletableFuture<T> enter(Joiner joiner, Ledger.MemberWork<T> work) {
-    String clue =
+    String lookup =
         joiner.repo() == null ? Objects.requireNonNull(joiner.project()) : joiner.repo().toString();
     return ask(joiner)
         .thenCompose(
             answer ->
-                ledger.transact(clue, tx -> work.run(tx, admit(tx, joiner, answer.orElse(null)))));
+                ledger.transact(
+                    lookup, tx -> work.run(tx, admit(tx, joiner, answer.orElse(null)))));
   }
 
   /** The repository that an admin names for a project. A token proves access, and is not kept. */

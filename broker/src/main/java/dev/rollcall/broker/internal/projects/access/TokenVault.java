@@ -28,7 +28,7 @@ public final class TokenVault {
   }
 
   /** With a key that ends with this process. */
-  public static TokenVault passing() {
+  public static TokenVault temporary() {
     return new TokenVault(() -> HexFormat.of().parseHex(Hex.random(32)));
   }
 

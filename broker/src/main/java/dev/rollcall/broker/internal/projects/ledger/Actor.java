@@ -1,5 +1,6 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
+import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.ProjectNames;
 import java.sql.SQLException;
@@ -29,18 +30,21 @@ public record Actor(StoredMember member, String name, String mailbox) {
     return member.member().pubkey();
   }
 
-  /** Whether a signed text names this project, this actor and one of its devices. */
-  boolean isNamedBy(Tx tx, String project, String from, Pubkey device) throws SQLException {
-    return project.equals(project().isSealed() ? project().id() : project().name())
-        && from.equals(name)
-        && tx.identityOf(device).equals(identity());
+  /** Refuses a signed text that does not name this project, this actor and one of its devices. */
+  void requireNamedBy(Tx tx, String project, String from, Pubkey device) throws SQLException {
+    if (!project.equals(project().isSealed() ? project().id() : project().name())
+        || !from.equals(name)
+        || !tx.identityOf(device).equals(identity())) {
+      throw ErrorCode.WRONG_KEY.because(
+          "A request or a broadcast names the project, the agent or @MEMBER, and the key of whoever posts it.");
+    }
   }
 
   /** A member and their agents stand for each other. Two agents do not. */
-  void requireAuthorOrAdmin(String author, Pubkey authorsMember, String deed) {
+  void requireAuthorOrAdmin(String author, Pubkey authorsMember, String toDoWhat) {
     boolean eitherIsTheMember = mailbox.startsWith("@") || author.startsWith("@");
     if (!author.equals(mailbox) && !(eitherIsTheMember && authorsMember.equals(identity()))) {
-      member.requireAdmin(deed);
+      member.requireAdmin(toDoWhat);
     }
   }
 

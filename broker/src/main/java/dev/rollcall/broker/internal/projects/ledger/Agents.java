@@ -113,7 +113,7 @@ public record Agents(Tx tx) {
           "%1$s/%2$s belongs to %3$s. Join under another name, or ask them or an admin to run `rollcall project release %1$s %2$s`."
               .formatted(project.name(), before.name(), ProjectNames.quoted(before.ownerName())));
     } else {
-      shelveHandle(before, project.seq());
+      keepOldHandle(before, project.seq());
       if (before.silent()) {
         new SilentHolders(tx).withdrawNoticesOf(before);
       }
@@ -232,7 +232,7 @@ public record Agents(Tx tx) {
   }
 
   /** Keeps why the handle ended, for its session's late calls. */
-  private void shelveHandle(StoredAgent agent, long seq) throws SQLException {
+  private void keepOldHandle(StoredAgent agent, long seq) throws SQLException {
     // A lapsed one is replaced too, or its waiter would take the name back on waking.
     Handle.State ended = agent.mayResume() ? Handle.State.REPLACED : agent.handleState();
     tx.sql.send(

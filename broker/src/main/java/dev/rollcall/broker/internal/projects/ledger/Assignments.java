@@ -29,10 +29,7 @@ public record Assignments(Tx tx) {
     if (!project.isSealed()) {
       posting.verify(sig);
     }
-    if (!author.isNamedBy(tx, posting.project(), posting.from(), posting.pubkey())) {
-      throw ErrorCode.WRONG_KEY.because(
-          "A request names the project, the agent or @MEMBER, and the key of whoever posts it.");
-    }
+    author.requireNamedBy(tx, posting.project(), posting.from(), posting.pubkey());
     StoredRequest earlier = tx.requests().withId(project.id(), posting.id()).orElse(null);
     if (earlier != null) {
       requireRepetition(earlier, author, posting);
@@ -150,19 +147,13 @@ public record Assignments(Tx tx) {
     long seq =
         tx.log(request.project())
             .ofRequest("request_reassigned", actor.name(), request.id(), next.target());
-    long freed =
-        tx.sql.number(
-            "SELECT length(result) FROM request WHERE project = ? AND id = ?",
-            request.project(),
-            request.id());
+    dropResult(request);
     tx.sql.send(
         """
         UPDATE request SET first_target = coalesce(first_target, target), first_expires = coalesce(first_expires, expires),
-          holder = NULL, holder_name = NULL, result = NULL, result_by = NULL, result_sig = NULL, bytes = bytes - ?,
-          state = ?, due = ?, opened_seq = ?, attempt = ?, target = ?, expires = ?, open_until = ?,
-          reassigned_by = ?, reassigned_sig = ?
+          holder = NULL, holder_name = NULL, state = ?, due = ?, opened_seq = ?, attempt = ?, target = ?,
+          expires = ?, open_until = ?, reassigned_by = ?, reassigned_sig = ?
         WHERE project = ? AND id = ?""",
-        freed,
         Tables.word(state),
         due(state, next.expires()),
         seq,
@@ -174,8 +165,6 @@ public record Assignments(Tx tx) {
         sig,
         request.project(),
         request.id());
-    tx.quota().count(request.project(), -freed);
-    tx.requestFiles().dropResult(request);
     tx.notices().withdrawEndOf(request);
     if (state == State.OPEN) {
       tx.notices().offer(request.project(), next.target(), seq, request.author());
@@ -207,6 +196,21 @@ public record Assignments(Tx tx) {
     if (!request.author().equals(actor.mailbox()) && !request.author().equals(holder)) {
       tx.notices().tellOf(request, request.author(), seq, type, forAuthor, actor.name());
     }
+  }
+
+  private void dropResult(StoredRequest request) throws SQLException {
+    long freed =
+        tx.sql.number(
+            "SELECT coalesce(length(result), 0) + coalesce(length(result_attachments), 0) FROM request WHERE project = ? AND id = ?",
+            request.project(),
+            request.id());
+    tx.requests()
+        .set(
+            request,
+            "result = NULL, result_by = NULL, result_sig = NULL, result_attachments = NULL, bytes = bytes - ?",
+            freed);
+    tx.quota().count(request.project(), -freed);
+    tx.requestFiles().releaseResult(request);
   }
 
   private long due(State state, long expires) {

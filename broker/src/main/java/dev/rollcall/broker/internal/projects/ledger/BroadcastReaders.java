@@ -86,10 +86,9 @@ record BroadcastReaders(Tx tx) {
   List<String> yetToRead(Broadcasts.Row broadcast) throws SQLException {
     Set<String> mailboxes =
         new HashSet<>(
-            tx.sql.list(
+            tx.sql.texts(
                 "SELECT r.agent FROM broadcast b JOIN broadcast_reader r ON r.project = b.project WHERE b.project = ? AND b.id = ? AND "
                     + UNREAD,
-                row -> row.getString("agent"),
                 broadcast.project(),
                 broadcast.id()));
     return tx

@@ -66,7 +66,7 @@ public record Broadcasts(Tx tx) {
     tx.attachments().bind(uploads, broadcast.pubkey(), project.id(), filesOf(broadcast.id()));
     String target =
         broadcast.cap() == null ? EVERYONE : ProjectNames.capabilityTarget(broadcast.cap());
-    long seq = log(author, "broadcast", broadcast.id());
+    long seq = tx.log(project.id()).ofActor("broadcast", author, broadcast.id());
     tx.sql.send(
         """
         INSERT INTO broadcast (project, id, seq, author, member, signer, target, urgent, pinned, due, bytes, body)
@@ -97,7 +97,7 @@ public record Broadcasts(Tx tx) {
     actor.requireAuthorOrAdmin(row.author, row.member, "unpin another's broadcast");
     if (row.pinned) {
       unpin(row);
-      log(actor, "broadcast_unpinned", row.id);
+      tx.log(row.project).ofActor("broadcast_unpinned", actor, row.id);
     }
     return new SignedBroadcast.Stored(row.seq, false, body(row.project, row.id));
   }
@@ -215,10 +215,7 @@ public record Broadcasts(Tx tx) {
     if (!project.isSealed()) {
       broadcast.verify();
     }
-    if (!author.isNamedBy(tx, broadcast.project(), broadcast.from(), broadcast.pubkey())) {
-      throw ErrorCode.WRONG_KEY.because(
-          "A broadcast names the project, the agent or @MEMBER, and the key of whoever posts it.");
-    }
+    author.requireNamedBy(tx, broadcast.project(), broadcast.from(), broadcast.pubkey());
   }
 
   private void requireRoom(StoredProject project, boolean pin, long bytes) throws SQLException {
@@ -251,10 +248,6 @@ public record Broadcasts(Tx tx) {
   private void unpin(Row row) throws SQLException {
     tx.sql.send(
         "UPDATE broadcast SET pinned = FALSE WHERE project = ? AND id = ?", row.project, row.id);
-  }
-
-  private long log(Actor actor, String type, String id) throws SQLException {
-    return tx.log(actor.project().id()).ofActor(type, actor, id);
   }
 
   private static String filesOf(String id) {

@@ -11,13 +11,12 @@ record Deadlines(Tx tx) {
   /** The projects in which the earliest have passed. */
   List<String> passedIn() throws SQLException {
     long now = tx.now();
-    return tx.sql.list(
+    return tx.sql.texts(
         """
             SELECT project FROM (SELECT project FROM agent WHERE standing = 'online' AND seen_at < ? ORDER BY seen_at LIMIT ?) a
             UNION SELECT project FROM (SELECT project FROM request WHERE due <= ? ORDER BY due LIMIT ?) q
             UNION SELECT project FROM (SELECT project FROM reservation WHERE due <= ? ORDER BY due LIMIT ?) r
             UNION SELECT project FROM (SELECT project FROM broadcast WHERE NOT pinned AND due <= ? ORDER BY due LIMIT ?) b""",
-        row -> row.getString("project"),
         now - ProjectLimits.LEASE_MS,
         ROWS_AT_ONCE,
         now,

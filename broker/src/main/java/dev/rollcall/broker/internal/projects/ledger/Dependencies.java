@@ -54,9 +54,8 @@ record Dependencies(Tx tx) {
   /** Opens what waited for this request alone, or tells of what is now stuck behind it. */
   void followEndOf(StoredRequest ended, WorkRequest.State end) throws SQLException {
     for (String id :
-        tx.sql.list(
+        tx.sql.texts(
             "SELECT dependant FROM dependency WHERE project = ? AND predecessor = ?",
-            row -> row.getString("dependant"),
             ended.project(),
             ended.id())) {
       StoredRequest dependant = tx.requests().withId(ended.project(), id).orElseThrow();

@@ -38,31 +38,28 @@ public final class Ledger {
     T run(Tx tx, StoredAgent caller) throws SQLException;
   }
 
-  /** Hears what hosts say through {@code /api/presence}, in the transaction that stores it. */
-  @FunctionalInterface
-  public interface PresenceListener {
-    void hear(Tx tx, String handle, boolean idle) throws SQLException;
-  }
+  /** A higher layer, which hears of a change in the transaction that stores it. */
+  public interface Listener {
+    /** What a host says through {@code /api/presence}. */
+    default void onPresence(Tx tx, String handle, boolean idle) throws SQLException {}
 
-  /** Hears that a readable project is being sealed, in the transaction that does it. */
-  @FunctionalInterface
-  public interface SealingListener {
-    void dropTexts(Tx tx, StoredProject project) throws SQLException;
+    /** A readable project is being sealed, so its plain texts must go. */
+    default void onSealing(Tx tx, StoredProject project) throws SQLException {}
   }
 
   /** Undoes work that found more overdue in a project than one transaction settles. */
-  private static final class Behind extends RuntimeException {
+  private static final class Overdue extends RuntimeException {
     private static final long serialVersionUID = 1;
 
     final String project;
 
-    Behind(String project) {
+    Overdue(String project) {
       super(null, null, false, false);
       this.project = project;
     }
   }
 
-  private static final int CLUES_KEPT = 16_384;
+  private static final int LOOKUPS_KEPT = 16_384;
 
   final long storageCap;
   final LogsLayer logs;
@@ -72,15 +69,14 @@ public final class Ledger {
   private final Database database;
   private final InstantSource clock;
 
-  /** The project to which each clue last led. One that is out of date costs only time. */
-  private final Map<String, String> clues = new ConcurrentHashMap<>();
+  /** The project to which each lookup last led. One that is out of date costs only time. */
+  private final Map<String, String> lastFound = new ConcurrentHashMap<>();
 
   /** Projects in which other work waits until all that is overdue has been settled. */
   private final Set<String> behind = ConcurrentHashMap.newKeySet();
 
   private final Map<String, CompletableFuture<?>> settling = new HashMap<>();
-  private volatile PresenceListener presence = (tx, handle, idle) -> {};
-  private volatile SealingListener sealing = (tx, project) -> {};
+  volatile Listener listener = new Listener() {};
 
   public Ledger(
       Database database,
@@ -96,7 +92,7 @@ public final class Ledger {
     this.clock = clock;
     this.storageCap = storageCap;
     database.migrate(Tables.LAYER, Tables.VERSIONS);
-    SealedMembers sealed = new SealedMembers((tx, project) -> sealing.dropTexts(tx, project));
+    SealedMembers sealed = new SealedMembers();
     logs.onProjectEntries(append -> transactIn(append.log(), tx -> sealed.append(tx, append)));
     logs.onDevicesChanged((sql, log, fallen) -> SealedMembers.follow(begin(sql), log, fallen));
     database.listen(Topics.ENDED, heartbeats::forget, heartbeats::forgetAll);
@@ -106,11 +102,11 @@ public final class Ledger {
   /**
    * Runs work that finds its own project, and enters it.
    *
-   * @param clue what it goes by, such as a name or a handle's hash, so that next time it can queue
-   *     with that project's other work
+   * @param lookup what it goes by, such as a name or a handle's hash, so that next time it can
+   *     queue with that project's other work
    */
-  public <T> CompletableFuture<T> transact(String clue, Work<T> work) {
-    return transact(clue, clues.get(clue), work);
+  public <T> CompletableFuture<T> transact(String lookup, Work<T> work) {
+    return transact(lookup, lastFound.get(lookup), work);
   }
 
   /** Runs work that has entered the project with this id, if there is one. */
@@ -165,15 +161,11 @@ public final class Ledger {
     } else {
       tx.leases().work(agent);
     }
-    presence.hear(tx, agent.handle(), idle);
+    listener.onPresence(tx, agent.handle(), idle);
   }
 
-  public void onPresence(PresenceListener higherLayer) {
-    presence = higherLayer;
-  }
-
-  public void onSealing(SealingListener higherLayer) {
-    sealing = higherLayer;
+  public void listen(Listener higherLayer) {
+    listener = higherLayer;
   }
 
   /** Stores waiting heartbeats, and lets deadlines pass although nobody asks. */
@@ -199,15 +191,15 @@ public final class Ledger {
     return database.scrub();
   }
 
-  private <T> CompletableFuture<T> transact(String clue, @Nullable String likely, Work<T> work) {
+  private <T> CompletableFuture<T> transact(String lookup, @Nullable String likely, Work<T> work) {
     return write(
-            Tx.lockOf(likely == null ? clue : likely),
+            Tx.lockOf(likely == null ? lookup : likely),
             (tx, project) -> {
               if (!project.equals(likely)) {
-                remember(clue, project);
+                remember(lookup, project);
               }
               if (behind.contains(project) || !settleSome(tx, project)) {
-                throw new Behind(project);
+                throw new Overdue(project);
               }
             },
             tx -> {
@@ -218,16 +210,16 @@ public final class Ledger {
             })
         .exceptionallyCompose(
             failure ->
-                failure.getCause() instanceof Behind undone
-                    ? settleAll(undone.project).thenCompose(done -> transact(clue, likely, work))
+                failure.getCause() instanceof Overdue undone
+                    ? settleAll(undone.project).thenCompose(done -> transact(lookup, likely, work))
                     : CompletableFuture.failedFuture(failure));
   }
 
-  private void remember(String clue, String project) {
-    if (clues.size() >= CLUES_KEPT) {
-      clues.clear();
+  private void remember(String lookup, String project) {
+    if (lastFound.size() >= LOOKUPS_KEPT) {
+      lastFound.clear();
     }
-    clues.put(clue, project);
+    lastFound.put(lookup, project);
   }
 
   /** Stores a project's heartbeats as the work enters it, and keeps them if the work is undone. */
@@ -240,7 +232,7 @@ public final class Ledger {
           for (Heartbeats.Beat beat : beats) {
             tx.leases().record(beat);
             if (beat.activeAt() != 0) {
-              presence.hear(tx, beat.handle(), false);
+              listener.onPresence(tx, beat.handle(), false);
             }
           }
           then.run(tx, project);
@@ -296,11 +288,6 @@ public final class Ledger {
               return settleSome(tx, project);
             })
         .thenCompose(all -> all ? CompletableFuture.completedFuture(true) : settleInSteps(project));
-  }
-
-  /** Until each has been checked again, no heartbeat is answered from memory. */
-  void forgetHandles() {
-    heartbeats.forgetAll();
   }
 
   /** For a lower layer's transaction, in which entering a project only locks it. */

@@ -94,7 +94,7 @@ public record Memberships(Tx tx) {
           "That key is one device of an identity. Invite the identity: `rollcall whoami` there shows it as Key.");
     }
     if (namesake != null && !namesake.member().pubkey().equals(member.pubkey())) {
-      passNameOn(namesake, member.pubkey());
+      transferName(namesake, member.pubkey());
     }
     if (before != null && member.role() != Member.Role.ADMIN) {
       requireAnotherAdmin(before);
@@ -119,8 +119,8 @@ public record Memberships(Tx tx) {
   /**
    * Makes a bot that of an admin's swarm: its agents take their requests, and it goes with them.
    */
-  public StoredMember enlist(Pubkey key, StoredMember admin) throws SQLException {
-    int enlisted =
+  public StoredMember assignToSwarm(Pubkey key, StoredMember admin) throws SQLException {
+    int assigned =
         tx.sql.update(
             """
         UPDATE member SET serves = ? WHERE project = ? AND pubkey = ? AND role = 'bot'
@@ -130,7 +130,7 @@ public record Memberships(Tx tx) {
             key,
             admin.member().pubkey(),
             admin.member().pubkey());
-    if (enlisted == 0) {
+    if (assigned == 0) {
       throw ErrorCode.UNKNOWN_MEMBER.because(
           "Seats need a bot of " + admin.project().name() + " that serves no other admin.");
     }
@@ -303,7 +303,7 @@ public record Memberships(Tx tx) {
   }
 
   /** Gives a removed member's name, and the agents that go with it, to a new key. */
-  private void passNameOn(StoredMember holder, Pubkey heir) throws SQLException {
+  private void transferName(StoredMember holder, Pubkey next) throws SQLException {
     if (holder.isCurrent()) {
       throw ErrorCode.NAME_TAKEN.because(
           holder.quotedName()
@@ -315,7 +315,7 @@ public record Memberships(Tx tx) {
     String project = holder.project().id();
     Pubkey key = holder.member().pubkey();
     tx.sql.send("UPDATE member SET folded = NULL WHERE project = ? AND pubkey = ?", project, key);
-    tx.sql.send("UPDATE agent SET owner = ? WHERE project = ? AND owner = ?", heir, project, key);
+    tx.sql.send("UPDATE agent SET owner = ? WHERE project = ? AND owner = ?", next, project, key);
   }
 
   private void put(StoredProject project, Member member, boolean invited) throws SQLException {

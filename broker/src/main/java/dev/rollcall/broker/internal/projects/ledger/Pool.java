@@ -166,8 +166,7 @@ public record Pool(Tx tx) {
   }
 
   void takeBackFrom(StoredAgent agent) throws SQLException {
-    for (StoredRequest request :
-        tx.requests().where("state = 'claimed' AND holder = ? ORDER BY seq", agent.mailbox())) {
+    for (StoredRequest request : tx.requests().heldBy(agent)) {
       reopen(request, "request_released", null);
     }
   }

@@ -28,21 +28,14 @@ public record RequestFiles(Tx tx) {
     add(project, id, "result_attachments", given, uploader);
   }
 
-  void dropResult(StoredRequest request) throws SQLException {
-    long freed =
-        tx.sql.number(
-            "SELECT length(result_attachments) FROM request WHERE project = ? AND id = ?",
-            request.project(),
-            request.id());
-    tx.requests().set(request, "result_attachments = NULL, bytes = bytes - ?", freed);
-    tx.quota().count(request.project(), -freed);
+  void releaseResult(StoredRequest request) throws SQLException {
     tx.attachments().release(request.project(), request.id() + "/result_attachments");
   }
 
   /** For a request that is forgotten. */
   void release(StoredRequest request) throws SQLException {
     tx.attachments().release(request.project(), request.id() + "/attachments");
-    tx.attachments().release(request.project(), request.id() + "/result_attachments");
+    releaseResult(request);
   }
 
   private void add(StoredProject project, String id, String column, Given given, Pubkey uploader)

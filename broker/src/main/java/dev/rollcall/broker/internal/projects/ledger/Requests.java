@@ -212,6 +212,11 @@ public record Requests(Tx tx) {
     return where("project = ? AND id = ?", project, id).stream().findFirst();
   }
 
+  /** Its claims, the oldest request first. */
+  List<StoredRequest> heldBy(StoredAgent agent) throws SQLException {
+    return where("state = 'claimed' AND holder = ? ORDER BY seq", agent.mailbox());
+  }
+
   /** Whether its result is these very bytes, or as null none. */
   boolean hasResult(StoredRequest request, byte @Nullable [] bytes) throws SQLException {
     String query = "SELECT count(*) FROM request WHERE project = ? AND id = ? AND result";

@@ -32,12 +32,6 @@ final class SealedMembers {
   /** The logs last written, so that a run of entries does not read a long one each time. */
   private final Map<String, MemberLog> recent = new LinkedHashMap<>();
 
-  private final Ledger.SealingListener higherLayer;
-
-  SealedMembers(Ledger.SealingListener higherLayer) {
-    this.higherLayer = higherLayer;
-  }
-
   /** Returns the log's length. */
   long append(Tx tx, Append append) throws SQLException {
     // It rests on the devices' logs, and counts against the cap of all logs.
@@ -119,7 +113,7 @@ final class SealedMembers {
   }
 
   /** Makes the project, or seals the one that has the log's id. */
-  private StoredProject start(Tx tx, MemberLog log, Pubkey caller, String account)
+  private static StoredProject start(Tx tx, MemberLog log, Pubkey caller, String account)
       throws SQLException {
     StoredProject project = tx.projects().find(log.name()).orElse(null);
     if (project == null) {
@@ -142,7 +136,7 @@ final class SealedMembers {
       tx.sql.send("UPDATE notice SET detail = NULL WHERE project = ?", project.id());
       tx.sql.send("UPDATE request SET reason = NULL WHERE project = ?", project.id());
       tx.reservations().endAllIn(project.id());
-      higherLayer.dropTexts(tx, project);
+      tx.ledger.listener.onSealing(tx, project);
       tx.log(project.id()).ofProject("project_sealed", log.founder().toString());
     }
     tx.projects().set(log.name(), "founder = ?", log.founder());

@@ -40,8 +40,7 @@ public record SilentHolders(Tx tx) {
       if (agent.silent()) {
         withdrawNoticesOf(agent);
       } else {
-        for (StoredRequest request :
-            tx.requests().where("state = 'claimed' AND holder = ? ORDER BY seq", agent.mailbox())) {
+        for (StoredRequest request : tx.requests().heldBy(agent)) {
           tellAuthor(request, agent);
         }
       }

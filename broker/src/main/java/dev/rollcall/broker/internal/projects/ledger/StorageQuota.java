@@ -109,11 +109,10 @@ record StorageQuota(Tx tx, long storageCap) {
       return;
     }
     for (String project :
-        tx.sql.list(
+        tx.sql.texts(
             """
         SELECT id FROM project WHERE bytes > 0 AND account IN
           (SELECT account FROM project GROUP BY account HAVING sum(bytes) >= ?) ORDER BY bytes DESC""",
-            row -> row.getString("id"),
             held)) {
       tx.sql.lock(Tx.lockOf(project));
       while (free(project, Math.max(1, over / (TIMES_WHAT_IS_FREE + 1))) > 0) {

@@ -79,7 +79,8 @@ public record TokenFollower(Ledger ledger) implements ProjectAccess {
   /** Claims stand, since most of their holders are about to join again with the new token. */
   @Override
   public CompletableFuture<?> followRotation(@Nullable String former, String current) {
-    ledger.forgetHandles();
+    // Until each has been checked again, no heartbeat is answered from memory.
+    ledger.heartbeats.forgetAll();
     return ledger.transactUnder(
         Database.GENERAL,
         tx -> {

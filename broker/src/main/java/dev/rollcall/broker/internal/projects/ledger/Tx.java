@@ -27,7 +27,7 @@ public final class Tx {
   }
 
   public final Sql sql;
-  private final Ledger ledger;
+  final Ledger ledger;
   private final long now;
   private final @Nullable Entering entering;
   private final Set<String> entered = new HashSet<>();
