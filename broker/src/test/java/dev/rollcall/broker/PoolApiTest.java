@@ -1,5 +1,6 @@
 package dev.rollcall.broker;
 
+import dev.rollcall.protocol.projects.ProjectLimits;
 import static dev.rollcall.protocol.projects.ProjectLimits.CLAIM_MS;
 import static dev.rollcall.protocol.projects.ProjectLimits.DEFAULT_TTL_MS;
 import static dev.rollcall.protocol.projects.ProjectLimits.FINISHED_KEPT_MS;
@@ -251,16 +252,16 @@ class PoolApiTest {
   }
 
   @Test
-  void aMemberWhoHasNotJoinedHasADayToReadAResult() {
+  void theResultsOfAMemberWhoHasNotJoinedStayForTheirSevenDays() {
     List<String> ids =
         Stream.generate(this::postAsAlice).limit(3).map(this::finishAtLength).toList();
-    shop.pass(24 * 3_600_000 - 4);
+    shop.pass(ProjectLimits.FINISHED_KEPT_MS - 60_000);
     postLarge(shop.join(shop.alice, "lead")).expect(ErrorCode.STORAGE_FULL);
+    assertThat(ids.stream().map(shop::stateOf)).containsOnly("done");
 
-    shop.pass(1);
+    shop.pass(60_000);
     postLarge(shop.join(shop.alice, "lead")).expect(200);
     shop.as(shop.alice).get("/api/projects/shop/requests/" + ids.get(0)).expect(404);
-    assertThat(shop.stateOf(ids.get(1))).isEqualTo("done");
   }
 
   @Test

@@ -37,7 +37,10 @@ record StorageQuota(Tx tx, long storageCap) {
       (author LIKE '@%' AND EXISTS (SELECT 1 FROM member m WHERE m.project = request.project
         AND m.pubkey = request.member AND (m.removed IS NULL OR m.suspended_at != 0)))""";
 
-  private static final long KEPT_FOR_A_MEMBER_MS = 24 * 3_600_000L;
+  
+  /** In this order: whatever nobody awaits, then what ended without a result. */
+  private static final List<String> GIVING_WAY =
+      List.of("NOT " + AWAITED + " AND NOT " + FOR_A_MEMBER, "state IN ('cancelled', 'expired')");
 
   /** Rows of {@code agent} and {@code member} are small and bounded, so their number will do. */
   void requireRowIn(String table, String project) throws SQLException {
@@ -144,7 +147,7 @@ record StorageQuota(Tx tx, long storageCap) {
   /** Forgets a project's finished requests, oldest first, and returns how many bytes that freed. */
   private long free(String project, long wanted) throws SQLException {
     long freed = 0;
-    for (String kind : givingWay()) {
+    for (String kind : GIVING_WAY) {
       List<StoredRequest> oldest;
       do {
         oldest =
@@ -165,21 +168,9 @@ record StorageQuota(Tx tx, long storageCap) {
     return freed;
   }
 
-  /**
-   * In this order: whatever nobody awaits, what ended without a result, and results that a member
-   * has had a day to read. What a dependant needs never gives way.
-   */
-  private List<String> givingWay() {
-    long endedADayAgo = tx.now() - KEPT_FOR_A_MEMBER_MS + ProjectLimits.FINISHED_KEPT_MS;
-    return List.of(
-        "NOT " + AWAITED + " AND NOT " + FOR_A_MEMBER,
-        "state IN ('cancelled', 'expired')",
-        "NOT " + AWAITED + " AND due <= " + endedADayAgo);
-  }
-
   private static RollcallException full(String what) {
     return ErrorCode.STORAGE_FULL.because(
         what
-            + " taken up by unfinished requests, and by results that those need or that their authors have yet to collect. Cancel requests, have their authors read their inbox, or free an author's name with `rollcall project release`. A claim can still be completed without a text.");
+            + " taken up by unfinished requests, and by results that those need or that their authors have yet to collect. Cancel requests, have their authors read their inbox, or free an author's name with `rollcall project release`. What a member posted without joining stays for 7 days after its end. A claim can still be completed without a text.");
   }
 }
