@@ -1,6 +1,5 @@
 package dev.rollcall.broker;
 
-import dev.rollcall.protocol.projects.ProjectLimits;
 import static dev.rollcall.protocol.projects.ProjectLimits.CLAIM_MS;
 import static dev.rollcall.protocol.projects.ProjectLimits.DEFAULT_TTL_MS;
 import static dev.rollcall.protocol.projects.ProjectLimits.FINISHED_KEPT_MS;
@@ -17,6 +16,7 @@ import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.SigningKey;
 import dev.rollcall.protocol.projects.Posting;
+import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.Wake;
 import java.nio.file.Path;
 import java.util.List;

@@ -3,16 +3,19 @@ package dev.rollcall.client;
 import static dev.rollcall.client.World.inbox;
 import static dev.rollcall.client.World.texts;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.client.person.Person;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.ForPerson;
 import dev.rollcall.protocol.identity.Serves;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -81,6 +84,43 @@ class AnswersTest {
     assertThat(answers()).singleElement().asString().endsWith("yes");
     assertThat(texts(inbox(desk))).anyMatch(text -> text.contains("had been answered"));
     assertThat(texts(inbox(laptop))).noneMatch(text -> text.contains("had been answered"));
+  }
+
+  @Test
+  void anAnswerIsPendingWhileTheAskersHomeDoesNotRun() {
+    assertThat(Person.of(laptop).answer(id, "yes")).isEqualTo(new Person.Answering(id, true));
+  }
+
+  @Test
+  void onlyTheAnswerThatTheAskersHomeTakesSucceeds() {
+    Rollcall desk = device("desk");
+    world.clock.advance(Duration.ofMinutes(1));
+    Person.of(agent).attention();
+    agent.sync();
+    Person.of(desk).attention();
+    world.start(world.builder(world.alice, "listener"));
+    // The desk's answer lands after the laptop has looked, and before the laptop's own goes out.
+    AtomicBoolean raced = new AtomicBoolean();
+    Intercept race =
+        (route, arguments, proceed) -> {
+          if (route.equals("send") && isAnswered(laptop) && !raced.getAndSet(true)) {
+            String mail = OpenSession.personOf(desk).items().answer(id, "no").orElseThrow();
+            World.await().until(() -> OpenSession.personOf(desk).items().awaitTaken(mail));
+          }
+          return proceed.get();
+        };
+    Rollcall slow =
+        world.closeLater(
+            world.builder((HomeFolder) laptop.home(), "cli").transport(race::around).open());
+
+    assertThatThrownBy(() -> Person.of(slow).answer(id, "yes"))
+        .hasFieldOrPropertyWithValue("code", ErrorCode.ALREADY_ANSWERED)
+        .hasMessageContaining("refused this answer");
+    assertThat(answers()).singleElement().asString().endsWith("desk:\nno");
+  }
+
+  private static boolean isAnswered(Rollcall device) {
+    return OpenSession.personOf(device).items().open().isEmpty();
   }
 
   private List<String> answers() {

@@ -41,6 +41,15 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Person {
+  /**
+   * How far an answer has come.
+   *
+   * @param id the item's, whole
+   * @param pending whether the home that asked has yet to take it. If another device's answer gets
+   *     there first, a notice says so.
+   */
+  public record Answering(String id, boolean pending) {}
+
   private static final long LOOK_EVERY_MS = 20_000;
 
   private final Rollcall session;
@@ -87,9 +96,10 @@ public final class Person {
    * with a bot's token and under an agent host's variables.
    *
    * @param id an item's, or its first digits
-   * @return the whole id
+   * @throws dev.rollcall.protocol.RollcallException {@code ALREADY_ANSWERED} if another answer came
+   *     first
    */
-  public String answer(String id, String text) {
+  public Answering answer(String id, String text) {
     requirePerson();
     if (text.isBlank()) {
       throw ErrorCode.BAD_REQUEST.because("The answer is empty, so nothing was sent. Give a text.");
@@ -98,8 +108,12 @@ public final class Person {
     if (Items.kindOf(item) == Kind.MAIL) {
       session.send(new Draft(writerOf(item), text, null, item.id(), null));
     }
-    items.answer(item.id(), text);
-    return item.id();
+    Optional<String> toAsker = items.answer(item.id(), text);
+    boolean pending =
+        Items.kindOf(item) == Kind.QUESTION
+            && toAsker.isPresent()
+            && !items.awaitTaken(toAsker.get());
+    return new Answering(item.id(), pending);
   }
 
   /** Marks mail read, so that it goes from each device's list. */

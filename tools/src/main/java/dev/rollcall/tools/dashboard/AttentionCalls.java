@@ -74,7 +74,7 @@ record AttentionCalls(Person person, MailCalls mail) {
   }
 
   private Object answer(JsonNode request) {
-    return Map.of("id", person.answer(Json.text(request, "id"), Json.text(request, "text")));
+    return person.answer(Json.text(request, "id"), Json.text(request, "text"));
   }
 
   private Object dismiss(JsonNode request) {

@@ -14,7 +14,6 @@ import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
 import java.io.IOException;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -91,7 +90,12 @@ public final class AttentionCommand extends ClientAction {
       String answer = context.textOrInput(text);
       // A reply to mail is from the person, so that what follows it reaches no agent either.
       try (Rollcall client = context.client().session(Address.PERSON).open()) {
-        context.print(Map.of("id", Person.of(client).answer(id, answer)), "Answered.");
+        Person.Answering given = Person.of(client).answer(id, answer);
+        context.print(
+            given,
+            given.pending()
+                ? "Sent. The asker's machine has not taken it yet; if another answer gets there first, `rollcall inbox` says so."
+                : "Answered.");
         return Exit.OK;
       }
     }

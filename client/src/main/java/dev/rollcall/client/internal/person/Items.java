@@ -25,11 +25,14 @@ import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.ForPerson;
 import dev.rollcall.protocol.Hex;
+import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.Status;
 import dev.rollcall.protocol.Text;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -37,6 +40,7 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,6 +50,8 @@ import org.jspecify.annotations.Nullable;
 public final class Items {
   private static final int QUESTIONS_FROM_ONE_ASKER = 16;
   private static final long DEVICES_READ_EVERY_MS = 30_000;
+  private static final Duration RECEIPT_PATIENCE = Duration.ofSeconds(2);
+  private static final Duration RECEIPT_LOOK = Duration.ofMillis(100);
 
   private final HomeFolder home;
   private final Self self;
@@ -129,18 +135,43 @@ public final class Items {
     return ended;
   }
 
-  public void answer(String id, String text) {
-    store.commitDurably(
-        sql -> {
-          Item question = open(sql, id);
-          ForPerson.Answered answer =
-              ForPerson.Answered.sign(question.raised(), text, self.key(), home.name());
-          receiver.takeAnswer(sql, answer, self.pubkey());
-          tellAll(sql, question, answer);
-          return answer;
-        });
+  /** Returns the id of the mail to the home that asked, which alone decides between two answers. */
+  public Optional<String> answer(String id, String text) {
+    Optional<String> toAsker =
+        store.commitDurably(
+            sql -> {
+              Item question = open(sql, id);
+              ForPerson.Answered answer =
+                  ForPerson.Answered.sign(question.raised(), text, self.key(), home.name());
+              receiver.takeAnswer(sql, answer, self.pubkey());
+              return tellAll(sql, question, answer);
+            });
     self.mailStored.fire();
     flush();
+    return toAsker;
+  }
+
+  /**
+   * Waits a moment for the receipt of an {@link #answer}, and returns whether it came. If it comes
+   * later and is a refusal, a notice says so.
+   */
+  public boolean awaitTaken(String mail) {
+    long deadline = System.nanoTime() + RECEIPT_PATIENCE.toNanos();
+    do {
+      LockSupport.parkNanos(RECEIPT_LOOK.toNanos());
+      sync.exchange(List.of());
+      Outbox.Entry sent = store.read(sql -> Outbox.find(sql, mail)).orElseThrow();
+      if (sent.status() == Status.REJECTED) {
+        throw ErrorCode.ALREADY_ANSWERED.because(
+            "The asker's home refused this answer: "
+                + Json.string(Objects.toString(sent.reason(), ""))
+                + ". Send the agent mail if there is more to say.");
+      }
+      if (sent.status() == Status.READ) {
+        return true;
+      }
+    } while (System.nanoTime() - deadline < 0);
+    return false;
   }
 
   /** The open item with this id or prefix. */
@@ -202,10 +233,12 @@ public final class Items {
       for (Item item : own) {
         if (!item.told().contains(device.toString())) {
           store.commitDurably(
-              sql ->
-                  AttentionItems.markTold(sql, item.id(), device)
-                      && queue(
-                          sql, device, item.raised(), Math.max(1, item.expires() - self.now())));
+              sql -> {
+                if (AttentionItems.markTold(sql, item.id(), device)) {
+                  queue(sql, device, item.raised(), Math.max(1, item.expires() - self.now()));
+                }
+                return item;
+              });
           self.mailQueued.fire();
         }
       }
@@ -321,21 +354,23 @@ public final class Items {
     return devices;
   }
 
-  private void tellAll(Sql sql, Item item, ForPerson news) {
-    Set<Pubkey> homes = otherDevices();
-    if (item.raiser() != null && !item.raiser().equals(self.pubkey())) {
-      homes.add(item.raiser());
-    }
-    homes.forEach(device -> queue(sql, device, news, Limits.MAX_TTL_MS));
+  /** Returns the id of the copy for the home that raised it, if that is another. */
+  private Optional<String> tellAll(Sql sql, Item item, ForPerson news) {
+    Optional<Pubkey> raiser =
+        Optional.ofNullable(item.raiser()).filter(key -> !key.equals(self.pubkey()));
+    Set<Pubkey> others = otherDevices();
+    raiser.ifPresent(others::remove);
+    others.forEach(device -> queue(sql, device, news, Limits.MAX_TTL_MS));
+    return raiser.map(key -> queue(sql, key, news, Limits.MAX_TTL_MS));
   }
 
-  private boolean queue(Sql sql, Pubkey device, ForPerson content, long ttlMs) {
+  private String queue(Sql sql, Pubkey device, ForPerson content, long ttlMs) {
     Envelopes.Signed signed =
         envelopes.seal(
             self.shared(), Address.homeOf(device), content, Math.min(ttlMs, Limits.MAX_TTL_MS));
     Outbox.add(sql, signed.envelope(), content, null);
     SendQueue.add(sql, signed.envelope(), signed.payload());
-    return true;
+    return signed.envelope().id();
   }
 
   private Item itemOf(Inbox.Entry letter) {

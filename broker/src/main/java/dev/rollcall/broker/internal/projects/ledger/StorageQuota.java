@@ -37,7 +37,6 @@ record StorageQuota(Tx tx, long storageCap) {
       (author LIKE '@%' AND EXISTS (SELECT 1 FROM member m WHERE m.project = request.project
         AND m.pubkey = request.member AND (m.removed IS NULL OR m.suspended_at != 0)))""";
 
-  
   /** In this order: whatever nobody awaits, then what ended without a result. */
   private static final List<String> GIVING_WAY =
       List.of("NOT " + AWAITED + " AND NOT " + FOR_A_MEMBER, "state IN ('cancelled', 'expired')");

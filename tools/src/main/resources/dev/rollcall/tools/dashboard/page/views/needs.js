@@ -98,10 +98,12 @@ function actions(item, answer, projects) {
 }
 
 function answerForm({ id, kind, options }, answer) {
-  if (answer.given) return h("p.muted", { role: "status" }, `You answered: ${answer.given}`);
+  if (answer.given) return h("p.muted", { role: "status" }, answer.given);
   const disabled = Boolean(answer.busy);
   const give = async (text) => {
-    if (await act(answer, "answer", { id, text })) set(answer, { given: text });
+    const reply = await act(answer, "answer", { id, text });
+    const outcome = reply?.pending ? "Sent, and not yet taken" : "You answered";
+    if (reply) set(answer, { given: `${outcome}: ${text}` });
   };
   const onsubmit = (event) => {
     event.preventDefault();
