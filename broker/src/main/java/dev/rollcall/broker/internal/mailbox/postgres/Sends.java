@@ -13,7 +13,7 @@ import java.time.InstantSource;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Stores a batch of sends with one call of the procedure {@code mail_append}. */
 final class Sends {
@@ -65,10 +65,17 @@ final class Sends {
   private final MailLimits limits;
   private final InstantSource clock;
 
+  /** The number of the last call that this broker has heard of, its own or another's. */
+  private final AtomicLong heard = new AtomicLong();
+
   Sends(PostgresDatabase database, MailLimits limits, InstantSource clock) {
     this.database = database;
     this.limits = limits;
     this.clock = clock;
+    database.listen(
+        "mail-call",
+        number -> heard.accumulateAndGet(Long.parseLong(number), Math::max),
+        () -> heard.set(0));
   }
 
   void store(Sql sql, List<Send> batch, long awaited) throws SQLException {
@@ -76,9 +83,10 @@ final class Sends {
     long now = clock.millis();
     Columns items = new Columns(batch, now);
     sql.scan(
-        "CALL mail_append(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "CALL mail_append(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         row -> answer(batch, row),
         awaited,
+        heard.get(),
         now,
         limits.queueCap(),
         limits.bytes(),
@@ -97,20 +105,22 @@ final class Sends {
     database.commitTimes().add(System.nanoTime() - startedNanos);
   }
 
-  private static boolean answer(List<Send> batch, ResultSet row) throws SQLException {
-    int[] blocked = sendsIn(row, "blocked");
-    if (blocked.length > 0) {
-      Long[] keys = (Long[]) row.getArray("blocked_by").getArray();
-      IntStream.range(0, blocked.length).forEach(i -> batch.get(blocked[i]).blockedBy = keys[i]);
-    }
+  private boolean answer(List<Send> batch, ResultSet row) throws SQLException {
+    // Even if it is lower: a restore takes the numbers back.
+    heard.set(row.getLong("this_call"));
     int[] evicted = new int[batch.size()];
     for (int send : sendsIn(row, "evicting")) {
       evicted[send]++;
     }
     for (int send = 0; send < batch.size(); send++) {
-      if (batch.get(send).blockedBy == 0) {
-        batch.get(send).answer = new Outcome(evicted[send], 0, 0);
-      }
+      batch.get(send).answer = new Outcome(evicted[send], 0, 0);
+    }
+    int[] leftOut = sendsIn(row, "left_out");
+    Long[] keys = (Long[]) row.getArray("blocked_by").getArray();
+    for (int i = 0; i < leftOut.length; i++) {
+      Send send = batch.get(leftOut[i]);
+      send.answer = null;
+      send.blockedBy = keys[i] == 0 ? send.blockedBy : keys[i];
     }
     for (int send : sendsIn(row, "refused")) {
       batch.get(send).answer =

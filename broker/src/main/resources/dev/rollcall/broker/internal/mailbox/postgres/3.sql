@@ -8,6 +8,12 @@
 --
 -- A procedure only tries its locks. It leaves out the work that lacks one, and returns that lock's
 -- key. A later call may wait for the key before it takes anything else, so none can deadlock.
+--
+-- An append may outlive its broker, and come after what its senders have since sent through another.
+-- So each draws a number, and names the last one that its broker has heard of. It leaves out the
+-- mailboxes that have had a later one. A broker that is alive hears the new number, and calls again.
+
+CREATE SEQUENCE mail_call;
 
 CREATE FUNCTION mail_key(kind text, name text) RETURNS bigint LANGUAGE sql STABLE AS $$
   SELECT hashtextextended(kind || ' ' || name, 'mail'::regclass::oid::bigint)
@@ -22,15 +28,17 @@ END $$;
 
 -- Each message counts for its mailbox, for its sender and for *, so that a limit needs no scan. An
 -- account is the sum of its rows: transactions that run at once each write to a slot of their own.
+-- last_call is that of a mailbox's last append; for *, of any mailbox whose rows were dropped.
 CREATE TABLE mail_count (
   account TEXT,
   slot INTEGER,
   messages BIGINT NOT NULL,
   bytes BIGINT NOT NULL,
+  last_call BIGINT NOT NULL DEFAULT 0,
   PRIMARY KEY (account, slot)) WITH (fillfactor = 50);
 
 CREATE VIEW mail_total AS
-  SELECT account, sum(messages)::bigint AS messages, sum(bytes)::bigint AS bytes
+  SELECT account, sum(messages)::bigint AS messages, sum(bytes)::bigint AS bytes, max(last_call) AS last_call
   FROM mail_count GROUP BY account;
 
 CREATE FUNCTION mail_slot() RETURNS integer LANGUAGE plpgsql AS $$
@@ -90,13 +98,13 @@ CREATE TYPE mail_item AS (
   send INTEGER, sender TEXT, recipient TEXT, id TEXT, expires BIGINT, weight BIGINT, start INTEGER, length INTEGER);
 
 -- Takes the locks for appending. Returns the keys that it could not have, the mailboxes that may
--- overflow, and the accounts that are near their limit.
+-- overflow, those that have had a later call, and the accounts that are near their limit.
 --
 -- A transaction that only shares an account's lock starts below seven eighths of the limit, and adds
 -- so little that one on every connection fits into the last eighth.
 CREATE FUNCTION mail_lock(
-  items mail_item[], queue_cap integer, store_cap bigint, sender_cap bigint,
-  OUT missing bigint[], OUT crowded text[], OUT near_limit text[]) LANGUAGE plpgsql AS $$
+  items mail_item[], heard bigint, queue_cap integer, store_cap bigint, sender_cap bigint,
+  OUT missing bigint[], OUT crowded text[], OUT ahead text[], OUT near_limit text[]) LANGUAGE plpgsql AS $$
 DECLARE
   connections integer := current_setting('max_connections');
 BEGIN
@@ -107,9 +115,12 @@ BEGIN
     SELECT mail_key('room', account) FROM (SELECT sender FROM unnest(items) UNION SELECT '*') a (account)
     WHERE NOT pg_try_advisory_xact_lock_shared(mail_key('room', account)));
 
-  crowded := ARRAY(
-    SELECT recipient FROM unnest(items) GROUP BY recipient
-    HAVING count(*) + coalesce((SELECT messages FROM mail_total WHERE account = recipient), 0) > queue_cap);
+  SELECT
+    array_agg(recipient) FILTER (WHERE added + coalesce(messages, 0) > queue_cap),
+    array_agg(recipient) FILTER (WHERE greatest(last_call, (SELECT last_call FROM mail_total WHERE account = '*')) > heard)
+  INTO crowded, ahead
+  FROM (SELECT recipient, count(*) AS added FROM unnest(items) GROUP BY recipient) box
+  LEFT JOIN LATERAL (SELECT * FROM mail_total WHERE account = recipient OFFSET 0) total ON true;
   near_limit := ARRAY(
     SELECT name FROM unnest(items), LATERAL (VALUES (sender, sender_cap), ('*', store_cap)) a (name, cap)
     GROUP BY name, cap
@@ -123,14 +134,14 @@ END $$;
 
 -- Stores each send whole or not at all. The results name sends by their numbers:
 --
---   blocked    those that lack a lock, whose key is at the same place in blocked_by
+--   left_out   those to try again. At the same place, blocked_by has the key of a lock they lack, or 0.
 --   refused    those of an account that the batch would take past its limit, by the bytes in *_short
 --   evicting   a send once for each message that it pushed out of a full mailbox
 CREATE PROCEDURE mail_append(
-  awaited bigint, now_ms bigint, queue_cap integer, store_cap bigint, sender_cap bigint,
+  awaited bigint, heard bigint, now_ms bigint, queue_cap integer, store_cap bigint, sender_cap bigint,
   sends integer[], senders text[], recipients text[], ids text[], expiries bigint[], weights bigint[],
   starts integer[], lengths integer[], payloads bytea, channel text, packets text[],
-  INOUT blocked integer[] = NULL, INOUT blocked_by bigint[] = NULL,
+  INOUT this_call bigint = 0, INOUT left_out integer[] = '{}', INOUT blocked_by bigint[] = '{}',
   INOUT refused integer[] = NULL, INOUT sender_short bigint = 0, INOUT store_short bigint = 0,
   INOUT evicting integer[] = NULL) LANGUAGE plpgsql AS $$
 DECLARE
@@ -143,17 +154,15 @@ BEGIN
   IF awaited != 0 THEN
     PERFORM mail_await(awaited);
   END IF;
-  locks := mail_lock(items, queue_cap, store_cap, sender_cap);
-  IF locks.missing != '{}' THEN
-    SELECT array_agg(send), array_agg(key) INTO blocked, blocked_by
-    FROM unnest(items), unnest(ARRAY[
+  this_call := nextval('mail_call');
+  locks := mail_lock(items, heard, queue_cap, store_cap, sender_cap);
+  IF locks.missing != '{}' OR locks.ahead != '{}' THEN
+    SELECT array_agg(send), array_agg(coalesce(key, 0)) INTO left_out, blocked_by
+    FROM unnest(items) LEFT JOIN LATERAL unnest(ARRAY[
       mail_key('append', recipient), mail_key('remove', recipient), mail_key('room', sender), mail_key('room', '*')]) key
-    WHERE key = ANY (locks.missing);
-    items := ARRAY(SELECT i FROM unnest(items) i WHERE send != ALL (blocked));
-    IF items = '{}' THEN
-      COMMIT;
-      RETURN;
-    END IF;
+      ON key = ANY (locks.missing)
+    WHERE key IS NOT NULL OR recipient = ANY (locks.ahead);
+    items := ARRAY(SELECT i FROM unnest(items) i WHERE send != ALL (left_out));
   END IF;
 
   -- Repeats go, be it of queued mail or of an earlier item.
@@ -171,7 +180,7 @@ BEGIN
       GROUP BY name, cap)
     SELECT
       ARRAY(SELECT send FROM unnest(sends, senders) s (send, sender)
-        WHERE send != ALL (coalesce(blocked, '{}')) AND EXISTS (SELECT FROM short WHERE name IN (sender, '*') AND bytes > 0)),
+        WHERE send != ALL (left_out) AND EXISTS (SELECT FROM short WHERE name IN (sender, '*') AND bytes > 0)),
       max(bytes) FILTER (WHERE name != '*'), max(bytes) FILTER (WHERE name = '*')
     INTO refused, sender_short, store_short FROM short;
     items := ARRAY(SELECT i FROM unnest(items) i WHERE send != ALL (refused));
@@ -181,11 +190,12 @@ BEGIN
   SELECT recipient, sender, id, expires, weight, substr(payloads, start + 1, length), now_ms
   FROM unnest(items) ORDER BY start;
   own_slot := mail_slot();
-  INSERT INTO mail_count AS c (account, slot, messages, bytes)
-  SELECT account, own_slot, count(*), sum(weight)
-  FROM unnest(items), unnest(ARRAY[recipient, sender, '*']) account GROUP BY account
-  ON CONFLICT (account, slot) DO UPDATE
-  SET messages = c.messages + excluded.messages, bytes = c.bytes + excluded.bytes;
+  INSERT INTO mail_count AS c (account, slot, messages, bytes, last_call)
+  SELECT account, own_slot, count(*), sum(weight), max(call)
+  FROM unnest(items), LATERAL (VALUES (recipient, this_call), (sender, 0), ('*', 0)) a (account, call) GROUP BY account
+  ON CONFLICT (account, slot) DO UPDATE SET
+    messages = c.messages + excluded.messages, bytes = c.bytes + excluded.bytes,
+    last_call = greatest(c.last_call, excluded.last_call);
 
   IF locks.crowded != '{}' THEN
     locks.crowded := ARRAY(SELECT unnest(locks.crowded) INTERSECT SELECT recipient FROM unnest(items));
@@ -204,7 +214,7 @@ BEGIN
   COMMIT;
 
   -- A commit that notifies holds a lock on the whole server until it is synced. This one needs no sync.
-  PERFORM pg_notify(channel, packet) FROM unnest(packets) packet;
+  PERFORM pg_notify(channel, 'mail-call ' || this_call || chr(10) || packet) FROM unnest(packets) packet WHERE items != '{}';
   COMMIT;
 END $$;
 
@@ -306,7 +316,7 @@ BEGIN
   COMMIT;
 END $$;
 
--- Drops the oldest marks, moves the counts of free slots into one, and drops those that come to nothing.
+-- Drops the oldest marks, moves the counts of free slots into one, and folds those of nothing into *.
 CREATE PROCEDURE mail_tidy(marks_kept integer) LANGUAGE plpgsql AS $$
 DECLARE
   own_slot integer := mail_slot();
@@ -314,12 +324,15 @@ DECLARE
     SELECT slot FROM (SELECT DISTINCT slot FROM mail_count OFFSET 0) used
     WHERE slot != own_slot AND pg_try_advisory_xact_lock(mail_key('slot', slot::text)));
 BEGIN
-  WITH moved AS (DELETE FROM mail_count WHERE slot = ANY (free_slots) RETURNING account, messages, bytes)
-  INSERT INTO mail_count AS c (account, slot, messages, bytes)
-  SELECT account, own_slot, sum(messages), sum(bytes) FROM moved GROUP BY account
-  ON CONFLICT (account, slot) DO UPDATE
-  SET messages = c.messages + excluded.messages, bytes = c.bytes + excluded.bytes;
-  DELETE FROM mail_count WHERE slot = own_slot AND messages = 0 AND bytes = 0;
+  WITH moved AS (
+    DELETE FROM mail_count
+    WHERE slot = ANY (free_slots) OR (slot = own_slot AND messages = 0 AND bytes = 0 AND account != '*') RETURNING *)
+  INSERT INTO mail_count AS c (account, slot, messages, bytes, last_call)
+  SELECT CASE slot WHEN own_slot THEN '*' ELSE account END AS kept, own_slot, sum(messages), sum(bytes), max(last_call)
+  FROM moved GROUP BY kept
+  ON CONFLICT (account, slot) DO UPDATE SET
+    messages = c.messages + excluded.messages, bytes = c.bytes + excluded.bytes,
+    last_call = greatest(c.last_call, excluded.last_call);
 
   DELETE FROM mail_expired WHERE seq IN (
     SELECT seq FROM mail_expired

@@ -12,6 +12,7 @@ import dev.rollcall.broker.internal.mailbox.OldMail;
 import dev.rollcall.broker.internal.mailbox.Page;
 import dev.rollcall.broker.internal.mailbox.Payload;
 import dev.rollcall.broker.internal.mailbox.SendItem;
+import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.Postgres;
 import dev.rollcall.broker.internal.storage.PostgresUrl;
 import dev.rollcall.broker.testing.TestClock;
@@ -28,6 +29,7 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
@@ -40,6 +42,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What brokers on one database may and may not do to each other. */
 class MailLocksTest {
@@ -52,6 +56,10 @@ class MailLocksTest {
   @RegisterExtension final TestPostgres server = new TestPostgres();
   private final TestClock clock = new TestClock();
   private final Deque<AutoCloseable> opened = new ConcurrentLinkedDeque<>();
+
+  private interface Interception {
+    void take(byte[] request, Socket broker, Socket database) throws IOException;
+  }
 
   @AfterEach
   void close() throws Exception {
@@ -70,7 +78,7 @@ class MailLocksTest {
     Connection stuck =
         begin(
             """
-            SELECT mail_lock(ARRAY[(0, '%s', '%s', NULL, 0, 1, 0, 1)::mail_item], 1, %d, %d);
+            SELECT mail_lock(ARRAY[(0, '%s', '%s', NULL, 0, 1, 0, 1)::mail_item], 0, 1, %d, %d);
             UPDATE mail_count SET bytes = bytes WHERE slot = (SELECT mail_slot())"""
                 .formatted(ALICE, BOB, ROOMY.bytes(), ROOMY.bytesPerSender()));
 
@@ -98,7 +106,11 @@ class MailLocksTest {
   @Test
   void aBrokerThatFreezesInTheMiddleOfASendHoldsUpNobody() throws IOException {
     MailStore other = open(server.url(), ROOMY);
-    MailStore freezing = open(throughProxyThatFreezesAt("freeze"), ROOMY);
+    // The server gets the request, but for the Sync message that ends it.
+    Interception withoutSync =
+        (request, broker, database) ->
+            database.getOutputStream().write(request, 0, request.length - 5);
+    MailStore freezing = open(throughProxy("freeze", withoutSync), ROOMY);
     CompletableFuture<Address> heard = new CompletableFuture<>();
     other.onArrival(heard::complete);
 
@@ -111,6 +123,41 @@ class MailLocksTest {
     assertThat(texts(page)).containsExactly("freeze", "next");
     assertThat(done(other.usage()).messages()).isZero();
     assertThat(unanswered).isNotDone();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aCallThatOutlivesItsBrokerDoesNotLandAfterALaterSend(boolean readMeanwhile)
+      throws IOException {
+    CompletableFuture<Executable> leftBehind = new CompletableFuture<>();
+    MailStore other = open(server.url(), ROOMY);
+    MailStore dying =
+        open(
+            throughProxy(
+                "late",
+                (request, broker, database) -> {
+                  broker.close();
+                  leftBehind.complete(() -> database.getOutputStream().write(request));
+                }),
+            ROOMY);
+    done(dying.append(ALICE, List.of(item(BOB, "first"))));
+    assertThatThrownBy(() -> done(dying.append(ALICE, List.of(item(BOB, "late")))))
+        .hasCauseInstanceOf(RollcallException.class);
+    done(other.append(ALICE, List.of(item(BOB, "next"))));
+    if (readMeanwhile) {
+      done(other.acknowledge(BOB, done(other.read(BOB, null, 64)).cursor()));
+      done(other.sweep());
+    }
+
+    Database watcher = connect(server.url()).database();
+    Database.Work<Long> calls = sql -> sql.number("SELECT last_value FROM mail_call");
+    long before = done(watcher.read(calls));
+    inBackground(done(leftBehind));
+    await().atMost(Duration.ofSeconds(60)).until(() -> done(watcher.read(calls)) > before);
+    done(other.append(ALICE, List.of(item(BOB, "last"))));
+
+    assertThat(texts(done(other.read(BOB, null, 64))))
+        .isEqualTo(readMeanwhile ? List.of("last") : List.of("first", "next", "last"));
   }
 
   @Test
@@ -248,8 +295,8 @@ class MailLocksTest {
         .until(() -> watcher.database().onConnection(sql -> sql.number(waiting)) > 0);
   }
 
-  /** The server gets the request that has this word, but for the Sync message that ends it. */
-  private String throughProxyThatFreezesAt(String word) throws IOException {
+  /** Passes a connection's requests on, until one has this word. */
+  private String throughProxy(String word, Interception then) throws IOException {
     int port = URI.create(server.url()).getPort();
     ServerSocket proxy = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     opened.push(proxy);
@@ -259,19 +306,20 @@ class MailLocksTest {
             Socket broker = proxy.accept();
             Socket database = new Socket(InetAddress.getLoopbackAddress(), port);
             inBackground(() -> database.getInputStream().transferTo(broker.getOutputStream()));
-            inBackground(() -> passOnUntil(word, broker, database));
+            inBackground(() -> passOnUntil(word, then, broker, database));
           }
         });
     return server.url().replace(":" + port, ":" + proxy.getLocalPort());
   }
 
-  private void passOnUntil(String word, Socket broker, Socket database) throws IOException {
+  private void passOnUntil(String word, Interception then, Socket broker, Socket database)
+      throws IOException {
     byte[] bytes = new byte[1 << 16];
     for (int length; (length = broker.getInputStream().read(bytes)) > 0; ) {
       if (new String(bytes, 0, length, UTF_8).contains(word)) {
         opened.push(broker);
         opened.push(database);
-        database.getOutputStream().write(bytes, 0, length - 5);
+        then.take(Arrays.copyOf(bytes, length), broker, database);
         return;
       }
       database.getOutputStream().write(bytes, 0, length);
