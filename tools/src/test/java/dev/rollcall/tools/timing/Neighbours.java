@@ -2,8 +2,12 @@ package dev.rollcall.tools.timing;
 
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.home.HomeFolder;
+import dev.rollcall.client.internal.logs.RelayLogs;
+import dev.rollcall.client.internal.projects.ProjectTexts;
+import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.relay.HttpRelay;
 import dev.rollcall.client.internal.relay.Relay;
+import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.Outbox;
 import dev.rollcall.client.internal.store.Store;
@@ -14,26 +18,30 @@ import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.SigningKey;
 import dev.rollcall.protocol.Status;
-import dev.rollcall.protocol.projects.Joined;
-import dev.rollcall.protocol.projects.Joining;
+import dev.rollcall.protocol.identity.DeviceLog;
+import dev.rollcall.protocol.identity.Entry;
+import dev.rollcall.protocol.identity.GroupKey;
+import dev.rollcall.protocol.identity.Log;
 import dev.rollcall.protocol.projects.Member;
-import dev.rollcall.protocol.projects.Posting;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Everyone else at a site: peers, who are also members of its project, and as many strangers. */
 final class Neighbours implements AutoCloseable {
-  private static final List<String> CAPABILITIES = List.of("build", "test", "review", "docs");
-
   private record Machine(SigningKey key, Relay relay) {
     Address at(String session) {
       return new Address(key.pubkey(), session);
@@ -43,18 +51,20 @@ final class Neighbours implements AutoCloseable {
   private final Rollcall client;
   private final int peers;
   private final List<Machine> machines = new ArrayList<>();
+  private int strangersNamed;
 
-  Neighbours(Rollcall client, Project project, int peers) {
+  /** Each peer has two devices. */
+  Neighbours(Rollcall client, Project project, Invite way, int peers) {
     this.client = client;
     this.peers = peers;
     for (int n = 0; n < 2 * peers; n++) {
       SigningKey key = SigningKey.generate();
-      Invite way = client.home().relays().get(0);
       machines.add(new Machine(key, new HttpRelay(way, key, InstantSource.system(), Map.of())));
-      if (n < peers) {
-        client.home().peers().add(name(n), key.pubkey());
-        project.invite(name(n), key.pubkey(), Member.Role.MEMBER);
-      }
+    }
+    inParallel(peers, n -> addDevice(peer(n)));
+    for (int n = 0; n < peers; n++) {
+      client.home().peers().add(name(n), peer(n).key.pubkey());
+      project.invite(name(n), peer(n).key.pubkey(), Member.Role.MEMBER);
     }
   }
 
@@ -71,7 +81,7 @@ final class Neighbours implements AutoCloseable {
         });
   }
 
-  static String announcement(SigningKey key, String session, int n) {
+  private static String announcement(SigningKey key, String session, int n) {
     Address address = new Address(key.pubkey(), session);
     String name = "host-" + key.pubkey().abbreviated();
     return new Announcement(
@@ -79,21 +89,16 @@ final class Neighbours implements AutoCloseable {
         .sign(key);
   }
 
-  /** Joins agents, who post requests. One in five stays open, and the others get a result. */
-  void work(int agents, int requests) {
-    inParallel(
-        agents,
-        n -> {
-          Machine owner = peer(n);
-          String capability = CAPABILITIES.get(n % CAPABILITIES.size());
-          Joining joining =
-              Joining.as("agent-" + n).withCaps(List.of(capability)).withCard(Prose.line(n));
-          Object body = joining.toJson().put("project", "web").put("session", "s" + n);
-          Joined joined = owner.relay.call(Relay.Call.post("/api/join", body), Joined.class);
-          for (int number = n; number < requests; number += agents) {
-            post(owner, joined, "cap:" + capability, number, number / agents % 5 != 0);
-          }
-        });
+  /**
+   * Joins agents, who each post a broadcast and ten requests. One broadcast in twenty is a pin, and
+   * one agent in twenty goes offline with its claim.
+   */
+  void work(int agents) {
+    ProjectsClient own = OpenSession.projectsOf(client);
+    ProjectTexts texts = own.logs().sealing(own.members().brokerOf("web"), "web", held -> held);
+    List<Colleague> all = new CopyOnWriteArrayList<>();
+    inParallel(agents, n -> all.add(new Colleague(peer(n).key, peer(n).relay, texts, n)));
+    inParallel(agents, n -> all.get(n).work());
   }
 
   /** Straight into the home's store, since sealing and sending it all would take most of a run. */
@@ -128,7 +133,19 @@ final class Neighbours implements AutoCloseable {
     }
   }
 
-  Relay.Parcel parcel(Address to, int n) {
+  /** Returns the message's id. */
+  String writeToPerson() {
+    Relay.Parcel parcel = parcel(new Address(client.home().identity(), "person"), 1);
+    peer(1).relay.send(List.of(parcel));
+    return parcel.id();
+  }
+
+  /** The key of a listed stranger, another each time. */
+  String nextStranger() {
+    return machines.get(peers + strangersNamed++).key.pubkey().toString();
+  }
+
+  private Relay.Parcel parcel(Address to, int n) {
     Envelope envelope = Envelope.seal(peer(n).at("api"), to, note(n), now(), Limits.DEFAULT_TTL_MS);
     return new Relay.Parcel(
         envelope.id(), to.toString(), envelope.expires(), envelope.sign(peer(n).key));
@@ -139,21 +156,23 @@ final class Neighbours implements AutoCloseable {
     machines.forEach(machine -> machine.relay.close());
   }
 
-  private static void post(Machine owner, Joined agent, String target, int n, boolean finish) {
-    String id = Envelope.newId();
-    long expires = now() + Limits.DEFAULT_TTL_MS;
-    Posting posting =
-        new Posting(
-            id, "web", agent.name(), owner.key.pubkey(), target, Prose.message(n), now(), expires);
-    List<Relay.Call> calls =
-        List.of(
-            Relay.Call.post("/api/requests", posting.sign(owner.key)),
-            Relay.Call.post("/api/requests/" + id + "/claim", Map.of()),
-            Relay.Call.post(
-                "/api/requests/" + id + "/complete", Map.of("result", Prose.message(n + 1))));
-    calls
-        .subList(0, finish ? calls.size() : 1)
-        .forEach(call -> owner.relay.call(call.bearing(agent.handle()), Object.class));
+  private static void addDevice(Machine owner) {
+    SigningKey first = owner.key;
+    SigningKey invite = SigningKey.generate();
+    Pubkey identity = first.pubkey();
+    DeviceLog log = new DeviceLog(identity);
+    long now = now();
+    Log.Written start = log.write(DeviceLog.start("laptop"), identity, first, Map.of(), now);
+    Map<Pubkey, GroupKey> held = Map.of(start.key().pubkey(), start.key());
+    List<Entry> entries =
+        Stream.of(
+                start,
+                log.write(DeviceLog.inviteDevice(invite.pubkey(), now), identity, first, held, now),
+                log.write(
+                    DeviceLog.accept(invite, "desk"), identity, SigningKey.generate(), held, now))
+            .map(Log.Written::entry)
+            .toList();
+    new RelayLogs(owner.relay).restore(log, entries, Set.of(), Map.of());
   }
 
   private Machine peer(int number) {
@@ -173,7 +192,7 @@ final class Neighbours implements AutoCloseable {
   }
 
   /** On more threads than cores, so that writes share their syncs. */
-  private static void inParallel(int count, java.util.function.IntConsumer work) {
+  private static void inParallel(int count, IntConsumer work) {
     ExecutorService threads = Executors.newFixedThreadPool(16);
     try {
       IntStream.range(0, count)

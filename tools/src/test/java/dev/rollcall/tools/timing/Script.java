@@ -1,71 +1,88 @@
 package dev.rollcall.tools.timing;
 
+import java.io.IOException;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.assertj.core.api.SoftAssertions;
 
-/** Steps that leave a site about as large as they found it, so that they can be repeated. */
+/**
+ * Steps that leave a site about as large as they found it, so that they can be repeated. A step's
+ * name starts with what it times.
+ */
 abstract class Script {
-  private record Step(String name, Consumer<Site> action) {}
+  interface Action {
+    void on(Site site) throws Exception;
+  }
+
+  private record Step(String name, Action action) {}
 
   private final List<Step> steps = new ArrayList<>();
+  private final List<String> excused = new ArrayList<>();
+  private final String kind;
   private final int warmUps;
   private final int rounds;
 
-  Script(int warmUps, int rounds) {
+  Script(String kind, int warmUps, int rounds) {
+    this.kind = kind;
     this.warmUps = warmUps;
     this.rounds = rounds;
   }
 
-  final void time(String name, Consumer<Site> action) {
+  final void time(String name, Action action) {
     steps.add(new Step(name, action));
   }
 
-  final void untimed(Consumer<Site> action) {
+  final void untimed(Action action) {
     time("", action);
+  }
+
+  /** Says why these, separated by commas, have no step. */
+  final void excuse(String reason, String subjects) {
+    excused.addAll(List.of(subjects.split(", ")));
+    System.out.println("Not timed, as " + reason + ": " + subjects);
   }
 
   /** Runs once on each site, before the rounds. */
   void setUp(Site site) {}
 
-  /** Each step runs on both sites in turn, so that both meet the same noise. Returns table rows. */
-  final List<String> play(Site usual, Site tenfold) {
+  /** All that the product has of this kind. Each needs a step or an excuse. */
+  abstract List<String> subjects(Site site) throws IOException;
+
+  /** Each step runs on both sites in turn, so that both meet the same noise. */
+  final void play(Site usual, Site tenfold, SoftAssertions faults) throws IOException {
     setUp(usual);
     setUp(tenfold);
-    Map<String, List<double[]>> times = new LinkedHashMap<>();
-    for (int round = -warmUps; round < rounds; round++) {
-      for (Step step : steps) {
-        double[] pair = new double[2];
+    String only = System.getProperty("steps", ".*");
+    List<Step> chosen = steps.stream().filter(step -> step.name.matches(only)).toList();
+    Timings timings = new Timings();
+    for (int round = -warmUps; round < Integer.getInteger("rounds", rounds); round++) {
+      for (Step step : chosen) {
         // The second to run finds the processor's caches warm, so the sites take turns at that too.
-        int first = Math.floorMod(round, 2);
-        for (int side : new int[] {first, 1 - first}) {
-          pair[side] = millis(step, side == 0 ? usual : tenfold);
-        }
-        if (round >= 0 && !step.name.isEmpty()) {
-          times.computeIfAbsent(step.name, name -> new ArrayList<>()).add(pair);
+        for (Site site : round % 2 == 0 ? List.of(usual, tenfold) : List.of(tenfold, usual)) {
+          long began = System.nanoTime();
+          try {
+            step.action.on(site);
+            if (round >= 0 && !step.name.isEmpty()) {
+              timings.add(step.name, site, (System.nanoTime() - began) / 1e6);
+            }
+          } catch (Exception | AssertionError e) {
+            faults.fail("Step %d, %s: %s", steps.indexOf(step), step.name, e);
+          }
         }
       }
     }
-    return times.entrySet().stream().map(row -> row(row.getKey(), row.getValue())).toList();
+    timings.print(kind, usual, tenfold);
+    faults
+        .assertThat(subjects(usual).stream().filter(subject -> !covers(subject)))
+        .as("%s with neither a step nor an excuse", kind)
+        .isEmpty();
   }
 
-  private static double millis(Step step, Site site) {
-    long began = System.nanoTime();
-    step.action.accept(site);
-    return (System.nanoTime() - began) / 1e6;
-  }
-
-  private static String row(String name, List<double[]> pairs) {
-    double usual = median(pairs, 0);
-    double tenfold = median(pairs, 1);
-    return String.format(
-        Locale.ROOT, "| %s | %.1f | %.1f | %.1f |", name, usual, tenfold, tenfold / usual);
-  }
-
-  private static double median(List<double[]> pairs, int side) {
-    return pairs.stream().mapToDouble(pair -> pair[side]).sorted().toArray()[pairs.size() / 2];
+  private boolean covers(String subject) {
+    return excused.contains(subject)
+        || steps.stream()
+            .map(step -> step.name.replaceFirst("^swarm web", "swarm"))
+            .anyMatch(name -> name.matches(Pattern.quote(subject) + "([ ,].*)?"));
   }
 }
