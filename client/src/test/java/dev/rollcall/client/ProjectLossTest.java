@@ -53,6 +53,35 @@ class ProjectLossTest {
   }
 
   @Test
+  void aJoinShowsItsCardAndTokenToNoOtherRelay() {
+    Projects.of(alice).named("shop").invite("bob", world.bob.pubkey(), Member.Role.MEMBER);
+    List<String> sent = new CopyOnWriteArrayList<>();
+    Intercept recording =
+        (route, arguments, proceed) -> {
+          if (route.equals("call") && ((Relay.Call) arguments[0]).body() != null) {
+            sent.add(Json.string(((Relay.Call) arguments[0]).body()));
+          }
+          return proceed.get();
+        };
+    RollcallBuilder builder =
+        new SessionBuilder()
+            .home(world.bob)
+            .clock(world.clock)
+            .transport(recording::around)
+            .relay(world.newRelay().url())
+            .relay(world.relay.url());
+    Projects bobs = Projects.of(world.closeLater(builder.open()));
+    Joining joining = Joining.as("web").withCard("Secret plans");
+
+    World.assertFails(ErrorCode.UNKNOWN_PROJECT, () -> bobs.join("shpo", joining));
+    bobs.join("shop", joining.withRepoToken("ghp_token"));
+
+    assertThat(sent).noneMatch(body -> body.contains("Secret plans"));
+    assertThat(sent).filteredOn(body -> body.contains("ghp_token")).hasSize(1);
+    assertThat(bobs.named("shop").agent("web").card()).isEqualTo("Secret plans");
+  }
+
+  @Test
   void anAuthorHearsOnceOfEachOpenRequestThatARestoreLost() throws Exception {
     lead.post("cap:build", "Kept.");
     world.relay.close();

@@ -1,7 +1,6 @@
 package dev.rollcall.client.projects;
 
 import dev.rollcall.client.Rollcall;
-import dev.rollcall.client.internal.projects.ProjectPin;
 import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
@@ -28,12 +27,7 @@ final class AskedByRequest implements Asked {
             NewRequest.of(question.target(), question.text())
                 .withTtl(question.ttl())
                 .attaching(question.files()));
-    sealed =
-        OpenSession.projectsOf(session)
-            .logs()
-            .pin(board.project())
-            .filter(ProjectPin::isSealed)
-            .isPresent();
+    sealed = OpenSession.projectsOf(session).logs().sealedPin(board.project()).isPresent();
     String id = request.id();
     watch =
         board.watch(

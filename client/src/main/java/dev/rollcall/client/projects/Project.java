@@ -340,7 +340,7 @@ public final class Project {
 
   /** A project never stops being sealed, so only a readable one needs a look. */
   private ProjectPin pin() {
-    return logs.pin(name).filter(ProjectPin::isSealed).orElseGet(() -> logs.refresh(relay, name));
+    return logs.sealedPin(name).orElseGet(() -> logs.refresh(relay, name));
   }
 
   private <T> T get(String path, Class<T> reply) {

@@ -5,7 +5,6 @@ import dev.rollcall.client.Attachments;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.projects.Brokers;
-import dev.rollcall.client.internal.projects.ProjectLogs;
 import dev.rollcall.client.internal.projects.ProjectPin;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.projects.SealedProjects;
@@ -13,7 +12,6 @@ import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.internal.relay.Relays;
 import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.identity.Line;
@@ -28,7 +26,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -292,7 +289,7 @@ public final class Projects {
    * An admin can invite any key, so what is typed goes only to a project that the home has named.
    */
   private boolean isOwnChoice(String project) {
-    return client.logs().pin(project).isPresent() || hasTokenForAnyProject();
+    return client.logs().pin(project).isPresent() || client.hasTokenForAnyProject();
   }
 
   /** The agent that this session is, or becomes by joining. */
@@ -306,7 +303,8 @@ public final class Projects {
     client
         .link()
         .refuseASeat(seat -> !seat.project().equals(name) || !seat.name().equals(joining.name()));
-    return join("project", name, joining);
+    new Joiner(client).byName(name, joining);
+    return agent();
   }
 
   /**
@@ -319,30 +317,8 @@ public final class Projects {
     if (seat.isPresent()) {
       return join(seat.get().project(), joining);
     }
-    List<Repository> repositories = found.get();
-    RollcallException failure =
-        ErrorCode.UNKNOWN_PROJECT.because(
-            "There is no repository to find a project by. Name the project.");
-    // A token is for one code host: once that has been shown it, no other may be.
-    String tokensHost = null;
-    for (int i = 0; i < repositories.size(); i++) {
-      Repository repo = repositories.get(i);
-      try {
-        boolean mayShow = tokensHost == null || tokensHost.equals(repo.host());
-        return join("repo", repo.toString(), mayShow ? joining : joining.withRepoToken(null));
-      } catch (RollcallException e) {
-        if (e.code() != ErrorCode.UNKNOWN_PROJECT && e.code() != ErrorCode.NO_REPO_ACCESS) {
-          throw e;
-        }
-        if (tokensHost == null && !e.extras().containsKey(Joined.TOKEN_UNUSED)) {
-          tokensHost = repo.host();
-          failure = e;
-        } else if (i == 0 || e.extras().containsKey(Joined.NOT_ACCEPTED)) {
-          failure = e;
-        }
-      }
-    }
-    throw failure;
+    new Joiner(client).byRepository(found.get(), joining);
+    return agent();
   }
 
   private Relays.Answers<List<Listing>> askForListings() {
@@ -354,71 +330,6 @@ public final class Projects {
                 Stream.of(relay.call(Relay.Call.get("/api/projects"), ProjectInfo[].class))
                     .map(said -> new Listing(said.name(), relay.url(), said))
                     .toList());
-  }
-
-  /** A bot's token from 0.1.0 does not say which project it is for. */
-  private boolean hasTokenForAnyProject() {
-    return client.home().bot().filter(bot -> bot.project() == null).isPresent();
-  }
-
-  private Agent join(String field, String value, Joining joining) {
-    return Brokers.firstThat(
-        client.relays(),
-        relay -> {
-          Brokers.requireSafeFor(joining.repoToken(), relay);
-          relay.require(Feature.NEWS_FACTS);
-          Function<Joining, Joined> post =
-              asked -> {
-                ObjectNode body =
-                    asked
-                        .toJson()
-                        .put(field, value)
-                        .put("session", client.self().address().sessionId());
-                if (field.equals("repo") && !hasTokenForAnyProject()) {
-                  body.putPOJO(
-                      "accepted",
-                      client.logs().store().read(sql -> ProjectPin.acceptedAt(sql, relay.url())));
-                }
-                return relay.call(Relay.Call.post("/api/join", body), Joined.class);
-              };
-          Joined joined =
-              field.equals("project")
-                  ? sealingCard(relay, value, joining, post)
-                  : post.apply(joining);
-          if (!joined.name().equals(joining.name())
-              || (field.equals("project") && !joined.project().equals(value))) {
-            throw ErrorCode.RELAY_REFUSED.because(
-                "The broker answered with " + joined + ", which was not asked for.");
-          }
-          if (!client.logs().refresh(relay, joined.project()).id().equals(joined.projectId())) {
-            throw ErrorCode.RELAY_REFUSED.because(
-                "The broker gave a handle of another project than " + joined.project() + ".");
-          }
-          client.link().become(joined, relay);
-          return agent();
-        });
-  }
-
-  /** Someone whom joining is about to let in, by a repository, has no project to follow yet. */
-  private Joined sealingCard(
-      Relay relay, String project, Joining joining, Function<Joining, Joined> post) {
-    String card = joining.card();
-    try {
-      if (client.logs().refresh(relay, project).isSealed() && card != null) {
-        return client
-            .logs()
-            .sealing(
-                relay,
-                project,
-                texts -> post.apply(joining.withCard(texts.seal("card/" + joining.name(), card))));
-      }
-    } catch (RollcallException e) {
-      if (!ProjectLogs.saysNoMember(e)
-          || client.logs().pin(project).filter(ProjectPin::isSealed).isPresent()) {
-        throw e;
-      }
-    }
-    return post.apply(joining);
   }
 
   private ProjectInfo createReadable(

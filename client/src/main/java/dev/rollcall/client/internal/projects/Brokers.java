@@ -57,15 +57,30 @@ public final class Brokers {
     return relays.all().stream().filter(relay -> relay.url().equals(url)).findFirst();
   }
 
-  /** For what only one broker may do: tries the relays in order, those that answer first. */
-  public static <T> T firstThat(Relays relays, Function<Relay, T> attempt) {
+  /** Those that know the caller as a member or, if none does, all. */
+  public static List<Relay> mayHave(Relays relays, String project) {
+    List<RelayUrl> knowing =
+        relays.all().size() == 1
+            ? List.of()
+            : relays.ask(Relays.Patience.BRIEF, relay -> info(relay, project)).reach().answered();
+    return knowing.isEmpty()
+        ? answeringFirst(relays)
+        : relays.all().stream().filter(relay -> knowing.contains(relay.url())).toList();
+  }
+
+  public static List<Relay> answeringFirst(Relays relays) {
     List<Relay> inOrder = new ArrayList<>(relays.all());
-    List<RollcallException> failures = new ArrayList<>();
     if (inOrder.size() > 1) {
       Reach reach = relays.ask(Relays.Patience.BRIEF, Relay::time).reach();
       inOrder.sort(Comparator.comparing(relay -> !reach.answered().contains(relay.url())));
     }
-    for (Relay relay : inOrder) {
+    return inOrder;
+  }
+
+  /** For what only one broker may do: tries them in order. */
+  public static <T> T firstThat(List<Relay> candidates, Function<Relay, T> attempt) {
+    List<RollcallException> failures = new ArrayList<>();
+    for (Relay relay : candidates) {
       try {
         return attempt.apply(relay);
       } catch (RollcallException e) {

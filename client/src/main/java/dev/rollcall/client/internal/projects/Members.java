@@ -52,7 +52,7 @@ public record Members(
   public Relay brokerOf(String project) {
     return ownHandleIn(project)
         .map(SavedHandle::broker)
-        .or(() -> logs().pin(project).filter(ProjectPin::isSealed).map(ProjectPin::relay))
+        .or(() -> logs().sealedPin(project).map(ProjectPin::relay))
         .flatMap(url -> Brokers.at(relays, url))
         .orElseGet(() -> Brokers.of(relays, project));
   }
@@ -256,7 +256,7 @@ public record Members(
   }
 
   private boolean isSealed(Contacts.KnownProject project) {
-    return logs().pin(project.name()).filter(ProjectPin::isSealed).isPresent();
+    return logs().sealedPin(project.name()).isPresent();
   }
 
   /**

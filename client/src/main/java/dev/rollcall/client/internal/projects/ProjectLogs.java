@@ -62,6 +62,10 @@ public record ProjectLogs(
         .or(() -> stored);
   }
 
+  public Optional<ProjectPin> sealedPin(String name) {
+    return pin(name).filter(ProjectPin::isSealed);
+  }
+
   public List<ProjectPin> pins() {
     return store.read(ProjectPin::all);
   }

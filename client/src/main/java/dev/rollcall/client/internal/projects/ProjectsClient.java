@@ -25,4 +25,9 @@ public record ProjectsClient(
   public BrokerPoll newPoll() {
     return new BrokerPoll(self, relays, background);
   }
+
+  /** A bot's token from 0.1.0 does not say which project it is for. */
+  public boolean hasTokenForAnyProject() {
+    return home.bot().filter(bot -> bot.project() == null).isPresent();
+  }
 }
