@@ -12,6 +12,8 @@ module dev.rollcall.client {
   exports dev.rollcall.client.projects;
   exports dev.rollcall.client.swarm;
 
+  opens dev.rollcall.client.internal.projects to
+      com.fasterxml.jackson.databind;
   opens dev.rollcall.client.swarm to
       com.fasterxml.jackson.databind;
 

@@ -10,6 +10,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.domain.JavaStaticInitializer;
+import com.tngtech.archunit.core.domain.ReferencedClassObject;
 import com.tngtech.archunit.core.domain.properties.HasModifiers;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
@@ -20,7 +22,10 @@ import dev.rollcall.client.internal.home.JsonFile;
 import dev.rollcall.client.internal.home.LockFile;
 import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.client.internal.session.OpenSession;
+import java.io.IOException;
 import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -109,6 +114,22 @@ class ArchitectureTest {
     List<JavaClass> api = CODE.stream().filter(ArchitectureTest::isClientApi).toList();
     assertThat(api).extracting(JavaClass::getSimpleName).contains("Rollcall");
     assertThat(api.stream().flatMap(ArchitectureTest::librariesShownBy)).isEmpty();
+  }
+
+  /** On the module path, Jackson cannot bind a record whose package is closed to it. */
+  @Test
+  void theClientOpensThePackagesOfTheRecordsThatItReadsFromJson() throws IOException {
+    String module = Files.readString(Path.of("../client/src/main/java/module-info.java"));
+    assertThat(
+            CODE.stream()
+                .flatMap(type -> type.getReferencedClassObjects().stream())
+                .filter(use -> !(use.getOwner() instanceof JavaStaticInitializer))
+                .map(ReferencedClassObject::getValue)
+                .filter(
+                    type -> type.isRecord() && type.getName().startsWith("dev.rollcall.client."))
+                .map(type -> "opens " + type.getPackageName() + " to"))
+        .isNotEmpty()
+        .allMatch(module::contains);
   }
 
   private static void forbid(String user, String... used) {

@@ -3,7 +3,6 @@ package dev.rollcall.client.projects;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.home.SeatWorktrees;
 import dev.rollcall.client.internal.projects.AgentLink;
-import dev.rollcall.client.internal.projects.EditWatch;
 import dev.rollcall.client.internal.projects.PoolCalls;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.projects.SavedHandle;
@@ -104,7 +103,7 @@ public final class Agent {
    * @param folder where most edits will be
    */
   public EditGuard guardEdits(Path folder) {
-    return new EditGuard(new EditWatch(client, link.requireHandle(), folder));
+    return new EditGuard(client, link.requireHandle(), folder);
   }
 
   /** Short for {@link Board#post}, with {@link NewRequest#of}. */

@@ -32,7 +32,7 @@ public final class AgentLink {
   private record Use(SavedHandle handle, @Nullable String database, long day) {}
 
   /** Fires when this object has joined, left or resumed. */
-  final Signal changed = new Signal();
+  public final Signal changed = new Signal();
 
   final HomeFolder home;
 

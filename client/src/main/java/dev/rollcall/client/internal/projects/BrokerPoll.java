@@ -30,7 +30,7 @@ public final class BrokerPoll implements AutoCloseable {
   }
 
   /** Repeats the step, backing off while it fails. */
-  void persist(String thread, Worker.Step step) {
+  public void persist(String thread, Worker.Step step) {
     self.closing.listen(closer);
     worker.complete(background.spawn(thread, step));
   }
@@ -65,7 +65,7 @@ public final class BrokerPoll implements AutoCloseable {
   }
 
   /** Cuts only a rest short. */
-  void wake() {
+  public void wake() {
     worker.join().wake();
   }
 

@@ -14,7 +14,7 @@ import java.util.Objects;
 import java.util.Optional;
 
 /** A stored reservation, opened. */
-record HeldReservation(
+public record HeldReservation(
     String id,
     String agent,
     Pubkey member,
@@ -27,8 +27,9 @@ record HeldReservation(
    *
    * @param worktree the mark of the one that it was taken in
    */
-  record Content(String pattern, String reason, RepositoryMarks repository, String worktree) {
-    Content {
+  public record Content(
+      String pattern, String reason, RepositoryMarks repository, String worktree) {
+    public Content {
       Objects.requireNonNull(pattern);
       Objects.requireNonNull(reason);
       Objects.requireNonNull(repository);
@@ -39,11 +40,11 @@ record HeldReservation(
       return Json.parse(texts.open("reservation/" + agent, text).getBytes(UTF_8), Content.class);
     }
 
-    String seal(ProjectTexts texts, String agent) {
+    public String seal(ProjectTexts texts, String agent) {
       return texts.seal("reservation/" + agent, Json.string(this));
     }
 
-    Reservation shown(String agent, long expires, boolean edit) {
+    public Reservation shown(String agent, long expires, boolean edit) {
       return new Reservation(agent, pattern, reason, expires, repository.name(), edit);
     }
   }
@@ -74,11 +75,11 @@ record HeldReservation(
     }
   }
 
-  boolean isIn(RepositoryMarks repository) {
+  public boolean isIn(RepositoryMarks repository) {
     return content.repository().isSameAs(repository);
   }
 
-  Reservation shown() {
+  public Reservation shown() {
     return content.shown(agent, expires, edit);
   }
 }

@@ -1,7 +1,6 @@
 package dev.rollcall.client.internal.projects;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.rollcall.client.internal.home.Git;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.RollcallException;
@@ -17,7 +16,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,7 +39,7 @@ public record RepositoryMarks(
   }
 
   /** What can be told without running Git: enough to know the repository's other worktrees. */
-  static RepositoryMarks withoutGit(Worktree worktree) {
+  public static RepositoryMarks withoutGit(Worktree worktree) {
     Path git = worktree.gitFolder();
     Path named = git.endsWith(".git") ? git.getParent() : git;
     return new RepositoryMarks(
@@ -51,19 +49,13 @@ public record RepositoryMarks(
         null);
   }
 
-  static RepositoryMarks of(Worktree worktree) {
+  public static RepositoryMarks of(Worktree worktree) {
     RepositoryMarks local = withoutGit(worktree);
     List<String> folders = new ArrayList<>(local.folders());
     List<String> remotes = new ArrayList<>();
     List<String> urls =
-        git(worktree, "remote", "-v")
-            .orElseThrow(
-                () ->
-                    ErrorCode.BAD_FILE.because(
-                        "Git cannot read the repository at "
-                            + worktree.top()
-                            + ". Run `git status` there to see why."))
-            .stream()
+        remotesOf(worktree)
+            .lines()
             .filter(line -> line.contains("\t") && line.contains(" (fetch)"))
             .sorted((a, b) -> Boolean.compare(b.startsWith("origin\t"), a.startsWith("origin\t")))
             .limit(REMOTES)
@@ -74,24 +66,11 @@ public record RepositoryMarks(
           .ifPresentOrElse(
               folder -> folders.add(markOf(folder)), () -> hosted(url).ifPresent(remotes::add));
     }
-    boolean shallow = Files.exists(worktree.gitFolder().resolve("shallow"));
-    Optional<List<String>> roots =
-        shallow
-            ? Optional.empty()
-            : git(worktree, "rev-list", "--first-parent", "--max-parents=0", "HEAD", "--");
-    return new RepositoryMarks(
-        local.name(),
-        folders,
-        remotes,
-        roots.stream()
-            .flatMap(List::stream)
-            .map(id -> id.substring(0, DIGITS))
-            .findFirst()
-            .orElse(null));
+    return new RepositoryMarks(local.name(), folders, remotes, rootOf(worktree));
   }
 
   /** A folder's mark. Its file key tells it from one at the same path on another machine. */
-  static String markOf(Path folder) {
+  public static String markOf(Path folder) {
     try {
       return hash(folder + " " + Files.readAttributes(folder, BasicFileAttributes.class).fileKey());
     } catch (IOException gone) {
@@ -111,6 +90,31 @@ public record RepositoryMarks(
     }
     // Repositories that began as copies of one template share a first commit, and no remote.
     return !Collections.disjoint(remotes, other.remotes);
+  }
+
+  private static String remotesOf(Worktree worktree) {
+    try {
+      return new Git(worktree.top(), System.getenv()).run("remote", "-v");
+    } catch (IOException e) {
+      throw ErrorCode.BAD_FILE.because(
+          "Git cannot read the repository at "
+              + worktree.top()
+              + ", or is not on the PATH. Run `git status` there to see why.",
+          e);
+    }
+  }
+
+  private static @Nullable String rootOf(Worktree worktree) {
+    if (Files.exists(worktree.gitFolder().resolve("shallow"))) {
+      return null;
+    }
+    try {
+      return new Git(worktree.top(), System.getenv())
+          .run("rev-list", "--first-parent", "--max-parents=0", "HEAD", "--")
+          .substring(0, DIGITS);
+    } catch (IOException noCommitYet) {
+      return null;
+    }
   }
 
   private static Optional<Path> localFolder(Worktree worktree, String url) {
@@ -133,28 +137,5 @@ public record RepositoryMarks(
 
   private static String hash(String text) {
     return Hex.sha256(text).substring(0, DIGITS);
-  }
-
-  /** Empty if Git says no. */
-  private static Optional<List<String>> git(Worktree worktree, String... arguments) {
-    ProcessBuilder git =
-        new ProcessBuilder(Stream.concat(Stream.of("git"), Stream.of(arguments)).toList())
-            .directory(worktree.top().toFile())
-            .redirectError(ProcessBuilder.Redirect.DISCARD);
-    // One of Git's hooks has these set for its own repository.
-    git.environment().keySet().removeAll(List.of("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR"));
-    try {
-      Process process = git.start();
-      process.getOutputStream().close();
-      List<String> lines =
-          new String(process.getInputStream().readAllBytes(), UTF_8).lines().toList();
-      return process.waitFor() == 0 ? Optional.of(lines) : Optional.empty();
-    } catch (IOException e) {
-      throw ErrorCode.BAD_FILE.because(
-          "Reservations need git, which cannot be run. Put it on the PATH.", e);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw ErrorCode.CLOSED.because("Interrupted while asking git.", e);
-    }
   }
 }

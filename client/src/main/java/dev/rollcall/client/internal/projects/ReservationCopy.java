@@ -16,7 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * A project's reservations in memory, kept up by reading what has changed. Any thread may look at
  * any time, and waits for nothing.
  */
-final class ReservationCopy {
+public final class ReservationCopy {
   private static final int FRESH_STARTS = 3;
 
   private final Map<String, HeldReservation> byId = new ConcurrentHashMap<>();
@@ -32,13 +32,13 @@ final class ReservationCopy {
   private long checksum;
 
   /** Returns the version that the copy then has. */
-  synchronized long refresh(PoolCalls calls) {
+  public synchronized long refresh(PoolCalls calls) {
     calls.relay().require(Feature.RESERVATIONS);
     return readOn(calls, fetch(calls));
   }
 
   /** The same, from a page that follows {@link #version}. */
-  synchronized long readOn(PoolCalls calls, ReservationPage first) {
+  public synchronized long readOn(PoolCalls calls, ReservationPage first) {
     ReservationPage page = first;
     int starts = 0;
     while (true) {
@@ -58,16 +58,16 @@ final class ReservationCopy {
     }
   }
 
-  synchronized long version() {
+  public synchronized long version() {
     return version;
   }
 
-  List<HeldReservation> all() {
+  public List<HeldReservation> all() {
     return List.copyOf(byId.values());
   }
 
   /** Those of any repository whose pattern covers a {@link Worktree.Place}'s name. */
-  List<HeldReservation> covering(String name) {
+  public List<HeldReservation> covering(String name) {
     if (name.isEmpty() || name.endsWith("/")) {
       return all().stream().filter(held -> name.isEmpty() || held.pattern().covers(name)).toList();
     }
