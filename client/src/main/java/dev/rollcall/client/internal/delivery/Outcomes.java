@@ -15,7 +15,6 @@ import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ForPerson;
-import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
@@ -87,7 +86,7 @@ public record Outcomes(Self self, Contacts contacts, Announcers announcers) {
       return Resending.askAfterAll(sql, self.now());
     }
     // The relay repeats the count until the cursor is acknowledged.
-    String id = Hex.sha256(relay + " " + mailbox + " " + batch.cursor()).substring(0, 32);
+    String topic = relay + " " + mailbox + " " + batch.cursor();
     String text =
         EVICTED
             + "the relay "
@@ -97,7 +96,7 @@ public record Outcomes(Self self, Contacts contacts, Announcers announcers) {
             + (batch.evicted() == 1 ? " message" : " messages")
             + " to make room. Each comes again when its sender next runs Rollcall, unless it has expired.";
     return !Inbox.hasUnreadNotice(sql, mailbox, EVICTED)
-        && Inbox.addNotice(sql, mailbox, id, text, null, self.now());
+        && Inbox.addNoticeOnce(sql, mailbox, topic, text, self.now());
   }
 
   boolean refusedByRelay(Sql sql, String id, String refusal) {

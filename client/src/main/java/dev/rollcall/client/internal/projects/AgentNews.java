@@ -8,9 +8,7 @@ import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.Sql;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Envelope;
-import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.News;
 import dev.rollcall.protocol.projects.OfferWake;
@@ -23,7 +21,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -81,10 +78,9 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
   void tellOfOtherDatabase(SavedHandle handle, RollcallException why) {
     Object database = why.extras().get(AgentLink.OTHER_DATABASE);
     if (database != null) {
-      String id =
-          Hex.sha256(self.address() + " " + handle.mailbox() + " " + database).substring(0, 32);
+      String topic = self.address() + " " + handle.mailbox() + " " + database;
       store.commit(
-          sql -> Inbox.addNotice(sql, self.address(), id, why.getMessage(), null, self.now()));
+          sql -> Inbox.addNoticeOnce(sql, self.address(), topic, why.getMessage(), self.now()));
       self.mailStored.fire();
     }
   }
@@ -192,12 +188,12 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
 
     List<Consumer<Sql>> additions = new ArrayList<>();
     if (!news.notices().isEmpty()) {
-      ProjectLogs logs = members.logs();
       SignedWork work =
-          new SignedWork(logs, logs.opening(link.relay(handle), handle.joined().project()));
+          SignedWork.opening(members.logs(), link.relay(handle), handle.joined().project());
+      VerifiedNotices verified = new VerifiedNotices(work, members, handle);
       for (News.Notice notice : news.notices()) {
         if (notice.broadcast() == null) {
-          Lenient.orEmpty(() -> textOf(handle, work, notice))
+          Lenient.orEmpty(() -> verified.textOf(notice))
               .flatMap(text -> text)
               .ifPresent(text -> additions.add(sql -> add(sql, handle, notice, text)));
         } else {
@@ -266,39 +262,6 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
     if (Inbox.addNotice(sql, handle.joined().address(), id, text, request, self.now())) {
       sql.update("INSERT INTO news (seq, reason) VALUES (last_insert_rowid(), ?)", reason);
     }
-  }
-
-  /**
-   * Empty for what the broker cannot prove. No agent is woken for that, and it holds nothing up.
-   */
-  private Optional<String> textOf(SavedHandle handle, SignedWork work, News.Notice notice) {
-    Envelope.requireId(notice.id());
-    if (ReservationNotice.is(notice)) {
-      return ReservationNotice.textOf(notice, work.texts());
-    }
-    WorkRequest stored = notice.request();
-    if (notice.type().equals(Event.HOLDER_SILENT)
-        && (stored == null
-            || stored.state() != WorkRequest.State.CLAIMED
-            || !Objects.equals(stored.holder(), notice.actor()))) {
-      return Optional.empty();
-    }
-    WorkRequest request = stored == null ? null : work.open(stored);
-    if (stored != null && request != null && !work.mayTell(notice, request)) {
-      if (request.member() == null && stored.member() != null && !work.texts().pin().isSealed()) {
-        members.tellOfChange(
-            handle.joined().address(), handle.project(), stored.member(), stored.pubkey());
-      }
-      // Its author must not wait for ever, and is shown none of the words.
-      return notice.reason() == Wake.RESULT && work.lostItsSigner(request)
-          ? Optional.of(NoticeText.ofFormerSigner(request))
-          : Optional.empty();
-    }
-    String detail = work.detailOf(notice).orElse(null);
-    return Optional.of(
-        NoticeText.of(
-            new News.Notice(
-                notice.id(), notice.type(), notice.reason(), notice.actor(), request, detail)));
   }
 
   /** Spares the notice that is being stored, which may have been stored once already. */

@@ -13,7 +13,6 @@ import dev.rollcall.client.internal.store.Inbox;
 import dev.rollcall.client.internal.store.Store;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Naming;
@@ -218,16 +217,8 @@ public record Members(
 
   /** Tells an agent, once for each key, why it does not hear from a member. */
   void tellOfChange(Address mailbox, Contacts.KnownProject project, String member, Pubkey key) {
-    String id = Hex.sha256(mailbox + " " + key).substring(0, 32);
-    store.commit(
-        sql ->
-            Inbox.addNotice(
-                sql,
-                mailbox,
-                id,
-                keyChanged(project.name(), member).getMessage(),
-                null,
-                self.now()));
+    String text = keyChanged(project.name(), member).getMessage();
+    store.commit(sql -> Inbox.addNoticeOnce(sql, mailbox, mailbox + " " + key, text, self.now()));
     self.mailStored.fire();
   }
 

@@ -80,7 +80,7 @@ public record NamedProjects(ProjectLogs logs, Relays relays) implements ProjectK
     forEach(
         pin -> true,
         (relay, name) ->
-            new SignedBroadcasts(new SignedWork(logs, logs.opening(relay, name)))
+            new SignedBroadcasts(SignedWork.opening(logs, relay, name))
                 .fallenPins(relay).stream()
                     .filter(pin -> devices.contains(pin.pubkey()))
                     .forEach(pin -> fallen.add(name + ": " + pin.text())));

@@ -1,13 +1,17 @@
 package dev.rollcall.client.internal.projects;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.News;
 import dev.rollcall.protocol.projects.ProjectNames;
+import dev.rollcall.protocol.projects.ReservationPage;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Puts the broker's facts into words. Whatever others wrote is marked as theirs. */
@@ -39,6 +43,29 @@ final class NoticeText {
   static String ofFormerSigner(WorkRequest request) {
     return "Your request %1$s has ended, but the member or device that %2$s it was removed since, so nothing of it is verified. Read it with `rollcall requests %1$s`, or post it again."
         .formatted(Text.shortId(request.id()), request.member() == null ? "posted" : "finished");
+  }
+
+  static String ofReservations(String type, String detail, ProjectTexts texts) {
+    ReservationPage.Told told = Json.parse(detail.getBytes(UTF_8), ReservationPage.Told.class);
+    if (told.texts().isEmpty()) {
+      return "Your reservations ended when the project was sealed. Reserve again where you still work.";
+    }
+    String agent = ProjectNames.agent(told.agent());
+    int left = told.count() - told.texts().size();
+    String patterns =
+        told.texts().stream()
+                .map(text -> HeldReservation.Content.open(texts, agent, text).pattern())
+                .map(pattern -> Text.visibleJson(Json.string(Text.excerpt(pattern, 200))))
+                .collect(Collectors.joining(", "))
+            + (left > 0 ? " and " + left + " more" : "");
+    return type.equals(ReservationPage.RAN_OUT)
+        ? "Your reservation of " + patterns + " ran out. Reserve again if you still work there."
+        : agent
+            + " was told of your reservation, and went on to edit "
+            + patterns
+            + ". If that clashes with your work, write to "
+            + agent
+            + ".";
   }
 
   private static String about(WorkRequest request, News.Notice notice) {

@@ -96,8 +96,7 @@ public record PoolCalls(
 
   /** As {@link ProjectLogs#opening}. */
   public SignedWork opening() {
-    ProjectLogs logs = client.logs();
-    return new SignedWork(logs, logs.opening(relay, project));
+    return SignedWork.opening(client.logs(), relay, project);
   }
 
   /** As {@link ProjectLogs#sealing}. */

@@ -1,8 +1,6 @@
 package dev.rollcall.client.internal.projects;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.client.internal.logs.OwnDevices;
@@ -18,15 +16,12 @@ import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.SigningKey;
 import dev.rollcall.protocol.identity.Change;
 import dev.rollcall.protocol.identity.Entry;
-import dev.rollcall.protocol.identity.GroupKey;
 import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.MemberLog;
 import dev.rollcall.protocol.projects.ProjectNames;
-import dev.rollcall.protocol.projects.SignedBroadcast;
 import dev.rollcall.protocol.projects.Signers;
-import dev.rollcall.protocol.projects.WorkRequest;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -34,8 +29,6 @@ import java.util.function.Supplier;
 
 /** Begins a home's part in a sealed project: by founding it, by a line, or by a person's trust. */
 public record SealedProjects(ProjectLogs logs) {
-  /** How much of the cards goes in one call. */
-  private static final int RESEALED_CHARS = 1 << 20;
 
   public void create(Relay relay, String name, String member) {
     relay.require(Feature.LOGS);
@@ -59,12 +52,7 @@ public record SealedProjects(ProjectLogs logs) {
           }
           return pin;
         });
-    logs.sealing(relay, name, texts -> resealRequests(relay, texts));
-    logs.sealing(
-        relay,
-        name,
-        texts -> resealBroadcasts(relay, texts, true) + resealBroadcasts(relay, texts, false));
-    logs.sealing(relay, name, texts -> resealCards(relay, texts, storedAgents.get()));
+    logs.sealing(relay, name, texts -> new Resealing(relay, texts).run(storedAgents));
   }
 
   /** Signs this identity in with a member's line. After a crash it can be run again. */
@@ -198,72 +186,5 @@ public record SealedProjects(ProjectLogs logs) {
         devices.trust(relay, member);
       }
     }
-  }
-
-  private static long resealRequests(Relay relay, ProjectTexts texts) {
-    String path = "/api/projects/" + texts.pin().name();
-    long after = 0;
-    WorkRequest.Page page;
-    do {
-      page = relay.call(Relay.Call.get(path + "/requests?after=" + after), WorkRequest.Page.class);
-      ObjectNode body = Json.object();
-      ArrayNode requests = body.putArray("requests");
-      for (WorkRequest stored : page.requests()) {
-        if (GroupKey.namedIn(stored.sig()).isEmpty()) {
-          requests.add(SignedWork.resealed(texts, stored));
-        }
-        after = Math.max(after, stored.seq());
-      }
-      relay.call(Relay.Call.post(path + "/reseal", body), JsonNode.class);
-    } while (page.more() && !page.requests().isEmpty());
-    return after;
-  }
-
-  private static int resealBroadcasts(Relay relay, ProjectTexts texts, boolean pinned) {
-    String path = "/api/projects/" + texts.pin().name();
-    String before = "";
-    int count = 0;
-    boolean more = relay.features().contains(Feature.BROADCASTS);
-    while (more) {
-      SignedBroadcast.Page page =
-          relay.call(
-              Relay.Call.get(path + "/broadcasts?pinned=" + pinned + before),
-              SignedBroadcast.Page.class);
-      ArrayNode sealed = Json.object().arrayNode();
-      for (SignedBroadcast.Stored stored : page.broadcasts()) {
-        if (GroupKey.namedIn(stored.broadcast().sig()).isEmpty()) {
-          sealed.add(stored.broadcast().mapTexts(texts::seal).toJson());
-        }
-        before = "&before=" + stored.seq();
-      }
-      if (!sealed.isEmpty()) {
-        relay.call(
-            Relay.Call.post(path + "/reseal", Json.object().set("broadcasts", sealed)),
-            JsonNode.class);
-      }
-      count += sealed.size();
-      more = page.more() && !page.broadcasts().isEmpty();
-    }
-    return count;
-  }
-
-  private static int resealCards(Relay relay, ProjectTexts texts, List<AgentInfo> agents) {
-    String path = "/api/projects/" + texts.pin().name() + "/reseal";
-    ObjectNode cards = Json.object();
-    int chars = 0;
-    for (int i = 0; i < agents.size(); i++) {
-      AgentInfo agent = agents.get(i);
-      if (!agent.card().isEmpty() && GroupKey.namedIn(agent.card()).isEmpty()) {
-        String card = texts.seal("card/" + agent.name(), agent.card());
-        cards.put(agent.name(), card);
-        chars += card.length();
-      }
-      if (chars > RESEALED_CHARS || i == agents.size() - 1) {
-        relay.call(Relay.Call.post(path, Json.object().set("cards", cards)), JsonNode.class);
-        cards = Json.object();
-        chars = 0;
-      }
-    }
-    return agents.size();
   }
 }

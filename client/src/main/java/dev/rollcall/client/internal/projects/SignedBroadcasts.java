@@ -8,7 +8,6 @@ import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Limits;
-import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.SignedBroadcast;
@@ -48,13 +47,8 @@ public record SignedBroadcasts(SignedWork work) {
   }
 
   public Opened open(SignedBroadcast.Stored stored) {
-    SignedBroadcast signed = stored.broadcast().mapTexts(work.texts()::open);
-    signed.verify();
+    SignedBroadcast signed = verified(stored);
     boolean byTheMember = signed.from().startsWith("@");
-    if (!isForThisProject(signed)
-        || !(byTheMember || ProjectNames.agent(signed.from()).equals(signed.from()))) {
-      throw ErrorCode.BAD_SIGNATURE.because("That broadcast was not signed for this project.");
-    }
     String member =
         work.memberWith(signed.pubkey())
             .map(Contacts.KnownMember::name)
@@ -105,23 +99,24 @@ public record SignedBroadcasts(SignedWork work) {
     return fallen;
   }
 
-  private Optional<SignedBroadcast> ifFallen(SignedBroadcast.Stored stored) {
-    try {
-      SignedBroadcast signed = stored.broadcast().mapTexts(work.texts()::open);
-      signed.verify();
-      return signed.pin() && isForThisProject(signed) && work.memberWith(signed.pubkey()).isEmpty()
-          ? Optional.of(signed)
-          : Optional.empty();
-    } catch (RollcallException neverShown) {
-      return Optional.empty();
-    }
-  }
-
   Optional<Opened> tryOpen(SignedBroadcast.Stored stored) {
     return Lenient.orEmpty(() -> open(stored));
   }
 
-  private boolean isForThisProject(SignedBroadcast signed) {
-    return work.texts().pin().signedNames(signed.ts()).contains(signed.project());
+  private Optional<SignedBroadcast> ifFallen(SignedBroadcast.Stored stored) {
+    return Lenient.orEmpty(() -> verified(stored))
+        .filter(signed -> signed.pin() && work.memberWith(signed.pubkey()).isEmpty());
+  }
+
+  /** Signed for this project, by whichever key. */
+  private SignedBroadcast verified(SignedBroadcast.Stored stored) {
+    SignedBroadcast signed = stored.broadcast().mapTexts(work.texts()::open);
+    signed.verify();
+    String from = signed.from();
+    if (!work.texts().pin().signedNames(signed.ts()).contains(signed.project())
+        || !(from.startsWith("@") || ProjectNames.agent(from).equals(from))) {
+      throw ErrorCode.BAD_SIGNATURE.because("That broadcast was not signed for this project.");
+    }
+    return signed;
   }
 }

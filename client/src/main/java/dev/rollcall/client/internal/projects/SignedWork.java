@@ -7,23 +7,21 @@ import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.client.internal.logs.StoredLogs;
+import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
-import dev.rollcall.protocol.identity.GroupKey;
 import dev.rollcall.protocol.projects.AttachmentList;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.MemberLog;
-import dev.rollcall.protocol.projects.News;
 import dev.rollcall.protocol.projects.Posting;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Reassignment;
 import dev.rollcall.protocol.projects.Result;
-import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
 import java.util.List;
 import java.util.Objects;
@@ -36,6 +34,11 @@ import org.jspecify.annotations.Nullable;
  * is told by {@link Contacts}, never by the broker.
  */
 public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
+  /** As {@link ProjectLogs#opening}. */
+  static SignedWork opening(ProjectLogs logs, Relay relay, String project) {
+    return new SignedWork(logs, logs.opening(relay, project));
+  }
+
   /** The body that posts a request. */
   public ObjectNode post(Posting posting) {
     ObjectNode body =
@@ -176,90 +179,6 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
             || request.ts() <= sealing.readableUntil());
   }
 
-  /** Whether an agent may be woken for a notice, whose request {@link #open} gave. */
-  boolean mayTell(News.Notice notice, WorkRequest request) {
-    if (notice.reason() == Wake.REQUEST || notice.type().equals(News.Notice.OFFER)) {
-      return mayTake(request);
-    }
-    if (!texts.pin().isSealed()) {
-      return true;
-    }
-    boolean verified =
-        request.resultMember() != null && notice.type().equals("request_" + request.state());
-    return switch (notice.type()) {
-      case "request_done" -> verified && request.member() != null;
-      case "request_failed" ->
-          (verified || (notice.actor() == null && request.result() == null))
-              && request.member() != null;
-      // A holder must hear of it even if its author has gone.
-      case "request_cancelled" -> request.result() == null;
-      // These tell no result, and are still true once there is one.
-      case "request_released", "claim_lapsed", "request_stuck", "request_reassigned" ->
-          request.member() != null;
-      default -> request.result() == null && request.member() != null;
-    };
-  }
-
-  /**
-   * Whether a finished request would be verified, had its author's or worker's key not gone since.
-   */
-  boolean lostItsSigner(WorkRequest request) {
-    Pubkey worker = request.resultSig() == null ? null : request.resultBy();
-    return worker != null
-        && (isFormer(worker) || isFormer(request.pubkey()))
-        && (request.resultMember() != null || isFormer(worker))
-        && (request.member() != null || isFormer(request.pubkey()));
-  }
-
-  private boolean isFormer(Pubkey device) {
-    Identities identities = logs.identities();
-    return identities.isRevoked(device) || storedLog().hasRemoved(identities.identityOf(device));
-  }
-
-  /** The words that come with a notice, if they open. */
-  Optional<String> detailOf(News.Notice notice) {
-    String detail = notice.detail();
-    WorkRequest request = notice.request();
-    if (detail == null || request == null) {
-      return Optional.ofNullable(detail)
-          .flatMap(it -> texts.tryOpen("notice/" + notice.type(), it));
-    }
-    return notice.type().equals("request_stuck")
-        ? Optional.of(detail).filter(request.after()::contains)
-        : texts.tryOpen(ofReason(request.id()), detail);
-  }
-
-  /** The sealed forms of a request from before its project was sealed. */
-  static ObjectNode resealed(ProjectTexts texts, WorkRequest stored) {
-    ObjectNode json =
-        Json.object()
-            .put("id", stored.id())
-            .put("text", texts.seal(ofRequest(stored.id(), "text"), stored.text()))
-            .put("sig", texts.seal(ofRequest(stored.id(), "sig"), stored.sig()));
-    if (stored.result() != null && GroupKey.namedIn(stored.result()).isEmpty()) {
-      json.put("result", texts.seal(ofResult(stored, "text"), stored.result()));
-    }
-    if (stored.resultSig() != null && GroupKey.namedIn(stored.resultSig()).isEmpty()) {
-      json.put("result_sig", texts.seal(ofResult(stored, "sig"), stored.resultSig()));
-    }
-    if (!stored.attachments().text().isEmpty()) {
-      json.put(
-          "attachments",
-          texts.seal(ofRequest(stored.id(), "attachments"), stored.attachments().text()));
-    }
-    String resultFiles = stored.resultAttachments().text();
-    if (!resultFiles.isEmpty() && GroupKey.namedIn(resultFiles).isEmpty()) {
-      json.put("result_attachments", texts.seal(ofResult(stored, "attachments"), resultFiles));
-    }
-    WorkRequest.Reassigned reassigned = stored.reassigned();
-    if (reassigned != null && GroupKey.namedIn(reassigned.sig()).isEmpty()) {
-      json.put(
-          "reassigned_sig",
-          texts.seal(ofReassignment(stored.id(), stored.attempt()), reassigned.sig()));
-    }
-    return json;
-  }
-
   private ObjectNode attach(ObjectNode body, String context, String list) {
     return list.isEmpty()
         ? body
@@ -342,7 +261,7 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
         .isPresent();
   }
 
-  private MemberLog storedLog() {
+  MemberLog storedLog() {
     return logs.store().read(sql -> new StoredLogs(sql).load(new MemberLog(texts.pin().id())));
   }
 
@@ -369,19 +288,19 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
         : logs.contacts().memberWith(texts.pin().known(), identities.identityOf(device));
   }
 
-  private static String ofReassignment(String id, long attempt) {
+  static String ofReassignment(String id, long attempt) {
     return "reassignment/" + id + "/" + attempt + "/sig";
   }
 
-  private static String ofReason(String id) {
+  static String ofReason(String id) {
     return "reason/" + id;
   }
 
-  private static String ofRequest(String id, String field) {
+  static String ofRequest(String id, String field) {
     return "request/" + id + "/" + field;
   }
 
-  private static String ofResult(WorkRequest request, String field) {
+  static String ofResult(WorkRequest request, String field) {
     return "result/" + request.id() + "/" + request.attempt() + "/" + field;
   }
 }

@@ -170,13 +170,18 @@ public final class Inbox {
     return isNew;
   }
 
+  /** Adds nothing if this home has had a notice on that topic. */
+  public static boolean addNoticeOnce(
+      Sql sql, Address mailbox, String topic, String text, long now) {
+    return addNotice(sql, mailbox, Hex.sha256(topic).substring(0, 32), text, null, now);
+  }
+
   /**
    * Posts a notice about the home itself, once for each topic: to the shared session, and to this
    * one, whose agent may be all that the person looks at.
    */
   public static boolean tellPerson(Sql sql, Self self, String topic, String text) {
-    boolean isNew =
-        addNotice(sql, self.shared(), Hex.sha256(topic).substring(0, 32), text, null, self.now());
+    boolean isNew = addNoticeOnce(sql, self.shared(), topic, text, self.now());
     if (isNew && !self.address().equals(self.shared())) {
       addNotice(sql, self.address(), Envelope.newId(), text, null, self.now());
     }
