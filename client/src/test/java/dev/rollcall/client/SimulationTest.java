@@ -26,15 +26,25 @@ class SimulationTest {
 
   @Test
   @Tag("soak")
+  @Tag("simulation")
   void everyPromiseHoldsForTenThousandSeeds() throws IOException {
     run(Long.getLong("seed", 0), Integer.getInteger("seeds", 10_000));
   }
 
-  /** {@code -Dseeds=N} runs more, and goes on past those that fail. */
   @Test
   void nobodyWhoHasGoneReadsOnAndNobodyElseIsLockedOut() throws IOException {
-    long first = Long.getLong("seed", 0);
-    int seeds = Integer.getInteger("seeds", Long.getLong("seed") == null ? 2 : 1);
+    runMembership(Long.getLong("seed", 0), Long.getLong("seed") == null ? 2 : 1);
+  }
+
+  @Test
+  @Tag("soak")
+  @Tag("simulation")
+  void membershipHoldsForTwoHundredSeeds() throws IOException {
+    runMembership(Long.getLong("seed", 0), Integer.getInteger("membershipSeeds", 200));
+  }
+
+  /** Goes on past the seeds that fail. */
+  private void runMembership(long first, int seeds) throws IOException {
     Map<String, Integer> totals = new TreeMap<>();
     List<Long> failed = new ArrayList<>();
     for (long seed = first; seed < first + seeds; seed++) {

@@ -1,5 +1,10 @@
 package dev.rollcall.tools.proof;
 
+import dev.rollcall.protocol.Attachment;
+import dev.rollcall.protocol.ForPerson;
+import dev.rollcall.protocol.projects.AttachmentList;
+import dev.rollcall.protocol.projects.PathPattern;
+import dev.rollcall.protocol.projects.SignedBroadcast;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
@@ -71,6 +76,13 @@ public final class Parsers {
   private static final DeviceLog STARTED = new DeviceLog(KEY.pubkey());
   private static final Log.Written START =
       STARTED.write(DeviceLog.start("laptop"), KEY.pubkey(), KEY, Map.of(), NOW);
+  private static final String ID = "cd".repeat(16);
+  private static final List<Attachment> FILES =
+      List.of(new Attachment(ID, "Zoë.log", 12, "01".repeat(32), "23".repeat(32)));
+  private static final SignedBroadcast BROADCAST =
+      new SignedBroadcast(
+              ID, PROJECT, "api", KEY.pubkey(), NOW, true, true, "build", "t", Attachment.toText(FILES), "")
+          .signedBy(KEY);
 
   /** A parser with what must hold of it, and an input that it takes. */
   record Target(String sample, Consumer<byte[]> check) {}
@@ -145,6 +157,27 @@ public final class Parsers {
               Parsers::lineWithItsCheck),
           new Target(deviceEntries(), Parsers::devices),
           new Target(memberEntries(), Parsers::members),
+          new Target("src/**/[!a-c][[:digit:]]?\\*é*.java\nsrc/main/d1x*é.java", Parsers::patterns),
+          new Target(
+              Attachment.toText(FILES),
+              bytes ->
+                  roundTrip(
+                      text(bytes), list -> AttachmentList.opened(list).files(), Attachment::toText)),
+          new Target(
+              BROADCAST.toJson().toString(),
+              bytes -> {
+                SignedBroadcast read = SignedBroadcast.fromJson(Json.parse(bytes));
+                read.verify();
+                assertThat(read.withTexts(read.text(), Attachment.toText(Attachment.listIn(read.attachments())), read.sig())).isEqualTo(BROADCAST);
+              }),
+          new Target(
+              new Content.Note("t", ID, ID, true, true, FILES).toJson().toString(),
+              Parsers::content),
+          new Target(
+              new ForPerson.Raised(ID, "question", "api", ADDRESS, "Go?", List.of("yes"), NOW, null)
+                  .toJson()
+                  .toString(),
+              Parsers::content),
           new Target(
               "Zoë's laptop",
               bytes ->
@@ -266,6 +299,19 @@ public final class Parsers {
         .mapToObj(
             i -> Entry.stored(all.path(i), all.path(i + 1).path("prev").asText("ef".repeat(32))))
         .toList();
+  }
+
+  /** A pattern on the first line, and after it what is read both as a path and as a pattern. */
+  private static void patterns(byte[] lines) {
+    String[] both = text(lines).split("\n", 2);
+    PathPattern pattern = PathPattern.parse(both[0]);
+    String path = PathPattern.composed(both[both.length - 1]);
+    PathPattern other = PathPattern.parse(path);
+    assertThat(pattern.overlaps(other)).isEqualTo(other.overlaps(pattern));
+    if (pattern.covers(path) && !path.endsWith("/")) {
+      assertThat(path).startsWith(pattern.start()).endsWith(pattern.end());
+      assertThat(pattern.overlaps(other)).isTrue();
+    }
   }
 
   private static void content(byte[] json) {

@@ -54,5 +54,6 @@ class ParsersTest {
             .start();
 
     assertThat(jazzer.waitFor()).as("see %s", log.toAbsolutePath()).isZero();
+    assertThat(log).content().containsPattern("Done \\d{3,} runs");
   }
 }
