@@ -1,5 +1,6 @@
 package dev.rollcall.client;
 
+import dev.rollcall.protocol.Audience;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.Status;
@@ -29,6 +30,12 @@ public record Mail(
     @Nullable String inReplyTo,
     @Nullable String replacedBy,
     List<Attachment> attachments) {
+  /** As {@link Message#textFor}. Empty once the text has left the history. */
+  public String textFor(Audience reader) {
+    String stored = text == null ? "" : text;
+    return Message.isRollcalls(kind, from) ? reader.notice(stored) : stored;
+  }
+
   /** Its recipient if this home sent it, and else its sender. */
   public Recipient other() {
     return Recipient.at(outgoing ? to : from, peer);

@@ -1,5 +1,6 @@
 package dev.rollcall.client;
 
+import dev.rollcall.protocol.Audience;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Attachment;
 import java.util.List;
@@ -30,6 +31,15 @@ public record Message(
   /** Whom an answer goes to. */
   public Recipient sender() {
     return Recipient.at(from, peer);
+  }
+
+  /** Its text, in the reader's terms if it is Rollcall's own. The person's answer is not. */
+  public String textFor(Audience reader) {
+    return isRollcalls(kind.toString(), from) ? reader.notice(text) : text;
+  }
+
+  static boolean isRollcalls(String kind, Address from) {
+    return kind.equals(Kind.NOTICE.toString()) && !from.sessionId().equals(Address.PERSON);
   }
 
   public enum Kind {

@@ -26,7 +26,10 @@ public interface RollcallBuilder {
   /** Where the session works; by default the current folder. */
   RollcallBuilder folder(Path folder);
 
-  /** The program that the agent runs in, and whether mail wakes it there. */
+  /**
+   * The program that the agent runs in, and whether mail wakes it there. Such a session finds none
+   * of the person's own mail in the history.
+   */
   RollcallBuilder host(String host, boolean wakeable);
 
   RollcallBuilder clock(InstantSource clock);

@@ -188,10 +188,7 @@ final class MailTools {
     List<String> lines = new ArrayList<>();
     for (Mail mail : mails) {
       if ((id == null || mail.id().startsWith(id)) && !(hidesNotices && isNotice(mail))) {
-        String stored = Objects.requireNonNullElse(mail.text(), "");
-        // The person's answer comes as a notice, but its words are theirs.
-        boolean ours = isNotice(mail) && !mail.from().sessionId().equals(Address.PERSON);
-        String text = ours ? Audience.MODEL.notice(stored) : stored;
+        String text = mail.textFor(Audience.MODEL);
         lines.add(heading(mail, conversation.presence().now()));
         lines.addAll(AttachmentTools.listed(mail.id(), mail.attachments()));
         lines.addAll(Quote.block(id == null ? Terminal.excerpt(text, EXCERPT_CHARACTERS) : text));

@@ -71,10 +71,7 @@ final class ReceiveTool {
     if (Person.isAnswer(message)) {
       return showAnswer(message);
     }
-    String text =
-        message.kind() == Message.Kind.NOTICE
-            ? Audience.MODEL.notice(message.text())
-            : message.text();
+    String text = message.textFor(Audience.MODEL);
     List<String> lines = new ArrayList<>(List.of(heading(conversation, message)));
     lines.addAll(AttachmentTools.listed(message.id(), message.attachments()));
     boolean fits = alone && Pages.bytes(lines) + Pages.bytes(Quote.block(text)) <= Pages.BYTES;

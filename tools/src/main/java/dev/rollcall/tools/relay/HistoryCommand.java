@@ -68,7 +68,6 @@ public final class HistoryCommand implements Shortcut {
   private String describe(Mail mail, Rollcall client, Context context) {
     Address own = mail.outgoing() ? mail.from() : mail.to();
     boolean notice = mail.kind().equals("notice");
-    String text = Objects.toString(mail.text(), "");
     String other =
         notice
             ? "Rollcall"
@@ -76,7 +75,7 @@ public final class HistoryCommand implements Shortcut {
     String route = client.mailboxes().nameOf(own) + (mail.outgoing() ? " → " : " ← ") + other;
     List<String> parts = new ArrayList<>(List.of(route, Text.shortId(mail.id())));
     parts.add(mail.kind().equals("text") ? mail.status().toString() : mail.kind());
-    return MailText.entry(mail.ts(), parts, notice ? Audience.PERSON.notice(text) : text, context)
+    return MailText.entry(mail.ts(), parts, mail.textFor(Audience.PERSON), context)
         + MailText.attached(mail.id(), mail.attachments());
   }
 }

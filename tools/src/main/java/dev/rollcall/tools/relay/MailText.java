@@ -77,11 +77,7 @@ public final class MailText {
     if (!message.to().sessionId().equals(context.sessionOrShared())) {
       parts.add("for " + client.mailboxes().nameOf(message.to()));
     }
-    String text =
-        message.kind() == Message.Kind.NOTICE
-            ? Audience.PERSON.notice(message.text())
-            : message.text();
-    return entry(message.ts(), parts, text, context)
+    return entry(message.ts(), parts, message.textFor(Audience.PERSON), context)
         + attached(message.id(), message.attachments());
   }
 

@@ -112,6 +112,8 @@ class PersonTest {
 
       eventually(() -> assertThat(claude.mcp().ok("history", "search", "Pin")).contains(words));
     }
+    assertThat(server.ok("history").out()).contains(words);
+    assertThat(server.as("one").ok("inbox").out()).contains(words);
   }
 
   @Test
@@ -212,6 +214,24 @@ class PersonTest {
     assertThat(laptop.json("attention", "--dismiss", second)).isEmpty();
     assertThat(server.json("attention")).isEmpty();
     assertThat(agent.stop().out()).doesNotContain("Lunch", "Good");
+  }
+
+  @Test
+  void noToolShowsTheMailOfThePerson() throws IOException {
+    String id = bob.client().send("ann#person", "Your raise is agreed").id();
+    awaitItem(server, "mail");
+    server.ok("answer", id, "My raise is welcome");
+    server.as("dashboard").ok("send", "bob#person", "And your raise?");
+    server.as("api").ok("send", "bob#person", "Tests raise an error");
+    assertThat(server.json("history", "--search", "raise")).hasSize(4);
+
+    try (FakeClaude claude = new FakeClaude(server, "one")) {
+      assertThat(claude.mcp().ok("history", "search", "raise").lines())
+          .filteredOn(line -> line.startsWith("| "))
+          .containsExactly("| Tests raise an error");
+      assertThat(claude.mcp().error("history", "id", id)).startsWith("UNKNOWN_MESSAGE");
+      assertThat(claude.mcp().error("fetch_attachment", "id", id)).startsWith("UNKNOWN_MESSAGE");
+    }
   }
 
   @Test

@@ -26,8 +26,12 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Looks up a home's stored mail. */
-public record History(Self self, Store store, Contacts contacts) {
+/**
+ * Looks up a home's stored mail.
+ *
+ * @param forModel whether the session runs in an agent host, and so must not see the person's mail
+ */
+public record History(Self self, Store store, Contacts contacts, boolean forModel) {
   private static final Pattern ID_PREFIX = Pattern.compile("[0-9a-f]{4,32}");
 
   private static final int SEARCHED_FOR_A_WRITER = 1000;
@@ -56,6 +60,7 @@ public record History(Self self, Store store, Contacts contacts) {
         new Search(
             key,
             name -> label == null || (name != null && label.equals(Naming.fold(name))),
+            this::maySee,
             text -> words.isBlank() || wanted.stream().allMatch(Naming.fold(text)::contains),
             limit);
     List<Outbox.Entry> sent = store.read(sql -> Outbox.search(sql, search));
@@ -86,9 +91,13 @@ public record History(Self self, Store store, Contacts contacts) {
     Map<String, Mail> found = new HashMap<>();
     store
         .read(sql -> Inbox.startingWith(sql, prefix(id)))
+        .stream()
+        .filter(one -> maySee(one.session()))
         .forEach(one -> found.merge(one.id(), mail(one), History::refuseSharedId));
     store
         .read(sql -> Outbox.startingWith(sql, prefix(id)))
+        .stream()
+        .filter(one -> maySee(one.session()))
         .forEach(one -> found.putIfAbsent(one.id(), mail(one)));
     return only(List.copyOf(found.values()), id);
   }
@@ -129,6 +138,10 @@ public record History(Self self, Store store, Contacts contacts) {
           "No message from that peer has an id that starts with " + id + ".");
     }
     return found;
+  }
+
+  private boolean maySee(String session) {
+    return !forModel || !Address.isForPerson(session);
   }
 
   /** Senders choose ids, so one could try to pass its files off as another's. */

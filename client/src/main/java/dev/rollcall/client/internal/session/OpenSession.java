@@ -160,7 +160,7 @@ public final class OpenSession implements Rollcall {
     sync =
         new MailSync(
             envelopes, shared, store, relays, directory, receiver, forwarder, outcomes, liveness);
-    history = new History(self, store, contacts);
+    history = new History(self, store, contacts, description.host() != null);
     attachments = new MailFetching(history, sync, relays, transfers);
     sender =
         new Sender(
