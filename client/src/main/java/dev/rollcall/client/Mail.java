@@ -1,8 +1,8 @@
 package dev.rollcall.client;
 
-import dev.rollcall.protocol.Audience;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Attachment;
+import dev.rollcall.protocol.Audience;
 import dev.rollcall.protocol.Status;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

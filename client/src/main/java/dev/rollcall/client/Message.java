@@ -1,8 +1,8 @@
 package dev.rollcall.client;
 
-import dev.rollcall.protocol.Audience;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Attachment;
+import dev.rollcall.protocol.Audience;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;

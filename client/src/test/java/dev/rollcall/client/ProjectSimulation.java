@@ -8,6 +8,7 @@ import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.WorkRequest;
@@ -230,8 +231,15 @@ final class ProjectSimulation implements AutoCloseable {
 
   private void checkResults(Worker author) {
     for (WorkRequest done : author.agent().requests(WorkRequest.State.DONE)) {
+      // A result that is collected after its signer's removal is told of without its words.
+      boolean byRemoved = removed != null && removed.name.equals(done.holder());
+      String withoutWords = "Your request " + Text.shortId(done.id()) + " has ended, but";
       assertThat(author.read)
-          .filteredOn(message -> message.text().endsWith("> " + done.result()))
+          .map(Message::text)
+          .filteredOn(
+              text ->
+                  text.endsWith("> " + done.result())
+                      || (byRemoved && text.startsWith(withoutWords)))
           .as("one notice of a result, for its author")
           .hasSize(done.from().equals(author.name) ? 1 : 0);
     }

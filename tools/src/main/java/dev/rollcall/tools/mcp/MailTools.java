@@ -10,7 +10,6 @@ import dev.rollcall.client.Presence;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.Sent;
 import dev.rollcall.client.person.Person;
-import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Audience;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
@@ -22,7 +21,6 @@ import dev.rollcall.tools.conversation.Conversation;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**

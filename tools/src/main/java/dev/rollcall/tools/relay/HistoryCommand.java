@@ -11,7 +11,6 @@ import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.UsageException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

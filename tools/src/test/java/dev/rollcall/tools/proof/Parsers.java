@@ -1,10 +1,5 @@
 package dev.rollcall.tools.proof;
 
-import dev.rollcall.protocol.Attachment;
-import dev.rollcall.protocol.ForPerson;
-import dev.rollcall.protocol.projects.AttachmentList;
-import dev.rollcall.protocol.projects.PathPattern;
-import dev.rollcall.protocol.projects.SignedBroadcast;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
@@ -21,9 +16,11 @@ import dev.rollcall.broker.internal.roster.Listing;
 import dev.rollcall.client.internal.home.Names;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Announcement;
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.Content;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.ForPerson;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Json;
@@ -44,8 +41,11 @@ import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.protocol.identity.Log;
 import dev.rollcall.protocol.identity.Profile;
 import dev.rollcall.protocol.identity.Wrap;
+import dev.rollcall.protocol.projects.AttachmentList;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.MemberLog;
+import dev.rollcall.protocol.projects.PathPattern;
+import dev.rollcall.protocol.projects.SignedBroadcast;
 import dev.rollcall.protocol.projects.Signers;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -81,7 +81,17 @@ public final class Parsers {
       List.of(new Attachment(ID, "Zoë.log", 12, "01".repeat(32), "23".repeat(32)));
   private static final SignedBroadcast BROADCAST =
       new SignedBroadcast(
-              ID, PROJECT, "api", KEY.pubkey(), NOW, true, true, "build", "t", Attachment.toText(FILES), "")
+              ID,
+              PROJECT,
+              "api",
+              KEY.pubkey(),
+              NOW,
+              true,
+              true,
+              "build",
+              "t",
+              Attachment.toText(FILES),
+              "")
           .signedBy(KEY);
 
   /** A parser with what must hold of it, and an input that it takes. */
@@ -162,13 +172,20 @@ public final class Parsers {
               Attachment.toText(FILES),
               bytes ->
                   roundTrip(
-                      text(bytes), list -> AttachmentList.opened(list).files(), Attachment::toText)),
+                      text(bytes),
+                      list -> AttachmentList.opened(list).files(),
+                      Attachment::toText)),
           new Target(
               BROADCAST.toJson().toString(),
               bytes -> {
                 SignedBroadcast read = SignedBroadcast.fromJson(Json.parse(bytes));
                 read.verify();
-                assertThat(read.withTexts(read.text(), Attachment.toText(Attachment.listIn(read.attachments())), read.sig())).isEqualTo(BROADCAST);
+                assertThat(
+                        read.withTexts(
+                            read.text(),
+                            Attachment.toText(Attachment.listIn(read.attachments())),
+                            read.sig()))
+                    .isEqualTo(BROADCAST);
               }),
           new Target(
               new Content.Note("t", ID, ID, true, true, FILES).toJson().toString(),

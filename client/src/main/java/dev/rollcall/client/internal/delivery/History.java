@@ -89,14 +89,10 @@ public record History(Self self, Store store, Contacts contacts, boolean forMode
   /** A message in either direction. Mail between this home's sessions is both, and counts once. */
   Optional<Mail> withId(String id) {
     Map<String, Mail> found = new HashMap<>();
-    store
-        .read(sql -> Inbox.startingWith(sql, prefix(id)))
-        .stream()
+    store.read(sql -> Inbox.startingWith(sql, prefix(id))).stream()
         .filter(one -> maySee(one.session()))
         .forEach(one -> found.merge(one.id(), mail(one), History::refuseSharedId));
-    store
-        .read(sql -> Outbox.startingWith(sql, prefix(id)))
-        .stream()
+    store.read(sql -> Outbox.startingWith(sql, prefix(id))).stream()
         .filter(one -> maySee(one.session()))
         .forEach(one -> found.putIfAbsent(one.id(), mail(one)));
     return only(List.copyOf(found.values()), id);

@@ -14,7 +14,11 @@ import org.jspecify.annotations.Nullable;
  * @param session tests which of the home's sessions it is from or for
  */
 public record Search(
-    @Nullable Pubkey key, Predicate<@Nullable String> name, Predicate<String> session, Predicate<String> text, int limit) {
+    @Nullable Pubkey key,
+    Predicate<@Nullable String> name,
+    Predicate<String> session,
+    Predicate<String> text,
+    int limit) {
   /** Tests for any key of the identity that is the first argument. */
   static final String IS_ITS_DEVICE =
       " IN (SELECT ?1 UNION SELECT pubkey FROM devices WHERE identity = ?1)";
@@ -25,7 +29,9 @@ public record Search(
     sql.scan(
         query,
         row -> {
-          if (name.test(row.getString(nameColumn)) && session.test(row.getString("session")) && text.test(row.getString("text"))) {
+          if (name.test(row.getString(nameColumn))
+              && session.test(row.getString("session"))
+              && text.test(row.getString("text"))) {
             found.add(reader.read(row));
           }
           return found.size() < limit;
