@@ -65,6 +65,8 @@ public final class DoctorCommand implements Action {
     List<Invite> relays;
     try {
       relays = context.home().relays();
+      // A visit reads the peers, and would only repeat their fault.
+      context.home().peers().list();
       if (LocalBroker.awaitsFirstAgent(context)) {
         String words = "No broker runs yet. The first agent starts this home's local one.";
         return List.of(Check.ok("reach", words).about(RelayUrl.LOCAL));

@@ -1,35 +1,28 @@
 package dev.rollcall.tools.doctor;
 
 import dev.rollcall.client.Draft;
-import dev.rollcall.client.Home;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.RollcallBuilder;
 import dev.rollcall.client.Sent;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.cli.Folders;
 import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.relay.Outages;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One relay, step by step, as far as it lets us come. It is visited under a throwaway key, so that
- * the checks touch none of the home's mail and leave nothing in its history.
+ * One relay, step by step, as far as it lets us come. A token may let in only the home's own key,
+ * so the visit has that. Its sessions are new and in memory, and so touch none of the home's mail.
  */
 record RelayChecks(Context context, Invite relay) {
   private static final Duration NOTABLE_SKEW = Duration.ofSeconds(30);
@@ -47,7 +40,7 @@ record RelayChecks(Context context, Invite relay) {
     static Step failedWith(ErrorCode code) {
       return switch (code) {
         case BAD_CERTIFICATE -> TLS;
-        case BAD_ACCESS_TOKEN -> TOKEN;
+        case BAD_ACCESS_TOKEN, DEVICE_REVOKED, INVITE_USED, INVITE_EXPIRED -> TOKEN;
         case CLOCK_SKEW -> CLOCK;
         default -> REACH;
       };
@@ -55,21 +48,13 @@ record RelayChecks(Context context, Invite relay) {
   }
 
   List<Check> run() {
-    try {
-      Path scratch = Files.createTempDirectory("rollcall-doctor");
-      Map<String, String> env = new HashMap<>(context.env());
-      env.put("ROLLCALL_HOME", scratch.toString());
-      // A bot's token holds its real key.
-      env.remove("ROLLCALL_BOT_TOKEN");
-      RollcallBuilder visitor = context.client().home(Home.from(env)).relay(relay).inMemory();
-      try (Rollcall sender = visitor.session("doctor").open();
-          Rollcall receiver = visitor.session("patient").open()) {
-        return examine(sender, receiver).stream().map(check -> check.about(relay.url())).toList();
-      } finally {
-        Folders.delete(scratch);
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    RollcallBuilder visitor = context.client().relay(relay).inMemory();
+    String session = "doctor-" + Hex.random(6);
+    try (Rollcall sender = visitor.session(session + "-from").open();
+        Rollcall receiver = visitor.session(session + "-to").open()) {
+      return examine(sender, receiver).stream().map(check -> check.about(relay.url())).toList();
+    } catch (RollcallException namedByTheHomesChecks) {
+      return List.of();
     }
   }
 

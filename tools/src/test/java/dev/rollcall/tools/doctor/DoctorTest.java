@@ -151,6 +151,26 @@ class DoctorTest {
   }
 
   @Test
+  void aHomeWithATokenOfItsOwnPassesUntilItIsRevoked() {
+    User server = sandbox.user("server");
+    sandbox.startBroker(
+        Broker.builder().port(0).secrets(BrokerSecrets.in(server.home().resolve("broker"))));
+    User laptop = sandbox.user("laptop").with("PATH", ann.env().get("PATH"));
+    String url = server.env().get("ROLLCALL_URL");
+    ann.ok("init", server.json("invite", "--url", url, "--for", "ann").path("invite").asText());
+    laptop.ok("init", ann.json("device", "invite").path("invite").asText(), "--device", "laptop");
+    String id = laptop.json("send", "self#person", "Lunch?").path("id").asText();
+
+    for (User device : List.of(ann, laptop)) {
+      assertThat(statuses(device.json("doctor"))).contains("token ok", "round trip ok");
+    }
+    assertThat(ann.json("attention").findValuesAsText("id")).containsExactly(id);
+
+    assertThat(ann.ok("device", "revoke", "laptop").err()).contains("requests --state cancelled");
+    assertThat(failure(laptop, "token")).contains("This device was revoked");
+  }
+
+  @Test
   void aClockThatDriftsIsAWarningAndThenAFailure() {
     try (Broker broker = Broker.builder().port(0).start()) {
       sandbox.useRelay(broker.url());
