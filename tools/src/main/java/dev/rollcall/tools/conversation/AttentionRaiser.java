@@ -10,17 +10,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Raises and withdraws one conversation's items of attention. For its timer's thread. */
 final class AttentionRaiser {
-  private static final String SPENT =
-      "Its wake budget is spent. Mail is kept, and wakes it again after your next prompt.";
-
   private record Raised(String text, String id) {}
 
   private final Person person;
+  private final String spent;
   private final Map<Kind, Raised> raised = new EnumMap<>(Kind.class);
   private boolean hasPerson = true;
 
-  AttentionRaiser(Person person) {
+  AttentionRaiser(Person person, boolean seat) {
     this.person = person;
+    spent =
+        "Its wake budget is spent. Mail is kept, and wakes it again after "
+            + (seat ? "the next request that is offered to it." : "your next prompt.");
   }
 
   /**
@@ -28,7 +29,7 @@ final class AttentionRaiser {
    */
   void follow(@Nullable String prompt, boolean budgetSpent) {
     follow(Kind.PROMPT, prompt);
-    follow(Kind.BUDGET, budgetSpent ? SPENT : null);
+    follow(Kind.BUDGET, budgetSpent ? spent : null);
   }
 
   private void follow(Kind kind, @Nullable String text) {

@@ -35,6 +35,9 @@ public final class Conversation implements AutoCloseable {
 
   static final long NEVER_ATTENDED_MS = 10 * 60_000;
 
+  /** Where nothing reports an interrupted turn, one that has been silent this long is over. */
+  private static final long SILENT_TURN_MS = 30 * 60_000;
+
   /**
    * What a conversation is to be.
    *
@@ -47,6 +50,7 @@ public final class Conversation implements AutoCloseable {
   private final Plan plan;
   private final RunningHost host;
   private final InstantSource clock;
+  private final boolean seat;
   private final ScheduledExecutorService timer =
       new ScheduledThreadPoolExecutor(1, new ThreadPoolExecutor.DiscardPolicy());
   private final Semaphore arrivals = new Semaphore(0);
@@ -69,6 +73,7 @@ public final class Conversation implements AutoCloseable {
     this.plan = plan;
     this.host = host;
     clock = context.clock();
+    seat = context.variable("ROLLCALL_AGENT") != null;
     lastEventMs = clock.millis();
     wakeable = plan.wakeBudget() > 0 && host.waker(plan.id()) != null;
     RollcallBuilder builder =
@@ -80,7 +85,7 @@ public final class Conversation implements AutoCloseable {
             .onArrival(this::onArrival);
     client = plan.listed() ? builder.start() : builder.open();
     inbox = new UnreadMail(client);
-    attention = new AttentionRaiser(Person.of(client));
+    attention = new AttentionRaiser(Person.of(client), seat);
     presence = new ProjectPresence(client, host, context.cwd(), clock);
     wakes =
         new WakeSender(
@@ -264,7 +269,7 @@ public final class Conversation implements AutoCloseable {
 
   private void upkeep() {
     try {
-      Kind missed = wakes.turnRuns() ? host.unreported(lastEventMs) : null;
+      Kind missed = wakes.turnRuns() ? unreported() : null;
       if (missed != null) {
         lastEventMs = clock.millis();
         HostEvent event = new HostEvent(missed, plan.id());
@@ -289,20 +294,34 @@ public final class Conversation implements AutoCloseable {
     }
   }
 
+  /** An open prompt is silent for as long as the person is away. */
+  private @Nullable Kind unreported() {
+    boolean interrupted =
+        host.hidesInterrupts()
+            && clock.millis() - lastEventMs >= SILENT_TURN_MS
+            && presence.unansweredPrompt() == null;
+    return interrupted ? Kind.TURN_ABORTED : host.unreported(lastEventMs);
+  }
+
   private void noticeMail() {
     if (mailCame) {
       mailCame = false;
       handBack();
       if (inbox.hasGrown()) {
         exchangedMail = true;
-        // The person's answer counts as their prompt.
-        if (wakes.isSpent() && client.peek().stream().anyMatch(Person::isAnswer)) {
+        if (standsForAPrompt()) {
           wakes.refill();
         }
         wakes.news();
         timer.schedule(this::upkeep, WakePolicy.QUIET_MS + 1, TimeUnit.MILLISECONDS);
       }
     }
+  }
+
+  /** The person's answer does. Nobody types to a seat, so there each offer of work does too. */
+  private boolean standsForAPrompt() {
+    return (seat && !presence.unreadOffers().isEmpty())
+        || (wakes.isSpent() && client.peek().stream().anyMatch(Person::isAnswer));
   }
 
   private void handBack() {

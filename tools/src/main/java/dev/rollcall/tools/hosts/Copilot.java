@@ -15,7 +15,6 @@ import dev.rollcall.tools.hosts.settings.PluginFiles;
 import dev.rollcall.tools.hosts.settings.ServerEntry;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -94,7 +93,7 @@ final class Copilot extends Host {
     String session = context.variable("COPILOT_AGENT_SESSION_ID");
     return session == null
         ? RunningHost.UNKNOWN
-        : new Running(name(), session, context.clock(), HostProgram.wasGivenAPrompt());
+        : new Running(name(), session, HostProgram.wasGivenAPrompt());
   }
 
   /** Each session has a server of its own, and only the input says which session this is. */
@@ -131,8 +130,7 @@ final class Copilot extends Host {
   }
 
   /** One session of Copilot CLI. Our extension brings its wakes, where extensions run. */
-  private record Running(String name, String session, InstantSource clock, boolean isScripted)
-      implements RunningHost {
+  private record Running(String name, String session, boolean isScripted) implements RunningHost {
 
     /** After {@code /clear} we start before the old session ends, and would miss its mail. */
     @Override
@@ -188,8 +186,8 @@ final class Copilot extends Host {
 
     /** Only the extension reports Esc. */
     @Override
-    public @Nullable Kind unreported(long sinceMs) {
-      return clock.millis() - sinceMs >= SILENT_TURN_MS ? Kind.TURN_ABORTED : null;
+    public boolean hidesInterrupts() {
+      return true;
     }
   }
 }

@@ -5,12 +5,10 @@ import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.hosts.common.HookAnswer;
 import dev.rollcall.tools.hosts.common.HookFormat;
 import dev.rollcall.tools.hosts.common.HostEvent;
-import dev.rollcall.tools.hosts.common.HostEvent.Kind;
 import dev.rollcall.tools.hosts.common.RunningHost;
 import dev.rollcall.tools.hosts.settings.JsonSettings;
 import dev.rollcall.tools.hosts.settings.ServerEntry;
 import java.nio.file.Path;
-import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -60,13 +58,11 @@ final class Gemini extends HookedHost {
 
   @Override
   public RunningHost running(Context context, @Nullable String link) {
-    return new Running(
-        name(), linkForHook(context, ""), context.clock(), HostProgram.wasGivenAPrompt());
+    return new Running(name(), linkForHook(context, ""), HostProgram.wasGivenAPrompt());
   }
 
   /** Nothing can wake it, so it hears of mail only while a turn runs. */
-  private record Running(String name, String link, InstantSource clock, boolean isScripted)
-      implements RunningHost {
+  private record Running(String name, String link, boolean isScripted) implements RunningHost {
 
     @Override
     public @Nullable String firstConversation() {
@@ -93,8 +89,8 @@ final class Gemini extends HookedHost {
 
     /** No hook follows Esc. */
     @Override
-    public @Nullable Kind unreported(long sinceMs) {
-      return clock.millis() - sinceMs >= SILENT_TURN_MS ? Kind.TURN_ABORTED : null;
+    public boolean hidesInterrupts() {
+      return true;
     }
   }
 }

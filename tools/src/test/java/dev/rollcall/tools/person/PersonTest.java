@@ -9,6 +9,10 @@ import dev.rollcall.client.Message;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.person.Person;
 import dev.rollcall.protocol.projects.WorkRequest;
+import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.conversation.Conversations;
+import dev.rollcall.tools.hosts.Hosts;
+import dev.rollcall.tools.hosts.common.RunningHost;
 import dev.rollcall.tools.testing.Correspondent;
 import dev.rollcall.tools.testing.FakeClaude;
 import dev.rollcall.tools.testing.Result;
@@ -17,11 +21,17 @@ import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.Shop;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Ann's agents run on her server. Her laptop runs nothing but the commands that she types. */
 class PersonTest {
@@ -174,6 +184,64 @@ class PersonTest {
       awaitItem(laptop, "budget");
     }
     assertThat(laptop.json("attention")).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"gemini,ToolPermission", "copilot,permission_prompt"})
+  void aPromptStaysListedInAHostWhoseSilentTurnsEnd(String name, String type) {
+    User user = server.with("COPILOT_AGENT_SESSION_ID", "one");
+    Context context =
+        new Context(
+            user.env(),
+            user.folder(),
+            sandbox.clock(),
+            InputStream.nullInputStream(),
+            OutputStream.nullOutputStream(),
+            System.err,
+            CompletableFuture::new,
+            false);
+    RunningHost host = Hosts.named(name).running(context, "link");
+    try (Conversations conversations = new Conversations(context, host, 20, Runnable::run)) {
+      conversations.report(
+          host.event(
+              Map.of(
+                  "session_id",
+                  "one",
+                  "hook_event_name",
+                  "Notification",
+                  "notification_type",
+                  type)));
+      sandbox.clock().advance(Duration.ofMinutes(31));
+
+      awaitItem(server, "prompt");
+    }
+  }
+
+  @Test
+  void anOfferFillsTheSpentBudgetOfASeat() throws IOException {
+    Shop shop = new Shop(bob);
+    User seat =
+        shop.admit(server)
+            .as("one")
+            .with("ROLLCALL_AGENT", "seat-1")
+            .with("ROLLCALL_WAKE_BUDGET", "1");
+    seat.ok("join", "shop", "--name", "seat-1", "--cap", "build");
+    try (FakeClaude claude = new FakeClaude(seat, "one")) {
+      bob.deliver("ann#one", "Wake up");
+      sandbox.clock().advance(Duration.ofSeconds(3));
+      claude.beWoken(1);
+      claude.mcp().ok("receive_messages");
+      claude.hook("Stop");
+      assertThat(awaitItem(laptop, "budget").get("text").asText()).contains("next request");
+
+      shop.lead().post("cap:build", "More work");
+
+      eventually(
+          () -> {
+            sandbox.clock().advance(Duration.ofMillis(100));
+            assertThat(claude.wakes()).hasSize(2).last().asString().contains("A request is open");
+          });
+    }
   }
 
   @Test

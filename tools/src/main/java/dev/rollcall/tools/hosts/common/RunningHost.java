@@ -8,9 +8,6 @@ import org.jspecify.annotations.Nullable;
 public interface RunningHost {
   RunningHost UNKNOWN = new RunningHost() {};
 
-  /** Where nothing reports an interrupted turn, one that has been silent this long is over. */
-  long SILENT_TURN_MS = 30 * 60_000;
-
   /** What the roster calls it. */
   default String name() {
     return "mcp";
@@ -95,6 +92,11 @@ public interface RunningHost {
 
   /** A wake started no turn. */
   default void wakeWentUnheard() {}
+
+  /** Whether the person can interrupt a turn and leave no sign of it. */
+  default boolean hidesInterrupts() {
+    return false;
+  }
 
   /** What has happened to a running turn since the given time, that no hook reports. */
   default HostEvent.@Nullable Kind unreported(long sinceMs) {
