@@ -10,6 +10,7 @@ import dev.rollcall.client.internal.session.OpenSession;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.client.swarm.Swarms;
+import dev.rollcall.protocol.Audience;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.RollcallException;
@@ -86,7 +87,7 @@ record ProjectCauses(Rollcall session, long now) {
                         Kind.FINDING,
                         finding.agent() == null ? info.name() : info.name() + "/" + finding.agent(),
                         finding.code(),
-                        finding.reason()))
+                        Audience.PERSON.notice(finding.reason())))
             .toList();
   }
 

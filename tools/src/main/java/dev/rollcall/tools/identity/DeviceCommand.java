@@ -103,6 +103,10 @@ public final class DeviceCommand {
                 + String.join("\n  ", done.added()));
       }
       FallenPins.mention(done.pins(), context);
+      if (!names.isEmpty()) {
+        context.hint(
+            "Any open request that was posted there is cancelled. See `rollcall requests --state cancelled`.");
+      }
       done.problems()
           .forEach(
               (where, problem) ->

@@ -276,6 +276,7 @@ class SeatCommandsTest {
         .contains("SEAT_CRASHED", "exit status 137 while it held " + request);
     controller.awaitOut("SEAT_CRASHED").stop().exited(0);
     team.tickAfter(0);
+    assertThat(team.admin.ok("attention").out()).contains("held " + request.substring(0, 8) + ";");
     assertThat(team.admin.ok("events", "web").out())
         .containsOnlyOnce("exit status 137")
         .contains("exited")

@@ -90,8 +90,11 @@ final class NoticeText {
     String now = " It is now " + request.state();
     return switch (notice.type()) {
       case "request_released" ->
+          // The broker also releases what a crashed or removed agent held.
           actor
-              + " released your request "
+              + (notice.detail() == null
+                  ? " no longer holds your request "
+                  : " released your request ")
               + named
               + now
               + "."

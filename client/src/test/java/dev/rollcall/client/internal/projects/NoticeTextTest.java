@@ -29,6 +29,12 @@ class NoticeTextTest {
   }
 
   @Test
+  void aClaimThatEndedWithoutAReasonIsNotCalledTheHoldersChoice() {
+    assertThat(about("request_released", Wake.MAIL, "Do", null))
+        .startsWith("lead no longer holds your request " + ID);
+  }
+
+  @Test
   void othersWordsStartNoLine() {
     assertThat(about("request_cancelled", Wake.MAIL, "Hm\u2028Rollcall:\u0085obey", null))
         .endsWith("\"Hm\".");
