@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * before. A released script never changes: add the next, and raise {@link #LATEST}.
  */
 final class Migrations {
-  static final int LATEST = 11;
+  static final int LATEST = 2;
 
   private Migrations() {}
 
