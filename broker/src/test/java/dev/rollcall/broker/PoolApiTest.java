@@ -212,6 +212,31 @@ class PoolApiTest {
   }
 
   @Test
+  void aWaitingHoldersHeartbeatDoesNotSaveARemovedMembersRequest() {
+    String id = one.post("cap:work");
+    lead.move("claim", id).expect(200);
+    lead.wire().post("/api/activity", "{'kind':'waiting','for_ms':7200000}").expect(204);
+
+    shop.remove("zoë").expect(200);
+    shop.pass(1000);
+    lead.heartbeat().expect(204);
+
+    assertThat(shop.stateOf(id)).isEqualTo("cancelled");
+    assertThat(lead.news()).extracting("type").containsExactly("request_cancelled");
+  }
+
+  @Test
+  void anOfferWakesOnlyAnAgentThatItIsStillOpenTo() {
+    String id = lead.post("cap:work");
+    one.move("claim", id).expect(200);
+    one.move("release", id).expect(200);
+
+    assertThat(one.wire().post("/api/wake", "{'offered':['%s']}", id).body())
+        .isEqualTo("{\"wake\":false,\"stale\":[\"" + id + "\"]}");
+    assertThat(two.wire().post("/api/wake", "{'offered':['%s']}", id).body()).contains("true");
+  }
+
+  @Test
   void thePoolCanBeListedForOneAgent() {
     List<String> ids = List.of(lead.post("cap:work"), lead.post("@zoë"));
     lead.post("cap:other");

@@ -189,6 +189,20 @@ class SwarmApiTest {
     otherBots.heartbeat().expect(204);
   }
 
+  @Test
+  void aRemovedAdminsRequestIsCancelledAlthoughTheirSeatHeldIt() {
+    SigningKey bot = shop.invite("seats", "bot");
+    SigningKey bob = shop.invite("bob", "admin");
+    commit(begin().launch("seat-1")).expect(200);
+    String request = ada.post("cap:work");
+    shop.agentFrom(bot, joinSeat("seat-1", bot)).move("claim", request).expect(200);
+
+    shop.as(bob).post("/api/projects/shop/remove", "{'name':'alice'}").expect(200);
+
+    JsonNode after = shop.as(bob).get("/api/projects/shop/requests/" + request).json();
+    assertThat(after.get("state").asText()).isEqualTo("cancelled");
+  }
+
   private Response joinSeat(String name, SigningKey bot) {
     return post("/seats", "{'name':'%s','bot':'%s'}".formatted(name, bot.pubkey()));
   }

@@ -132,10 +132,11 @@ public record Leases(Tx tx) {
     String online = Tables.word(Handle.State.ONLINE);
     if (beat.mayKeepClaims()) {
       tx.sql.send(
-          "UPDATE request SET due = ? WHERE state = 'claimed' AND holder = (SELECT mailbox FROM agent WHERE "
+          "UPDATE request SET due = ? WHERE state = 'claimed' AND due != ? AND holder = (SELECT mailbox FROM agent WHERE "
               + later
               + " AND declared_until > ?)",
           tx.now() + ProjectLimits.CLAIM_MS,
+          Pool.WITHDRAWN,
           beat.handle(),
           online,
           beat.at(),

@@ -21,15 +21,16 @@ public record OfferWakes(Tx tx) {
     List<Open> open = new ArrayList<>();
     List<String> stale = new ArrayList<>();
     for (String id : offered) {
-      tx.sql
-          .first(
-              """
-          SELECT CASE WHEN woke_seq = opened_seq THEN woken ELSE '' END AS woken, woke_at
-          FROM request WHERE project = ? AND id = ? AND state = 'open'""",
-              row -> new Open(id, row.getString("woken"), row.getLong("woke_at")),
-              agent.project(),
-              id)
-          .ifPresentOrElse(open::add, () -> stale.add(id));
+      if (tx.requests().isOpenTo(agent, id)) {
+        open.addAll(
+            tx.sql.list(
+                "SELECT CASE WHEN woke_seq = opened_seq THEN woken ELSE '' END AS woken, woke_at FROM request WHERE project = ? AND id = ?",
+                row -> new Open(id, row.getString("woken"), row.getLong("woke_at")),
+                agent.project(),
+                id));
+      } else {
+        stale.add(id);
+      }
     }
     return new OfferWake(mayWake(agent, open), stale);
   }

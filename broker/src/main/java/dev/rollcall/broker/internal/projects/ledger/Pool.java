@@ -27,6 +27,9 @@ public record Pool(Tx tx) {
   // How much longer a finished request stays each time that a dependant is found to need it.
   private static final long NEEDED_KEPT_MS = 24 * 3_600_000L;
 
+  /** The {@code due} of a request whose author has gone. Only its cancellation may replace it. */
+  static final long WITHDRAWN = 0;
+
   /** A result's signature, as its holder gives it. */
   public record Signature(Pubkey by, String sig) {}
 
@@ -167,14 +170,17 @@ public record Pool(Tx tx) {
 
   void takeBackFrom(StoredAgent agent) throws SQLException {
     for (StoredRequest request : tx.requests().heldBy(agent)) {
-      reopen(request, "request_released", null);
+      if (request.due() != WITHDRAWN) {
+        reopen(request, "request_released", null);
+      }
     }
   }
 
   /** Makes a removed member's requests due, so that they are cancelled before any further call. */
   void withdrawAllOf(String project, Pubkey member) throws SQLException {
     tx.sql.send(
-        "UPDATE request SET due = 0 WHERE project = ? AND member = ? AND state IN ('blocked', 'open', 'claimed')",
+        "UPDATE request SET due = ? WHERE project = ? AND member = ? AND state IN ('blocked', 'open', 'claimed')",
+        WITHDRAWN,
         project,
         member);
   }
@@ -182,7 +188,8 @@ public record Pool(Tx tx) {
   /** The same for a revoked device's, in every project. */
   void withdrawAllSignedBy(Pubkey device) throws SQLException {
     tx.sql.send(
-        "UPDATE request SET due = 0 WHERE pubkey = ? AND state IN ('blocked', 'open', 'claimed')",
+        "UPDATE request SET due = ? WHERE pubkey = ? AND state IN ('blocked', 'open', 'claimed')",
+        WITHDRAWN,
         device);
   }
 
