@@ -3,13 +3,16 @@ package dev.rollcall.broker;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.rollcall.broker.testing.Decisions;
 import dev.rollcall.broker.testing.Response;
 import dev.rollcall.broker.testing.Wire;
+import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.SigningKey;
 import dev.rollcall.protocol.Usage;
 import dev.rollcall.protocol.identity.DeviceLog;
+import dev.rollcall.protocol.projects.Posting;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -360,5 +363,75 @@ class AccessTokensTest extends TokenHolders {
 
     assertThat(alice.list()).containsExactly("carol by alice");
     assertThat(file).doesNotExist();
+  }
+
+  @Test
+  void aRevokedDevicesRequestIsCancelledAlthoughItsOwnAgentHeldIt() {
+    Holder laptop = operator().letIn("alice");
+    laptop.create("shop");
+    Devices devices = new Devices(laptop);
+    Holder desk = devices.add("desk");
+    String id = Envelope.newId();
+    long now = broker.clock.millis();
+    Posting posting =
+        new Posting(id, "shop", "lead", laptop.key.pubkey(), "@admin", "Do it.", now, now + 60_000);
+    laptop
+        .join("lead")
+        .post("/api/requests", "%s", Json.string(posting.sign(laptop.key)))
+        .expect(200);
+    laptop.join("worker").post("/api/requests/" + id + "/claim", "{}").expect(200);
+
+    devices.write(desk, DeviceLog.revoke(laptop.key.pubkey(), List.of(), Map.of(), null));
+
+    assertThat(desk.wire().get("/api/projects/shop/requests/" + id).json().get("state").asText())
+        .isEqualTo("cancelled");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"alice", "seats"})
+  void aSeatsHandleEndsWithItsBotsToken(String revoked) {
+    Holder alice = operator().letIn("alice");
+    Wire seat = seatOf(alice, swarmBotOf(alice));
+    seat.post("/api/heartbeat", "{}").expect(204);
+
+    operator().revoke(revoked).expect(200);
+
+    seat.post("/api/heartbeat", "{}").expect(ErrorCode.HANDLE_EXPIRED);
+  }
+
+  @Test
+  void aSwarmsBotLosesItsTokenWithItsAdmin() {
+    Holder alice = operator().letIn("alice");
+    Holder bot = swarmBotOf(alice);
+    seatOf(alice, bot);
+    Holder bob = operator().letIn("bob");
+    String admin = "{'name':'bob','pubkey':'%s','role':'admin'}";
+    alice.wire().post("/api/projects/shop/invite", admin, bob.key.pubkey()).expect(200);
+
+    bob.wire().post("/api/projects/shop/remove", "{'name':'admin'}").expect(200);
+
+    await().until(() -> bot.tryLogIn().status() == 401);
+  }
+
+  private Holder swarmBotOf(Holder admin) {
+    admin.create("shop");
+    SigningKey key = SigningKey.generate();
+    String member = "{'name':'seats','pubkey':'%s','role':'bot'}";
+    admin.wire().post("/api/projects/shop/invite", member, key.pubkey()).expect(200);
+    Holder bot = new Holder(key, admin.mint("bot", "seats", key, "shop"));
+    bot.wire();
+    return bot;
+  }
+
+  private Wire seatOf(Holder admin, Holder bot) {
+    String swarm = "/api/projects/shop/swarm";
+    Wire controller = admin.wire();
+    controller.post(swarm + "/settings", "{'quota':1,'caps':['work']}").expect(200);
+    String bid = "{'controller':'%s','interval_ms':60000}";
+    Decisions pass = new Decisions(controller.post(swarm + "/pass", bid, "a".repeat(32)).json());
+    controller.post(swarm + "/decision", pass.launch("seat-1").json()).expect(200);
+    String seat = "{'name':'seat-1','bot':'%s'}";
+    Response joined = controller.post(swarm + "/seats", seat, bot.key.pubkey()).expect(200);
+    return broker.connect().bearer(joined.json().get("handle").asText());
   }
 }

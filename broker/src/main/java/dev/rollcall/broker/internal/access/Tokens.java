@@ -17,6 +17,7 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -76,6 +77,11 @@ public final class Tokens {
   public @Nullable Token holding(String id) {
     Token token = known.get(id);
     return token != null && token.holds(shared()) ? token : null;
+  }
+
+  /** A token of its own with which a key can log in now. */
+  public Optional<Token> heldBy(Sql sql, Pubkey key) throws SQLException {
+    return store(sql).heldBy(key).stream().filter(token -> token.holds(shared())).findFirst();
   }
 
   /** Before a login's body is read: refuses a secret that this broker never made. */

@@ -1,5 +1,6 @@
 package dev.rollcall.broker.internal.swarm;
 
+import dev.rollcall.broker.internal.http.Caller;
 import dev.rollcall.broker.internal.projects.ledger.Handle;
 import dev.rollcall.broker.internal.projects.ledger.StoredAgent;
 import dev.rollcall.broker.internal.projects.ledger.StoredMember;
@@ -114,7 +115,7 @@ final class Passes {
   }
 
   /** Joins a seat that a decision put on record, as a bot's agent with the swarm's capabilities. */
-  Joined joinSeat(String name, Pubkey bot) throws SQLException {
+  Joined joinSeat(String name, Pubkey bot, Caller login) throws SQLException {
     SwarmState state = store.state();
     if (state.held()) {
       throw ErrorCode.LEASE_LOST.because(
@@ -143,6 +144,7 @@ final class Passes {
     Handle handle = Handle.generate();
     Joining joining = Joining.as(name).withCaps(state.settings().caps()).withManaged(true);
     StoredAgent agent = tx.agents().join(owner, joining, seat.session(), handle);
+    tx.agents().runAsSeat(agent, login);
     tx.log(project).ofAgent("swarm_launch", agent, null);
     return new Joined(caller.project().name(), name, handle.secret(), agent.address(), project);
   }

@@ -112,7 +112,7 @@ record SwarmRoutes(Callers callers, long upSince) {
   private CompletionStage<Reply> joinSeat(Request request) {
     String name = ProjectNames.agent(Json.text(request.json(), "name"));
     Pubkey bot = Pubkey.parse(Json.text(request.json(), "bot"));
-    return control(request, passes -> passes.joinSeat(name, bot))
+    return control(request, passes -> passes.joinSeat(name, bot, request.caller()))
         .thenApply(reply -> reply.withHeader("Cache-Control", "no-store"));
   }
 

@@ -2,6 +2,8 @@ package dev.rollcall.broker.internal.projects.ledger;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.rollcall.broker.internal.access.Token;
+import dev.rollcall.broker.internal.http.Admission;
 import dev.rollcall.broker.internal.http.Caller;
 import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.protocol.ErrorCode;
@@ -152,19 +154,38 @@ public record Agents(Tx tx) {
   /** Notes which of its owner's devices has the handle, and by what token. It ends with either. */
   public void runOn(StoredAgent agent, Caller caller) throws SQLException {
     Pubkey device = caller.requireKey();
-    // So that a token which ends meanwhile finds this handle, or is found to have ended.
-    tx.sql.share(Database.GENERAL);
-    tx.tokens().requireLoginHolds(caller);
+    requireLoginHolds(caller);
     if (!tx.identityOf(device).equals(agent.owner())) {
       throw ErrorCode.WRONG_KEY.because(
           "You are logged in as " + device + ", and cannot act as " + agent.owner() + ".");
     }
+    noteAdmission(agent, device, caller.admission());
+  }
+
+  /**
+   * A controller joins a seat, whose handle ends with its bot's token, or else with the
+   * controller's.
+   */
+  public void runAsSeat(StoredAgent seat, Caller controller) throws SQLException {
+    requireLoginHolds(controller);
+    Optional<Token> own = tx.ledger.tokens.heldBy(tx.sql, seat.owner());
+    noteAdmission(seat, seat.owner(), own.map(Token::admission).orElse(controller.admission()));
+  }
+
+  private void requireLoginHolds(Caller caller) throws SQLException {
+    // So that a token which ends meanwhile finds this handle, or is found to have ended.
+    tx.sql.share(Database.GENERAL);
+    tx.tokens().requireLoginHolds(caller);
+  }
+
+  private void noteAdmission(StoredAgent agent, Pubkey device, Admission admission)
+      throws SQLException {
     set(
         agent,
         "device = ?, access_token = ?, shared_token = ?",
         device,
-        caller.admission().token(),
-        caller.admission().shared());
+        admission.token(),
+        admission.shared());
   }
 
   /** Those whose handles a device has. */

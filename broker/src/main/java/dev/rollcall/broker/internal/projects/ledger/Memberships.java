@@ -260,6 +260,7 @@ public record Memberships(Tx tx) {
             project,
             leaving.member().pubkey())) {
       revoke(bot, "The admin whose swarm this bot served is no member any more.");
+      tx.tokens().endWithMember(project, bot.member().pubkey());
     }
   }
 
