@@ -187,14 +187,16 @@ public final class Broker implements AutoCloseable {
     }
     // Every release has had this layer, so only a new database lacks it.
     madeDatabase = database.migrate(LoginTokens.LAYER, LoginTokens.SCHEMA) == 0;
-    String databaseId = DatabaseId.of(database);
-    router.addToEveryReply("Rollcall-Database", databaseId);
+    LoginTokens logins = LoginTokens.storedIn(database);
     boolean durable = !settings.database.equals(DatabaseLocation.MEMORY);
+    CopyCheck copies = new CopyCheck(database, settings.database);
     if (durable) {
       router.supports(Feature.DURABLE);
+      copies.treatCopyAsRestored();
     }
+    String databaseId = DatabaseId.of(database);
+    router.addToEveryReply("Rollcall-Database", databaseId);
 
-    LoginTokens logins = LoginTokens.storedIn(database);
     TokenFile tokenFile = settings.secrets == null ? null : settings.secrets.tokenFile();
     Tokens tokens =
         new Tokens(database, durable, tokenFile, new TokenSecrets(logins::mac), server, clock);
@@ -219,6 +221,10 @@ public final class Broker implements AutoCloseable {
     trust.addTo(router, databaseId);
     followRenewals(settings);
     OpenApi.addTo(router);
+    if (durable) {
+      copies.renewMark();
+      closers.push(copies::close);
+    }
     closers.push(server::drain);
     server.serve(router, trust::newGate, HttpLimits.forHeap(network.tls != null), clock);
   }

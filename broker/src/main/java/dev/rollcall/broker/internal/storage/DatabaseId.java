@@ -10,7 +10,8 @@ import java.util.List;
  */
 public final class DatabaseId {
   public static final String LAYER = "database";
-  public static final List<String> SCHEMA = List.of("CREATE TABLE database_id (id TEXT NOT NULL)");
+  public static final List<String> SCHEMA =
+      List.of("CREATE TABLE database_id (id TEXT NOT NULL, mark TEXT)");
 
   private DatabaseId() {}
 

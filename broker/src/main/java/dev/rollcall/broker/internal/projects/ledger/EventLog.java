@@ -122,7 +122,7 @@ public record EventLog(Tx tx, String project) {
       insert(
           gap(
               past,
-              "The broker was restored from a backup. What had happened since event "
+              "The broker was restored from a backup or a copy. What had happened since event "
                   + (end.seq() - 1)
                   + " is undone."));
       return append(type, agent, member, request, detail);
