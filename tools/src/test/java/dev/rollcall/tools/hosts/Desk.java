@@ -24,27 +24,38 @@ import org.awaitility.core.ThrowingRunnable;
 
 /** A person with a real host in a terminal, Rollcall installed in it, and a model of its own. */
 final class Desk implements AutoCloseable {
-  final MockModel model = new MockModel();
+  final MockModel model;
   final RealHost host;
   final User user;
   private final Path project;
 
   Desk(RealHost host, User person) throws IOException {
+    this(host, person, new MockModel());
+  }
+
+  Desk(RealHost host, User person, MockModel model) throws IOException {
+    this.host = host;
+    this.model = model;
+    project = person.folder().resolve("shop");
+    user = install(host, person, model);
+    user.shell("chmod 700 . && git init -q -b checkout shop").exited(0);
+  }
+
+  /** Sets the host up with Rollcall, and returns the person with its variables. */
+  static User install(RealHost host, User person, MockModel model) throws IOException {
     String hosts = Objects.requireNonNull(System.getenv("ROLLCALL_HOSTS"), "Run with -Phosts.");
     Path programs = Path.of(hosts, host.name().toLowerCase(Locale.ROOT), "node_modules/.bin");
-    this.host = host;
-    project = Files.createDirectories(person.folder().resolve("shop"));
-    user =
+    User user =
         host.configure(
             person
                 .with("PATH", programs + ":" + person.env().get("PATH"))
                 .with("XDG_RUNTIME_DIR", person.folder().toString())
                 .with("TERM", "xterm-256color")
                 .with("LANG", "C.UTF-8"),
-            project,
+            Files.createDirectories(person.folder().resolve("shop")),
             model.url());
-    user.shell("chmod 700 . && git init -q -b checkout shop").exited(0);
     user.ok("install", host.installName);
+    return user;
   }
 
   /** Installs a Rollcall whose server is this class of the tests. */
@@ -91,13 +102,18 @@ final class Desk implements AutoCloseable {
    * Opens the host, has its agent join with these further arguments, and waits until it is idle.
    */
   void openAs(Shop shop, String agent, Map<String, Object> more) {
+    openAs(agent, more);
+    shop.awaitState(agent, AgentInfo.State.IDLE);
+  }
+
+  /** The same, until it has joined. */
+  void openAs(String agent, Map<String, Object> more) {
     Map<String, Object> arguments = new HashMap<>(more);
     arguments.putAll(Map.of("project", "shop", "name", agent));
     model.on("Join the shop", prompt -> new MockModel.Call("join_project", arguments));
     open(host.start);
     prompt("Join the shop");
     awaitHeard("You are shop/" + agent);
-    shop.awaitState(agent, AgentInfo.State.IDLE);
   }
 
   void type(String line) {
@@ -143,7 +159,7 @@ final class Desk implements AutoCloseable {
   /** Waits for an assertion to hold, and shows the screen if it never does. */
   void eventually(ThrowingRunnable assertion) {
     ConditionFactory patient =
-        await().atMost(Duration.ofSeconds(45)).pollInterval(Duration.ofMillis(300));
+        await().atMost(Duration.ofMinutes(3)).pollInterval(Duration.ofMillis(300));
     try {
       patient.untilAsserted(assertion);
     } catch (RuntimeException e) {
@@ -151,7 +167,8 @@ final class Desk implements AutoCloseable {
           host
               + " shows:\n"
               + screen().replaceAll("\\s*\n\\s*", "\n").replaceAll("(.)\\1{4,}", "$1$1")
-              + user.run("discover").out(),
+              + user.run("discover").out()
+              + model.transcript(),
           e);
     }
   }

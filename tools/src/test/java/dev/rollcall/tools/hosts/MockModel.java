@@ -18,9 +18,10 @@ import java.util.function.Function;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A model on loopback that follows rules about what it was last told, in four vendors' APIs. */
+/** A model that follows rules about what it was last told, in four vendors' APIs. */
 final class MockModel implements AutoCloseable {
   static final String RESULT = "Looks right";
 
@@ -41,13 +42,17 @@ final class MockModel implements AutoCloseable {
   private volatile List<String> offered = List.of();
 
   MockModel() throws IOException {
-    server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+    this("127.0.0.1");
+  }
+
+  MockModel(String address) throws IOException {
+    server = HttpServer.create(new InetSocketAddress(address, 0), 0);
     server.createContext("/", this::answer);
     server.start();
   }
 
   String url() {
-    return "http://127.0.0.1:" + server.getAddress().getPort();
+    return "http://" + server.getAddress().getHostString() + ":" + server.getAddress().getPort();
   }
 
   /** The first rule that matches decides. With none, the model ends its turn. */
@@ -67,6 +72,13 @@ final class MockModel implements AutoCloseable {
   /** What was new in each request. */
   List<String> heard() {
     return heard;
+  }
+
+  /** The end of each request's news, for a failure's message. */
+  String transcript() {
+    return heard.stream()
+        .map(news -> news.substring(Math.max(0, news.length() - 900)))
+        .collect(Collectors.joining("\n---\n", "The model heard:\n", ""));
   }
 
   /** The tools of the latest request. */

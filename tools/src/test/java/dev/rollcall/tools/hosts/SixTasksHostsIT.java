@@ -7,7 +7,6 @@ import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.Member;
 import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.hosts.MockModel.Call;
-import dev.rollcall.tools.testing.Checkout;
 import dev.rollcall.tools.testing.Correspondent;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.Shop;
@@ -44,7 +43,7 @@ class SixTasksHostsIT {
       tasks.prepare();
       teach(lead.model, seats);
       User controller = lead.user.as(null).with("ANTHROPIC_BASE_URL", seats.url());
-      controller.shell("cd shop\n" + documentedInit()).exited(0);
+      controller.shell("cd shop\n" + ClaudeSeats.init(3)).exited(0);
       Files.writeString(lead.project().resolve("plan.sh"), plan());
       lead.user.ok("join", "shop", "--name", "planner");
       lead.open(lead.host.start + " --allowedTools 'Bash(sh plan.sh)' 'Bash(rollcall reassign:*)'");
@@ -117,27 +116,11 @@ class SixTasksHostsIT {
         .count();
   }
 
-  private static String documentedInit() throws IOException {
-    String manual = Files.readString(Checkout.PROJECT.resolve("docs/agents.md"));
-    int start = manual.indexOf("rollcall swarm shop init");
-    return manual
-        .substring(start, manual.indexOf("```", start))
-        .replace("--quota 4", "--quota 3 --seat-memory 1MiB --worktree --raise-after 0s")
-        .replace("--permission-mode", "--allowedTools \"Bash(sh work.sh:*)\" --permission-mode");
-  }
-
   private static void until(Callable<Boolean> condition, MockModel model) {
     try {
       await().atMost(Duration.ofMinutes(2)).pollInterval(Duration.ofMillis(500)).until(condition);
     } catch (ConditionTimeoutException e) {
-      throw new AssertionError(
-          "The model heard:\n"
-              + String.join(
-                  "\n---\n",
-                  model.heard().stream()
-                      .map(news -> news.substring(Math.max(0, news.length() - 900)))
-                      .toList()),
-          e);
+      throw new AssertionError(model.transcript(), e);
     }
   }
 }
