@@ -84,19 +84,23 @@ function serverPids() {
   return fs.readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').trim().split(' ');
 }
 
-function load(brokers, shape, seconds) {
+function mailLoad(ports, shape, seconds) {
   const lines = Array.from({ length: 2 * shape[0] }, () => `${crypto.randomBytes(32).toString('hex')}#load none\n`);
   fs.writeFileSync(`${folder}/logins`, lines.join(''));
-  const [own, server] = [brokers.map((broker) => broker.pid), serverPids()];
-  const before = [used(own), used(server)];
-  const ports = brokers.map((broker) => broker.port).join();
-  const result = JSON.parse(execFileSync(`${folder}/mailload`, ['rollcall', ports, ...shape, 0, seconds, `${folder}/logins`]));
-  const each = (total) => Math.round(total / (result.per_s * seconds));
-  return { ...result, broker_cpu_us: each(used(own) - before[0]), server_cpu_us: each(used(server) - before[1]) };
+  return JSON.parse(execFileSync(`${folder}/mailload`, ['rollcall', ports.join(), ...shape, 0, seconds, `${folder}/logins`]));
+}
+
+async function withProcessorTime(brokers, load, shape, seconds) {
+  const now = () => [used(brokers.map((broker) => broker.pid)), used(serverPids())];
+  const before = now();
+  const result = await load(brokers.map((broker) => broker.port), shape, seconds);
+  const [own, server] = now().map((total, i) => Math.round((total - before[i]) / (result.per_s * seconds)));
+  return { ...result, broker_cpu_us: own, server_cpu_us: server };
 }
 
 // Takes turns between the set-ups, so that a busy moment does not fall on one alone.
-async function compare(url, shapes, warmUp, measure) {
+async function compare(url, shapes, warmUp, load) {
+  const measure = (brokers, shape, seconds) => withProcessorTime(brokers, load, shape, seconds);
   const shared = [await startBroker(url), await startBroker(url)];
   const setUps = {
     SQLite: [await startBroker(`${folder}/relay.db`)],
@@ -120,13 +124,11 @@ async function compare(url, shapes, warmUp, measure) {
 
 function measureMail(url, shapes) {
   compile('mailload');
-  return compare(url, shapes, [16, 4, 512, 512], load);
+  return compare(url, shapes, [16, 4, 512, 512], mailLoad);
 }
 
 function measureClaims(url, shapes) {
-  return compare(url, shapes, [32, 2, 8], (brokers, shape, seconds) =>
-    claimLoad(brokers.map((broker) => broker.port), shape, seconds),
-  );
+  return compare(url, shapes, [32, 2, 8], claimLoad);
 }
 
 async function measureCopies(url, [messages]) {

@@ -1,6 +1,6 @@
 package dev.rollcall.broker;
 
-import dev.rollcall.broker.internal.storage.Postgres;
+import dev.rollcall.broker.internal.storage.PostgresDatabase;
 import dev.rollcall.broker.internal.storage.PostgresUrl;
 import dev.rollcall.broker.internal.storage.SqliteDatabase;
 import dev.rollcall.protocol.ErrorCode;
@@ -50,7 +50,7 @@ public final class DatabaseLocation {
 
   Storage open() {
     if (postgres != null) {
-      return new Storage.Shared(Postgres.open(postgres));
+      return new Storage.Shared(PostgresDatabase.open(postgres));
     }
     return new Storage.Own(file == null ? SqliteDatabase.inMemory() : SqliteDatabase.open(file));
   }

@@ -8,7 +8,7 @@ import dev.rollcall.broker.internal.roster.Roster;
 import dev.rollcall.broker.internal.roster.RosterWriter;
 import dev.rollcall.broker.internal.roster.SharedRoster;
 import dev.rollcall.broker.internal.storage.Database;
-import dev.rollcall.broker.internal.storage.Postgres;
+import dev.rollcall.broker.internal.storage.PostgresDatabase;
 import dev.rollcall.broker.internal.storage.SqliteDatabase;
 import dev.rollcall.broker.internal.trust.AccessFiles;
 import dev.rollcall.broker.internal.trust.SharedAccess;
@@ -57,32 +57,32 @@ sealed interface Storage extends AutoCloseable {
 
   /** PostgreSQL. */
   final class Shared implements Storage {
-    private final Postgres postgres;
+    private final PostgresDatabase database;
     private @Nullable SharedAccess access;
 
-    Shared(Postgres postgres) {
-      this.postgres = postgres;
+    Shared(PostgresDatabase database) {
+      this.database = database;
     }
 
     @Override
     public Database database() {
-      return postgres.database();
+      return database;
     }
 
     @Override
     public MailStore mail(MailLimits limits, InstantSource clock, ScheduledExecutorService timers) {
-      return new PostgresMailStore(postgres.database(), limits, clock);
+      return new PostgresMailStore(database, limits, clock);
     }
 
     @Override
     public RosterWriter rosterWriter(
         Roster roster, int capacity, InstantSource clock, ScheduledExecutorService timers) {
-      return new SharedRoster(roster, capacity, database(), clock, timers);
+      return new SharedRoster(roster, capacity, database, clock, timers);
     }
 
     @Override
     public void shareAccess(AccessFiles files, TokenRule tokenRule, Runnable onChange) {
-      access = new SharedAccess(database(), files, tokenRule, onChange);
+      access = new SharedAccess(database, files, tokenRule, onChange);
     }
 
     @Override
@@ -90,7 +90,7 @@ sealed interface Storage extends AutoCloseable {
       if (access != null) {
         access.close();
       }
-      postgres.close();
+      database.close();
     }
   }
 }

@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.broker.internal.storage.Database;
-import dev.rollcall.broker.internal.storage.Postgres;
+import dev.rollcall.broker.internal.storage.PostgresDatabase;
 import dev.rollcall.broker.internal.storage.PostgresUrl;
 import dev.rollcall.broker.testing.Response;
 import dev.rollcall.broker.testing.TestBroker;
@@ -43,7 +43,7 @@ class ProjectLocksTest {
   private final SigningKey alice = SigningKey.generate();
   private final CompletableFuture<Void> unstuck = new CompletableFuture<>();
   private Wire admin;
-  private Postgres third;
+  private PostgresDatabase third;
 
   private record Agent(String project, String name, Wire wire) {
     Agent start(String verb, String request) {
@@ -63,7 +63,8 @@ class ProjectLocksTest {
     admin = one.connectAs(alice);
     two.running();
     third =
-        Postgres.open(PostgresUrl.parse(server.url(), Map.of("PGPASSWORD", TestPostgres.PASSWORD)));
+        PostgresDatabase.open(
+            PostgresUrl.parse(server.url(), Map.of("PGPASSWORD", TestPostgres.PASSWORD)));
   }
 
   @AfterEach
@@ -215,15 +216,13 @@ class ProjectLocksTest {
   private void holdUntilUnstuck(Database.Work<Integer> work) {
     CompletableFuture<Integer> held = new CompletableFuture<>();
     CompletableFuture<?> ended =
-        third
-            .database()
-            .transact(
-                "stuck",
-                sql -> {
-                  sql.send("SET LOCAL idle_in_transaction_session_timeout = 0");
-                  held.complete(work.run(sql));
-                  return unstuck.join();
-                });
+        third.transact(
+            "stuck",
+            sql -> {
+              sql.send("SET LOCAL idle_in_transaction_session_timeout = 0");
+              held.complete(work.run(sql));
+              return unstuck.join();
+            });
     CompletableFuture.anyOf(held, ended).join();
   }
 
@@ -237,7 +236,7 @@ class ProjectLocksTest {
   }
 
   private long number(String query) {
-    return third.database().read(sql -> sql.number(query)).join();
+    return third.read(sql -> sql.number(query)).join();
   }
 
   private String create(String project) {

@@ -1,13 +1,18 @@
 package dev.rollcall.broker.internal.storage;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -31,17 +36,53 @@ public final class PostgresDatabase implements Database {
     }
   }
 
+  /** Runs a job, and gives the connection back. */
+  private interface Runner {
+    void run(Job<?> job, Connection connection) throws SQLException;
+  }
+
   private static final String DISK_FULL = "53100";
 
-  private final Postgres postgres;
+  private static final int READERS = 4;
+
+  /** More than mail's queues that may be waiting for a lock. */
+  private static final int CALLERS = 4;
+
+  private final PostgresUrl url;
+
+  /** Stands for the schema in locks and channels, which would otherwise span the database. */
+  private final int scope;
+
+  private final PostgresPool pool;
+  private final PostgresNotifications notifications;
   private final Failures failures;
   private final Listeners listeners = new Listeners();
-  private final LockQueues queues;
+  private final CommitTimes commitTimes = new CommitTimes();
+  private final LockQueues queues = new LockQueues(commitTimes, Writing::new, this::explain);
+  private final ExecutorService readers =
+      Executors.newFixedThreadPool(READERS, new DefaultThreadFactory("rollcall-reader"));
+  private final ExecutorService callers =
+      Executors.newFixedThreadPool(CALLERS, new DefaultThreadFactory("rollcall-mail"));
 
-  PostgresDatabase(Postgres postgres) {
-    this.postgres = postgres;
-    failures = new Failures(postgres.url.toString());
-    queues = new LockQueues(postgres.commitTimes, Writing::new, this::explain);
+  private PostgresDatabase(PostgresUrl url) throws SQLException {
+    this.url = url;
+    try (Connection first = url.connect()) {
+      Sql sql = new Sql(first);
+      scope = scopeOf(sql);
+      // Before the pool, whose settings would reach the other users of a transaction pooler.
+      notifications = new PostgresNotifications(url, scope, sql, listeners);
+    }
+    failures = new Failures(url.toString());
+    pool = new PostgresPool(url, READERS + CALLERS + LockQueues.THREADS);
+    notifications.start(pool);
+  }
+
+  public static PostgresDatabase open(PostgresUrl url) {
+    try {
+      return new PostgresDatabase(url);
+    } catch (SQLException e) {
+      throw url.unusable(e);
+    }
   }
 
   @Override
@@ -60,22 +101,12 @@ public final class PostgresDatabase implements Database {
 
   @Override
   public <T extends @Nullable Object> CompletableFuture<T> read(Work<T> work) {
-    Job<T> job = new Job<>(work);
-    try {
-      postgres.readers().execute(() -> read(job));
-      return job.future;
-    } catch (RejectedExecutionException e) {
-      return CompletableFuture.failedFuture(Failures.stopping());
-    }
+    return runOn(readers, work, this::runInSnapshot);
   }
 
-  /** Runs work on the caller's thread, with no lock, and commits each statement by itself. */
-  public <T extends @Nullable Object> T onConnection(Work<T> work) {
-    try (Connection connection = postgres.borrow()) {
-      return work.run(new Sql(connection));
-    } catch (SQLException e) {
-      throw explain(e);
-    }
+  /** Runs work with no lock and no transaction: each statement commits by itself. */
+  public <T extends @Nullable Object> CompletableFuture<T> call(Work<T> work) {
+    return runOn(callers, work, this::runBare);
   }
 
   @Override
@@ -85,12 +116,22 @@ public final class PostgresDatabase implements Database {
 
   @Override
   public CommitTimes commitTimes() {
-    return postgres.commitTimes;
+    return commitTimes;
   }
 
   @Override
   public void close() {
     queues.close();
+    readers.shutdown();
+    callers.shutdown();
+    try {
+      readers.awaitTermination(2, SECONDS);
+      callers.awaitTermination(5, SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    notifications.close();
+    pool.close();
   }
 
   /** Only an upgrade makes the other brokers wait. */
@@ -103,21 +144,33 @@ public final class PostgresDatabase implements Database {
                 && Schema.versionOf(sql, layer) == versions.size()) {
               return versions.size();
             }
-            sql.send("SELECT pg_advisory_xact_lock(?, ?)", postgres.scope, Lock.TABLES.number);
+            sql.send("SELECT pg_advisory_xact_lock(?, ?)", scope, Lock.TABLES.number);
             return Schema.migrate(sql, layer, translate(versions));
           });
     } catch (RollcallException e) {
-      throw e.getCause() instanceof SQLException failure ? postgres.url.unusable(failure) : e;
+      throw e.getCause() instanceof SQLException failure ? url.unusable(failure) : e;
     }
   }
 
   /** Where signals go. */
   public String channel() {
-    return PostgresNotifications.channel(postgres.scope);
+    return PostgresNotifications.channel(scope);
   }
 
-  Listeners listeners() {
-    return listeners;
+  static int scopeOf(Sql sql) throws SQLException {
+    if (sql.number("SELECT pg_is_in_recovery()::int") == 1) {
+      throw new SQLException("it is a standby, and brokers need the primary");
+    }
+    if (sql.number("SELECT (current_setting('server_encoding') IN ('UTF8', 'SQL_ASCII'))::int")
+        == 0) {
+      throw new SQLException("its encoding cannot hold all text; create it with ENCODING 'UTF8'");
+    }
+    String schema =
+        sql.first("SELECT coalesce(current_schema(), '')", row -> row.getString(1)).orElse("");
+    if (schema.isEmpty()) {
+      throw new SQLException("no schema on its search_path exists");
+    }
+    return ("rollcall." + schema).hashCode() & Integer.MAX_VALUE;
   }
 
   /** Gives portable scripts PostgreSQL's type for bytes, and SQLite's order for text. */
@@ -128,24 +181,43 @@ public final class PostgresDatabase implements Database {
         .toList();
   }
 
-  private void read(Job<?> job) {
+  private <T extends @Nullable Object> CompletableFuture<T> runOn(
+      Executor threads, Work<T> work, Runner runner) {
+    Job<T> job = new Job<>(work);
     try {
-      Connection connection = postgres.borrow();
-      PostgresSql sql = new PostgresSql(connection, postgres.scope);
-      sql.send("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-      job.run(sql);
-      rollBack(connection, sql);
-    } catch (SQLException e) {
-      job.failure = e;
+      threads.execute(
+          () -> {
+            try {
+              runner.run(job, pool.borrow());
+            } catch (SQLException e) {
+              job.failure = e;
+            }
+            job.complete(this::explain);
+          });
+      return job.future;
+    } catch (RejectedExecutionException e) {
+      return CompletableFuture.failedFuture(Failures.stopping());
     }
-    job.complete(this::explain);
+  }
+
+  private void runInSnapshot(Job<?> job, Connection connection) throws SQLException {
+    PostgresSql sql = new PostgresSql(connection, scope);
+    sql.send("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+    job.run(sql);
+    rollBack(connection, sql);
+  }
+
+  private void runBare(Job<?> job, Connection connection) throws SQLException {
+    try (connection) {
+      job.run(new Sql(connection));
+    }
   }
 
   private void rollBack(Connection connection, PostgresSql sql) throws SQLException {
     try {
       sql.rollBack();
     } catch (SQLException e) {
-      postgres.discard(connection);
+      pool.discard(connection);
       throw e;
     }
     connection.close();
@@ -172,12 +244,12 @@ public final class PostgresDatabase implements Database {
 
     @Override
     public Sql begin() throws SQLException {
-      connection = postgres.borrow();
-      sql = new PostgresSql(connection, postgres.scope);
+      connection = pool.borrow();
+      sql = new PostgresSql(connection, scope);
       sql.send("BEGIN");
       sql.send("SET LOCAL lock_timeout = " + LockQueues.BRIEF_WAIT_MS);
       sql.begin(name);
-      sql.send("SELECT pg_advisory_xact_lock_shared(?, ?)", postgres.scope, Lock.TABLES.number);
+      sql.send("SELECT pg_advisory_xact_lock_shared(?, ?)", scope, Lock.TABLES.number);
       return sql;
     }
 

@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
@@ -28,31 +27,23 @@ public final class PostgresNotifications implements AutoCloseable {
 
   private static final long RETRY_MS = 250;
 
-  /** Runs once it listens again. If this fails, the connection counts as lost once more. */
-  interface Resumption {
-    void run() throws SQLException;
-  }
-
   private final PostgresUrl url;
   private final int scope;
-  private final Consumer<Notification> heard;
-  private final Resumption resumption;
+  private final Listeners listeners;
   private final CountDownLatch closed = new CountDownLatch(1);
   private volatile Connection connection;
 
   /** Listens, and proves it with a notification from {@code other}, a second connection. */
-  PostgresNotifications(
-      PostgresUrl url, int scope, Sql other, Consumer<Notification> heard, Resumption resumption)
+  PostgresNotifications(PostgresUrl url, int scope, Sql other, Listeners listeners)
       throws SQLException {
     this.url = url;
     this.scope = scope;
-    this.heard = heard;
-    this.resumption = resumption;
+    this.listeners = listeners;
     connection = subscribe(other);
   }
 
-  void start() {
-    Thread thread = new Thread(this::run, "rollcall-signals");
+  void start(PostgresPool pool) {
+    Thread thread = new Thread(() -> run(pool), "rollcall-signals");
     thread.setDaemon(true);
     thread.start();
   }
@@ -114,7 +105,7 @@ public final class PostgresNotifications implements AutoCloseable {
     return listening.unwrap(PGConnection.class).getNotifications(QUIET_SECONDS * 1000).length > 0;
   }
 
-  private void run() {
+  private void run(PostgresPool pool) {
     while (isOpen()) {
       try {
         receive();
@@ -122,7 +113,7 @@ public final class PostgresNotifications implements AutoCloseable {
         drop(connection);
         if (isOpen()) {
           LOG.warn("Lost the connection to {}, and will keep trying: {}", url, e.getMessage());
-          reconnect();
+          reconnect(pool);
         }
       }
     }
@@ -143,18 +134,20 @@ public final class PostgresNotifications implements AutoCloseable {
   private void hear(String line) {
     String[] parts = line.split(" ", 2);
     try {
-      heard.accept(new Notification(parts[0], parts.length == 2 ? parts[1] : ""));
+      listeners.hear(new Notification(parts[0], parts.length == 2 ? parts[1] : ""));
     } catch (IllegalArgumentException e) {
       LOG.debug("Skipped a notification that no broker sent", e);
     }
   }
 
-  private void reconnect() {
+  private void reconnect(PostgresPool pool) {
     try {
       while (!closed.await(RETRY_MS, MILLISECONDS)) {
         try {
           connection = subscribe(null);
-          resumption.run();
+          // Listeners look at everything again, so the pool must be working by then.
+          pool.renew();
+          listeners.missedSome();
           LOG.warn("Connected to {} again.", url);
           return;
         } catch (SQLException e) {

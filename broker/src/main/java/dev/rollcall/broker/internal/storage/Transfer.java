@@ -52,9 +52,7 @@ public final class Transfer implements AutoCloseable {
       throw new SQLException("no broker has used it");
     }
     for (Map.Entry<String, List<String>> schema : schemas) {
-      long version =
-          source.number("SELECT version FROM schema_version WHERE layer = ?", schema.getKey());
-      if (version != schema.getValue().size()) {
+      if (Schema.versionOf(source, schema.getKey()) != schema.getValue().size()) {
         throw new SQLException(
             "another release wrote it; back it up with the one that its brokers run");
       }
@@ -71,7 +69,8 @@ public final class Transfer implements AutoCloseable {
       throws SQLException {
     Sql target = new Sql(server);
     String lock = "SELECT pg_try_advisory_xact_lock(?, ?)::int";
-    if (target.number(lock, Postgres.scopeOf(target), PostgresDatabase.Lock.SERVING.number) == 0) {
+    if (target.number(lock, PostgresDatabase.scopeOf(target), PostgresDatabase.Lock.SERVING.number)
+        == 0) {
       throw ErrorCode.STORAGE_FAILED.because("Brokers are using " + url + ". Stop them first.");
     }
     for (Map.Entry<String, List<String>> schema : schemas) {

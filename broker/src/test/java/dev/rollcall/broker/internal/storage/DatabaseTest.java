@@ -150,11 +150,11 @@ class DatabaseTest {
 
     @Override
     Database connect() {
-      Postgres postgres =
-          Postgres.open(
+      PostgresDatabase postgres =
+          PostgresDatabase.open(
               PostgresUrl.parse(server.url(), Map.of("PGPASSWORD", TestPostgres.PASSWORD)));
       closers.push(postgres::close);
-      return postgres.database();
+      return postgres;
     }
 
     @Test

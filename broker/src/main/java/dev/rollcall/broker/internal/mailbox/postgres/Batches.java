@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.rollcall.broker.internal.storage.PostgresDatabase;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.ErrorCode;
 import java.sql.SQLException;
@@ -54,7 +55,7 @@ final class Batches<R extends Batches.Request<?>> {
     void run(Sql sql, List<R> batch, long awaited) throws SQLException;
   }
 
-  private final Connections connections;
+  private final PostgresDatabase database;
   private final Runner<R> runner;
   private final Queue fresh;
   private final Queue blocked = new Queue(false);
@@ -63,8 +64,8 @@ final class Batches<R extends Batches.Request<?>> {
    * @param gathers whether a batch waits briefly for the callers that the last one answered. Busy
    *     senders come straight back, and one commit for all costs less than two for half each.
    */
-  Batches(Connections connections, boolean gathers, Runner<R> runner) {
-    this.connections = connections;
+  Batches(PostgresDatabase database, boolean gathers, Runner<R> runner) {
+    this.database = database;
     this.runner = runner;
     fresh = new Queue(gathers);
   }
@@ -102,9 +103,7 @@ final class Batches<R extends Batches.Request<?>> {
     /** The batch is taken as late as can be, so that more requests share it. */
     private void start() {
       List<R> batch = new ArrayList<>();
-      connections
-          .run(sql -> run(sql, batch))
-          .whenComplete((done, failure) -> finish(batch, failure));
+      database.call(sql -> run(sql, batch)).whenComplete((done, failure) -> finish(batch, failure));
     }
 
     private List<R> run(Sql sql, List<R> batch) throws SQLException {

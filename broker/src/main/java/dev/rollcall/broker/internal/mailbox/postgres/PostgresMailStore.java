@@ -48,7 +48,7 @@ public final class PostgresMailStore implements MailStore {
 
   private final MailLimits limits;
   private final InstantSource clock;
-  private final Connections connections;
+  private final PostgresDatabase database;
   private final Sends sends;
   private final Batches<Send> sendBatches;
   private final Batches<Read> readBatches;
@@ -60,20 +60,20 @@ public final class PostgresMailStore implements MailStore {
   private volatile Runnable onMissedArrivals = () -> {};
 
   public PostgresMailStore(PostgresDatabase database, MailLimits limits, InstantSource clock) {
+    this.database = database;
     this.limits = limits;
     this.clock = clock;
     database.migrate("mail", SCHEMA);
     database.migrate(Evictions.LAYER, Evictions.SCHEMA);
-    connections = new Connections(database);
     sends = new Sends(database, limits, clock);
-    sendBatches = new Batches<>(connections, true, this::storeInTurn);
+    sendBatches = new Batches<>(database, true, this::storeInTurn);
     readBatches =
         new Batches<>(
-            connections,
+            database,
             false,
             (sql, batch, awaited) -> Reads.serve(sql, batch, awaited, clock.millis()));
     evictions =
-        new Batches<>(connections, false, (sql, one, awaited) -> one.get(0).step(sql, awaited));
+        new Batches<>(database, false, (sql, one, awaited) -> one.get(0).step(sql, awaited));
     database.listen(
         Sends.ARRIVAL,
         mailbox -> onArrival.accept(Address.parse(mailbox)),
@@ -131,8 +131,8 @@ public final class PostgresMailStore implements MailStore {
   /** Giving space back is left to autovacuum. */
   @Override
   public CompletableFuture<Void> sweep() {
-    return connections
-        .run(
+    return database
+        .call(
             sql -> {
               boolean more = expireSome(sql) == REMOVED_AT_ONCE;
               if (!more) {
@@ -145,7 +145,7 @@ public final class PostgresMailStore implements MailStore {
 
   @Override
   public CompletableFuture<Usage> usage() {
-    return connections.run(
+    return database.call(
         sql ->
             sql.first(
                     "SELECT messages, bytes FROM mail_total WHERE account = '*'",
@@ -156,7 +156,7 @@ public final class PostgresMailStore implements MailStore {
   /** Mailboxes are the accounts with a # in them. */
   @Override
   public CompletableFuture<Map<String, Long>> bytesBySender() {
-    return connections.run(
+    return database.call(
         sql -> {
           Map<String, Long> all = new HashMap<>();
           sql.scan(
@@ -176,9 +176,7 @@ public final class PostgresMailStore implements MailStore {
 
   /** Nothing is held back, so there is nothing to save. */
   @Override
-  public void close() {
-    connections.close();
-  }
+  public void close() {}
 
   /** A send must not overtake an earlier one that is making room, so it follows that one there. */
   private void storeInTurn(Sql sql, List<Send> batch, long awaited) throws SQLException {

@@ -13,7 +13,7 @@ import dev.rollcall.broker.internal.mailbox.Page;
 import dev.rollcall.broker.internal.mailbox.Payload;
 import dev.rollcall.broker.internal.mailbox.SendItem;
 import dev.rollcall.broker.internal.storage.Database;
-import dev.rollcall.broker.internal.storage.Postgres;
+import dev.rollcall.broker.internal.storage.PostgresDatabase;
 import dev.rollcall.broker.internal.storage.PostgresUrl;
 import dev.rollcall.broker.testing.TestClock;
 import dev.rollcall.broker.testing.postgres.TestPostgres;
@@ -149,7 +149,7 @@ class MailLocksTest {
       done(other.sweep());
     }
 
-    Database watcher = connect(server.url()).database();
+    Database watcher = connect(server.url());
     Database.Work<Long> calls = sql -> sql.number("SELECT last_value FROM mail_call");
     long before = done(watcher.read(calls));
     inBackground(done(leftBehind));
@@ -234,8 +234,8 @@ class MailLocksTest {
 
   @Test
   void anOlderDatabaseIsUpgradedAndItsBrokersCanChangeNothing() {
-    Postgres old = connect(server.url());
-    old.database().migrate("mail", PostgresMailStore.SCHEMA.subList(0, 1));
+    PostgresDatabase old = connect(server.url());
+    old.migrate("mail", PostgresMailStore.SCHEMA.subList(0, 1));
     server.execute(
         """
         INSERT INTO mail (tag, recipient, sender, id, received_at, expires, weight, payload)
@@ -245,7 +245,7 @@ class MailLocksTest {
     // Every send of 0.1.0 starts so. After five times the driver has the server keep its plan.
     String query = "SELECT account, messages, bytes FROM mail_usage WHERE account = ANY ('{*}')";
     for (int i = 0; i < 6; i++) {
-      old.database().onConnection(sql -> sql.list(query, row -> row.getString(1)));
+      done(old.call(sql -> sql.list(query, row -> row.getString(1))));
     }
 
     MailStore store = open(server.url(), new MailLimits(3, 1 << 20, 1 << 20));
@@ -255,21 +255,22 @@ class MailLocksTest {
     assertThat(texts(done(store.read(BOB, "%016x%016x".formatted(2, 7), 64))))
         .containsExactly("3", "4");
     assertThat(done(store.bytesBySender())).isEqualTo(Map.of(ALICE, 2L * ONE));
-    assertThatThrownBy(() -> old.database().onConnection(sql -> sql.number(query)))
+    assertThatThrownBy(() -> done(old.call(sql -> sql.number(query))))
+        .cause()
         .isInstanceOf(RollcallException.class)
         .cause()
         .hasMessageContaining("Upgrade this broker");
   }
 
   private MailStore open(String url, MailLimits limits) {
-    MailStore store = new PostgresMailStore(connect(url).database(), limits, clock);
+    MailStore store = new PostgresMailStore(connect(url), limits, clock);
     opened.push(store);
     return store;
   }
 
-  private Postgres connect(String url) {
-    Postgres postgres =
-        Postgres.open(PostgresUrl.parse(url, Map.of("PGPASSWORD", TestPostgres.PASSWORD)));
+  private PostgresDatabase connect(String url) {
+    PostgresDatabase postgres =
+        PostgresDatabase.open(PostgresUrl.parse(url, Map.of("PGPASSWORD", TestPostgres.PASSWORD)));
     opened.push(postgres);
     return postgres;
   }
@@ -287,12 +288,12 @@ class MailLocksTest {
   }
 
   private void awaitSomeoneWaiting() {
-    Postgres watcher = connect(server.url());
+    PostgresDatabase watcher = connect(server.url());
     String waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted";
     await()
         .atMost(Duration.ofSeconds(60))
         .pollInterval(Duration.ofMillis(5))
-        .until(() -> watcher.database().onConnection(sql -> sql.number(waiting)) > 0);
+        .until(() -> done(watcher.call(sql -> sql.number(waiting))) > 0);
   }
 
   /** Passes a connection's requests on, until one has this word. */

@@ -10,7 +10,7 @@ import dev.rollcall.broker.internal.mailbox.MailStoreContract;
 import dev.rollcall.broker.internal.mailbox.Page;
 import dev.rollcall.broker.internal.mailbox.Payload;
 import dev.rollcall.broker.internal.mailbox.SendItem;
-import dev.rollcall.broker.internal.storage.Postgres;
+import dev.rollcall.broker.internal.storage.PostgresDatabase;
 import dev.rollcall.broker.internal.storage.PostgresUrl;
 import dev.rollcall.broker.testing.postgres.TestPostgres;
 import java.time.Duration;
@@ -28,15 +28,16 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class PostgresMailStoreTest extends MailStoreContract {
   @RegisterExtension final TestPostgres server = new TestPostgres();
 
-  private final List<Postgres> opened = new ArrayList<>();
+  private final List<PostgresDatabase> opened = new ArrayList<>();
   private final List<MailStore> stores = new ArrayList<>();
 
   @Override
   protected MailStore open(MailLimits limits) {
-    Postgres postgres =
-        Postgres.open(PostgresUrl.parse(server.url(), Map.of("PGPASSWORD", TestPostgres.PASSWORD)));
+    PostgresDatabase postgres =
+        PostgresDatabase.open(
+            PostgresUrl.parse(server.url(), Map.of("PGPASSWORD", TestPostgres.PASSWORD)));
     opened.add(postgres);
-    stores.add(new PostgresMailStore(postgres.database(), limits, clock));
+    stores.add(new PostgresMailStore(postgres, limits, clock));
     return stores.get(stores.size() - 1);
   }
 
@@ -44,7 +45,7 @@ class PostgresMailStoreTest extends MailStoreContract {
   protected void close() {
     stores.forEach(MailStore::close);
     stores.clear();
-    opened.forEach(Postgres::close);
+    opened.forEach(PostgresDatabase::close);
     opened.clear();
   }
 
