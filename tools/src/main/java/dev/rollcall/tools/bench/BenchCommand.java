@@ -1,9 +1,12 @@
 package dev.rollcall.tools.bench;
 
 import dev.rollcall.client.Home;
+import dev.rollcall.client.internal.relay.HttpRelay;
+import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.SigningKey;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
@@ -17,6 +20,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -96,6 +100,13 @@ public final class BenchCommand implements Action {
     require("--duration, in milliseconds,", duration.toMillis(), 1, Limits.DEFAULT_TTL_MS);
     Home home = Home.from(context.env());
     Invite relay = home.relays().get(0);
+    if (!Set.copyOf(only).equals(Set.of(Part.CRYPTO))) {
+      // Without a relay, it must fail before it spends its time on anything else.
+      try (Relay tried =
+          new HttpRelay(relay, SigningKey.generate(), context.clock(), context.env())) {
+        tried.login();
+      }
+    }
     CompletableFuture<?> stop = context.stop().watch();
 
     List<Meter.Result> results = new ArrayList<>();

@@ -9,16 +9,14 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Status;
 import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.Folders;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** Mail as agents send it: sealed, signed, on disk at both ends, and receipted. */
 final class LibraryLoad implements Load {
@@ -57,11 +55,7 @@ final class LibraryLoad implements Load {
         last.fetch();
       }
     }
-    try (Stream<Path> files = Files.walk(scratch)) {
-      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-        Files.delete(file);
-      }
-    }
+    Folders.delete(scratch);
   }
 
   private void send() {

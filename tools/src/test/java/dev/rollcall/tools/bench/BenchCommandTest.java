@@ -30,5 +30,8 @@ class BenchCommandTest {
   @Test
   void anUnreachableRelayIsAnErrorAndNoFigure() {
     assertThat(alice.run("bench", "--only", "relay").exited(1).err()).contains("unreachable");
+    assertThat(alice.run("bench", "--only", "crypto,library").exited(1).err())
+        .contains("unreachable")
+        .doesNotContain("a second");
   }
 }
