@@ -199,6 +199,29 @@ class AttachmentsTest {
   }
 
   @Test
+  void mailWhoseFilesFoundNoRoomGoesOnceThereIsSome() throws IOException {
+    AtomicBoolean full = new AtomicBoolean(true);
+    world.relay.close();
+    Sent sent = send(file("log", 10));
+    world.relay.restart();
+    alice =
+        through(
+            world.alice,
+            (route, arguments, proceed) -> {
+              if (route.equals("putChunk") && full.get()) {
+                throw ErrorCode.STORAGE_FULL.because("The disk is full.");
+              }
+              return proceed.get();
+            });
+    assertThat(World.status(alice, sent)).isEqualTo(Status.PENDING);
+
+    full.set(false);
+    world.clock.advance(Duration.ofSeconds(15));
+    assertThat(World.status(alice, sent)).isEqualTo(Status.BUS_ACCEPTED);
+    assertThat(fetch(bob, sent)).hasSize(1);
+  }
+
+  @Test
   void eachRelayGetsThemAndAFullOneHoldsUpNoOtherMail() throws IOException {
     TestRelay second = world.newRelay();
     TestRelay full = world.newRelay();

@@ -125,11 +125,14 @@ public final class SendQueue {
         recipient);
   }
 
+  /** Mail that a relay passed over, as for want of room for its files, has a head of its own. */
   public static List<Head> heads(Sql sql) {
     return sql.list(
         """
         SELECT turn, queued_at, probes, min(coalesce(first_turn, turn)) FROM transit
-        WHERE stage IN ('bus_accepted', 'delivered') GROUP BY recipient
+        WHERE stage IN ('bus_accepted', 'delivered')
+          OR (stage = 'pending' AND turn <= (SELECT max(sent_through) FROM relays))
+        GROUP BY recipient, stage = 'pending'
         """,
         row -> new Head(row.getLong("turn"), row.getLong("queued_at"), row.getInt("probes")));
   }
