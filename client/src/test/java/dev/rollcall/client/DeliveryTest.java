@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -329,6 +330,45 @@ class DeliveryTest {
     assertThat(guest.pairing().requests()).isEmpty();
     assertThat(bob.pairing().requests()).hasSize(1);
     assertThat(alone.pairing().requests()).hasSize(1);
+  }
+
+  @Test
+  void ofConcurrentSendsToAnAskerOnlyOneIsTheAnswer() {
+    world.list(world.bob, "api");
+    CompletableFuture<Boolean> lookingUp = new CompletableFuture<>();
+    CompletableFuture<Boolean> resume = new CompletableFuture<>();
+    Intercept slow =
+        (route, arguments, proceed) -> {
+          if (route.equals("roster") && lookingUp.complete(true)) {
+            resume.join();
+          }
+          return proceed.get();
+        };
+    Rollcall asked =
+        world.closeLater(world.builder(world.alice, "asked").transport(slow::around).open());
+    List<Thread> threads = new ArrayList<>();
+    Supplier<CompletableFuture<Sent>> send =
+        () ->
+            CompletableFuture.supplyAsync(
+                () -> asked.send("bob", "text"),
+                task -> {
+                  threads.add(0, new Thread(task));
+                  threads.get(0).start();
+                });
+    send.get();
+    lookingUp.join();
+    Content question = new Content.Note("Which?", null, null, true, false, List.of());
+    world.post(world.bob, world.alice, "asked", question);
+    assertThat(inbox(asked)).hasSize(1);
+
+    List<CompletableFuture<Sent>> together = Stream.generate(send).limit(3).toList();
+    World.await()
+        .until(() -> threads.stream().noneMatch(t -> t.getState() == Thread.State.RUNNABLE));
+    resume.complete(true);
+
+    assertThat(together)
+        .extracting(call -> call.join().to().sessionId())
+        .containsExactlyInAnyOrder("raw", "api", "api");
   }
 
   @Test

@@ -28,6 +28,7 @@ import dev.rollcall.protocol.Text;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -57,8 +58,7 @@ public final class Sender {
   private final Forwarder forwarder;
   private final MailSync sync;
   private final Posting posting;
-  private final KeyedBatcher<Draft, Sent> alike =
-      new KeyedBatcher<>(drafts -> sendNew(asAnswersIfOwed(drafts), false));
+  private final KeyedBatcher<Draft, Optional<Sent>> alike = new KeyedBatcher<>(this::sendAlike);
 
   public Sender(
       Self self,
@@ -80,10 +80,15 @@ public final class Sender {
 
   public Sent send(Draft draft) {
     requireSendable(draft);
-    // An upload may be long, and must hold up no other mail.
-    return draft.files().isEmpty()
-        ? alike.submit(destinationOf(draft), draft)
-        : sendNew(asAnswersIfOwed(List.of(draft)), false).get(0);
+    if (!draft.files().isEmpty()) {
+      // An upload may be long, and must hold up no other mail.
+      return sendNew(asAnswerIfOwed(List.of(draft)), false).get(0);
+    }
+    Optional<Sent> sent;
+    do {
+      sent = alike.submit(destinationOf(draft), draft);
+    } while (sent.isEmpty());
+    return sent.get();
   }
 
   /** Sends a question from this session, which must serve nothing else. */
@@ -108,8 +113,16 @@ public final class Sender {
     self.mailQueued.fire();
   }
 
+  /** A question takes one answer, so the drafts after that get no result, and must try again. */
+  private List<Optional<Sent>> sendAlike(List<Draft> drafts) {
+    List<Optional<Sent>> sent = new ArrayList<>();
+    sendNew(asAnswerIfOwed(drafts), false).forEach(one -> sent.add(Optional.of(one)));
+    sent.addAll(Collections.nCopies(drafts.size() - sent.size(), Optional.empty()));
+    return sent;
+  }
+
   /** Mail for someone who waits for an answer is that answer, unless it names another way. */
-  private List<Draft> asAnswersIfOwed(List<Draft> drafts) {
+  private List<Draft> asAnswerIfOwed(List<Draft> drafts) {
     Draft draft = drafts.get(0);
     if (draft.inReplyTo() != null || draft.session() != null) {
       return drafts;
@@ -129,9 +142,7 @@ public final class Sender {
               .formatted(
                   draft.to(), owed.stream().map(Text::shortId).collect(Collectors.joining(", "))));
     }
-    return owed.isEmpty()
-        ? drafts
-        : drafts.stream().map(one -> one.replyingTo(owed.get(0))).toList();
+    return owed.isEmpty() ? drafts : List.of(draft.replyingTo(owed.get(0)));
   }
 
   /** All of a draft that decides its way. No record, whose first hash costs a command 12 ms. */
