@@ -126,6 +126,12 @@ public final class Agent {
     return board().requests(state, test, limit);
   }
 
+  /** The oldest requests that it holds. */
+  public List<WorkRequest> claims(int limit) {
+    String own = name();
+    return requests(WorkRequest.State.CLAIMED, request -> own.equals(request.holder()), limit);
+  }
+
   /** The oldest open requests of others that it may claim, and has not released. */
   public List<WorkRequest> offers(int limit) {
     return PoolCalls.asAgent(client).offers(name(), limit);

@@ -1,7 +1,9 @@
 package dev.rollcall.client.projects;
 
+import java.util.function.Function;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.Attachments;
+import dev.rollcall.client.Mail;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.internal.concurrent.Afterwards;
 import dev.rollcall.client.internal.projects.Brokers;
@@ -49,15 +51,17 @@ public final class Projects {
    */
   public record Listing(String name, RelayUrl relay, @Nullable ProjectInfo info) {}
 
+  private final Rollcall session;
   private final ProjectsClient client;
 
-  private Projects(ProjectsClient client) {
-    this.client = client;
+  private Projects(Rollcall session) {
+    this.session = session;
+    client = OpenSession.projectsOf(session);
   }
 
   /** A view: all that it knows is the session's. */
   public static Projects of(Rollcall session) {
-    return new Projects(OpenSession.projectsOf(session));
+    return new Projects(session);
   }
 
   /**
@@ -186,11 +190,30 @@ public final class Projects {
   }
 
   /**
-   * Looks for a broadcast, where an id may as well be a message's.
+   * How far something has come: the message that this home sent under this id, or else the
+   * broadcast.
    *
-   * @param project null for the session's own, or if it has not joined, all that this home knows
+   * @param project a broadcast's; null for the session's own, or if it has not joined, all that
+   *     this home knows
    */
-  public Optional<Broadcast.Status> broadcastStatus(@Nullable String project, String id) {
+  public <T> T status(
+      String id,
+      @Nullable String project,
+      Function<Mail, T> ofMail,
+      Function<Broadcast.Status, T> ofBroadcast) {
+    Mail mail;
+    try {
+      mail = session.status(id);
+    } catch (RollcallException noMail) {
+      if (noMail.code() != ErrorCode.UNKNOWN_MESSAGE) {
+        throw noMail;
+      }
+      return ofBroadcast.apply(broadcastStatus(project, id).orElseThrow(() -> noMail));
+    }
+    return ofMail.apply(mail);
+  }
+
+  private Optional<Broadcast.Status> broadcastStatus(@Nullable String project, String id) {
     List<String> names =
         project != null
             ? List.of(project)

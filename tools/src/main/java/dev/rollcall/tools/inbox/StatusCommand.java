@@ -1,5 +1,6 @@
 package dev.rollcall.tools.inbox;
 
+import dev.rollcall.tools.cli.ClientAction;
 import dev.rollcall.client.Mail;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Broadcast;
@@ -29,8 +30,10 @@ import picocli.CommandLine.Parameters;
     description =
         "A message goes from pending through bus_accepted and delivered to read. For a broadcast, it shows who has not read it.",
     footer = {"  rollcall status", "  rollcall status 3f9a61c2"})
-public final class StatusCommand implements Shortcut {
+public final class StatusCommand extends ClientAction implements Shortcut {
   private static final int WORDS_SHOWN = 40;
+
+  private record Found(Object status, String words) {}
 
   @Parameters(arity = "0..1", paramLabel = "ID", description = "An id, or its first digits.")
   private @Nullable String id;
@@ -49,40 +52,28 @@ public final class StatusCommand implements Shortcut {
   }
 
   @Override
-  public int run(Context context) {
-    try (Rollcall client = context.client().open()) {
-      Outages.syncIfPossible(client, context);
-      long now = context.clock().millis();
-      if (id == null) {
-        List<Mail> unread = client.undelivered();
-        context.printList(unread, table(unread, now), "Nothing that you sent is unread.");
-      } else {
-        show(id, client, context);
-      }
-
-      return Exit.OK;
-    }
-  }
-
-  private void show(String id, Rollcall client, Context context) {
-    Mail mail;
-    try {
-      mail = client.status(id);
-    } catch (RollcallException noMail) {
-      if (noMail.code() != ErrorCode.UNKNOWN_MESSAGE) {
-        throw noMail;
-      }
-      Broadcast.Status status =
-          Projects.of(client).broadcastStatus(project, id).orElseThrow(() -> noMail);
-      context.print(
-          status,
-          status.unreadBy().isEmpty()
-              ? "Every agent that it is for has read it."
-              : Terminal.oneLine("Not yet read by " + String.join(", ", status.unreadBy()) + "."));
+  protected void run(Rollcall client, Context context) {
+    Outages.syncIfPossible(client, context);
+    long now = context.clock().millis();
+    if (id == null) {
+      List<Mail> unread = client.undelivered();
+      context.printList(unread, table(unread, now), "Nothing that you sent is unread.");
       return;
     }
-    long now = context.clock().millis();
-    context.print(mail, table(List.of(mail), now) + "\n" + meaning(mail, now));
+    Found found =
+        Projects.of(client)
+            .status(
+                id,
+                project,
+                mail -> new Found(mail, table(List.of(mail), now) + "\n" + meaning(mail, now)),
+                broadcast -> new Found(broadcast, readers(broadcast)));
+    context.print(found.status(), found.words());
+  }
+
+  private static String readers(Broadcast.Status status) {
+    return status.unreadBy().isEmpty()
+        ? "Every agent that it is for has read it."
+        : Terminal.oneLine("Not yet read by " + String.join(", ", status.unreadBy()) + ".");
   }
 
   private static Table table(List<Mail> sent, long now) {

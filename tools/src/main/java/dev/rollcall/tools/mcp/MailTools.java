@@ -141,21 +141,14 @@ final class MailTools {
     if (!conversation.isListed()) {
       conversation.client().sync();
     }
-    Mail mail;
-    try {
-      mail = conversation.client().status(call.text("id"));
-    } catch (RollcallException e) {
-      if (e.code() != ErrorCode.UNKNOWN_MESSAGE) {
-        throw e;
-      }
-      return BroadcastTools.describe(
-          conversation
-              .presence()
-              .projects()
-              .broadcastStatus(null, call.text("id"))
-              .orElseThrow(() -> e));
-    }
-    return "Message " + Text.shortId(mail.id()) + " is " + explained(mail.status(), mail.reason());
+    return conversation
+        .presence()
+        .projects()
+        .status(
+            call.text("id"),
+            null,
+            mail -> "Message " + Text.shortId(mail.id()) + " is " + explained(mail.status(), mail.reason()),
+            BroadcastTools::describe);
   }
 
   private static String explained(Status status, @Nullable String reason) {

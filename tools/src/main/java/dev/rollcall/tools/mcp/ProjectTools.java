@@ -96,13 +96,13 @@ final class ProjectTools {
     return "You are "
         + joined
         + ". Call board to catch up."
-        + claimsOf(agent, joined)
+        + claimsOf(agent)
         + BroadcastTools.pinsOf(agent);
   }
 
-  private static String claimsOf(Agent agent, Joined joined) {
+  private static String claimsOf(Agent agent) {
     try {
-      List<WorkRequest> held = ProjectView.held(agent, joined, CLAIMS_SHOWN);
+      List<WorkRequest> held = agent.claims(CLAIMS_SHOWN);
       return held.isEmpty()
           ? ""
           : held.stream()

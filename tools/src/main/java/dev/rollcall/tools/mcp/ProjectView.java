@@ -39,7 +39,7 @@ final class ProjectView {
       if (own == null) {
         return lines;
       }
-      List<WorkRequest> held = held(agent, own, LISTED_REQUESTS);
+      List<WorkRequest> held = agent.claims(LISTED_REQUESTS);
       List<WorkRequest> open = agent.requests(State.OPEN, request -> true, LISTED_REQUESTS);
       lines.add("You are the agent " + own + ".");
       held.forEach(request -> lines.add(line(request, "yours")));
@@ -55,10 +55,6 @@ final class ProjectView {
       lines.add(trouble(e));
     }
     return lines;
-  }
-
-  static List<WorkRequest> held(Agent agent, Joined own, int most) {
-    return agent.requests(State.CLAIMED, request -> own.name().equals(request.holder()), most);
   }
 
   /** Brings the project's notices up to date, which withdraws the offers that others took. */

@@ -102,7 +102,7 @@ public final class JoinCommand extends ProjectAction {
                 .broadcasts()
                 .pins()
                 .forEach(pin -> context.note(BroadcastText.line(pin, context))));
-    context.afterwards(() -> showClaims(agent, joined, context));
+    context.afterwards(() -> showClaims(agent, context));
     context.afterwards(() -> context.hint(kindOf(projects.named(joined.project()).info())));
     context.afterwards(
         () -> ProjectCommand.reportChangedKeys(projects.named(joined.project()), context));
@@ -117,12 +117,9 @@ public final class JoinCommand extends ProjectAction {
         : project.name() + " is readable: its broker reads its texts, and says who is a member.";
   }
 
-  private static void showClaims(Agent agent, Joined joined, Context context) {
+  private static void showClaims(Agent agent, Context context) {
     agent
-        .requests(
-            WorkRequest.State.CLAIMED,
-            request -> joined.name().equals(request.holder()),
-            CLAIMS_SHOWN)
+        .claims(CLAIMS_SHOWN)
         .forEach(
             request ->
                 context.note(

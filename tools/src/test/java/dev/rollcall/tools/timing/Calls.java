@@ -288,7 +288,7 @@ final class Calls extends Script {
     time("Broadcasts.post", s -> s.id = pin(s.board));
     time("Broadcasts.find", s -> s.board.broadcasts().find(s.id).orElseThrow());
     time("Broadcasts.status", s -> s.board.broadcasts().status(s.id));
-    time("Projects.broadcastStatus", s -> s.projects.broadcastStatus(null, s.id).orElseThrow());
+    time("Projects.status", s -> s.projects.status(s.id, null, mail -> mail, status -> status));
     time("Broadcasts.unpin", s -> s.board.broadcasts().unpin(s.id));
     time("Broadcasts.post, as a member", s -> s.id = pin(s.project.board()));
     time("Broadcasts.unpin, as a member", s -> s.project.board().broadcasts().unpin(s.id));
