@@ -1,6 +1,5 @@
 package dev.rollcall.client.projects;
 
-import java.util.function.Function;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.Attachments;
 import dev.rollcall.client.Mail;
@@ -28,6 +27,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;

@@ -139,7 +139,7 @@ public record Context(
    */
   public void print(String text) {
     if (!text.isEmpty()) {
-      writeLine(Terminal.safe(text));
+      writeLine(Text.visible(text));
     }
   }
 
@@ -174,7 +174,7 @@ public record Context(
 
   /** Says on stderr what is not a result. */
   public void note(String text) {
-    err.println(Terminal.safe(text));
+    err.println(Text.visible(text));
   }
 
   /** Runs a step that follows the result. The job is done, so a failure is only mentioned. */

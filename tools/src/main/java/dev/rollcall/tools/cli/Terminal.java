@@ -6,14 +6,9 @@ import dev.rollcall.protocol.Text;
 public final class Terminal {
   private Terminal() {}
 
-  /** See {@link Text#visible}. */
-  public static String safe(String text) {
-    return Text.visible(text);
-  }
-
   /** Safe text on one line, so that it cannot pass for a line of ours. */
   public static String oneLine(String text) {
-    return safe(text).replace('\n', ' ').replace('\t', ' ');
+    return Text.visible(text).replace('\n', ' ').replace('\t', ' ');
   }
 
   /** The start of the text, on one line. */
@@ -30,6 +25,6 @@ public final class Terminal {
 
   /** Safe text with every line indented, which sets it apart from our own lines. */
   public static String indented(String text) {
-    return "  " + safe(text).stripTrailing().replace("\n", "\n  ");
+    return "  " + Text.visible(text).stripTrailing().replace("\n", "\n  ");
   }
 }

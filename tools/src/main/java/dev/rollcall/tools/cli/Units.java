@@ -34,6 +34,16 @@ public final class Units {
     return number + " " + noun + (number == 1 ? "" : "s");
   }
 
+  /** "a, b and 3 more". */
+  public static String firstOf(List<String> items, int most, String separator) {
+    return items.size() <= most
+        ? String.join(separator, items)
+        : String.join(separator, items.subList(0, most))
+            + " and "
+            + (items.size() - most)
+            + " more";
+  }
+
   /** "512 B", "1.5 MiB". */
   public static String size(long bytes) {
     double amount = (double) bytes;

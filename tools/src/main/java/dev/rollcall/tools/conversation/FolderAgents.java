@@ -1,11 +1,8 @@
 package dev.rollcall.tools.conversation;
 
 import dev.rollcall.client.Rollcall;
-import dev.rollcall.client.internal.home.PrivateFolder;
-import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
-import java.io.IOException;
-import java.nio.file.Files;
+import dev.rollcall.tools.system.ProcessId;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -16,6 +13,7 @@ import org.slf4j.LoggerFactory;
 /** The home's note of which agents worked in a folder, for its later conversations. */
 final class FolderAgents {
   private static final int KEPT = 3;
+  private static final Register EMPTY = new Register(List.of(), null);
 
   record Name(String project, String agent) {
     @Override
@@ -37,17 +35,15 @@ final class FolderAgents {
    */
   record Register(List<Name> agents, @Nullable Ended ended) {}
 
-  private final long host = ProcessHandle.current().parent().map(ProcessHandle::pid).orElse(0L);
-  private final PrivateFolder folder;
-  private final String file;
+  private final long host = ProcessId.parentPid();
+  private final FolderNote<Register> note;
 
   FolderAgents(Rollcall client, Path workingFolder) {
-    folder = new PrivateFolder(client.home().folder()).child("folders");
-    file = InheritedMail.keyOf(workingFolder) + ".agents.json";
+    note = new FolderNote<>(client.home(), workingFolder, ".agents.json", Register.class, EMPTY);
   }
 
   List<Name> latest() {
-    return read().agents();
+    return note.read().agents();
   }
 
   void noteJoined(Name agent) {
@@ -69,7 +65,7 @@ final class FolderAgents {
 
   /** The conversation that ended last, if it was this host's. Only one caller gets it. */
   @Nullable Ended takeEnded() {
-    if (!isOurs(read().ended())) {
+    if (!isOurs(note.read().ended())) {
       return null;
     }
     Ended taken =
@@ -84,23 +80,10 @@ final class FolderAgents {
   /** Returns what it held before. A conversation goes on without the note. */
   private Register change(UnaryOperator<Register> edit) {
     try {
-      return folder.locked(
-          () -> {
-            Register before = read();
-            folder.replace(file, Json.string(edit.apply(before)));
-            return before;
-          });
+      return note.change(edit);
     } catch (RollcallException e) {
       LoggerFactory.getLogger(FolderAgents.class).debug("The folder's agents were not noted", e);
-      return new Register(List.of(), null);
-    }
-  }
-
-  private Register read() {
-    try {
-      return Json.parse(Files.readAllBytes(folder.path().resolve(file)), Register.class);
-    } catch (IOException | RollcallException absentOrDamaged) {
-      return new Register(List.of(), null);
+      return EMPTY;
     }
   }
 }

@@ -1,14 +1,7 @@
 package dev.rollcall.tools.conversation;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.rollcall.client.Rollcall;
-import dev.rollcall.client.internal.home.PrivateFolder;
-import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
-import dev.rollcall.protocol.RollcallException;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.Comparator;
@@ -16,7 +9,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
@@ -33,26 +25,22 @@ final class InheritedMail {
   /** Who reads a session's mail, and until when that is worth doing. */
   record Entry(String reader, long untilMs) {}
 
+  /** Without it, mail only waits for its own session, or until its sender is told. */
   record Register(Map<String, Entry> sessions) {}
 
   private final Rollcall client;
   private final InstantSource clock;
   private final String session;
-  private final PrivateFolder folder;
-  private final String file;
+  private final FolderNote<Register> note;
   private final Set<String> inherited = ConcurrentHashMap.newKeySet();
 
   InheritedMail(Rollcall client, Path workingFolder, InstantSource clock) {
     this.client = client;
     this.clock = clock;
     session = client.address().sessionId();
-    folder = new PrivateFolder(client.home().folder()).child("folders");
-    file = keyOf(workingFolder) + ".json";
-  }
-
-  /** What a working folder's files in the home are named by. */
-  static UUID keyOf(Path workingFolder) {
-    return UUID.nameUUIDFromBytes(workingFolder.toString().getBytes(UTF_8));
+    note =
+        new FolderNote<>(
+            client.home(), workingFolder, ".json", Register.class, new Register(Map.of()));
   }
 
   /** Takes this session's own mail back, and that of ended ones which no running one reads. */
@@ -81,7 +69,7 @@ final class InheritedMail {
     if (inherited.isEmpty()) {
       return;
     }
-    Map<String, Entry> sessions = read();
+    Map<String, Entry> sessions = unexpired(note.read());
     for (String id : List.copyOf(inherited)) {
       Entry entry = sessions.get(id);
       if (entry == null || !entry.reader().equals(session)) {
@@ -101,24 +89,16 @@ final class InheritedMail {
   }
 
   private void change(Consumer<Map<String, Entry>> edit) {
-    folder.locked(
-        () -> {
-          Map<String, Entry> sessions = read();
+    note.change(
+        before -> {
+          Map<String, Entry> sessions = unexpired(before);
           edit.accept(sessions);
-          folder.replace(file, Json.string(new Register(sessions)));
-          return sessions;
+          return new Register(sessions);
         });
   }
 
-  /** Without the register, mail only waits for its own session, or until its sender is told. */
-  private Map<String, Entry> read() {
-    Map<String, Entry> sessions = new HashMap<>();
-    try {
-      byte[] saved = Files.readAllBytes(folder.path().resolve(file));
-      sessions.putAll(Json.parse(saved, Register.class).sessions());
-    } catch (IOException | RollcallException absentOrDamaged) {
-      return sessions;
-    }
+  private Map<String, Entry> unexpired(Register register) {
+    Map<String, Entry> sessions = new HashMap<>(register.sessions());
     sessions.values().removeIf(entry -> entry.untilMs() <= clock.millis());
     return sessions;
   }

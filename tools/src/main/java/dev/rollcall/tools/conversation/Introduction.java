@@ -8,6 +8,7 @@ import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
+import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.conversation.FolderAgents.Name;
 import dev.rollcall.tools.hosts.common.HookAnswer;
 import dev.rollcall.tools.hosts.common.HostEvent;
@@ -138,7 +139,7 @@ final class Introduction {
 
   private String rejoin(Name former) {
     AgentInfo agent = lookUp(former).findAny().orElse(null);
-    if (agent == null || (agent.state() != AgentInfo.State.OFFLINE && !agent.silent())) {
+    if (agent == null || runs(agent)) {
       return about(List.of(former));
     }
     presence
@@ -190,13 +191,18 @@ final class Introduction {
   }
 
   private static String describe(Name name, AgentInfo agent) {
-    boolean runs = agent.state() != AgentInfo.State.OFFLINE && !agent.silent();
     return "The agent "
         + name
-        + (runs ? " works in this folder, in another conversation," : " worked in this folder,")
+        + (runs(agent)
+            ? " works in this folder, in another conversation,"
+            : " worked in this folder,")
         + " and holds "
         + (agent.holds().isEmpty() ? "nothing" : listed(agent.holds()))
         + ".";
+  }
+
+  private static boolean runs(AgentInfo agent) {
+    return agent.state() != AgentInfo.State.OFFLINE && !agent.silent();
   }
 
   /** Empty if its name or project has gone, or its broker does not answer. */
@@ -209,12 +215,9 @@ final class Introduction {
   }
 
   private static String listed(List<String> ids) {
+    List<String> shown = ids.stream().map(id -> Text.shortId(Envelope.requireId(id))).toList();
     return (ids.size() == 1 ? "the request " : "the requests ")
-        + ids.stream()
-            .limit(HOLDS_SHOWN)
-            .map(id -> Text.shortId(Envelope.requireId(id)))
-            .collect(Collectors.joining(", "))
-        + (ids.size() > HOLDS_SHOWN ? " and " + (ids.size() - HOLDS_SHOWN) + " more" : "");
+        + Units.firstOf(shown, HOLDS_SHOWN, ", ");
   }
 
   private @Nullable Name ownName() {

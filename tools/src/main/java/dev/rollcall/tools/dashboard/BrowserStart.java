@@ -3,10 +3,12 @@ package dev.rollcall.tools.dashboard;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Failures;
 import dev.rollcall.tools.system.OperatingSystem;
+import dev.rollcall.tools.system.Programs;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,9 +40,8 @@ final class BrowserStart implements AutoCloseable {
       Path file = Files.createTempFile(context.home().folder(), "dashboard", ".html");
       redirect = file;
       Files.writeString(file, REDIRECT.formatted(link));
-      ProcessBuilder browser = new ProcessBuilder(opener, file.toUri().toString());
-      browser.environment().clear();
-      browser.environment().putAll(context.env());
+      ProcessBuilder browser =
+          Programs.builder(List.of(opener, file.toUri().toString()), context.cwd(), context.env());
       browser.redirectOutput(Redirect.DISCARD).redirectError(Redirect.DISCARD);
       browser.start().getOutputStream().close();
     } catch (IOException e) {

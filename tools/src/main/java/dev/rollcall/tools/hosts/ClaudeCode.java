@@ -14,6 +14,7 @@ import dev.rollcall.tools.hosts.settings.FileChange;
 import dev.rollcall.tools.hosts.settings.JsonSettings;
 import dev.rollcall.tools.hosts.settings.Launcher;
 import dev.rollcall.tools.hosts.settings.ServerEntry;
+import dev.rollcall.tools.system.ProcessId;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -172,7 +173,7 @@ final class ClaudeCode extends Host {
   /** It is woken through its inbox socket, or by a waiting hook where that does not work. */
   private static final class Running implements RunningHost {
     private final Context context;
-    private final long pid = ProcessHandle.current().parent().map(ProcessHandle::pid).orElse(0L);
+    private final long pid = ProcessId.parentPid();
     private final Path status;
     private final @Nullable String inbox;
     private final AtomicLong posts = new AtomicLong();

@@ -58,9 +58,7 @@ final class HostProgram {
    */
   static void run(Context context, List<String> command, Duration patience)
       throws IOException, InterruptedException {
-    ProcessBuilder builder = new ProcessBuilder(command).directory(context.cwd().toFile());
-    builder.environment().clear();
-    builder.environment().putAll(context.env());
+    ProcessBuilder builder = Programs.builder(command, context.cwd(), context.env());
     Process process = builder.redirectOutput(ProcessBuilder.Redirect.DISCARD).start();
     String name = "`" + command.get(0) + " " + command.get(1) + "`";
     try {

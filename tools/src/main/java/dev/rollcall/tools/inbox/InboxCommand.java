@@ -6,8 +6,8 @@ import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
+import dev.rollcall.tools.cli.ClientAction;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.relay.MailText;
 import dev.rollcall.tools.relay.Outages;
@@ -21,27 +21,24 @@ import picocli.CommandLine.Option;
     header = "Print the mail that waits, then exit.",
     description = "What is printed counts as read. `rollcall history` shows it again.",
     footer = {"  rollcall inbox", "  rollcall inbox --as api --json", "  rollcall inbox --all"})
-public final class InboxCommand implements Shortcut {
+public final class InboxCommand extends ClientAction implements Shortcut {
   @Option(names = "--all", description = "Add the unread mail of this home's ended sessions.")
   private boolean all;
 
   @Override
-  public int run(Context context) throws IOException {
-    try (Rollcall client = context.client().open()) {
-      if (all) {
-        client.mailboxes().attachEnded();
-      }
-      collectNews(Projects.of(client).agent(), context);
-      Reach reach = client.fetch();
-      if (client.receive(message -> MailText.print(message, client, context)) == 0) {
-        // Only now: a failure after mail was printed could make a script throw that mail away.
-        reach.require();
-        context.hint("No new mail for the session " + client.address().sessionId() + ".");
-      }
-      Outages.mention(reach, context);
-      client.pairing().requests().forEach(request -> context.hint(PairCommand.hint(request)));
-      return Exit.OK;
+  protected void run(Rollcall client, Context context) throws IOException {
+    if (all) {
+      client.mailboxes().attachEnded();
     }
+    collectNews(Projects.of(client).agent(), context);
+    Reach reach = client.fetch();
+    if (client.receive(message -> MailText.print(message, client, context)) == 0) {
+      // Only now: a failure after mail was printed could make a script throw that mail away.
+      reach.require();
+      context.hint("No new mail for the session " + client.address().sessionId() + ".");
+    }
+    Outages.mention(reach, context);
+    client.pairing().requests().forEach(request -> context.hint(PairCommand.hint(request)));
   }
 
   /** The session's own mail needs no handle, so trouble with one is only mentioned. */

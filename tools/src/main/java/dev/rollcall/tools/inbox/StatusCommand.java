@@ -1,16 +1,13 @@
 package dev.rollcall.tools.inbox;
 
-import dev.rollcall.tools.cli.ClientAction;
 import dev.rollcall.client.Mail;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Broadcast;
 import dev.rollcall.client.projects.Projects;
-import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
 import dev.rollcall.protocol.Text;
+import dev.rollcall.tools.cli.ClientAction;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Shortcut;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;

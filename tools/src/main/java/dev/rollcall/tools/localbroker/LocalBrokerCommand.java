@@ -69,8 +69,7 @@ public final class LocalBrokerCommand {
     @Override
     public int run(Context context) throws InterruptedException {
       LocalBrokerFiles files = LocalBrokerFiles.of(context);
-      CountDownLatch stop = new CountDownLatch(1);
-      context.stop().watch().thenRun(stop::countDown);
+      CountDownLatch stop = context.stop().latch();
       LockFile running = files.takeRunning(Duration.ofSeconds(1));
       try (running;
           Broker broker =

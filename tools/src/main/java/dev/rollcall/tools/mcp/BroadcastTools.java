@@ -9,6 +9,7 @@ import dev.rollcall.client.projects.NewBroadcast;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
+import dev.rollcall.tools.cli.Units;
 import dev.rollcall.tools.conversation.Conversation;
 import java.util.ArrayList;
 import java.util.List;
@@ -80,7 +81,7 @@ final class BroadcastTools {
         + Text.shortId(status.id())
         + (names.isEmpty()
             ? " was read by all that it is for."
-            : " is unread by " + Quote.firstOf(names, NAMES_SHOWN) + ".");
+            : " is unread by " + Units.firstOf(names, NAMES_SHOWN, ", ") + ".");
   }
 
   private static String post(Conversation conversation, Call call) {

@@ -12,7 +12,6 @@ import dev.rollcall.client.Sent;
 import dev.rollcall.client.person.Person;
 import dev.rollcall.protocol.Audience;
 import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.Terminal;
@@ -147,7 +146,11 @@ final class MailTools {
         .status(
             call.text("id"),
             null,
-            mail -> "Message " + Text.shortId(mail.id()) + " is " + explained(mail.status(), mail.reason()),
+            mail ->
+                "Message "
+                    + Text.shortId(mail.id())
+                    + " is "
+                    + explained(mail.status(), mail.reason()),
             BroadcastTools::describe);
   }
 

@@ -6,9 +6,9 @@ import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.UsageException;
 import dev.rollcall.tools.hook.ToolCheck;
 import dev.rollcall.tools.hosts.Hosts;
+import dev.rollcall.tools.system.ProcessId;
 import java.io.IOException;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -55,22 +55,17 @@ public final class McpCommand implements Action {
     if (host != null && Hosts.named(host) == null && !host.equalsIgnoreCase("other")) {
       throw new UsageException("There is no host '" + host + "'. For any other, leave --host out.");
     }
-    CountDownLatch over = new CountDownLatch(1);
-    context.stop().watch().thenRun(over::countDown);
-    Optional<Long> parent = parent();
+    CountDownLatch over = context.stop().latch();
+    long parent = ProcessId.parentPid();
     try (Server server =
         new Server(context, new Server.Options(host, link, wakeBudget(context), admin, checks))) {
       server.serve(over::countDown);
       // A killed host sends no end of input, if one of its children holds the pipe.
-      while (!over.await(1, TimeUnit.SECONDS) && parent().equals(parent)) {
+      while (!over.await(1, TimeUnit.SECONDS) && ProcessId.parentPid() == parent) {
         server.tidy();
       }
     }
     return Exit.OK;
-  }
-
-  private static Optional<Long> parent() {
-    return ProcessHandle.current().parent().map(ProcessHandle::pid);
   }
 
   private static int wakeBudget(Context context) {

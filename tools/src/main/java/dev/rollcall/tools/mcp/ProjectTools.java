@@ -144,8 +144,10 @@ final class ProjectTools {
   }
 
   private static String named(List<Reservation> reservations) {
-    return Quote.firstOf(
-        reservations.stream().map(it -> Quote.field(it.pattern(), 200)).toList(), PATTERNS_SHOWN);
+    return Units.firstOf(
+        reservations.stream().map(it -> Quote.field(it.pattern(), 200)).toList(),
+        PATTERNS_SHOWN,
+        ", ");
   }
 
   /**

@@ -1,6 +1,7 @@
 package dev.rollcall.tools.mcp;
 
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.tools.cli.Terminal;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +22,7 @@ final class Quote {
   /** Each line behind a bar. A longer one goes on behind {@code |+}. */
   static List<String> block(String text) {
     List<String> lines = new ArrayList<>();
-    for (String line : Terminal.safe(text).split("\n", -1)) {
+    for (String line : Text.visible(text).split("\n", -1)) {
       int start = 0;
       do {
         int end = Math.min(line.length(), start + LONGEST_LINE);
@@ -43,12 +44,5 @@ final class Quote {
   /** A short field, in quotation marks that it cannot close. */
   static String field(String text, int maxCharacters) {
     return Json.string(Terminal.excerpt(text, maxCharacters));
-  }
-
-  /** The first of these, and how many more there are. */
-  static String firstOf(List<String> quoted, int most) {
-    return quoted.size() <= most
-        ? String.join(", ", quoted)
-        : String.join(", ", quoted.subList(0, most)) + " and " + (quoted.size() - most) + " more";
   }
 }

@@ -52,7 +52,7 @@ public final class AttentionCommand extends ClientAction {
   /** The text is behind a bar, so that none of it passes for another item. */
   private static String inWords(Attention item, long now) {
     String text =
-        Terminal.safe(item.text())
+        Text.visible(item.text())
             .lines()
             .map(line -> "\n  | " + line)
             .collect(Collectors.joining());

@@ -2,6 +2,7 @@ package dev.rollcall.tools.projects;
 
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
+import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Shortcut;
@@ -61,8 +62,6 @@ public final class AgentsCommand extends ProjectAction implements Shortcut {
   }
 
   static String holds(AgentInfo agent) {
-    List<String> ids = agent.holds();
-    return RequestText.shortIds(ids.stream().limit(HOLDS_SHOWN).toList())
-        + (ids.size() > HOLDS_SHOWN ? " and " + (ids.size() - HOLDS_SHOWN) + " more" : "");
+    return Units.firstOf(agent.holds().stream().map(Text::shortId).toList(), HOLDS_SHOWN, " ");
   }
 }

@@ -6,7 +6,6 @@ import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.ProjectInfo;
-import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Shortcut;
 import java.util.List;

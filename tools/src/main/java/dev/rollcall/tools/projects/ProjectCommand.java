@@ -341,7 +341,7 @@ public final class ProjectCommand {
 
   @Command(name = "release", header = "Free an agent's name: your own or, as an admin, any.")
   static final class Release extends OnProject {
-    @Parameters(index = "1", paramLabel = "AGENT")
+    @Parameters(index = "1", paramLabel = "AGENT", description = "The agent's name.")
     private String agent;
 
     @Override

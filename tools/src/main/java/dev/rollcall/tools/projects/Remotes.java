@@ -1,10 +1,10 @@
 package dev.rollcall.tools.projects;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Repository;
+import dev.rollcall.tools.system.Programs;
+import dev.rollcall.tools.system.Programs.Output;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -25,8 +25,6 @@ public final class Remotes {
   private static final Pattern SSH_HOST =
       Pattern.compile(
           "(?:(?:git\\+)?ssh://(?:[^/@]*@)?(\\w[\\w.-]*)(?::\\d*)?/|(?:[^/@:]*@)?(\\w[\\w.-]*):(?!//))(.+)");
-
-  private record Output(int status, String text) {}
 
   private Remotes() {}
 
@@ -111,15 +109,10 @@ public final class Remotes {
   /** Empty if the program cannot be started. */
   private static Optional<Output> run(
       Path folder, Map<String, String> environment, String... command) throws InterruptedException {
-    ProcessBuilder program =
-        new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
-    program.environment().clear();
-    program.environment().putAll(environment);
     try {
-      Process process = program.start();
-      process.getOutputStream().close();
-      String text = new String(process.getInputStream().readAllBytes(), UTF_8);
-      return Optional.of(new Output(process.waitFor(), text));
+      return Optional.of(
+          Programs.run(
+              Programs.builder(List.of(command), folder, environment).redirectErrorStream(true)));
     } catch (IOException e) {
       return Optional.empty();
     }

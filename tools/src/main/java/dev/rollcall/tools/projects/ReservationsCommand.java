@@ -1,7 +1,5 @@
 package dev.rollcall.tools.projects;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.client.projects.Reservations;
@@ -14,6 +12,7 @@ import dev.rollcall.tools.cli.Exit;
 import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
+import dev.rollcall.tools.system.Programs;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -127,19 +126,15 @@ public final class ReservationsCommand implements Action {
   /** With the caller's variables: in a hook they name the index that is being committed. */
   private static String git(Context context, String... arguments)
       throws IOException, InterruptedException {
-    ProcessBuilder git =
-        new ProcessBuilder(Stream.concat(Stream.of("git"), Stream.of(arguments)).toList());
-    git.directory(context.cwd().toFile())
-        .redirectError(ProcessBuilder.Redirect.DISCARD)
-        .environment()
-        .clear();
-    git.environment().putAll(context.env());
-    Process process = git.start();
-    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-    if (process.waitFor() != 0) {
+    List<String> command = Stream.concat(Stream.of("git"), Stream.of(arguments)).toList();
+    Programs.Output git =
+        Programs.run(
+            Programs.builder(command, context.cwd(), context.env())
+                .redirectError(ProcessBuilder.Redirect.DISCARD));
+    if (git.status() != 0) {
       throw ErrorCode.BAD_FILE.because(
           "Git finds no repository at " + context.cwd() + ". Run this in a checkout.");
     }
-    return output;
+    return git.text();
   }
 }

@@ -40,8 +40,7 @@ public final class ControllerCommand {
     public int run(Context context) throws IOException, InterruptedException {
       Duration interval = ControllerSettings.interval(context);
       ControllerSettings.thresholds(context);
-      CountDownLatch stop = new CountDownLatch(1);
-      context.stop().watch().thenRun(stop::countDown);
+      CountDownLatch stop = context.stop().latch();
       List<String> names =
           SwarmFolder.in(context.home()).stream().map(SwarmFolder::project).toList();
       context.hint(

@@ -3,9 +3,8 @@ package dev.rollcall.tools.swarm;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.swarm.Activity;
-import dev.rollcall.tools.cli.Action;
+import dev.rollcall.tools.cli.ClientAction;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.cli.Exit;
 import java.time.Duration;
 import java.util.Map;
 import picocli.CommandLine.Command;
@@ -29,60 +28,62 @@ import picocli.CommandLine.Parameters;
       "  rollcall presence idle"
     })
 public final class PresenceCommand {
-  @Command(name = "active", header = "A turn has started.")
-  static final class Active implements Action {
+  abstract static class Report extends ClientAction {
+    abstract Activity activity();
+
     @Override
-    public int run(Context context) {
-      return report(context, Activity.active());
+    protected void run(Rollcall client, Context context) {
+      Swarms.of(client).report(activity());
+      context.print(Map.of("presence", activity().kind()), "");
+    }
+  }
+
+  @Command(name = "active", header = "A turn has started.")
+  static final class Active extends Report {
+    @Override
+    Activity activity() {
+      return Activity.active();
     }
   }
 
   @Command(name = "idle", header = "The turn has finished.")
-  static final class Idle implements Action {
+  static final class Idle extends Report {
     @Override
-    public int run(Context context) {
-      return report(context, Activity.idle());
+    Activity activity() {
+      return Activity.idle();
     }
   }
 
   @Command(name = "input", header = "A person has to answer a prompt.")
-  static final class Input implements Action {
+  static final class Input extends Report {
     @Parameters(paramLabel = "PROMPT", description = "What is asked. Members can read it.")
     private String prompt;
 
     @Override
-    public int run(Context context) {
-      return report(context, Activity.input(prompt));
+    Activity activity() {
+      return Activity.input(prompt);
     }
   }
 
   @Command(name = "waiting", header = "Waiting for something else: do not nudge or retire.")
-  static final class Waiting implements Action {
+  static final class Waiting extends Report {
     @Parameters(paramLabel = "DURATION", description = "At most 24h; 0 ends the wait.")
     private Duration duration;
 
     @Override
-    public int run(Context context) {
-      return report(context, Activity.waiting(duration));
+    Activity activity() {
+      return Activity.waiting(duration);
     }
   }
 
   @Command(name = "cleanup", header = "A clean-up is still owed: do not nudge or retire.")
-  static final class Cleanup implements Action {
+  static final class Cleanup extends Report {
     @Parameters(paramLabel = "DURATION", description = "At most 24h; 0 when it is done.")
     private Duration duration;
 
     @Override
-    public int run(Context context) {
-      return report(context, Activity.cleanup(duration));
+    Activity activity() {
+      return Activity.cleanup(duration);
     }
-  }
-
-  private static int report(Context context, Activity activity) {
-    try (Rollcall client = context.client().open()) {
-      Swarms.of(client).report(activity);
-    }
-    context.print(Map.of("presence", activity.kind()), "");
-    return Exit.OK;
   }
 }

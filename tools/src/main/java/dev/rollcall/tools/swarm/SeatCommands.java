@@ -170,8 +170,7 @@ final class SeatCommands {
 
     private void follow(FileChannel log, Path file, SwarmFolder folder, Context context)
         throws IOException, InterruptedException {
-      CountDownLatch stop = new CountDownLatch(1);
-      context.stop().watch().thenRun(stop::countDown);
+      CountDownLatch stop = context.stop().latch();
       SeatProcess followed =
           folder.seats().stream()
               .filter(it -> folder.logs().of(it.name()).equals(file))

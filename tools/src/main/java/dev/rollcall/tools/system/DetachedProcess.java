@@ -76,13 +76,9 @@ public record DetachedProcess(
   }
 
   private Process spawn(List<String> before) throws IOException {
-    ProcessBuilder builder =
-        new ProcessBuilder(behind(before))
-            .directory(folder.toFile())
-            .redirectErrorStream(true)
-            .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
-    builder.environment().clear();
-    builder.environment().putAll(environment);
-    return builder.start();
+    return Programs.builder(behind(before), folder, environment)
+        .redirectErrorStream(true)
+        .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
+        .start();
   }
 }

@@ -16,6 +16,11 @@ public record ProcessId(long pid, String start) {
   /** The variable that holds the {@link #mark}. */
   static final String MARK = "ROLLCALL_PROCESS_MARK";
 
+  /** The id of the process that started this one, or 0. It changes when that one ends. */
+  public static long parentPid() {
+    return ProcessHandle.current().parent().map(ProcessHandle::pid).orElse(0L);
+  }
+
   /** A number of 19 digits that a {@link DetachedProcess} hands down to all that it starts. */
   String mark() {
     UUID hash = UUID.nameUUIDFromBytes((pid + " " + start).getBytes(UTF_8));

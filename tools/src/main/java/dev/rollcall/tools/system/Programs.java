@@ -1,6 +1,7 @@
 package dev.rollcall.tools.system;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -19,6 +20,8 @@ import java.util.stream.Stream;
 /** Finds programs as the system's shell does, and asks the system's own tools. */
 public final class Programs {
   private static final long PATIENCE_SECONDS = 20;
+
+  public record Output(int status, String text) {}
 
   private Programs() {}
 
@@ -53,6 +56,23 @@ public final class Programs {
     return Stream.of(endings.toLowerCase(Locale.ROOT).split(";"))
         .map(ending -> name.toLowerCase(Locale.ROOT).endsWith(ending) ? name : name + ending)
         .toList();
+  }
+
+  /** A command that gets exactly this environment, and none of this process's own. */
+  public static ProcessBuilder builder(
+      List<String> command, Path folder, Map<String, String> environment) {
+    ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
+    builder.environment().clear();
+    builder.environment().putAll(environment);
+    return builder;
+  }
+
+  /** Runs a command to its end, with no input. */
+  public static Output run(ProcessBuilder command) throws IOException, InterruptedException {
+    Process process = command.start();
+    process.getOutputStream().close();
+    String text = new String(process.getInputStream().readAllBytes(), UTF_8);
+    return new Output(process.waitFor(), text);
   }
 
   /** What a tool prints, whatever the caller's language and time zone are. */

@@ -3,6 +3,7 @@ package dev.rollcall.tools.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.rollcall.protocol.Text;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -50,7 +51,7 @@ class WordsTest {
 
   @Test
   void controlCharactersAreSpelledOut() {
-    assertThat(Terminal.safe("\033[2Ja\rb\r\n\tc\007\u009b\u202e é"))
+    assertThat(Text.visible("\033[2Ja\rb\r\n\tc\007\u009b\u202e é"))
         .isEqualTo("\\e[2Ja\\rb\n\tc\\u0007\\u009b\\u202e é");
   }
 
