@@ -48,6 +48,7 @@ class ForgedBroadcastTest {
           worker.collect();
           assertThat(World.inbox(bob)).as(field).isEmpty();
           assertThat(worker.board().overview(null).broadcasts()).as(field).isEmpty();
+          assertThat(worker.board().overview(field).broadcasts()).as(field).isEmpty();
         });
 
     liar.alter(

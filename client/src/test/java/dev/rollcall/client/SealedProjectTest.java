@@ -295,6 +295,7 @@ class SealedProjectTest {
     worker.collect();
     assertThat(inbox(bobsSession)).isEmpty();
     assertThat(worker.requests(null)).extracting(WorkRequest::text).containsExactly("Good");
+    assertThat(worker.board().overview("cap:work").requests()).hasSize(1);
     assertFails(ErrorCode.BAD_SIGNATURE, () -> worker.claim(id));
   }
 

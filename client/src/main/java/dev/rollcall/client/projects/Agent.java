@@ -126,10 +126,11 @@ public final class Agent {
     return board().requests(state, test, limit);
   }
 
-  /** The oldest requests that it holds. */
+  /** The oldest of the requests that it has claimed. */
   public List<WorkRequest> claims(int limit) {
-    String own = name();
-    return requests(WorkRequest.State.CLAIMED, request -> own.equals(request.holder()), limit);
+    String name = name();
+    return PoolCalls.asAgent(client)
+        .find("state=claimed&", stored -> name.equals(stored.holder()), any -> true, limit);
   }
 
   /** The oldest open requests of others that it may claim, and has not released. */

@@ -1,6 +1,7 @@
 package dev.rollcall.client.projects;
 
 import dev.rollcall.client.internal.attachments.Transfers;
+import dev.rollcall.client.internal.concurrent.Lenient;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.projects.PoolCalls;
 import dev.rollcall.client.internal.projects.SavedHandle;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -40,6 +42,9 @@ import org.jspecify.annotations.Nullable;
 public final class Board {
   private static final int FINISHED_SHOWN = 20;
   private static final int BROADCASTS_SHOWN = 100;
+
+  /** Past this many, reading the pool is quicker than a call for each. */
+  private static final int FETCHED_SINGLY = 100;
 
   /** Enough to catch up from. Broadcasts and requests are oldest first. */
   public record Overview(
@@ -132,14 +137,22 @@ public final class Board {
   /** The oldest of those that pass a test. It reads no further than it has to. */
   public List<WorkRequest> requests(
       WorkRequest.@Nullable State state, Predicate<WorkRequest> test, int limit) {
-    List<WorkRequest> found = new ArrayList<>();
-    calls.read(only(state), test, limit, found::add);
-    return found;
+    return calls.find(only(state), stored -> true, test, limit);
   }
 
   /** A few at a time, for a pool that may not fit in memory. */
   public void forEachRequest(WorkRequest.@Nullable State state, Consumer<WorkRequest> reader) {
-    calls.read(only(state), request -> true, Integer.MAX_VALUE, reader);
+    calls.read(only(state), PoolCalls.ANY, PoolCalls.ANY, Integer.MAX_VALUE, reader);
+  }
+
+  /** Those with these whole ids, but for any that the broker has forgotten or that do not open. */
+  public void forEachAmong(Set<String> ids, Consumer<WorkRequest> reader) {
+    if (ids.size() <= FETCHED_SINGLY) {
+      ids.forEach(id -> Lenient.orEmpty(() -> request(id)).ifPresent(reader));
+    } else {
+      calls.read(
+          "", (work, stored) -> ids.contains(stored.id()), PoolCalls.ANY, ids.size(), reader);
+    }
   }
 
   /** Withdraws one's own request or, for admins, anyone's. */
@@ -194,17 +207,8 @@ public final class Board {
     List<WorkRequest> requests = new ArrayList<>();
     calls.read(
         searching ? "" : "ended=" + FINISHED_SHOWN + "&",
-        it ->
-            !searching
-                || hasAll(
-                    words,
-                    it.id(),
-                    it.from(),
-                    it.target(),
-                    it.holder(),
-                    it.text(),
-                    it.result(),
-                    it.reason()),
+        (work, it) -> !searching || hasAll(words, namesIn(it), work.unverifiedWords(it)),
+        (work, it) -> !searching || hasAll(words, namesIn(it), it.text(), it.result(), it.reason()),
         Integer.MAX_VALUE,
         requests::add);
     List<AgentInfo> agents =
@@ -224,7 +228,9 @@ public final class Board {
     Predicate<Broadcast> found = it -> hasAll(words, it.id(), it.from(), it.text());
     return new Overview(
         broadcasts().pins().stream().filter(found).toList(),
-        broadcasts().latest(found, searching ? Integer.MAX_VALUE : BROADCASTS_SHOWN),
+        searching
+            ? broadcasts().search(text -> hasAll(words, text))
+            : broadcasts().latest(found, BROADCASTS_SHOWN),
         requests,
         agents,
         reserved);
@@ -288,6 +294,10 @@ public final class Board {
     }
 
     return state == null ? "" : "state=" + state + "&";
+  }
+
+  private static String namesIn(WorkRequest it) {
+    return String.join("\n", it.id(), it.from(), it.target(), Objects.toString(it.holder(), ""));
   }
 
   private static boolean hasAll(List<String> words, @Nullable String... texts) {

@@ -16,6 +16,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 
 /**
@@ -23,6 +24,9 @@ import java.util.function.Predicate;
  * Each call can be repeated without harm. Safe for many threads.
  */
 public final class Broadcasts {
+  private static final BiPredicate<SignedBroadcasts, SignedBroadcast.Stored> ANY =
+      (signing, stored) -> true;
+
   private final PoolCalls calls;
 
   Broadcasts(PoolCalls calls) {
@@ -69,7 +73,7 @@ public final class Broadcasts {
 
   /** Oldest first. */
   public List<Broadcast> pins() {
-    return read(true, pin -> true, Integer.MAX_VALUE);
+    return read(true, ANY, pin -> true, Integer.MAX_VALUE);
   }
 
   /**
@@ -82,7 +86,16 @@ public final class Broadcasts {
 
   /** The latest of those that are not pinned and that pass a test, oldest first. */
   public List<Broadcast> latest(Predicate<Broadcast> test, int limit) {
-    return read(false, test, limit);
+    return read(false, ANY, test, limit);
+  }
+
+  /** All that are not pinned and whose id, author and text pass a test. Only those are verified. */
+  List<Broadcast> search(Predicate<String> test) {
+    return read(
+        false,
+        (signing, stored) -> test.test(signing.unverifiedWords(stored)),
+        any -> true,
+        Integer.MAX_VALUE);
   }
 
   Optional<Transfers.Source> attached(String id) {
@@ -129,7 +142,11 @@ public final class Broadcasts {
         });
   }
 
-  private List<Broadcast> read(boolean pinned, Predicate<Broadcast> test, int limit) {
+  private List<Broadcast> read(
+      boolean pinned,
+      BiPredicate<SignedBroadcasts, SignedBroadcast.Stored> mayPass,
+      Predicate<Broadcast> test,
+      int limit) {
     List<Broadcast> found = new ArrayList<>();
     if (limit > 0 && calls.relay().features().contains(Feature.BROADCASTS)) {
       SignedBroadcasts.readPages(
@@ -137,7 +154,8 @@ public final class Broadcasts {
           calls.project(),
           pinned,
           page -> {
-            opening().openAll(page).stream()
+            SignedBroadcasts signing = opening();
+            signing.openAll(page.stream().filter(it -> mayPass.test(signing, it)).toList()).stream()
                 .map(Broadcast::of)
                 .filter(test)
                 .limit(limit - found.size())

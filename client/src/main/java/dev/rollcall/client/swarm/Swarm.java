@@ -3,6 +3,7 @@ package dev.rollcall.client.swarm;
 import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.SeatOwner;
 import dev.rollcall.client.internal.home.SeatWorktrees;
+import dev.rollcall.client.internal.projects.PoolCalls;
 import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.client.projects.Projects;
@@ -177,14 +178,11 @@ public final class Swarm {
         AgentInfo.targets(snapshot.lease().member(), null, snapshot.settings().caps());
     int enough = Math.max(1, Math.min(said.open(), snapshot.settings().quota()));
     List<WorkRequest> ready =
-        projects
-            .named(project)
-            .requests(
-                WorkRequest.State.OPEN,
-                request ->
-                    request.member() != null
-                        && targets.contains(request.target())
-                        && !said.spent().contains(request.id()),
+        new PoolCalls(client, relay(), project, null)
+            .find(
+                "state=open&",
+                stored -> targets.contains(stored.target()) && !said.spent().contains(stored.id()),
+                request -> request.member() != null,
                 enough);
     Snapshot.Pool verified =
         new Snapshot.Pool(

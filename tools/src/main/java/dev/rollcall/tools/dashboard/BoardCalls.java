@@ -35,8 +35,9 @@ final class BoardCalls {
   /**
    * @param chains the blocked requests and what they wait for, each after its predecessors
    * @param undrawn how many blocked requests are not among those
+   * @param partial whether the pool is still being read
    */
-  record Lanes(List<Lane> lanes, List<PoolCopy.Entry> chains, long undrawn) {}
+  record Lanes(List<Lane> lanes, List<PoolCopy.Entry> chains, long undrawn, boolean partial) {}
 
   record Lane(String name, int total, List<Card> shown) {}
 
@@ -77,10 +78,9 @@ final class BoardCalls {
   private Lanes lanes(JsonNode request) {
     PoolCopy pool = copyOfPool(request);
     Predicate<String> search = Selection.search(request);
+    PoolCopy.Look look = pool.look(project(request), clock.millis());
     List<PoolCopy.Entry> found =
-        pool.update(project(request), clock.millis()).stream()
-            .filter(entry -> search.test(entry.words()))
-            .toList();
+        look.entries().stream().filter(entry -> search.test(entry.words())).toList();
     List<Lane> lanes = new ArrayList<>();
     for (String name : LANES) {
       List<PoolCopy.Entry> all = found.stream().filter(it -> laneOf(it).equals(name)).toList();
@@ -100,7 +100,8 @@ final class BoardCalls {
     return new Lanes(
         lanes,
         drawn.values().stream().sorted((a, b) -> Long.compare(a.seq(), b.seq())).toList(),
-        blocked.stream().filter(entry -> !drawn.containsKey(entry.id())).count());
+        blocked.stream().filter(entry -> !drawn.containsKey(entry.id())).count(),
+        look.partial());
   }
 
   private static String laneOf(PoolCopy.Entry entry) {
@@ -181,6 +182,8 @@ final class BoardCalls {
   }
 
   private PoolCopy copyOfPool(JsonNode request) {
-    return pools.computeIfAbsent(Json.text(request, "project"), name -> new PoolCopy());
+    Project project = project(request);
+    return pools.computeIfAbsent(
+        Json.text(request, "project"), name -> new PoolCopy(project, clock.millis()));
   }
 }

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -34,6 +35,9 @@ final class PoolCopy {
    * Past this many changes, and a tenth of the pool, one listing is quicker than a call for each.
    */
   private static final int FETCHED_SINGLY = 100;
+
+  /** So many are shown while the first listing goes on. */
+  private static final int WORTH_SHOWING = 200;
 
   /** No event tells that a finished request was forgotten. */
   private static final long RELISTED_MS = 10 * 60_000;
@@ -73,13 +77,40 @@ final class PoolCopy {
       @JsonIgnore long moved,
       @JsonIgnore String words) {}
 
+  /**
+   * @param partial whether the first listing is still under way
+   */
+  record Look(List<Entry> entries, boolean partial) {}
+
+  private final CompletableFuture<?> worthShowing = new CompletableFuture<>();
+  private final CompletableFuture<?> firstListing;
   private final Map<String, Entry> entries = new ConcurrentHashMap<>();
   private final Map<String, Event> moves = new HashMap<>();
   private @Nullable ProjectInfo copied;
   private List<Entry> inOrder = List.of();
   private volatile long listedAt;
 
-  synchronized List<Entry> update(Project project, long now) {
+  /** Begins to list the pool. If that fails, the next look tries again and tells why. */
+  PoolCopy(Project project, long now) {
+    firstListing =
+        CompletableFuture.runAsync(() -> listFirst(project, now)).exceptionally(e -> null);
+  }
+
+  /** A large pool takes seconds to verify, so the first looks give what has been read by then. */
+  Look look(Project project, long now) {
+    CompletableFuture.anyOf(firstListing, worthShowing).join();
+    return firstListing.isDone() ? new Look(update(project, now), false) : new Look(sorted(), true);
+  }
+
+  /** A listing begins with the oldest, which are mostly finished, so some others go ahead. */
+  private void listFirst(Project project, long now) {
+    for (State state : List.of(State.OPEN, State.CLAIMED)) {
+      project.requests(state, any -> true, WORTH_SHOWING / 2).forEach(this::put);
+    }
+    update(project, now);
+  }
+
+  private synchronized List<Entry> update(Project project, long now) {
     // Read first: whatever changes from here on is in the log for the next look.
     ProjectInfo info = project.info();
     Long since = copied != null && copied.id().equals(info.id()) ? copied.seq() : null;
@@ -98,7 +129,7 @@ final class PoolCopy {
     }
     copied = info;
     if (relist || !events.isEmpty()) {
-      inOrder = entries.values().stream().sorted(ORDER).toList();
+      inOrder = sorted();
     }
     return inOrder;
   }
@@ -130,6 +161,10 @@ final class PoolCopy {
     }
   }
 
+  private List<Entry> sorted() {
+    return entries.values().stream().sorted(ORDER).toList();
+  }
+
   private Entry put(WorkRequest request) {
     Event move = moves.get(request.id());
     Entry entry =
@@ -151,6 +186,9 @@ final class PoolCopy {
             move == null ? 0 : move.seq(),
             wordsOf(request));
     entries.put(entry.id(), entry);
+    if (entries.size() >= WORTH_SHOWING) {
+      worthShowing.complete(null);
+    }
     return entry;
   }
 

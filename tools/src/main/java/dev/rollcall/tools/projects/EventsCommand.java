@@ -10,9 +10,12 @@ import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.relay.MailText;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
@@ -47,13 +50,20 @@ public abstract class EventsCommand extends ProjectAction {
     @Override
     void run(Projects projects, Context context) {
       Project named = namedOrOwn(projects, project.or(name));
+      List<Event> events = new ArrayList<>();
+      named.events(since, events::add);
       Map<String, String> titles = new HashMap<>();
       if (!context.json()) {
-        // The test notes each title and keeps no request, whose texts may not fit in memory.
-        named.requests(
-            null, request -> titles.put(request.id(), RequestText.title(request)) != null, 1);
+        Set<String> ids =
+            events.stream()
+                .map(Event::request)
+                .filter(Objects::nonNull)
+                .collect(Collectors.toSet());
+        named
+            .board()
+            .forEachAmong(ids, request -> titles.put(request.id(), RequestText.title(request)));
       }
-      named.events(since, event -> print(event, titles::get, context));
+      events.forEach(event -> print(event, titles::get, context));
     }
   }
 

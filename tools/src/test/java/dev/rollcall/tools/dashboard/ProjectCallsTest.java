@@ -85,6 +85,19 @@ class ProjectCallsTest {
   }
 
   @Test
+  void aLargePoolIsMarkedAsPartialUntilAllOfItIsRead() {
+    shop.fill(0, 260);
+
+    JsonNode first = look("board");
+    assertThat(first.path("partial").asBoolean() || first.at("/lanes/1/total").asInt() == 260)
+        .isTrue();
+    assertThat(first.at("/lanes/1/shown")).hasSize(10);
+    eventually(() -> assertThat(look("board").path("partial").asBoolean()).isFalse());
+    assertThat(look("board").findValuesAsText("total")).containsExactly("0", "260", "0", "0");
+    assertThat(lead.ok("events").out()).contains("Run case 1.", "Run case 260.");
+  }
+
+  @Test
   void whatFinishedLastComesFirstAndIsFoundByItsResult() {
     String old = Workshop.post(lead, "cap:review", "old");
     String young = Workshop.post(lead, "cap:review", "young");

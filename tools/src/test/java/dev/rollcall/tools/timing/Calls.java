@@ -277,6 +277,8 @@ final class Calls extends Script {
     time("Board.post after many", s -> s.id = postAfterMany(s));
     time("Agent.claim after many", s -> s.agent.claim(s.id));
     time("Agent.complete", s -> s.agent.complete(s.id, Prose.message(2)));
+    time("Agent.claims", s -> s.agent.claims(50));
+    time("Board.forEachAmong, of one", s -> s.board.forEachAmong(Set.of(s.id), request -> {}));
     time("Agent.offers, with none", s -> s.agent.offers(3));
     time("Board.hasAgentFor", s -> s.board.hasAgentFor("cap:review"));
     time("Board.requests, the open ones", s -> s.board.requests(WorkRequest.State.OPEN));

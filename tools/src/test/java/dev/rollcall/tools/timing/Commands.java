@@ -107,6 +107,9 @@ final class Commands extends Script {
     run("bot create web bot-ID", "bot revoke web bot-ID");
     run("join web --name guest --as guest", "leave --as guest", "project release web guest");
     run("agents", "events", "wait");
+    time(
+        "events --since, the last 20",
+        s -> s.user.ok("events", "--since", "" + (s.project.info().seq() - 20)));
   }
 
   private void board() {

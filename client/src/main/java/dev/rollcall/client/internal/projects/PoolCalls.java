@@ -1,6 +1,7 @@
 package dev.rollcall.client.internal.projects;
 
 import dev.rollcall.client.internal.attachments.Transfers;
+import dev.rollcall.client.internal.concurrent.Parallel;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.ErrorCode;
@@ -11,6 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -24,6 +26,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record PoolCalls(
     ProjectsClient client, Relay relay, String project, @Nullable SavedHandle handle) {
+  public static final BiPredicate<SignedWork, WorkRequest> ANY = (work, request) -> true;
+
+  private static final int OPENED_AT_LEAST = 32;
+
   public static PoolCalls asAgent(ProjectsClient client) {
     SavedHandle handle = client.link().requireHandle();
     return new PoolCalls(client, client.link().relay(handle), handle.joined().project(), handle);
@@ -50,21 +56,12 @@ public record PoolCalls(
    * Reads pages until it has enough, and hands over what it wants of each, opened.
    *
    * @param query empty, or parameters that each end in {@code &}
+   * @param mayPass sees each as it is stored. Verifying is most of the work, so this spares it for
+   *     those that cannot pass the test.
    */
   public void read(
-      String query, Predicate<WorkRequest> test, int limit, Consumer<WorkRequest> reader) {
-    read(query, (work, request) -> test.test(request), limit, reader);
-  }
-
-  /** The oldest that are open to an agent, but for those that it would give back once claimed. */
-  public List<WorkRequest> offers(String agent, int limit) {
-    List<WorkRequest> offers = new ArrayList<>();
-    read("state=open&for=" + agent + "&", SignedWork::mayTake, limit, offers::add);
-    return offers;
-  }
-
-  private void read(
       String query,
+      BiPredicate<SignedWork, WorkRequest> mayPass,
       BiPredicate<SignedWork, WorkRequest> test,
       int limit,
       Consumer<WorkRequest> reader) {
@@ -77,16 +74,38 @@ public record PoolCalls(
               Relay.Call.get(projectPath() + "/requests?" + query + "after=" + after),
               WorkRequest.Page.class);
       SignedWork work = opening();
-      List<WorkRequest> wanted =
-          work.openAll(page.requests()).stream()
-              .filter(it -> test.test(work, it))
-              .limit(left)
-              .toList();
-      wanted.forEach(reader);
-      left -= wanted.size();
+      List<WorkRequest> unopened =
+          Parallel.map(
+              page.requests(), it -> Optional.of(it).filter(one -> mayPass.test(work, one)));
+      while (left > 0 && !unopened.isEmpty()) {
+        int count = Math.min(Math.max(left, OPENED_AT_LEAST), unopened.size());
+        List<WorkRequest> wanted =
+            work.openAll(unopened.subList(0, count)).stream()
+                .filter(it -> test.test(work, it))
+                .limit(left)
+                .toList();
+        wanted.forEach(reader);
+        left -= wanted.size();
+        unopened = unopened.subList(count, unopened.size());
+      }
       after = page.requests().stream().mapToLong(WorkRequest::seq).max().orElse(after);
       more = page.more() && !page.requests().isEmpty();
     }
+  }
+
+  /** The oldest that pass both tests: the first as they are stored, the second once opened. */
+  public List<WorkRequest> find(
+      String query, Predicate<WorkRequest> mayPass, Predicate<WorkRequest> test, int limit) {
+    List<WorkRequest> found = new ArrayList<>();
+    read(query, (work, it) -> mayPass.test(it), (work, it) -> test.test(it), limit, found::add);
+    return found;
+  }
+
+  /** The oldest that are open to an agent, but for those that it would give back once claimed. */
+  public List<WorkRequest> offers(String agent, int limit) {
+    List<WorkRequest> offers = new ArrayList<>();
+    read("state=open&for=" + agent + "&", ANY, SignedWork::mayTake, limit, offers::add);
+    return offers;
   }
 
   /** Opens a request that has just been fetched. */

@@ -60,6 +60,13 @@ public record SignedBroadcasts(SignedWork work) {
     return new Opened(signed, member, signed.pin() && stored.pinned());
   }
 
+  /** Its id, author and text, if that opens. Nothing is verified. */
+  public String unverifiedWords(SignedBroadcast.Stored stored) {
+    return Lenient.orEmpty(() -> stored.broadcast().mapTexts(work.texts()::open))
+        .map(it -> String.join("\n", it.id(), it.from(), it.text()))
+        .orElse("");
+  }
+
   /** Leaves out those that {@link #open} refuses, so that one cannot hide the rest. */
   public List<Opened> openAll(List<SignedBroadcast.Stored> stored) {
     return Parallel.map(stored, this::tryOpen);

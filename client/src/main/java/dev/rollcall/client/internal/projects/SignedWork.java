@@ -157,6 +157,15 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
                 : Optional.of(open(request)));
   }
 
+  /** A stored request's text, result and reason, as far as they open. Nothing is verified. */
+  public String unverifiedWords(WorkRequest stored) {
+    return String.join(
+        "\n",
+        wordsIn(ofRequest(stored.id(), "text"), stored.text()),
+        wordsIn(ofResult(stored, "text"), stored.result()),
+        wordsIn(ofReason(stored.id()), stored.reason()));
+  }
+
   /**
    * Whether a member signed the request, for this identity as far as its target tells, and lately
    * enough.
@@ -177,6 +186,10 @@ public record SignedWork(ProjectLogs logs, ProjectTexts texts) {
         && (sealing == null
             || request.resultSig() != null
             || request.ts() <= sealing.readableUntil());
+  }
+
+  private String wordsIn(String context, @Nullable String stored) {
+    return stored == null ? "" : texts.tryOpen(context, stored).orElse("");
   }
 
   private ObjectNode attach(ObjectNode body, String context, String list) {

@@ -11,8 +11,8 @@ const TITLES = { blocked: "Blocked", open: "Open", claimed: "Claimed", finished:
 
 export function boardPanels(project, feed, listings, words) {
   if (!feed.value) return panel("Board", null, pending(feed));
-  const { lanes } = feed.value;
-  if (lanes.every(({ total }) => total === 0)) {
+  const { lanes, partial } = feed.value;
+  if (!partial && lanes.every(({ total }) => total === 0)) {
     return panel(
       "Board",
       null,
@@ -25,6 +25,7 @@ export function boardPanels(project, feed, listings, words) {
     );
   }
   return [
+    partial && h("p.muted.partial", { role: "status" }, "Still reading the board. There is more."),
     h(
       "div.lanes",
       lanes.map((each) => lane(project, each, listings[each.name])),
