@@ -1,45 +1,72 @@
 package dev.rollcall.tools.dashboard;
 
-import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
-
 import com.microsoft.playwright.Page;
-import dev.rollcall.client.Rollcall;
-import dev.rollcall.client.projects.Agent;
-import dev.rollcall.client.projects.Projects;
-import dev.rollcall.client.swarm.Swarm;
-import dev.rollcall.client.swarm.Swarms;
-import dev.rollcall.protocol.projects.Joining;
-import dev.rollcall.protocol.swarm.ControllerState;
-import dev.rollcall.protocol.swarm.Decision;
-import dev.rollcall.protocol.swarm.PassRequest;
-import dev.rollcall.protocol.swarm.Snapshot;
-import dev.rollcall.protocol.swarm.SwarmRecord;
-import dev.rollcall.protocol.swarm.SwarmSettings;
-import dev.rollcall.protocol.swarm.SwarmStatus;
 import dev.rollcall.tools.testing.Sandbox;
+import dev.rollcall.tools.timing.Site;
+import dev.rollcall.tools.timing.Timings;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
+import java.util.TreeMap;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** Times the page with a full roster and a large project. It runs only when it is named. */
+/** Times each view at the usual size and at ten times that. It runs only when it is named. */
 @Tag("browser")
 class PageBenchmark {
   @RegisterExtension static final Chromium CHROMIUM = new Chromium();
 
+  private static final String PROJECT = "#/project/web";
   private static final Duration REST = Duration.ofSeconds(10);
 
-  /** Scrolls for five seconds, and gives the time between frames. */
+  /** Each view, and the first rows of its parts. */
+  private static final Map<String, List<String>> VIEWS =
+      new TreeMap<>(
+          Map.of(
+              "#/needs",
+              List.of(".need"),
+              "#/roll",
+              List.of(".session"),
+              "#/mail",
+              List.of(".conversations li"),
+              "#/mail/web%2Fagent-7",
+              List.of(".thread .message"),
+              "#/pairing",
+              List.of("main .card"),
+              "#/devices",
+              List.of(".device"),
+              PROJECT,
+              List.of(
+                  ".request",
+                  ".stack:not(:has(.partial)) > .lanes",
+                  ".chains .box",
+                  ".broadcast",
+                  ".agent",
+                  ".reservations li",
+                  ".event",
+                  "path.seats")));
+
+  /** Goes to a view, and gives the time from the page's opening to each first row. */
+  private static final String FIRST_ROWS =
+      """
+      ([view, selectors]) => {
+        location.hash = view;
+        return Promise.all(selectors.map(async (selector) => {
+          while (!document.querySelector(selector)) await new Promise(requestAnimationFrame);
+          return performance.now();
+        }));
+      }""";
+
+  /** Scrolls for two seconds, and gives the longest time between frames. */
   private static final String SCROLL =
       """
       async (selector) => {
         const frame = () => new Promise(requestAnimationFrame);
         const list = document.querySelector(selector);
         const gaps = [];
-        for (let last = await frame(), end = last + 5000, step = 40; last < end; ) {
+        for (let last = await frame(), end = last + 2000, step = 40; last < end; ) {
           const before = list.scrollTop;
           list.scrollBy(0, step);
           if (list.scrollTop === before) step = -step;
@@ -47,9 +74,7 @@ class PageBenchmark {
           gaps.push(Math.round(now - last));
           last = now;
         }
-        gaps.sort((a, b) => a - b);
-        const at = (share) => gaps[Math.floor(share * (gaps.length - 1))];
-        return `median ${at(0.5)} ms, 99th percentile ${at(0.99)} ms, longest ${at(1)} ms`;
+        return Math.max(...gaps);
       }""";
 
   /** Types into the search box, and gives the time to the frame that shows so many rows. */
@@ -62,97 +87,80 @@ class PageBenchmark {
         box.dispatchEvent(new Event("input"));
         do await new Promise(requestAnimationFrame);
         while (document.querySelectorAll(selector).length !== rows);
-        return `${Math.round(performance.now() - start)} ms`;
+        return performance.now() - start;
       }""";
 
   @RegisterExtension final Sandbox sandbox = Sandbox.processes();
+  private final Timings timings = new Timings();
 
   @Test
-  void fullRoster() {
-    new Crowd(sandbox.startBroker(), sandbox.clock()).fillTheRoster();
-    Dashboard dashboard = Dashboard.of(sandbox.user("alice"));
-
-    Page page = open(dashboard, ".session", "#/roll");
-    report("frames", page.evaluate(SCROLL, "html"));
-    report("search", page.evaluate(SEARCH, List.of("runner-355 seat-25", ".session", 1)));
-    rest(page, dashboard);
-  }
-
-  @Test
-  void largeProject() {
-    sandbox.startBroker();
-    Workshop shop = Workshop.in(sandbox);
-    fillSwarm(shop);
-    shop.fill(1000, 10_000);
-    Dashboard dashboard = Dashboard.of(shop.alice());
-
-    Page page = open(dashboard, ".request", "#/project/shop");
-    assertThat(page.locator(".lanes .open .number")).containsText("10,000");
-    Chromium.photograph(page, "large-project");
-    report("frames", page.evaluate(SCROLL, ".lanes .open .items"));
-    report("search", page.evaluate(SEARCH, List.of("case 9999.", ".request", 1)));
-    page.locator("input[type=search]").clear();
-    rest(page, dashboard);
-    try (Rollcall client = shop.open(shop.alice())) {
-      Agent late = Projects.of(client).join("shop", Joining.as("late"));
-      post(late, 1, page, "10,001");
-      post(late, 500, page, "10,501");
-    }
-  }
-
-  /** A full history. */
-  private static void fillSwarm(Workshop shop) {
-    ControllerState.LastPass pass = new ControllerState.LastPass("0".repeat(32), 0, 0, 0, 8, null);
-    ControllerState memory =
-        new ControllerState(
-            pass,
-            ControllerState.Streaks.NONE,
-            Map.of(),
-            List.of(),
-            ControllerState.EMPTY.deaths(),
-            List.of(),
-            0,
-            0);
-    try (Rollcall client = shop.open(shop.alice())) {
-      Swarm swarm = Swarms.of(client).named("shop");
-      swarm.configure(new SwarmSettings(8, List.of(), null, null));
-      for (int left = SwarmRecord.SAMPLES; left > 0; left--) {
-        Snapshot seen = swarm.beginPass(new PassRequest(pass.controller(), 60_000));
-        SwarmStatus.Capacity capacity = new SwarmStatus.Capacity(0, left % 8, null, "");
-        SwarmStatus status = new SwarmStatus(seen.now(), false, List.of(), List.of(), capacity);
-        swarm.commit(
-            new Decision(seen.lease().fence(), List.of(), List.of(), List.of(), memory, status));
+  void everyViewAtBothSizes() throws IOException {
+    try (Site usual = new Site(sandbox, 1);
+        Site tenfold = new Site(sandbox, Integer.getInteger("scale", 10))) {
+      for (Site site : List.of(usual, tenfold)) {
+        site.user.ok("send", "web/agent-7", "How far are you?");
       }
+      for (String view : VIEWS.keySet()) {
+        int rounds = view.equals(PROJECT) ? 3 : 1;
+        for (int round = 1; round <= rounds; round++) {
+          visit(usual, view, round == rounds);
+          visit(tenfold, view, round == rounds);
+        }
+      }
+      timings.print("Views", usual, tenfold);
     }
   }
 
-  private static Page open(Dashboard dashboard, String row, String view) {
+  /** In a dashboard that has just started, so that it has verified nothing. */
+  private void visit(Site site, String view, boolean using) {
+    Dashboard dashboard = Dashboard.of(site.user);
     Page page = CHROMIUM.open(dashboard.link());
-    page.locator("nav").waitFor();
-    page.evaluate("(view) => { location.hash = view; }", view);
-    page.waitForFunction("(row) => document.querySelector(row)", row);
-    report(row + " first shown after", page.evaluate("`${Math.round(performance.now())} ms`"));
-    return page;
+    page.waitForFunction("document.querySelector('nav')");
+    List<String> rows = VIEWS.get(view);
+    List<?> times = (List<?>) page.evaluate(FIRST_ROWS, List.of(view, rows));
+    for (int n = 0; n < rows.size(); n++) {
+      note(view + " " + rows.get(n), site, times.get(n));
+    }
+    if (using && view.equals("#/roll")) {
+      note("roll: longest frame", site, page.evaluate(SCROLL, "html"));
+      note("roll: search", site, page.evaluate(SEARCH, List.of("größe nie", ".session", 0)));
+    } else if (using && view.equals(PROJECT)) {
+      useTheBoard(site, page);
+      rest(site, page, dashboard);
+    }
+    page.context().close();
+    dashboard.command().stop();
   }
 
-  private static void post(Agent agent, int requests, Page page, String total) {
-    IntStream.range(0, requests).forEach(n -> agent.post("cap:test", "One more"));
-    long posted = System.nanoTime();
-    page.waitForFunction(
-        "(total) => document.querySelector('.lanes .open .number').innerText === total", total);
-    report(requests + " posted, shown after", (System.nanoTime() - posted) / 1_000_000 + " ms");
+  private void useTheBoard(Site site, Page page) {
+    note("board: longest frame", site, page.evaluate(SCROLL, ".lanes .open .items"));
+    note("board: search", site, page.evaluate(SEARCH, List.of("größe nie", ".request", 0)));
+    page.locator("input[type=search]").fill("zebra");
+    site.agent.post("cap:test", "Zebra");
+    until("board: a new request", site, page, ".request");
+    page.locator(".request").click();
+    until("board: opening one", site, page, "dialog[open] .long");
+    page.keyboard().press("Escape");
+    page.locator("input[type=search]").clear();
   }
 
-  private static void rest(Page page, Dashboard dashboard) {
+  private void until(String what, Site site, Page page, String selector) {
+    long began = System.nanoTime();
+    page.waitForFunction("(selector) => document.querySelector(selector)", selector);
+    note(what, site, (System.nanoTime() - began) / 1e6);
+  }
+
+  private void rest(Site site, Page page, Dashboard dashboard) {
     ProcessHandle process = dashboard.command().process();
     page.waitForTimeout(REST.toMillis());
     Duration before = process.info().totalCpuDuration().orElseThrow();
     page.waitForTimeout(REST.toMillis());
     Duration used = process.info().totalCpuDuration().orElseThrow().minus(before);
-    report("the command's share of a core", 100 * used.toMillis() / REST.toMillis() + "%");
+    note(
+        "the command's processor time in an idle second", site, used.toMillis() / REST.toSeconds());
   }
 
-  private static void report(String what, Object figure) {
-    System.out.println("PAGE " + what + ": " + figure);
+  private void note(String what, Site site, Object millis) {
+    timings.add(what, site, ((Number) millis).doubleValue());
   }
 }

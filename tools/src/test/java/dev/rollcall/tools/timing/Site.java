@@ -18,6 +18,8 @@ import dev.rollcall.client.projects.EditGuard;
 import dev.rollcall.client.projects.NewRequest;
 import dev.rollcall.client.projects.Project;
 import dev.rollcall.client.projects.Projects;
+import dev.rollcall.client.swarm.Swarm;
+import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Invite;
@@ -25,6 +27,11 @@ import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.identity.Line;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.Repository;
+import dev.rollcall.protocol.swarm.ControllerState;
+import dev.rollcall.protocol.swarm.Decision;
+import dev.rollcall.protocol.swarm.PassRequest;
+import dev.rollcall.protocol.swarm.Snapshot;
+import dev.rollcall.protocol.swarm.SwarmStatus;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
@@ -32,6 +39,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 
@@ -110,7 +118,9 @@ public final class Site implements AutoCloseable {
     new SplittableRandom(scale).nextBytes(bytes);
     file = Files.write(user.folder().resolve("build.log"), bytes);
     checkOut(200 * scale);
+    user.ok(("swarm web " + SWARM).split(" "));
 
+    fillSwarmHistory(144 * scale);
     Invite direct = new Invite(broker.listener(), way.token(), null);
     neighbours = new Neighbours(client, project, direct, 50 * scale);
     neighbours.announce(400 * scale);
@@ -134,7 +144,6 @@ public final class Site implements AutoCloseable {
                 Draft.of(neighbours.name(n) + "#asleep", Prose.message(n))
                     .attaching(n % 5 == 0 ? List.of(note) : List.of()))
         .forEach(client::send);
-    user.ok(("swarm web " + SWARM).split(" "));
   }
 
   RollcallBuilder session(String name) {
@@ -195,6 +204,29 @@ public final class Site implements AutoCloseable {
             """
                 .formatted(files))
         .exited(0);
+  }
+
+  private void fillSwarmHistory(int samples) {
+    Swarm swarm = Swarms.of(client).named("web");
+    String controller = Hex.random(16);
+    for (int n = 0; n < samples; n++) {
+      Snapshot seen = swarm.beginPass(new PassRequest(controller, 60_000));
+      SwarmStatus.Capacity capacity = new SwarmStatus.Capacity(0, n % 8, null, "");
+      SwarmStatus status = new SwarmStatus(seen.now(), false, List.of(), List.of(), capacity);
+      ControllerState memory =
+          new ControllerState(
+              new ControllerState.LastPass(controller, 0, 0, 0, 8, null),
+              ControllerState.Streaks.NONE,
+              Map.of(),
+              List.of(),
+              ControllerState.EMPTY.deaths(),
+              List.of(),
+              0,
+              0);
+      swarm.commit(
+          new Decision(seen.lease().fence(), List.of(), List.of(), List.of(), memory, status));
+    }
+    swarm.releaseLease(controller);
   }
 
   /** An agent of this home, with reservations and open questions. */
