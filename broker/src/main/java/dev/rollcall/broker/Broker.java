@@ -2,7 +2,6 @@ package dev.rollcall.broker;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.rollcall.broker.internal.access.TokenFile;
 import dev.rollcall.broker.internal.access.TokenRoutes;
 import dev.rollcall.broker.internal.access.TokenSecrets;
 import dev.rollcall.broker.internal.access.TokenStore;
@@ -197,9 +196,9 @@ public final class Broker implements AutoCloseable {
     String databaseId = DatabaseId.of(database);
     router.addToEveryReply("Rollcall-Database", databaseId);
 
-    TokenFile tokenFile = settings.secrets == null ? null : settings.secrets.tokenFile();
+    Path home = settings.secrets == null ? null : settings.secrets.folder;
     Tokens tokens =
-        new Tokens(database, durable, tokenFile, new TokenSecrets(logins::mac), server, clock);
+        new Tokens(database, durable, home, new TokenSecrets(logins::mac), server, clock);
     LogsLayer logs = new LogsLayer(database, clock, settings.storageCap());
     logs.addTo(router);
     mostStoredBytes = 3 * Math.min(settings.storageCap(), Long.MAX_VALUE / 4) + logs.capBytes();

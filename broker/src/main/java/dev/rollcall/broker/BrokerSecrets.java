@@ -1,6 +1,5 @@
 package dev.rollcall.broker;
 
-import dev.rollcall.broker.internal.access.TokenFile;
 import dev.rollcall.broker.internal.storage.PrivateFiles;
 import dev.rollcall.broker.internal.trust.AccessFiles;
 import dev.rollcall.broker.internal.trust.AccessSettings;
@@ -71,7 +70,7 @@ public final class BrokerSecrets {
 
   final AccessFiles access;
 
-  private final Path folder;
+  final Path folder;
 
   private BrokerSecrets(Path folder) {
     this.folder = folder;
@@ -144,10 +143,6 @@ public final class BrokerSecrets {
     RelayUrl url = way.url();
     boolean alias = url.isLoopback() && own.url().isLoopback() && url.port() == own.url().port();
     return (alias || url.equals(own.url())) && Objects.equals(own.token(), way.token());
-  }
-
-  TokenFile tokenFile() {
-    return new TokenFile(folder);
   }
 
   void recordOperator(String secret) {

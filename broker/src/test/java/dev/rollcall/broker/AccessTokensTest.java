@@ -247,6 +247,27 @@ class AccessTokensTest extends TokenHolders {
   }
 
   @Test
+  void aRestoreUndoesNoRevocation() {
+    Holder alice = operator().letIn("alice");
+    Holder friend = alice.letIn("friend");
+    Holder kept = alice.letIn("kept");
+    alice.create("shop");
+    String joining = "{'project':'shop','session':'s','name':'lead'}";
+    String handle = alice.wire().post("/api/join", joining).json().get("handle").asText();
+    Backups.backup(database, folder.resolve("backup"));
+    operator().revoke("alice", "kept").expect(200);
+    broker.stop();
+    Backups.restore(folder.resolve("backup"), DatabaseLocation.file(folder.resolve("restored.db")));
+    broker.settings.database(folder.resolve("restored.db"));
+
+    alice.tryLogIn().expect(ErrorCode.BAD_ACCESS_TOKEN);
+    friend.tryLogIn().expect(ErrorCode.BAD_ACCESS_TOKEN);
+    broker.connect().bearer(handle).post("/api/heartbeat", "{}").expect(ErrorCode.HANDLE_EXPIRED);
+    kept.announce("a").expect(202);
+    assertThat(operator().list()).containsExactly("kept by operator");
+  }
+
+  @Test
   void noChainOfInvitesFillsTheRosterOrTheStoreAndTheOperatorFreesIt() {
     broker.settings.rosterCap(4).storageCap(1 << 20);
     Holder alice = operator().letIn("alice");

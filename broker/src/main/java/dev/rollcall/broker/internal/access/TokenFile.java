@@ -17,11 +17,10 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * Where a broker without a database keeps its tokens, which are hashes: a line of JSON for each
- * change, of which a token's last one counts.
+ * Tokens, which are hashes, in a broker's home: a line of JSON for each change, of which a token's
+ * last one counts.
  */
-public record TokenFile(Path folder) {
-  private static final String NAME = "tokens-1.jsonl";
+public record TokenFile(Path folder, String name) {
 
   boolean exists() {
     return Files.exists(file());
@@ -47,7 +46,7 @@ public record TokenFile(Path folder) {
     return List.copyOf(latest.values());
   }
 
-  void add(List<Token> changed) {
+  synchronized void add(List<Token> changed) {
     if (!exists()) {
       replace(changed);
       return;
@@ -68,7 +67,7 @@ public record TokenFile(Path folder) {
   }
 
   void replace(List<Token> all) {
-    PrivateFiles.write(folder, NAME, linesOf(all));
+    PrivateFiles.write(folder, name, linesOf(all));
   }
 
   void delete() {
@@ -80,7 +79,7 @@ public record TokenFile(Path folder) {
   }
 
   private Path file() {
-    return folder.resolve(NAME);
+    return folder.resolve(name);
   }
 
   private static String linesOf(List<Token> tokens) {
@@ -90,7 +89,7 @@ public record TokenFile(Path folder) {
   private RollcallException unwritable(IOException cause) {
     return ErrorCode.STORAGE_FAILED.because(
         "The broker cannot write "
-            + NAME
+            + name
             + ": "
             + PrivateFiles.reason(cause)
             + ". Have its operator check the disk.",

@@ -194,7 +194,7 @@ public record TokenRoutes(
         .transact(sql -> revoke(tokens.store(sql), request.caller(), name, keep))
         .thenApply(
             done -> {
-              done.changed().forEach(tokens::note);
+              tokens.noteRevocation(done.changed());
               // They can no longer unregister, and would count against their inviter for days.
               for (Pubkey key : done.gone()) {
                 roster

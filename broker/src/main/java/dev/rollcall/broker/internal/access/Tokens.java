@@ -12,6 +12,7 @@ import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.identity.Line.Purpose;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.InstantSource;
 import java.util.List;
@@ -31,8 +32,14 @@ public final class Tokens {
   private final Database database;
   private final InstantSource clock;
   private final TokenSecrets secrets;
+  private final boolean durable;
+
+  /** Where tokens outlive a database that is in memory. A durable one takes them over. */
   private final @Nullable TokenFile kept;
-  private final @Nullable TokenFile file;
+
+  /** Where {@code access revoke} outlasts a restore of a durable database. */
+  private final @Nullable TokenFile revocations;
+
   private final HttpServer server;
   private final Map<String, Token> known = new ConcurrentHashMap<>();
   private @Nullable ProjectAccess projects;
@@ -41,12 +48,12 @@ public final class Tokens {
   private volatile @Nullable String shared;
 
   /**
-   * @param kept where tokens outlive a database that is in memory. A durable one takes them over.
+   * @param folder that of the broker's secrets, if it has one
    */
   public Tokens(
       Database database,
       boolean durable,
-      @Nullable TokenFile kept,
+      @Nullable Path folder,
       TokenSecrets secrets,
       HttpServer server,
       InstantSource clock) {
@@ -54,8 +61,9 @@ public final class Tokens {
     this.clock = clock;
     this.secrets = secrets;
     this.server = server;
-    this.kept = kept;
-    this.file = durable ? null : kept;
+    this.durable = durable;
+    kept = folder == null ? null : new TokenFile(folder, "tokens-1.jsonl");
+    revocations = folder == null || !durable ? null : new TokenFile(folder, "revocations-1.jsonl");
     database.migrate(TokenStore.LAYER, TokenStore.SCHEMA);
   }
 
@@ -66,11 +74,12 @@ public final class Tokens {
     logs.devices().onRevocation(server::recheckCallers);
     database.listen(TokenStore.TOPIC, this::hear, () -> database.read(this::load));
     takeOverFile();
+    repeatRevocations();
     database.transactNow(this::load);
   }
 
   public TokenStore store(Sql sql) {
-    return new TokenStore(sql, projects(), file);
+    return new TokenStore(sql, projects(), durable ? null : kept);
   }
 
   /** Null unless the token is good for its holder now. */
@@ -135,6 +144,13 @@ public final class Tokens {
       server.recheckCallers();
     }
     return token;
+  }
+
+  void noteRevocation(List<Token> changed) {
+    changed.forEach(this::note);
+    if (revocations != null) {
+      revocations.add(changed);
+    }
   }
 
   private Token use(TokenStore store, String secret, Pubkey key) throws SQLException {
@@ -265,12 +281,31 @@ public final class Tokens {
           }
           return true;
         });
-    if (file == null) {
+    if (durable) {
       // Left behind, it would undo later revocations at a start without the database.
       kept.delete();
     } else {
-      file.replace(tokens);
+      kept.replace(tokens);
     }
+  }
+
+  private void repeatRevocations() {
+    if (revocations == null || !revocations.exists()) {
+      return;
+    }
+    List<Token> changed = revocations.read();
+    database.transactNow(
+        sql -> {
+          for (Token token : changed) {
+            Token stored = store(sql).withId(token.id()).orElse(token);
+            if (stored.state() != Token.State.ENDED && stored.version() < token.version()) {
+              store(sql).save(List.of(token));
+            }
+          }
+          return true;
+        });
+    // Without a last line that a crash cut short.
+    revocations.replace(changed);
   }
 
   private boolean load(Sql sql) throws SQLException {
