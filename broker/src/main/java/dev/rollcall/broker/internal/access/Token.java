@@ -62,8 +62,12 @@ public record Token(
     return Hex.sha256(secret).substring(0, 32);
   }
 
-  boolean isGrant() {
+  static boolean isGrant(Purpose purpose) {
     return purpose == Purpose.MEMBER || purpose == Purpose.BOT;
+  }
+
+  boolean isGrant() {
+    return isGrant(purpose);
   }
 
   /** The grant under which its holder makes tokens; null for the shared token. */

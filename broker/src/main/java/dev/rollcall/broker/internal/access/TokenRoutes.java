@@ -75,24 +75,23 @@ public record TokenRoutes(
             sql -> {
               TokenStore store = tokens.store(sql);
               Pubkey identity = DeviceIndex.actsFor(sql, maker);
-              boolean grant = purpose == Purpose.MEMBER || purpose == Purpose.BOT;
+              boolean grant = Token.isGrant(purpose);
               Token.Origin origin = origin(store, caller, grant, name(json, "by"));
-              String secret =
-                  grant
-                      ? tokens.secrets().make(null, "")
-                      : tokens
-                          .secrets()
-                          .make(identity, origin.parent() == null ? tokens.shared() : "");
+              String shared = !grant && origin.parent() == null ? tokens.shared() : "";
+              String secret = tokens.secrets().make(grant ? null : identity, shared);
               String id = Token.idOf(secret);
+              Token.ForProject place =
+                  grant && project != null
+                      ? tokens.projects().forInvite(sql, maker, project)
+                      : null;
+              origin = origin.account().isEmpty() ? origin.countingFor(id) : origin;
               Token token =
                   new Token(
                       id,
                       purpose,
                       name,
-                      origin.account().isEmpty() ? origin.countingFor(id) : origin,
-                      grant && project != null
-                          ? tokens.projects().forInvite(sql, maker, project)
-                          : null,
+                      origin,
+                      place,
                       key,
                       null,
                       expiry(purpose),

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
@@ -26,7 +27,7 @@ public final class DeviceIndex {
   private static final int DEVICES = 100_000;
 
   private final Map<Pubkey, Pubkey> identities = new ConcurrentHashMap<>();
-  private final Map<Pubkey, Boolean> revoked = new ConcurrentHashMap<>();
+  private final Set<Pubkey> revoked = ConcurrentHashMap.newKeySet();
 
   private final AtomicLong changes = new AtomicLong(ThreadLocalRandom.current().nextLong(1L << 52));
   private volatile Runnable onRevocation = () -> {};
@@ -42,7 +43,7 @@ public final class DeviceIndex {
   }
 
   public boolean isRevoked(Pubkey key) {
-    return revoked.containsKey(key);
+    return revoked.contains(key);
   }
 
   /** Differs whenever an identity's log may have grown, and after a restart. */
@@ -153,7 +154,7 @@ public final class DeviceIndex {
   private void put(Pubkey device, Pubkey identity, boolean isRevoked) {
     identities.put(device, identity);
     changes.incrementAndGet();
-    if (isRevoked && revoked.put(device, true) == null) {
+    if (isRevoked && revoked.add(device)) {
       onRevocation.run();
     }
   }

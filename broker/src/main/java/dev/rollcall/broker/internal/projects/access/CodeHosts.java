@@ -94,23 +94,26 @@ public final class CodeHosts {
     }
     // Making the client loads certificates, which is too slow for an event loop.
     return CompletableFuture.supplyAsync(() -> calls(host, token, now))
-        .thenCompose(
-            api ->
-                ask(api, host, repo, 0)
-                    .thenCompose(
-                        byName ->
-                            repoId == 0
-                                    || (byName instanceof Verdict.Known known
-                                        && known.repoId() == repoId)
-                                ? CompletableFuture.completedFuture(byName)
-                                : ask(api, host, repo, repoId)
-                                    .thenApply(
-                                        byId -> byId instanceof Verdict.Known ? byId : byName)))
+        .thenCompose(api -> askByNameOrNumber(api, host, repo, repoId))
         .orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS)
         .handle(
             (verdict, failure) -> {
               free.release();
               return failure == null ? verdict : verdictOn(failure, host, now);
+            });
+  }
+
+  private static CompletableFuture<Verdict> askByNameOrNumber(
+      CodeHostCalls api, CodeHost host, Repository repo, long repoId) {
+    return ask(api, host, repo, 0)
+        .thenCompose(
+            byName -> {
+              if (repoId == 0
+                  || (byName instanceof Verdict.Known known && known.repoId() == repoId)) {
+                return CompletableFuture.completedFuture(byName);
+              }
+              return ask(api, host, repo, repoId)
+                  .thenApply(byId -> byId instanceof Verdict.Known ? byId : byName);
             });
   }
 

@@ -47,14 +47,9 @@ final class GitLab {
                           member.isEmpty()
                               ? CompletableFuture.completedFuture(Verdict.unseen(repo))
                               : api.get(project)
+                                  .thenApply(found -> found.orElseGet(Json::object))
                                   .thenApply(
-                                      found ->
-                                          known(
-                                              account,
-                                              member.get(),
-                                              found.orElseGet(Json::object),
-                                              host,
-                                              repo)));
+                                      found -> known(account, member.get(), found, host, repo)));
             });
   }
 

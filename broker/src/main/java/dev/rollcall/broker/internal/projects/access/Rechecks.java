@@ -80,16 +80,15 @@ public final class Rechecks {
   }
 
   void begin(Tx tx, StoredMember member, Verdict.Known proof, String token) throws SQLException {
-    String project = member.project().id();
-    Pubkey key = member.member().pubkey();
     tx.projects().follow(member.project(), proof.repo(), proof.repoId());
-    tx.sql.send(
-        "UPDATE member SET account = ?, token_key = ?, token = ? WHERE project = ? AND pubkey = ?",
-        proof.account().id(),
-        vault.keyName(),
-        vault.seal(token, project + key),
-        project,
-        key);
+    byte[] sealed = vault.seal(token, member.project().id() + member.member().pubkey());
+    tx.members()
+        .set(
+            member,
+            "account = ?, token_key = ?, token = ?",
+            proof.account().id(),
+            vault.keyName(),
+            sealed);
     schedule(tx, member, INTERVAL_MS, Failures.NONE);
   }
 
@@ -223,13 +222,13 @@ public final class Rechecks {
 
   private static void schedule(Tx tx, StoredMember member, long inMs, Failures failures)
       throws SQLException {
-    tx.sql.send(
-        "UPDATE member SET check_at = ?, denials = ?, outages = ?, doubted_at = ? WHERE project = ? AND pubkey = ?",
-        tx.now() + inMs,
-        failures.denials(),
-        failures.outages(),
-        failures.doubtedAt(),
-        member.project().id(),
-        member.member().pubkey());
+    tx.members()
+        .set(
+            member,
+            "check_at = ?, denials = ?, outages = ?, doubted_at = ?",
+            tx.now() + inMs,
+            failures.denials(),
+            failures.outages(),
+            failures.doubtedAt());
   }
 }

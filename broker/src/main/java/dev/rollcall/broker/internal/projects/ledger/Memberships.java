@@ -15,11 +15,11 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Who is in a project. A removed member's row stays, so that they can be told why, and return. */
 public record Memberships(Tx tx) {
-  private static final String SELECT =
-      "SELECT name, pubkey, role, invited, removed, suspended_at FROM member WHERE project = ? AND ";
 
   /** The caller's membership, or the refusal that tells a stranger nothing. */
   public StoredMember admit(String name, Pubkey key) throws SQLException {
@@ -53,13 +53,12 @@ public record Memberships(Tx tx) {
   }
 
   public Optional<StoredMember> withKey(StoredProject project, Pubkey key) throws SQLException {
-    return tx.sql.first(SELECT + "pubkey = ?", row -> stored(project, row), project.id(), key);
+    return where(project, "pubkey = ?", key).stream().findFirst();
   }
 
   /** Removed members too, as long as nobody else has been given the name. */
   public Optional<StoredMember> withName(StoredProject project, String name) throws SQLException {
-    return tx.sql.first(
-        SELECT + "folded = ?", row -> stored(project, row), project.id(), Naming.fold(name));
+    return where(project, "folded = ?", Naming.fold(name)).stream().findFirst();
   }
 
   public StoredMember named(StoredProject project, String name) throws SQLException {
@@ -67,10 +66,9 @@ public record Memberships(Tx tx) {
   }
 
   public List<Member> current(StoredProject project) throws SQLException {
-    return tx.sql.list(
-        SELECT + "removed IS NULL ORDER BY folded",
-        row -> stored(project, row).member(),
-        project.id());
+    return where(project, "removed IS NULL ORDER BY folded").stream()
+        .map(StoredMember::member)
+        .toList();
   }
 
   /** Lets a key in by an admin's word, or changes a member's role. */
@@ -99,12 +97,10 @@ public record Memberships(Tx tx) {
     if (before != null && member.role() != Member.Role.ADMIN) {
       requireAnotherAdmin(before);
     }
-    if (withKey(project, member.pubkey()).filter(StoredMember::isSuspended).isPresent()) {
+    for (StoredMember suspended :
+        where(project, "pubkey = ? AND suspended_at != 0", member.pubkey())) {
       // The admin's word takes the place of the token that failed.
-      tx.sql.send(
-          "UPDATE member SET check_at = NULL, token = NULL WHERE project = ? AND pubkey = ?",
-          project.id(),
-          member.pubkey());
+      set(suspended, "check_at = NULL, token = NULL");
     }
     put(project, member, true);
     if (!member.equals(before == null ? null : before.member())) {
@@ -199,12 +195,11 @@ public record Memberships(Tx tx) {
     for (StoredMember other : willing ? List.<StoredMember>of() : uninvitedKeysOf(leaving)) {
       revoke(other, why);
     }
-    tx.sql.send(
-        "UPDATE member SET invited = FALSE, role = ?, barred = ? WHERE project = ? AND pubkey = ?",
+    set(
+        leaving,
+        "invited = FALSE, role = ?, barred = ?",
         Tables.word(leaving.isAdmin() ? Member.Role.MEMBER : leaving.member().role()),
-        !willing,
-        leaving.project().id(),
-        leaving.member().pubkey());
+        !willing);
   }
 
   /** Shuts a member out for now. Their token and their requests stay, and their claims go back. */
@@ -218,12 +213,7 @@ public record Memberships(Tx tx) {
     }
     tx.log(project).ofMember(Event.MEMBER_REMOVED, member.member().name(), "suspended");
     tx.projects().restamp(project);
-    tx.sql.send(
-        "UPDATE member SET removed = ?, suspended_at = ? WHERE project = ? AND pubkey = ?",
-        why,
-        tx.now(),
-        project,
-        member.member().pubkey());
+    set(member, "removed = ?, suspended_at = ?", why, tx.now());
   }
 
   /** Undoes a suspension, if there is one. The handles that it ended hold again. */
@@ -248,16 +238,11 @@ public record Memberships(Tx tx) {
       tx.pool().withdrawAllOf(project, leaving.member().pubkey());
       tx.log(project).ofMember(Event.MEMBER_REMOVED, leaving.member().name(), null);
     }
-    tx.sql.send(
-        "UPDATE member SET removed = ?, suspended_at = 0, check_at = NULL, token = NULL WHERE project = ? AND pubkey = ?",
-        why,
-        project,
-        leaving.member().pubkey());
+    set(leaving, "removed = ?, suspended_at = 0, check_at = NULL, token = NULL", why);
     for (StoredMember bot :
-        tx.sql.list(
-            SELECT + "serves = ? AND removed IS NULL AND role = 'bot'",
-            row -> stored(leaving.project(), row),
-            project,
+        where(
+            leaving.project(),
+            "serves = ? AND removed IS NULL AND role = 'bot'",
             leaving.member().pubkey())) {
       revoke(bot, "The admin whose swarm this bot served is no member any more.");
       tx.tokens().endWithMember(project, bot.member().pubkey());
@@ -266,8 +251,7 @@ public record Memberships(Tx tx) {
 
   /** One host's tokens must not be shown to another, and its accounts mean nothing there. */
   void forgetCodeHost(StoredProject project, String why) throws SQLException {
-    for (StoredMember member :
-        tx.sql.list(SELECT + "token IS NOT NULL", row -> stored(project, row), project.id())) {
+    for (StoredMember member : where(project, "token IS NOT NULL")) {
       if (!member.invited() || member.isSuspended()) {
         revoke(member, why);
       }
@@ -275,6 +259,17 @@ public record Memberships(Tx tx) {
     tx.sql.send(
         "UPDATE member SET account = NULL, check_at = NULL, token = NULL WHERE project = ?",
         project.id());
+  }
+
+  public void set(StoredMember member, String columns, @Nullable Object... values)
+      throws SQLException {
+    tx.set(
+        "member",
+        columns,
+        values,
+        "project = ? AND pubkey = ?",
+        member.project().id(),
+        member.member().pubkey());
   }
 
   static RollcallException unknown(StoredProject project, String name) {
@@ -296,10 +291,9 @@ public record Memberships(Tx tx) {
   }
 
   private List<StoredMember> uninvitedKeysOf(StoredMember member) throws SQLException {
-    return tx.sql.list(
-        SELECT + "account = ? AND (removed IS NULL OR suspended_at != 0) AND NOT invited",
-        row -> stored(member.project(), row),
-        member.project().id(),
+    return where(
+        member.project(),
+        "account = ? AND (removed IS NULL OR suspended_at != 0) AND NOT invited",
         accountOf(member));
   }
 
@@ -313,10 +307,13 @@ public record Memberships(Tx tx) {
               + ". Choose another name, or remove that member first.");
     }
     revoke(holder, Objects.requireNonNull(holder.removed()));
-    String project = holder.project().id();
-    Pubkey key = holder.member().pubkey();
-    tx.sql.send("UPDATE member SET folded = NULL WHERE project = ? AND pubkey = ?", project, key);
-    tx.sql.send("UPDATE agent SET owner = ? WHERE project = ? AND owner = ?", next, project, key);
+
+    set(holder, "folded = NULL");
+    tx.sql.send(
+        "UPDATE agent SET owner = ? WHERE project = ? AND owner = ?",
+        next,
+        holder.project().id(),
+        holder.member().pubkey());
   }
 
   private void put(StoredProject project, Member member, boolean invited) throws SQLException {
@@ -358,6 +355,15 @@ public record Memberships(Tx tx) {
               + one.project().name()
               + ". Invite another with --admin first, or delete the project.");
     }
+  }
+
+  private List<StoredMember> where(StoredProject project, String condition, Object... arguments)
+      throws SQLException {
+    return tx.sql.list(
+        "SELECT name, pubkey, role, invited, removed, suspended_at FROM member WHERE project = ? AND "
+            + condition,
+        row -> stored(project, row),
+        Stream.concat(Stream.of(project.id()), Stream.of(arguments)).toArray());
   }
 
   private static StoredMember stored(StoredProject project, ResultSet row) throws SQLException {
