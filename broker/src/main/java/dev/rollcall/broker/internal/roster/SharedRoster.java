@@ -32,7 +32,7 @@ public final class SharedRoster implements RosterWriter {
   /** A session's listing, or null if it left. */
   private record Change(Address address, long version, @Nullable Listing listing) {
     static Change decode(String text) {
-      String[] parts = text.split(" ");
+      String[] parts = text.split(" ", -1);
       Address address = Address.parse(parts[0]);
       Listing listing =
           parts.length == 2
@@ -41,7 +41,7 @@ public final class SharedRoster implements RosterWriter {
                   address,
                   Base64.getDecoder().decode(parts[3]),
                   Long.parseLong(parts[2]),
-                  parts.length > 4 ? parts[4] : address.pubkey().toString());
+                  parts[4]);
       return new Change(address, Long.parseLong(parts[1]), listing);
     }
 

@@ -307,7 +307,6 @@ public record Memberships(Tx tx) {
               + ". Choose another name, or remove that member first.");
     }
     revoke(holder, Objects.requireNonNull(holder.removed()));
-
     set(holder, "folded = NULL");
     tx.sql.send(
         "UPDATE agent SET owner = ? WHERE project = ? AND owner = ?",
