@@ -12,7 +12,6 @@ import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Event;
@@ -168,7 +167,6 @@ public final class Agent {
    */
   public WorkRequest claimNext() {
     PoolCalls calls = PoolCalls.asAgent(client);
-    calls.relay().require(Feature.BOARD);
     UnansweredCalls unanswered = calls.unanswered("claim");
     Set<String> givenBack = new HashSet<>();
     while (true) {
@@ -208,7 +206,6 @@ public final class Agent {
     }
     Posting.requireReason(reason);
     PoolCalls calls = PoolCalls.asAgent(client);
-    calls.relay().require(Feature.BOARD);
     String whole = calls.stored(id).id();
     return calls.noted(
         calls.sealing(

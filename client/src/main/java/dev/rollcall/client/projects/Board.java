@@ -16,7 +16,6 @@ import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.Posting;
-import dev.rollcall.protocol.projects.Priority;
 import dev.rollcall.protocol.projects.ProjectInfo;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Reservation;
@@ -82,12 +81,6 @@ public final class Board {
   }
 
   public WorkRequest post(NewRequest request) {
-    if (agent().isEmpty()
-        || !request.after().isEmpty()
-        || request.priority() != Priority.NORMAL
-        || ProjectNames.agentIn(request.target()).isPresent()) {
-      calls.relay().require(Feature.BOARD);
-    }
     List<String> after =
         request.after().stream().map(id -> calls.stored(id).id()).distinct().toList();
     long ttlMs = Math.min(TimeUnit.MILLISECONDS.convert(request.ttl()), Limits.MAX_TTL_MS + 1);
@@ -157,9 +150,6 @@ public final class Board {
 
   /** Withdraws one's own request or, for admins, anyone's. */
   public WorkRequest cancel(String id) {
-    if (agent().isEmpty()) {
-      calls.relay().require(Feature.BOARD);
-    }
     return calls.noted(calls.open(calls.move(id, "cancel", Map.of())));
   }
 
@@ -170,7 +160,6 @@ public final class Board {
    * @param target null to keep it
    */
   public WorkRequest reassign(String id, @Nullable String target) {
-    calls.relay().require(Feature.BOARD);
     WorkRequest request = request(id);
     String to = target == null ? request.target() : ProjectNames.target(target);
     UnansweredCalls unanswered = calls.unanswered("reassign " + request.id() + " " + to);
@@ -220,11 +209,9 @@ public final class Board {
                             words, it.name(), it.owner(), it.card(), String.join(" ", it.caps())))
                 .toList();
     List<Reservation> reserved =
-        calls.relay().features().contains(Feature.RESERVATIONS)
-            ? reservations().list().stream()
-                .filter(it -> hasAll(words, it.agent(), it.pattern(), it.reason()))
-                .toList()
-            : List.of();
+        reservations().list().stream()
+            .filter(it -> hasAll(words, it.agent(), it.pattern(), it.reason()))
+            .toList();
     Predicate<Broadcast> found = it -> hasAll(words, it.id(), it.from(), it.text());
     return new Overview(
         broadcasts().pins().stream().filter(found).toList(),

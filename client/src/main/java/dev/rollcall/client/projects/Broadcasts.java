@@ -7,7 +7,6 @@ import dev.rollcall.client.internal.projects.SignedBroadcasts;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.SignedBroadcast;
@@ -35,13 +34,11 @@ public final class Broadcasts {
 
   /** Tells every other agent. It is stored once, so it costs the same however many there are. */
   public Broadcast post(NewBroadcast broadcast) {
-    calls.relay().require(Feature.BROADCASTS);
     return calls.attaching(broadcast.files(), files -> post(broadcast, files));
   }
 
   /** Takes down one's own pin or, for admins, anyone's. Returns its whole id. */
   public String unpin(String id) {
-    calls.relay().require(Feature.BROADCASTS);
     return calls
         .call(
             Relay.Call.post(calls.ownPath("broadcasts") + "/" + checked(id) + "/unpin", Map.of()),
@@ -51,9 +48,6 @@ public final class Broadcasts {
   }
 
   public Optional<Broadcast> find(String id) {
-    if (!calls.relay().features().contains(Feature.BROADCASTS)) {
-      return Optional.empty();
-    }
     try {
       SignedBroadcast.Stored stored = progress(id).stored();
       return Optional.of(Broadcast.of(opening().open(stored)));
@@ -148,7 +142,7 @@ public final class Broadcasts {
       Predicate<Broadcast> test,
       int limit) {
     List<Broadcast> found = new ArrayList<>();
-    if (limit > 0 && calls.relay().features().contains(Feature.BROADCASTS)) {
+    if (limit > 0) {
       SignedBroadcasts.readPages(
           call -> calls.call(call, SignedBroadcast.Page.class),
           calls.project(),
@@ -168,7 +162,6 @@ public final class Broadcasts {
   }
 
   private SignedBroadcast.Progress progress(String id) {
-    calls.relay().require(Feature.BROADCASTS);
     SignedBroadcast.Progress progress =
         calls.call(
             Relay.Call.get(calls.projectPath() + "/broadcasts/" + checked(id)),

@@ -12,7 +12,6 @@ import dev.rollcall.client.internal.projects.SavedHandle;
 import dev.rollcall.client.internal.projects.Worktree;
 import dev.rollcall.client.internal.projects.Worktree.Place;
 import dev.rollcall.client.internal.relay.Relay;
-import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.RollcallException;
@@ -276,9 +275,7 @@ public final class EditGuard implements AutoCloseable {
   }
 
   private PoolCalls calls() {
-    Relay relay = client.link().relay(handle);
-    relay.require(Feature.RESERVATIONS);
-    return new PoolCalls(client, relay, handle.joined().project(), handle);
+    return PoolCalls.as(client, handle);
   }
 
   private static void dropOldest(Map<?, ?> map, int kept) {

@@ -31,7 +31,10 @@ public record PoolCalls(
   private static final int OPENED_AT_LEAST = 32;
 
   public static PoolCalls asAgent(ProjectsClient client) {
-    SavedHandle handle = client.link().requireHandle();
+    return as(client, client.link().requireHandle());
+  }
+
+  public static PoolCalls as(ProjectsClient client, SavedHandle handle) {
     return new PoolCalls(client, client.link().relay(handle), handle.joined().project(), handle);
   }
 

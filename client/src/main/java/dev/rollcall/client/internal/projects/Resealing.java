@@ -7,7 +7,6 @@ import static dev.rollcall.client.internal.projects.SignedWork.ofResult;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.internal.relay.Relay;
-import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.identity.GroupKey;
 import dev.rollcall.protocol.projects.AgentInfo;
@@ -24,10 +23,8 @@ record Resealing(Relay relay, ProjectTexts texts) {
 
   Resealing run(Supplier<List<AgentInfo>> storedAgents) {
     requests();
-    if (relay.features().contains(Feature.BROADCASTS)) {
-      broadcasts(true);
-      broadcasts(false);
-    }
+    broadcasts(true);
+    broadcasts(false);
     cards(storedAgents.get());
     return this;
   }

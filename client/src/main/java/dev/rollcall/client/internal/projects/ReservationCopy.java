@@ -2,7 +2,6 @@ package dev.rollcall.client.internal.projects;
 
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.projects.PathPattern;
 import dev.rollcall.protocol.projects.ReservationPage;
 import java.util.ArrayList;
@@ -33,7 +32,6 @@ public final class ReservationCopy {
 
   /** Returns the version that the copy then has. */
   public synchronized long refresh(PoolCalls calls) {
-    calls.relay().require(Feature.RESERVATIONS);
     return readOn(calls, fetch(calls));
   }
 

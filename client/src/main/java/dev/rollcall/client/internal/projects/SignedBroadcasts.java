@@ -6,7 +6,6 @@ import dev.rollcall.client.internal.contacts.Contacts;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.ErrorCode;
-import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
@@ -93,16 +92,14 @@ public record SignedBroadcasts(SignedWork work) {
   /** The pins that {@link #open} refuses since their signer has gone, oldest first. */
   public List<SignedBroadcast> fallenPins(Relay relay) {
     List<SignedBroadcast> fallen = new ArrayList<>();
-    if (relay.features().contains(Feature.BROADCASTS)) {
-      readPages(
-          call -> relay.call(call, SignedBroadcast.Page.class),
-          work.texts().pin().name(),
-          true,
-          page -> {
-            page.forEach(stored -> ifFallen(stored).ifPresent(pin -> fallen.add(0, pin)));
-            return true;
-          });
-    }
+    readPages(
+        call -> relay.call(call, SignedBroadcast.Page.class),
+        work.texts().pin().name(),
+        true,
+        page -> {
+          page.forEach(stored -> ifFallen(stored).ifPresent(pin -> fallen.add(0, pin)));
+          return true;
+        });
     return fallen;
   }
 
