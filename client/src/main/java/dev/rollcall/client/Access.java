@@ -13,12 +13,6 @@ public interface Access {
   /** A line that lets one person in at the first relay: once, and within 7 days. */
   Line invite(String name);
 
-  /**
-   * The same line with an access token of its own, from the line's relay. A relay that asks for no
-   * token makes one for a member only, and one that is too old has only its shared token to give.
-   */
-  Line tokenFor(Line line);
-
   /** The people and bots with a token of their own. */
   List<Grant> list();
 

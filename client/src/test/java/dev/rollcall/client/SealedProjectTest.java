@@ -112,6 +112,7 @@ class SealedProjectTest {
     Line line = shop(alices).inviteLine("carol", Member.Role.MEMBER);
     lead.post("cap:work", "After");
 
+    assertThat(line.relay().hasOwnToken()).isTrue();
     assertThat(carols.accept(line).member()).isEqualTo("carol");
     assertThat(carols.accept(line).sealed()).isTrue();
     assertThat(shop(carols).requests(null))

@@ -146,8 +146,8 @@ public final class Project {
   }
 
   /**
-   * For admins. Makes a line with which one newcomer lets themselves in, within 7 days. Its way to
-   * the relay has no token yet, and in a readable project only that token lets them in.
+   * For admins. Makes a line with which one newcomer lets themselves in, at the relay too, within 7
+   * days.
    */
   public Line inviteLine(String member, Member.Role role) {
     String newcomer = ProjectNames.member(member);
@@ -155,8 +155,7 @@ public final class Project {
     Function<MemberLog, Optional<Change>> change =
         log -> Optional.of(MemberLog.invite(invite.pubkey(), newcomer, role, client.self().now()));
     Line.Anchor anchor = pin().isSealed() ? Line.Anchor.of(logs.write(relay, name, change)) : null;
-    return new Line(
-        Line.Purpose.MEMBER, relay.access().withoutToken(), invite, newcomer, name, anchor);
+    return line(Line.Purpose.MEMBER, invite, newcomer, anchor);
   }
 
   /**
@@ -173,8 +172,7 @@ public final class Project {
     String member = invite(bot, key.pubkey(), Member.Role.BOT).name();
     Line.Anchor anchor =
         Optional.ofNullable(pin().sealing()).map(ProjectPin.Sealing::anchor).orElse(null);
-    return new AccessClient(client.home(), client.relays())
-        .tokenFor(new Line(Line.Purpose.BOT, relay.access(), key, member, name, anchor));
+    return line(Line.Purpose.BOT, key, member, anchor);
   }
 
   public Member revokeBot(String bot) {
@@ -265,6 +263,12 @@ public final class Project {
         .putPOJO("repo", repo)
         .putPOJO("min_access", minAccess)
         .put("repo_token", repoToken == null ? null : Joining.checkedToken(repoToken));
+  }
+
+  private Line line(
+      Line.Purpose purpose, SigningKey key, String member, Line.@Nullable Anchor anchor) {
+    return new AccessClient(client.home(), client.relays())
+        .tokenFor(new Line(purpose, relay.access().withoutToken(), key, member, name, anchor));
   }
 
   private Member remove(String member, boolean bot) {

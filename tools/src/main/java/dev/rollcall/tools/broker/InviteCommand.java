@@ -1,7 +1,6 @@
 package dev.rollcall.tools.broker;
 
 import dev.rollcall.broker.BrokerSecrets;
-import dev.rollcall.client.Access;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Invite;
@@ -97,12 +96,11 @@ public final class InviteCommand implements Action {
         // The broker was still starting, and this would not have been the operator's invite.
         return lineFor(name, given, home, context);
       }
-      Access access = client.access();
+
       line =
           project == null
-              ? access.invite(name)
-              : access.tokenFor(
-                  Projects.of(client).named(project).inviteLine(name, Member.Role.MEMBER));
+              ? client.access().invite(name)
+              : Projects.of(client).named(project).inviteLine(name, Member.Role.MEMBER);
     }
     Invite way = line.relay();
     if (published == null

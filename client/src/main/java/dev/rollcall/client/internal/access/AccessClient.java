@@ -39,7 +39,10 @@ public record AccessClient(Home home, Relays relays) implements Access {
             null));
   }
 
-  @Override
+  /**
+   * The same line with an access token of its own, from the line's relay. A relay that asks for no
+   * token makes one for a member only, and one that is too old has only its shared token to give.
+   */
   public Line tokenFor(Line line) {
     Relay relay = relayAt(line.relay().url());
     if (line.purpose() == Line.Purpose.MEMBER) {
