@@ -7,6 +7,7 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.SigningKey;
 import dev.rollcall.protocol.identity.Change;
 import dev.rollcall.protocol.identity.DeviceLog;
@@ -204,9 +205,7 @@ public final class MemberLog extends Log {
       return;
     }
     if (!before.equals(named(member.name()).orElse(null))) {
-      throw ErrorCode.NAME_TAKEN.because(
-          "That key is already a member of %s, as %s. Use that name."
-              .formatted(project(), before.member.name()));
+      throw alreadyListed(before);
     }
     if (member.role() != Member.Role.ADMIN) {
       stepDown(before);
@@ -222,13 +221,15 @@ public final class MemberLog extends Log {
     requireAdmin(entry, "let others in");
     require(Json.text(entry.json(), "purpose").equals("member"), "It invites no member.");
     requireLifetime(entry, INVITE_MS);
-    requireFree(invitee(entry, entry.key("to")).name());
+    requireFree(member(entry.json(), entry.key("to")).name());
     addInvite(entry, OPEN_INVITES);
   }
 
   private void applyAccept(Entry entry) {
     Entry invite = useInvite(entry);
-    put(new Listed(invitee(invite, entry.identity()), entry.key(WRAPPED_TO), null, invite.by()));
+    put(
+        new Listed(
+            member(invite.json(), entry.identity()), entry.key(WRAPPED_TO), null, invite.by()));
   }
 
   private void applyRemove(Entry entry) {
@@ -268,13 +269,17 @@ public final class MemberLog extends Log {
   private void put(Listed listed) {
     Member member = listed.member;
     if (members.containsKey(member.pubkey())) {
-      throw ErrorCode.NAME_TAKEN.because(
-          "That key is already a member of %s, as %s. Use that name."
-              .formatted(project(), present(member.pubkey()).member.name()));
+      throw alreadyListed(present(member.pubkey()));
     }
     requireFree(member.name());
     members.put(member.pubkey(), listed);
     names.put(Naming.fold(member.name()), member.pubkey());
+  }
+
+  private RollcallException alreadyListed(Listed listed) {
+    return ErrorCode.NAME_TAKEN.because(
+        "That key is already a member of %s, as %s. Use that name."
+            .formatted(project(), listed.member.name()));
   }
 
   private void requireFree(String name) {
@@ -313,10 +318,6 @@ public final class MemberLog extends Log {
 
   private static boolean isAdmin(Listed listed) {
     return listed.member.role() == Member.Role.ADMIN;
-  }
-
-  private static Member invitee(Entry invite, Pubkey identity) {
-    return member(invite.json(), identity);
   }
 
   private static Member memberIn(JsonNode json) {

@@ -187,32 +187,7 @@ public record WorkRequest(
       @Nullable String resultSig,
       AttachmentList resultAttachments,
       @Nullable String resultMember) {
-    return new WorkRequest(
-        id,
-        from,
-        member,
-        target,
-        text,
-        state,
-        holder,
-        result,
-        claimExpires,
-        ts,
-        expires,
-        seq,
-        pubkey,
-        sig,
-        attempt,
-        resultBy,
-        resultSig,
-        resultMember,
-        after,
-        priority,
-        reassigned,
-        reason,
-        attachments,
-        resultAttachments,
-        inputs);
+    return with(result, resultSig, resultAttachments, resultMember, inputs);
   }
 
   public WorkRequest withoutResult() {
@@ -220,6 +195,15 @@ public record WorkRequest(
   }
 
   public WorkRequest withInputs(List<Input> inputs) {
+    return with(result, resultSig, resultAttachments, resultMember, inputs);
+  }
+
+  private WorkRequest with(
+      @Nullable String result,
+      @Nullable String resultSig,
+      AttachmentList resultAttachments,
+      @Nullable String resultMember,
+      @Nullable List<Input> inputs) {
     return new WorkRequest(
         id,
         from,

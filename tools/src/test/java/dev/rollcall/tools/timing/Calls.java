@@ -206,7 +206,7 @@ final class Calls extends Script {
         "Project.inviteLine",
         s -> {
           Line line = s.project.inviteLine("late-" + Hex.random(4), Member.Role.MEMBER);
-          s.id = s.client.access().tokenFor(line).encode();
+          s.id = line.encode();
         });
     time(
         "Projects.accept, in a new home",

@@ -206,7 +206,7 @@ public final class DevicesClient implements Devices {
                   && fallen.contains(item.by())
                   && !name.startsWith(DeviceInvites.KIND)) {
                 added.add(
-                    name.startsWith(PeersPart.KIND)
+                    name.startsWith(HomeItems.PEER)
                         ? "peer " + item.value()
                         : name.replaceFirst("/", " "));
               }

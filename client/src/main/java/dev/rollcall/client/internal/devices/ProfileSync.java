@@ -49,7 +49,7 @@ public final class ProfileSync {
   private final Relays relays;
   private final Identities identities;
   private final OwnDevices devices;
-  private final List<ProfilePart> parts;
+  private final HomeItems homeItems;
 
   public ProfileSync(
       HomeFolder home,
@@ -57,14 +57,14 @@ public final class ProfileSync {
       Store store,
       Relays relays,
       Identities identities,
-      List<ProfilePart> parts) {
+      HomeItems homeItems) {
     this.home = home;
     this.self = self;
     this.store = store;
     this.relays = relays;
     this.identities = identities;
     this.devices = new OwnDevices(identities, store, self);
-    this.parts = List.copyOf(parts);
+    this.homeItems = homeItems;
   }
 
   /** Syncs in passing, so that a profile or log that needs a person holds no mail up. */
@@ -92,7 +92,7 @@ public final class ProfileSync {
 
   /** Whether this home has peers or projects that its other devices have not been offered. */
   public boolean hasChanges() {
-    return identities.tip(identities.own()).isPresent() && !ownItems().equals(state().own());
+    return identities.tip(identities.own()).isPresent() && !homeItems.all().equals(state().own());
   }
 
   /** Syncs, unless the relay is too old for that. */
@@ -114,7 +114,7 @@ public final class ProfileSync {
     return state().merged();
   }
 
-  /** Sets items that no part keeps. A null value removes one. */
+  /** Sets an item that is not among the {@link HomeItems}. A null value removes one. */
   synchronized void put(String name, @Nullable String value) {
     State state = state();
     Map<String, String> before = new HashMap<>();
@@ -177,7 +177,7 @@ public final class ProfileSync {
    */
   private synchronized ProfileItems merge(ProfileItems theirs) {
     State state = state();
-    Map<String, String> own = ownItems();
+    Map<String, String> own = homeItems.all();
     ProfileItems ours = state.merged().withChanges(state.own(), own, self.pubkey());
     ProfileItems merged = ours.merge(theirs);
     List<String> taken =
@@ -187,7 +187,7 @@ public final class ProfileSync {
             .sorted(Comparator.comparing(name -> merged.value(name) != null))
             .toList();
     taken.forEach(name -> take(name, merged.value(name)));
-    Map<String, String> after = taken.isEmpty() ? own : ownItems();
+    Map<String, String> after = taken.isEmpty() ? own : homeItems.all();
     taken.forEach(name -> own.compute(name, (key, before) -> after.get(name)));
     State next = new State(merged, own);
     if (!next.equals(state)) {
@@ -197,25 +197,14 @@ public final class ProfileSync {
   }
 
   private void take(String name, @Nullable String value) {
-    for (ProfilePart part : parts) {
-      try {
-        if (name.startsWith(part.kind() + "/")) {
-          part.put(name.substring(part.kind().length() + 1), value);
-        }
-      } catch (RollcallException e) {
-        if (e.code().httpStatus() >= 500) {
-          throw e;
-        }
-        LOG.debug("Skipped an item of the profile: {}", e.code());
+    try {
+      homeItems.put(name, value);
+    } catch (RollcallException e) {
+      if (e.code().httpStatus() >= 500) {
+        throw e;
       }
+      LOG.debug("Skipped an item of the profile: {}", e.code());
     }
-  }
-
-  private Map<String, String> ownItems() {
-    Map<String, String> own = new HashMap<>();
-    parts.forEach(
-        part -> part.items().forEach((name, value) -> own.put(part.kind() + "/" + name, value)));
-    return own;
   }
 
   private void tellOfNewDevices(DeviceLog log) {

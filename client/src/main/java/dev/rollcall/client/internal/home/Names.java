@@ -2,6 +2,7 @@ package dev.rollcall.client.internal.home;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.rollcall.client.Peers;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
@@ -16,8 +17,6 @@ import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** The rules for what identities and peers are called. */
 public final class Names {
-  public static final String SELF = "self";
-
   private static final int CLAIMED_CHARS = 46;
 
   private Names() {}
@@ -25,7 +24,7 @@ public final class Names {
   /** Returns the name without the spaces around it. */
   public static String require(String name) {
     String stripped = Naming.strip(name);
-    if (!Naming.VALID.matcher(stripped).matches() || Naming.fold(name).equals(SELF)) {
+    if (!Naming.VALID.matcher(stripped).matches() || Naming.fold(name).equals(Peers.SELF)) {
       throw ErrorCode.BAD_NAME.because(
           "A name is 1 to "
               + Naming.MAX_CHARS
@@ -44,7 +43,7 @@ public final class Names {
             .toString()
             .replaceAll("[^\\p{L}\\p{N}\\p{M}._]+", "-")
             .replaceAll("^-|-$", "");
-    return word.isEmpty() || Naming.fold(word).equals(SELF) ? "unnamed" : word;
+    return word.isEmpty() || Naming.fold(word).equals(Peers.SELF) ? "unnamed" : word;
   }
 
   /** A name that tells this key from another that has the plain name. */

@@ -39,11 +39,9 @@ import dev.rollcall.client.internal.delivery.Receiver;
 import dev.rollcall.client.internal.delivery.Resealer;
 import dev.rollcall.client.internal.delivery.Sender;
 import dev.rollcall.client.internal.devices.DevicesClient;
+import dev.rollcall.client.internal.devices.HomeItems;
 import dev.rollcall.client.internal.devices.Linking;
-import dev.rollcall.client.internal.devices.PeersPart;
-import dev.rollcall.client.internal.devices.ProfilePart;
 import dev.rollcall.client.internal.devices.ProfileSync;
-import dev.rollcall.client.internal.devices.ProjectsPart;
 import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.PrivateFolder;
 import dev.rollcall.client.internal.home.Self;
@@ -137,9 +135,8 @@ public final class OpenSession implements Rollcall {
     Copies copies = new Copies(self, store, envelopes);
     Afterwards.attempt(copies::greetOriginal);
     Function<Relays, ProjectKeys> projectsAt = some -> new NamedProjects(members.logs(), some);
-    List<ProfilePart> parts =
-        List.of(new PeersPart(home.peers()), new ProjectsPart(projectsAt.apply(relays)));
-    shared = new ProfileSync(home, self, store, relays, identities, parts);
+    HomeItems homeItems = new HomeItems(home.peers(), projectsAt.apply(relays));
+    shared = new ProfileSync(home, self, store, relays, identities, homeItems);
     devices =
         () ->
             new DevicesClient(

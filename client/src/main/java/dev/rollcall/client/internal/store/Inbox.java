@@ -2,7 +2,7 @@ package dev.rollcall.client.internal.store;
 
 import dev.rollcall.client.Message;
 import dev.rollcall.client.Peer;
-import dev.rollcall.client.internal.home.Names;
+import dev.rollcall.client.Peers;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Attachment;
@@ -159,7 +159,7 @@ public final class Inbox {
       insert(
           sql,
           local,
-          Names.SELF,
+          Peers.SELF,
           Message.Kind.NOTICE.toString(),
           text,
           about,
