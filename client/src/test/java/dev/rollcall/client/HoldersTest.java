@@ -5,6 +5,7 @@ import static dev.rollcall.client.World.inbox;
 import static dev.rollcall.client.World.texts;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rollcall.client.person.Person;
 import dev.rollcall.client.projects.Agent;
 import dev.rollcall.client.projects.Follower;
 import dev.rollcall.client.projects.Project;
@@ -70,6 +71,21 @@ class HoldersTest {
     List<Event> events = new ArrayList<>();
     shop.events(null, events::add);
     assertThat(events).filteredOn(it -> it.type().equals(Event.HOLDER_SILENT)).hasSize(2);
+  }
+
+  @Test
+  void aSilentHolderStaysOnThePersonsListWhileOnlyAnotherRelayAnswers() {
+    Agent quitter = worker("quit");
+    claim(quitter);
+    quitter.leave();
+    Person person =
+        Person.of(
+            world.closeLater(
+                world.builder(world.alice, "cli").relay(world.newRelay().url()).open()));
+    assertThat(person.attention()).extracting(Attention::from).containsExactly("shop/quit");
+
+    world.relay.close();
+    assertThat(person.attention()).extracting(Attention::from).containsExactly("shop/quit");
   }
 
   @Test

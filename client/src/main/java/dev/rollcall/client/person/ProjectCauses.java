@@ -13,6 +13,7 @@ import dev.rollcall.client.swarm.Swarms;
 import dev.rollcall.protocol.Audience;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
+import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.AgentInfo;
@@ -32,23 +33,31 @@ record ProjectCauses(Rollcall session, long now) {
 
   /** While a broker does not answer, what was known stays. */
   void storeIn(Items items) {
-    List<Attention> silent = new ArrayList<>();
-    List<Attention> findings = new ArrayList<>();
-    for (ProjectInfo project : ownProjects()) {
-      Lenient.orEmpty(() -> silentIn(project)).ifPresent(silent::addAll);
-      Lenient.orEmpty(() -> findingsIn(project)).ifPresent(findings::addAll);
+    List<Attention> causes = new ArrayList<>();
+    for (Projects.Listing project : ownProjects()) {
+      ProjectInfo info = project.info();
+      if (info == null) {
+        items.open().stream()
+            .map(Items::shown)
+            .filter(item -> item.from().split("/", 2)[0].equals(project.name()))
+            .forEach(causes::add);
+      } else {
+        Lenient.orEmpty(() -> silentIn(info)).ifPresent(causes::addAll);
+        Lenient.orEmpty(() -> findingsIn(info)).ifPresent(causes::addAll);
+      }
     }
-    items.replace(Kind.SILENT, silent);
-    items.replace(Kind.FINDING, findings);
+    for (Kind kind : List.of(Kind.SILENT, Kind.FINDING)) {
+      items.replace(kind, causes.stream().filter(cause -> cause.kind() == kind).toList());
+    }
   }
 
   /** To look into a project that merely lists this identity would be to take it up. */
-  private List<ProjectInfo> ownProjects() {
+  private List<Projects.Listing> ownProjects() {
     List<String> own =
         OpenSession.projectsOf(session).logs().pins().stream().map(ProjectPin::name).toList();
     return own.isEmpty()
         ? List.of()
-        : Projects.of(session).list().stream()
+        : Projects.of(session).listings().stream()
             .filter(project -> own.contains(project.name()))
             .toList();
   }
@@ -61,8 +70,8 @@ record ProjectCauses(Rollcall session, long now) {
         WorkRequest request = project.request(id);
         if (info.member().equals(request.member())) {
           String text =
-              "Holds your request %s, \"%s\", and is not heard from. To take it back: rollcall reassign %1$s"
-                  .formatted(Text.shortId(id), request.title());
+              "Holds your request %s, %s, and is not heard from. To take it back: rollcall reassign %1$s"
+                  .formatted(Text.shortId(id), Json.string(request.title()));
           found.add(
               item(
                   Kind.SILENT,
