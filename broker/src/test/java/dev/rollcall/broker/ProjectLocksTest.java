@@ -35,6 +35,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Two brokers on PostgreSQL, where each project has a lock of its own. */
 class ProjectLocksTest {
   private static final long SEED = Long.getLong("seed", 20_260_314);
+  private static final long STORAGE_CAP = 100 << 20;
 
   @RegisterExtension final TestPostgres server = new TestPostgres();
   @RegisterExtension final TestBroker one = new TestBroker();
@@ -130,6 +131,26 @@ class ProjectLocksTest {
     unstuck.complete(null);
 
     assertThat(agent.wire.read().expect(ErrorCode.ALREADY_CLAIMED)).contains("old holds it");
+  }
+
+  @Test
+  void roomThatAnotherProjectIsTakingIsNotGivenAway() {
+    two.stop();
+    two.settings.storageCap(STORAGE_CAP);
+    create("full");
+    create("shop");
+    Agent agent = join(two, "shop", "a");
+    holdUntilUnstuck(
+        sql -> {
+          sql.lock("project storage");
+          return sql.update("UPDATE project SET bytes = ? WHERE name = 'full'", STORAGE_CAP);
+        });
+
+    startPost(agent);
+    awaitALockWait();
+    unstuck.complete(null);
+
+    agent.wire.read().expect(ErrorCode.STORAGE_FULL);
   }
 
   @Test
@@ -257,6 +278,12 @@ class ProjectLocksTest {
   }
 
   private String post(Agent author) {
+    String id = startPost(author);
+    author.wire.read().expect(200);
+    return id;
+  }
+
+  private String startPost(Agent author) {
     long now = one.clock.millis();
     Posting posting =
         new Posting(
@@ -268,7 +295,7 @@ class ProjectLocksTest {
             "Do it.",
             now,
             now + ProjectLimits.DEFAULT_TTL_MS);
-    author.wire.post("/api/requests", "%s", Json.string(posting.sign(alice))).expect(200);
+    author.wire.start("/api/requests", "%s", Json.string(posting.sign(alice)));
     return posting.id();
   }
 }

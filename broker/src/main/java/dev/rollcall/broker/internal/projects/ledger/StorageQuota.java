@@ -17,8 +17,9 @@ record StorageQuota(Tx tx, long storageCap) {
   /** Taken only near a cap, so that projects do not otherwise wait for each other. */
   private static final String LOCK = "project storage";
 
-  /** More rows than transactions under way can be adding. */
+  // More than the transactions under way, which this one cannot see, can be adding.
   private static final int ROWS_UNDER_WAY = 10_000;
+  private static final long BYTES_UNDER_WAY = 256L << 20;
 
   private static final String SPARE =
       "project = ? AND state NOT IN ('blocked', 'open', 'claimed') AND NOT " + Dependencies.NEEDED;
@@ -75,7 +76,7 @@ record StorageQuota(Tx tx, long storageCap) {
     if (over > 0 && free(project, over) < over) {
       throw full("The project's 256 MiB are");
     }
-    if (tx.sql.number("SELECT sum(bytes) FROM project")
+    if (tx.sql.number("SELECT sum(bytes) FROM project") + BYTES_UNDER_WAY
         > storageCap / (TIMES_WHAT_IS_FREE + 1) * TIMES_WHAT_IS_FREE) {
       keepToShare(accountOf(project));
     }
