@@ -138,7 +138,6 @@ record SqliteFile(String name, Connection connection, @Nullable Connection lock)
   }
 
   private static RollcallException unusable(String name, Exception cause) {
-
     return ErrorCode.STORAGE_FAILED.because(
         "Cannot use "
             + name

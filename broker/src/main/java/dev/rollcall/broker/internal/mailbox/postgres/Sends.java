@@ -10,6 +10,7 @@ import java.sql.Array;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -61,6 +62,9 @@ final class Sends {
     }
   }
 
+  /** A message, the number of its send in the batch, and where its payload starts. */
+  private record Item(int send, SendItem sent, int start) {}
+
   private final PostgresDatabase database;
   private final MailLimits limits;
   private final InstantSource clock;
@@ -81,7 +85,22 @@ final class Sends {
   void store(Sql sql, List<Send> batch, long awaited) throws SQLException {
     long startedNanos = System.nanoTime();
     long now = clock.millis();
-    Columns items = new Columns(batch, now);
+    List<Item> items = new ArrayList<>();
+    int bytes = 0;
+    for (int send = 0; send < batch.size(); send++) {
+      for (SendItem item : batch.get(send).items) {
+        if (item.expires() >= now) {
+          items.add(new Item(send, item, bytes));
+          bytes += item.payload().length();
+        }
+      }
+    }
+    byte[] payloads = new byte[bytes];
+    for (Item item : items) {
+      Payload payload = item.sent.payload();
+      System.arraycopy(payload.bytes(), payload.offset(), payloads, item.start, payload.length());
+    }
+    String[] mailboxes = items.stream().map(it -> it.sent.to().toString()).toArray(String[]::new);
     sql.scan(
         "CALL mail_append(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         row -> answer(batch, row),
@@ -91,17 +110,17 @@ final class Sends {
         limits.queueCap(),
         limits.bytes(),
         limits.bytesPerSender(),
-        items.sends,
-        items.senders,
-        items.recipients,
-        items.ids,
-        items.expiries,
-        items.weights,
-        items.starts,
-        items.lengths,
-        items.payloads,
+        items.stream().mapToInt(Item::send).toArray(),
+        items.stream().map(it -> batch.get(it.send).sender).toArray(String[]::new),
+        mailboxes,
+        items.stream().map(it -> it.sent.id()).toArray(String[]::new),
+        items.stream().mapToLong(it -> it.sent.expires()).toArray(),
+        items.stream().mapToLong(it -> MailLimits.weigh(it.sent.payload().length())).toArray(),
+        items.stream().mapToInt(Item::start).toArray(),
+        items.stream().mapToInt(it -> it.sent.payload().length()).toArray(),
+        payloads,
         database.channel(),
-        PostgresNotifications.pack(ARRIVAL, new HashSet<>(Arrays.asList(items.recipients))));
+        PostgresNotifications.pack(ARRIVAL, new HashSet<>(Arrays.asList(mailboxes))));
     database.commitTimes().add(System.nanoTime() - startedNanos);
   }
 
@@ -134,59 +153,5 @@ final class Sends {
     return sends == null
         ? new int[0]
         : Arrays.stream((Integer[]) sends.getArray()).mapToInt(send -> send).toArray();
-  }
-
-  /** The items that have not expired, as an array for each field. */
-  private static final class Columns {
-    final int[] sends;
-    final String[] senders;
-    final String[] recipients;
-    final String[] ids;
-    final long[] expiries;
-    final long[] weights;
-    final int[] starts;
-    final int[] lengths;
-    final byte[] payloads;
-
-    Columns(List<Send> batch, long now) {
-      int count = 0;
-      int bytes = 0;
-      for (Send send : batch) {
-        for (SendItem item : send.items) {
-          count += item.expires() >= now ? 1 : 0;
-          bytes += item.expires() >= now ? item.payload().length() : 0;
-        }
-      }
-      sends = new int[count];
-      senders = new String[count];
-      recipients = new String[count];
-      ids = new String[count];
-      expiries = new long[count];
-      weights = new long[count];
-      starts = new int[count];
-      lengths = new int[count];
-      payloads = new byte[bytes];
-      int next = 0;
-      for (int send = 0; send < batch.size(); send++) {
-        for (SendItem item : batch.get(send).items) {
-          if (item.expires() >= now) {
-            set(next++, send, batch.get(send).sender, item);
-          }
-        }
-      }
-    }
-
-    private void set(int i, int send, String sender, SendItem item) {
-      Payload payload = item.payload();
-      sends[i] = send;
-      senders[i] = sender;
-      recipients[i] = item.to().toString();
-      ids[i] = item.id();
-      expiries[i] = item.expires();
-      weights[i] = MailLimits.weigh(payload.length());
-      starts[i] = i == 0 ? 0 : starts[i - 1] + lengths[i - 1];
-      lengths[i] = payload.length();
-      System.arraycopy(payload.bytes(), payload.offset(), payloads, starts[i], lengths[i]);
-    }
   }
 }

@@ -19,7 +19,7 @@ CREATE FUNCTION mail_key(kind text, name text) RETURNS bigint LANGUAGE sql STABL
   SELECT hashtextextended(kind || ' ' || name, 'mail'::regclass::oid::bigint)
 $$;
 
-CREATE FUNCTION mail_await(key bigint) RETURNS void LANGUAGE plpgsql SET lock_timeout = '50ms' AS $$
+CREATE FUNCTION mail_await(key bigint) RETURNS void LANGUAGE plpgsql STRICT SET lock_timeout = '50ms' AS $$
 BEGIN
   PERFORM pg_advisory_xact_lock(key);
 EXCEPTION WHEN lock_not_available THEN
@@ -151,9 +151,7 @@ DECLARE
   own_slot integer;
   oldest tid[];
 BEGIN
-  IF awaited != 0 THEN
-    PERFORM mail_await(awaited);
-  END IF;
+  PERFORM mail_await(nullif(awaited, 0));
   this_call := nextval('mail_call');
   locks := mail_lock(items, heard, queue_cap, store_cap, sender_cap);
   IF locks.missing != '{}' OR locks.ahead != '{}' THEN
@@ -261,9 +259,7 @@ CREATE PROCEDURE mail_read(
   INOUT blocked_by bigint[] = NULL, INOUT evictions bigint[] = NULL,
   INOUT messages bigint[] = NULL, INOUT payloads bytea[] = NULL) LANGUAGE plpgsql AS $$
 BEGIN
-  IF awaited != 0 THEN
-    PERFORM mail_await(awaited);
-  END IF;
+  PERFORM mail_await(nullif(awaited, 0));
   blocked_by := mail_acknowledge(mailboxes, seqs, tags, eviction_tags, eviction_totals);
   COMMIT;
 
@@ -288,9 +284,7 @@ CREATE PROCEDURE mail_evict(
 DECLARE
   busy text[];
 BEGIN
-  IF awaited != 0 THEN
-    PERFORM mail_await(awaited);
-  END IF;
+  PERFORM mail_await(nullif(awaited, 0));
   busy := ARRAY(
     SELECT mailbox FROM unnest(mailboxes) mailbox WHERE NOT pg_try_advisory_xact_lock(mail_key('remove', mailbox)));
   blocked_by := coalesce(mail_key('remove', busy[1]), 0);
