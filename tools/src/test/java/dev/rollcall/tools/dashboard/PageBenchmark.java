@@ -97,18 +97,22 @@ class PageBenchmark {
   void everyViewAtBothSizes() throws IOException {
     try (Site usual = new Site(sandbox, 1);
         Site tenfold = new Site(sandbox, Integer.getInteger("scale", 10))) {
-      for (Site site : List.of(usual, tenfold)) {
-        site.user.ok("send", "web/agent-7", "How far are you?");
-      }
-      for (String view : VIEWS.keySet()) {
-        int rounds = view.equals(PROJECT) ? 3 : 1;
-        for (int round = 1; round <= rounds; round++) {
-          visit(usual, view, round == rounds);
-          visit(tenfold, view, round == rounds);
-        }
-      }
-      timings.print("Views", usual, tenfold);
+      measure(usual, tenfold);
     }
+  }
+
+  private void measure(Site usual, Site tenfold) {
+    for (Site site : List.of(usual, tenfold)) {
+      site.user.ok("send", "web/agent-7", "How far are you?");
+    }
+    for (String view : VIEWS.keySet()) {
+      int rounds = view.equals(PROJECT) ? 3 : 1;
+      for (int round = 1; round <= rounds; round++) {
+        visit(usual, view, round == rounds);
+        visit(tenfold, view, round == rounds);
+      }
+    }
+    timings.print("Views", usual, tenfold);
   }
 
   /** In a dashboard that has just started, so that it has verified nothing. */

@@ -42,6 +42,12 @@ final class Commands extends Script {
   }
 
   @Override
+  void setUp(Site site) {
+    // Only a home's first look verifies the whole roster.
+    site.user.ok("discover");
+  }
+
+  @Override
   List<String> subjects(Site site) {
     return CommandNames.all();
   }

@@ -2,16 +2,21 @@ package dev.rollcall.client.internal.devices;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.rollcall.client.Peers;
+import dev.rollcall.client.Peer;
 import dev.rollcall.client.internal.contacts.ProjectKeys;
 import dev.rollcall.client.internal.home.PeerFile;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.identity.Line;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import org.slf4j.LoggerFactory;
 
 /** This home's peers and projects, as items of the profile. */
 public record HomeItems(PeerFile peers, ProjectKeys projects) {
@@ -32,22 +37,37 @@ public record HomeItems(PeerFile peers, ProjectKeys projects) {
     return items;
   }
 
-  /** Takes another device's change. A null value is a removal. */
-  void put(String item, @Nullable String value) {
-    if (item.startsWith(PEER)) {
-      putPeer(Pubkey.parse(item.substring(PEER.length())), value);
-    } else if (item.startsWith(PROJECT) && value != null) {
-      // No project is removed: without its pin, a relay could show another under the name.
-      adopt(item.substring(PROJECT.length()), Json.parse(value));
+  /** Takes other devices' changes to these items, and passes over any that makes no sense. */
+  void take(List<String> items, ProfileItems values) {
+    Set<Pubkey> changed = new HashSet<>();
+    List<Peer> added = new ArrayList<>();
+    for (String item : items) {
+      String value = values.value(item);
+      if (item.startsWith(PEER) && Pubkey.isKey(item.substring(PEER.length()))) {
+        Pubkey key = Pubkey.parse(item.substring(PEER.length()));
+        changed.add(key);
+        if (value != null) {
+          added.add(new Peer(value, key));
+        }
+      } else if (item.startsWith(PROJECT) && value != null) {
+        // No project is removed: without its pin, a relay could show another under the name.
+        unlessRefused(() -> adopt(item.substring(PROJECT.length()), Json.parse(value)));
+      }
+    }
+    if (!changed.isEmpty()) {
+      unlessRefused(() -> peers.change(changed, added));
     }
   }
 
-  private void putPeer(Pubkey key, @Nullable String name) {
-    if (peers.nameOf(key).filter(present -> !present.equals(Peers.SELF)).isPresent()) {
-      peers.remove(key.toString());
-    }
-    if (name != null) {
-      peers.addClaiming(name, key);
+  private static void unlessRefused(Runnable change) {
+    try {
+      change.run();
+    } catch (RollcallException e) {
+      if (e.code().httpStatus() >= 500) {
+        throw e;
+      }
+      LoggerFactory.getLogger(HomeItems.class)
+          .debug("Skipped an item of the profile: {}", e.code());
     }
   }
 

@@ -19,7 +19,6 @@ import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.identity.DeviceLog;
 import dev.rollcall.protocol.identity.GroupKey;
 import dev.rollcall.protocol.identity.Profile;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -183,10 +182,8 @@ public final class ProfileSync {
     List<String> taken =
         merged.items().keySet().stream()
             .filter(name -> !Objects.equals(merged.value(name), ours.value(name)))
-            // Removals first, since they may free a name.
-            .sorted(Comparator.comparing(name -> merged.value(name) != null))
             .toList();
-    taken.forEach(name -> take(name, merged.value(name)));
+    homeItems.take(taken, merged);
     Map<String, String> after = taken.isEmpty() ? own : homeItems.all();
     taken.forEach(name -> own.compute(name, (key, before) -> after.get(name)));
     State next = new State(merged, own);
@@ -194,17 +191,6 @@ public final class ProfileSync {
       save(next);
     }
     return merged;
-  }
-
-  private void take(String name, @Nullable String value) {
-    try {
-      homeItems.put(name, value);
-    } catch (RollcallException e) {
-      if (e.code().httpStatus() >= 500) {
-        throw e;
-      }
-      LOG.debug("Skipped an item of the profile: {}", e.code());
-    }
   }
 
   private void tellOfNewDevices(DeviceLog log) {

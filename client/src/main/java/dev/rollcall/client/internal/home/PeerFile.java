@@ -3,6 +3,7 @@ package dev.rollcall.client.internal.home;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.client.Peer;
 import dev.rollcall.client.Peers;
+import dev.rollcall.client.internal.concurrent.Lenient;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Naming;
@@ -10,9 +11,11 @@ import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RollcallException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -38,11 +41,7 @@ public final class PeerFile implements Peers {
 
   @Override
   public Peer add(String name, Pubkey key) {
-    Peer peer = new Peer(Names.require(name), key.requireUsable());
-    if (key.equals(own.get())) {
-      throw ErrorCode.BAD_KEY.because(
-          "That is this home's own key, which is always known as `self`. Use the other side's key.");
-    }
+    Peer peer = checked(name, key);
     file.edit(
         json -> {
           Pubkey holder = index().keys().get(Naming.fold(name));
@@ -103,6 +102,36 @@ public final class PeerFile implements Peers {
     if (nameOf(key).isEmpty()) {
       add(find(name).isEmpty() ? name : Names.qualified(name, key), key);
     }
+  }
+
+  /**
+   * Writes the file once, however many change. A name that another key has is lengthened, and one
+   * that cannot be a peer is left out.
+   */
+  public void change(Set<Pubkey> removed, List<Peer> added) {
+    file.edit(
+        json -> {
+          json.removeIf(entry -> removed.contains(keyIn(entry)));
+          Set<String> taken = new HashSet<>(indexOf(json).keys().keySet());
+          for (Peer claim : added) {
+            String name =
+                taken.contains(Naming.fold(claim.name())) || Naming.fold(claim.name()).equals(SELF)
+                    ? Names.qualified(claim.name(), claim.key())
+                    : claim.name();
+            Lenient.orEmpty(() -> checked(name, claim.key()))
+                .filter(peer -> taken.add(Naming.fold(peer.name())))
+                .ifPresent(peer -> json.putObject(peer.name()).put("key", peer.key().toString()));
+          }
+        });
+  }
+
+  private Peer checked(String name, Pubkey key) {
+    Peer peer = new Peer(Names.require(name), key.requireUsable());
+    if (key.equals(own.get())) {
+      throw ErrorCode.BAD_KEY.because(
+          "That is this home's own key, which is always known as `self`. Use the other side's key.");
+    }
+    return peer;
   }
 
   private RollcallException unknown(String name) {
