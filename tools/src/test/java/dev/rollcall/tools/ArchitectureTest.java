@@ -10,7 +10,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
-import com.tngtech.archunit.core.domain.JavaStaticInitializer;
 import com.tngtech.archunit.core.domain.ReferencedClassObject;
 import com.tngtech.archunit.core.domain.properties.HasModifiers;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
@@ -123,7 +122,10 @@ class ArchitectureTest {
     assertThat(
             CODE.stream()
                 .flatMap(type -> type.getReferencedClassObjects().stream())
-                .filter(use -> !(use.getOwner() instanceof JavaStaticInitializer))
+                .filter(
+                    use ->
+                        use.getOwner().getMethodCallsFromSelf().stream()
+                            .noneMatch(call -> call.getName().equals("getLogger")))
                 .map(ReferencedClassObject::getValue)
                 .filter(
                     type -> type.isRecord() && type.getName().startsWith("dev.rollcall.client."))
