@@ -48,7 +48,7 @@ record VerifiedNotices(SignedWork work, Members members, SavedHandle handle) {
                 notice.id(), notice.type(), notice.reason(), notice.actor(), request, detail)));
   }
 
-  /** Whether an agent may be woken for a notice, whose request {@link #open} gave. */
+  /** Whether an agent may be woken for a notice, whose request {@link SignedWork#open} gave. */
   private boolean mayTell(News.Notice notice, WorkRequest request) {
     if (notice.reason() == Wake.REQUEST || notice.type().equals(News.Notice.OFFER)) {
       return work.mayTake(request);
