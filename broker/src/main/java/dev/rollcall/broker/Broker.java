@@ -36,7 +36,7 @@ import dev.rollcall.broker.internal.roster.RosterWriter;
 import dev.rollcall.broker.internal.storage.CommitTimes;
 import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.DatabaseId;
-import dev.rollcall.broker.internal.storage.SerialDatabase;
+import dev.rollcall.broker.internal.storage.SqliteDatabase;
 import dev.rollcall.broker.internal.swarm.SwarmLayer;
 import dev.rollcall.broker.internal.trust.CertificateWatch;
 import dev.rollcall.broker.internal.trust.LoginTokens;
@@ -181,7 +181,7 @@ public final class Broker implements AutoCloseable {
     Storage storage = settings.database.open();
     closers.push(storage::close);
     Database database = storage.database();
-    if (database instanceof SerialDatabase oneThread) {
+    if (database instanceof SqliteDatabase oneThread) {
       oneThread.wakeThrough(server::afterReading);
     }
     // Every release has had this layer, so only a new database lacks it.

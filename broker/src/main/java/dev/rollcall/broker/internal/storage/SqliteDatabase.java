@@ -7,22 +7,49 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.sqlite.SQLiteErrorCode;
 
-/** SQLite, in a file or in memory. */
-public final class SqliteDatabase extends SerialDatabase {
+/**
+ * SQLite, in a file or in memory. One thread uses it, and alternates between the tasks that are
+ * waiting and one commit of the transactions that are waiting.
+ */
+public final class SqliteDatabase implements Database, Executor {
+  private static final Logger LOG = LoggerFactory.getLogger(SqliteDatabase.class);
   private static final int RECLAIM_PAGES_AT_ONCE = 256;
+
+  /** An answer mostly brings the next request, and waking a thread takes a fifth of a commit. */
+  private static final long AWAKE_NANOS = MICROSECONDS.toNanos(150);
 
   private final SqliteFile file;
   private final Sql sql;
+  private final Failures failures;
+  private final GroupCommit group =
+      new GroupCommit(GroupCommit.BYTES, Long.MAX_VALUE, new CommitTimes());
+  private final Listeners listeners = new Listeners();
+  private final Thread thread = new Thread(this::run, "rollcall-database");
+
+  private final Object lock = new Object();
+  private Queue<Runnable> tasks = new ArrayDeque<>();
+  private Queue<Job<?>> transactions = new ArrayDeque<>();
+  private boolean closed;
+  private boolean asleep;
+  private Executor wakeUps = Runnable::run;
 
   private SqliteDatabase(SqliteFile file) {
-    super(file.name());
     this.file = file;
-    this.sql = new Sql(file.connection());
-    start();
+    sql = new Sql(file.connection());
+    failures = new Failures(file.name());
+    thread.start();
   }
 
   public static SqliteDatabase open(Path file) {
@@ -33,54 +60,70 @@ public final class SqliteDatabase extends SerialDatabase {
     return new SqliteDatabase(SqliteFile.inMemory());
   }
 
+  /** One transaction runs at a time, so each has every lock. */
   @Override
-  GroupCommit.Transaction transaction() {
-    return new GroupCommit.Transaction() {
-      @Override
-      public Sql begin() throws SQLException {
-        sql.signals.clear();
-        sql.update("BEGIN IMMEDIATE");
-        return sql;
+  public <T extends @Nullable Object> CompletableFuture<T> transact(String lockName, Work<T> work) {
+    Job<T> job = new Job<>(work);
+    synchronized (lock) {
+      if (closed) {
+        return CompletableFuture.failedFuture(Failures.stopping());
       }
-
-      @Override
-      public void commit(List<Notification> signals) throws SQLException {
-        sql.update("COMMIT");
-        signals.forEach(listeners()::hear);
-      }
-
-      @Override
-      public void rollBack() throws SQLException {
-        sql.update("ROLLBACK");
-      }
-    };
+      transactions.add(job);
+      wake();
+    }
+    return job.future;
   }
 
   @Override
-  Sql sql() {
-    return sql;
+  public <T extends @Nullable Object> CompletableFuture<T> read(Work<T> work) {
+    Job<T> job = new Job<>(work);
+    Runnable task =
+        () -> {
+          job.run(sql);
+          job.complete(this::explain);
+        };
+    return offer(task) ? job.future : CompletableFuture.failedFuture(Failures.stopping());
+  }
+
+  /** Runs a task on the database's thread, between commits; once closed, on the caller's. */
+  @Override
+  public void execute(Runnable task) {
+    if (!offer(task)) {
+      task.run();
+    }
+  }
+
+  /**
+   * Lets {@code later} choose the moment to wake the thread. An event loop first reads all the
+   * requests that are waiting, so that they share one wake-up and one commit.
+   */
+  public void wakeThrough(Executor later) {
+    synchronized (lock) {
+      wakeUps = later;
+    }
   }
 
   @Override
-  RollcallException refusalFor(SQLException failure) {
-    return SqliteFile.is(SQLiteErrorCode.SQLITE_FULL, failure)
-        ? Failures.diskIsFull(failure)
-        : ErrorCode.STORAGE_FAILED.because(
-            "The broker's database failed: "
-                + failure.getMessage()
-                + ". Try again, and then tell its operator.",
-            failure);
-  }
-
-  /** An answer mostly brings the next request, and waking a thread takes a fifth of a commit. */
-  @Override
-  long awakeNanos() {
-    return MICROSECONDS.toNanos(150);
+  public void listen(String topic, Consumer<String> heard, Runnable missed) {
+    listeners.add(topic, heard, missed);
   }
 
   @Override
-  void release() throws SQLException {
-    file.close();
+  public CommitTimes commitTimes() {
+    return group.times();
+  }
+
+  @Override
+  public void close() {
+    synchronized (lock) {
+      closed = true;
+    }
+    LockSupport.unpark(thread);
+    try {
+      thread.join();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   /** Gives free pages back to the system if there are many, a few at a time between commits. */
@@ -121,5 +164,118 @@ public final class SqliteDatabase extends SerialDatabase {
   private long freeBytes() throws SQLException {
     return sql.number(
         "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size");
+  }
+
+  private boolean offer(Runnable task) {
+    synchronized (lock) {
+      if (!closed) {
+        tasks.add(task);
+        wake();
+      }
+      return !closed;
+    }
+  }
+
+  private void run() {
+    try {
+      while (awaitWork()) {
+        runTasks();
+        commitSome();
+      }
+      file.close();
+    } catch (SQLException e) {
+      LOG.error("The database {} did not close cleanly", file.name(), e);
+    }
+  }
+
+  private void wake() {
+    if (asleep) {
+      asleep = false;
+      wakeUps.execute(() -> LockSupport.unpark(thread));
+    }
+  }
+
+  @SuppressWarnings("ThreadPriorityCheck") // Yields its core while it stays awake.
+  private boolean awaitWork() {
+    long sleepAt = System.nanoTime() + AWAKE_NANOS;
+    while (isIdle() && System.nanoTime() - sleepAt < 0) {
+      Thread.yield();
+    }
+    while (true) {
+      synchronized (lock) {
+        asleep = isIdle();
+        if (!asleep || closed) {
+          return !asleep;
+        }
+      }
+      LockSupport.park(this);
+    }
+  }
+
+  private boolean isIdle() {
+    synchronized (lock) {
+      return tasks.isEmpty() && transactions.isEmpty();
+    }
+  }
+
+  /** Lets go of each task as it ends, since a read holds its result. */
+  private void runTasks() {
+    Queue<Runnable> taken;
+    synchronized (lock) {
+      taken = tasks;
+      tasks = new ArrayDeque<>();
+    }
+    while (!taken.isEmpty()) {
+      taken.remove().run();
+    }
+  }
+
+  private void commitSome() {
+    Queue<Job<?>> waiting;
+    synchronized (lock) {
+      if (transactions.isEmpty()) {
+        return;
+      }
+      waiting = transactions;
+      transactions = new ArrayDeque<>();
+    }
+    group.run(waiting, new Writing()).forEach(job -> job.complete(this::explain));
+    if (!waiting.isEmpty()) {
+      synchronized (lock) {
+        waiting.addAll(transactions);
+        transactions = waiting;
+      }
+    }
+  }
+
+  private RollcallException explain(SQLException failure) {
+    failures.log(failure);
+    return SqliteFile.is(SQLiteErrorCode.SQLITE_FULL, failure)
+        ? Failures.diskIsFull(failure)
+        : ErrorCode.STORAGE_FAILED.because(
+            "The broker's database failed: "
+                + failure.getMessage()
+                + ". Try again, and then tell its operator.",
+            failure);
+  }
+
+  private final class Writing implements GroupCommit.Transaction {
+    @Override
+    public Sql begin() throws SQLException {
+      sql.signals.clear();
+      sql.update("BEGIN IMMEDIATE");
+      return sql;
+    }
+
+    @Override
+    public void commit(List<Notification> signals) throws SQLException {
+      sql.update("COMMIT");
+      signals.forEach(listeners::hear);
+    }
+
+    @Override
+    public void rollBack() throws SQLException {
+      sql.update("ROLLBACK");
+    }
   }
 }
