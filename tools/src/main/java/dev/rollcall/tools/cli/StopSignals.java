@@ -17,7 +17,7 @@ public final class StopSignals implements StopRequest {
   public synchronized CompletableFuture<Void> watch() {
     if (stop == null) {
       CompletableFuture<Void> request = new CompletableFuture<>();
-      Runtime.getRuntime().addShutdownHook(new Thread(() -> windUp(request), "rollcall-stop"));
+      Runtime.getRuntime().addShutdownHook(new Thread(() -> awaitCommand(request), "rollcall-stop"));
       stop = request;
     }
     return stop;
@@ -29,7 +29,7 @@ public final class StopSignals implements StopRequest {
     finished.countDown();
   }
 
-  private void windUp(CompletableFuture<Void> request) {
+  private void awaitCommand(CompletableFuture<Void> request) {
     if (finished.getCount() == 0) {
       return;
     }

@@ -127,7 +127,7 @@ public final class Conversation implements AutoCloseable {
     if (!plan.listed()) {
       client.fetch();
     }
-    handBack();
+    releaseResumed();
     wakes.looking();
     return inbox;
   }
@@ -189,10 +189,10 @@ public final class Conversation implements AutoCloseable {
     return introduction == null ? answer : introduction.addTo(answer, event);
   }
 
-  Runnable attend(Waker attendant) {
+  Runnable attend(Waker linkWaker) {
     wasAttended = true;
     lastAttendedMs = clock.millis();
-    Runnable leave = wakes.attend(attendant);
+    Runnable leave = wakes.attend(linkWaker);
     // A waiting hook shows that hooks work, where the first one came before the server was up.
     presence.follow(new HostEvent(Kind.OPENED, plan.id()), wakes.turnRuns());
     timer.execute(this::upkeep);
@@ -223,13 +223,13 @@ public final class Conversation implements AutoCloseable {
   }
 
   /** Makes way for a listed conversation of the same session, which keeps its project. */
-  void giveWay() {
+  void closeButStayJoined() {
     end(false);
   }
 
   private void end(boolean leavesProject) {
     timer.shutdownNow();
-    wakes.dismissAttendants();
+    wakes.dismissLinkWakers();
     Runnable noteEnd = introduction != null && leavesProject ? introduction.ending() : () -> {};
     presence.end(leavesProject);
     noteEnd.run();
@@ -306,7 +306,7 @@ public final class Conversation implements AutoCloseable {
   private void noticeMail() {
     if (mailCame) {
       mailCame = false;
-      handBack();
+      releaseResumed();
       if (inbox.hasGrown()) {
         exchangedMail = true;
         if (standsForAPrompt()) {
@@ -324,9 +324,9 @@ public final class Conversation implements AutoCloseable {
         || (wakes.isSpent() && client.peek().stream().anyMatch(Person::isAnswer));
   }
 
-  private void handBack() {
+  private void releaseResumed() {
     if (inheritedMail != null) {
-      inheritedMail.handBack();
+      inheritedMail.releaseResumed();
     }
   }
 }

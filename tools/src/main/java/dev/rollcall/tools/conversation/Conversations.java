@@ -76,9 +76,9 @@ public final class Conversations implements AutoCloseable {
     return HookAnswer.NONE;
   }
 
-  /** Sends the conversation's wakes to an attendant, until the result is run. */
-  public Runnable attend(String id, Waker attendant) {
-    return named(id, true).attend(attendant);
+  /** Sends the conversation's wakes to a caller of the link, until the result is run. */
+  public Runnable attend(String id, Waker linkWaker) {
+    return named(id, true).attend(linkWaker);
   }
 
   /** Ends the conversations that a shared server would keep for ever. */
@@ -111,7 +111,7 @@ public final class Conversations implements AutoCloseable {
     Address.requireSessionId(id);
     if (known != null) {
       open.remove(key);
-      known.giveWay();
+      known.closeButStayJoined();
     }
     if (!host.holdsMany()) {
       open.values().forEach(replaced -> replaced.handOver(id));

@@ -65,7 +65,7 @@ final class InheritedMail {
   }
 
   /** Stops reading for sessions that were resumed, or that ended too long ago. */
-  void handBack() {
+  void releaseResumed() {
     if (inherited.isEmpty()) {
       return;
     }

@@ -24,7 +24,7 @@ final class WakeSender {
   private final InstantSource clock;
   private final Supplier<Waiting> waiting;
   private final BooleanSupplier takeWake;
-  private final List<Waker> attendants = new CopyOnWriteArrayList<>();
+  private final List<Waker> linkWakers = new CopyOnWriteArrayList<>();
 
   // Guarded by this, which is never held while a host is called.
   private final WakePolicy policy;
@@ -71,8 +71,8 @@ final class WakeSender {
   synchronized HookAnswer answer(HostEvent event) {
     Waiting waits = waiting.get();
     // An offer is for an idle agent, and the broker chooses which. No hook waits for that.
-    boolean offersRide = event.kind() == HostEvent.Kind.OPERATOR_PROMPT || waker() == null;
-    boolean tells = waits == Waiting.MAIL || (waits == Waiting.OFFERS && offersRide);
+    boolean includesOffers = event.kind() == HostEvent.Kind.OPERATOR_PROMPT || waker() == null;
+    boolean tells = waits == Waiting.MAIL || (waits == Waiting.OFFERS && includesOffers);
     String forAgent = policy.follow(event, tells, clock.millis());
     return new HookAnswer(forAgent, event.kind().endsTurn() ? policy.wordForPerson() : null);
   }
@@ -102,22 +102,22 @@ final class WakeSender {
     }
   }
 
-  /** Keeps the attendant if the host wants one, and returns what to run when it leaves. */
-  synchronized Runnable attend(Waker attendant) {
-    if (host.wantsAttendant(attendants.size())) {
-      attendants.add(attendant);
+  /** Keeps a caller of the link if the host wants one, and returns what to run when it leaves. */
+  synchronized Runnable attend(Waker linkWaker) {
+    if (host.wantsLinkWaker(linkWakers.size())) {
+      linkWakers.add(linkWaker);
     } else {
-      attendant.dismiss();
+      linkWaker.dismiss();
     }
-    return () -> attendants.remove(attendant);
+    return () -> linkWakers.remove(linkWaker);
   }
 
   boolean isAttended() {
-    return !attendants.isEmpty();
+    return !linkWakers.isEmpty();
   }
 
-  void dismissAttendants() {
-    attendants.forEach(Waker::dismiss);
+  void dismissLinkWakers() {
+    linkWakers.forEach(Waker::dismiss);
   }
 
   private synchronized Waiting dueFor(Waker waker) {
@@ -151,6 +151,6 @@ final class WakeSender {
   }
 
   private @Nullable Waker waker() {
-    return attendants.stream().findFirst().orElseGet(() -> host.waker(conversation));
+    return linkWakers.stream().findFirst().orElseGet(() -> host.waker(conversation));
   }
 }

@@ -164,7 +164,7 @@ public final class HookServer implements AutoCloseable {
   }
 
   private void attend(String id, SocketChannel caller, InputStream in) throws IOException {
-    Waker attendant =
+    Waker linkWaker =
         new Waker() {
           @Override
           public void wake(String notice) throws IOException {
@@ -176,11 +176,11 @@ public final class HookServer implements AutoCloseable {
             try {
               caller.close();
             } catch (IOException e) {
-              LOG.debug("The attendant had gone", e);
+              LOG.debug("The caller had gone", e);
             }
           }
         };
-    Runnable leave = events.conversations().attend(id, attendant);
+    Runnable leave = events.conversations().attend(id, linkWaker);
     try {
       in.transferTo(OutputStream.nullOutputStream());
     } finally {

@@ -220,7 +220,7 @@ final class ClaudeCode extends Host {
 
     /** Each finished turn offers another waiting hook, and each costs a process. */
     @Override
-    public boolean wantsAttendant(int present) {
+    public boolean wantsLinkWaker(int present) {
       return present == 0 && (inbox == null || inboxIsDoubtful);
     }
 

@@ -24,8 +24,8 @@ import java.util.Map;
 /**
  * Decides whether a home may start its local broker, and starts it.
  *
- * <p>A relay that is down looks just like none at all. So leave is given only to a home that has no
- * history yet, and is withdrawn at the first sign of another relay at the default URL.
+ * <p>A relay that is down looks just like none at all. So it is allowed only in a home that has no
+ * history yet, and only until the first sign of another relay at the default URL.
  */
 public final class LocalBroker {
   /** What a command asks of the local broker. */
@@ -70,7 +70,7 @@ public final class LocalBroker {
       return;
     }
     try {
-      of(context).meet(need);
+      of(context).startIfNeeded(need);
     } catch (IOException | RollcallException e) {
       // The command meets a home that cannot be used too, and says so itself.
       RollcallException problem = Failures.asProblem(e);
@@ -92,7 +92,7 @@ public final class LocalBroker {
     return LocalBrokerFiles.of(context).runningPid() != 0;
   }
 
-  void meet(Need need) throws IOException, InterruptedException {
+  void startIfNeeded(Need need) throws IOException, InterruptedException {
     if (isNewHome() && !namesAnotherRelay()) {
       files.allow();
     }
@@ -106,8 +106,8 @@ public final class LocalBroker {
       }
       return;
     }
-    LockFile turn = files.takeTurn();
-    try (turn) {
+    LockFile starting = files.lockStart();
+    try (starting) {
       if (isPortAnothers()) {
         files.turnOff();
       } else if (need == Need.AGENT || (need == Need.RELAY && files.hasRun())) {
@@ -122,8 +122,8 @@ public final class LocalBroker {
       throw ErrorCode.BAD_URL.because(
           "This home uses another relay. Unset ROLLCALL_URL and ROLLCALL_BOT_TOKEN, and drop stored relays with `rollcall init --forget URL`.");
     }
-    LockFile turn = files.takeTurn();
-    try (turn) {
+    LockFile starting = files.lockStart();
+    try (starting) {
       if (isPortAnothers()) {
         throw ErrorCode.CANNOT_LISTEN.because(
             "A broker, a tunnel or another program already listens on port "

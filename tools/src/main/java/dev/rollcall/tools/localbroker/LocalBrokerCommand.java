@@ -90,10 +90,10 @@ public final class LocalBrokerCommand {
       return Exit.OK;
     }
 
-    /** Takes its turn, so that nobody finds it running just as it ends. */
+    /** Holds the start lock, so that nobody finds it running just as it ends. */
     private boolean endIfStillUnused(Broker broker, LockFile running, LocalBrokerFiles files) {
-      LockFile turn = files.takeTurn();
-      try (turn) {
+      LockFile starting = files.lockStart();
+      try (starting) {
         if (!isLongUnused(broker)) {
           return false;
         }

@@ -17,7 +17,7 @@ record LocalBrokerFiles(PrivateFolder folder) {
   private static final long LOG_BYTES = 1 << 20;
 
   /** Longer than a starter waits for the broker. */
-  private static final Duration TURN_PATIENCE = Duration.ofSeconds(25);
+  private static final Duration LOCK_PATIENCE = Duration.ofSeconds(25);
 
   static LocalBrokerFiles of(Context context) {
     return new LocalBrokerFiles(new PrivateFolder(context.home().folder()).child("local-broker"));
@@ -67,8 +67,8 @@ record LocalBrokerFiles(PrivateFolder folder) {
   }
 
   /** Held while the broker is started, and while it ends for want of use. */
-  LockFile takeTurn() {
-    return LockFile.take(folder.touch("start.lock"), TURN_PATIENCE);
+  LockFile lockStart() {
+    return LockFile.take(folder.touch("start.lock"), LOCK_PATIENCE);
   }
 
   /** Held by the broker for as long as it runs. */

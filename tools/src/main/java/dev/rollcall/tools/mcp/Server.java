@@ -149,7 +149,7 @@ final class Server implements AutoCloseable {
         swarmTools.offer();
       }
       // On Windows our parent is the launcher, and a host's sockets are named pipes.
-      meet(
+      serveHost(
           named == null || OperatingSystem.current() == OperatingSystem.WINDOWS
               ? RunningHost.UNKNOWN
               : named.running(context, options.link()));
@@ -166,9 +166,9 @@ final class Server implements AutoCloseable {
     }
   }
 
-  private synchronized void meet(RunningHost host) {
-    Conversations met = new Conversations(context, host, options.wakeBudget(), threads);
-    events = new HookEvents(host, met, options.checks(), context.cwd());
+  private synchronized void serveHost(RunningHost host) {
+    Conversations conversations = new Conversations(context, host, options.wakeBudget(), threads);
+    events = new HookEvents(host, conversations, options.checks(), context.cwd());
     String hookTool = host.hookTool();
     if (hookTool != null) {
       sdk.addTool(
@@ -185,7 +185,7 @@ final class Server implements AutoCloseable {
     threads.execute(
         () -> {
           try {
-            met.openFirst();
+            conversations.openFirst();
           } catch (RollcallException e) {
             context.note("rollcall: " + e.getMessage());
           }

@@ -37,12 +37,12 @@ final class ToolWords {
         .formatted(
             problem.code(),
             cause.isEmpty() ? problem.code().title() + "." : cause,
-            conduct(problem, cause, whole))
+            adviceForAModel(problem, cause, whole))
         .strip();
   }
 
   /** What only a model needs to be told. */
-  private static String conduct(RollcallException problem, String cause, String whole) {
+  private static String adviceForAModel(RollcallException problem, String cause, String whole) {
     return switch (problem.code()) {
       case UNKNOWN_PEER -> "Only the user can add a peer.";
       case AMBIGUOUS_PEER, AMBIGUOUS_SESSION, NO_SESSION, UNKNOWN_MEMBER ->

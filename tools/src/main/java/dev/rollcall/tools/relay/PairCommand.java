@@ -25,7 +25,7 @@ import picocli.CommandLine.Parameters;
         "Anyone can claim any name. Before accepting, compare the key with the one that"
             + " `rollcall whoami` prints on their machine.",
     subcommands = {
-      PairCommand.Ask.class,
+      PairCommand.Request.class,
       PairCommand.Listing.class,
       PairCommand.Accept.class,
       PairCommand.Reject.class
@@ -40,7 +40,7 @@ public final class PairCommand {
   private static final String ALIAS = "What you will call them (default: their own name).";
 
   @Command(name = "request", header = "Ask someone to become a peer.")
-  static final class Ask implements Action {
+  static final class Request implements Action {
     @Parameters(paramLabel = "KEY|NAME", description = "A key, or a name that `discover` shows.")
     private String who;
 

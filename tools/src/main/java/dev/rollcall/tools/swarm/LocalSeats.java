@@ -97,16 +97,16 @@ final class LocalSeats {
 
   /** One that cannot be started is recorded too, so that the next pass counts its death. */
   void launch(Seat seat, Swarm swarm) throws IOException {
-    SeatSetup command = folder.command();
-    Path place = Path.of(command.folder());
-    List<String> words = new ArrayList<>(command.command());
+    SeatSetup setup = folder.setup();
+    Path place = Path.of(setup.folder());
+    List<String> words = new ArrayList<>(setup.command());
     Path worktree = null;
-    if (command.worktreeBase() != null) {
+    if (setup.worktreeBase() != null) {
       // The program need not be committed.
       words.set(
           0, words.get(0).contains("/") ? place.resolve(words.get(0)).toString() : words.get(0));
       try {
-        worktree = new Worktrees(folder, context).make(seat, place, command.worktreeBase());
+        worktree = new Worktrees(folder, context).make(seat, place, setup.worktreeBase());
       } catch (IOException e) {
         Files.writeString(folder.logs().startNew(seat.name()), e.getMessage() + "\n");
         record(seat, ProcessId.NONE);
@@ -187,20 +187,20 @@ final class LocalSeats {
    */
   record Room(int spareSeats, long raiseAfterMs, @Nullable String missing) {
     static Room of(SwarmFolder folder) {
-      SeatSetup command;
+      SeatSetup setup;
       try {
-        command = folder.command();
+        setup = folder.setup();
       } catch (RollcallException unusable) {
         return lacking("a command; run `swarm " + folder.project() + " init` again");
       }
-      if (!Files.isDirectory(Path.of(command.folder()))) {
-        return lacking("the folder " + command.folder() + ", where seats run");
+      if (!Files.isDirectory(Path.of(setup.folder()))) {
+        return lacking("the folder " + setup.folder() + ", where seats run");
       }
       OptionalLong free = FreeMemory.bytes();
       return free.isPresent()
           ? new Room(
-              command.seatsIn(free.getAsLong()),
-              Objects.requireNonNullElse(command.raiseAfterMs(), USUAL_RAISE_AFTER_MS),
+              setup.seatsIn(free.getAsLong()),
+              Objects.requireNonNullElse(setup.raiseAfterMs(), USUAL_RAISE_AFTER_MS),
               null)
           : lacking("a figure for free memory");
     }

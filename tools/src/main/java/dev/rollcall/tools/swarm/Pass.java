@@ -71,7 +71,7 @@ final class Pass {
   }
 
   Result run() throws IOException, InterruptedException {
-    return folder.alone(
+    return folder.locked(
         () -> {
           try {
             return observeDecideAct();
@@ -96,7 +96,7 @@ final class Pass {
   }
 
   /** How the swarm stands now, as near as this home can tell. It is no pass, and ends no streak. */
-  SwarmStatus look() {
+  SwarmStatus status() {
     Snapshot snapshot = swarm.observe();
     ControllerState memory = snapshot.memory();
     boolean ours =

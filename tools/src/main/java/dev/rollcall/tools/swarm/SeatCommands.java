@@ -41,7 +41,7 @@ final class SeatCommands {
       List<String> here = folder.seats().stream().map(SeatProcess::name).toList();
       List<String> ended =
           folder.isSetUp()
-              ? folder.alone(() -> stopHere(swarm, folder, context))
+              ? folder.locked(() -> stopHere(swarm, folder, context))
               : endHandles(swarm);
       String reason = "`swarm " + folder.project() + " stop` was run";
       List<Decision.Step> steps =
@@ -112,7 +112,7 @@ final class SeatCommands {
     void run(Context context, Swarms swarms, SwarmFolder folder)
         throws IOException, InterruptedException {
       requireSetUp(folder);
-      folder.alone(
+      folder.locked(
           () -> {
             LocalSeats seats = new LocalSeats(folder, context);
             if (!seats.running(context.clock().millis()).isEmpty()) {

@@ -32,7 +32,7 @@ import picocli.CommandLine.ParentCommand;
     },
     preprocessor = SwarmCommand.NameFirst.class,
     subcommands = {
-      SetUpCommand.class,
+      SwarmInitCommand.class,
       SwarmCommand.Status.class,
       SwarmCommand.Autoscale.class,
       SwarmCommand.Report.class,
@@ -67,7 +67,7 @@ public final class SwarmCommand {
   /** What {@code swarm status} prints now. */
   public static SwarmStatus statusOf(String project, Swarms swarms, Context context) {
     SwarmFolder folder = new SwarmFolder(context.home(), project);
-    return new Pass(swarms, folder, context, ControllerSettings.USUAL_INTERVAL).look();
+    return new Pass(swarms, folder, context, ControllerSettings.USUAL_INTERVAL).status();
   }
 
   /** A project may be called "status" or "tick", which Picocli would take for the command. */

@@ -71,9 +71,9 @@ final class SwarmFolder {
     return swarms.readOrCreate("controller.id", () -> Hex.random(16)).strip();
   }
 
-  void setUp(SeatSetup command) {
+  void setUp(SeatSetup setup) {
     controller();
-    ObjectNode json = (ObjectNode) Json.parse(Json.bytes(command));
+    ObjectNode json = (ObjectNode) Json.parse(Json.bytes(setup));
     folder.replace("command.json", Json.pretty(json.put("version", VERSION)));
     state.edit(seats -> seats.withArrayProperty("seats"));
   }
@@ -82,7 +82,7 @@ final class SwarmFolder {
     Folders.delete(folder.path());
   }
 
-  SeatSetup command() {
+  SeatSetup setup() {
     return launch.parse(json -> Json.parse(Json.bytes(json), SeatSetup.class));
   }
 
@@ -140,7 +140,7 @@ final class SwarmFolder {
   }
 
   /** Runs while no other pass, in any process of this home, works on this swarm. */
-  <T> T alone(Work<T> work) throws IOException, InterruptedException {
+  <T> T locked(Work<T> work) throws IOException, InterruptedException {
     LockFile lock = LockFile.take(folder.touch("pass.lock"), PASS_PATIENCE);
     try (lock) {
       return work.run();

@@ -57,12 +57,12 @@ record Worktrees(SwarmFolder folder, Context context) {
   String baseIn(Path place) {
     try {
       Git git = git(place);
-      Path home = homeBeside(Path.of(git.run("rev-parse", "--show-toplevel")));
+      Path parent = parentFor(Path.of(git.run("rev-parse", "--show-toplevel")));
       if (git.run("rev-list", "-1", "--ignore-missing", "HEAD").isEmpty()) {
         throw new IOException("It has none yet.");
       }
-      if (!Files.isWritable(Files.exists(home) ? home : home.resolveSibling("."))) {
-        throw new UsageException("--worktree needs to write to " + home + ", and may not.");
+      if (!Files.isWritable(Files.exists(parent) ? parent : parent.resolveSibling("."))) {
+        throw new UsageException("--worktree needs to write to " + parent + ", and may not.");
       }
       String branch = git.branch();
       return branch.isEmpty() ? "HEAD" : "refs/heads/" + branch;
@@ -82,7 +82,7 @@ record Worktrees(SwarmFolder folder, Context context) {
     Path path = takeOver(checkout, branch, commit).orElse(null);
     boolean isNew = path == null;
     if (path == null) {
-      path = homeBeside(checkout).resolve(plain(seat.session()));
+      path = parentFor(checkout).resolve(plain(seat.session()));
     }
     // On record first, so that a controller that is killed now leaves none unaccounted for.
     String name = path.toString();
@@ -191,7 +191,7 @@ record Worktrees(SwarmFolder folder, Context context) {
     return new Git(place, context.env());
   }
 
-  private static Path homeBeside(Path checkout) {
+  private static Path parentFor(Path checkout) {
     return checkout.resolveSibling(checkout.getFileName() + ".worktrees");
   }
 

@@ -25,7 +25,7 @@ public record DetachedProcess(
    * <p>{@code env -i} drops a variable. So the mark also becomes the limit on file locks, which
    * Linux hands down, shows and does not enforce. Shells differ on its option.
    */
-  private static final String GATE =
+  private static final String RUN_ONCE_RECORDED =
       """
       read -r MARK || exit
       export MARK
@@ -60,11 +60,11 @@ public record DetachedProcess(
   }
 
   void start(Supplier<ProcessTable> table, Consumer<ProcessId> record) throws IOException {
-    Process process = spawn(List.of("/bin/sh", "-c", GATE, "rollcall"));
-    try (OutputStream gate = process.getOutputStream()) {
+    Process process = spawn(List.of("/bin/sh", "-c", RUN_ONCE_RECORDED, "rollcall"));
+    try (OutputStream input = process.getOutputStream()) {
       ProcessId id = table.get().find(process.pid()).orElse(ProcessId.NONE);
       record.accept(id);
-      gate.write((id.mark() + "\n").getBytes(US_ASCII));
+      input.write((id.mark() + "\n").getBytes(US_ASCII));
     } catch (RuntimeException unrecorded) {
       process.destroyForcibly();
       throw unrecorded;

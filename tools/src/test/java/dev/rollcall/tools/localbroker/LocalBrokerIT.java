@@ -37,7 +37,7 @@ class LocalBrokerIT {
   void agentsThatRaceStartOneWhichACommandBringsBackWithItsMail() throws Exception {
     Callable<Long> agent =
         () -> {
-          broker.meet(Need.AGENT);
+          broker.startIfNeeded(Need.AGENT);
           return files.runningPid();
         };
     ExecutorService threads = Executors.newCachedThreadPool();
@@ -52,11 +52,11 @@ class LocalBrokerIT {
 
     ProcessHandle.of(pid).orElseThrow().destroyForcibly();
     await().atMost(Running.PATIENCE).until(() -> files.runningPid() == 0);
-    broker.meet(Need.RELAY);
+    broker.startIfNeeded(Need.RELAY);
     assertThat(client.as("later").ok("inbox").out()).contains("still here");
 
     broker.stop();
-    broker.meet(Need.AGENT);
+    broker.startIfNeeded(Need.AGENT);
     assertThat(files.runningPid()).isZero();
   }
 

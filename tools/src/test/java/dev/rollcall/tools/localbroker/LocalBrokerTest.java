@@ -112,7 +112,7 @@ class LocalBrokerTest {
   }
 
   private void command(User who, Need need) throws Exception {
-    broker(who).meet(need);
+    broker(who).startIfNeeded(need);
     leaveAHistory();
   }
 

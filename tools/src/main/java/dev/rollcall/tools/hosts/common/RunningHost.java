@@ -54,7 +54,7 @@ public interface RunningHost {
   }
 
   /** Whether a caller of the link should be kept, to be sent wakes. */
-  default boolean wantsAttendant(int present) {
+  default boolean wantsLinkWaker(int present) {
     return true;
   }
 

@@ -56,7 +56,7 @@ final class SeatTracker {
       if (process != null) {
         keep(recorded, process.stopFailedAt(), process.outputAt());
       } else if (isLocal(recorded)) {
-        writeOff(recorded, view);
+        recordEnded(recorded, view);
       } else if (showsLife(recorded)) {
         keep(recorded, 0, recorded.outputAt());
       }
@@ -172,7 +172,7 @@ final class SeatTracker {
             outputAt));
   }
 
-  private void writeOff(Seat seat, ControllerView view) {
+  private void recordEnded(Seat seat, ControllerView view) {
     if (isRetired(seat)) {
       return;
     }

@@ -24,7 +24,7 @@ import picocli.CommandLine.Parameters;
     description = "Seats run the command in this folder. Run it again to change any of this.",
     customSynopsis = "rollcall swarm NAME init --quota N [OPTIONS] -- COMMAND...",
     footer = "  rollcall swarm web init --quota 4 --cap build --master lead -- ./worker.sh")
-final class SetUpCommand extends SwarmCommand.OnSwarm {
+final class SwarmInitCommand extends SwarmCommand.OnSwarm {
   @Option(
       names = "--quota",
       required = true,
@@ -87,7 +87,7 @@ final class SetUpCommand extends SwarmCommand.OnSwarm {
         swarms
             .named(folder.project())
             .configure(new SwarmSettings(quota, caps, master, dispatcher));
-    String bot = folder.alone(swarms.named(folder.project())::prepareBot);
+    String bot = folder.locked(swarms.named(folder.project())::prepareBot);
     folder.setUp(
         new SeatSetup(
             command,

@@ -19,7 +19,7 @@ import picocli.CommandLine.Parameters;
 /**
  * {@code install} and {@code uninstall}: plan a host's changes, apply them, and say what they were.
  */
-public abstract class SetupCommand implements Action {
+public abstract class InstallCommand implements Action {
   @Parameters(
       paramLabel = "HOST",
       arity = "0..*",
@@ -43,7 +43,7 @@ public abstract class SetupCommand implements Action {
           "Adds the MCP server, and what wakes the agent, to your own settings for each host."
               + " Everything else in them is kept. It is safe to run again.",
       footer = {"  rollcall install", "  rollcall install codex --dry-run"})
-  public static final class Install extends SetupCommand {
+  public static final class Install extends InstallCommand {
     @Override
     public int run(Context context) {
       OperatingSystem.current().requireUnix("Setting up a host");
@@ -78,7 +78,7 @@ public abstract class SetupCommand implements Action {
       header = "Take Rollcall out of agent hosts' settings.",
       description = "Your key, peers and mail stay.",
       footer = "  rollcall uninstall claude")
-  public static final class Uninstall extends SetupCommand {
+  public static final class Uninstall extends InstallCommand {
     private boolean changed;
 
     @Override
