@@ -51,9 +51,7 @@ public record Invite(RelayUrl url, @Nullable String token, @Nullable String fing
     int start = letters.toLowerCase(Locale.ROOT).indexOf(PREFIX);
     if (start < 0) {
       throw ErrorCode.BAD_INVITE.because(
-          "An invite starts with "
-              + PREFIX
-              + ". Get one with `rollcall invite` on the broker's machine.");
+          "An invite starts with rollcall1_ or rollcall2_. Anyone who is let in makes one with `rollcall invite --for NAME`.");
     }
     // Words that follow run on into the invite, so only the end of its JSON tells where it ends.
     String rest = letters.substring(start + PREFIX.length());

@@ -41,6 +41,22 @@ class UsageTest {
   }
 
   @Test
+  void aSlipIsToldWhatWouldHaveWorked() {
+    assertThat(user.run("sned").exited(2).err()).contains("Did you mean send?");
+    assertThat(user.run("frobnicate").exited(2).err()).doesNotContain("Did you mean");
+    assertThat(user.run("install", "vim").exited(2).err())
+        .contains("no host 'vim'", "claude, codex");
+    assertThat(user.run("events", "--since", "x").exited(2).err()).contains("not a whole number");
+    assertThat(user.run("notify", "--off", "--test").exited(2).err())
+        .contains("--off takes neither");
+    for (String command :
+        "init status autoscale report quota hold resume log stop forget".split(" ")) {
+      assertThat(user.ok("swarm", command, "--help").out())
+          .contains("Usage: rollcall swarm NAME " + command);
+    }
+  }
+
+  @Test
   void badUsageExitsWithTwoAndPointsAtTheHelp() {
     Result unknown = user.run("completon").exited(2);
     assertThat(unknown.out()).isEmpty();

@@ -56,13 +56,13 @@ public final class BenchCommand implements Action {
 
   @Option(
       names = "--duration",
-      paramLabel = "TIME",
+      paramLabel = "DURATION",
       description = "How long to measure each part (5s).")
   private Duration duration = Duration.ofSeconds(5);
 
   @Option(
       names = "--warm-up",
-      paramLabel = "TIME",
+      paramLabel = "DURATION",
       description = "How long to run each part first (5s).")
   private Duration warmUp = Duration.ofSeconds(5);
 

@@ -76,7 +76,7 @@ public final class AccessCommand {
     @Option(
         names = "--keep",
         paramLabel = "NAME",
-        description = "One whom they let in and who stays, with those under them. Repeatable.")
+        description = "One whom they let in and who stays, with those under them. May be repeated.")
     private List<String> keep = new ArrayList<>();
 
     @Override

@@ -2,8 +2,12 @@ package dev.rollcall.tools.cli;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.commons.text.similarity.LevenshteinDistance;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Help.Ansi;
@@ -174,15 +178,26 @@ public final class Dispatcher {
       if (e.getCommandLine().getSubcommands().isEmpty()) {
         return "Did not expect '" + word + "'. Put text with spaces in quotes.";
       }
-      List<String> near = unmatched.getSuggestions();
+      Optional<String> near = nearest(word, e.getCommandLine().getSubcommands().keySet());
       return "There is no command '"
           + word
-          + (near.isEmpty() ? "'." : "'. Did you mean " + near.get(0) + "?");
+          + "'."
+          + near.map(it -> " Did you mean " + it + "?").orElse("");
     }
     boolean mayBeText =
         e instanceof UnmatchedArgumentException
             && !e.getCommandLine().getCommandSpec().positionalParameters().isEmpty();
-    return e.getMessage() + (mayBeText ? ". If that is text, put -- before it." : "");
+    return String.valueOf(e.getMessage())
+            .replaceFirst("is not (an int|a long)$", "is not a whole number, or is too large")
+        + (mayBeText ? ". If that is text, put -- before it." : "");
+  }
+
+  /** Picocli's own suggestion for "sned" is "renew-claim". */
+  private static Optional<String> nearest(String typed, Set<String> commands) {
+    LevenshteinDistance distance = LevenshteinDistance.getDefaultInstance();
+    return commands.stream()
+        .filter(name -> name.startsWith(typed) || distance.apply(typed, name) <= 2)
+        .min(Comparator.comparing(name -> distance.apply(typed, name)));
   }
 
   /** No lambda: one would keep Picocli's interface, and all its classes, out of the archive. */

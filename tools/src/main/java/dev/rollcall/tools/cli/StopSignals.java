@@ -17,7 +17,8 @@ public final class StopSignals implements StopRequest {
   public synchronized CompletableFuture<Void> watch() {
     if (stop == null) {
       CompletableFuture<Void> request = new CompletableFuture<>();
-      Runtime.getRuntime().addShutdownHook(new Thread(() -> awaitCommand(request), "rollcall-stop"));
+      Runtime.getRuntime()
+          .addShutdownHook(new Thread(() -> awaitCommand(request), "rollcall-stop"));
       stop = request;
     }
     return stop;

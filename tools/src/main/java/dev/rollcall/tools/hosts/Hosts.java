@@ -1,12 +1,11 @@
 package dev.rollcall.tools.hosts;
 
 import dev.rollcall.tools.cli.Context;
+import dev.rollcall.tools.cli.UsageException;
 import java.nio.file.Files;
 import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.ITypeConverter;
-import picocli.CommandLine.TypeConversionException;
 
 /** Every host that Rollcall knows. */
 public final class Hosts {
@@ -34,6 +33,15 @@ public final class Hosts {
     return null;
   }
 
+  /** The host that a person has named. */
+  static Host require(String name) {
+    Host host = named(name);
+    if (host == null) {
+      throw new UsageException("There is no host '" + name + "'. Name one of " + new Names() + ".");
+    }
+    return host;
+  }
+
   /** Variables may be inherited from an outer host, so only the handshake is believed. */
   public static @Nullable Host ofClient(String clientName) {
     return ALL.stream().filter(host -> clientName.equals(host.clientName())).findAny().orElse(null);
@@ -59,18 +67,6 @@ public final class Hosts {
     @Override
     public String toString() {
       return String.join(", ", this);
-    }
-  }
-
-  /** Reads a host's name on the command line. */
-  static final class Converter implements ITypeConverter<Host> {
-    @Override
-    public Host convert(String name) {
-      Host host = named(name);
-      if (host == null) {
-        throw new TypeConversionException("'" + name + "' is none of " + new Names());
-      }
-      return host;
     }
   }
 }

@@ -23,10 +23,9 @@ public abstract class InstallCommand implements Action {
   @Parameters(
       paramLabel = "HOST",
       arity = "0..*",
-      converter = Hosts.Converter.class,
       completionCandidates = Hosts.Names.class,
       description = "${COMPLETION-CANDIDATES} (default: all that are here).")
-  List<Host> named = new ArrayList<>();
+  List<String> named = new ArrayList<>();
 
   @Option(names = "--dry-run", description = "Show the changes, and make none.")
   boolean dryRun;
@@ -47,7 +46,7 @@ public abstract class InstallCommand implements Action {
     @Override
     public int run(Context context) {
       OperatingSystem.current().requireUnix("Setting up a host");
-      List<Host> hosts = named.isEmpty() ? Hosts.found(context) : named;
+      List<Host> hosts = named.isEmpty() ? Hosts.found(context) : namedHosts();
       if (hosts.isEmpty()) {
         throw ErrorCode.BAD_REQUEST.because(
             "No agent host was found on the PATH or in your home. Name one: "
@@ -83,7 +82,7 @@ public abstract class InstallCommand implements Action {
 
     @Override
     public int run(Context context) {
-      int status = visitAll(named.isEmpty() ? Hosts.ALL : named, context);
+      int status = visitAll(named.isEmpty() ? Hosts.ALL : namedHosts(), context);
       if (status == Exit.OK && !changed && !context.json()) {
         context.print("Not installed.");
       }
@@ -94,6 +93,10 @@ public abstract class InstallCommand implements Action {
     void visit(Host host, Context context) throws IOException, InterruptedException {
       changed |= apply(host.uninstall(context), context);
     }
+  }
+
+  final List<Host> namedHosts() {
+    return named.stream().map(Hosts::require).toList();
   }
 
   abstract void visit(Host host, Context context) throws IOException, InterruptedException;

@@ -85,7 +85,7 @@ public final class DeviceCommand {
     @Option(
         names = "--keep",
         paramLabel = "NAME",
-        description = "A device that it added, and that stays. Repeat it for several.")
+        description = "A device that it added, and that stays. May be repeated.")
     private List<String> keep = new ArrayList<>();
 
     @Override

@@ -37,7 +37,7 @@ public final class StatusCommand extends ClientAction implements Shortcut {
 
   @Option(
       names = "--project",
-      paramLabel = "NAME",
+      paramLabel = "PROJECT",
       description =
           "A broadcast's (default: the one that this session has joined, or else any of yours).")
   private @Nullable String project;

@@ -14,6 +14,7 @@ import dev.rollcall.tools.conversation.Conversation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -123,6 +124,11 @@ final class AttachmentTools {
         throw refusal(name, "is in a Rollcall home");
       }
       return real;
+    } catch (NoSuchFileException e) {
+      throw ErrorCode.BAD_REQUEST.because(
+          "Nothing was sent: "
+              + Quote.field(name, 200)
+              + " does not exist. Give a path from your working folder.");
     } catch (IOException e) {
       throw PrivateFolder.unusable(file, e);
     }

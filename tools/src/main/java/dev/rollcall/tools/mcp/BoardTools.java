@@ -25,6 +25,7 @@ import java.util.stream.Collectors;
 final class BoardTools {
   private static final Tool.Parameter PROJECT = optional("project", "");
   private static final int RESULT_CHARACTERS = 200;
+  private static final String WAITS = " yet, so it waits for one to join";
 
   private BoardTools() {}
 
@@ -155,7 +156,7 @@ final class BoardTools {
             board.agent().isPresent()
                 ? "Its result comes through receive_messages."
                 : "You have not joined, so its result shows only on the board.",
-            warningIfNobodyAnswers(board, request));
+            warningIfNobodyAnswers(board, request.target(), WAITS));
   }
 
   /** A post whose answer was lost may be on the board, and a blind second try would double it. */
@@ -188,16 +189,16 @@ final class BoardTools {
             ProjectView.label(request),
             standing(request),
             target(request),
-            warningIfNobodyAnswers(board, request));
+            warningIfNobodyAnswers(board, request.target(), WAITS));
   }
 
-  private static String warningIfNobodyAnswers(Board board, WorkRequest request) {
+  static String warningIfNobodyAnswers(Board board, String target, String outcome) {
     try {
-      return board.hasAgentFor(request.target())
+      return board.hasAgentFor(target)
           ? ""
-          : " No agent answers to " + target(request) + " yet, so it waits for one to join.";
+          : " No agent answers to " + Quote.name(target) + outcome + ".";
     } catch (RollcallException e) {
-      // The request is posted, and an error would have it posted again.
+      // It is posted, and an error would have it posted again.
       return "";
     }
   }

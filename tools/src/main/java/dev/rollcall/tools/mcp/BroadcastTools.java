@@ -102,7 +102,10 @@ final class BroadcastTools {
     Broadcast posted = BoardTools.posting(() -> board.broadcasts().post(wanted));
     return "Broadcast "
         + Text.shortId(posted.id())
-        + " is posted. message_status shows who has not read it.";
+        + " is posted. message_status shows who has not read it."
+        + (posted.cap() == null
+            ? ""
+            : BoardTools.warningIfNobodyAnswers(board, "cap:" + posted.cap(), ""));
   }
 
   private static String line(Broadcast broadcast) {

@@ -43,6 +43,9 @@ final class ToolWords {
 
   /** What only a model needs to be told. */
   private static String adviceForAModel(RollcallException problem, String cause, String whole) {
+    if (cause.contains("Name the project")) {
+      return "Call again with project.";
+    }
     return switch (problem.code()) {
       case UNKNOWN_PEER -> "Only the user can add a peer.";
       case AMBIGUOUS_PEER, AMBIGUOUS_SESSION, NO_SESSION, UNKNOWN_MEMBER ->

@@ -52,9 +52,10 @@ public final class NotifyCommand implements Action {
 
   @Override
   public int run(Context context) throws IOException {
-    if (Stream.of(!command.isEmpty(), url != null, off).filter(given -> given).count() > 1
-        || (off && (test || withText))) {
+    if (Stream.of(!command.isEmpty(), url != null, off).filter(given -> given).count() > 1) {
       throw new UsageException("Give one of a command, --url and --off.");
+    } else if (off && (test || withText)) {
+      throw new UsageException("--off takes neither --test nor --with-text.");
     }
     try (Rollcall client = context.client().open()) {
       Person person = Person.of(client);

@@ -54,13 +54,13 @@ public final class AskCommand implements Action {
 
   @Option(
       names = "--timeout",
-      paramLabel = "TIME",
+      paramLabel = "DURATION",
       description = "How long to wait (default: 10m; at most 7d).")
   private @Nullable Duration timeout;
 
   @Option(
       names = "--project",
-      paramLabel = "NAME",
+      paramLabel = "PROJECT",
       description = "For a request (default: this session's, or the home's only one).")
   private @Nullable String project;
 

@@ -22,7 +22,7 @@ public abstract class ClaimCommand extends ProjectAction implements Shortcut {
       arity = "0..1",
       paramLabel = "ID",
       hideParamSyntax = true,
-      description = "The request's id, or the start of it.")
+      description = "The request's id, or its first digits.")
   String id = "";
 
   abstract WorkRequest move(Projects projects, Context context) throws IOException;
@@ -83,7 +83,7 @@ public abstract class ClaimCommand extends ProjectAction implements Shortcut {
       return RequestText.whole(request, context)
           + "\nYours for 30 minutes. Finish with `rollcall complete "
           + shortId
-          + " RESULT`, or keep it longer with `renew-claim`.";
+          + " RESULT`, or keep it longer with `rollcall renew-claim`.";
     }
   }
 

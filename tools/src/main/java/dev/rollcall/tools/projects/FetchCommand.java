@@ -15,7 +15,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "fetch",
-    header = "Write out the files attached to a message or a request.",
+    header = "Write out the files attached to a message, a broadcast or a request.",
     description =
         "It checks them, overwrites nothing, and prints their paths. A request's result's files come too.",
     footer = {"  rollcall fetch 3f9a61c2", "  rollcall fetch 3f9a61c2 --to logs"})

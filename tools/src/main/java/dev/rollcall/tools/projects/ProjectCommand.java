@@ -166,7 +166,7 @@ public final class ProjectCommand {
     @Parameters(
         arity = "0..1",
         paramLabel = "NAME",
-        description = "Default: this session's project.")
+        description = "Default: the one that this session has joined, or else your only one.")
     private @Nullable String name;
 
     @Override

@@ -11,7 +11,7 @@ import picocli.CommandLine.Option;
 public final class ProjectOption {
   @Option(
       names = "--project",
-      paramLabel = "NAME",
+      paramLabel = "PROJECT",
       description = "Default: the one that this session has joined, or else your only one.")
   @Nullable String name;
 

@@ -63,7 +63,7 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
 
   @Option(
       names = "--ttl",
-      paramLabel = "TIME",
+      paramLabel = "DURATION",
       description = "How long it may stay open (default: 72h; at most 7d).")
   private Duration ttl = Duration.ofMillis(ProjectLimits.DEFAULT_TTL_MS);
 

@@ -24,7 +24,10 @@ public final class ReserveCommand extends ProjectAction implements Shortcut {
       description = "A path, or a glob: * stops at /, and ** does not.")
   private List<String> patterns = List.of();
 
-  @Option(names = "--ttl", paramLabel = "TIME", description = "Default: 1h.")
+  @Option(
+      names = "--ttl",
+      paramLabel = "DURATION",
+      description = "How long it lasts (default: 1h).")
   private Duration ttl = Reservations.DEFAULT_TTL;
 
   @Option(names = "--reason", paramLabel = "TEXT", description = "For those who are stopped by it.")

@@ -17,7 +17,10 @@ import picocli.CommandLine.Option;
         "Meanwhile the agent is idle and reachable. It rides out sleep and a broker's restart, and fails once the agent has left, was replaced or retired, or lost access. A timeout is exit status 0.",
     footer = {"  rollcall wait && rollcall inbox", "  rollcall wait --timeout 10m --json"})
 public final class WaitCommand extends ProjectAction implements Shortcut {
-  @Option(names = "--timeout", paramLabel = "TIME", description = "When to give up (default: 12h).")
+  @Option(
+      names = "--timeout",
+      paramLabel = "DURATION",
+      description = "When to give up (default: 12h).")
   private Duration timeout = Duration.ofHours(12);
 
   @Override

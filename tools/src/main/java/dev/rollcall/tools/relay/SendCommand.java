@@ -59,7 +59,7 @@ public final class SendCommand implements Shortcut {
 
   @Option(
       names = "--ttl",
-      paramLabel = "TIME",
+      paramLabel = "DURATION",
       description = "How long it may wait unread (default: 24h, or 72h for an agent; at most 7d).")
   private @Nullable Duration ttl;
 

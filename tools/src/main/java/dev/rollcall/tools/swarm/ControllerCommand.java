@@ -28,8 +28,9 @@ import picocli.CommandLine.Command;
 public final class ControllerCommand {
   @Command(
       name = "run",
-      header = "Make a pass every ROLLCALL_CONTROLLER_TICK_SECONDS (60).",
-      description = "Seats outlive it, and it finds them again. `swarm NAME stop` ends them.")
+      header = "Make a pass each minute, or every ROLLCALL_CONTROLLER_TICK_SECONDS.",
+      description =
+          "Seats outlive it, and it finds them again. `rollcall swarm NAME stop` ends them.")
   static final class Run implements Action {
     private static final Duration CRASH_CHECK = Duration.ofSeconds(1);
 

@@ -191,7 +191,7 @@ final class LocalSeats {
       try {
         setup = folder.setup();
       } catch (RollcallException unusable) {
-        return lacking("a command; run `swarm " + folder.project() + " init` again");
+        return lacking("a command; run `rollcall swarm " + folder.project() + " init` again");
       }
       if (!Files.isDirectory(Path.of(setup.folder()))) {
         return lacking("the folder " + setup.folder() + ", where seats run");

@@ -14,6 +14,7 @@ import dev.rollcall.tools.swarm.SwarmFolder.SeatProcess;
 import dev.rollcall.tools.system.ProcessTree;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +29,10 @@ import picocli.CommandLine.Parameters;
 final class SeatCommands {
   private SeatCommands() {}
 
-  @Command(name = "stop", header = "End one seat, working or not; or end all, and hold the swarm.")
+  @Command(
+      name = "stop",
+      customSynopsis = "rollcall swarm NAME stop [OPTIONS] [SEAT]",
+      header = "End one seat, working or not; or end all, and hold the swarm.")
   static final class Stop extends SwarmCommand.OnSwarm {
     @Parameters(arity = "0..1", paramLabel = "SEAT", description = "Such as seat-1.")
     private @Nullable String seat;
@@ -43,7 +47,7 @@ final class SeatCommands {
           folder.isSetUp()
               ? folder.locked(() -> stopHere(swarm, folder, context))
               : endHandles(swarm);
-      String reason = "`swarm " + folder.project() + " stop` was run";
+      String reason = "`rollcall swarm " + folder.project() + " stop` was run";
       List<Decision.Step> steps =
           ended.stream().map(name -> new Decision.Step(Decision.Kind.STOP, name, reason)).toList();
       context.print(Map.of("actions", steps), describe(ended, folder.project()));
@@ -106,6 +110,7 @@ final class SeatCommands {
 
   @Command(
       name = "forget",
+      customSynopsis = "rollcall swarm NAME forget [OPTIONS]",
       header = "Stop being a controller of this swarm, and delete its bot and logs.")
   static final class Forget extends SwarmCommand.OnSwarm {
     @Override
@@ -139,7 +144,10 @@ final class SeatCommands {
     }
   }
 
-  @Command(name = "log", header = "Show the end of a seat's output.")
+  @Command(
+      name = "log",
+      customSynopsis = "rollcall swarm NAME log [OPTIONS] SEAT",
+      header = "Show the end of a seat's output.")
   static final class Log extends SwarmCommand.OnSwarm {
     private static final int SHOWN_BYTES = 16 * 1024;
     private static final long POLL_MS = 200;
@@ -157,6 +165,11 @@ final class SeatCommands {
         throws IOException, InterruptedException {
       requireSetUp(folder);
       Path file = folder.logs().of(ProjectNames.agent(seat));
+      if (Files.notExists(file)) {
+        throw ErrorCode.UNKNOWN_AGENT.because(
+            "No seat called %s has run on this machine. `rollcall swarm %s status` lists the seats."
+                .formatted(seat, folder.project()));
+      }
       try (FileChannel log = FileChannel.open(file)) {
         if (follow) {
           follow(log, file, folder, context);
@@ -200,7 +213,7 @@ final class SeatCommands {
       throw ErrorCode.NO_SWARM.because(
           "This home is no controller of "
               + folder.project()
-              + ". Run this where `swarm init` was run.");
+              + ". Run this where `rollcall swarm init` was run.");
     }
   }
 }

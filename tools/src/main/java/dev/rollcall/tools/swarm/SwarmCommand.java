@@ -111,7 +111,10 @@ public final class SwarmCommand {
         throws IOException, InterruptedException;
   }
 
-  @Command(name = "status", header = "Show the agents, what happens next, and the findings.")
+  @Command(
+      name = "status",
+      customSynopsis = "rollcall swarm NAME status [OPTIONS]",
+      header = "Show the agents, what happens next, and the findings.")
   static final class Status extends OnSwarm {
     @Override
     void run(Context context, Swarms swarms, SwarmFolder folder) {
@@ -121,7 +124,10 @@ public final class SwarmCommand {
     }
   }
 
-  @Command(name = "autoscale", header = "Show the seats, their target, and the limit that binds.")
+  @Command(
+      name = "autoscale",
+      customSynopsis = "rollcall swarm NAME autoscale [OPTIONS]",
+      header = "Show the seats, their target, and the limit that binds.")
   static final class Autoscale extends OnSwarm {
     @Override
     void run(Context context, Swarms swarms, SwarmFolder folder) {
@@ -130,7 +136,10 @@ public final class SwarmCommand {
     }
   }
 
-  @Command(name = "report", header = "Name the bottleneck. If it lasts, the dispatcher is woken.")
+  @Command(
+      name = "report",
+      customSynopsis = "rollcall swarm NAME report [OPTIONS] BOTTLENECK",
+      header = "Name the bottleneck. If it lasts, the dispatcher is woken.")
   static final class Report extends OnSwarm {
     @Parameters(paramLabel = "BOTTLENECK", description = "A few words, the same each time.")
     private String bottleneck;
@@ -143,7 +152,10 @@ public final class SwarmCommand {
     }
   }
 
-  @Command(name = "quota", header = "Set how many seats may run.")
+  @Command(
+      name = "quota",
+      customSynopsis = "rollcall swarm NAME quota [OPTIONS] N",
+      header = "Set how many seats may run.")
   static final class Quota extends OnSwarm {
     @Parameters(paramLabel = "N", description = "From 0 to 1000.")
     private int quota;
@@ -155,7 +167,10 @@ public final class SwarmCommand {
     }
   }
 
-  @Command(name = "hold", header = "Stop nudging, retiring and launching, until `resume`.")
+  @Command(
+      name = "hold",
+      customSynopsis = "rollcall swarm NAME hold [OPTIONS]",
+      header = "Stop nudging, retiring and launching, until `resume`.")
   static final class Hold extends OnSwarm {
     @Override
     void run(Context context, Swarms swarms, SwarmFolder folder) {
@@ -164,7 +179,10 @@ public final class SwarmCommand {
     }
   }
 
-  @Command(name = "resume", header = "End a hold, or start again after `stop`.")
+  @Command(
+      name = "resume",
+      customSynopsis = "rollcall swarm NAME resume [OPTIONS]",
+      header = "End a hold, or start again after `stop`.")
   static final class Resume extends OnSwarm {
     @Override
     void run(Context context, Swarms swarms, SwarmFolder folder) {

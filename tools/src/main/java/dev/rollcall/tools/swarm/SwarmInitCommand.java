@@ -35,7 +35,7 @@ final class SwarmInitCommand extends SwarmCommand.OnSwarm {
   @Option(
       names = "--cap",
       paramLabel = "NAME",
-      description = "A capability of each seat; repeatable.")
+      description = "A capability of each seat. May be repeated.")
   private List<String> caps = new ArrayList<>();
 
   @Option(names = "--master", paramLabel = "AGENT", description = "Never retired or stopped.")

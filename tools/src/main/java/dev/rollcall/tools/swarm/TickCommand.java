@@ -20,7 +20,8 @@ import picocli.CommandLine.ParentCommand;
 @Command(
     name = "tick",
     header = "Make one pass over every swarm of this home.",
-    description = "For a scheduler that runs it each minute. `controller run` keeps time itself.")
+    description =
+        "For a scheduler that runs it each minute. `rollcall controller run` keeps time itself.")
 final class TickCommand implements Action {
   @ParentCommand private SwarmCommand parent;
 
@@ -32,7 +33,7 @@ final class TickCommand implements Action {
     if (context.variable(ControllerSettings.TICK_SECONDS) != null) {
       throw new UsageException(
           ControllerSettings.TICK_SECONDS
-              + " is for `controller run`. `swarm tick` makes one pass, so unset it.");
+              + " is for `rollcall controller run`. `rollcall swarm tick` makes one pass, so unset it.");
     }
     if (parent.hasName()) {
       throw new UsageException(

@@ -48,6 +48,11 @@ class BroadcastToolsTest {
         .contains("Broadcast " + id)
         .doesNotContain("cents");
 
+    assertThat(host.ok("broadcast", "text", "Hi", "cap", "reviw"))
+        .endsWith("No agent answers to cap:reviw.");
+    assertThat(host.error("broadcast", "text", "Hi", "attach", List.of("absent")))
+        .endsWith("does not exist. Give a path from your working folder.");
+
     host.ok("send_message", "to", "shop/api", "text", "Now", "urgent", true);
     assertThat(host.ok("receive_messages", "wait_seconds", 30))
         .containsSubsequence("URGENT Message ", "| Now");

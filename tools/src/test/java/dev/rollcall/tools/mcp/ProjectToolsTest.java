@@ -282,7 +282,9 @@ class ProjectToolsTest {
         .contains("Write to shop/lead");
     assertThat(host.error("join_project", "name", "a", "caps", "review"))
         .contains("\"caps\" must be an array");
-    assertThat(host.error("join_project", "name", "a")).contains("No git remote");
+    assertThat(host.error("join_project", "name", "a"))
+        .contains("No git remote")
+        .endsWith("Call again with project.");
     assertThat(host.error("complete_request", "id", "ab", "failed", "maybe"))
         .contains("true or false");
     assertThat(host.error("post_request", "target", "review", "text", "x")).contains("cap:NAME");

@@ -155,6 +155,8 @@ class SeatCommandsTest {
     assertThat(Team.findings(team.admin))
         .containsExactly("SEAT_CRASHED", "SEAT_CRASHED", "SEAT_DYING");
     assertThat(team.admin.ok("swarm", "web", "log", "seat-2").out()).contains("web-seat-2");
+    assertThat(team.admin.run("swarm", "web", "log", "seat-9").exited(1).err())
+        .contains("No seat called seat-9", "`rollcall swarm web status`");
     team.init(team.admin, "--quota 2");
     assertThat(team.tickAfter(0)).hasSize(2);
   }

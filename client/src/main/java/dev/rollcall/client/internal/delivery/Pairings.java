@@ -159,7 +159,7 @@ public final class Pairings implements Pairing {
     if (matches.isEmpty()) {
       throw ErrorCode.NO_PAIR_REQUEST.because(
           open.isEmpty()
-              ? "Nobody has asked to pair."
+              ? "Nobody has asked to pair. They ask with `rollcall pair request` and your key."
               : "No request has that name or key. `rollcall pair list` shows them.");
     }
     return only(matches, Request::key);

@@ -131,6 +131,9 @@ public record PrivateFolder(Path path) {
 
   public static RollcallException unusable(Path file, IOException cause) {
     String reason = String.valueOf(cause.getMessage());
+    if (cause instanceof NoSuchFileException && reason.equals(file.toString())) {
+      return ErrorCode.BAD_FILE.because(file + " does not exist. Check the path.", cause);
+    }
     if (cause instanceof AccessDeniedException) {
       reason = "permission denied for " + reason;
     } else if (cause instanceof NoSuchFileException) {

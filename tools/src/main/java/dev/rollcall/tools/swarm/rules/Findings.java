@@ -86,7 +86,7 @@ final class Findings {
       find(
           "SEAT_HANGING",
           seat.name(),
-          "it has held %s for %s without output; `swarm %s stop %s` frees it"
+          "it has held %s for %s without output; `rollcall swarm %s stop %s` frees it"
               .formatted(
                   String.join(", ", agent.claims()),
                   Elapsed.words(unmoved),
@@ -115,7 +115,7 @@ final class Findings {
       find(
           "SEAT_CRASHED",
           crash.seat(),
-          "it ended with %s%s; see `swarm %s log %s`"
+          "it ended with %s%s; see `rollcall swarm %s log %s`"
               .formatted(crash.how(), held, swarm.project(), crash.seat()));
     }
     Deaths deaths = tracker.deaths();
@@ -123,7 +123,7 @@ final class Findings {
       find(
           "SEAT_DYING",
           deaths.seat(),
-          "%d seats in a row ended at launch without taking work; see `swarm %s log %s`"
+          "%d seats in a row ended at launch without taking work; see `rollcall swarm %s log %s`"
               .formatted(deaths.count(), swarm.project(), deaths.seat()));
     }
   }

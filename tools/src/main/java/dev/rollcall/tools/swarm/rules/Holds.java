@@ -65,7 +65,7 @@ record Holds(Snapshot swarm, Set<String> unheard, long recoveringSince) {
     long now = swarm.now();
     Declared declared = agent.declared();
     return switch (hold) {
-      case LEDGER -> "held until `swarm " + swarm.project() + " resume`";
+      case LEDGER -> "held until `rollcall swarm " + swarm.project() + " resume`";
       case OUTAGE ->
           unheard.contains(agent.session())
               ? "held: its last report did not reach the broker"

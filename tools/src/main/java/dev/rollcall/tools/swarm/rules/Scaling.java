@@ -96,7 +96,7 @@ record Scaling(int target, int launches, List<WatchedAgent> stops, long raiseSin
     Countdown countdown = new Countdown(swarm);
     String delay;
     if (swarm.held()) {
-      delay = "launches are held until `swarm " + swarm.project() + " resume`";
+      delay = "launches are held until `rollcall swarm " + swarm.project() + " resume`";
     } else if (!Elapsed.reached(now - deaths.at(), backoffMs(deaths))) {
       delay =
           "seats keep dying, so the next is launched "

@@ -28,7 +28,7 @@ export function devicesView() {
       panel(
         "Add one",
         null,
-        h("p.muted", "This prints a line to run on the new machine."),
+        h("p.muted", "This prints an invite for the new machine."),
         h("code.command", "rollcall device invite"),
       ),
     ),
@@ -84,7 +84,7 @@ const outcome = ({ device, fallen, added, pins, problems }) =>
     null,
     h(
       "p",
-      `Taken out: ${(fallen.length > 0 ? fallen : [device]).map(({ name }) => name).join(", ")}.`,
+      `Revoked: ${(fallen.length > 0 ? fallen : [device]).map(({ name }) => name).join(", ")}.`,
     ),
     added.length > 0 && h("p", `Check what they had added: ${added.join(", ")}.`),
     pins.map((pin) => h("p", `This pin is no longer shown. ${pin}`)),
