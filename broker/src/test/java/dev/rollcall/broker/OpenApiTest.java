@@ -137,7 +137,7 @@ class OpenApiTest {
     Change found = MemberLog.start("vault", founder, identity -> log.log.sealingKey());
     api.call(alice, "POST /logs/append", Json.string(vault.write(found, ALICE.pubkey(), ALICE)));
     assertThat(api.call(alice, "GET /api/projects/vault/heads?stamp=0").get("heads")).hasSize(2);
-    api.call(alice, "POST /api/projects/vault/reseal", "{'requests':[],'cards':{}}");
+    api.call(alice, "POST /api/projects/vault/reseal", "{'requests':[],'cards':{},'last':true}");
   }
 
   private void useAProject(Wire alice) {

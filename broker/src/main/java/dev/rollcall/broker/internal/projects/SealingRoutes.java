@@ -1,5 +1,6 @@
 package dev.rollcall.broker.internal.projects;
 
+import java.util.concurrent.CompletableFuture;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.broker.internal.http.Access;
@@ -54,6 +55,10 @@ record SealingRoutes(Callers callers) {
               }
               return Reply.noContent();
             })
-        .thenCompose(reply -> callers.ledger().scrub().thenApply(done -> reply));
+        .thenCompose(
+            reply ->
+                json.path("last").asBoolean()
+                    ? callers.ledger().scrub().thenApply(done -> reply)
+                    : CompletableFuture.completedFuture(reply));
   }
 }

@@ -1,7 +1,12 @@
 package dev.rollcall.broker.internal.storage;
 
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.delayedExecutor;
+import static java.util.concurrent.CompletableFuture.runAsync;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RollcallException;
@@ -44,6 +49,9 @@ public final class SqliteDatabase implements Database, Executor {
   private boolean closed;
   private boolean asleep;
   private Executor wakeUps = Runnable::run;
+
+  private @Nullable CompletableFuture<Void> nextScrub;
+  private long restedAtNanos = System.nanoTime();
 
   private SqliteDatabase(SqliteFile file) {
     this.file = file;
@@ -132,10 +140,39 @@ public final class SqliteDatabase implements Database, Executor {
         .thenCompose(worthIt -> worthIt ? vacuum(keepBytes / 2) : completedFuture(null));
   }
 
-  /** Pages that stay in use need nothing: {@code secure_delete} has zeroed what left them. */
+  /**
+   * Writes the whole file anew, since even {@code secure_delete} leaves copies in pages that were
+   * split. All else waits meanwhile, so callers share a turn, and turns take a tenth of the time.
+   */
   @Override
-  public CompletableFuture<Void> scrub() {
-    return vacuum(0);
+  public synchronized CompletableFuture<Void> scrub() {
+    if (file.lock() == null) {
+      return completedFuture(null);
+    }
+    if (nextScrub == null) {
+      Executor rested = delayedExecutor(restedAtNanos - System.nanoTime(), NANOSECONDS);
+      nextScrub = runAsync(() -> {}, rested).thenCompose(due -> read(sql -> rewrite()));
+    }
+    return nextScrub.copy();
+  }
+
+  private @Nullable Void rewrite() throws SQLException {
+    long start = System.nanoTime();
+    try {
+      // The new copy may not fit in memory.
+      sql.script("PRAGMA temp_store = FILE; VACUUM");
+      if (!truncate()) {
+        throw ErrorCode.BUSY.because(
+            "A backup is reading the broker's old texts. Try again once it has ended.");
+      }
+      return null;
+    } finally {
+      synchronized (this) {
+        nextScrub = null;
+        restedAtNanos = start + 10 * (System.nanoTime() - start);
+      }
+      sql.script("PRAGMA temp_store = MEMORY");
+    }
   }
 
   private CompletableFuture<Void> vacuum(long keepBytes) {

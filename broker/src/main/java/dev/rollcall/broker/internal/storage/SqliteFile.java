@@ -35,7 +35,6 @@ record SqliteFile(String name, Connection connection, @Nullable Connection lock)
       PRAGMA wal_autocheckpoint = 2048;
       PRAGMA journal_size_limit = 50331648;
       PRAGMA cache_size = -16384;
-      PRAGMA secure_delete = FAST;
       PRAGMA temp_store = MEMORY;
       PRAGMA foreign_keys = ON;
       """;

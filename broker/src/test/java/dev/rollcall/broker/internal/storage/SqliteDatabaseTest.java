@@ -1,5 +1,11 @@
 package dev.rollcall.broker.internal.storage;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import java.sql.SQLException;
+import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -48,6 +54,45 @@ class SqliteDatabaseTest {
       assertThat(file).hasBinaryContent(before);
     }
     assertThatThrownBy(() -> SqliteDatabase.open(folder)).hasMessageContaining("not a file");
+  }
+
+  @Test
+  void aScrubLeavesNoReplacedTextInPagesThatWereSplitOrReused() throws IOException {
+    try (SqliteDatabase database = SqliteDatabase.open(folder.resolve("relay.db"))) {
+      database.migrate("test", List.of("CREATE TABLE t (n BIGINT PRIMARY KEY, body TEXT)"));
+      database.transactNow(
+          sql -> {
+            Random random = new Random(1);
+            for (int n = 0; n < 200; n++) {
+              sql.update("INSERT INTO t VALUES (?, ?)", n, "plain".repeat(random.nextInt(4000)));
+              sql.update("UPDATE t SET body = body || body WHERE n = ?", n / 2);
+            }
+            return sql.update("UPDATE t SET body = replace(body, 'plain', 'sealed')");
+          });
+
+      CompletableFuture.allOf(database.scrub(), database.scrub()).join();
+
+      String stored =
+          Files.readString(folder.resolve("relay.db"), ISO_8859_1)
+              + Files.readString(folder.resolve("relay.db-wal"), ISO_8859_1);
+      assertThat(Stream.of("plain", "sealed").filter(stored::contains)).containsExactly("sealed");
+    }
+  }
+
+  @Test
+  void aScrubFailsWhileAReaderKeepsTheOldPages() throws SQLException {
+    Path file = folder.resolve("relay.db");
+    try (SqliteDatabase database = SqliteDatabase.open(file);
+        Connection backup = DriverManager.getConnection("jdbc:sqlite:" + file)) {
+      database.migrate("test", List.of(V1));
+      backup.setAutoCommit(false);
+      new Sql(backup).number("SELECT count(*) FROM t");
+
+      assertThatThrownBy(database.scrub()::join).hasMessageContaining("A backup is reading");
+
+      backup.rollback();
+      assertThat(database.scrub()).succeedsWithin(Duration.ofMinutes(1));
+    }
   }
 
   @Test

@@ -53,6 +53,10 @@ public record SealedProjects(ProjectLogs logs) {
           return pin;
         });
     logs.sealing(relay, name, texts -> new Resealing(relay, texts).run(storedAgents));
+    // The broker now rids its files of the plain texts, which takes a while.
+    Relay.Call last =
+        Relay.Call.post("/api/projects/" + name + "/reseal", Json.object().put("last", true));
+    relay.call(last.heldAs("seal"), JsonNode.class);
   }
 
   /** Signs this identity in with a member's line. After a crash it can be run again. */
