@@ -256,6 +256,21 @@ class PoolApiTest {
   }
 
   @Test
+  void anOldClientIsToldOfARequestThatItCannotReadAndDoesNotClaimIt() {
+    String plain = lead.post("cap:work");
+    one.wire().header("User-Agent", "okhttp/5.5.1");
+    one.wire().get("/api/projects/shop/requests").expect(200);
+    String direct = lead.post("shop/one");
+
+    one.wire().get("/api/projects/shop/requests").expect(ErrorCode.CLIENT_TOO_OLD);
+    one.wire().get("/api/projects/shop/requests/" + direct).expect(ErrorCode.CLIENT_TOO_OLD);
+    one.move("claim", direct).expect(ErrorCode.CLIENT_TOO_OLD);
+
+    assertThat(shop.stateOf(direct)).isEqualTo("open");
+    one.move("claim", plain).expect(200);
+  }
+
+  @Test
   void aFullPoolRefusesUntilItsRequestsHaveEnded() {
     IntStream.range(0, 3).forEach(i -> postLarge(lead).expect(200));
     postLarge(lead).expect(ErrorCode.STORAGE_FULL);

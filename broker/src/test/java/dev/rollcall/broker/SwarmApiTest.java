@@ -154,6 +154,7 @@ class SwarmApiTest {
     commit(begin().launch("seat-1").launch("seat-2").launch("seat-3")).expect(200);
     Shop.Agent squatter = shop.join(shop.alice, "seat-2");
 
+    post("/seats", "{'name':'seat-1'}").expect(ErrorCode.CLIENT_TOO_OLD);
     Shop.Agent seat = shop.agentFrom(bot, joinSeat("seat-1", bot));
     assertThat(shop.get("/agents/seat-1").toString()).contains("[\"work\"]", "\"managed\":true");
     joinSeat("seat-2", bot).expect(ErrorCode.NAME_TAKEN);

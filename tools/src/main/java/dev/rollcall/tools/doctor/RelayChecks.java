@@ -1,5 +1,7 @@
 package dev.rollcall.tools.doctor;
 
+import java.util.Set;
+import dev.rollcall.protocol.Feature;
 import dev.rollcall.client.Draft;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.RollcallBuilder;
@@ -74,6 +76,13 @@ record RelayChecks(Context context, Invite relay) {
                 Check.ok("token", relay.token() == null ? "None is needed." : "Accepted.");
             case CLOCK -> clock(sender.relayClocks().get(relay.url()));
           });
+    }
+    Set<Feature> features = sender.relayFeatures().get(relay.url());
+    if (features != null && !features.contains(Feature.BOARD)) {
+      checks.add(
+          Check.fail(
+              "release",
+              "The broker is too old for projects, files and devices. Ask its operator to upgrade it."));
     }
     checks.add(Check.attempt(ROUND_TRIP, () -> roundTrip(sender, receiver)));
     Check roster =

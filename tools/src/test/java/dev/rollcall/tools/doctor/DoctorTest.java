@@ -1,5 +1,6 @@
 package dev.rollcall.tools.doctor;
 
+import java.util.concurrent.atomic.AtomicReference;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -183,9 +184,10 @@ class DoctorTest {
   }
 
   @Test
-  void aRelayThatLosesMailFailsTheRoundTrip() throws IOException {
+  void aRelayThatLosesMailOrIsTooOldFails() throws IOException {
     HttpServer sieve = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
-    String toAll = "{\"token\":\"t\",\"status\":\"bus_accepted\",\"messages\":[],\"cursor\":\"c\"}";
+    String usual = "\"token\":\"t\",\"status\":\"bus_accepted\",\"messages\":[],\"cursor\":\"c\"}";
+    AtomicReference<String> toAll = new AtomicReference<>("{\"features\":[\"board\"]," + usual);
     sieve.createContext(
         "/",
         exchange -> {
@@ -193,13 +195,16 @@ class DoctorTest {
             boolean roster = exchange.getRequestURI().getPath().equals("/roster");
             exchange.getResponseHeaders().set("Connection", "close");
             exchange.sendResponseHeaders(200, 0);
-            exchange.getResponseBody().write((roster ? "[]" : toAll).getBytes(UTF_8));
+            exchange.getResponseBody().write((roster ? "[]" : toAll.get()).getBytes(UTF_8));
           }
         });
     sieve.start();
     try {
       sandbox.useRelay("http://127.0.0.1:" + sieve.getAddress().getPort());
       assertThat(failure(ann, "round trip")).contains("did not hand it back");
+
+      toAll.set("{" + usual);
+      assertThat(ann.run("doctor").exited(1).out()).containsPattern("FAIL +release .*too old");
     } finally {
       sieve.stop(0);
     }

@@ -67,6 +67,7 @@ record AgentRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
     return access.enter(
         new RepositoryAccess.Joiner(ledger.identityOf(device), project, repo, token, accepted),
         (tx, owner) -> {
+          OldClients.requireCanJoin(request, owner.project());
           StoredAgent agent = tx.agents().join(owner, joining, session, handle);
           tx.agents().runOn(agent, request.caller());
           ledger.see(tx, agent);

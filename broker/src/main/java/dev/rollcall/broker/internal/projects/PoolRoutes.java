@@ -1,5 +1,6 @@
 package dev.rollcall.broker.internal.projects;
 
+import dev.rollcall.protocol.projects.WorkRequest;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.broker.internal.attachments.AttachmentRoutes;
 import dev.rollcall.broker.internal.http.Access;
@@ -70,7 +71,10 @@ record PoolRoutes(Callers callers) {
                   claimant == null
                       ? null
                       : tx.agents().named(caller.project(), ProjectNames.agent(claimant));
-              return tx.requests().page(caller.project().id(), state, agent, ended, after);
+              WorkRequest.Page page =
+                  tx.requests().page(caller.project().id(), state, agent, ended, after);
+              page.requests().forEach(work -> OldClients.requireCanRead(request, work));
+              return page;
             })
         .thenApply(Reply::json);
   }
@@ -80,9 +84,8 @@ record PoolRoutes(Callers callers) {
         request,
         (tx, caller) -> {
           String project = caller.project().id();
-          return Reply.json(
-              tx.requests()
-                  .whole(project, tx.requests().find(project, request.parameter("id")).id()));
+          String id = tx.requests().find(project, request.parameter("id")).id();
+          return Reply.json(OldClients.requireCanRead(request, tx.requests().whole(project, id)));
         });
   }
 
@@ -124,7 +127,7 @@ record PoolRoutes(Callers callers) {
   private CompletionStage<Reply> claimNext(Request request) {
     String call = Envelope.requireId(Json.text(request.json(), "call"));
     return callers.asAgent(
-        request, (tx, agent) -> afterWork(tx, agent, tx.pool().claimNext(agent, call)));
+        request, (tx, agent) -> afterWork(request, tx, agent, tx.pool().claimNext(agent, call)));
   }
 
   private CompletionStage<Reply> release(Request request) {
@@ -160,12 +163,12 @@ record PoolRoutes(Callers callers) {
         (tx, agent) -> {
           StoredRequest stored = tx.requests().find(agent.project(), request.parameter("id"));
           work.run(tx.pool(), agent, stored);
-          return afterWork(tx, agent, stored.id());
+          return afterWork(request, tx, agent, stored.id());
         });
   }
 
-  private static Reply afterWork(Tx tx, StoredAgent agent, String id) throws SQLException {
+  private static Reply afterWork(Request request, Tx tx, StoredAgent agent, String id) throws SQLException {
     tx.leases().work(agent);
-    return Reply.json(tx.requests().whole(agent.project(), id));
+    return Reply.json(OldClients.requireCanRead(request, tx.requests().whole(agent.project(), id)));
   }
 }

@@ -1,5 +1,6 @@
 package dev.rollcall.broker.internal.swarm;
 
+import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
@@ -111,6 +112,10 @@ record SwarmRoutes(Callers callers, long upSince) {
 
   private CompletionStage<Reply> joinSeat(Request request) {
     String name = ProjectNames.agent(Json.text(request.json(), "name"));
+    if (!request.json().has("bot")) {
+      throw ErrorCode.CLIENT_TOO_OLD.because(
+          "A seat now joins as a bot's agent. Upgrade Rollcall on this machine, and restart the controller.");
+    }
     Pubkey bot = Pubkey.parse(Json.text(request.json(), "bot"));
     return control(request, passes -> passes.joinSeat(name, bot, request.caller()))
         .thenApply(reply -> reply.withHeader("Cache-Control", "no-store"));

@@ -245,6 +245,7 @@ final class Http {
       okhttp3.Request.Builder built =
           new okhttp3.Request.Builder()
               .url(url + request.path())
+              .header("User-Agent", "rollcall")
               .method(request.method(), request.body());
       return (bearer == null ? built : built.header("Authorization", "Bearer " + bearer)).build();
     } catch (IllegalArgumentException e) {
