@@ -45,6 +45,11 @@ final class NoticeText {
         .formatted(Text.shortId(request.id()), request.member() == null ? "posted" : "finished");
   }
 
+  static String ofUnsignedResult(WorkRequest request) {
+    return "Your request %1$s has ended with a result from before the project was sealed, which nobody signed. Read it with `rollcall requests %1$s`."
+        .formatted(Text.shortId(request.id()));
+  }
+
   static String ofReservations(String type, String detail, ProjectTexts texts) {
     ReservationPage.Told told = Json.parse(detail.getBytes(UTF_8), ReservationPage.Told.class);
     if (told.texts().isEmpty()) {

@@ -1,5 +1,6 @@
 package dev.rollcall.client.internal.projects;
 
+import dev.rollcall.protocol.Limits;
 import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.Pubkey;
@@ -37,8 +38,11 @@ record VerifiedNotices(SignedWork work, Members members, SavedHandle handle) {
             handle.joined().address(), handle.project(), stored.member(), stored.pubkey());
       }
       // Its author must not wait for ever, and is shown none of the words.
-      return notice.reason() == Wake.RESULT && lostItsSigner(request)
-          ? Optional.of(NoticeText.ofFormerSigner(request))
+      if (notice.reason() == Wake.RESULT && lostItsSigner(request)) {
+        return Optional.of(NoticeText.ofFormerSigner(request));
+      }
+      return notice.reason() == Wake.RESULT && endedUnsignedWhileReadable(request)
+          ? Optional.of(NoticeText.ofUnsignedResult(request))
           : Optional.empty();
     }
     String detail = detailOf(notice).orElse(null);
@@ -81,6 +85,14 @@ record VerifiedNotices(SignedWork work, Members members, SavedHandle handle) {
         && (isFormer(worker) || isFormer(request.pubkey()))
         && (request.resultMember() != null || isFormer(worker))
         && (request.member() != null || isFormer(request.pubkey()));
+  }
+
+  /** A readable project takes unsigned results, and 0.1.0 gave no others. */
+  private boolean endedUnsignedWhileReadable(WorkRequest request) {
+    return request.state().isFinal()
+        && request.resultSig() == null
+        && request.member() != null
+        && request.ts() <= work.storedLog().readableUntil() + Limits.CLOCK_SKEW_MS;
   }
 
   private boolean isFormer(Pubkey device) {
