@@ -1,5 +1,8 @@
 package dev.rollcall.tools.proof;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.nio.file.StandardCopyOption;
+import java.sql.SQLException;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -29,7 +32,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * What each release stored must open, whole, in this one. A sample is a broker's database and
- * secrets, and two homes, all with throwaway keys. Make a release's with {@code -Dsample=VERSION},
+ * secrets, two homes and a {@link StoredTeam}, all with throwaway keys. Make a release's with {@code -Dsample=VERSION},
  * and never change it.
  */
 class StoredFormatsTest {
@@ -46,19 +49,14 @@ class StoredFormatsTest {
     }
   }
 
+  static Stream<Path> samplesWithATeam() throws IOException {
+    return samples().stream().filter(sample -> !sample.endsWith("0.1.0.zip"));
+  }
+
   @ParameterizedTest
   @MethodSource("samples")
   void opensWhole(Path sample) throws IOException {
-    String invite;
-    try (FileSystem zip = FileSystems.newFileSystem(sample)) {
-      copy(zip.getPath("alice"), alice.home());
-      copy(zip.getPath("bob"), bob.home());
-      copy(zip.getPath("server"), server.home());
-      invite = Files.readString(zip.getPath("invite"));
-      Files.copy(zip.getPath("relay.db"), database());
-      Instant madeAt = Instant.parse(Files.readString(zip.getPath("made-at")));
-      sandbox.clock().advance(Duration.between(sandbox.clock().instant(), madeAt.plusSeconds(1)));
-    }
+    String invite = unpack(sample);
     assertThat(invite()).isEqualTo(invite);
     startBroker();
 
@@ -73,6 +71,8 @@ class StoredFormatsTest {
             "Read", "In the home", "In the archive", "In the journal", "For the name", "Pending");
     alice.ok("status");
     assertThat(texts(bob.ok("inbox", "--json"))).containsExactly("Pending");
+    // An unpacked home is a copy, which gets the receipts for what it has sent again.
+    assertThat(texts(bob.as("api").ok("inbox", "--json"))).isEmpty();
     assertThat(alice.json("status")).isEmpty();
 
     JsonNode requests = bob.as("api").json("requests");
@@ -85,6 +85,31 @@ class StoredFormatsTest {
         .isEqualTo("bob");
     assertThat(alice.json("swarm", "shop", "status").findValuesAsText("name")).contains("api");
     assertThat(alice.ok("swarm", "shop", "autoscale").out()).contains("quota");
+  }
+
+  @ParameterizedTest
+  @MethodSource("samplesWithATeam")
+  void aTeamOpensWhole(Path sample) throws IOException {
+    try (FileSystem zip = FileSystems.newFileSystem(sample)) {
+      setClockBy(zip);
+      new StoredTeam(sandbox).assertOpens(zip.getPath("team"));
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("samples")
+  void sealingLeavesNoPlainTextInTheFileAndLosesNoResult(Path sample) throws IOException {
+    List<String> plain = List.of("Three", "The result", "A card");
+    unpack(sample);
+    startBroker();
+    assertThat(plain).filteredOn(storedBytes()::contains).isEqualTo(plain);
+
+    alice.ok("project", "seal", "shop", "--yes");
+
+    assertThat(plain).filteredOn(storedBytes()::contains).isEmpty();
+    assertThat(bob.ok("board", "shop", "--json").out()).contains(plain);
+    String done = bob.as("api").json("requests", "--state", "done").get(0).get("id").asText();
+    assertThat(alice.as("lead").ok("inbox").out()).contains("our request " + done.substring(0, 8));
   }
 
   @ParameterizedTest
@@ -103,7 +128,7 @@ class StoredFormatsTest {
 
   @Test
   @EnabledIfSystemProperty(named = "sample", matches = ".+")
-  void makeASample() throws IOException {
+  void makeASample() throws IOException, SQLException {
     Broker broker = startBroker();
     alice.ok("whoami", "--name", "alice");
     bob.ok("whoami", "--name", "bob");
@@ -133,10 +158,9 @@ class StoredFormatsTest {
         .exited(0);
     String invite = invite();
 
-    Files.createDirectories(SAMPLES);
-    try (FileSystem zip =
-        FileSystems.newFileSystem(
-            SAMPLES.resolve(System.getProperty("sample") + ".zip"), Map.of("create", "true"))) {
+    Path draft = sandbox.folder("draft").resolve(System.getProperty("sample") + ".zip");
+    try (FileSystem zip = FileSystems.newFileSystem(draft, Map.of("create", "true"))) {
+      new StoredTeam(sandbox).save(zip.getPath("team"));
       copy(alice.home(), zip.getPath("alice"));
       copy(bob.home(), zip.getPath("bob"));
       copy(server.home(), zip.getPath("server"));
@@ -144,12 +168,35 @@ class StoredFormatsTest {
       Files.copy(database(), zip.getPath("relay.db"));
       Files.writeString(zip.getPath("made-at"), sandbox.clock().instant().toString());
     }
+    Files.copy(draft, SAMPLES.resolve(draft.getFileName()), StandardCopyOption.REPLACE_EXISTING);
+  }
+
+  /** Returns the invite that the sample's broker gave. */
+  private String unpack(Path sample) throws IOException {
+    try (FileSystem zip = FileSystems.newFileSystem(sample)) {
+      copy(zip.getPath("alice"), alice.home());
+      copy(zip.getPath("bob"), bob.home());
+      copy(zip.getPath("server"), server.home());
+      Files.copy(zip.getPath("relay.db"), database());
+      setClockBy(zip);
+      return Files.readString(zip.getPath("invite"));
+    }
+  }
+
+  private void setClockBy(FileSystem zip) throws IOException {
+    Instant madeAt = Instant.parse(Files.readString(zip.getPath("made-at")));
+    sandbox.clock().advance(Duration.between(sandbox.clock().instant(), madeAt.plusSeconds(1)));
+  }
+
+  private String storedBytes() throws IOException {
+    return Files.readString(database(), ISO_8859_1)
+        + Files.readString(database().resolveSibling("relay.db-wal"), ISO_8859_1);
   }
 
   private void makeAProject() {
     User lead = alice.as("lead");
     User api = bob.as("api");
-    alice.ok("project", "create", "shop");
+    alice.ok("project", "create", "shop", "--readable");
     alice.ok("project", "invite", "shop", "bob", "bob");
     lead.ok("join", "shop", "--name", "lead");
     api.ok("join", "shop", "--name", "api", "--cap", "review", "--card", "A card", "--managed");
@@ -178,11 +225,11 @@ class StoredFormatsTest {
     return sandbox.folder("broker").resolve("relay.db");
   }
 
-  private static List<String> texts(Result printed) {
+  static List<String> texts(Result printed) {
     return printed.jsonLines().stream().map(line -> line.get("text").asText()).toList();
   }
 
-  private static void copy(Path from, Path to) throws IOException {
+  static void copy(Path from, Path to) throws IOException {
     try (Stream<Path> files = Files.walk(from)) {
       for (Path file : files.toList()) {
         Files.copy(file, to.resolve(from.relativize(file).toString()));
