@@ -69,7 +69,7 @@ public final class InviteCommand implements Action {
     context.print(Map.of("invite", invite), invite);
     if (rotate) {
       context.note(
-          "Earlier invites no longer work, but for those made in this home with --for. Run `rollcall init` with this one on each machine.");
+          "Earlier invites no longer work, but for those made in this home with --for. Run `rollcall init` with this one on each machine that has none of those.");
     } else if (person != null) {
       context.hint("It works once, within 7 days. They run: rollcall init INVITE");
     }

@@ -1,12 +1,11 @@
 package dev.rollcall.tools.doctor;
 
-import java.util.Set;
-import dev.rollcall.protocol.Feature;
 import dev.rollcall.client.Draft;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.RollcallBuilder;
 import dev.rollcall.client.Sent;
 import dev.rollcall.protocol.ErrorCode;
+import dev.rollcall.protocol.Feature;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Limits;
@@ -20,6 +19,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**

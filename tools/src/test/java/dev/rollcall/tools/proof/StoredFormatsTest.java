@@ -1,8 +1,6 @@
 package dev.rollcall.tools.proof;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.nio.file.StandardCopyOption;
-import java.sql.SQLException;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -19,6 +17,8 @@ import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -32,8 +32,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * What each release stored must open, whole, in this one. A sample is a broker's database and
- * secrets, two homes and a {@link StoredTeam}, all with throwaway keys. Make a release's with {@code -Dsample=VERSION},
- * and never change it.
+ * secrets, two homes and a {@link StoredTeam}, all with throwaway keys. Make a release's with
+ * {@code -Dsample=VERSION}, and never change it.
  */
 class StoredFormatsTest {
   private static final Path SAMPLES = Path.of("src/test/formats");

@@ -1,6 +1,5 @@
 package dev.rollcall.broker.internal.projects;
 
-import dev.rollcall.protocol.projects.WorkRequest;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.rollcall.broker.internal.attachments.AttachmentRoutes;
 import dev.rollcall.broker.internal.http.Access;
@@ -22,6 +21,7 @@ import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.Posting;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.Reassignment;
+import dev.rollcall.protocol.projects.WorkRequest;
 import dev.rollcall.protocol.projects.WorkRequest.State;
 import java.sql.SQLException;
 import java.util.concurrent.CompletionStage;
@@ -167,7 +167,8 @@ record PoolRoutes(Callers callers) {
         });
   }
 
-  private static Reply afterWork(Request request, Tx tx, StoredAgent agent, String id) throws SQLException {
+  private static Reply afterWork(Request request, Tx tx, StoredAgent agent, String id)
+      throws SQLException {
     tx.leases().work(agent);
     return Reply.json(OldClients.requireCanRead(request, tx.requests().whole(agent.project(), id)));
   }

@@ -1,6 +1,5 @@
 package dev.rollcall.broker.internal.projects;
 
-import java.util.concurrent.CompletableFuture;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.broker.internal.http.Access;
@@ -11,6 +10,7 @@ import dev.rollcall.broker.internal.projects.ledger.Resealing;
 import dev.rollcall.broker.internal.projects.ledger.StoredProject;
 import dev.rollcall.protocol.Json;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
 /** Telling a client whether it knows the members, and sealing what a readable project stored. */

@@ -1,7 +1,5 @@
 package dev.rollcall.broker.internal.storage;
 
-import java.util.concurrent.Executor;
-import org.jspecify.annotations.Nullable;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.delayedExecutor;
 import static java.util.concurrent.CompletableFuture.runAsync;

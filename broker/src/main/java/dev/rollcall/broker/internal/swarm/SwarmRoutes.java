@@ -1,12 +1,12 @@
 package dev.rollcall.broker.internal.swarm;
 
-import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.broker.internal.http.Access;
 import dev.rollcall.broker.internal.http.Reply;
 import dev.rollcall.broker.internal.http.Request;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.projects.Callers;
 import dev.rollcall.broker.internal.projects.ledger.Ledger;
+import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.ProjectNames;

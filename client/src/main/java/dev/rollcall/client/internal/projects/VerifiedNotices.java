@@ -1,8 +1,8 @@
 package dev.rollcall.client.internal.projects;
 
-import dev.rollcall.protocol.Limits;
 import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.protocol.Envelope;
+import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.Event;
 import dev.rollcall.protocol.projects.News;
