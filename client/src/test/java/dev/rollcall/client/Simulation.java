@@ -1,9 +1,13 @@
 package dev.rollcall.client;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.rollcall.broker.Broker;
 import dev.rollcall.client.internal.session.SessionBuilder;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Status;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -195,9 +199,19 @@ final class Simulation implements AutoCloseable {
   private void resend() {
     Promises.Letter old = promises.letters.isEmpty() ? null : pick(promises.letters);
     if (old != null && mail(old).status() != Status.READ) {
-      promises.sent(
-          agent(old.from()).process.resend(old.id(), null), old.from(), old.text(), old.lasting());
-      count.accept("resent");
+      try {
+        promises.sent(
+            agent(old.from()).process.resend(old.id(), null),
+            old.from(),
+            old.text(),
+            old.lasting());
+        count.accept("resent");
+      } catch (RollcallException refused) {
+        // A resend first takes in receipts.
+        assertThat(refused.code()).isEqualTo(ErrorCode.ALREADY_READ);
+        assertThat(mail(old).status()).isEqualTo(Status.READ);
+        observe(old);
+      }
     }
   }
 

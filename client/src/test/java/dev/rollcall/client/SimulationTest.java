@@ -43,15 +43,47 @@ class SimulationTest {
     runMembership(Long.getLong("seed", 0), Integer.getInteger("membershipSeeds", 200));
   }
 
-  /** Goes on past the seeds that fail. */
   private void runMembership(long first, int seeds) throws IOException {
+    Map<String, Integer> totals =
+        forEachSeed(
+            first,
+            seeds,
+            (seed, scratch, count) -> {
+              try (MembershipSimulation story = new MembershipSimulation(seed, scratch, count)) {
+                story.run();
+              }
+            });
+    if (seeds > 1) {
+      // Or the check of keys has had nothing to check.
+      assertThat(totals).containsKeys("later texts kept from the gone", "earlier texts opened");
+    }
+  }
+
+  private void run(long first, int seeds) throws IOException {
+    assertThat(forEachSeed(first, seeds, SimulationTest::mailAndProject)).containsKey("sent");
+  }
+
+  private static void mailAndProject(long seed, Path scratch, Consumer<String> count)
+      throws IOException {
+    try (Simulation simulation = new Simulation(seed, scratch, count)) {
+      simulation.run();
+    }
+    if (seed % 3 == 0) {
+      try (ProjectSimulation project =
+          new ProjectSimulation(seed, Files.createDirectory(scratch.resolve("project")), count)) {
+        project.run();
+      }
+    }
+  }
+
+  /** Goes on past the seeds that fail, and returns how often each event came. */
+  private Map<String, Integer> forEachSeed(long first, int seeds, Story story) throws IOException {
     Map<String, Integer> totals = new TreeMap<>();
     List<Long> failed = new ArrayList<>();
     for (long seed = first; seed < first + seeds; seed++) {
       Path scratch = Files.createDirectory(folder.resolve("seed" + seed));
-      try (MembershipSimulation story =
-          new MembershipSimulation(seed, scratch, event -> totals.merge(event, 1, Integer::sum))) {
-        story.run();
+      try {
+        story.run(seed, scratch, event -> totals.merge(event, 1, Integer::sum));
       } catch (RuntimeException | AssertionError e) {
         new AssertionError("Seed " + seed, e).printStackTrace();
         failed.add(seed);
@@ -60,32 +92,10 @@ class SimulationTest {
     }
     System.out.println(seeds + " seeds: " + totals);
     assertThat(failed).as("the seeds that broke a promise").isEmpty();
-    if (seeds > 1) {
-      // Or the check of keys has had nothing to check.
-      assertThat(totals).containsKeys("later texts kept from the gone", "earlier texts opened");
-    }
+    return totals;
   }
 
-  private void run(long firstSeed, int seeds) throws IOException {
-    Map<String, Integer> totals = new TreeMap<>();
-    for (long seed = firstSeed; seed < firstSeed + seeds; seed++) {
-      Path scratch = Files.createDirectory(folder.resolve("seed" + seed));
-      Consumer<String> count = event -> totals.merge(event, 1, Integer::sum);
-      try (Simulation simulation = new Simulation(seed, scratch, count)) {
-        simulation.run();
-        if (seed % 3 == 0) {
-          try (ProjectSimulation project =
-              new ProjectSimulation(
-                  seed, Files.createDirectory(scratch.resolve("project")), count)) {
-            project.run();
-          }
-        }
-      } catch (RuntimeException | AssertionError e) {
-        throw new AssertionError("Seed " + seed + " broke a promise: " + e.getMessage(), e);
-      }
-      org.assertj.core.util.Files.delete(scratch.toFile());
-    }
-    System.out.println(seeds + " seeds: " + totals);
-    assertThat(totals).containsKey("sent");
+  private interface Story {
+    void run(long seed, Path scratch, Consumer<String> count) throws IOException;
   }
 }
