@@ -23,8 +23,6 @@ import java.util.function.Predicate;
  * Each call can be repeated without harm. Safe for many threads.
  */
 public final class Broadcasts {
-  private static final BiPredicate<SignedBroadcasts, SignedBroadcast.Stored> ANY =
-      (signing, stored) -> true;
 
   private final PoolCalls calls;
 
@@ -67,7 +65,7 @@ public final class Broadcasts {
 
   /** Oldest first. */
   public List<Broadcast> pins() {
-    return read(true, ANY, pin -> true, Integer.MAX_VALUE);
+    return read(true, (signing, stored) -> true, pin -> true, Integer.MAX_VALUE);
   }
 
   /**
@@ -80,7 +78,7 @@ public final class Broadcasts {
 
   /** The latest of those that are not pinned and that pass a test, oldest first. */
   public List<Broadcast> latest(Predicate<Broadcast> test, int limit) {
-    return read(false, ANY, test, limit);
+    return read(false, (signing, stored) -> true, test, limit);
   }
 
   /** All that are not pinned and whose id, author and text pass a test. Only those are verified. */
