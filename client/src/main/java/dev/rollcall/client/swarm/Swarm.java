@@ -32,14 +32,12 @@ public final class Swarm {
   private record Stopped(List<String> ended) {}
 
   private final ProjectsClient client;
-  private final Projects projects;
   private final String project;
   private final SwarmBot bot;
   private volatile @Nullable Relay found;
 
   Swarm(ProjectsClient client, Projects projects, String project) {
     this.client = client;
-    this.projects = projects;
     this.project = project;
     this.bot = new SwarmBot(client, project, () -> projects.named(project));
   }
