@@ -73,7 +73,7 @@ final class Calls extends Script {
     otherRoutes();
     excuse(
         "they give or set what the session holds",
-        "Agent.board, Agent.joined, Agent.reservations, Board.agent, Board.broadcasts, Board.project, Board.reservations, Follower.attend, Follower.handOver, Mailboxes.attach, Mailboxes.detach, Person.notifier, Person.notifierFailure, Project.board, Project.relay, Projects.agent, Projects.board, Projects.named, Rollcall.access, Rollcall.address, Rollcall.attachments, Rollcall.devices, Rollcall.home, Rollcall.mailboxes, Rollcall.onMessage, Rollcall.pairing, Rollcall.relayFeatures, Rollcall.setSummary, Rollcall.setWakeable, Rollcall.sharesSession, Swarms.named");
+        "Agent.board, Agent.joined, Agent.reservations, Board.agent, Board.broadcasts, Board.project, Board.reservations, Follower.setMode, Follower.handOver, Mailboxes.attach, Mailboxes.detach, Person.notifier, Person.notifierFailure, Project.board, Project.relay, Projects.agent, Projects.board, Projects.named, Rollcall.access, Rollcall.address, Rollcall.attachments, Rollcall.devices, Rollcall.home, Rollcall.mailboxes, Rollcall.onMessage, Rollcall.pairing, Rollcall.relayFeatures, Rollcall.setSummary, Rollcall.setWakeable, Rollcall.sharesSession, Swarms.named");
     excuse(
         "they are a timed call, or part of one, under another name",
         "Access.tokenFor, Agent.cancel, Agent.leaveForGood, Agent.request, Agent.requests, Agent.watch, Board.forEachRequest, EditGuard.close, Follower.close, Mailboxes.attachEnded, Peers.nameOf, Peers.names, Peers.resolve, Person.watch, Project.request, Project.requests, Project.watch, Rollcall.close, Rollcall.receive");

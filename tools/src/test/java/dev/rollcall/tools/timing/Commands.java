@@ -33,7 +33,7 @@ final class Commands extends Script {
     swarm();
     excuse(
         "they run until they are stopped",
-        "listen, watch, controller run, broker, local-broker start, local-broker stop, local-broker status, bench");
+        "listen, watch, controller run, broker, local-broker run, local-broker start, local-broker stop, local-broker status, bench");
     excuse("other parts time them", "mcp, hook, dashboard");
     excuse(
         "they work on a host's settings, a broker's files or the start-up cache",
