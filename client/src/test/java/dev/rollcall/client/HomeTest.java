@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.HomeLocation;
 import dev.rollcall.client.internal.home.Names;
+import dev.rollcall.client.internal.home.PeerFile;
 import dev.rollcall.protocol.Invite;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.RelayUrl;
@@ -17,7 +18,9 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,6 +32,29 @@ class HomeTest {
   private static final Pubkey CAROL = SigningKey.generate().pubkey();
 
   @TempDir Path folder;
+
+  @Test
+  void manyPeersChangeAtOnceAndABadOneHoldsUpNoOther() {
+    PeerFile peers = ((HomeFolder) Home.at(folder)).peers();
+    List<Pubkey> keys = Stream.generate(() -> SigningKey.generate().pubkey()).limit(4).toList();
+    peers.add("ann", keys.get(0));
+    peers.add("bob", keys.get(1));
+
+    peers.change(
+        Set.copyOf(keys),
+        List.of(
+            new Peer("bob", keys.get(0)),
+            new Peer("ann", keys.get(1)),
+            new Peer("no/name", keys.get(2)),
+            new Peer("Ann", keys.get(3))));
+
+    assertThat(peers.list())
+        .extracting(Peer::key)
+        .containsExactly(keys.get(0), keys.get(1), keys.get(3));
+    assertThat(peers.list())
+        .extracting(Peer::name)
+        .containsExactly("bob", "ann", Names.qualified("Ann", keys.get(3)));
+  }
 
   @Test
   void firstUsersAgreeOnOneOwnerOnlyKey() throws IOException {

@@ -9,45 +9,23 @@ import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.projects.AgentInfo;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.Wake;
-import dev.rollcall.protocol.projects.WorkRequest;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** What {@code claimNext} costs at two sizes, in turns, and how soon a waiter has a successor. */
+/** Prints how soon a waiting worker holds a request, once the one before it is done. */
 @Tag("bench")
-class BoardBenchmarkTest {
-  private static final int ROUNDS = 300;
-
+class SuccessorBenchmarkTest {
   @RegisterExtension final World world = new World();
 
   @BeforeEach
   void useADatabase() {
     world.relay.restart(settings -> settings.database(world.folder.resolve("relay.db")));
-  }
-
-  @Test
-  void claimNext() {
-    List<Agent> workers = List.of(workerAmong(100), workerAmong(10_000));
-    long[][] nanos = new long[2][ROUNDS];
-    for (int round = 0; round < ROUNDS; round++) {
-      for (int size = 0; size < 2; size++) {
-        Agent worker = workers.get(size);
-        long began = System.nanoTime();
-        WorkRequest held = worker.claimNext();
-        nanos[size][round] = System.nanoTime() - began;
-        assertThat(worker.board().reassign(held.id(), null).state())
-            .isEqualTo(WorkRequest.State.OPEN);
-      }
-    }
-    System.out.printf(
-        "claimNext: %.2f ms among 100, %.2f ms among 10,000%n",
-        medianMs(nanos[0]), medianMs(nanos[1]));
   }
 
   @Test
@@ -63,8 +41,8 @@ class BoardBenchmarkTest {
           board.post(NewRequest.of("shop/second", "After").withAfter(List.of(before))).id();
       first.claim(before);
       second.active();
-      java.util.concurrent.FutureTask<Long> claimed =
-          new java.util.concurrent.FutureTask<>(
+      FutureTask<Long> claimed =
+          new FutureTask<>(
               () -> {
                 assertThat(second.await(Duration.ofMinutes(1))).isEqualTo(Wake.REQUEST);
                 assertThat(second.claimNext().id()).isEqualTo(after);
@@ -80,17 +58,6 @@ class BoardBenchmarkTest {
       second.complete(after, "");
     }
     System.out.printf("From calling complete to holding its successor: %.1f ms%n", medianMs(nanos));
-  }
-
-  private Agent workerAmong(int requests) {
-    String project = "of" + requests;
-    Projects projects = Projects.of(world.open(world.alice, "cli"));
-    projects.create(project);
-    Board board = projects.board(project);
-    IntStream.range(0, requests)
-        .parallel()
-        .forEach(n -> board.post(NewRequest.of("cap:work", "Task " + n)));
-    return join(project, "worker");
   }
 
   private Agent join(String project, String name) {

@@ -19,12 +19,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
-/**
- * Prints what a broadcast costs while all its readers wait, as medians of calls that alternate in
- * size.
- */
+/** Prints what a broadcast and a request cost while every agent waits, at two sizes in turn. */
 @Tag("bench")
-class BroadcastBenchmarkTest {
+class WakeBenchmarkTest {
   private static final int ROUNDS = 21;
   private static final int QUIET_A_ROUND = 10;
 
@@ -62,10 +59,10 @@ class BroadcastBenchmarkTest {
   }
 
   @Test
-  void threeReadersAndAThousand(@TempDir Path folder) {
+  void aHundredAgentsAndAThousand(@TempDir Path folder) {
     List<Team> teams =
         List.of(
-            Team.of(small, folder.resolve("small.db"), 3),
+            Team.of(small, folder.resolve("small.db"), 100),
             Team.of(large, folder.resolve("large.db"), 1000));
     for (int round = 0; round < ROUNDS; round++) {
       teams.forEach(this::round);
@@ -77,21 +74,32 @@ class BroadcastBenchmarkTest {
   }
 
   private void round(Team team) {
+    park(team);
+    for (int i = 0; i < QUIET_A_ROUND; i++) {
+      note("quiet, until its sender hears", team, post(team, false));
+    }
+    long began = post(team, true);
+    note("urgent, until its sender hears", team, began);
+    hear(team, "urgent", "mail", began);
+
+    park(team);
+    began = System.nanoTime();
+    team.sender.post("cap:work");
+    hear(team, "a request", "request", began);
+  }
+
+  private static void park(Team team) {
     long latest = team.shop.get("").get("seq").asLong();
     team.readers.forEach(
         reader -> reader.wire().start("/api/wait", "{'as':'waiting','after':%d}", latest));
     Awaitility.await()
         .until(() -> team.shop.stateOf(team.readers.get(team.readers.size() - 1)).equals("idle"));
     team.shop.get("");
-    for (int i = 0; i < QUIET_A_ROUND; i++) {
-      note("quiet, until its sender hears", team, post(team, false));
-    }
+  }
 
-    long began = post(team, true);
-    note("urgent, until its sender hears", team, began);
-    team.readers.forEach(reader -> assertThat(reader.wire().read().body()).contains("mail"));
-    note("urgent, until all have heard", team, began);
-
+  private void hear(Team team, String what, String reason, long began) {
+    team.readers.forEach(reader -> assertThat(reader.wire().read().body()).contains(reason));
+    note(what + ", until all have heard", team, began);
     team.readers.forEach(reader -> reader.wire().start("/api/presence", "{'status':'active'}"));
     team.readers.forEach(reader -> reader.wire().read().expect(204));
   }
