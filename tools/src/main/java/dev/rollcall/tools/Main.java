@@ -20,6 +20,9 @@ public final class Main {
   public static void main(String[] args) {
     // Jackson and SQLite ask for locale data that nothing shows. This leaves only Java's fallback.
     System.setProperty("java.locale.providers", "SPI");
+    // Naming the logger spares a search through every jar, and the second keeps that quiet.
+    System.setProperty("slf4j.provider", "org.slf4j.simple.SimpleServiceProvider");
+    System.setProperty("slf4j.internal.verbosity", "WARN");
     StartupCache.use(List.of(args));
     StopSignals signals = new StopSignals();
     int status = Exit.FAILURE;

@@ -22,8 +22,6 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
-import java.util.concurrent.Callable;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import javax.net.ssl.KeyManager;
@@ -39,39 +37,72 @@ import org.sqlite.JDBC;
  * has one thread, and the command waits for them all: two threads that initialise the same classes
  * could deadlock. It need not wait for Java's own TLS, which is made for many threads.
  */
-public final class Warmup {
+public final class Warmup implements Runnable {
   private record Sample(Object tree, Address address) {}
+
+  private enum Part {
+    JSON,
+    RECORDS,
+    CRYPTOGRAPHY,
+    SQLITE,
+    HTTP,
+    CURVE,
+    TLS
+  }
 
   private static final AtomicBoolean BEGUN = new AtomicBoolean();
 
-  private Warmup() {}
+  private final Part part;
+  private final Semaphore finished;
+
+  private Warmup(Part part, Semaphore finished) {
+    this.part = part;
+    this.finished = finished;
+  }
 
   /** Returns what waits for the end. Only a process's first command has anything to wait for. */
   public static Runnable begin(boolean bindsRecords, Map<String, String> environment) {
     if (BEGUN.getAndSet(true)) {
       return () -> {};
     }
-    List<Callable<Object>> libraries =
-        List.of(() -> json(bindsRecords), Warmup::cryptography, Warmup::sqlite, Warmup::http);
-    Semaphore finished = new Semaphore(0);
-    libraries.forEach(firstUse -> inBackground(firstUse, finished::release));
+    Semaphore libraries = new Semaphore(0);
+    int count =
+        start(
+            libraries,
+            bindsRecords ? Part.RECORDS : Part.JSON,
+            Part.CRYPTOGRAPHY,
+            Part.SQLITE,
+            Part.HTTP);
     if (mayUseTls(environment)) {
-      inBackground(Warmup::curve, () -> {});
-      inBackground(Warmup::tls, () -> {});
+      start(new Semaphore(0), Part.CURVE, Part.TLS);
     }
-    return () -> finished.acquireUninterruptibly(libraries.size());
+    return () -> libraries.acquireUninterruptibly(count);
   }
 
-  private static void inBackground(Callable<Object> firstUse, Runnable then) {
-    // The task keeps any failure to itself; the command meets it again, and explains it.
-    FutureTask<Object> task =
-        new FutureTask<>(firstUse) {
-          @Override
-          protected void done() {
-            then.run();
-          }
-        };
-    new Thread(task, "rollcall-warmup").start();
+  @Override
+  public void run() {
+    try {
+      switch (part) {
+        case JSON, RECORDS -> json(part == Part.RECORDS);
+        case CRYPTOGRAPHY -> cryptography();
+        case SQLITE -> sqlite();
+        case HTTP -> http();
+        case CURVE -> curve();
+        case TLS -> tls();
+      }
+    } catch (Exception | LinkageError ignored) {
+      // The command meets it again, and explains it.
+    } finally {
+      finished.release();
+    }
+  }
+
+  /** Uses no lambda: a process's first takes Java 9 ms, which the other cores would spend idle. */
+  private static int start(Semaphore finished, Part... parts) {
+    for (Part part : parts) {
+      new Thread(new Warmup(part, finished), "rollcall-warmup").start();
+    }
+    return parts.length;
   }
 
   /** A guess, made before the settings can be parsed. A wrong one only costs time. */

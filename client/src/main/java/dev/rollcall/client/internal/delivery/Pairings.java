@@ -27,32 +27,15 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Asks to pair, and answers those who asked. */
-public final class Pairings implements Pairing {
-
-  private final HomeFolder home;
-  private final Self self;
-  private final Store store;
-  private final Contacts contacts;
-  private final Directory directory;
-  private final Sender sender;
-  private final MailSync sync;
-
-  public Pairings(
-      HomeFolder home,
-      Self self,
-      Contacts contacts,
-      Directory directory,
-      Sender sender,
-      MailSync sync) {
-    this.home = home;
-    this.self = self;
-    this.store = contacts.store();
-    this.contacts = contacts;
-    this.directory = directory;
-    this.sender = sender;
-    this.sync = sync;
-  }
-
+public record Pairings(
+    HomeFolder home,
+    Self self,
+    Store store,
+    Contacts contacts,
+    Directory directory,
+    Sender sender,
+    MailSync sync)
+    implements Pairing {
   @Override
   public Sent request(String keyOrName, @Nullable String alias) {
     Pubkey key = home.peers().find(keyOrName).orElseGet(() -> listedAs(keyOrName));

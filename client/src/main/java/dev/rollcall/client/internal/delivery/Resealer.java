@@ -25,19 +25,7 @@ import java.util.function.Function;
  * Seals queued texts just before they go out. Since one was written, its device may have been
  * revoked, its identity's key replaced, or this home moved.
  */
-public final class Resealer {
-  private final Self self;
-  private final Store store;
-  private final Envelopes envelopes;
-  private final Outcomes outcomes;
-
-  public Resealer(Self self, Store store, Envelopes envelopes, Outcomes outcomes) {
-    this.self = self;
-    this.store = store;
-    this.envelopes = envelopes;
-    this.outcomes = outcomes;
-  }
-
+public record Resealer(Self self, Store store, Envelopes envelopes, Outcomes outcomes) {
   /**
    * Leaves out what must no longer go out.
    *

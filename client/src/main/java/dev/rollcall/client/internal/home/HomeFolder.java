@@ -17,7 +17,6 @@ import dev.rollcall.protocol.identity.Line;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -194,7 +193,7 @@ public final class HomeFolder implements Home {
     List<Invite> known = new ArrayList<>(isBot() ? List.of() : stored(OWN_BROKER));
     known.addAll(added());
     known.removeIf(invite -> !isSameRelay(invite.url(), url));
-    known.sort(Comparator.comparing(invite -> invite.token() == null));
+    known.sort((a, b) -> Boolean.compare(a.token() == null, b.token() == null));
     return known.isEmpty()
         ? Invite.to(url)
         : new Invite(url, known.get(0).token(), known.get(0).fingerprint());

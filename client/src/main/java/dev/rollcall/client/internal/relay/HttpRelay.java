@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
 import dev.rollcall.client.internal.concurrent.SharedCall;
 import dev.rollcall.protocol.Address;
 import dev.rollcall.protocol.Announcement;
@@ -144,8 +145,7 @@ public final class HttpRelay implements Relay {
           .put("to", parcel.to())
           .put("id", parcel.id())
           .put("expires", parcel.expires())
-          .putRawValue(
-              "payload", new com.fasterxml.jackson.databind.util.RawValue(parcel.payload()));
+          .putRawValue("payload", new RawValue(parcel.payload()));
     }
     // A captive portal also answers 200, and that must not pass for acceptance.
     return loggedIn(Http.Request.post("/send", Json.string(items)))

@@ -4,6 +4,7 @@ import java.security.GeneralSecurityException;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.util.function.Supplier;
+import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.X509TrustManager;
@@ -21,7 +22,7 @@ record PinnedCertificate(Supplier<@Nullable String> fingerprint) implements X509
     PinnedCertificate pin = new PinnedCertificate(fingerprint);
     try {
       SSLContext tls = SSLContext.getInstance("TLS");
-      tls.init(new javax.net.ssl.KeyManager[0], new TrustManager[] {pin}, null);
+      tls.init(new KeyManager[0], new TrustManager[] {pin}, null);
       // The pin identifies the broker, under whichever name or tunnel it is reached.
       client
           .sslSocketFactory(tls.getSocketFactory(), pin)

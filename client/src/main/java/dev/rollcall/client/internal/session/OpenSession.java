@@ -344,7 +344,7 @@ public final class OpenSession implements Rollcall {
 
   @Override
   public Pairing pairing() {
-    return new Pairings(home, self, contacts, directory, sender, sync);
+    return new Pairings(home, self, store, contacts, directory, sender, sync);
   }
 
   @Override

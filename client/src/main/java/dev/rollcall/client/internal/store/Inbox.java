@@ -66,8 +66,6 @@ public final class Inbox {
           AND kin.sender_key = inbox.sender_key AND kin.session = inbox.session AND kin.seq IN (SELECT seq FROM inbox_texts)))
       """;
 
-  private static final String RECEIPTED = "kind NOT IN ('goodbye', 'notice')";
-
   private Inbox() {}
 
   public static boolean has(Sql sql, Envelope envelope) {
@@ -84,9 +82,7 @@ public final class Inbox {
    */
   public static boolean oweAgain(Sql sql, Envelope envelope, Address receipts) {
     return sql.update(
-            "UPDATE inbox SET owed = "
-                + RECEIPTED
-                + ", receipts = ? WHERE sender_key = ? AND id = ?",
+            "UPDATE inbox SET owed = kind NOT IN ('goodbye', 'notice'), receipts = ? WHERE sender_key = ? AND id = ?",
             receipts,
             envelope.from().pubkey(),
             envelope.id())
