@@ -280,7 +280,8 @@ class UpgradeStoryIT {
     alice.user.ok("project", "seal", "shop", "--yes");
 
     assertThat(plain).filteredOn(storedAtTheServer()::contains).isEmpty();
-    assertThat(ci.run("requests").exited(1).err()).contains("sealed", CLIENT_TOO_OLD);
+    assertThat(ci.run("requests", "--state", "done").exited(1).err())
+        .contains("sealed", CLIENT_TOO_OLD);
     assertThat(ci.run("join", "shop", "--name", "ci").exited(1).err()).contains(CLIENT_TOO_OLD);
     upgrade(ci);
     assertThat(ci.ok("inbox").out()).containsOnlyOnce(VERDICT);
@@ -289,7 +290,7 @@ class UpgradeStoryIT {
   private void theSharedTokenIsRetired() {
     team.forEach(one -> one.user.ok("init", invite(server, "invite", "--for", one.name)));
     server.ok("invite", "--rotate");
-    ci.run("board").exited(1);
+    assertThat(ci.run("board").exited(1).err()).contains("access token");
     alice.user.ok("bot", "revoke", "shop", "ci");
     ci = ci.with("ROLLCALL_BOT_TOKEN", newBotToken());
     team.forEach(Teammate::join);
