@@ -149,12 +149,15 @@ public final class SqliteDatabase implements Database, Executor {
     }
     if (nextScrub == null) {
       Executor rested = delayedExecutor(restedAtNanos - System.nanoTime(), NANOSECONDS);
-      nextScrub = runAsync(() -> {}, rested).thenCompose(due -> read(sql -> rewrite()));
+      nextScrub =
+          runAsync(() -> {}, rested)
+              .thenCompose(due -> read(sql -> rewrite()))
+              .thenAccept(done -> {});
     }
     return nextScrub.copy();
   }
 
-  private @Nullable Void rewrite() throws SQLException {
+  private boolean rewrite() throws SQLException {
     long start = System.nanoTime();
     try {
       // The new copy may not fit in memory.
@@ -163,7 +166,7 @@ public final class SqliteDatabase implements Database, Executor {
         throw ErrorCode.BUSY.because(
             "A backup is reading the broker's old texts. Try again once it has ended.");
       }
-      return null;
+      return true;
     } finally {
       synchronized (this) {
         nextScrub = null;
