@@ -22,7 +22,7 @@ async function call(...request) {
 }
 
 // Agents and readers of the event stream are spread over the projects, and each project's over the ports.
-export async function claimLoad(ports, [agents, readers, projects = 1], seconds) {
+export async function claimLoad(ports, [agents, readers, projects = 1], seconds, onReady) {
   const { publicKey, privateKey } = crypto.generateKeyPairSync('ed25519');
   const pubkey = Buffer.from(publicKey.export({ format: 'jwk' }).x, 'base64url').toString('hex');
   const signed = (type, fields) => {
@@ -49,6 +49,7 @@ export async function claimLoad(ports, [agents, readers, projects = 1], seconds)
     return stream.resume();
   });
 
+  onReady();
   const times = [];
   const started = performance.now();
   await several(agents, async (_, i) => {

@@ -90,10 +90,11 @@ function mailLoad(ports, shape, seconds) {
   return JSON.parse(execFileSync(`${folder}/mailload`, ['rollcall', ports.join(), ...shape, 0, seconds, `${folder}/logins`]));
 }
 
+// A load that has a set-up says when that is over.
 async function withProcessorTime(brokers, load, shape, seconds) {
   const now = () => [used(brokers.map((broker) => broker.pid)), used(serverPids())];
-  const before = now();
-  const result = await load(brokers.map((broker) => broker.port), shape, seconds);
+  let before = now();
+  const result = await load(brokers.map((broker) => broker.port), shape, seconds, () => (before = now()));
   const [own, server] = now().map((total, i) => Math.round((total - before[i]) / (result.per_s * seconds)));
   return { ...result, broker_cpu_us: own, server_cpu_us: server };
 }
