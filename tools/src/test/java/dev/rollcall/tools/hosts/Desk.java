@@ -112,6 +112,14 @@ final class Desk implements AutoCloseable {
     arguments.putAll(Map.of("project", "shop", "name", agent));
     model.on("Join the shop", prompt -> new MockModel.Call("join_project", arguments));
     open(host.start);
+    if (host == RealHost.CODEX) {
+      // On a busy machine it starts a turn without the tools of a server that is still starting.
+      eventually(
+          () -> {
+            prompt("Hello");
+            assertThat(model.offered()).anyMatch(tool -> tool.endsWith("join_project"));
+          });
+    }
     prompt("Join the shop");
     awaitHeard("You are shop/" + agent);
   }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.rollcall.tools.cli.Folders;
 import dev.rollcall.tools.hosts.MockModel.Call;
 import dev.rollcall.tools.testing.Checkout;
 import dev.rollcall.tools.testing.Network;
@@ -151,7 +152,7 @@ class TeamStoryIT {
     lead = desk(RealHost.PI, alice);
     lead.model.on("Split the checkout", prompt -> post("cap:build", TABLES));
     lead.model.on(
-        "Request (\\w{8}) \"([^\"]+)\" is \\w+[^\\n]*, for \"?cap:",
+        "Request (\\w{8}) \"([^\"]+)\" is (open|blocked)",
         posted -> {
           ids.put(posted.group(2), posted.group(1));
           return switch (posted.group(2)) {
@@ -162,7 +163,7 @@ class TeamStoryIT {
           };
         });
     lead.model.on(
-        "from shop/(seat-\\d)[^\\n]*\\n\\| " + Pattern.quote(QUESTION),
+        "from \\W?shop/(seat-\\d)[^\\n]*\\n\\| " + Pattern.quote(QUESTION),
         mail -> {
           pricesReserved.join();
           return send("shop/" + mail.group(1), ANSWER);
@@ -269,6 +270,7 @@ class TeamStoryIT {
     reviewer.eventually(() -> assertThat(fetched).hasSize(2));
     assertThat(fetched.get("log")).hasContent(LOG);
     assertThat(fetched.get("image")).hasSameBinaryContentAs(SCREENSHOT);
+    Folders.delete(fetched.get("log").getParent());
     lead.awaitHeard(VERDICT);
   }
 
@@ -445,7 +447,7 @@ class TeamStoryIT {
   }
 
   private JsonNode request(String title) {
-    return alice.json("requests", ids.get(title)).get(0);
+    return alice.json("requests", ids.get(title));
   }
 
   private String holder(String title) {
