@@ -26,9 +26,10 @@ public final class Network implements AutoCloseable {
         .as("Run with -Phosts, where only loopback exists")
         .containsExactly("lo");
     this.sandbox = sandbox;
+    // Without an address of its own, a bridge changes it as machines are added.
     configure(
         """
-        ip link add name lan type bridge
+        ip link add name lan address 02:00:00:00:00:01 type bridge
         ip address add %s/24 dev lan
         ip link set dev lan up"""
             .formatted(TEST_ADDRESS));
