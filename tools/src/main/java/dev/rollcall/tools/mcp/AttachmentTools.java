@@ -109,6 +109,9 @@ final class AttachmentTools {
     }
     try {
       Path folder = context.cwd().toRealPath();
+      if (holdsAllOfTheUsers(folder)) {
+        throw refusal(name, "is not in a folder of your own, since you run in " + folder);
+      }
       Path real = file.toRealPath();
       if (!real.startsWith(folder)) {
         throw refusal(name, "is outside your working folder");
@@ -132,6 +135,13 @@ final class AttachmentTools {
     } catch (IOException e) {
       throw PrivateFolder.unusable(file, e);
     }
+  }
+
+  /** Desktop apps and editors start their servers in the root or the user's home folder. */
+  private static boolean holdsAllOfTheUsers(Path folder) throws IOException {
+    Path home = Path.of(System.getProperty("user.home"));
+    return folder.getParent() == null
+        || (Files.exists(home) && home.toRealPath().startsWith(folder));
   }
 
   private static boolean hasDotName(Path path) {

@@ -1,5 +1,6 @@
 package dev.rollcall.tools.mcp;
 
+import dev.rollcall.protocol.Address;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
@@ -54,6 +55,13 @@ public final class McpCommand implements Action {
   public int run(Context context) throws IOException, InterruptedException {
     if (host != null && Hosts.named(host) == null && !host.equalsIgnoreCase("other")) {
       throw new UsageException("There is no host '" + host + "'. For any other, leave --host out.");
+    }
+    String session = context.session();
+    if (session != null && Address.isForPerson(session)) {
+      throw new UsageException(
+          "The session "
+              + session
+              + " holds your own mail, which no agent reads. Give --as or ROLLCALL_SESSION another id.");
     }
     CountDownLatch over = context.stop().latch();
     long parent = ProcessId.parentPid();

@@ -1,7 +1,9 @@
 package dev.rollcall.tools.mcp;
 
 import static dev.rollcall.protocol.Text.shortId;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.rollcall.client.Attachments.Wanted;
 import dev.rollcall.client.Draft;
@@ -11,15 +13,21 @@ import dev.rollcall.client.projects.Projects;
 import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Status;
+import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.testing.Correspondent;
 import dev.rollcall.tools.testing.McpHost;
 import dev.rollcall.tools.testing.Sandbox;
 import dev.rollcall.tools.testing.Shop;
 import dev.rollcall.tools.testing.User;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -92,6 +100,27 @@ class AttachmentToolsTest {
     assertThat(bob.received().iterator().next().attachments())
         .extracting(Attachment::name)
         .containsExactly("shot.png");
+  }
+
+  @Test
+  void aServerInTheRootOrTheUsersHomeFolderAttachesNothing() throws IOException {
+    Path file = Files.writeString(sandbox.folder("documents").resolve("tax.txt"), "secret");
+    for (Path cwd : List.of(file.getRoot(), Path.of(System.getProperty("user.home")))) {
+      Context context =
+          new Context(
+              ann.env(),
+              cwd,
+              sandbox.clock(),
+              InputStream.nullInputStream(),
+              OutputStream.nullOutputStream(),
+              new PrintStream(OutputStream.nullOutputStream(), false, UTF_8),
+              CompletableFuture::new,
+              false);
+      Map<String, Object> arguments = Map.of("attach", List.of(file.toString()));
+      Call call = new Call(BroadcastTools.broadcast(), arguments, context, () -> true);
+      assertThatThrownBy(() -> AttachmentTools.attachedBy(call))
+          .hasMessageContainingAll("Nothing was sent", "since you run in " + cwd.toRealPath());
+    }
   }
 
   @Test

@@ -43,6 +43,13 @@ class MailToolsTest {
   }
 
   @Test
+  void noAgentTakesASessionOfThePerson() {
+    for (String session : List.of("person", "dashboard")) {
+      assertThat(ann.as(session).run("mcp").exited(2).err()).contains("no agent reads", "--as");
+    }
+  }
+
+  @Test
   void theToolsAreFewSmallAndCannotChangeTrust() {
     JsonNode tools = McpHost.plain(ann).request("tools/list", Map.of()).get("tools");
 
