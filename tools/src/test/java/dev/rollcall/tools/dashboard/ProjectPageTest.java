@@ -178,6 +178,10 @@ class ProjectPageTest {
     page.locator(".request").click();
     assertThat(page.locator("dd").first()).containsText(markup);
     assertThat(page.locator("main img, main b")).hasCount(0);
+
+    lead.ok("inbox");
+    page.evaluate("(key) => { location.hash = `#/mail/${key}`; }", lead.key().toString());
+    assertThat(page.locator(".message").last()).containsText("> " + markup);
   }
 
   @Test

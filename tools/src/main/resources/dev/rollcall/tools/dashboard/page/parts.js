@@ -48,8 +48,12 @@ export const fullKey = (key) =>
     key.match(/.{8}/g).map((group) => h("span", group)),
   );
 
-/** Rollcall's own advice, which puts commands between backticks. */
-export const advice = (text) => text.split("`").map((part, n) => (n % 2 ? h("code", part) : part));
+// Others' words, in quotation marks or behind "> "; or else a command.
+const QUOTED_OR_COMMAND = /("(?:[^"\\\n]|\\.)*"|^> [^\n]*)|`([^`\n]+)`/m;
+
+/** Rollcall's own advice, which puts commands between backticks. What it quotes stays text. */
+export const advice = (text) =>
+  text.split(QUOTED_OR_COMMAND).map((part, n) => (part && n % 3 === 2 ? h("code", part) : part));
 
 export const heading = (title, about, ...more) =>
   h("header.heading", h("div", h("h1", title), h("p.muted", about)), more);

@@ -7,6 +7,8 @@ import { seatChart, spanChoice } from "./chart.js";
 import { items } from "./listing.js";
 
 const REQUEST_ID = /\b([0-9a-f]{8})[0-9a-f]{24}\b/g;
+/** Their reasons end in an agent's words, whose backticks mark no command. */
+const QUOTING = ["WAITING_ON_INPUT", "NO_DISPATCHER"];
 const RUN = "rollcall controller run";
 
 export function swarmPanels(project, feed, listing) {
@@ -45,7 +47,6 @@ export function swarmPanels(project, feed, listing) {
   );
 }
 
-/** A reason may quote an agent's prompt, so its backticks are not taken for Rollcall's own. */
 const finding = (project, { code, agent, reason }) =>
   h(
     "li.item.finding",
@@ -54,5 +55,5 @@ const finding = (project, { code, agent, reason }) =>
       tag(code, "away"),
       agent && h("a.name", { href: mailLink(`${project}/${agent}`) }, h("strong", agent)),
     ),
-    h("p", code === "WAITING_ON_INPUT" ? reason : advice(reason.replace(REQUEST_ID, "$1"))),
+    h("p", QUOTING.includes(code) ? reason : advice(reason.replace(REQUEST_ID, "$1"))),
   );
