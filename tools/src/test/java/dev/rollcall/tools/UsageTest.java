@@ -43,6 +43,8 @@ class UsageTest {
   @Test
   void aSlipIsToldWhatWouldHaveWorked() {
     assertThat(user.run("sned").exited(2).err()).contains("Did you mean send?");
+    assertThat(user.run("help", "sned").exited(2).err()).contains("Did you mean send?");
+    assertThat(user.run("project", "craete", "-h").exited(2).err()).contains("mean create?");
     assertThat(user.run("frobnicate").exited(2).err()).doesNotContain("Did you mean");
     assertThat(user.run("install", "vim").exited(2).err())
         .contains("no host 'vim'", "claude, codex");

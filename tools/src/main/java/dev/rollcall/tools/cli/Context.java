@@ -186,16 +186,11 @@ public record Context(
     }
   }
 
-  /** An argument's text, or stdin if it is absent or a dash. */
+  /** An argument's text or, if it is absent or a dash, all of stdin without a byte-order mark. */
   public String textOrInput(@Nullable String argument) throws IOException {
     if (argument != null && !argument.equals("-")) {
       return argument;
     }
-    return readInput();
-  }
-
-  /** All of stdin as UTF-8 text, up to the limit for a message. */
-  public String readInput() throws IOException {
     byte[] bytes = in.readNBytes(Limits.TEXT_BYTES + 1);
     if (bytes.length > Limits.TEXT_BYTES) {
       throw ErrorCode.TOO_LARGE.because(
@@ -204,7 +199,8 @@ public record Context(
               + ". Split it, or send a link.");
     }
     try {
-      return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+      String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+      return text.startsWith("\uFEFF") ? text.substring(1) : text;
     } catch (CharacterCodingException e) {
       throw ErrorCode.BAD_REQUEST.because(
           "The input is not UTF-8 text. Convert it with iconv, or encode it with base64.", e);

@@ -5,8 +5,6 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
-import java.util.Set;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -126,7 +124,9 @@ public final class Dispatcher {
       json |= level.hasMatchedOption("--json");
       session = level.matchedOptionValue("--as", session);
       if (level.isUsageHelpRequested()) {
-        return help(invoked, given);
+        return level.unmatched().isEmpty() || invoked.getSubcommands().isEmpty()
+            ? help(invoked, given)
+            : misused(invoked, noSuchCommand(level.unmatched().get(0), invoked), given);
       }
     }
     Context context = given.with(json, session);
@@ -178,11 +178,7 @@ public final class Dispatcher {
       if (e.getCommandLine().getSubcommands().isEmpty()) {
         return "Did not expect '" + word + "'. Put text with spaces in quotes.";
       }
-      Optional<String> near = nearest(word, e.getCommandLine().getSubcommands().keySet());
-      return "There is no command '"
-          + word
-          + "'."
-          + near.map(it -> " Did you mean " + it + "?").orElse("");
+      return noSuchCommand(word, e.getCommandLine());
     }
     boolean mayBeText =
         e instanceof UnmatchedArgumentException
@@ -193,11 +189,16 @@ public final class Dispatcher {
   }
 
   /** Picocli's own suggestion for "sned" is "renew-claim". */
-  private static Optional<String> nearest(String typed, Set<String> commands) {
+  private static String noSuchCommand(String typed, CommandLine parent) {
     LevenshteinDistance distance = LevenshteinDistance.getDefaultInstance();
-    return commands.stream()
-        .filter(name -> name.startsWith(typed) || distance.apply(typed, name) <= 2)
-        .min(Comparator.comparing(name -> distance.apply(typed, name)));
+    return "There is no command '"
+        + typed
+        + "'."
+        + parent.getSubcommands().keySet().stream()
+            .filter(name -> name.startsWith(typed) || distance.apply(typed, name) <= 2)
+            .min(Comparator.comparing(name -> distance.apply(typed, name)))
+            .map(name -> " Did you mean " + name + "?")
+            .orElse("");
   }
 
   /** No lambda: one would keep Picocli's interface, and all its classes, out of the archive. */

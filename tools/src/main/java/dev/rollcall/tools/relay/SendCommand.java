@@ -3,7 +3,9 @@ package dev.rollcall.tools.relay;
 import dev.rollcall.client.Draft;
 import dev.rollcall.client.Rollcall;
 import dev.rollcall.client.Sent;
+import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Limits;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.AttachOption;
 import dev.rollcall.tools.cli.Context;
@@ -97,6 +99,15 @@ public final class SendCommand implements Shortcut {
       Sent sent =
           client.send(draft.withTtl(ttl).withUrgent(urgent).attaching(attach.files(context)));
       return SendReport.print(sent, context);
+    } catch (RollcallException e) {
+      if (e.code() == ErrorCode.UNKNOWN_PEER && to.matches("cap:.*|@.*|human")) {
+        throw e.code()
+            .because(
+                "Mail goes to a peer or to PROJECT/AGENT. To reach %s, use `rollcall ask`%s."
+                    .formatted(to, to.equals("human") ? "" : " or `rollcall request`"),
+                e);
+      }
+      throw e;
     }
   }
 

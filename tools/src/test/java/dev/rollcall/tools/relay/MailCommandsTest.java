@@ -153,6 +153,20 @@ class MailCommandsTest {
     }
   }
 
+  @Test
+  void aFilesByteOrderMarkIsNoPartOfItsText() {
+    alice.feed("\uFEFFTitle\r\n\uFEFF".getBytes(UTF_8), "send", "bob#cli").exited(0);
+    assertThat(bob.json("inbox").get("text").asText()).isEqualTo("Title\r\n\uFEFF");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"cap:review", "@bob", "human"})
+  void whatTakesNoMailIsPointedToAsk(String target) {
+    assertThat(alice.run("send", target, "hi").exited(1).err())
+        .contains("To reach " + target + ", use `rollcall ask`")
+        .doesNotContain("pair");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"- one\n- two", "--force is broken", "@file", "${HOME} %n", "\"q\""})
   void textIsSentAsTyped(String text) {
