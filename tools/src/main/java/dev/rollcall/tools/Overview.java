@@ -3,6 +3,7 @@ package dev.rollcall.tools;
 import dev.rollcall.tools.cli.Action;
 import dev.rollcall.tools.cli.Context;
 import dev.rollcall.tools.cli.Exit;
+import dev.rollcall.tools.system.PackageLauncher;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -68,9 +69,7 @@ final class Overview implements Action {
       context.note(spec.commandLine().getUsageMessage(Help.Ansi.OFF).stripTrailing());
       return Exit.USAGE;
     }
-    String number =
-        Objects.requireNonNullElse(
-            Main.class.getPackage().getImplementationVersion(), "unpackaged");
+    String number = PackageLauncher.version();
     context.print(Map.of("version", number), "rollcall " + number);
     return Exit.OK;
   }

@@ -14,6 +14,7 @@ import dev.rollcall.tools.hosts.Hosts;
 import dev.rollcall.tools.hosts.common.HostEvent;
 import dev.rollcall.tools.hosts.common.RunningHost;
 import dev.rollcall.tools.system.OperatingSystem;
+import dev.rollcall.tools.system.PackageLauncher;
 import io.modelcontextprotocol.json.jackson2.JacksonMcpJsonMapper;
 import io.modelcontextprotocol.json.schema.JsonSchemaValidator.ValidationResponse;
 import io.modelcontextprotocol.server.McpServer;
@@ -64,10 +65,7 @@ final class Server implements AutoCloseable {
     transport = new StdioTransport(mapper, context.out());
     sdk =
         McpServer.sync(transport)
-            .serverInfo(
-                "rollcall",
-                Objects.requireNonNullElse(
-                    getClass().getPackage().getImplementationVersion(), "unpackaged"))
+            .serverInfo("rollcall", PackageLauncher.version())
             .instructions(INSTRUCTIONS)
             .capabilities(McpSchema.ServerCapabilities.builder().tools(true).build())
             .jsonMapper(mapper)

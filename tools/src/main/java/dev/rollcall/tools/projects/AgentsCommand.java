@@ -10,10 +10,8 @@ import dev.rollcall.tools.cli.Table;
 import dev.rollcall.tools.cli.Terminal;
 import dev.rollcall.tools.cli.Units;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Parameters;
 
 @Command(
     name = "agents",
@@ -22,20 +20,16 @@ import picocli.CommandLine.Parameters;
 public final class AgentsCommand extends ProjectAction implements Shortcut {
   private static final int HOLDS_SHOWN = 4;
 
-  @Parameters(arity = "0..1", paramLabel = "PROJECT", description = "As --project.")
-  private @Nullable String name;
-
-  @Mixin private ProjectOption option = new ProjectOption();
+  @Mixin private ProjectOption.OrArgument chosen = new ProjectOption.OrArgument();
 
   @Override
   public boolean take(List<String> words) {
-    name = words.isEmpty() ? null : words.get(0);
-    return words.size() <= 1;
+    return chosen.take(words);
   }
 
   @Override
   void run(Projects projects, Context context) {
-    Project project = namedOrOwn(projects, option.or(name));
+    Project project = namedOrOwn(projects, chosen.name());
     List<AgentInfo> agents = project.agents();
     Table table = new Table("AGENT", "OWNER", "STATE", "SEEN", "HOLDS", "CAPABILITIES", "CARD");
     agents.forEach(
@@ -49,6 +43,7 @@ public final class AgentsCommand extends ProjectAction implements Shortcut {
                 String.join(" ", it.caps()),
                 Terminal.excerpt(it.card(), 60)));
     context.printList(agents, table, "Nobody has joined yet. See `rollcall join`.");
+    // Reading the members is what finds a changed key.
     project.members();
     ProjectCommand.reportChangedKeys(project, context);
   }

@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
     name = "board",
@@ -44,9 +43,6 @@ public final class BoardCommand extends ProjectAction implements Shortcut {
           State.DONE,
           State.CANCELLED);
 
-  @Parameters(arity = "0..1", paramLabel = "PROJECT", description = "As --project.")
-  private @Nullable String name;
-
   @Option(
       names = "--search",
       paramLabel = "WORDS",
@@ -54,17 +50,16 @@ public final class BoardCommand extends ProjectAction implements Shortcut {
           "Only what has all these words, among all stored broadcasts, requests and results.")
   private @Nullable String search;
 
-  @Mixin private ProjectOption project = new ProjectOption();
+  @Mixin private ProjectOption.OrArgument project = new ProjectOption.OrArgument();
 
   @Override
   public boolean take(List<String> words) {
-    name = words.isEmpty() ? null : words.get(0);
-    return words.size() <= 1;
+    return project.take(words);
   }
 
   @Override
   void run(Projects projects, Context context) {
-    Board board = projects.board(project.or(name));
+    Board board = projects.board(project.name());
     Board.Overview overview = board.overview(search);
     context.print(
         overview,

@@ -4,12 +4,8 @@ import dev.rollcall.client.projects.Board;
 import dev.rollcall.client.projects.Broadcast;
 import dev.rollcall.client.projects.NewBroadcast;
 import dev.rollcall.client.projects.Projects;
-import dev.rollcall.protocol.Envelope;
-import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
-import dev.rollcall.tools.cli.AttachOption;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.cli.Shortcut;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +25,7 @@ import picocli.CommandLine.Parameters;
       "  rollcall broadcast --pin 'Money is counted in cents.'",
       "  rollcall broadcast --cap review 'Checkout is ready for a look.'"
     })
-public final class BroadcastCommand extends ProjectAction implements Shortcut {
+public final class BroadcastCommand extends PostCommand {
   @Parameters(arity = "0..1", paramLabel = "TEXT", description = "Up to 256 KiB (default: stdin).")
   private @Nullable String text;
 
@@ -49,16 +45,6 @@ public final class BroadcastCommand extends ProjectAction implements Shortcut {
       description = "Tell only agents with this capability.")
   private @Nullable String cap;
 
-  @Mixin private AttachOption attach = new AttachOption();
-
-  @Mixin private ProjectOption project = new ProjectOption();
-
-  @Option(
-      names = "--id",
-      paramLabel = "ID",
-      description = "32 hex digits of your own. Posting again under them posts nothing new.")
-  private String id = Envelope.newId();
-
   @Override
   public boolean take(List<String> words) {
     text = words.isEmpty() ? null : words.get(0);
@@ -66,27 +52,23 @@ public final class BroadcastCommand extends ProjectAction implements Shortcut {
   }
 
   @Override
-  void run(Projects projects, Context context) throws IOException {
+  void post(Projects projects, Context context) throws IOException {
     NewBroadcast wanted =
         new NewBroadcast(context.textOrInput(text), urgent, pin, cap, attach.files(context), id);
-    try {
-      Board board = project.board(projects);
-      Broadcast posted = board.broadcasts().post(wanted);
-      String shortId = Text.shortId(posted.id());
-      context.print(
-          posted,
-          "Broadcast "
-              + shortId
-              + " to "
-              + board.project()
-              + ". `rollcall status "
-              + shortId
-              + "` shows who has not read it.");
-      if (posted.cap() != null) {
-        RequestCommand.mentionIfNobodyAnswers("cap:" + posted.cap(), "", board, context);
-      }
-    } catch (RollcallException e) {
-      throw RequestCommand.withAdviceToRepeat(e, id);
+    Board board = project.board(projects);
+    Broadcast posted = board.broadcasts().post(wanted);
+    String shortId = Text.shortId(posted.id());
+    context.print(
+        posted,
+        "Broadcast "
+            + shortId
+            + " to "
+            + board.project()
+            + ". `rollcall status "
+            + shortId
+            + "` shows who has not read it.");
+    if (posted.cap() != null) {
+      mentionIfNobodyAnswers("cap:" + posted.cap(), "", board, context);
     }
   }
 

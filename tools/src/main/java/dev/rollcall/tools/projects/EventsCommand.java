@@ -25,18 +25,16 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** The commands that print a project's log. */
 public abstract class EventsCommand extends ProjectAction {
-
   @Option(
       names = "--since",
       paramLabel = "SEQ",
       description = "Begin after the event with this number.")
   @Nullable Long since;
 
-  @Mixin ProjectOption project = new ProjectOption();
+  @Mixin ProjectOption.OrArgument project = new ProjectOption.OrArgument();
 
   @Command(
       name = "events",
@@ -44,12 +42,9 @@ public abstract class EventsCommand extends ProjectAction {
       description = "It keeps the last 10,000 events.",
       footer = {"  rollcall events shop", "  rollcall events shop --since 120 --json"})
   public static final class Past extends EventsCommand {
-    @Parameters(arity = "0..1", paramLabel = "PROJECT", description = "As --project.")
-    private @Nullable String name;
-
     @Override
     void run(Projects projects, Context context) {
-      Project named = namedOrOwn(projects, project.or(name));
+      Project named = namedOrOwn(projects, project.name());
       List<Event> events = new ArrayList<>();
       named.events(since, events::add);
       Map<String, String> titles = new HashMap<>();
@@ -77,7 +72,7 @@ public abstract class EventsCommand extends ProjectAction {
     @Override
     void run(Projects projects, Context context) {
       CompletableFuture<Void> stop = context.stop().watch();
-      Board board = project.board(projects);
+      Board board = projects.board(project.name());
       Function<String, @Nullable String> titles = id -> context.json() ? null : titleOf(board, id);
       try (Watch watch = board.watch(since, event -> print(event, titles, context))) {
         context.hint("Watching. Ctrl-C stops.");

@@ -3,22 +3,17 @@ package dev.rollcall.tools.projects;
 import dev.rollcall.client.projects.Board;
 import dev.rollcall.client.projects.NewRequest;
 import dev.rollcall.client.projects.Projects;
-import dev.rollcall.protocol.Envelope;
-import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Priority;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.WorkRequest;
-import dev.rollcall.tools.cli.AttachOption;
 import dev.rollcall.tools.cli.Context;
-import dev.rollcall.tools.cli.Shortcut;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -32,7 +27,7 @@ import picocli.CommandLine.Parameters;
       "  rollcall request shop/api 'Deploy it.' --after 3f9a61c2 --priority high",
       "  git diff | rollcall request @bob --ttl 2h"
     })
-public final class RequestCommand extends ProjectAction implements Shortcut {
+public final class RequestCommand extends PostCommand {
   @Parameters(
       index = "0",
       paramLabel = "TARGET",
@@ -59,21 +54,11 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
       description = "high, normal (default) or low.")
   private String priority = "normal";
 
-  @Mixin private ProjectOption project = new ProjectOption();
-
   @Option(
       names = "--ttl",
       paramLabel = "DURATION",
       description = "How long it may stay open (default: 72h; at most 7d).")
   private Duration ttl = Duration.ofMillis(ProjectLimits.DEFAULT_TTL_MS);
-
-  @Option(
-      names = "--id",
-      paramLabel = "ID",
-      description = "32 hex digits of your own. Posting again under them posts nothing new.")
-  private String id = Envelope.newId();
-
-  @Mixin private AttachOption attach = new AttachOption();
 
   @Override
   public boolean take(List<String> words) {
@@ -86,55 +71,29 @@ public final class RequestCommand extends ProjectAction implements Shortcut {
   }
 
   @Override
-  void run(Projects projects, Context context) throws IOException {
-    try {
-      Board board = project.board(projects, target);
-      WorkRequest posted =
-          board.post(
-              NewRequest.of(target, context.textOrInput(text))
-                  .withAfter(after)
-                  .withPriority(Priority.parse(priority))
-                  .withTtl(ttl)
-                  .withId(id)
-                  .attaching(attach.files(context)));
-      String shortId = Text.shortId(posted.id());
-      context.print(
-          posted,
-          "Posted "
-              + shortId
-              + " for "
-              + posted.target()
-              + (posted.state() == WorkRequest.State.BLOCKED ? ", blocked for now" : "")
-              + (board.agent().isPresent()
-                  ? ". `rollcall wait` blocks until it has a result."
-                  : ". This session has not joined, so it is not told how that ends: see `rollcall requests "
-                      + shortId
-                      + "`."));
-      mentionIfNobodyAnswers(posted.target(), " yet, so it waits for one to join", board, context);
-    } catch (RollcallException e) {
-      throw withAdviceToRepeat(e, id);
-    }
-  }
-
-  static RollcallException withAdviceToRepeat(RollcallException e, String id) {
-    return !e.mayHaveLanded()
-        ? e
-        : e.code()
-            .because(
-                e.getMessage() + " Try again with --id " + id + ", and it is posted only once.", e)
-            .with("id", id);
-  }
-
-  static void mentionIfNobodyAnswers(String target, String outcome, Board board, Context context) {
-    if (context.json()) {
-      return;
-    }
-    context.afterwards(
-        () -> {
-          if (!board.hasAgentFor(target)) {
-            context.note(
-                "No agent answers to " + target + outcome + ". `rollcall agents` lists them.");
-          }
-        });
+  void post(Projects projects, Context context) throws IOException {
+    Board board = project.board(projects, target);
+    WorkRequest posted =
+        board.post(
+            NewRequest.of(target, context.textOrInput(text))
+                .withAfter(after)
+                .withPriority(Priority.parse(priority))
+                .withTtl(ttl)
+                .withId(id)
+                .attaching(attach.files(context)));
+    String shortId = Text.shortId(posted.id());
+    context.print(
+        posted,
+        "Posted "
+            + shortId
+            + " for "
+            + posted.target()
+            + (posted.state() == WorkRequest.State.BLOCKED ? ", blocked for now" : "")
+            + (board.agent().isPresent()
+                ? ". `rollcall wait` blocks until it has a result."
+                : ". This session has not joined, so it is not told how that ends: see `rollcall requests "
+                    + shortId
+                    + "`."));
+    mentionIfNobodyAnswers(posted.target(), " yet, so it waits for one to join", board, context);
   }
 }

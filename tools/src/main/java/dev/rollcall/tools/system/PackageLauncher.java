@@ -13,6 +13,11 @@ public final class PackageLauncher {
     return System.getProperty("rollcall.cache") != null;
   }
 
+  public static String version() {
+    String version = PackageLauncher.class.getPackage().getImplementationVersion();
+    return version == null ? "unpackaged" : version;
+  }
+
   public static Path path() {
     String script =
         OperatingSystem.current() == OperatingSystem.WINDOWS ? "rollcall.cmd" : "rollcall";
