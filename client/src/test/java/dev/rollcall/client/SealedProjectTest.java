@@ -296,7 +296,8 @@ class SealedProjectTest {
     worker.collect();
     assertThat(inbox(bobsSession)).isEmpty();
     assertThat(worker.requests(null)).extracting(WorkRequest::text).containsExactly("Good");
-    assertThat(worker.board().overview("cap:work").requests()).hasSize(1);
+    assertThat(worker.board().overview("cap:work").requests()).isEmpty();
+    assertThat(worker.board().overview("cap:").requests()).hasSize(1);
     assertFails(ErrorCode.BAD_SIGNATURE, () -> worker.claim(id));
   }
 
