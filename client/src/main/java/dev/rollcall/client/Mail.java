@@ -35,9 +35,4 @@ public record Mail(
     String stored = text == null ? "" : text;
     return Message.isRollcalls(kind, from) ? reader.notice(stored) : stored;
   }
-
-  /** Its recipient if this home sent it, and else its sender. */
-  public Recipient other() {
-    return Recipient.at(outgoing ? to : from, peer);
-  }
 }

@@ -13,13 +13,16 @@ import dev.rollcall.protocol.Envelope;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.ForPerson;
 import dev.rollcall.protocol.identity.Serves;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** Whose word counts as the person's. */
+/** Whose word counts as the person's, and what their devices show them. */
 class AnswersTest {
   @RegisterExtension final World world = new World();
   private final Rollcall agent = world.open(world.alice, "agent");
@@ -68,6 +71,42 @@ class AnswersTest {
     Person.of(laptop).answer(id, "yes");
     device("desk").devices().revoke("laptop", List.of());
     assertThat(answers()).isEmpty();
+  }
+
+  @Test
+  void aRevokedDevicesQuestionGoesAndTheMailThatItTookStays() {
+    world.open(world.bob, "cli").send("alice#person", "Lunch?");
+    Person.of(laptop).ask("May I have the keys?", List.of());
+    Person.of(laptop).attention();
+    laptop.sync();
+    assertThat(Person.of(agent).attention()).hasSize(3);
+
+    agent.devices().revoke("laptop", List.of());
+    assertThat(Person.of(agent).attention())
+        .extracting(Attention::text)
+        .containsExactlyInAnyOrder("Drop it?", "Lunch?");
+  }
+
+  @Test
+  void thePersonsMailSaysOnEachDeviceWhereItsFilesAre() throws IOException {
+    Path log = Files.writeString(world.folder.resolve("build.log"), "It failed.");
+    Sent sent =
+        world.open(world.bob, "cli").send(Draft.of("alice#person", "Look").attaching(List.of(log)));
+    Person.of(laptop).attention();
+    laptop.sync();
+
+    assertThat(Person.of(agent).attention())
+        .extracting(Attention::text)
+        .contains(
+            "With 1 attached file: `rollcall fetch %.8s` on the device laptop.\nLook"
+                .formatted(sent.id()));
+    assertThat(
+            laptop
+                .attachments()
+                .fetch(Attachments.Wanted.of(sent.id()).into(world.folder.resolve("got")))
+                .get(0)
+                .path())
+        .hasContent("It failed.");
   }
 
   @Test

@@ -76,6 +76,50 @@ class ContactsTest {
   }
 
   @Test
+  void mailThatWaitedOutAnOutageGoesToNoMemberWhoWasRemovedMeanwhile() {
+    Projects.of(world.open(world.alice, "api")).join("shop", Joining.as("api"));
+    lead.send("shop/api", "Hello");
+    lead.send("shop/reviewer", "Hello");
+    Project asCarol = Projects.of(reviewer).named("shop");
+    asCarol.remove("carol");
+    Intercept outage =
+        (route, arguments, proceed) -> {
+          throw ErrorCode.RELAY_UNREACHABLE.because("It is down.");
+        };
+    Rollcall cutOff =
+        world.closeLater(world.builder(world.alice, "lead").transport(outage::around).open());
+    Sent secret = cutOff.send("shop/reviewer", "A secret");
+    Sent other = cutOff.send("shop/api", "Go on");
+
+    assertThat(status(lead, secret)).isEqualTo(Status.REJECTED);
+    assertThat(status(lead, other)).isEqualTo(Status.BUS_ACCEPTED);
+    assertThat(world.queued(carol, secret.to().sessionId()))
+        .noneMatch(payload -> payload.contains(secret.id()));
+    assertThat(texts(inbox(lead))).singleElement().asString().contains("no longer a member");
+  }
+
+  @Test
+  void aRemovedPeersUnreadMailIsDroppedOnEveryDeviceAndFromEveryDevice() {
+    Rollcall bob = world.open(world.bob, "cli");
+    Rollcall bobsDesk = world.open(world.home("bobs-desk"), "cli");
+    bobsDesk.devices().link(bob.devices().invite().invite(), "desk");
+    Rollcall desk = world.open(world.home("desk"), "cli");
+    desk.devices().link(lead.devices().invite().invite(), "desk");
+    List<Rollcall> devices = List.of(lead, desk);
+    for (Rollcall device : devices) {
+      bobsDesk.send(device.address().toString(), "Unread");
+      device.fetch();
+      assertThat(texts(device.peek())).contains("Unread");
+    }
+
+    lead.mailboxes().rejectUnreadFrom(world.alice.peers().remove("BOB"));
+    lead.devices().sync();
+    for (Rollcall device : devices) {
+      assertThat(texts(inbox(device))).doesNotContain("Unread");
+    }
+  }
+
+  @Test
   void nothingIsSentAgainToTheNextOwnerOfAName() {
     Sent sent = lead.send("shop/reviewer", "For carol");
     shop.release("reviewer");

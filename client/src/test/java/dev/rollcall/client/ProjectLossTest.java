@@ -74,11 +74,23 @@ class ProjectLossTest {
     Joining joining = Joining.as("web").withCard("Secret plans");
 
     World.assertFails(ErrorCode.UNKNOWN_PROJECT, () -> bobs.join("shpo", joining));
+    Joining withToken = Joining.as("api").withRepoToken("ghp_token");
+    List<Repository> remotes = List.of(Repository.parse("https://github.com/a/b"));
+    assertThatThrownBy(() -> bobs.join("shpo", withToken)).hasMessageContaining("ROLLCALL_URL");
+    assertThatThrownBy(() -> bobs.join(() -> remotes, withToken))
+        .hasMessageContaining("ROLLCALL_URL");
+    bobs.join("shop", joining.withRepoToken("ghp_token"));
     bobs.join("shop", joining.withRepoToken("ghp_token"));
 
-    assertThat(sent).noneMatch(body -> body.contains("Secret plans"));
-    assertThat(sent).filteredOn(body -> body.contains("ghp_token")).hasSize(1);
+    assertThat(sent).noneMatch(body -> body.contains("Secret plans") || body.contains("ghp_token"));
     assertThat(bobs.named("shop").agent("web").card()).isEqualTo("Secret plans");
+
+    Projects.of(alice).createReadable("open");
+    Projects.of(alice).named("open").invite("bob", world.bob.pubkey(), Member.Role.MEMBER);
+    bobs.join("open", withToken);
+    // Only now does the home know whose project that is.
+    bobs.join("open", withToken);
+    assertThat(sent).filteredOn(body -> body.contains("ghp_token")).hasSize(1);
   }
 
   @Test

@@ -8,11 +8,14 @@ import dev.rollcall.client.internal.projects.ProjectsClient;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Feature;
+import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.Joined;
 import dev.rollcall.protocol.projects.Joining;
 import dev.rollcall.protocol.projects.Repository;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
@@ -20,8 +23,40 @@ import java.util.function.Function;
  */
 record Joiner(ProjectsClient client) {
   void byName(String project, Joining joining) {
+    Optional<Relay> usedAt =
+        client.logs().pin(project).flatMap(pin -> Brokers.at(client.relays(), pin.relay()));
+    if (joining.repoToken() != null && usedAt.isPresent()) {
+      byName(List.of(usedAt.get()), project, joining);
+    } else {
+      atAnyRelay(
+          joining, asked -> byName(Brokers.mayHave(client.relays(), project), project, asked));
+    }
+  }
+
+  /** Joins the project of the first that has one. */
+  void byRepository(List<Repository> repositories, Joining joining) {
+    atAnyRelay(joining, asked -> byFirstRepository(repositories, asked));
+  }
+
+  /** Any relay can claim to have a project, so a search among several shows none the token. */
+  private void atAnyRelay(Joining joining, Consumer<Joining> search) {
+    boolean withheld = joining.repoToken() != null && client.relays().all().size() > 1;
+    try {
+      search.accept(withheld ? joining.withRepoToken(null) : joining);
+    } catch (RollcallException e) {
+      throw withheld && ProjectLogs.saysNoMember(e)
+          ? e.code()
+              .because(
+                  e.getMessage()
+                      + " This home has several relays, so none was shown your token. To show it to the project's, join once with ROLLCALL_URL set to that one alone.",
+                  e)
+          : e;
+    }
+  }
+
+  private void byName(List<Relay> candidates, String project, Joining joining) {
     join(
-        Brokers.mayHave(client.relays(), project),
+        candidates,
         joining,
         relay -> {
           Joined joined = postSealingCard(relay, project, joining);
@@ -32,8 +67,7 @@ record Joiner(ProjectsClient client) {
         });
   }
 
-  /** Joins the project of the first that has one. */
-  void byRepository(List<Repository> repositories, Joining joining) {
+  private void byFirstRepository(List<Repository> repositories, Joining joining) {
     RollcallException failure =
         ErrorCode.UNKNOWN_PROJECT.because(
             "There is no repository to find a project by. Name the project.");
@@ -65,7 +99,6 @@ record Joiner(ProjectsClient client) {
     Brokers.firstThat(
         candidates,
         relay -> {
-          Brokers.requireSafeFor(joining.repoToken(), relay);
           relay.require(Feature.NEWS_FACTS);
           Joined joined = post.apply(relay);
           if (!joined.name().equals(joining.name())) {
@@ -84,12 +117,16 @@ record Joiner(ProjectsClient client) {
     ProjectLogs logs = client.logs();
     String card = joining.card();
     try {
-      if (logs.refresh(relay, project).isSealed() && card != null) {
-        return logs.sealing(
-            relay,
-            project,
-            texts ->
-                post(relay, project, joining.withCard(texts.seal("card/" + joining.name(), card))));
+      if (logs.refresh(relay, project).isSealed()) {
+        // It has no repository.
+        Joining bare = joining.withRepoToken(null);
+        return card == null
+            ? post(relay, project, bare)
+            : logs.sealing(
+                relay,
+                project,
+                texts ->
+                    post(relay, project, bare.withCard(texts.seal("card/" + bare.name(), card))));
       }
     } catch (RollcallException e) {
       if (!ProjectLogs.saysNoMember(e) || logs.sealedPin(project).isPresent()) {
@@ -119,6 +156,7 @@ record Joiner(ProjectsClient client) {
   }
 
   private Joined post(Relay relay, ObjectNode body) {
+    Brokers.requireSafeFor(Json.optionalText(body, "repo_token"), relay);
     body.put("session", client.self().address().sessionId());
     return relay.call(Relay.Call.post("/api/join", body), Joined.class);
   }

@@ -72,7 +72,7 @@ public final class Reservations {
       throw ErrorCode.TOO_LARGE.because(
           "A reservation's reason may have "
               + ProjectLimits.RESERVATION_REASON_CHARS
-              + " characters.");
+              + " characters. Shorten it.");
     }
     List<Place> places = places(folder, patterns);
     // Git is slow, and would widen the gap in which another agent can come first.

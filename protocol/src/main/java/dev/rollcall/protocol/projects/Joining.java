@@ -26,7 +26,7 @@ public record Joining(
     caps = caps == null ? null : caps.stream().map(ProjectNames::capability).distinct().toList();
     if (caps != null && caps.size() > ProjectLimits.CAPABILITIES) {
       throw ErrorCode.TOO_LARGE.because(
-          "An agent has " + ProjectLimits.CAPABILITIES + " capabilities at most.");
+          "An agent has " + ProjectLimits.CAPABILITIES + " capabilities at most. Name fewer.");
     }
     if (card != null
         && card.length() > ProjectLimits.CARD_CHARS

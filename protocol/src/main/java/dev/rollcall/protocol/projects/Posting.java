@@ -63,7 +63,9 @@ public record Posting(
   public static void requireFewPredecessors(List<String> after) {
     if (after.size() > ProjectLimits.PREDECESSORS) {
       throw ErrorCode.TOO_LARGE.because(
-          "A request may come after " + ProjectLimits.PREDECESSORS + " others at most.");
+          "A request may come after "
+              + ProjectLimits.PREDECESSORS
+              + " others at most. Name fewer.");
     }
   }
 
@@ -83,7 +85,7 @@ public record Posting(
     if (reason.length() > ProjectLimits.REASON_CHARS
         && !GroupKey.isSealedWithin(reason, 3 * ProjectLimits.REASON_CHARS)) {
       throw ErrorCode.TOO_LARGE.because(
-          "A reason may have " + ProjectLimits.REASON_CHARS + " characters at most.");
+          "A reason may have " + ProjectLimits.REASON_CHARS + " characters at most. Shorten it.");
     }
     return reason;
   }

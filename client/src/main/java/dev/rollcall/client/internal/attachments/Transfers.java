@@ -53,6 +53,12 @@ public final class Transfers {
     this.copies = copies;
   }
 
+  /** The start of a sentence for whoever is told of a text with files. */
+  public static String howToFetch(List<Attachment> files, String id) {
+    return "With %d attached %s: `rollcall fetch %s`"
+        .formatted(files.size(), files.size() == 1 ? "file" : "files", Text.shortId(id));
+  }
+
   public SealedCopies copies() {
     return copies;
   }

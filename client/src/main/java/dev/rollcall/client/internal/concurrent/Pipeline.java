@@ -20,14 +20,7 @@ public final class Pipeline {
    * failure ends it.
    */
   public static <T> void run(int steps, IntFunction<Supplier<T>> prepare, Consumer<T> take) {
-    ExecutorService threads =
-        Executors.newFixedThreadPool(
-            UNDER_WAY,
-            task -> {
-              Thread thread = new Thread(task, "rollcall-transfer");
-              thread.setDaemon(true);
-              return thread;
-            });
+    ExecutorService threads = Executors.newFixedThreadPool(UNDER_WAY, new Daemons("transfer"));
     Deque<CompletableFuture<T>> underWay = new ArrayDeque<>();
     try {
       for (int next = 0; next < steps || !underWay.isEmpty(); ) {

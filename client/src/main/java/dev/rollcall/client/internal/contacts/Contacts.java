@@ -335,7 +335,7 @@ public record Contacts(Store store, PeerFile peers, Identities identities) {
   }
 
   private Optional<String> first(String query, Object... arguments) {
-    return store.read(sql -> sql.first(query, row -> row.getString(1), arguments));
+    return store.read(sql -> sql.text(query, arguments));
   }
 
   /** Its key could sign as the agent anyway. A peer needs no project, and keeps their own name. */
@@ -367,7 +367,7 @@ public record Contacts(Store store, PeerFile peers, Identities identities) {
   }
 
   private List<String> texts(String query, Object... arguments) {
-    return store.read(sql -> sql.list(query, row -> row.getString(1), arguments));
+    return store.read(sql -> sql.texts(query, arguments));
   }
 
   private Optional<KnownProject> firstProject(String query, Object... arguments) {

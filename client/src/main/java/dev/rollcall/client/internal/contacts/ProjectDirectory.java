@@ -4,6 +4,7 @@ import dev.rollcall.client.Presence;
 import dev.rollcall.client.Recipient;
 import dev.rollcall.client.internal.relay.Relay;
 import dev.rollcall.protocol.Address;
+import dev.rollcall.protocol.Pubkey;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,9 @@ public interface ProjectDirectory {
 
   /** Asks who a sender is. Returns false if this relay is not the one to say. */
   boolean refresh(Relay relay, Contacts.KnownProject project, Address sender, Address mailbox);
+
+  /** Whether this relay is the project's broker, and now shows it without that key's identity. */
+  boolean lacksMember(Relay relay, String project, Pubkey key);
 
   /** Asks who is in each project that the home has at this relay. */
   void refreshAll(Relay relay);

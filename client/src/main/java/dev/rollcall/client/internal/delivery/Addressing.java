@@ -65,7 +65,7 @@ public record Addressing(
     }
     if (draft.session() != null) {
       throw ErrorCode.BAD_REQUEST.because(
-          "Mail for an agent goes to whichever session has its name, so it takes no session.");
+          "Mail for an agent goes to whichever session has its name, so it takes no session. Leave that out.");
     }
     Optional<Address> wroteFrom =
         !(draft.to() instanceof Recipient.ToMember asked)

@@ -60,10 +60,7 @@ public record Copies(Self self, Store store, Envelopes envelopes) {
   /** Queues a message for each copy, as it came. */
   void passOn(Sql sql, String payload) {
     for (String copy :
-        sql.list(
-            "SELECT mailbox FROM copies ORDER BY noticed_at DESC LIMIT ?",
-            row -> row.getString(1),
-            KEPT)) {
+        sql.texts("SELECT mailbox FROM copies ORDER BY noticed_at DESC LIMIT ?", KEPT)) {
       Address to = new Address(self.pubkey(), copy);
       SendQueue.addReceipt(
           sql, Envelope.blank(self.home(), to, self.now(), Limits.MAX_TTL_MS), payload);

@@ -81,7 +81,7 @@ public record ItemReceiver(Self self, Identities identities) {
   }
 
   /** An identity of one device has no log to name it. */
-  private Optional<String> nameOf(Pubkey device) {
+  public Optional<String> nameOf(Pubkey device) {
     return identities.log(identities.identityOf(device)).devices().stream()
         .filter(one -> one.key().equals(device))
         .map(DeviceLog.Device::name)

@@ -30,7 +30,6 @@ import org.jspecify.annotations.Nullable;
 public record Outcomes(Self self, Contacts contacts, Announcers announcers) {
   private static final int REASON_CHARS = 200;
   private static final int EXCERPT_CHARS = 60;
-  private static final String REVOKED = "the device that it was for has been revoked";
   private static final int NOTICES_FOR_ONE_ADDRESS = 5;
   private static final String EVICTED = "Mail for this session was lost before it was fetched: ";
 
@@ -108,14 +107,14 @@ public record Outcomes(Self self, Contacts contacts, Announcers announcers) {
     return sent.isPresent();
   }
 
-  /** Ends mail that is on its way to a revoked device. */
-  boolean recipientRevoked(Sql sql, String id) {
+  /** Ends mail that is on its way to a revoked device or a former member. */
+  boolean recipientGone(Sql sql, String id, String reason) {
     Optional<Outbox.Entry> sent = Outbox.find(sql, id);
     if (sent.isPresent() && sent.get().text() != null) {
-      fail(sql, sent.get(), REVOKED, "was not read: " + REVOKED);
+      fail(sql, sent.get(), reason, "was not read: " + reason);
     } else {
       // The other devices have a pairing request too, and nobody waits for word of a receipt.
-      Outbox.settle(sql, id, Status.REJECTED, REVOKED);
+      Outbox.settle(sql, id, Status.REJECTED, reason);
     }
     return sent.isPresent();
   }

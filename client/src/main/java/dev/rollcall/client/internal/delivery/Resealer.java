@@ -1,6 +1,8 @@
 package dev.rollcall.client.internal.delivery;
 
+import dev.rollcall.client.Recipient;
 import dev.rollcall.client.internal.concurrent.Parallel;
+import dev.rollcall.client.internal.contacts.ProjectDirectory;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.logs.Identities;
 import dev.rollcall.client.internal.relay.Relay;
@@ -23,9 +25,13 @@ import java.util.function.Function;
 
 /**
  * Seals queued texts just before they go out. Since one was written, its device may have been
- * revoked, its identity's key replaced, or this home moved.
+ * revoked, its member removed, its identity's key replaced, or this home moved.
  */
-public record Resealer(Self self, Store store, Envelopes envelopes, Outcomes outcomes) {
+public record Resealer(
+    Self self, Store store, Envelopes envelopes, ProjectDirectory projects, Outcomes outcomes) {
+  private static final String REVOKED = "the device that it was for has been revoked";
+  private static final String REMOVED = "its recipient is no longer a member of the project";
+
   /**
    * Leaves out what must no longer go out.
    *
@@ -36,12 +42,17 @@ public record Resealer(Self self, Store store, Envelopes envelopes, Outcomes out
 
     List<Relay.Parcel> parcels = new ArrayList<>();
     Set<String> waitedFor = new HashSet<>();
+    Map<String, Boolean> removed = new HashMap<>();
     for (Relay.Parcel parcel : queued) {
       Optional<Relay.Parcel> sealed = fresh.apply(parcel.id());
-      parcels.add(sealed.orElse(parcel));
       if (sealed.isEmpty() && store.read(sql -> Outbox.has(sql, parcel.id()))) {
+        if (isForAFormerMember(relay, parcel, removed)) {
+          refuse(parcel, REMOVED);
+          continue;
+        }
         waitedFor.add(parcel.to());
       }
+      parcels.add(sealed.orElse(parcel));
     }
     Identities identities = envelopes.identities();
     Set<Pubkey> logs = new HashSet<>();
@@ -59,12 +70,28 @@ public record Resealer(Self self, Store store, Envelopes envelopes, Outcomes out
     for (Relay.Parcel parcel : parcels) {
       if (!revoked.computeIfAbsent(parcel.to(), to -> envelopes.isRevoked(Address.parse(to)))) {
         left.add(parcel);
-      } else if (store.commit(
-          sql -> SendQueue.has(sql, parcel.id()) && outcomes.recipientRevoked(sql, parcel.id()))) {
-        self.mailStored.fire();
+      } else {
+        refuse(parcel, REVOKED);
       }
     }
     return left;
+  }
+
+  /** Mail that no relay has had may have been written after the removal, during an outage. */
+  private boolean isForAFormerMember(Relay relay, Relay.Parcel parcel, Map<String, Boolean> known) {
+    String label = store.read(sql -> Outbox.labelIfPending(sql, parcel.id())).orElse("");
+    return Recipient.parse(label) instanceof Recipient.InProject named
+        && known.computeIfAbsent(
+            parcel.to(),
+            to -> projects.lacksMember(relay, named.project(), Address.parse(to).pubkey()));
+  }
+
+  private void refuse(Relay.Parcel parcel, String reason) {
+    if (store.commit(
+        sql ->
+            SendQueue.has(sql, parcel.id()) && outcomes.recipientGone(sql, parcel.id(), reason))) {
+      self.mailStored.fire();
+    }
   }
 
   private Optional<Relay.Parcel> seal(Relay.Parcel parcel) {

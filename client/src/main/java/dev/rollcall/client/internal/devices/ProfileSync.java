@@ -2,6 +2,7 @@ package dev.rollcall.client.internal.devices;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.rollcall.client.Peer;
 import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.Self;
 import dev.rollcall.client.internal.logs.Identities;
@@ -185,6 +186,13 @@ public final class ProfileSync {
             .toList();
     homeItems.take(taken, merged);
     Map<String, String> after = taken.isEmpty() ? own : homeItems.all();
+    for (String name : taken) {
+      String peer = name.startsWith(HomeItems.PEER) ? own.get(name) : null;
+      if (peer != null && !after.containsKey(name)) {
+        Peer removed = new Peer(peer, Pubkey.parse(name.substring(HomeItems.PEER.length())));
+        store.commit(sql -> Inbox.rejectUnread(sql, removed));
+      }
+    }
     taken.forEach(name -> own.compute(name, (key, before) -> after.get(name)));
     State next = new State(merged, own);
     if (!next.equals(state)) {

@@ -2,6 +2,7 @@ package dev.rollcall.client.internal.home;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.rollcall.client.internal.concurrent.Daemons;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -74,10 +75,6 @@ public record Git(Path folder, Map<String, String> environment) {
             throw new UncheckedIOException(e);
           }
         },
-        task -> {
-          Thread reader = new Thread(task, "rollcall-git");
-          reader.setDaemon(true);
-          reader.start();
-        });
+        new Daemons("git")::start);
   }
 }

@@ -61,11 +61,12 @@ public final class PeerFile implements Peers {
   @Override
   public Peer remove(String name) {
     Pubkey key = resolve(name);
-    if (!index().names().containsKey(key)) {
+    String stored = index().names().get(key);
+    if (stored == null) {
       throw unknown(name);
     }
     file.edit(json -> json.removeIf(entry -> keyIn(entry).equals(key)));
-    return new Peer(name, key);
+    return new Peer(stored, key);
   }
 
   @Override

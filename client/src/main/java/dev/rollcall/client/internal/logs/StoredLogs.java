@@ -101,11 +101,7 @@ public record StoredLogs(Sql sql) {
   }
 
   public Optional<String> hashAt(String log, long seq) {
-    return sql.first(
-        "SELECT hash FROM log_entries WHERE log = ? AND seq = ?",
-        row -> row.getString("hash"),
-        log,
-        seq);
+    return sql.text("SELECT hash FROM log_entries WHERE log = ? AND seq = ?", log, seq);
   }
 
   public Optional<GroupKey> secret(String log, Pubkey key) {

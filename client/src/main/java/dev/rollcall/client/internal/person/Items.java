@@ -4,6 +4,7 @@ import dev.rollcall.client.Attention;
 import dev.rollcall.client.Attention.Kind;
 import dev.rollcall.client.Message;
 import dev.rollcall.client.Reach;
+import dev.rollcall.client.internal.attachments.Transfers;
 import dev.rollcall.client.internal.delivery.Envelopes;
 import dev.rollcall.client.internal.delivery.ItemReceiver;
 import dev.rollcall.client.internal.delivery.MailSync;
@@ -49,6 +50,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Items {
   private static final int QUESTIONS_FROM_ONE_ASKER = 16;
+  // At 4 bytes each, they leave room in a text for the line about its files.
+  private static final int CHARS_BESIDE_FILES = 65_000;
   private static final long DEVICES_READ_EVERY_MS = 30_000;
   private static final Duration RECEIPT_PATIENCE = Duration.ofSeconds(2);
   private static final Duration RECEIPT_LOOK = Duration.ofMillis(100);
@@ -202,10 +205,14 @@ public final class Items {
     sync.sendReceipts();
   }
 
-  /** Makes items of the person's unread mail, and ends those of this home whose cause has gone. */
+  /** Makes items of the person's unread mail, and ends those whose cause or device has gone. */
   public void review() {
     for (Inbox.Entry letter : store.read(sql -> AttentionItems.newMail(sql, self.now()))) {
-      store.commit(sql -> AttentionItems.add(sql, itemOf(letter)));
+      Item item = itemOf(letter);
+      store.commit(sql -> AttentionItems.add(sql, item));
+    }
+    for (String id : store.read(sql -> AttentionItems.ofRevokedDevices(sql, self.now()))) {
+      store.commit(sql -> receiver.end(sql, id, null));
     }
     for (Item item : own()) {
       boolean gone =
@@ -375,6 +382,16 @@ public final class Items {
 
   private Item itemOf(Inbox.Entry letter) {
     String text = Objects.requireNonNullElse(letter.text(), "");
+    if (!letter.attachments().isEmpty()) {
+      // Only the home that took the mail has the keys of its files.
+      String where =
+          receiver.nameOf(self.pubkey()).map(name -> " on the device " + name).orElse("");
+      text =
+          Transfers.howToFetch(letter.attachments(), letter.id())
+              + where
+              + ".\n"
+              + Text.excerpt(text, CHARS_BESIDE_FILES);
+    }
     return new Item(
         new ForPerson.Raised(
             letter.id(),

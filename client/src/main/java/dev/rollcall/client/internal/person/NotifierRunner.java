@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.client.Attention;
 import dev.rollcall.client.Notifier;
 import dev.rollcall.client.internal.concurrent.Afterwards;
+import dev.rollcall.client.internal.concurrent.Daemons;
 import dev.rollcall.client.internal.home.HomeFolder;
 import dev.rollcall.client.internal.home.JsonFile;
 import dev.rollcall.client.internal.home.Self;
@@ -70,7 +71,7 @@ public final class NotifierRunner {
                         call(notifier, Items.shown(item));
                         store.commit(sql -> AttentionItems.called(sql, item));
                       }),
-              NotifierRunner::onOwnThread);
+              new Daemons("notify")::start);
       running.add(call);
       running.removeIf(CompletableFuture::isDone);
     }
@@ -111,12 +112,6 @@ public final class NotifierRunner {
     if (!failure().equals(Optional.ofNullable(failure))) {
       file.edit(json -> Json.putIfPresent(json.without(FAILURE), FAILURE, failure));
     }
-  }
-
-  private static void onOwnThread(Runnable call) {
-    Thread thread = new Thread(call, "rollcall-notify");
-    thread.setDaemon(true);
-    thread.start();
   }
 
   private static @Nullable Notifier read(ObjectNode json) {

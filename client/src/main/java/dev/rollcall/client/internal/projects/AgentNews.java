@@ -38,6 +38,7 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
   public void collect(SavedHandle handle) {
     link.readMailboxOf(handle);
     try {
+      retryUnopened(handle);
       News news = ask(handle, 0);
       while (store(handle, news)) {
         news = ask(handle, news.cursor());
@@ -98,9 +99,8 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
       Optional<String> reason =
           store.commit(
               sql ->
-                  sql.first(
+                  sql.text(
                       "UPDATE news SET ended_wait = 1 WHERE seq = (" + fresh + ") RETURNING reason",
-                      row -> row.getString(1),
                       handle.mailbox()));
       if (reason.isPresent()) {
         return Wake.valueOf(reason.get().toUpperCase(Locale.ROOT));
@@ -116,8 +116,7 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
 
   /** The ids that unread offers have in the inbox. */
   List<String> unreadOffers(SavedHandle handle) {
-    return store.read(
-        sql -> sql.list("SELECT id " + OFFERS, row -> row.getString(1), handle.mailbox()));
+    return store.read(sql -> sql.texts("SELECT id " + OFFERS, handle.mailbox()));
   }
 
   /** Asks whether the unread offers may wake this agent's model. */
@@ -143,11 +142,10 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
   private List<String> offered(SavedHandle handle) {
     return store.read(
         sql ->
-            sql.list(
+            sql.texts(
                 "SELECT in_reply_to "
                     + OFFERS
                     + " AND in_reply_to IS NOT NULL ORDER BY seq LIMIT ?2",
-                row -> row.getString(1),
                 handle.mailbox(),
                 ProjectLimits.OFFERS_CHECKED));
   }
@@ -188,18 +186,13 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
 
     List<Consumer<Sql>> additions = new ArrayList<>();
     if (!news.notices().isEmpty()) {
-      SignedWork work =
-          SignedWork.opening(members.logs(), link.relay(handle), handle.joined().project());
-      VerifiedNotices verified = new VerifiedNotices(work, members, handle);
+      SignedWork work = opening(handle);
       for (News.Notice notice : news.notices()) {
-        if (notice.broadcast() == null) {
-          Lenient.orEmpty(() -> verified.textOf(notice))
-              .flatMap(text -> text)
-              .ifPresent(text -> additions.add(sql -> add(sql, handle, notice, text)));
-        } else {
-          new SignedBroadcasts(work)
-              .tryOpen(notice.broadcast())
-              .ifPresent(opened -> additions.add(sql -> add(sql, handle, opened, notice.reason())));
+        Optional<Consumer<Sql>> addition = additionOf(handle, work, notice);
+        if (addition.isPresent()) {
+          additions.add(addition.get());
+        } else if (work.texts().hasLackedAKey() && Envelope.isId(notice.id())) {
+          additions.add(sql -> UnopenedNotices.add(sql, handle, notice, self.now()));
         }
       }
     }
@@ -213,6 +206,46 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
             });
     self.mailStored.fire();
     return lost > 0 || !news.notices().isEmpty();
+  }
+
+  private void retryUnopened(SavedHandle handle) {
+    List<String> ids = store.read(sql -> UnopenedNotices.ids(sql, handle));
+    if (ids.isEmpty()) {
+      return;
+    }
+    SignedWork work = opening(handle);
+    for (String id : ids) {
+      Optional<Consumer<Sql>> addition =
+          store
+              .read(sql -> UnopenedNotices.find(sql, handle, id))
+              .flatMap(notice -> additionOf(handle, work, notice));
+      if (addition.isPresent() || !work.texts().hasLackedAKey()) {
+        store.commit(
+            sql -> {
+              addition.ifPresent(step -> step.accept(sql));
+              UnopenedNotices.remove(sql, handle, id);
+              return id;
+            });
+        self.mailStored.fire();
+      }
+    }
+  }
+
+  private SignedWork opening(SavedHandle handle) {
+    return SignedWork.opening(members.logs(), link.relay(handle), handle.joined().project());
+  }
+
+  /** What puts a notice in the inbox. Empty if it does not open, or is not verified. */
+  private Optional<Consumer<Sql>> additionOf(
+      SavedHandle handle, SignedWork work, News.Notice notice) {
+    if (notice.broadcast() != null) {
+      return new SignedBroadcasts(work)
+          .tryOpen(notice.broadcast())
+          .map(opened -> sql -> add(sql, handle, opened, notice.reason()));
+    }
+    return Lenient.orEmpty(() -> new VerifiedNotices(work, members, handle).textOf(notice))
+        .flatMap(text -> text)
+        .map(text -> sql -> add(sql, handle, notice, text));
   }
 
   private int tellOfLoss(Sql sql, SavedHandle handle, String request) {

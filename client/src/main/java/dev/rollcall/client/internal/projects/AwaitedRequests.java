@@ -27,19 +27,14 @@ final class AwaitedRequests {
 
   /** As many as a broker checks at once. A restore loses the newest. */
   static List<String> newest(Sql sql, String mailbox) {
-    return sql.list(
+    return sql.texts(
         "SELECT id FROM awaited WHERE mailbox = ? ORDER BY seq DESC LIMIT ?",
-        row -> row.getString(1),
         mailbox,
         ProjectLimits.OFFERS_CHECKED);
   }
 
   /** How the request's text begins. */
   static Optional<String> start(Sql sql, String mailbox, String id) {
-    return sql.first(
-        "SELECT start FROM awaited WHERE mailbox = ? AND id = ?",
-        row -> row.getString(1),
-        mailbox,
-        id);
+    return sql.text("SELECT start FROM awaited WHERE mailbox = ? AND id = ?", mailbox, id);
   }
 }

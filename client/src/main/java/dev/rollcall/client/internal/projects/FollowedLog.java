@@ -151,7 +151,9 @@ final class FollowedLog {
             : log.invites().stream().mapToLong(Log::expiryOf).min().orElse(Long.MAX_VALUE);
     ProjectPin.Sealing sealing =
         new ProjectPin.Sealing(Line.Anchor.of(log), log.founder(), log.readableUntil());
-    ProjectPin pin = new ProjectPin(name, log.name(), relay.relay().url(), sealing, stamp, dueAt);
+    // A wrap that comes late moves no stamp.
+    String settled = held.containsKey(log.keys().current()) ? stamp : null;
+    ProjectPin pin = new ProjectPin(name, log.name(), relay.relay().url(), sealing, settled, dueAt);
     List<Contacts.KnownMember> members =
         log.members().stream()
             .map(

@@ -159,6 +159,16 @@ public record Members(
     }
   }
 
+  @Override
+  public boolean lacksMember(Relay relay, String project, Pubkey key) {
+    return logs()
+        .pin(project)
+        .filter(pin -> pin.relay().equals(relay.url()))
+        .flatMap(pin -> Lenient.orEmpty(() -> refreshMembers(relay, project)))
+        .filter(known -> contacts.memberWith(known, identities.identityOf(key)).isEmpty())
+        .isPresent();
+  }
+
   private Contacts.KnownProject refreshMembers(Relay relay, String project) {
     ProjectPin pin = logs().refresh(relay, project);
     if (!pin.isSealed()) {

@@ -2,6 +2,8 @@ package dev.rollcall.client.internal.projects;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.rollcall.client.internal.attachments.Transfers;
+import dev.rollcall.protocol.Attachment;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Text;
 import dev.rollcall.protocol.projects.Event;
@@ -10,6 +12,7 @@ import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.ReservationPage;
 import dev.rollcall.protocol.projects.Wake;
 import dev.rollcall.protocol.projects.WorkRequest;
+import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -119,16 +122,10 @@ final class NoticeText {
 
   /** Said first, since a reader may be given only the start of a long result. */
   private static String filesOf(WorkRequest request, News.Notice notice) {
-    int files =
-        (notice.type().equals(News.Notice.OFFER)
-                ? request.attachments()
-                : request.resultAttachments())
-            .files()
-            .size();
-    return files == 0
-        ? ""
-        : "With %d attached %s: `rollcall fetch %s`.\n"
-            .formatted(files, files == 1 ? "file" : "files", Text.shortId(request.id()));
+    boolean offered = notice.type().equals(News.Notice.OFFER);
+    List<Attachment> files =
+        (offered ? request.attachments() : request.resultAttachments()).files();
+    return files.isEmpty() ? "" : Transfers.howToFetch(files, request.id()) + ".\n";
   }
 
   private static String ofBeingStuck(WorkRequest request, @Nullable String behind) {

@@ -57,12 +57,11 @@ public record ProjectPin(
    * can invite any key, so being a member is no consent, and nothing may choose another project.
    */
   public static List<String> acceptedAt(Sql sql, RelayUrl relay) {
-    return sql.list(
+    return sql.texts(
         """
         SELECT id FROM project_pins WHERE relay = ?1
         UNION SELECT id FROM projects p JOIN agents a ON a.project = p.id WHERE relay = ?1 AND joined
         """,
-        row -> row.getString("id"),
         relay);
   }
 

@@ -75,6 +75,11 @@ public final class ProjectTexts {
         .open(pin.id(), context, stored);
   }
 
+  /** Whether any text so far was under a key that this home does not have. */
+  boolean hasLackedAKey() {
+    return secrets.containsValue(Optional.empty());
+  }
+
   /** As {@link #open}, for a text that can be done without. */
   public Optional<String> tryOpen(String context, String stored) {
     return Lenient.orEmpty(() -> open(context, stored));

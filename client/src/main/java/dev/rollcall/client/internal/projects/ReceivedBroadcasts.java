@@ -53,9 +53,8 @@ final class ReceivedBroadcasts {
 
   /** The ids of some that were read since the broker was last told. */
   static List<String> newlyRead(Sql sql, String mailbox) {
-    return sql.list(
+    return sql.texts(
         "SELECT broadcast FROM inbox WHERE " + OWED + " LIMIT ?2",
-        row -> row.getString(1),
         mailbox,
         ProjectLimits.OFFERS_CHECKED);
   }

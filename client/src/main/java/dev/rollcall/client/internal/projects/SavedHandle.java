@@ -69,10 +69,8 @@ public record SavedHandle(Joined joined, RelayUrl broker) {
 
   /** The id of the broker's database in which it last worked. */
   Optional<String> database(Sql sql) {
-    return sql.first(
-        "SELECT database FROM handles WHERE secret = ? AND database IS NOT NULL",
-        row -> row.getString(1),
-        joined.handle());
+    return sql.text(
+        "SELECT database FROM handles WHERE secret = ? AND database IS NOT NULL", joined.handle());
   }
 
   static boolean hasLeft(Sql sql, String session) {

@@ -17,10 +17,7 @@ public record UnansweredCalls(Store store, Self self, String subject) {
         sql -> {
           sql.update("DELETE FROM unanswered WHERE ts < ?", self.now() - ProjectLimits.CLAIM_MS);
           String token =
-              sql.first(
-                      "SELECT token FROM unanswered WHERE subject = ? AND answer IS NULL",
-                      row -> row.getString(1),
-                      subject)
+              sql.text("SELECT token FROM unanswered WHERE subject = ? AND answer IS NULL", subject)
                   .orElse(fresh);
           sql.update(
               "REPLACE INTO unanswered (subject, token, ts) VALUES (?, ?, ?)",

@@ -1,6 +1,7 @@
 package dev.rollcall.client.internal.relay;
 
 import dev.rollcall.client.Reach;
+import dev.rollcall.client.internal.concurrent.Daemons;
 import dev.rollcall.client.internal.concurrent.SharedCall;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.RelayUrl;
@@ -55,13 +56,7 @@ public final class Relays {
   private final Set<Relay> answering = ConcurrentHashMap.newKeySet();
   private final Set<Relay> parting = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean reached = new AtomicBoolean();
-  private final ExecutorService threads =
-      Executors.newCachedThreadPool(
-          task -> {
-            Thread thread = new Thread(task, "rollcall-request");
-            thread.setDaemon(true);
-            return thread;
-          });
+  private final ExecutorService threads = Executors.newCachedThreadPool(new Daemons("request"));
 
   private volatile List<Relay> all;
 

@@ -152,7 +152,7 @@ public final class OpenSession implements Rollcall {
             store,
             relays,
             outcomes,
-            new Resealer(self, store, envelopes, outcomes),
+            new Resealer(self, store, envelopes, members, outcomes),
             new MailFiles(self, store, relays, transfers));
     sync =
         new MailSync(

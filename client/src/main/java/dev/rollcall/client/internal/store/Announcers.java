@@ -44,12 +44,11 @@ public record Announcers(Liveness liveness) {
   /** Those with unread mail in the store first, then the latest to end. */
   public List<String> endedSessions(Sql sql) {
     return sql
-        .list(
+        .texts(
             """
             SELECT session FROM announcers GROUP BY session
             ORDER BY session IN (SELECT session FROM inbox WHERE status = 'delivered') DESC, max(at) DESC
-            """,
-            row -> row.getString(1))
+            """)
         .stream()
         // No session takes over the person's mail.
         .filter(session -> !session.equals(Address.PERSON) && hasEnded(sql, session))
@@ -58,7 +57,6 @@ public record Announcers(Liveness liveness) {
   }
 
   private static List<String> tokens(Sql sql, String session) {
-    return sql.list(
-        "SELECT token FROM announcers WHERE session = ?", row -> row.getString(1), session);
+    return sql.texts("SELECT token FROM announcers WHERE session = ?", session);
   }
 }

@@ -88,10 +88,7 @@ public final class AttentionItems {
 
   /** Ended ones too. At most two, which is enough to tell that a prefix is ambiguous. */
   public static List<String> idsStartingWith(Sql sql, String prefix) {
-    return sql.list(
-        "SELECT id FROM attention WHERE id BETWEEN ?1 AND ?1 || 'g' LIMIT 2",
-        row -> row.getString(1),
-        prefix);
+    return sql.texts("SELECT id FROM attention WHERE id BETWEEN ?1 AND ?1 || 'g' LIMIT 2", prefix);
   }
 
   /** Ends an item, even one that has yet to come. Returns false if it had ended before. */
@@ -113,10 +110,8 @@ public final class AttentionItems {
 
   /** The name of the device on which it was answered. */
   public static Optional<String> answeredOn(Sql sql, String id) {
-    return sql.first(
-        "SELECT answered_on FROM attention WHERE id = ? AND answered_on IS NOT NULL",
-        row -> row.getString(1),
-        id);
+    return sql.text(
+        "SELECT answered_on FROM attention WHERE id = ? AND answered_on IS NOT NULL", id);
   }
 
   /** A notice from the session {@code person}, which nothing from a relay can be. */
@@ -129,16 +124,25 @@ public final class AttentionItems {
   /** The person's unread texts that are no items yet. */
   public static List<Inbox.Entry> newMail(Sql sql, long now) {
     return sql
-        .list(
+        .texts(
             "SELECT id FROM inbox WHERE "
                 + UNREAD_MAIL
                 + " AND expires >= ? AND id NOT IN (SELECT id FROM attention)",
-            row -> row.getString(1),
             now)
         .stream()
         .flatMap(id -> Inbox.startingWith(sql, id).stream())
         .filter(mail -> mail.session().equals(Address.PERSON))
         .toList();
+  }
+
+  /** The ids of open items from a revoked device or its seats. Mail was only passed on by it. */
+  public static List<String> ofRevokedDevices(Sql sql, long now) {
+    return sql.texts(
+        """
+        SELECT id FROM attention WHERE NOT ended AND expires >= ? AND raised ->> 'cause' != 'mail'
+          AND EXISTS (SELECT 1 FROM devices WHERE pubkey IN (raiser, raised ->> '$.serves.pubkey') AND revoked)
+        """,
+        now);
   }
 
   public static boolean isUnreadMail(Sql sql, String id) {

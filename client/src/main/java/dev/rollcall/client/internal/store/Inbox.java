@@ -264,24 +264,21 @@ public final class Inbox {
   }
 
   public static List<String> idsWaiting(Sql sql, String session, Message.Kind kind) {
-    return sql.list(
+    return sql.texts(
         "SELECT DISTINCT coalesce(broadcast, replaces, id) FROM inbox WHERE status = 'delivered' AND session = ? AND reader IS NULL AND kind = ?",
-        row -> row.getString(1),
         session,
         kind);
   }
 
   public static List<String> quietNoticesWaiting(Sql sql, String session) {
-    return sql.list(
+    return sql.texts(
         "SELECT id FROM news JOIN inbox USING (seq) WHERE news.reason = 'timeout' AND session = ? AND +status = 'delivered'",
-        row -> row.getString(1),
         session);
   }
 
   public static List<String> urgentIdsWaiting(Sql sql, String session) {
-    return sql.list(
+    return sql.texts(
         "SELECT DISTINCT coalesce(broadcast, replaces, id) FROM inbox WHERE " + waiting(true),
-        row -> row.getString(1),
         session);
   }
 
@@ -306,8 +303,7 @@ public final class Inbox {
   }
 
   public static List<String> readers(Sql sql) {
-    return sql.list(
-        "SELECT DISTINCT reader FROM inbox WHERE reader IS NOT NULL", row -> row.getString(1));
+    return sql.texts("SELECT DISTINCT reader FROM inbox WHERE reader IS NOT NULL");
   }
 
   public static int releaseAll(Sql sql, String reader) {
@@ -416,11 +412,8 @@ public final class Inbox {
   }
 
   private static String familyOf(Sql sql, Pubkey sender, String id) {
-    return sql.first(
-            "SELECT coalesce(replaces, id) FROM inbox WHERE id = ? AND sender_key = ?",
-            row -> row.getString(1),
-            id,
-            sender)
+    return sql.text(
+            "SELECT coalesce(replaces, id) FROM inbox WHERE id = ? AND sender_key = ?", id, sender)
         .orElse(id);
   }
 

@@ -97,11 +97,10 @@ public final class OpenQuestions {
   public static boolean withdraw(Sql sql, Address asker) {
     boolean unread = false;
     for (String id :
-        sql.list(
+        sql.texts(
             "SELECT id FROM inbox INDEXED BY inbox_questions WHERE "
                 + OPEN
                 + " AND sender_key = ? AND sender_session = ?",
-            row -> row.getString(1),
             asker.pubkey(),
             asker.sessionId())) {
       answer(sql, id, asker);

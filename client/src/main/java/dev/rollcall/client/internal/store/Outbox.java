@@ -80,6 +80,13 @@ public final class Outbox {
     return sql.number("SELECT 1 FROM outbox WHERE id = ?", id) == 1;
   }
 
+  /** What this home called its recipient, while no relay has taken it. */
+  public static Optional<String> labelIfPending(Sql sql, String id) {
+    return sql.text(
+        "SELECT label FROM outbox JOIN transit USING (id) WHERE id = ? AND stage = 'pending' AND label IS NOT NULL",
+        id);
+  }
+
   public static Optional<Entry> find(Sql sql, String id) {
     return sql.first(SELECT + "WHERE id = ?", Outbox::entry, id);
   }

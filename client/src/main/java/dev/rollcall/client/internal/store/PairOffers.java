@@ -27,11 +27,7 @@ public final class PairOffers {
 
   /** Oldest first. */
   public static List<Outbox.Entry> all(Sql sql) {
-    return sql
-        .list(
-            "SELECT id FROM pair_offers JOIN outbox USING (id) ORDER BY seq",
-            row -> row.getString(1))
-        .stream()
+    return sql.texts("SELECT id FROM pair_offers JOIN outbox USING (id) ORDER BY seq").stream()
         .flatMap(id -> Outbox.find(sql, id).stream())
         .toList();
   }
@@ -42,9 +38,8 @@ public final class PairOffers {
 
   /** What to call the key, if its acceptance answers an open request to it. */
   public static Optional<String> answeredBy(Sql sql, Pubkey key, Content.PairAccept acceptance) {
-    return sql.first(
+    return sql.text(
         "SELECT coalesce(alias, ?) " + TO_KEY + " AND id = ?",
-        row -> row.getString(1),
         Names.sanitize(acceptance.name()),
         Address.homeOf(key),
         acceptance.inReplyTo());
@@ -52,7 +47,7 @@ public final class PairOffers {
 
   /** Ends the requests to a device, once it or another of its identity has accepted. */
   public static void useUp(Sql sql, Pubkey key) {
-    sql.list("SELECT id " + TO_KEY, row -> row.getString("id"), Address.homeOf(key))
+    sql.texts("SELECT id " + TO_KEY, Address.homeOf(key))
         .forEach(id -> Outbox.settle(sql, id, Status.READ, null));
     sql.update(
         "DELETE FROM pair_offers WHERE id IN (SELECT id " + TO_KEY + ")", Address.homeOf(key));

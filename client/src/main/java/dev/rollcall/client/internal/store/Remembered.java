@@ -5,7 +5,7 @@ import java.util.Optional;
 /** Single values that a home remembers of itself, each under a name. */
 public record Remembered(String name) {
   public Optional<String> get(Sql sql) {
-    return sql.first("SELECT value FROM remembered WHERE name = ?", row -> row.getString(1), name);
+    return sql.text("SELECT value FROM remembered WHERE name = ?", name);
   }
 
   public int set(Sql sql, Object value) {

@@ -107,11 +107,8 @@ public final class SendQueue {
 
   /** Those of these messages that are on their way to that key, in the order of their turns. */
   public static List<String> onTheirWay(Sql sql, List<String> ids, Pubkey recipient) {
-    return sql.list(
-        "SELECT id FROM transit" + ON_ITS_WAY + " ORDER BY turn",
-        row -> row.getString(1),
-        Sql.each(ids),
-        recipient);
+    return sql.texts(
+        "SELECT id FROM transit" + ON_ITS_WAY + " ORDER BY turn", Sql.each(ids), recipient);
   }
 
   /** Among those, for each address, the place of the last probe and of the last other one. */
@@ -162,11 +159,8 @@ public final class SendQueue {
 
   /** The ids of mail whose time has run out. */
   public static List<String> overdue(Sql sql, long now) {
-    return sql.list(
-        "SELECT id FROM transit WHERE expires < ? AND stage != ? ORDER BY expires",
-        row -> row.getString(1),
-        now,
-        RECEIPT);
+    return sql.texts(
+        "SELECT id FROM transit WHERE expires < ? AND stage != ? ORDER BY expires", now, RECEIPT);
   }
 
   /**

@@ -66,6 +66,15 @@ public final class Sql {
     return rows.isEmpty() ? Optional.empty() : Optional.of(rows.get(0));
   }
 
+  /** The first column of each row. */
+  public List<String> texts(String query, @Nullable Object... arguments) {
+    return list(query, row -> row.getString(1), arguments);
+  }
+
+  public Optional<String> text(String query, @Nullable Object... arguments) {
+    return first(query, row -> row.getString(1), arguments);
+  }
+
   /** The first column of the first row; 0 if that is null or there is none. */
   public long number(String query, @Nullable Object... arguments) {
     return first(query, row -> row.getLong(1), arguments).orElse(0L);
