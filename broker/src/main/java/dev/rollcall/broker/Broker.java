@@ -11,6 +11,7 @@ import dev.rollcall.broker.internal.attachments.AttachmentRoutes;
 import dev.rollcall.broker.internal.attachments.AttachmentStore;
 import dev.rollcall.broker.internal.http.HttpLimits;
 import dev.rollcall.broker.internal.http.HttpServer;
+import dev.rollcall.broker.internal.http.PeriodicTasks;
 import dev.rollcall.broker.internal.http.Route;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.logs.LogStore;
@@ -54,9 +55,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -73,7 +72,7 @@ import org.jspecify.annotations.Nullable;
 public final class Broker implements AutoCloseable {
   private static final int SESSIONS_PER_KEY = 2048;
   private static final int POLLS_PER_KEY = 4096;
-  private static final long SWEEP_SECONDS = 10;
+  private static final long SWEEP_MS = 10_000;
 
   /** The tables that are the same in every database, by layer. Backups copy these and the mail. */
   static final List<Map.Entry<String, List<String>>> PORTABLE_SCHEMAS =
@@ -92,6 +91,7 @@ public final class Broker implements AutoCloseable {
 
   private final NetworkSetup network;
   private final HttpServer server;
+  private final PeriodicTasks periodic;
   private final Router router = new Router();
   private final Deque<Runnable> catchUps = new ArrayDeque<>();
   private boolean madeDatabase;
@@ -105,6 +105,7 @@ public final class Broker implements AutoCloseable {
     Tls tls = network.tls;
     server = new HttpServer(network.address, tls == null ? null : tls.serverContext());
     closers.push(server::close);
+    periodic = new PeriodicTasks(server.timers());
     try {
       assemble(settings);
     } catch (RuntimeException e) {
@@ -241,11 +242,11 @@ public final class Broker implements AutoCloseable {
     MailLimits limits = new MailLimits(settings.queueCap, bytes, settings.open ? bytes : bytes / 2);
     MailStore mail = storage.mail(limits, settings.clock, server.timers());
     closers.push(mail::close);
-    sweepLater(mail::sweep);
+    periodic.repeat("sweep its mail", SWEEP_MS, mail::sweep);
     AttachmentRoutes attachments =
         new AttachmentRoutes(storage.database(), mail, limits, settings.clock);
     attachments.addTo(router);
-    sweepLater(attachments::sweep);
+    periodic.repeat("sweep its attachments", SWEEP_MS, attachments::sweep);
     catchUps.add(() -> attachments.sweep().join());
     LongPolls polls = new LongPolls(mail, settings.open ? Integer.MAX_VALUE : POLLS_PER_KEY);
     new MailRoutes(mail, polls, logs.devices()).addTo(router);
@@ -270,14 +271,14 @@ public final class Broker implements AutoCloseable {
         new ProjectsLayer(
             database,
             settings.clock,
-            server.timers(),
+            periodic,
             hosts,
             vault,
             settings.storageCap(),
             logs,
             tokens,
             roster);
-    closers.push(projects::close);
+    closers.push(projects.ledger()::close);
     catchUps.push(projects::catchUp);
     projects.addTo(router);
     return projects.ledger();
@@ -293,11 +294,6 @@ public final class Broker implements AutoCloseable {
       closers.push(
           new CertificateWatch(settings.certificate, settings.key, network.tls, serve)::close);
     }
-  }
-
-  private void sweepLater(Supplier<CompletableFuture<?>> sweep) {
-    Runnable next = () -> sweep.get().whenComplete((done, failure) -> sweepLater(sweep));
-    server.timers().schedule(next, SWEEP_SECONDS, SECONDS);
   }
 
   /** A broker's settings. Unchanged, they give one on 127.0.0.1:7655 that keeps mail in memory. */

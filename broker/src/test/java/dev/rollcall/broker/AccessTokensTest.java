@@ -168,6 +168,20 @@ class AccessTokensTest extends TokenHolders {
   }
 
   @Test
+  void aRemovalWithdrawsTheSpareInvitesUnderThatName() {
+    Holder alice = operator().letIn("alice");
+    alice.create("shop");
+    Holder spare = alice.invite("Bob", "shop");
+    Holder carol = alice.invite("carol", "shop");
+    alice.invite("bob", "shop").wire();
+
+    alice.wire().post("/api/projects/shop/remove", "{'name':'bob'}").expect(200);
+
+    spare.tryLogIn().expect(ErrorCode.INVITE_USED);
+    carol.tryLogIn().expect(200);
+  }
+
+  @Test
   void aLineThatCannotMakeItsMemberStaysUnused() {
     Holder alice = operator().letIn("alice");
     alice.create("shop");

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.rollcall.broker.testing.LogWriter;
 import dev.rollcall.broker.testing.Response;
+import dev.rollcall.broker.testing.Shop;
 import dev.rollcall.broker.testing.TestBroker;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
@@ -20,6 +21,8 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Identities' logs and profiles, over HTTP. */
 class LogsApiTest {
@@ -56,6 +59,7 @@ class LogsApiTest {
     broker.clock.advance(DeviceLog.INVITE_MS + 1);
     ObjectNode body = after(0).set("invite", InviteProof.sign(name(), next, stranger.pubkey()));
     post(stranger, "/logs/read", body).expect(ErrorCode.INVITE_EXPIRED);
+    assertThat(page(next, 0).has("wraps")).isFalse();
   }
 
   @Test
@@ -102,15 +106,52 @@ class LogsApiTest {
   void aRevokedDeviceGetsNothingAndAKeyIsOneIdentitysOnly() {
     invite();
     write(DeviceLog.accept(line, "desk"), desk).expect(204);
-    LogWriter<DeviceLog> own = new LogWriter<>(new DeviceLog(desk.pubkey()), broker.clock);
-    post(desk, "/logs/append", own.write(DeviceLog.start("desk"), desk.pubkey(), desk))
-        .expect(ErrorCode.NOT_ALLOWED);
+    startOwnLog(desk).expect(ErrorCode.NOT_ALLOWED);
     var stolen = broker.connectAs(laptop);
 
     write(DeviceLog.revoke(alice, List.of(), Map.of(), null), desk).expect(204);
 
     stolen.post("/logs/read", Json.string(after(0))).expect(ErrorCode.DEVICE_REVOKED);
     stolen.get("/profile").expect(ErrorCode.DEVICE_REVOKED);
+  }
+
+  @Test
+  void aProjectsBotStartsNoLogAndItsMemberBecomesNoDevice() {
+    Shop shop = new Shop(broker).create("");
+    shop.invite("desk", desk, "member");
+    shop.invite("ci", stranger, "bot");
+    invite();
+
+    write(DeviceLog.accept(line, "desk"), desk).expect(ErrorCode.NOT_ALLOWED);
+    startOwnLog(stranger).expect(ErrorCode.NOT_ALLOWED);
+  }
+
+  @Test
+  void beingInvitedAsABotStopsNoIdentityFromAddingOrRevokingDevices() {
+    invite();
+    new Shop(broker).create("").invite("ci", laptop, "bot");
+
+    write(DeviceLog.accept(line, "desk"), desk).expect(204);
+    write(DeviceLog.revoke(alice, List.of(), Map.of(), null), desk).expect(204);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aRevocationComesBackWhateverItsDeviceDidWhileTheLogWasLost(boolean madeAProject) {
+    invite();
+    write(DeviceLog.accept(line, "desk"), desk).expect(204);
+    write(DeviceLog.revoke(desk.pubkey(), List.of(), Map.of(), null), laptop).expect(204);
+    broker.stop();
+    if (madeAProject) {
+      broker.connectAs(desk).post("/api/projects", "{'name':'own','member':'me'}").expect(201);
+    } else {
+      startOwnLog(desk).expect(204);
+    }
+
+    post(laptop, "/logs/append", log.all()).expect(204);
+
+    write(Change.rotation(), laptop).expect(204);
+    assertThat(page(stranger, 0).get("entries")).hasSize(5);
   }
 
   @Test
@@ -136,6 +177,11 @@ class LogsApiTest {
   private void invite() {
     write(DeviceLog.start("laptop"), laptop).expect(204);
     write(DeviceLog.inviteDevice(line.pubkey(), broker.clock.millis()), laptop).expect(204);
+  }
+
+  private Response startOwnLog(SigningKey key) {
+    LogWriter<DeviceLog> own = new LogWriter<>(new DeviceLog(key.pubkey()), broker.clock);
+    return post(key, "/logs/append", own.write(DeviceLog.start("own"), key.pubkey(), key));
   }
 
   private Response write(Change change, SigningKey by) {

@@ -18,6 +18,14 @@ class ProjectsOnPostgresTest {
   }
 
   @Nested
+  class Broadcasts extends BroadcastsApiTest {
+    @Override
+    DatabaseLocation database(Path folder) {
+      return server.location();
+    }
+  }
+
+  @Nested
   class Pool extends PoolApiTest {
     @Override
     DatabaseLocation database(Path folder) {

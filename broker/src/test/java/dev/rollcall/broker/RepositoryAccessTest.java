@@ -13,7 +13,9 @@ import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.SigningKey;
 import dev.rollcall.protocol.projects.Joined;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -388,6 +390,24 @@ class RepositoryAccessTest {
             "a-secret-token",
             agent.handle,
             Files.readString(folder.resolve("secrets/token-key")).strip());
+  }
+
+  @Test
+  void aDamagedKeyThatStopsTheChecksIsLogged() throws IOException {
+    shop.create(GITHUB).agentFrom(bob, join(bob, "bob"));
+    shop.restart();
+    Files.writeString(folder.resolve("secrets/token-key"), "damaged");
+    PrintStream stderr = System.err;
+    ByteArrayOutputStream logged = new ByteArrayOutputStream();
+    System.setErr(new PrintStream(logged, true, StandardCharsets.UTF_8));
+    try {
+      shop.pass(15 * MINUTE);
+      broker.running();
+
+      await().until(() -> logged.toString(StandardCharsets.UTF_8).contains("token-key must hold"));
+    } finally {
+      System.setErr(stderr);
+    }
   }
 
   private Response join(SigningKey key, String token) {

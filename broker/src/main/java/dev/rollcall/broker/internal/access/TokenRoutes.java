@@ -103,8 +103,7 @@ public record TokenRoutes(
         .thenApply(
             made -> {
               tokens.note(made.getValue());
-              return Reply.json(Map.of("token", made.getKey()))
-                  .withHeader("Cache-Control", "no-store");
+              return Reply.json(Map.of("token", made.getKey())).uncached();
             });
   }
 

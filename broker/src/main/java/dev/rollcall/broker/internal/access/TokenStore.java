@@ -6,6 +6,7 @@ import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.broker.internal.storage.Sql;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Json;
+import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.identity.DeviceLog;
 import dev.rollcall.protocol.identity.Line.Purpose;
@@ -13,8 +14,10 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -55,16 +58,24 @@ public record TokenStore(Sql sql, ProjectAccess projects, @Nullable TokenFile fi
   private static final String KEYS =
       "(SELECT pubkey FROM device WHERE identity = ? UNION SELECT ?)";
 
-  /** Ends the tokens that came with a member's or a bot's place in a project. */
-  public void endWithMember(String project, Pubkey identity) throws SQLException {
+  /**
+   * Ends the tokens that came with a member's or a bot's place in a project, and the spare invites
+   * under their name, by which they could come back.
+   */
+  public void endWithMember(String project, Pubkey identity, String name) throws SQLException {
     sql.lock(Database.GENERAL);
-    end(
-        where(
-            "project = ? AND (line_key = ? OR holder IN " + KEYS + ")",
-            project,
-            identity,
-            identity,
-            identity));
+    Set<Token> ending =
+        new LinkedHashSet<>(
+            where(
+                "project = ? AND (line_key = ? OR holder IN " + KEYS + ")",
+                project,
+                identity,
+                identity,
+                identity));
+    where("project = ? AND purpose = 'member'", project).stream()
+        .filter(invite -> Naming.fold(invite.name()).equals(Naming.fold(name)))
+        .forEach(ending::add);
+    end(List.copyOf(ending));
   }
 
   /** A person keeps their way to the relay. Bots and unused invites have no other purpose. */

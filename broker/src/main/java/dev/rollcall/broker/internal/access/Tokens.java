@@ -70,7 +70,7 @@ public final class Tokens {
   /** Reads the stored tokens, and follows the logs of devices from now on. */
   public void start(ProjectAccess higherLayer, LogsLayer logs) {
     projects = higherLayer;
-    logs.onDevicesChanged((sql, log, fallen) -> store(sql).follow(log, fallen));
+    logs.onDevicesChanged((sql, log, changes) -> store(sql).follow(log, changes.fallen()));
     logs.devices().onRevocation(server::recheckCallers);
     database.listen(TokenStore.TOPIC, this::hear, () -> database.read(this::load));
     takeOverFile();

@@ -79,7 +79,7 @@ public final class HttpServer implements AutoCloseable {
             .bind(wanted)
             .awaitUninterruptibly();
     if (!bound.isSuccess()) {
-      stopLoops();
+      close();
       String reason = String.valueOf(bound.cause().getMessage()).replaceFirst(".*: ", "");
       throw ErrorCode.CANNOT_LISTEN.because(
           "Cannot listen on port %d of %s: %s. Choose another address with --listen HOST:PORT."
@@ -170,10 +170,6 @@ public final class HttpServer implements AutoCloseable {
 
   @Override
   public void close() {
-    stopLoops();
-  }
-
-  private void stopLoops() {
     loops.shutdownGracefully(0, STOP_SECONDS, SECONDS).awaitUninterruptibly();
   }
 

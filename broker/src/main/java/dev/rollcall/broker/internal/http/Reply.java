@@ -96,6 +96,11 @@ public final class Reply {
     return new Reply(status, headers + name + ": " + value + "\r\n", body, onOpen);
   }
 
+  /** For a secret, or what is soon out of date. */
+  public Reply uncached() {
+    return withHeader("Cache-Control", "no-store");
+  }
+
   int length() {
     return body.length();
   }

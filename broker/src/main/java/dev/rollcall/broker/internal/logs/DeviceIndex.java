@@ -21,6 +21,9 @@ import java.util.concurrent.atomic.AtomicLong;
  * a transaction that must be exact. Thread-safe.
  */
 public final class DeviceIndex {
+  /** The devices that a log has newly linked, and those that it has newly revoked. */
+  public record Changes(List<Pubkey> added, List<Pubkey> fallen) {}
+
   private static final String TOPIC = "device";
 
   /** All are kept in memory. */
@@ -82,13 +85,14 @@ public final class DeviceIndex {
         .orElse(key);
   }
 
-  /** Brings the rows up to a log, and returns the devices that it has newly revoked. */
-  static List<Pubkey> save(Sql sql, DeviceLog log) throws SQLException {
+  /** Brings the rows up to a log. */
+  static Changes save(Sql sql, DeviceLog log) throws SQLException {
     Map<String, Boolean> stored = new HashMap<>();
     sql.scan(
         "SELECT pubkey, revoked FROM device WHERE identity = ?",
         row -> stored.put(row.getString("pubkey"), row.getBoolean("revoked")) == null,
         log.identity());
+    List<Pubkey> added = new ArrayList<>();
     List<Pubkey> fallen = new ArrayList<>();
     for (DeviceLog.Device device : log.devices()) {
       Boolean before = stored.get(device.key().toString());
@@ -96,7 +100,16 @@ public final class DeviceIndex {
         continue;
       }
       if (before == null) {
-        add(sql, log.identity(), device.key());
+        if (add(sql, log.identity(), device.key())) {
+          added.add(device.key());
+        } else if (device.revoked()) {
+          // It went to another identity while a restore had lost this log, and must not keep it
+          // out.
+          continue;
+        } else {
+          throw ErrorCode.NOT_ALLOWED.because(
+              "The key " + device.key() + " is a device of another identity. Use a new home.");
+        }
       }
       if (device.revoked()) {
         sql.update("UPDATE device SET revoked = TRUE WHERE pubkey = ?", device.key());
@@ -106,7 +119,7 @@ public final class DeviceIndex {
     }
     // A new key changes no device, and the other brokers' stamps must move all the same.
     sql.signal(TOPIC, log.identity() + " " + log.identity() + " " + !log.stands(log.identity()));
-    return fallen;
+    return new Changes(added, fallen);
   }
 
   /** This broker knows before it replies. Others hear with the commit's signals. */
@@ -114,7 +127,8 @@ public final class DeviceIndex {
     log.devices().forEach(device -> put(device.key(), log.identity(), device.revoked()));
   }
 
-  private static void add(Sql sql, Pubkey identity, Pubkey device) throws SQLException {
+  /** Returns false if the key is another identity's. */
+  private static boolean add(Sql sql, Pubkey identity, Pubkey device) throws SQLException {
     long all = sql.number("SELECT count(*) FROM device");
     String ofAccount =
         "SELECT count(*) FROM device WHERE identity IN (SELECT name FROM log WHERE account = (SELECT account FROM log WHERE name = ?))";
@@ -126,10 +140,7 @@ public final class DeviceIndex {
     }
     String insert =
         "INSERT INTO device (pubkey, identity, revoked) VALUES (?, ?, FALSE) ON CONFLICT DO NOTHING";
-    if (sql.update(insert, device, identity) == 0) {
-      throw ErrorCode.NOT_ALLOWED.because(
-          "The key " + device + " is a device of another identity. Use a new home.");
-    }
+    return sql.update(insert, device, identity) > 0;
   }
 
   private boolean load(Sql sql) throws SQLException {
@@ -152,9 +163,9 @@ public final class DeviceIndex {
 
   // Nothing is ever taken back, so word that comes late or twice does no harm.
   private void put(Pubkey device, Pubkey identity, boolean isRevoked) {
-    identities.put(device, identity);
+    boolean isItsDevice = identities.computeIfAbsent(device, first -> identity).equals(identity);
     changes.incrementAndGet();
-    if (isRevoked && revoked.add(device)) {
+    if (isItsDevice && isRevoked && revoked.add(device)) {
       onRevocation.run();
     }
   }

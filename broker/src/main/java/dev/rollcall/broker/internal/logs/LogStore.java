@@ -114,12 +114,6 @@ public record LogStore(Sql sql, long capBytes) {
         throw moved();
       }
     }
-    for (Entry entry : fresh) {
-      if (entry.op().equals("accept")
-          && holdsUntil(log.name(), entry.key("invite")).equals(Optional.of(WITHDRAWN))) {
-        throw inviteIsGone();
-      }
-    }
     return fresh;
   }
 
@@ -131,6 +125,12 @@ public record LogStore(Sql sql, long capBytes) {
         log,
         invite,
         Long.MAX_VALUE);
+  }
+
+  public void requireNotWithdrawn(String log, Pubkey invite) throws SQLException {
+    if (holdsUntil(log, invite).equals(Optional.of(WITHDRAWN))) {
+      throw inviteIsGone();
+    }
   }
 
   static RollcallException inviteIsGone() {

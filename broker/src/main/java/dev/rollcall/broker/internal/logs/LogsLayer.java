@@ -39,10 +39,7 @@ public final class LogsLayer {
   /** Hears that an identity's log has grown, in the transaction that stores it. */
   @FunctionalInterface
   public interface Listener {
-    /**
-     * @param fallen the devices that the new entries revoked
-     */
-    void hear(Sql sql, DeviceLog log, List<Pubkey> fallen) throws SQLException;
+    void hear(Sql sql, DeviceLog log, DeviceIndex.Changes changes) throws SQLException;
   }
 
   /** A reply ends with the entry that passes this. */
@@ -123,9 +120,9 @@ public final class LogsLayer {
               fresh.forEach(log::apply);
               store.save(append, log, fresh, holders, identity);
               if (!fresh.isEmpty()) {
-                List<Pubkey> fallen = DeviceIndex.save(sql, log);
+                DeviceIndex.Changes changes = DeviceIndex.save(sql, log);
                 for (Listener listener : listeners) {
-                  listener.hear(sql, log, fallen);
+                  listener.hear(sql, log, changes);
                 }
               }
               return log;
@@ -161,7 +158,9 @@ public final class LogsLayer {
       }
       boolean ofDevices = Pubkey.isKey(Entry.requireLogName(log));
       Pubkey holder = ofDevices ? caller : identity;
-      boolean belongs = store.holdsUntil(log, holder).isPresent();
+      // An invite's own key can log in too, and must get no further than its proof would.
+      boolean belongs =
+          store.holdsUntil(log, holder).filter(until -> until >= clock.millis()).isPresent();
       boolean invited = !belongs && invite != null && invite.log().equals(log);
       if (invite != null && invited) {
         holder = invite.invite();

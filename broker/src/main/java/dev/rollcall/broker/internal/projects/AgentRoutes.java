@@ -78,7 +78,7 @@ record AgentRoutes(Ledger ledger, Callers callers, RepositoryAccess access) {
                   handle.secret(),
                   agent.address(),
                   agent.project());
-          return Reply.json(joined).withHeader("Cache-Control", "no-store");
+          return Reply.json(joined).uncached();
         });
   }
 

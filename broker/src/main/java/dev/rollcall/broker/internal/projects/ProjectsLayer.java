@@ -1,6 +1,7 @@
 package dev.rollcall.broker.internal.projects;
 
 import dev.rollcall.broker.internal.access.Tokens;
+import dev.rollcall.broker.internal.http.PeriodicTasks;
 import dev.rollcall.broker.internal.http.Router;
 import dev.rollcall.broker.internal.logs.LogsLayer;
 import dev.rollcall.broker.internal.projects.access.CodeHosts;
@@ -17,28 +18,25 @@ import dev.rollcall.protocol.Limits;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 
 /** Wires the projects into a broker, and keeps their time. */
-public final class ProjectsLayer implements AutoCloseable {
+public final class ProjectsLayer {
   private static final long TICK_MS = 500;
   private static final long SILENCE_TICK_MS = 2000;
+  private static final long LONGEST_ROUND_MS = 1000;
 
   private final Waiters waiters;
   private final long sessionsBackAt;
   private final Ledger ledger;
   private final RepositoryAccess access;
   private final Rechecks rechecks;
-  private final ScheduledExecutorService timers;
-  private volatile boolean closed;
 
   public ProjectsLayer(
       Database database,
       InstantSource clock,
-      ScheduledExecutorService timers,
+      PeriodicTasks periodic,
       CodeHosts hosts,
       TokenVault vault,
       long storageCap,
@@ -48,15 +46,14 @@ public final class ProjectsLayer implements AutoCloseable {
     waiters = new Waiters(database);
     // Nobody could be heard while this broker was down.
     sessionsBackAt = clock.millis() + 2 * Limits.HEARTBEAT_MS;
-    this.timers = timers;
 
     ledger = new Ledger(database, clock, storageCap, logs, tokens, roster);
     tokens.start(new TokenFollower(ledger), logs);
-    rechecks = new Rechecks(database, ledger, hosts, vault, clock);
+    rechecks = new Rechecks(ledger, hosts, vault, clock);
     access = new RepositoryAccess(ledger, hosts, rechecks, clock);
-    repeat(ledger::catchUp, TICK_MS);
-    repeat(rechecks::runDue, TICK_MS);
-    repeat(this::findSilentHolders, SILENCE_TICK_MS);
+    periodic.repeat("let deadlines pass", TICK_MS, () -> briefly(ledger.catchUp()));
+    periodic.repeat("check members' access again", TICK_MS, () -> briefly(rechecks.runDue()));
+    periodic.repeat("find silent holders", SILENCE_TICK_MS, () -> briefly(findSilentHolders()));
   }
 
   public Ledger ledger() {
@@ -83,12 +80,6 @@ public final class ProjectsLayer implements AutoCloseable {
     findSilentHolders().join();
   }
 
-  @Override
-  public void close() {
-    closed = true;
-    ledger.close();
-  }
-
   private CompletableFuture<?> findSilentHolders() {
     Predicate<String> polls = mailbox -> waiters.count(mailbox) > 0;
     return ledger
@@ -110,20 +101,10 @@ public final class ProjectsLayer implements AutoCloseable {
                         .toArray(CompletableFuture<?>[]::new)));
   }
 
-  /**
-   * A round that a stuck project holds up is left to finish by itself. A failure is the database's,
-   * which has logged it, and the next round tries again.
-   */
-  private void repeat(Supplier<CompletableFuture<?>> task, long everyMs) {
-    if (!closed) {
-      timers.schedule(
-          () ->
-              task.get()
-                  .copy()
-                  .orTimeout(2 * everyMs, TimeUnit.MILLISECONDS)
-                  .whenComplete((done, failure) -> repeat(task, everyMs)),
-          everyMs,
-          TimeUnit.MILLISECONDS);
-    }
+  /** A round that a stuck project holds up is left to finish by itself. */
+  private static CompletableFuture<?> briefly(CompletableFuture<?> round) {
+    return round
+        .thenApply(done -> true)
+        .completeOnTimeout(true, LONGEST_ROUND_MS, TimeUnit.MILLISECONDS);
   }
 }

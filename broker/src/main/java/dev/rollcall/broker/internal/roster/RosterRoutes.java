@@ -54,7 +54,7 @@ public record RosterRoutes(
                 "Rollcall-Uptime-Ms", Long.toString(Math.max(0, now - rosterWriter.startedAt())))
             .withHeader("Rollcall-Roster-Free", Integer.toString(roster.free(now)))
             .withHeader("Rollcall-Logs", devices.stamp())
-            .withHeader("Cache-Control", "no-store"));
+            .uncached());
   }
 
   private record RosterBody(List<Listing> listings, long now, int length) implements Reply.Body {

@@ -118,7 +118,7 @@ record SwarmRoutes(Callers callers, long upSince) {
     }
     Pubkey bot = Pubkey.parse(Json.text(request.json(), "bot"));
     return control(request, passes -> passes.joinSeat(name, bot, request.caller()))
-        .thenApply(reply -> reply.withHeader("Cache-Control", "no-store"));
+        .thenApply(Reply::uncached);
   }
 
   private CompletionStage<Reply> release(Request request) {

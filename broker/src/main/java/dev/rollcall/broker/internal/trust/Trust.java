@@ -68,10 +68,7 @@ public final class Trust {
         request -> {
           List<String> features = router.features().stream().map(Feature::wireName).toList();
           return logIn(request)
-              .thenApply(
-                  token ->
-                      Reply.json(new LoggedIn(token, features, databaseId))
-                          .withHeader("Cache-Control", "no-store"));
+              .thenApply(token -> Reply.json(new LoggedIn(token, features, databaseId)).uncached());
         });
   }
 

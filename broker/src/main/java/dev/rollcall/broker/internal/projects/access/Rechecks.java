@@ -4,7 +4,6 @@ import dev.rollcall.broker.internal.projects.ledger.Ledger;
 import dev.rollcall.broker.internal.projects.ledger.StoredMember;
 import dev.rollcall.broker.internal.projects.ledger.StoredProject;
 import dev.rollcall.broker.internal.projects.ledger.Tx;
-import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.protocol.Pubkey;
 import dev.rollcall.protocol.projects.Repository;
 import java.sql.SQLException;
@@ -41,16 +40,14 @@ public final class Rechecks {
     static final Failures NONE = new Failures(0, 0, 0);
   }
 
-  private final Database database;
   private final Ledger ledger;
   private final CodeHosts hosts;
   private final TokenVault vault;
   private final InstantSource clock;
   private CompletableFuture<?> round = CompletableFuture.completedFuture(true);
 
-  public Rechecks(
-      Database database, Ledger ledger, CodeHosts hosts, TokenVault vault, InstantSource clock) {
-    this.database = database;
+  public Rechecks(Ledger ledger, CodeHosts hosts, TokenVault vault, InstantSource clock) {
+
     this.ledger = ledger;
     this.hosts = hosts;
     this.vault = vault;
@@ -64,10 +61,9 @@ public final class Rechecks {
   }
 
   private CompletableFuture<?> nextRound() {
-    return database
+    return ledger
         .read(
-            sql ->
-                sql.number("SELECT 1 FROM member WHERE check_at <= ? LIMIT 1", clock.millis()) == 1)
+            tx -> tx.sql.number("SELECT 1 FROM member WHERE check_at <= ? LIMIT 1", tx.now()) == 1)
         .thenCompose(
             any ->
                 any

@@ -2,13 +2,13 @@ package dev.rollcall.broker.internal.projects.ledger;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.rollcall.broker.internal.logs.DeviceIndex;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Hex;
 import dev.rollcall.protocol.Json;
 import dev.rollcall.protocol.Limits;
 import dev.rollcall.protocol.Naming;
 import dev.rollcall.protocol.Pubkey;
+import dev.rollcall.protocol.RollcallException;
 import dev.rollcall.protocol.projects.ProjectLimits;
 import dev.rollcall.protocol.projects.ProjectNames;
 import dev.rollcall.protocol.projects.SignedBroadcast;
@@ -27,6 +27,13 @@ public record Broadcasts(Tx tx) {
   private static final int PAGE = 100;
   private static final int PAGE_BYTES = 1 << 19;
   private static final int FORGOTTEN_AT_ONCE = 64;
+
+  /** A project's that nobody is shown any more, since their member or their device has gone. */
+  private static final String FALLEN =
+      """
+      project = ? AND (signer IN (SELECT pubkey FROM device WHERE revoked) OR EXISTS (
+        SELECT 1 FROM member m WHERE m.project = broadcast.project AND m.pubkey = broadcast.member
+          AND removed IS NOT NULL AND suspended_at = 0))""";
 
   /**
    * All but its texts.
@@ -96,7 +103,8 @@ public record Broadcasts(Tx tx) {
     Row row = find(actor.project().id(), typed);
     actor.requireAuthorOrAdmin(row.author, row.member, "unpin another's broadcast");
     if (row.pinned) {
-      unpin(row);
+      tx.sql.send(
+          "UPDATE broadcast SET pinned = FALSE WHERE project = ? AND id = ?", row.project, row.id);
       tx.log(row.project).ofActor("broadcast_unpinned", actor, row.id);
     }
     return new SignedBroadcast.Stored(row.seq, false, body(row.project, row.id));
@@ -162,10 +170,7 @@ public record Broadcasts(Tx tx) {
             tx.now(),
             FORGOTTEN_AT_ONCE);
     for (Row row : overdue) {
-      tx.sql.send("DELETE FROM broadcast WHERE project = ? AND id = ?", row.project, row.id);
-      tx.sql.send("DELETE FROM broadcast_read WHERE project = ? AND seq = ?", row.project, row.seq);
-      tx.attachments().release(row.project, filesOf(row.id));
-      tx.quota().count(row.project, -row.bytes);
+      forget(row);
     }
     return overdue.size() < FORGOTTEN_AT_ONCE;
   }
@@ -220,13 +225,8 @@ public record Broadcasts(Tx tx) {
 
   private void requireRoom(StoredProject project, boolean pin, long bytes) throws SQLException {
     if (pin) {
-      // Nobody is shown these any more, so nobody would unpin them.
-      for (Row row : where("project = ? AND pinned = ?", project.id(), true)) {
-        if (tx.members().isGone(row.project, row.member)
-            || DeviceIndex.isRevoked(tx.sql, row.signer)) {
-          unpin(row);
-        }
-      }
+      // Nobody else would unpin them.
+      tx.sql.send("UPDATE broadcast SET pinned = FALSE WHERE pinned AND " + FALLEN, project.id());
       Projects.requireRoom(
           tx.sql.number(
               "SELECT count(*) FROM broadcast WHERE project = ? AND pinned = ?",
@@ -236,18 +236,32 @@ public record Broadcasts(Tx tx) {
           "pins in " + project.name(),
           "Take one down with `rollcall unpin`.");
     }
-    if (bytes + tx.sql.number("SELECT sum(bytes) FROM broadcast WHERE project = ?", project.id())
-        > ProjectLimits.BROADCAST_BYTES) {
-      throw ErrorCode.STORAGE_FULL.because(
-          "This would take the broadcasts of "
-              + project.name()
-              + " past 32 MiB. Each goes after 30 days. Attach long texts as files.");
+    long over =
+        bytes
+            + tx.sql.number("SELECT sum(bytes) FROM broadcast WHERE project = ?", project.id())
+            - ProjectLimits.BROADCAST_BYTES;
+    while (over > 0) {
+      Row oldest =
+          where(FALLEN + " ORDER BY seq LIMIT 1", project.id()).stream()
+              .findFirst()
+              .orElseThrow(() -> full(project));
+      forget(oldest);
+      over -= oldest.bytes;
     }
   }
 
-  private void unpin(Row row) throws SQLException {
-    tx.sql.send(
-        "UPDATE broadcast SET pinned = FALSE WHERE project = ? AND id = ?", row.project, row.id);
+  private static RollcallException full(StoredProject project) {
+    return ErrorCode.STORAGE_FULL.because(
+        "This would take the broadcasts of "
+            + project.name()
+            + " past 32 MiB. Each goes after 30 days, or gives way once its author is removed. Attach long texts as files.");
+  }
+
+  private void forget(Row row) throws SQLException {
+    tx.sql.send("DELETE FROM broadcast WHERE project = ? AND id = ?", row.project, row.id);
+    tx.sql.send("DELETE FROM broadcast_read WHERE project = ? AND seq = ?", row.project, row.seq);
+    tx.attachments().release(row.project, filesOf(row.id));
+    tx.quota().count(row.project, -row.bytes);
   }
 
   private static String filesOf(String id) {

@@ -94,7 +94,7 @@ public final class Ledger {
     database.migrate(Tables.LAYER, Tables.VERSIONS);
     SealedMembers sealed = new SealedMembers();
     logs.onProjectEntries(append -> transactIn(append.log(), tx -> sealed.append(tx, append)));
-    logs.onDevicesChanged((sql, log, fallen) -> SealedMembers.follow(begin(sql), log, fallen));
+    logs.onDevicesChanged((sql, log, changes) -> SealedMembers.follow(begin(sql), log, changes));
     database.listen(Topics.ENDED, heartbeats::forget, heartbeats::forgetAll);
     database.listen(Topics.RESTING, heartbeats::noteResting, heartbeats::forgetAll);
   }

@@ -191,7 +191,8 @@ public record Memberships(Tx tx) {
         leaving.member().role() == Member.Role.BOT ? " revoked this bot." : " removed you.";
     String why = (willing ? "You left it." : by + verb) + " An admin can invite you again.";
     revoke(leaving, why);
-    tx.tokens().endWithMember(leaving.project().id(), leaving.member().pubkey());
+    tx.tokens()
+        .endWithMember(leaving.project().id(), leaving.member().pubkey(), leaving.member().name());
     for (StoredMember other : willing ? List.<StoredMember>of() : uninvitedKeysOf(leaving)) {
       revoke(other, why);
     }
@@ -245,7 +246,7 @@ public record Memberships(Tx tx) {
             "serves = ? AND removed IS NULL AND role = 'bot'",
             leaving.member().pubkey())) {
       revoke(bot, "The admin whose swarm this bot served is no member any more.");
-      tx.tokens().endWithMember(project, bot.member().pubkey());
+      tx.tokens().endWithMember(project, bot.member().pubkey(), bot.member().name());
     }
   }
 

@@ -16,6 +16,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
@@ -260,8 +261,7 @@ public record Requests(Tx tx) {
   }
 
   private static AttachmentList listIn(ResultSet row, String column) throws SQLException {
-    byte[] list = row.getBytes(column);
-    return AttachmentList.stored(list == null ? "" : new String(list, UTF_8));
+    return AttachmentList.stored(Objects.toString(Tables.textIn(row, column), ""));
   }
 
   private static WorkRequest whole(ResultSet row) throws SQLException {

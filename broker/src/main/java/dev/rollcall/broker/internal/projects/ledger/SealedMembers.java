@@ -1,6 +1,7 @@
 package dev.rollcall.broker.internal.projects.ledger;
 
 import dev.rollcall.broker.internal.logs.Append;
+import dev.rollcall.broker.internal.logs.DeviceIndex;
 import dev.rollcall.broker.internal.storage.Database;
 import dev.rollcall.protocol.ErrorCode;
 import dev.rollcall.protocol.Pubkey;
@@ -42,6 +43,9 @@ final class SealedMembers {
       throw ErrorCode.UNKNOWN_PROJECT.because("This broker has no sealed project with that id.");
     }
     List<Entry> fresh = tx.logs().newIn(append, log);
+    if (!isAdmin(log, caller)) {
+      requireOpenInvites(tx, log, fresh);
+    }
     Set<Pubkey> holders = log.holders().keySet();
     Map<Pubkey, DeviceLog> devices = new HashMap<>();
     for (Pubkey identity : Signers.namedIn(log, fresh)) {
@@ -71,17 +75,12 @@ final class SealedMembers {
   }
 
   /** An identity's log has grown. */
-  static void follow(Tx tx, DeviceLog log, List<Pubkey> fallen) throws SQLException {
-    String member = "SELECT count(*) FROM member WHERE pubkey = ? AND removed IS NULL";
-    // Any holder of a bot's token could otherwise shut the others out.
-    if (tx.sql.number(member + " AND role = 'bot'", log.identity()) > 0) {
-      throw ErrorCode.NOT_ALLOWED.because(
-          "A bot is one key, and has no devices. Use its token in each home instead.");
-    }
-    for (DeviceLog.Device device : log.devices()) {
-      if (!device.key().equals(log.identity()) && tx.sql.number(member, device.key()) > 0) {
-        throw ErrorCode.NOT_ALLOWED.because(
-            "This home's key is a member of a project. Make a new home for the device.");
+  static void follow(Tx tx, DeviceLog log, DeviceIndex.Changes changes) throws SQLException {
+    List<Pubkey> fallen = changes.fallen();
+    // An admin can invite any key, so no membership may stop a revocation, or a log that is here.
+    if (fallen.isEmpty()) {
+      for (Pubkey device : changes.added()) {
+        requireMayBeADevice(tx, log, device);
       }
     }
     // Those that it was removed from too, where its requests may stand.
@@ -98,6 +97,18 @@ final class SealedMembers {
       for (StoredAgent agent : tx.agents().runningOn(device)) {
         tx.leases().dismiss(agent, Handle.State.REVOKED);
       }
+    }
+  }
+
+  private static void requireMayBeADevice(Tx tx, DeviceLog log, Pubkey key) throws SQLException {
+    String member = "SELECT count(*) FROM member WHERE pubkey = ? AND removed IS NULL";
+    // Any holder of a bot's token could otherwise shut the others out.
+    if (tx.sql.number(member + " AND role = 'bot'", key) > 0) {
+      throw ErrorCode.NOT_ALLOWED.because(
+          "This key is a project's bot, and a bot has no devices. Use its token in each home instead. If the key is a person's, leave that project: `rollcall project list` shows it.");
+    } else if (!key.equals(log.identity()) && tx.sql.number(member, key) > 0) {
+      throw ErrorCode.NOT_ALLOWED.because(
+          "This home's key is a member of a project. Make a new home for the device.");
     }
   }
 
@@ -143,6 +154,23 @@ final class SealedMembers {
     return tx.projects().withId(log.name());
   }
 
+  /**
+   * What an admin uploads or has built on is history that a restore lost, and stands even if its
+   * invite has been withdrawn since.
+   */
+  private static void requireOpenInvites(Tx tx, MemberLog log, List<Entry> fresh)
+      throws SQLException {
+    for (int i = fresh.size() - 1; i >= 0 && !isAdmin(log, fresh.get(i).identity()); i--) {
+      if (fresh.get(i).op().equals("accept")) {
+        tx.logs().requireNotWithdrawn(log.name(), fresh.get(i).key("invite"));
+      }
+    }
+  }
+
+  private static boolean isAdmin(MemberLog log, Pubkey identity) {
+    return log.member(identity).filter(it -> it.member().role() == Member.Role.ADMIN).isPresent();
+  }
+
   /** Any member may make a key, and must not fill the log by that until nobody can be let in. */
   private static void requireRoomLeftForAdmins(
       Tx tx, StoredProject project, MemberLog log, List<Entry> fresh) throws SQLException {
@@ -151,9 +179,7 @@ final class SealedMembers {
             .filter(entry -> entry.op().equals("rotate"))
             .filter(
                 entry ->
-                    log.member(entry.identity())
-                        .filter(by -> by.member().role() != Member.Role.ADMIN)
-                        .isPresent())
+                    log.member(entry.identity()).isPresent() && !isAdmin(log, entry.identity()))
             .toList();
     int needed = project.sealingKey() == null ? 1 : 0;
     if (rotations.size() > needed && tx.logs().isHalfFull(log.name())) {
