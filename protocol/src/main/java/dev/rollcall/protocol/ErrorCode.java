@@ -1,7 +1,5 @@
 package dev.rollcall.protocol;
 
-import java.util.Map;
-
 /** The one catalogue of errors. A code's name is stable; {@link Audience} words its next step. */
 public enum ErrorCode {
   // Requests
@@ -124,10 +122,10 @@ public enum ErrorCode {
 
   /** An exception with this code, to throw. */
   public RollcallException because(String detail) {
-    return new RollcallException(this, detail, Map.of(), null);
+    return new RollcallException(this, detail, null);
   }
 
   public RollcallException because(String detail, Throwable cause) {
-    return new RollcallException(this, detail, Map.of(), cause);
+    return new RollcallException(this, detail, cause);
   }
 }

@@ -14,10 +14,21 @@ public final class RollcallException extends RuntimeException {
   private final ErrorCode code;
   private final String detail;
   private final transient Map<String, Object> extras;
+  private final boolean fromRelay;
 
-  RollcallException(
-      ErrorCode code, String detail, Map<String, Object> extras, @Nullable Throwable cause) {
+  RollcallException(ErrorCode code, String detail, @Nullable Throwable cause) {
+    this(
+        code, detail, Map.of(), cause, cause instanceof RollcallException inner && inner.fromRelay);
+  }
+
+  private RollcallException(
+      ErrorCode code,
+      String detail,
+      Map<String, Object> extras,
+      @Nullable Throwable cause,
+      boolean fromRelay) {
     super(detail, cause);
+    this.fromRelay = fromRelay;
     this.code = code;
     this.detail = detail;
     this.extras = extras;
@@ -29,10 +40,11 @@ public final class RollcallException extends RuntimeException {
     String detail = problem.path("detail").asText(problem.path("title").asText(name));
     for (ErrorCode code : ErrorCode.values()) {
       if (code.name().equals(name)) {
-        return new RollcallException(code, detail, flagsIn(problem), null);
+        return new RollcallException(code, detail, flagsIn(problem), null, true);
       }
     }
-    return ErrorCode.RELAY_REFUSED.because(name + ": " + detail);
+    return new RollcallException(
+        ErrorCode.RELAY_REFUSED, name + ": " + detail, Map.of(), null, true);
   }
 
   private static Map<String, Object> flagsIn(JsonNode problem) {
@@ -67,6 +79,16 @@ public final class RollcallException extends RuntimeException {
     return detail;
   }
 
+  /** Whether a relay chose words of the message, here or in a failure that this one wraps. */
+  public boolean isFromRelay() {
+    return fromRelay;
+  }
+
+  /** The message for a notice, where a relay's words must not pass for Rollcall's own. */
+  public String quotedMessage() {
+    return fromRelay ? "The relay says " + Json.string(Text.excerpt(detail, 500)) + "." : detail;
+  }
+
   /** The cause and the next step, in the library's terms. Stack traces and logs show this. */
   @Override
   public String getLocalizedMessage() {
@@ -82,7 +104,8 @@ public final class RollcallException extends RuntimeException {
   public RollcallException with(String name, Object value) {
     Map<String, Object> more = new LinkedHashMap<>(extras);
     more.put(name, value);
-    return new RollcallException(code, detail, Collections.unmodifiableMap(more), getCause());
+    return new RollcallException(
+        code, detail, Collections.unmodifiableMap(more), getCause(), fromRelay);
   }
 
   /** The RFC 9457 problem document. */

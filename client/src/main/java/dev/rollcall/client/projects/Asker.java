@@ -124,7 +124,7 @@ public final class Asker {
       if (!e.mayPass()) {
         throw e;
       }
-      fate = "It could not be withdrawn, and expires by itself. " + e.getMessage();
+      fate = "It could not be withdrawn, and expires by itself. " + e.quotedMessage();
     }
     throw stopped
         ? ErrorCode.CLOSED.because("Stopped before an answer came. " + fate)

@@ -149,7 +149,10 @@ final class ClaudeCode extends Host {
     return rule.asText().equals(OUR_TOOLS);
   }
 
-  /** Running sessions rewrite their state file, so Claude Code edits it where it is installed. */
+  /**
+   * Running sessions rewrite their state file, so Claude Code edits it where it is installed. It
+   * takes an entry as an argument, which every user can see, so one with variables is edited here.
+   */
   private static List<FileChange> changes(
       Context context, ServerEntry server, List<List<String>> mcpCommands, JsonSettings settings) {
     Optional<Path> claude = HostProgram.onPath(context, "claude");
@@ -161,9 +164,10 @@ final class ClaudeCode extends Host {
             HostProgram.run(context, line, Duration.ofSeconds(60));
           }
         };
+    boolean hasVariables = !server.get().path("env").isEmpty();
     List<FileChange> changes = new ArrayList<>();
     for (FileChange direct : server.settings().changes()) {
-      FileChange.Step step = claude.isEmpty() ? direct.step() : throughClaude;
+      FileChange.Step step = claude.isEmpty() || hasVariables ? direct.step() : throughClaude;
       changes.add(new FileChange(direct.file(), direct.details(), direct.addition(), step));
     }
     changes.addAll(settings.changes());

@@ -185,14 +185,31 @@ class InstallTest {
 
   @Test
   void claudeCodeRegistersTheServerItselfWhereItIsInstalled() throws IOException {
-    Path claude = sandbox.folder("bin").resolve("claude");
-    Files.writeString(claude, "#!/bin/sh\necho \"$@\" >> \"$HOME/calls\"\n");
-    Files.setPosixFilePermissions(claude, PosixFilePermissions.fromString("rwx------"));
+    installAClaudeThatRecordsItsCalls();
 
     ann.with("CLAUDE_CONFIG_DIR", "work").ok("install", "claude");
 
     assertThat(files()).containsOnlyKeys("calls", "work/settings.json");
     assertThat(files().get("calls")).startsWith("mcp add-json -s user rollcall {");
+  }
+
+  @Test
+  void aSecretInClaudeCodesEntryIsKeptAndBecomesNoArgument() throws IOException {
+    installAClaudeThatRecordsItsCalls();
+    Files.writeString(
+        ann.folder().resolve(".claude.json"),
+        "{\"mcpServers\":{\"rollcall\":{\"env\":{\"ROLLCALL_BOT_TOKEN\":\"hush\"}}}}");
+
+    ann.ok("install", "claude");
+
+    assertThat(files()).doesNotContainKey("calls");
+    assertThat(files().get(".claude.json")).contains("hush", "--host");
+  }
+
+  private void installAClaudeThatRecordsItsCalls() throws IOException {
+    Path claude = sandbox.folder("bin").resolve("claude");
+    Files.writeString(claude, "#!/bin/sh\necho \"$@\" >> \"$HOME/calls\"\n");
+    Files.setPosixFilePermissions(claude, PosixFilePermissions.fromString("rwx------"));
   }
 
   @ParameterizedTest

@@ -194,7 +194,7 @@ public final class Receiver {
   private void tellOfFault(Contacts.KnownProject project, RollcallException fault) {
     String topic = "held " + project.id() + " " + fault.code();
     String text =
-        "Mail from the project " + project.name() + " is held back. " + fault.getMessage();
+        "Mail from the project " + project.name() + " is held back. " + fault.quotedMessage();
     if (store.commit(sql -> Inbox.tellPerson(sql, self, topic, text))) {
       self.mailStored.fire();
     }

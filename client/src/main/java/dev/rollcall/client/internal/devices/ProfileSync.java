@@ -77,7 +77,7 @@ public final class ProfileSync {
       if (e.code() == ErrorCode.RELAY_UNREACHABLE || e.code() == ErrorCode.CLOSED) {
         throw e;
       }
-      String text = "This device cannot keep level with your others. " + e.getMessage();
+      String text = "This device cannot keep level with your others. " + e.quotedMessage();
       if (!e.mayPass() && e.code() != ErrorCode.DEVICE_REVOKED) {
         store.commit(
             sql ->

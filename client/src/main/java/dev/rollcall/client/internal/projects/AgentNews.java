@@ -81,7 +81,7 @@ public record AgentNews(Self self, Store store, AgentLink link, Members members)
     if (database != null) {
       String topic = self.address() + " " + handle.mailbox() + " " + database;
       store.commit(
-          sql -> Inbox.addNoticeOnce(sql, self.address(), topic, why.getMessage(), self.now()));
+          sql -> Inbox.addNoticeOnce(sql, self.address(), topic, why.quotedMessage(), self.now()));
       self.mailStored.fire();
     }
   }

@@ -209,7 +209,7 @@ public record ProjectLogs(
           ? e
           : log.changed(
               "It lacks entries, and does not take them from this home: "
-                  + e.getMessage()
+                  + e.quotedMessage()
                   + " After a restore, that passes once the other members have connected.");
     }
     if (!heads.has(id) && !heads(relay, name, null).path("heads").has(id)) {
