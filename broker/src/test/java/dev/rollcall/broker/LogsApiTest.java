@@ -142,6 +142,7 @@ class LogsApiTest {
     write(DeviceLog.accept(line, "desk"), desk).expect(204);
     write(DeviceLog.revoke(desk.pubkey(), List.of(), Map.of(), null), laptop).expect(204);
     broker.stop();
+    broker.settings.database(DatabaseLocation.MEMORY);
     if (madeAProject) {
       broker.connectAs(desk).post("/api/projects", "{'name':'own','member':'me'}").expect(201);
     } else {

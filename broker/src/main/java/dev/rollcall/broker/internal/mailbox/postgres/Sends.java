@@ -95,6 +95,10 @@ final class Sends {
         }
       }
     }
+    if (items.isEmpty()) {
+      batch.forEach(send -> send.answer = new Outcome(0, 0, 0));
+      return;
+    }
     byte[] payloads = new byte[bytes];
     for (Item item : items) {
       Payload payload = item.sent.payload();

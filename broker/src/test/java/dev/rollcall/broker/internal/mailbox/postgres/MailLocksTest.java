@@ -104,6 +104,16 @@ class MailLocksTest {
   }
 
   @Test
+  void aSendWithNothingLeftToStoreNeedsNoLock() throws SQLException {
+    MailStore store = open(server.url(), ROOMY);
+    SendItem expired = expiring(BOB);
+    clock.advance(2);
+    begin("SELECT pg_advisory_xact_lock(mail_key('room', '*'))");
+
+    assertThat(done(store.append(ALICE, List.of(expired)))).isZero();
+  }
+
+  @Test
   void aBrokerThatFreezesInTheMiddleOfASendHoldsUpNobody() throws IOException {
     MailStore other = open(server.url(), ROOMY);
     // The server gets the request, but for the Sync message that ends it.
