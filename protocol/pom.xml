@@ -12,6 +12,11 @@
   <artifactId>rollcall-protocol</artifactId>
   <description>Keys, addresses, signed forms, error codes and limits.</description>
 
+  <properties>
+    <!-- These tests take less time than more JVMs would to start. -->
+    <forkCount>1</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.bouncycastle</groupId>

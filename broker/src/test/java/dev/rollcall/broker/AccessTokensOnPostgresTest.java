@@ -11,10 +11,12 @@ import dev.rollcall.protocol.RelayUrl;
 import dev.rollcall.protocol.SigningKey;
 import java.io.IOException;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The tokens' own tests over again, and a second broker with a home of its own. */
+@Tag("slow")
 class AccessTokensOnPostgresTest extends AccessTokensTest {
   private static final String ORIGIN = "https://relay.example";
 

@@ -3,9 +3,11 @@ package dev.rollcall.broker;
 import dev.rollcall.broker.testing.postgres.TestPostgres;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The projects' own tests, over again. */
+@Tag("slow")
 class ProjectsOnPostgresTest {
   @RegisterExtension final TestPostgres server = new TestPostgres();
 

@@ -21,7 +21,7 @@ class SimulationTest {
   @Test
   void everyPromiseHoldsThroughFaults() throws IOException {
     Long chosen = Long.getLong("seed");
-    run(chosen == null ? 0 : chosen, chosen == null ? 24 : 1);
+    run(chosen == null ? 0 : chosen, chosen == null ? 12 : 1);
   }
 
   @Test

@@ -20,6 +20,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -45,6 +46,7 @@ class PackageIT {
   }
 
   @Test
+  @Tag("slow")
   void aReadOnlyPackageGetsItsFastStartUnaskedAndInSilenceOnTheNewestJava() throws IOException {
     User owner = user.with("JAVA_HOME", newestJava().toString());
     sandbox.startBroker(
@@ -92,6 +94,7 @@ class PackageIT {
   }
 
   @Test
+  @Tag("slow")
   void freshSourcesInAnOddFolderBuildOnFirstUse() {
     String sources = "rollcall pom.xml .mvn */pom.xml */src/main";
     User developer =

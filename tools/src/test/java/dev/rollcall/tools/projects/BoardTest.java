@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -31,6 +32,7 @@ class BoardTest {
   }
 
   @Nested
+  @Tag("slow")
   class ReadableOnPostgres extends Day {
     @RegisterExtension final TestPostgres server = new TestPostgres();
 

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -32,6 +33,7 @@ class BroadcastTest {
   }
 
   @Nested
+  @Tag("slow")
   class ReadableOnPostgres extends Day {
     @RegisterExtension final TestPostgres server = new TestPostgres();
 
