@@ -70,10 +70,11 @@ final class Commands extends Script {
   private void identity() {
     untimed(s -> s.id = SigningKey.generate().pubkey().toString());
     run("pair request ID", "peer add guest ID", "peer list", "peer remove guest");
-    for (String verdict : List.of("accept", "reject")) {
+    for (String verdict : List.of("accept ID --name asker", "reject ID")) {
       untimed(Commands::askToPair);
-      run("pair list", "pair " + verdict + " ID");
+      run("pair list", "pair " + verdict);
     }
+    untimed(s -> s.user.ok("peer", "remove", "asker"));
     make("device invite", "invite");
     time(
         "init, as a device",
