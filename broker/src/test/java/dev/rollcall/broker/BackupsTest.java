@@ -28,6 +28,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -262,6 +263,7 @@ class BackupsTest {
   }
 
   @Nested
+  @Tag("slow")
   class OnPostgres extends Contract {
     @RegisterExtension final TestPostgres server = new TestPostgres();
 

@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -87,6 +88,7 @@ class ProjectBackupsTest {
   }
 
   @Nested
+  @Tag("slow")
   class OnPostgres {
     @RegisterExtension final TestPostgres server = new TestPostgres();
 

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -63,6 +64,7 @@ class OperationsIT {
   }
 
   @Nested
+  @Tag("slow")
   class OnPostgres {
     @RegisterExtension final TestPostgres server = new TestPostgres();
 

@@ -34,6 +34,7 @@ class CrashIT {
   private Running broker;
 
   @Test
+  @Tag("slow")
   void killsLoseNothing() {
     survive(8);
   }

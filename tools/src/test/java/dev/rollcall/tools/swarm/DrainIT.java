@@ -53,6 +53,7 @@ class DrainIT {
   }
 
   @Test
+  @Tag("slow")
   void aWorkerOnTheLibrary() throws Exception {
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     drain(
