@@ -126,6 +126,7 @@ class PageTest {
     assertThat(List.of(status(above), status(cut))).containsOnly("delivered");
 
     page.getByText("Show all").click();
+    assertThat(page.getByText("Show all")).isHidden();
     page.locator(".scroller").press("End");
     eventually(() -> assertThat(status(cut)).isEqualTo("read"));
     page.locator(".scroller").press("Home");
@@ -140,6 +141,8 @@ class PageTest {
     Page page = openRoll();
     for (String other : List.of("nightly", "migrations")) {
       page.locator("nav").getByText("Roll").click();
+      // Until the roll is drawn, the search box is the conversation's.
+      assertThat(page.locator(".session").first()).isVisible();
       page.keyboard().press("/");
       page.locator("input[type=search]").fill("build-box#tests");
       page.locator(".session").click();
