@@ -48,6 +48,13 @@ class PageBenchmark {
                   ".event",
                   "path.seats")));
 
+  /** Playwright's own wait by frames needs `eval`, which the page forbids. */
+  private static final String APPEARS =
+      """
+      async (selector) => {
+        while (!document.querySelector(selector)) await new Promise(requestAnimationFrame);
+      }""";
+
   /** Goes to a view, and gives the time from the page's opening to each first row. */
   private static final String FIRST_ROWS =
       """
@@ -119,7 +126,7 @@ class PageBenchmark {
   private void visit(Site site, String view, boolean using) {
     Dashboard dashboard = Dashboard.of(site.user);
     Page page = CHROMIUM.open(dashboard.link());
-    page.waitForFunction("document.querySelector('nav')");
+    page.evaluate(APPEARS, "nav");
     List<String> rows = VIEWS.get(view);
     List<?> times = (List<?>) page.evaluate(FIRST_ROWS, List.of(view, rows));
     for (int n = 0; n < rows.size(); n++) {
@@ -150,7 +157,7 @@ class PageBenchmark {
 
   private void until(String what, Site site, Page page, String selector) {
     long began = System.nanoTime();
-    page.waitForFunction("(selector) => document.querySelector(selector)", selector);
+    page.evaluate(APPEARS, selector);
     note(what, site, (System.nanoTime() - began) / 1e6);
   }
 
