@@ -382,6 +382,48 @@ class SealedProjectTest {
     assertThat(worker.request(done).result()).isEqualTo("Result");
   }
 
+  @Test
+  void aMemberWhoMissedTheSealingTakesTheKeysThatAdminsReplacedSince() {
+    letBobKnowABot();
+
+    shop(alices).seal();
+    replaceTheBot(alices);
+
+    assertThat(shop(bobs).members()).isEqualTo(shop(alices).members());
+  }
+
+  @Test
+  void sealingSwapsNoKeyThatAMemberKnew() {
+    letBobKnowABot();
+
+    replaceTheBot(alices);
+    shop(alices).seal();
+
+    assertFails(ErrorCode.CHAIN_CHANGED, () -> shop(bobs).members());
+  }
+
+  @Test
+  void aFounderWhomAMemberNeverSawReplacesNoKeyThatTheyKnew() {
+    letBobKnowABot();
+    shop(alices).invite("carol", carol.pubkey(), Member.Role.ADMIN);
+
+    shop(carols).seal();
+    replaceTheBot(carols);
+
+    assertFails(ErrorCode.CHAIN_CHANGED, () -> shop(bobs).members());
+  }
+
+  private void letBobKnowABot() {
+    found(alices.createReadable("shop"));
+    shop(alices).createBot("ci");
+    assertThat(shop(bobs).members()).hasSize(3);
+  }
+
+  private static void replaceTheBot(Projects admin) {
+    shop(admin).revokeBot("ci");
+    shop(admin).createBot("ci");
+  }
+
   /** Lets bob in, and returns alice's agent. */
   private Agent found(ProjectInfo made) {
     invite("bob", world.bob);

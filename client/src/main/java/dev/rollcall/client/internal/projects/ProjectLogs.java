@@ -252,14 +252,16 @@ public record ProjectLogs(
                     }));
   }
 
-  /** Sealing must not be a broker's way to swap a key that the home knew while it was readable. */
+  /**
+   * Sealing must not be a broker's way to swap a key that the home knew while it was readable. In
+   * the log of a founder whom it knew too, an admin may have removed that key since.
+   */
   private void requireKnownKeys(FollowedLog log, Contacts.KnownProject project) {
+    boolean knownFounder = contacts.memberWith(project, log.log().founder()).isPresent();
     for (MemberLog.Listed listed : log.log().members()) {
       Member member = listed.member();
-      if (contacts
-          .identityOf(project, member.name())
-          .filter(key -> !key.equals(member.pubkey()))
-          .isPresent()) {
+      Pubkey known = contacts.identityOf(project, member.name()).orElse(member.pubkey());
+      if (!known.equals(member.pubkey()) && !(knownFounder && log.log().hasRemoved(known))) {
         throw log.changed(
             ProjectNames.quoted(member.name()) + " has another key in its log than before.");
       }
