@@ -322,8 +322,9 @@ class TeamStoryIT {
 
     latecomer.awaitHeard(FIX);
     assertThat(job.finish().exited(0).out()).isEqualTo(VERDICT + "\n");
-    assertThat(bob.run("board").exited(1).err()).contains("no longer a member of shop");
-    assertThat(bob.run("discover").exited(1).err()).contains("access was revoked");
+    for (String command : List.of("board", "discover")) {
+      assertThat(bob.run(command).exited(1).err()).contains("ended with its place in a project");
+    }
   }
 
   private void theLaptopIsStolen() {
