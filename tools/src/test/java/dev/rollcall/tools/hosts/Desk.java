@@ -29,6 +29,9 @@ final class Desk implements AutoCloseable {
   final User user;
   private final Path project;
 
+  /** The command with which {@link #openAs} opens the host. */
+  String start;
+
   Desk(RealHost host, User person) throws IOException {
     this(host, person, new MockModel());
   }
@@ -36,6 +39,7 @@ final class Desk implements AutoCloseable {
   Desk(RealHost host, User person, MockModel model) throws IOException {
     this.host = host;
     this.model = model;
+    start = host.start;
     project = person.folder().resolve("shop");
     user = install(host, person, model);
     user.shell("chmod 700 . && git init -q -b checkout shop").exited(0);
@@ -111,7 +115,7 @@ final class Desk implements AutoCloseable {
     Map<String, Object> arguments = new HashMap<>(more);
     arguments.putAll(Map.of("project", "shop", "name", agent));
     model.on("Join the shop", prompt -> new MockModel.Call("join_project", arguments));
-    open(host.start);
+    open(start);
     if (host == RealHost.CODEX) {
       // On a busy machine it starts a turn without the tools of a server that is still starting.
       eventually(

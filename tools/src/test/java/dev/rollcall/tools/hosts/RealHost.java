@@ -233,6 +233,15 @@ enum RealHost {
         .with("npm_config_offline", "true");
   }
 
+  /** As {@link #start}, but so that the host asks before it runs a command. */
+  String startAsking() {
+    return switch (this) {
+      case COPILOT, GEMINI -> installName;
+      case QWEN -> "qwen --approval-mode default";
+      default -> start;
+    };
+  }
+
   /** A call of the host's own tool for shell commands. */
   MockModel.Call shell(String command) {
     return switch (this) {

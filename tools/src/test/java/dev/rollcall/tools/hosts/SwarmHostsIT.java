@@ -63,14 +63,23 @@ class SwarmHostsIT {
 
       assertThat(passAfter(ann, 5)).isEmpty();
       assertThat(passAfter(ann, 2)).containsExactly("nudge");
+      if (host == RealHost.GEMINI) {
+        // Nothing wakes it, so the nudge waits for its person.
+        desk.prompt("Go on");
+        desk.awaitHeard("Notice from Rollcall");
+        return;
+      }
       desk.awaitHeard("Notice from Rollcall");
       desk.eventually(() -> assertThat(shop.observe("api").turns().idle()).isTrue());
       assertThat(shop.observe("api").declared().operatorPromptAt()).isEqualTo(typedAt);
     }
   }
 
+  /** Cline and pi ask for nothing by default. */
   @ParameterizedTest
-  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "PI")
+  @EnumSource(
+      mode = EnumSource.Mode.EXCLUDE,
+      names = {"PI", "CLINE"})
   void reportsAPermissionPromptUntilItIsAnswered(RealHost host) throws IOException {
     try (Desk desk = new Desk(host, ann)) {
       ann.ok("swarm", "shop", "init", "--quota", "0", "--", "true");
@@ -91,10 +100,12 @@ class SwarmHostsIT {
               host == RealHost.CODEX
                   ? new MockModel.Call("exec_command", unsandboxed)
                   : host.shell(command));
+      desk.start = host.startAsking();
       desk.openAs(shop, "api", Map.of());
       desk.prompt("Make a file");
-      desk.eventually(
-          () -> assertThat(shop.observe("api").prompts().open()).startsWith("May it use"));
+      boolean namesNoTool = host == RealHost.COPILOT || host == RealHost.GEMINI;
+      String asked = namesNoTool ? "A question" : "May it use";
+      desk.eventually(() -> assertThat(shop.observe("api").prompts().open()).startsWith(asked));
       Desk.settle(Duration.ofSeconds(3));
       assertThat(shop.observe("api").prompts().open()).isNotNull();
 
