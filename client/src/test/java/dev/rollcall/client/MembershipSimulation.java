@@ -276,6 +276,7 @@ final class MembershipSimulation implements AutoCloseable {
         }
       }
     }
+    standing().forEach(this::mendDeviceLog);
     if (forked) {
       mendFork(admin);
     }
@@ -293,6 +294,24 @@ final class MembershipSimulation implements AutoCloseable {
       return true;
     } catch (RollcallException refused) {
       return false;
+    }
+  }
+
+  /**
+   * A device that finds its identity's key missing makes one unasked, which forks the log if
+   * another home has seen more. As the manual says, the owner trusts first, and then the others.
+   */
+  private void mendDeviceLog(Device device) {
+    try {
+      device.process.devices().list();
+    } catch (RollcallException refused) {
+      assertThat(refused.code()).isEqualTo(ErrorCode.CHAIN_CHANGED);
+      String identity = device.home.identity().toString();
+      device.process.devices().trust(identity);
+      standing().forEach(other -> other.process.devices().trust(identity));
+      // Each branch has its own key, and has told the project of it.
+      forked = true;
+      count.accept("device logs forked");
     }
   }
 

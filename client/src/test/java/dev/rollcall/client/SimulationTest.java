@@ -56,6 +56,8 @@ class SimulationTest {
     if (seeds > 1) {
       // Or the check of keys has had nothing to check.
       assertThat(totals).containsKeys("later texts kept from the gone", "earlier texts opened");
+      // Each needs a person, so it must stay rare.
+      assertThat(totals.getOrDefault("device logs forked", 0)).isLessThanOrEqualTo(seeds / 100);
     }
   }
 
